@@ -1,0 +1,1 @@
+"""Our speed and accuracy beside the peers'. Run ``python -m benchmarks``."""

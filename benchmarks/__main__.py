@@ -1,0 +1,26 @@
+"""Run suites and print their rows as Markdown: ``python -m benchmarks [SUITE ...]``."""
+
+import argparse
+from importlib import import_module
+
+import bipartite_rec as br
+from benchmarks.harness import HEADER, THREADS
+
+SUITES = ("recommend", "projection", "backbones", "communities", "racd", "reading", "plots", "startup")
+LONG_SUITES = ("wide", "scale")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "suites", nargs="*", help=f"of {SUITES + LONG_SUITES}; without any, all but the last two"
+    )
+    br.configure(progress=False)
+    for suite in parser.parse_args().suites or SUITES:
+        print(f"\n## {suite} ({THREADS} threads)\n\n{HEADER}")
+        for row in import_module(f"benchmarks.{suite}").run():
+            print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()

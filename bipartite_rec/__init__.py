@@ -1,0 +1,23 @@
+"""Projections, communities, recommendations and pictures for user-item graphs, on NetworkX."""
+
+from importlib import import_module
+from types import ModuleType
+
+from bipartite_rec.errors import DataError
+from bipartite_rec.graph import Biadjacency
+from bipartite_rec.settings import configure
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Biadjacency",
+    "DataError",
+    "configure",
+]
+
+
+def __getattr__(name: str) -> ModuleType:
+    # `plot` brings matplotlib, which a script that only recommends should not wait for.
+    if name == "plot":
+        return import_module("bipartite_rec.plot")
+    raise AttributeError(f"module 'bipartite_rec' has no attribute {name!r}")

@@ -1,0 +1,35 @@
+"""The error for faulty data, and the checks of arguments that every public function shares."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+
+class DataError(ValueError):
+    """The data cannot be used as it stands. The message names the cause and the way out."""
+
+
+def require_count(name: str, value: Any, minimum: int = 1) -> int:
+    """Return `value` as an int, if it is a whole number of `minimum` or more."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise ValueError(f"{name} must be a whole number of {minimum} or more, not {value!r}.")
+    return int(value)
+
+
+def require_number(
+    name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, exclusive: bool = False
+) -> float:
+    """Return `value` as a float, if it is finite and in range; `exclusive` leaves the bounds out."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if math.isfinite(number) and (low < number < high if exclusive else low <= number <= high):
+        return number
+    words = ("above", "below") if exclusive else ("no less than", "no more than")
+    bounds = " and".join(f" {w} {b:g}" for w, b in zip(words, (low, high), strict=True) if math.isfinite(b))
+    raise ValueError(f"{name} must be a finite number{bounds}, not {value!r}.")
+
+
+def require_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    """Refuse a `value` that is none of `choices`."""
+    if not any(value is choice or (isinstance(value, str) and value == choice) for choice in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

@@ -1,0 +1,219 @@
+"""User-item data as arrays: what every public function turns its input into."""
+
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bipartite_rec.errors import DataError
+from bipartite_rec.files import PathLike
+from bipartite_rec.graph import from_networkx, to_networkx
+from bipartite_rec.graph.side import KINDS, Side, id_index, node_order
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Biadjacency:
+    """A bipartite graph as arrays, for data too big for NetworkX. It is accepted wherever a graph is.
+
+    Make one with `read`, `from_frame`, `from_graph` or `from_scipy`, and treat it as read-only.
+
+    Attributes
+    ----------
+    matrix
+        A ``scipy.sparse.csr_array`` of users x items, with 1.0 for each link and sorted indices.
+    user_side, item_side
+        The ids, node names and node attributes of each side.
+    link_values
+        An array for each edge attribute, such as ``rating`` and ``time``, in the order of
+        ``matrix.indices``. NaN or None marks a link that lacks it.
+    disliked
+        The pairs rated under ``min_rating``, in the form of `matrix`; None if there are none.
+    graph_attributes
+        What NetworkX keeps in ``G.graph``.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> B = br.Biadjacency.from_scipy([[1, 1], [0, 1]], users=["ann", "bob"])
+    >>> B
+    <Biadjacency: 2 users, 2 items, 3 links>
+    >>> list(B.to_graph().edges("user:bob"))
+    [('user:bob', 'item:1')]
+    """
+
+    matrix: sparse.csr_array
+    user_side: Side
+    item_side: Side
+    link_values: dict[str, np.ndarray] = field(default_factory=dict)
+    disliked: sparse.csr_array | None = None
+    graph_attributes: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, path: PathLike, **options: Any) -> "Biadjacency":
+        """Read a file, folder or zip. The options are those of `read_graph`."""
+        from bipartite_rec.graph.readers import read_biadjacency
+
+        return read_biadjacency(path, **options)
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, **options: Any) -> "Biadjacency":
+        """Take a table with a row for each link. The options are those of `bipartite_rec.from_frame`."""
+        from bipartite_rec.graph.frames import biadjacency_from_frame
+
+        return biadjacency_from_frame(frame, **options)
+
+    @classmethod
+    def from_graph(cls, G: nx.Graph, users: Iterable[Hashable] | None = None) -> "Biadjacency":
+        """Take a NetworkX graph. Its sides come from `users`, or else from the attribute ``bipartite``."""
+        return cls(*from_networkx.unpack(G, users, keep=None))
+
+    @classmethod
+    def from_scipy(
+        cls, matrix: Any, users: Iterable[Hashable] | None = None, items: Iterable[Hashable] | None = None
+    ) -> "Biadjacency":
+        """Take a sparse or dense matrix of users x items, whose ids are 0, 1, ... unless given.
+
+        Every entry but zero is a link. Unless all are 1, the entries become the links' ``rating``.
+        Of an entry that is stored twice, the last counts.
+        """
+        values = _canonical(matrix)
+        sides = []
+        for axis, (kind, given) in enumerate(zip(KINDS, (users, items), strict=True)):
+            ids = id_index(np.arange(values.shape[axis]) if given is None else given)
+            if len(ids) != values.shape[axis]:
+                raise DataError(
+                    f"The matrix has {values.shape[axis]} {kind}s, but {len(ids)} {kind} ids came with it."
+                )
+            if ids.has_duplicates:
+                raise DataError(
+                    f"The {kind} id {ids[ids.duplicated()].tolist()[0]!r} is given twice. Make the ids distinct."
+                )
+            if not ids.is_monotonic_increasing:
+                order = node_order(ids)
+                ids, values = ids[order], (values[:, order] if axis else values[order]).sorted_indices()
+            sides.append(Side(kind, ids))
+        ratings = {} if (values.data == 1).all() else {"rating": values.data}
+        return cls(with_values(values, np.ones(values.nnz)), sides[0], sides[1], ratings)
+
+    @property
+    def users(self) -> pd.Index:
+        """The user ids, one for each row."""
+        return self.user_side.ids
+
+    @property
+    def items(self) -> pd.Index:
+        """The item ids, one for each column."""
+        return self.item_side.ids
+
+    @property
+    def nodes(self) -> list[Hashable]:
+        """The node names: users, then items."""
+        return self.user_side.nodes + self.item_side.nodes
+
+    def to_graph(self) -> nx.Graph:
+        """Return the same data as a NetworkX graph, with ratings, times, titles and dislikes."""
+        return to_networkx.bipartite_graph(
+            self.matrix,
+            self.user_side,
+            self.item_side,
+            self.link_values,
+            self.disliked,
+            self.graph_attributes,
+        )
+
+    def link_numbers(self, name: str, purpose: str) -> np.ndarray:
+        """The edge attribute `name` as floats. `purpose` says in an error what needs one on every link."""
+        values = self.link_values.get(name, np.full(self.matrix.nnz, None))
+        numbers = np.asarray(pd.to_numeric(values, errors="coerce"), dtype=float)
+        if (faulty := np.flatnonzero(~np.isfinite(numbers))).size:
+            value = values[faulty[0]]
+            found = "has none" if value is None or value != value else f"has {value!r}"
+            raise DataError(
+                f"{purpose} needs a number as {name!r} on every link, but {self._link_name(faulty[0])} {found}. "
+                f"Give every link one, or do without {purpose}."
+            )
+        return numbers
+
+    def weighted(self, weight: str | None) -> sparse.csr_array:
+        """The link matrix holding the edge attribute `weight`, or `matrix` for None. Zero is no link."""
+        if weight is None:
+            return self.matrix
+        if not isinstance(weight, str):
+            raise ValueError(
+                f"weight must be the name of an edge attribute, such as 'rating', not {weight!r}."
+            )
+        values = self.link_numbers(weight, f"weight={weight!r}")
+        if (negative := np.flatnonzero(values < 0)).size:
+            raise DataError(
+                f"Weights cannot be negative, but {self._link_name(negative[0])} has {weight} "
+                f"{values[negative[0]]:g}. Shift the values, or leave weight= out."
+            )
+        matrix = with_values(self.matrix, values).copy()
+        matrix.eliminate_zeros()
+        return matrix
+
+    def select_links(self, keep: np.ndarray) -> "Biadjacency":
+        """Every node, and the links marked in `keep`, a mask in the order of ``matrix.indices``."""
+        kept = np.flatnonzero(keep)
+        starts = np.searchsorted(kept, self.matrix.indptr).astype(self.matrix.indptr.dtype)
+        matrix = sparse.csr_array(
+            (np.ones(len(kept)), self.matrix.indices[kept], starts), shape=self.matrix.shape
+        )
+        return replace(self, matrix=matrix, link_values={k: v[kept] for k, v in self.link_values.items()})
+
+    def _link_name(self, link: int) -> str:
+        user = int(np.searchsorted(self.matrix.indptr, link, side="right")) - 1
+        return (
+            f"the link ({self.user_side.nodes[user]!r}, {self.item_side.nodes[self.matrix.indices[link]]!r})"
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"<Biadjacency: {len(self.users):,} users, {len(self.items):,} items, {self.matrix.nnz:,} links>"
+        )
+
+
+GraphLike: TypeAlias = nx.Graph | Biadjacency
+
+
+def as_biadjacency(G: GraphLike, *keep: str | None) -> Biadjacency:
+    """Convert a public function's input. Of a graph's edge attributes, only those in `keep` are read."""
+    if isinstance(G, Biadjacency):
+        return G
+    wanted: Collection[str] = [name for name in keep if isinstance(name, str)]
+    return Biadjacency(*from_networkx.unpack(G, None, wanted))
+
+
+def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    """A matrix that shares the pattern of `matrix` and holds `values`."""
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def _canonical(matrix: Any) -> sparse.csr_array:
+    """A float copy with sorted indices, no repeats and no zeros."""
+    given = matrix if sparse.issparse(matrix) else np.asarray(matrix)
+    if given.ndim != 2 or given.dtype.kind not in "biuf":
+        raise DataError(
+            f"Expected a two-dimensional matrix of numbers, not {given.ndim} dimensions of {given.dtype}."
+        )
+    if 0 in given.shape:
+        raise DataError(
+            f"The matrix is empty: its shape is {given.shape}. It needs a user and an item at least."
+        )
+    values = sparse.csr_array(given, dtype=float, copy=True)
+    values.sum_duplicates()
+    if sparse.issparse(given) and given.format in ("coo", "csr", "csc") and values.nnz < given.nnz:
+        # SciPy adds repeats up, which would turn a row stored twice into a weight of 2.
+        entries = given.tocoo()
+        last = ~pd.Index(entries.row.astype(np.int64) * given.shape[1] + entries.col).duplicated(keep="last")
+        values = sparse.csr_array(
+            (entries.data[last].astype(float), (entries.row[last], entries.col[last])), given.shape
+        )
+    if not np.isfinite(values.data).all():
+        raise DataError("The matrix holds NaN or infinity. Put 0 where there is no link.")
+    values.eliminate_zeros()
+    return values

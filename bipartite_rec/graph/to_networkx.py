@@ -1,0 +1,106 @@
+"""Arrays to NetworkX graphs."""
+
+import gc
+import json
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import psutil
+from scipy import sparse
+
+from bipartite_rec.errors import DataError
+from bipartite_rec.graph.side import Side, object_array
+from bipartite_rec.kernels.progress import Progress
+
+EDGE_BYTES = 270
+_EDGES_A_STEP = 100_000
+
+
+def memory_budget() -> int:
+    """The bytes that one result may take: half of the machine's memory."""
+    return psutil.virtual_memory().total // 2
+
+
+def require_memory(what: str, edges: float, edge_bytes: int, advice: str) -> None:
+    """Refuse a result of `edges` edges that would not fit the `memory_budget`."""
+    if edges * edge_bytes > 1e8 and edges * edge_bytes > (budget := memory_budget()):
+        raise DataError(
+            f"{what} would have about {edges:,.0f} edges and take {edges * edge_bytes / 1e9:,.1f} GB, "
+            f"over the limit of {budget / 1e9:.1f} GB (half of this machine's memory). {advice}"
+        )
+
+
+def bipartite_graph(
+    matrix: sparse.csr_array,
+    users: Side,
+    items: Side,
+    link_values: Mapping[str, np.ndarray],
+    disliked: sparse.csr_array | None,
+    graph_attributes: Mapping[str, Any],
+) -> nx.Graph:
+    """The graph that a Biadjacency's fields describe."""
+    require_memory(
+        "The graph", matrix.nnz, EDGE_BYTES, "Keep it as a Biadjacency, which every function takes."
+    )
+    user_records = users.node_records()
+    if disliked is not None:
+        ids = items.ids[disliked.indices].tolist()
+        for user in np.flatnonzero(np.diff(disliked.indptr)):
+            own = ids[disliked.indptr[user] : disliked.indptr[user + 1]]
+            user_records[user][1]["disliked"] = json.dumps(own, default=str)
+    G = nx.Graph()
+    G.graph.update(graph_attributes)
+    G.add_nodes_from(user_records)
+    G.add_nodes_from(items.node_records())
+    pairs = matrix.tocoo()
+    add_edges(G, users.nodes, pairs.row, items.nodes, pairs.col, link_values)
+    return G
+
+
+def add_edges(
+    G: nx.Graph,
+    source_nodes: list[Hashable],
+    sources: np.ndarray,
+    target_nodes: list[Hashable],
+    targets: np.ndarray,
+    values: Mapping[str, np.ndarray],
+) -> None:
+    """Add the edges ``source_nodes[sources] -> target_nodes[targets]``, each with the `values` that it has."""
+    source_names, target_names = object_array(source_nodes), object_array(target_nodes)
+    steps = range(0, len(sources), _EDGES_A_STEP)
+    with _no_garbage_collection(), Progress("Building the graph", len(steps)) as bar:
+        for start in steps:
+            step = slice(start, start + _EDGES_A_STEP)
+            columns = [source_names[sources[step]].tolist(), target_names[targets[step]].tolist()]
+            if values:
+                columns.append(_records({name: column[step] for name, column in values.items()}))
+            G.add_edges_from(zip(*columns, strict=True))
+            bar.advance()
+
+
+def _records(columns: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
+    (first, values), *others = columns.items()
+    records = [{first: value} for value in values.tolist()]
+    for name, values in others:
+        for record, value in zip(records, values.tolist(), strict=True):
+            record[name] = value
+    for name, values in columns.items():
+        for lacking in np.flatnonzero(pd.isna(values)).tolist():
+            del records[lacking][name]
+    return records
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Millions of new dicts set the collector off again and again, and none of them is garbage."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
