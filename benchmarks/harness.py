@@ -83,7 +83,7 @@ def standard_split(name: str) -> tuple[br.Biadjacency, br.Biadjacency]:
 
 @cache
 def dataset(name: str) -> br.Biadjacency:
-    """The links that speed is measured on: ML-100K's ratings of 3 and up, all of ML-1M, else the training set."""
+    """What speed is measured on: ML-100K's ratings of 3 and up, all of ML-1M, else the training set."""
     if name == "ml-100k":
         return br.Biadjacency.read(DATA / name, min_rating=3)
     if name == "ml-1m":

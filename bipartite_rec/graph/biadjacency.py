@@ -89,9 +89,8 @@ class Biadjacency:
                     f"The matrix has {values.shape[axis]} {kind}s, but {len(ids)} {kind} ids came with it."
                 )
             if ids.has_duplicates:
-                raise DataError(
-                    f"The {kind} id {ids[ids.duplicated()].tolist()[0]!r} is given twice. Make the ids distinct."
-                )
+                twin = ids[ids.duplicated()].tolist()[0]
+                raise DataError(f"The {kind} id {twin!r} is given twice. Make the ids distinct.")
             if not ids.is_monotonic_increasing:
                 order = node_order(ids)
                 ids, values = ids[order], (values[:, order] if axis else values[order]).sorted_indices()
@@ -133,8 +132,8 @@ class Biadjacency:
             value = values[faulty[0]]
             found = "has none" if value is None or value != value else f"has {value!r}"
             raise DataError(
-                f"{purpose} needs a number as {name!r} on every link, but {self._link_name(faulty[0])} {found}. "
-                f"Give every link one, or do without {purpose}."
+                f"{purpose} needs a number as {name!r} on every link, but {self._link_name(faulty[0])} "
+                f"{found}. Give every link one, or do without {purpose}."
             )
         return numbers
 
@@ -195,7 +194,7 @@ def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_arra
 
 def _canonical(matrix: Any) -> sparse.csr_array:
     """A float copy with sorted indices, no repeats and no zeros."""
-    given = matrix if sparse.issparse(matrix) else np.asarray(matrix)
+    given: Any = matrix if sparse.issparse(matrix) else np.asarray(matrix)
     if given.ndim != 2 or given.dtype.kind not in "biuf":
         raise DataError(
             f"Expected a two-dimensional matrix of numbers, not {given.ndim} dimensions of {given.dtype}."

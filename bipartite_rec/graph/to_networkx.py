@@ -69,7 +69,7 @@ def add_edges(
     targets: np.ndarray,
     values: Mapping[str, np.ndarray],
 ) -> None:
-    """Add the edges ``source_nodes[sources] -> target_nodes[targets]``, each with the `values` that it has."""
+    """Add the edges ``source_nodes[sources] -> target_nodes[targets]``, with the `values` that each has."""
     source_names, target_names = object_array(source_nodes), object_array(target_nodes)
     steps = range(0, len(sources), _EDGES_A_STEP)
     with _no_garbage_collection(), Progress("Building the graph", len(steps)) as bar:

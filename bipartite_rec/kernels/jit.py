@@ -1,7 +1,7 @@
 """The one way in which a function becomes a kernel."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 
@@ -10,8 +10,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile on first use, free of the GIL, and cache on disk if any folder is writable."""
-    options = {"nogil": True, "error_model": "numpy"}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
     try:
-        return numba.njit(function, cache=True, **options)
+        return cast(Function, numba.njit(function, cache=True, **options))
     except RuntimeError:
-        return numba.njit(function, **options)
+        return cast(Function, numba.njit(function, **options))
