@@ -3,16 +3,24 @@
 from importlib import import_module
 from types import ModuleType
 
+from bipartite_rec.communities import Communities, leiden, modularity
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency
+from bipartite_rec.projection import Projection, project, projection_matrix
 from bipartite_rec.settings import configure
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Biadjacency",
+    "Communities",
     "DataError",
+    "Projection",
     "configure",
+    "leiden",
+    "modularity",
+    "project",
+    "projection_matrix",
 ]
 
 

@@ -1,0 +1,226 @@
+"""A partition of a graph's nodes, kept as arrays."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, repeat
+from typing import Any, TypeAlias, overload
+
+import numpy as np
+import pandas as pd
+
+from bipartite_rec.communities import summary
+from bipartite_rec.communities.network import Network
+from bipartite_rec.errors import DataError, require_count
+from bipartite_rec.graph import Biadjacency, Side
+from bipartite_rec.graph.side import id_index, object_array
+from bipartite_rec.projection import Projection
+
+Nodes: TypeAlias = Biadjacency | Projection | Network | Iterable[Hashable]
+Partition: TypeAlias = Iterable[Iterable[Hashable]] | Mapping[Any, Hashable]
+_SHOWN = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Communities(Sequence[frozenset[Hashable]]):
+    """A sequence of frozensets of nodes, largest first, which NetworkX's community functions take as it is.
+
+    `bsscd`, `leiden`, `louvain` and `load` make one. In Jupyter it displays as its `summary`.
+
+    Attributes
+    ----------
+    sides
+        The ids, node names and node attributes: of the users and the items, or of a one-mode graph.
+    labels
+        The community of each of `nodes`.
+    degrees, inside
+        Each node's number of links, in all and to its own community, in the graph that the
+        communities were found on; NaN if that is unknown.
+    modularity
+        Their modularity on that graph, at resolution 1.
+    modularity_kind
+        "Barber" if the graph was bipartite, "Newman" if it was one-mode, None if it is unknown.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> groups = br.leiden(br.Biadjacency.from_scipy([[1, 1, 0], [0, 0, 1]]))
+    >>> groups
+    <Communities: 2 of 5 nodes, Barber's modularity 0.4444>
+    >>> sorted(groups[1]), groups.membership["user:0"]
+    (['item:2', 'user:1'], 0)
+    """
+
+    sides: tuple[Side, ...]
+    labels: np.ndarray
+    degrees: np.ndarray
+    inside: np.ndarray
+    modularity: float = np.nan
+    modularity_kind: str | None = None
+
+    @cached_property
+    def nodes(self) -> list[Hashable]:
+        """The node names: users, then items."""
+        return list(chain.from_iterable(side.nodes for side in self.sides))
+
+    @cached_property
+    def membership(self) -> dict[Hashable, int]:
+        """The number of each node's community, as python-louvain gives it."""
+        return dict(zip(self.nodes, self.labels.tolist(), strict=True))
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The number of nodes in each community."""
+        return np.bincount(self.labels)
+
+    def labels_of(self, nodes: Nodes) -> np.ndarray:
+        """The community of each node of a `Biadjacency`, `Projection` or list; -1 for one that is not here."""
+        return np.append(self.labels, -1)[self._positions(nodes)]
+
+    def degrees_of(self, nodes: Nodes) -> np.ndarray:
+        """Each node's number of links in the graph that the communities were found on; NaN if unknown."""
+        return np.append(self.degrees, np.nan)[self._positions(nodes)]
+
+    def characteristic_items(self, n: int = 3) -> pd.DataFrame:
+        """The `n` items that most set each community apart, best first: community, node, name (title or id)."""
+        return summary.characteristic_items(self, require_count("n", n))
+
+    def summary(self, n: int = 3) -> pd.DataFrame:
+        """Describe each community in a row.
+
+        The columns are its numbers of ``users`` and ``items``; ``inside``, the share of its nodes'
+        links that stay in it; and the `n` ``titles`` (or ids) and ``genres`` that most set it apart.
+        """
+        return summary.table(self, require_count("n", n))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each node: node, side, id, community and any title."""
+        ids = self.sides[0].ids.append([side.ids for side in self.sides[1:]])
+        kinds = np.repeat(
+            object_array([side.kind for side in self.sides]), [len(side) for side in self.sides]
+        )
+        frame = pd.DataFrame(
+            {"node": id_index(self.nodes), "side": kinds, "id": ids, "community": self.labels}
+        )
+        if any(side.titles is not None for side in self.sides):
+            frame["title"] = self.attribute("title")
+        return frame
+
+    def attribute(self, name: str) -> np.ndarray:
+        """A node attribute for each of `nodes`, with None where a node lacks it."""
+        return np.concatenate([side.attributes.get(name, np.full(len(side), None)) for side in self.sides])
+
+    def _positions(self, nodes: Nodes) -> np.ndarray:
+        if isinstance(nodes, Biadjacency | Projection | Network):
+            return np.concatenate([self._positions_of_side(side) for side in _sides_of(nodes)])
+        return np.fromiter(map(self._position_of.get, nodes, repeat(-1)), np.intp)
+
+    def _positions_of_side(self, side: Side) -> np.ndarray:
+        offset = 0
+        for own in self.sides:
+            if own is side:
+                return offset + np.arange(len(own))
+            # Matching by id spares millions of names.
+            if (
+                own.kind == side.kind
+                and own.names is side.names is None
+                and own.ids.dtype == side.ids.dtype != object
+            ):
+                found = own.ids.get_indexer(side.ids)
+                return np.where(found < 0, -1, found + offset)
+            offset += len(own)
+        return self._positions(side.nodes)
+
+    @cached_property
+    def _position_of(self) -> dict[Hashable, int]:
+        return {node: position for position, node in enumerate(self.nodes)}
+
+    @cached_property
+    def _sets(self) -> list[frozenset[Hashable]]:
+        ordered = object_array(self.nodes)[np.argsort(self.labels, kind="stable")].tolist()
+        ends = np.cumsum(self.sizes).tolist()
+        return [frozenset(ordered[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @overload
+    def __getitem__(self, index: int) -> frozenset[Hashable]: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[frozenset[Hashable]]: ...
+    def __getitem__(self, index: int | slice) -> frozenset[Hashable] | list[frozenset[Hashable]]:
+        return self._sets[index]
+
+    def __iter__(self) -> Iterator[frozenset[Hashable]]:
+        return iter(self._sets)
+
+    def __eq__(self, other: object) -> bool:
+        return self._sets == list(other) if isinstance(other, Communities | list | tuple) else NotImplemented
+
+    def __repr__(self) -> str:
+        score = f", {self.modularity_kind}'s modularity {self.modularity:.4f}" if self.modularity_kind else ""
+        return f"<Communities: {len(self):,} of {len(self.labels):,} nodes{score}>"
+
+    def _repr_html_(self) -> str:
+        rest = f" The {_SHOWN} largest:" if len(self) > _SHOWN else ""
+        with pd.option_context("display.max_colwidth", None):
+            rows = self.summary().head(_SHOWN).to_html(float_format="{:.0%}".format, na_rep="")
+        return f"<p>{repr(self)[1:-1]}.{rest}</p>{rows}"
+
+
+def _sides_of(graph: Biadjacency | Projection | Network) -> tuple[Side, ...]:
+    if isinstance(graph, Biadjacency):
+        return graph.user_side, graph.item_side
+    return (graph.side,) if isinstance(graph, Projection) else graph.sides
+
+
+def largest_first(labels: np.ndarray) -> np.ndarray:
+    """Number the communities by falling size; a tie goes to the one whose first node comes first."""
+    codes = pd.factorize(labels)[0]
+    order = np.argsort(-np.bincount(codes), kind="stable")
+    numbers = np.empty_like(order)
+    numbers[order] = np.arange(len(order))
+    return numbers[codes]
+
+
+def found_on(network: Network, labels: np.ndarray) -> Communities:
+    """The Communities that a label for each node of `network` makes."""
+    labels = largest_first(labels)
+    score, inside = network.measure(labels)
+    return Communities(
+        network.sides, labels, network.degrees, inside, score, "Barber" if network.bipartite else "Newman"
+    )
+
+
+def as_communities(partition: Partition) -> Communities:
+    """Take a Communities, NetworkX's list of sets of nodes, or python-louvain's dict from node to label."""
+    if isinstance(partition, Communities):
+        return partition
+    try:
+        if isinstance(partition, Mapping | pd.Series):
+            pairs = list(partition.items())
+        else:
+            pairs = [(node, number) for number, group in enumerate(partition) for node in _members(group)]
+        nodes = [node for node, _ in pairs]
+        numbers: dict[Hashable, int] = {}
+        labels = np.array([numbers.setdefault(label, len(numbers)) for _, label in pairs], np.intp)
+        distinct = len(set(nodes))
+    except TypeError:
+        raise TypeError(
+            "Communities must be a Communities, a list of sets of nodes, or a dict from node to community, "
+            f"not this {type(partition).__name__}."
+        ) from None
+    ids = id_index(nodes)
+    if distinct < len(nodes):
+        twin = ids[ids.duplicated()].tolist()[0]
+        raise DataError(f"The node {twin!r} is in two communities. Put each node in exactly one.")
+    # Communities of one size keep the order that they came in.
+    ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
+    unknown = np.full(len(nodes), np.nan)
+    return Communities((Side("node", ids, nodes),), ranks[labels], unknown, unknown)
+
+
+def _members(group: Iterable[Hashable]) -> Iterable[Hashable]:
+    if isinstance(group, str):
+        raise TypeError
+    return group
