@@ -4,6 +4,7 @@ from importlib import import_module
 from types import ModuleType
 
 from bipartite_rec.communities import Communities, leiden, modularity
+from bipartite_rec.communities import bsscd, louvain
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.projection import Projection, project, projection_matrix
@@ -12,6 +13,8 @@ from bipartite_rec.settings import configure
 __version__ = "0.1.0"
 
 __all__ = [
+    "bsscd",
+    "louvain",
     "Biadjacency",
     "Communities",
     "DataError",

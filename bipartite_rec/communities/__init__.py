@@ -1,7 +1,18 @@
 """Communities of users and items: how to find, score, describe and store them."""
 
+from bipartite_rec.communities.bsscd import bsscd
 from bipartite_rec.communities.leiden import leiden
+from bipartite_rec.communities.louvain import louvain
 from bipartite_rec.communities.quality import measured_on, modularity
 from bipartite_rec.communities.result import Communities, Partition, as_communities
 
-__all__ = ["Communities", "Partition", "as_communities", "leiden", "measured_on", "modularity"]
+__all__ = [
+    "Communities",
+    "Partition",
+    "as_communities",
+    "bsscd",
+    "leiden",
+    "louvain",
+    "measured_on",
+    "modularity",
+]
