@@ -3,27 +3,32 @@
 from importlib import import_module
 from types import ModuleType
 
-from bipartite_rec.communities import Communities, leiden, modularity
-from bipartite_rec.communities import bsscd, louvain
+from bipartite_rec import datasets
+from bipartite_rec.communities import Communities, bsscd, leiden, louvain, modularity
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency
+from bipartite_rec.graph.frames import from_frame
+from bipartite_rec.graph.readers import read_graph
 from bipartite_rec.projection import Projection, project, projection_matrix
 from bipartite_rec.settings import configure
 
 __version__ = "0.1.0"
 
 __all__ = [
-    "bsscd",
-    "louvain",
     "Biadjacency",
     "Communities",
     "DataError",
     "Projection",
+    "bsscd",
     "configure",
+    "datasets",
+    "from_frame",
     "leiden",
+    "louvain",
     "modularity",
     "project",
     "projection_matrix",
+    "read_graph",
 ]
 
 
