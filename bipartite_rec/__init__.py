@@ -9,6 +9,7 @@ from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.frames import from_frame
 from bipartite_rec.graph.readers import read_graph
+from bipartite_rec.graph.writers import write_graph, write_table
 from bipartite_rec.projection import Projection, project, projection_matrix
 from bipartite_rec.settings import configure
 
@@ -29,6 +30,8 @@ __all__ = [
     "project",
     "projection_matrix",
     "read_graph",
+    "write_graph",
+    "write_table",
 ]
 
 
