@@ -1,0 +1,155 @@
+"""Sparse rows in the form that kernels take, and their division into blocks of work."""
+
+import threading
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from bipartite_rec.kernels.jit import kernel
+
+ALL_ONES = np.empty(0)
+_MOST_BLOCKS = 2000
+
+
+class Rows(NamedTuple):
+    """A CSR matrix. Unsigned indices spare numba its check for negative ones."""
+
+    starts: np.ndarray  # uint32; a slice of the rows shares the other arrays, so it need not begin at 0
+    columns: np.ndarray  # uint32
+    values: np.ndarray  # float64, or ALL_ONES
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return (self.starts[1:] - self.starts[:-1]).astype(np.intp)
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    def part(self, rows: slice) -> "Rows":
+        return Rows(self.starts[rows.start : rows.stop + 1], self.columns, self.values)
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        first = self.starts[rows].astype(np.intp)
+        lengths = self.starts[rows + 1] - first
+        starts = starts_of(lengths)
+        entries = np.repeat(first - starts[:-1], lengths) + np.arange(starts[-1])
+        return Rows(starts, self.columns[entries], self.values[entries] if len(self.values) else ALL_ONES)
+
+    def scaled(self, factors: np.ndarray) -> "Rows":
+        """The rows with each entry multiplied by its own factor."""
+        return Rows(self.starts, self.columns, self.values * factors if len(self.values) else factors)
+
+    def to_csr(self, width: int) -> sparse.csr_array:
+        values = self.values if len(self.values) else np.ones(len(self.columns))
+        indices = self.columns.view(np.int32), self.starts.view(np.int32)
+        return sparse.csr_array((values, *indices), shape=(self.height, width))
+
+
+def _unsigned(indices: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(indices, np.int32).view(np.uint32)
+
+
+def starts_of(lengths: np.ndarray) -> np.ndarray:
+    starts = np.zeros(len(lengths) + 1, np.uint32)
+    np.cumsum(lengths, out=starts[1:], dtype=np.uint32)
+    return starts
+
+
+def rows_of(matrix: sparse.csr_array | sparse.csc_array, weighted: bool = False) -> Rows:
+    """The rows of a CSR matrix, or the columns of a CSC one."""
+    values = np.ascontiguousarray(matrix.data, float) if weighted else ALL_ONES
+    return Rows(_unsigned(matrix.indptr), _unsigned(matrix.indices), values)
+
+
+def one_row(columns: np.ndarray) -> Rows:
+    return Rows(np.array([0, len(columns)], np.uint32), _unsigned(columns), ALL_ONES)
+
+
+def single_entries(columns: np.ndarray) -> Rows:
+    """A row for each of `columns` that holds it alone; an empty row for a negative one."""
+    return Rows(starts_of(columns >= 0), _unsigned(columns[columns >= 0]), ALL_ONES)
+
+
+def no_entries(height: int) -> Rows:
+    return Rows(np.zeros(height + 1, np.uint32), np.empty(0, np.uint32), ALL_ONES)
+
+
+def stacked(parts: Sequence[Rows]) -> Rows:
+    """Whole Rows, one under another."""
+    starts = starts_of(np.concatenate([part.lengths for part in parts]))
+    return Rows(starts, np.concatenate([p.columns for p in parts]), np.concatenate([p.values for p in parts]))
+
+
+class Links(NamedTuple):
+    """A link matrix read from either side. A degree is the sum of a node's weights."""
+
+    by_user: Rows
+    by_item: Rows
+    user_degrees: np.ndarray
+    item_degrees: np.ndarray
+
+    @property
+    def swapped(self) -> "Links":
+        return Links(self.by_item, self.by_user, self.item_degrees, self.user_degrees)
+
+
+def links_of(matrix: sparse.csr_array, weighted: bool = False) -> Links:
+    """The Links of a users x items matrix."""
+    if weighted:
+        return Links(
+            rows_of(matrix, True), rows_of(matrix.tocsc(), True), matrix.sum(axis=1), matrix.sum(axis=0)
+        )
+    # One byte an entry is the least that SciPy will carry through a transposition.
+    pattern = sparse.csr_array((np.ones(matrix.nnz, bool), matrix.indices, matrix.indptr), shape=matrix.shape)
+    by_user, by_item = rows_of(matrix), rows_of(pattern.tocsc())
+    return Links(by_user, by_item, by_user.lengths.astype(float), by_item.lengths.astype(float))
+
+
+@kernel
+def product_steps(left: Rows, right: Rows, steps: np.ndarray) -> None:
+    """Count the additions that each row of ``left @ right`` takes."""
+    for row in range(len(steps)):
+        total = 0.0
+        for entry in range(left.starts[row], left.starts[row + 1]):
+            middle = left.columns[entry]
+            total += right.starts[middle + 1] - right.starts[middle]
+        steps[row] = total
+
+
+def steps_of(left: Rows, right: Rows) -> np.ndarray:
+    steps = np.empty(left.height)
+    product_steps(left, right, steps)
+    return steps
+
+
+def blocks_of(steps: np.ndarray) -> list[slice]:
+    """Cut rows into runs of like work: enough to share out and to interrupt, few enough to cost nothing."""
+    reached = np.cumsum(steps + 100)
+    if not len(steps) or reached[-1] < 4e5:
+        return [slice(0, len(steps))]
+    size = np.clip(reached[-1] / 16, 2e5, np.clip(reached[-1] / _MOST_BLOCKS, 4e6, 5e7))
+    cuts = np.unique([0, *np.searchsorted(reached, np.arange(size, reached[-1], size)), len(steps)])
+    return [slice(start, stop) for start, stop in pairwise(cuts.tolist())]
+
+
+_scratch = threading.local()
+
+
+def scratch(name: str, length: int, dtype: type) -> np.ndarray:
+    """This thread's buffer of that name, aligned to a cache line: zeros at first, then as it was left."""
+    buffer = getattr(_scratch, name, None)
+    if buffer is None or len(buffer) < length:
+        buffer = aligned_zeros(length, dtype)
+        setattr(_scratch, name, buffer)
+    return buffer[:length]
+
+
+def aligned_zeros(length: int, dtype: type) -> np.ndarray:
+    size = length * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    skip = -raw.ctypes.data % 64
+    return raw[skip : skip + size].view(dtype)

@@ -1,0 +1,53 @@
+"""The ten weightings. Each adds up what the shared neighbors of two nodes count for, then divides by degrees."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from bipartite_rec.errors import require_choice
+from bipartite_rec.kernels import products
+from bipartite_rec.kernels.rows import Rows
+
+
+def _inverse(values: np.ndarray) -> np.ndarray:
+    return np.divide(1.0, values, out=np.zeros(len(values)), where=values > 0)
+
+
+@dataclass(frozen=True)
+class Weighting:
+    formula: int
+    neighbor_share: Callable[[np.ndarray], np.ndarray] | None = None  # by the neighbor's degree; None is 1
+    takes_weights: bool = False
+
+    @property
+    def directed(self) -> bool:
+        return self.formula in (products.PER_SOURCE, products.PER_TARGET)
+
+    def shared_out(self, rows: Rows, neighbor_degrees: np.ndarray) -> Rows:
+        """The links in `rows`, each worth what its neighbor counts for."""
+        if self.neighbor_share is None:
+            return rows
+        return rows.scaled(self.neighbor_share(neighbor_degrees)[rows.columns])
+
+
+WEIGHTINGS = {
+    "resource_allocation": Weighting(products.PER_SOURCE, _inverse, takes_weights=True),
+    "heat": Weighting(products.PER_TARGET, _inverse, takes_weights=True),
+    "symmetric_allocation": Weighting(products.SALTON, _inverse, takes_weights=True),
+    "count": Weighting(products.SUM, takes_weights=True),
+    "newman": Weighting(products.SUM, lambda k: _inverse(k - 1)),
+    "adamic_adar": Weighting(products.SUM, lambda k: _inverse(np.log(np.maximum(k, 1)))),
+    "salton": Weighting(products.SALTON, takes_weights=True),
+    "jaccard": Weighting(products.JACCARD),
+    "overlap": Weighting(products.OVERLAP),
+    "proximity": Weighting(products.PROXIMITY),
+}
+WEIGHTINGS["cosine"] = WEIGHTINGS["salton"]
+SYMMETRIC = tuple(name for name, weighting in WEIGHTINGS.items() if not weighting.directed)
+
+
+def similarity_named(name: str) -> Weighting:
+    """The symmetric weighting that a ``similarity=`` argument names."""
+    require_choice("similarity", name, SYMMETRIC)
+    return WEIGHTINGS[name]
