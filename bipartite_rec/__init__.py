@@ -7,6 +7,7 @@ from bipartite_rec import datasets
 from bipartite_rec.communities import Communities, bsscd, leiden, louvain, modularity
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency
+from bipartite_rec.graph.basket import read_basket
 from bipartite_rec.graph.frames import from_frame
 from bipartite_rec.graph.readers import read_graph
 from bipartite_rec.graph.writers import write_graph, write_table
@@ -29,6 +30,7 @@ __all__ = [
     "modularity",
     "project",
     "projection_matrix",
+    "read_basket",
     "read_graph",
     "write_graph",
     "write_table",

@@ -20,7 +20,7 @@ USUAL_NAMES = {
     "user": (f"({_USER}){_ID}|uid", f"({_USER})name"),
     "item": (f"({_ITEM}){_ID}|iid|isbn|asin|sku|stockcode", f"({_ITEM})(name|title)|title"),
     "rating": (
-        f"({_ITEM}|user|my|star|review)?(ratings?|score)|stars|overall",
+        f"({_ITEM}|user|my|your|star|review)?(ratings?|score)|stars|overall",
         "weight|(play|listen|view)?count|plays|listens|quantity",
     ),
     "time": (

@@ -16,6 +16,7 @@ from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.columns import Column, Options, find_columns, listed, plain_name, usual_columns
 from bipartite_rec.graph.links import from_rows, log, rated_at_least
 from bipartite_rec.graph.side import KINDS, Side, object_array
+from bipartite_rec.graph.spreadsheets import unescape_formula
 from bipartite_rec.graph.values import (
     CONTROL,
     CellError,
@@ -97,6 +98,9 @@ def biadjacency_from_frame(frame: pd.DataFrame, *, titles: Titles | None = None,
         raise TypeError(
             f"Expected a pandas DataFrame, not {type(frame).__name__}. For a file, use read_graph."
         )
+    # A named index counts as columns: the last ones, so that the others keep their numbers.
+    if levels := [name for name in frame.index.names if isinstance(name, str) and name not in frame.columns]:
+        frame = frame.assign(**{name: frame.index.get_level_values(name) for name in levels})
     options, source = Options(**given), "the frame"
     B = from_columns(frame, choose_columns(frame, options, source), options, source, from_text=False)
     return with_titles(rated_at_least(B, options.min_rating, source), titles)
@@ -122,7 +126,13 @@ def choose_columns(frame: pd.DataFrame, options: Options, source: str) -> dict[s
 
 
 def from_columns(
-    frame: pd.DataFrame, roles: Mapping[str, int], options: Options, source: str, *, from_text: bool
+    frame: pd.DataFrame,
+    roles: Mapping[str, int],
+    options: Options,
+    source: str,
+    *,
+    from_text: bool,
+    escaped: bool = False,
 ) -> Biadjacency:
     """All of a table's links. An error names a row by its index, whose name may be "line"."""
     if not len(frame):
@@ -132,7 +142,7 @@ def from_columns(
         column = frame.iloc[:, roles[role]]
         try:
             if role in KINDS:
-                return encode_ids(column, from_text=from_text)
+                return encode_ids(column, from_text=from_text, escaped=escaped)
             if role == "rating":
                 return to_numbers(column, options.decimal, ", or pass rating=False to do without ratings")
             return to_seconds(column, options.dayfirst, options.decimal)
@@ -142,7 +152,12 @@ def from_columns(
     wanted = [*KINDS, *(role for role in ("rating", "time") if role in roles)]
     (rows, user_ids), (columns, item_ids), *converted = map_blocks(convert, None, wanted, label="Checking")
     values = dict(zip(wanted[2:], converted, strict=True))
-    item_side = Side("item", item_ids, attributes=_item_details(frame, roles, columns, len(item_ids)))
+    details = _item_details(frame, roles, columns, len(item_ids))
+    if escaped:
+        details = {
+            name: object_array([t and unescape_formula(t) for t in own]) for name, own in details.items()
+        }
+    item_side = Side("item", item_ids, attributes=details)
     if min(rows.min(), columns.min()) < 0:
         filled = (rows >= 0) | (columns >= 0)
         for column in values.values():
@@ -182,7 +197,7 @@ def _item_details(
     return details
 
 
-def with_titles(B: Biadjacency, titles: Titles | None) -> Biadjacency:
+def with_titles(B: Biadjacency, titles: Titles | None, source: str = "titles=") -> Biadjacency:
     """Give the items their titles, and genres if a table has them. Ids are matched as text."""
     if titles is None:
         return B
@@ -195,7 +210,7 @@ def with_titles(B: Biadjacency, titles: Titles | None) -> Biadjacency:
     rows = np.array([last.get(str(i), -1) for i in B.items.tolist()])
     if (rows < 0).all():
         raise DataError(
-            f"titles= names none of the items: its ids are like {listed(known[:3].tolist())}, "
+            f"{source} names none of the items: its ids are like {listed(known[:3].tolist())}, "
             f"and the items' like {listed(B.items[:3].tolist())}."
         )
     details = {
@@ -208,7 +223,7 @@ def with_titles(B: Biadjacency, titles: Titles | None) -> Biadjacency:
 
 def _title_table(titles: Titles) -> pd.DataFrame:
     if isinstance(titles, str | os.PathLike):
-        from bipartite_rec.graph.readers.movielens import read_catalog
+        from bipartite_rec.graph.readers.catalog import read_catalog
 
         table = read_catalog(titles)
     elif isinstance(titles, Mapping | pd.Series):

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.side import id_index, node_order
+from bipartite_rec.graph.spreadsheets import unescape_text
 
 TEXT = pd.StringDtype("pyarrow")
 CONTROL = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"  # what XML, and so GraphML and GEXF, cannot hold
@@ -46,14 +47,16 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     return np.append(np.cumsum(used[:-1]) - 1, -1)[codes], values[used[:-1]]
 
 
-def encode_ids(column: pd.Series, *, from_text: bool) -> tuple[np.ndarray, pd.Index]:
+def encode_ids(column: pd.Series, *, from_text: bool, escaped: bool = False) -> tuple[np.ndarray, pd.Index]:
     """The sorted ids, and each row's position among them: -1 for an empty cell.
 
     With `from_text`, spaces around an id go, and a column of plain integers gives ints.
+    `escaped` text may have an apostrophe before what a spreadsheet would run.
     """
     codes, values = distinct(column)
     if values.inferred_type == "string":
         text = values.astype(TEXT).str.strip() if from_text else values.astype(TEXT)
+        text = unescape_text(text) if escaped else text
         _refuse(text.str.contains(CONTROL), codes, text, "the id {!r} holds a control character. Remove it.")
         merged, values = pd.factorize(text.where(text != ""))
         if from_text and values.str.fullmatch("0|-?[1-9][0-9]{0,99}").all():

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, TextIO
@@ -15,49 +15,17 @@ import pandas as pd
 from bipartite_rec.errors import DataError, require_choice
 from bipartite_rec.files import PathLike, atomic_output
 from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike
+from bipartite_rec.graph.spreadsheets import escape_formulas, unescape_formulas
 from bipartite_rec.graph.values import CONTROL
 from bipartite_rec.kernels.progress import Progress
 
+__all__ = ["escape_formulas", "table_format", "unescape_formulas", "write_graph", "write_table"]
+
 TABLE_FORMATS = ("csv", "tsv", "json", "xlsx", "parquet")
 GRAPH_FORMATS = ("graphml", "gexf")
-_FORMULA = r"'*\s*[-=+@]"
 _SHEET_ROWS = 1_048_575
 _SHEET_DIGITS = 15
 _ROWS_A_STEP = 20_000
-
-
-def escape_formulas(frame: pd.DataFrame) -> pd.DataFrame:
-    """Put an apostrophe before any text that a spreadsheet would run, such as ``=1+1``.
-
-    >>> escape_formulas(pd.DataFrame({"title": ["=1+1", "'=1+1", "'Til Dawn"]}))["title"].tolist()
-    ["'=1+1", "''=1+1", "'Til Dawn"]
-    """
-    return _map_text(frame, escape_formula)
-
-
-def unescape_formulas(frame: pd.DataFrame) -> pd.DataFrame:
-    """Undo `escape_formulas`."""
-    return _map_text(frame, unescape_formula)
-
-
-def escape_formula(text: str) -> str:
-    return f"'{text}" if re.match(_FORMULA, text) else text
-
-
-def unescape_formula(text: str) -> str:
-    return text[1:] if text[:1] == "'" and re.match(_FORMULA, text) else text
-
-
-def _map_text(frame: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
-    def cell(value: Any) -> Any:
-        return change(value) if isinstance(value, str) else value
-
-    changed = frame.rename(columns=cell)
-    for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind in "OU":
-            cells = [cell(value) for value in frame.iloc[:, position].tolist()]
-            changed.isetitem(position, pd.Series(cells, frame.index, dtype=object))
-    return changed
 
 
 def table_format(path: PathLike | None, format: str | None = None) -> str:

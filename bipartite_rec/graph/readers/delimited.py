@@ -1,0 +1,151 @@
+"""The body of delimited text, as columns of text.
+
+Arrow parses a regular table, a block on each thread. Anything else goes row by row, which can name the line.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from bipartite_rec.errors import DataError
+from bipartite_rec.graph.readers.layout import Row, filled_width, is_comment, with_one_character
+from bipartite_rec.graph.readers.source import Source
+from bipartite_rec.kernels.progress import Progress
+from bipartite_rec.kernels.runner import map_blocks
+
+_BLOCK_BYTES = 1 << 23
+_ROWS_A_STEP = 20_000
+_LINE_END = re.compile(rb"\r\n?|\n")
+_LONGEST_CELL = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Body:
+    """The rows of `source` after `lines_above` lines, with `fewest` to `most` cells each."""
+
+    source: Source
+    sep: str
+    lines_above: int
+    fewest: int
+    most: int
+    advice: str = ""
+
+    def columns(self, positions: Sequence[int]) -> list[pd.Series]:
+        """The columns at `positions`, indexed by line."""
+        data, sep = with_one_character(self.source.data, self.sep)
+        ends = list(islice(_LINE_END.finditer(data), self.lines_above))
+        start = len(data) if len(ends) < self.lines_above else ends[-1].end() if ends else 0
+        try:
+            table = self._regular(data, start, sep, positions)
+            lines = pd.RangeIndex(len(table)) + self.lines_above + 1
+        except pa.ArrowInvalid:
+            table, lines = self._irregular(data, start, sep, positions)
+        index = lines.rename("line")
+        return [pd.Series(pd.arrays.ArrowExtensionArray(column), index) for column in table.columns]
+
+    def _regular(self, data: bytes | bytearray, start: int, sep: str, positions: Sequence[int]) -> pa.Table:
+        from pyarrow import compute
+        from pyarrow import csv as arrow_csv
+
+        first = _LINE_END.search(data, start)
+        line = data[start : first.start() if first else None].decode()
+        width = max(len(next(csv.reader([line[: csv.field_size_limit()]], delimiter=sep))), self.most)
+        # Cells beyond the table are read too, to see that they are empty.
+        names = [str(position) for position in [*positions, *range(self.most, width)]]
+        options = (
+            arrow_csv.ReadOptions(
+                use_threads=False, block_size=2 * _BLOCK_BYTES, column_names=list(map(str, range(width)))
+            ),
+            arrow_csv.ParseOptions(delimiter=sep, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.string()), include_columns=names
+            ),
+        )
+        # Arrow forgives stray quotes, and may swallow rows for them.
+        mark = f"\\x{ord(sep):02x}"
+        cell = f'(?:"(?:[^"\\r\\n]|"")*"|[^"\\r\\n{mark}]*)'
+        well_quoted = f"^{cell}(?:[\\r\\n{mark}]{cell})*$"
+
+        def parse(buffer: pa.Buffer, block: tuple[int, int]) -> pa.Table:
+            piece = buffer[slice(*block)]
+            quoted = data.find(b'"', *block) >= 0
+            if quoted and not compute.match_substring_regex(piece.to_pybytes(), well_quoted).as_py():
+                raise pa.ArrowInvalid
+            table = arrow_csv.read_csv(piece, *options)
+            if any(compute.any(compute.not_equal(c, "")).as_py() for c in table.columns[len(positions) :]):
+                raise pa.ArrowInvalid
+            return table.select(range(len(positions)))
+
+        if start == len(data) or is_comment([line], ""):
+            raise pa.ArrowInvalid
+        cuts = {
+            data.find(b"\n", at) + 1 or len(data)
+            for at in range(start + _BLOCK_BYTES, len(data), _BLOCK_BYTES)
+        }
+        blocks = list(pairwise(sorted({start, *cuts, len(data)})))
+        return pa.concat_tables(map_blocks(parse, pa.py_buffer(data), blocks, label="Reading"))
+
+    def _irregular(
+        self, data: bytes | bytearray, start: int, sep: str, positions: Sequence[int]
+    ) -> tuple[pa.Table, pd.Index]:
+        """Quotes are doubled, as is standard; or else escaped; or, but in CSV proper, mere text."""
+        dialects: list[dict[str, Any]] = [{}, {"escapechar": "\\"}]
+        if sep not in ",;":
+            dialects.append({"quoting": csv.QUOTE_NONE})
+        faults = []
+        limit = csv.field_size_limit(_LONGEST_CELL)
+        try:
+            for dialect in dialects:
+                try:
+                    return _gathered(self._rows(data[start:], sep, dialect), positions)
+                except csv.Error as fault:
+                    faults.append(fault)
+        finally:
+            csv.field_size_limit(limit)
+        raise DataError(
+            f"{self.source.name}, line {faults[0]}: a quote does not close at the end of its cell. "
+            "The file is cut short, or that quote must be doubled."
+        )
+
+    def _rows(self, data: bytes | bytearray, sep: str, dialect: dict[str, Any]) -> Iterator[tuple[int, Row]]:
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+        reader = csv.reader(text, delimiter=sep, skipinitialspace=True, strict=True, **dialect)
+        line = self.lines_above + 1
+        try:
+            for row in reader:
+                if (width := filled_width(row)) and not is_comment(row, sep):
+                    if width > self.most or len(row) < self.fewest:
+                        raise self._uneven(line, row)
+                    yield line, row + [""] * (self.most - len(row))
+                line = self.lines_above + reader.line_num + 1
+        except csv.Error:
+            raise csv.Error(line) from None
+
+    def _uneven(self, line: int, row: Row) -> DataError:
+        cause = (
+            "Is the file cut short?" if len(row) < self.most else "Does a cell hold the separator unquoted?"
+        )
+        return DataError(
+            f"{self.source.name}, line {line}: the table has {self.most} columns, but "
+            f"{self.sep.join(row)[:60]!r} has {filled_width(row)}. {cause} Correct the line{self.advice}."
+        )
+
+
+def _gathered(rows: Iterator[tuple[int, Row]], positions: Sequence[int]) -> tuple[pa.Table, pd.Index]:
+    lines: list[pa.Array] = []
+    columns: list[list[pa.Array]] = [[] for _ in positions]
+    with Progress("Reading (rows)") as bar:
+        while step := list(islice(rows, _ROWS_A_STEP)):
+            lines.append(pa.array([line for line, _ in step]))
+            for column, position in zip(columns, positions, strict=True):
+                column.append(pa.array([row[position] for _, row in step], pa.string()))
+            bar.advance(len(step))
+    table = pa.table([pa.chunked_array(c, pa.string()) for c in columns], names=list(map(str, positions)))
+    return table, pd.Index(pa.chunked_array(lines, pa.int64()).to_numpy())
