@@ -1,0 +1,101 @@
+"""The links from each color's users to each color's items, and the captions that tell of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from bipartite_rec.graph import Biadjacency
+from bipartite_rec.plot.canvas import Box, Canvas
+from bipartite_rec.plot.groups import BADGE, Groups, badge
+from bipartite_rec.plot.palette import INK, MUTED, REST, ink
+from bipartite_rec.plot.text import LINE, shorten, width_of, wrap
+from bipartite_rec.plot.wording import counted
+
+_HEAD, _BODY = 9.5, 8.0
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A bipartite graph without its unlinked nodes. `users` and `items` are positions on their sides."""
+
+    matrix: sparse.csr_array
+    groups: Groups
+    users: np.ndarray
+    items: np.ndarray
+    nodes: np.ndarray  # the users and then the items, as positions in `groups`
+    degrees: np.ndarray  # of `nodes`
+    links: np.ndarray  # [the user's shade, the item's shade]
+    inside: float  # the share of links that stay in their community
+
+    @property
+    def shades(self) -> list[int]:
+        return np.unique(self.groups.shades[self.nodes]).tolist()
+
+    @property
+    def lift(self) -> np.ndarray:
+        """`links` over the number that the degrees alone would give."""
+        return (
+            self.links
+            * self.links.sum()
+            / np.maximum(np.outer(self.links.sum(axis=1), self.links.sum(axis=0)), 1)
+        )
+
+    def members(self, shade: int) -> tuple[np.ndarray, np.ndarray]:
+        """The degrees of a shade's users, and of its items."""
+        own, cut = self.groups.shades[self.nodes] == shade, len(self.users)
+        return self.degrees[:cut][own[:cut]], self.degrees[cut:][own[cut:]]
+
+    def verdict(self) -> str:
+        """A caption's sentence on how sharp the communities are."""
+        if not self.matrix.nnz:
+            return "There are no links."
+        count, score = len(np.unique(self.groups.labels[self.nodes])), self.groups.modularity
+        return (
+            f"{self.inside:.0%} of the {counted(self.matrix.nnz, 'links')} stay inside {counted(count, 'communities')}"
+            f" (by chance: {self.inside - score:.0%}; Barber's modularity {score:.2f})."
+        )
+
+    def left_out(self) -> str:
+        unlinked = len(self.groups.labels) - len(self.nodes)
+        return f" Left out: {counted(unlinked, 'nodes')} without links." if unlinked else ""
+
+    def card_width(self) -> float:
+        """The room in which every card has two names in its first line."""
+        heads = [" · ".join(self.groups.names[shade][:2]) for shade in self.shades if shade < REST]
+        return 2 * BADGE + 5 + max([175, *(width_of(head, _HEAD, True) for head in heads)])
+
+    def card(self, canvas: Canvas, box: Box, shade: int, figures: str) -> float:
+        """Name a shade in as many lines as `box` holds, and return the level of the first."""
+        left, room = box.left + 2 * BADGE + 4, box.width - 2 * BADGE - 4
+        if shade == REST:
+            gray = self.groups.labels[self.nodes][self.groups.shades[self.nodes] == REST]
+            names, note = [counted(len(np.unique(gray)), "smaller communities")], ""
+        else:
+            names, note = self.groups.names[shade], self.groups.notes[shade]
+        paired = len(names) > 1 and width_of(" · ".join(names[:2]), _HEAD, True) <= room
+        head = shorten(" · ".join(names[: 1 + paired]), room, _HEAD, True)
+        more = wrap(names[1 + paired :], room, _BODY, joint=" · ")
+        # By their worth, since a low box drops the last.
+        body = [(3, figures, MUTED)] + [(0, line, INK) for line in more[:1]] + [(2, note, MUTED)]
+        body += [(1, line, INK) for line in more[1:2]]
+        body = sorted([line for line in body if line[1]][: max(int((box.height / LINE - _HEAD) / _BODY), 0)])
+        y = (box.top + box.bottom - LINE * (_HEAD + _BODY * len(body))) / 2
+        level = y + _HEAD * LINE / 2
+        if shade < REST:
+            badge(canvas, box.left + BADGE, level, shade)
+        y = canvas.lines(left, y, [head], _HEAD, bold=True, color=ink(shade))
+        for _, line, color in body:
+            y = canvas.lines(left, y, [shorten(line, room, _BODY)], _BODY, color=color)
+        return level
+
+
+def table_of(B: Biadjacency, groups: Groups) -> Table:
+    A, cut = B.matrix, len(B.users)
+    degrees = np.concatenate([np.diff(A.indptr), np.bincount(A.indices, minlength=A.shape[1])])
+    nodes = np.flatnonzero(degrees)
+    pairs = np.repeat(groups.shades[:cut] * (REST + 1), degrees[:cut]) + groups.shades[cut:][A.indices]
+    links = np.bincount(pairs, minlength=(REST + 1) ** 2).reshape(REST + 1, -1).astype(float)
+    kept = np.count_nonzero(np.repeat(groups.labels[:cut], degrees[:cut]) == groups.labels[cut:][A.indices])
+    users, items = nodes[nodes < cut], nodes[nodes >= cut] - cut
+    return Table(A, groups, users, items, nodes, degrees[nodes], links, kept / max(A.nnz, 1))
