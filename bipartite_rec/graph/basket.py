@@ -19,7 +19,7 @@ from bipartite_rec.graph.readers.tables import Reading
 from bipartite_rec.graph.side import Side
 from bipartite_rec.graph.spreadsheets import unescape_formula
 from bipartite_rec.graph.titles import TitleIndex, split_title
-from bipartite_rec.graph.values import CellError, to_numbers
+from bipartite_rec.graph.values import CellError, Origin, to_numbers
 
 _TOP_ROWS = 10
 
@@ -128,7 +128,11 @@ def _entries(source: Source, sep: str | None) -> tuple[list[str], np.ndarray, bo
             for entry, year in zip(entries, years, strict=True)
         ]
     try:
-        ratings = to_numbers(table["rating"], None) if "rating" in roles else np.full(len(table), np.nan)
+        ratings = (
+            to_numbers(table["rating"], None, Origin(source.name))
+            if "rating" in roles
+            else np.full(len(table), np.nan)
+        )
     except CellError as error:
         raise error.at(source.name, f"line {table.index[error.position]}") from None
     return entries, ratings, by_title

@@ -144,7 +144,7 @@ def _require_ids(names: Sequence[Hashable], found: dict[str, int], source: str) 
         )
     free = [name for position, name in enumerate(names) if position not in found.values() and name != ""]
     example = ", ".join(f"{role}={name!r}" for role, name in zip(lacking, free, strict=False))
-    matrix = len(lacking) == 2 and len(names) > 2
+    matrix = len(names) > 2 and not found.keys() & {"rating", "time"}
     raise DataError(
         f"Cannot tell the {' and '.join(lacking)} column of {source}. Its columns are {listed(names)}: "
         + (f"say which, such as {example}." if example else f"add one for the {lacking[0]}.")

@@ -20,6 +20,7 @@ from bipartite_rec.graph.spreadsheets import unescape_formula
 from bipartite_rec.graph.values import (
     CONTROL,
     CellError,
+    Origin,
     encode_ids,
     to_numbers,
     to_seconds,
@@ -102,7 +103,7 @@ def biadjacency_from_frame(frame: pd.DataFrame, *, titles: Titles | None = None,
     if levels := [name for name in frame.index.names if isinstance(name, str) and name not in frame.columns]:
         frame = frame.assign(**{name: frame.index.get_level_values(name) for name in levels})
     options, source = Options(**given), "the frame"
-    B = from_columns(frame, choose_columns(frame, options, source), options, source, from_text=False)
+    B = from_columns(frame, choose_columns(frame, options, source), options, Origin(source))
     return with_titles(rated_at_least(B, options.min_rating, source), titles)
 
 
@@ -126,15 +127,10 @@ def choose_columns(frame: pd.DataFrame, options: Options, source: str) -> dict[s
 
 
 def from_columns(
-    frame: pd.DataFrame,
-    roles: Mapping[str, int],
-    options: Options,
-    source: str,
-    *,
-    from_text: bool,
-    escaped: bool = False,
+    frame: pd.DataFrame, roles: Mapping[str, int], options: Options, origin: Origin
 ) -> Biadjacency:
     """All of a table's links. An error names a row by its index, whose name may be "line"."""
+    source, names = origin.name, frame.columns.tolist()
     if not len(frame):
         raise DataError(f"There are no rows in {source}: it is empty.")
 
@@ -142,18 +138,22 @@ def from_columns(
         column = frame.iloc[:, roles[role]]
         try:
             if role in KINDS:
-                return encode_ids(column, from_text=from_text, escaped=escaped)
+                return encode_ids(column, origin)
             if role == "rating":
-                return to_numbers(column, options.decimal, ", or pass rating=False to do without ratings")
-            return to_seconds(column, options.dayfirst, options.decimal)
+                return to_numbers(
+                    column, options.decimal, origin, ", or pass rating=False to do without ratings"
+                )
+            return to_seconds(column, options.dayfirst, options.decimal, origin)
         except CellError as error:
-            raise error.at(source, f"{_place(frame, error.position)}, column {column.name!r}") from None
+            raise error.at(
+                source, f"{_place(frame, error.position)}, column {names[roles[role]]!r}"
+            ) from None
 
     wanted = [*KINDS, *(role for role in ("rating", "time") if role in roles)]
     (rows, user_ids), (columns, item_ids), *converted = map_blocks(convert, None, wanted, label="Checking")
     values = dict(zip(wanted[2:], converted, strict=True))
     details = _item_details(frame, roles, columns, len(item_ids))
-    if escaped:
+    if origin.escaped:
         details = {
             name: object_array([t and unescape_formula(t) for t in own]) for name, own in details.items()
         }
@@ -166,7 +166,7 @@ def from_columns(
             if (lacking := filled & (codes < 0)).any():
                 raise DataError(
                     f"{source}, {_place(frame, int(lacking.argmax()))}: the {kind} is missing (column "
-                    f"{frame.columns[roles[kind]]!r}). Fill it in, or remove the row."
+                    f"{names[roles[kind]]!r}). Fill it in, or remove the row."
                 )
         if not filled.any():
             raise DataError(f"All rows of {source} are empty.")
@@ -205,7 +205,7 @@ def with_titles(B: Biadjacency, titles: Titles | None, source: str = "titles=") 
     names = table.columns.tolist()
     title = (usual_columns(names, "title") or _named(names, "name") or [1])[0]
     ids = next(p for p in [*usual_columns(names, "item"), *_named(names, "id"), 0, 1] if p != title)
-    codes, known = encode_ids(table.iloc[:, ids], from_text=False)
+    codes, known = encode_ids(table.iloc[:, ids], Origin(source))
     last = {str(i).strip(): row for row, i in enumerate(np.append(known, None)[codes]) if i is not None}
     rows = np.array([last.get(str(i), -1) for i in B.items.tolist()])
     if (rows < 0).all():

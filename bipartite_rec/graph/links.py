@@ -9,8 +9,10 @@ from scipy import sparse
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.side import Side
+from bipartite_rec.kernels.runner import map_blocks
 
 log = logging.getLogger("bipartite_rec")
+_ROWS_A_STEP = 1 << 20
 
 
 def from_rows(
@@ -32,7 +34,17 @@ def from_rows(
     matrix = sparse.csr_array(
         (np.ones(len(pairs)), pairs.astype(index_type), starts), shape=(len(users), len(items))
     )
-    return Biadjacency(matrix, users, items, {name: column[order] for name, column in values.items()})
+    return Biadjacency(matrix, users, items, {name: _taken(column, order) for name, column in values.items()})
+
+
+def _taken(column: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """``column[order]`` on all threads: for shuffled rows it is the slowest step."""
+    out = np.empty(len(order), column.dtype)
+    steps = [slice(start, start + _ROWS_A_STEP) for start in range(0, len(order), _ROWS_A_STEP)]
+    map_blocks(
+        lambda _, step: column.take(order[step], out=out[step], mode="clip"), None, steps, label="Sorting"
+    )
+    return out
 
 
 def _sorted(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-_FORMULA = r"'*\s*[-=+@]"
+_FORMULA = "'*[ \t\r\n]*[-=+@]"
 
 
 def escape_formulas(frame: pd.DataFrame) -> pd.DataFrame:

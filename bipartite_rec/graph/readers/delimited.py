@@ -1,29 +1,38 @@
-"""The body of delimited text, as columns of text.
+"""The body of delimited text, as columns.
 
-Arrow parses a regular table, a block on each thread. Anything else goes row by row, which can name the line.
+Three parsers give the same result, each for what the one before passes up: a kernel for long tables of plain
+numbers, Arrow for any regular table, and the csv module, which is slow but can name the line at fault.
 """
 
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, pairwise
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.readers.layout import Row, filled_width, is_comment, with_one_character
 from bipartite_rec.graph.readers.source import Source
+from bipartite_rec.kernels.parsing import parse_numbers
 from bipartite_rec.kernels.progress import Progress
 from bipartite_rec.kernels.runner import map_blocks
 
 _BLOCK_BYTES = 1 << 23
 _ROWS_A_STEP = 20_000
 _LINE_END = re.compile(rb"\r\n?|\n")
+_LINE_FEED = ord("\n")
 _LONGEST_CELL = 2**31 - 1
+
+
+class _NotPlainError(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -38,17 +47,57 @@ class Body:
     advice: str = ""
 
     def columns(self, positions: Sequence[int]) -> list[pd.Series]:
-        """The columns at `positions`, indexed by line."""
-        data, sep = with_one_character(self.source.data, self.sep)
-        ends = list(islice(_LINE_END.finditer(data), self.lines_above))
-        start = len(data) if len(ends) < self.lines_above else ends[-1].end() if ends else 0
+        """The columns at `positions`, as text, indexed by line."""
+        data, sep, start = self._text
         try:
             table = self._regular(data, start, sep, positions)
-            lines = pd.RangeIndex(len(table)) + self.lines_above + 1
+            lines = self._lines(len(table))
         except pa.ArrowInvalid:
             table, lines = self._irregular(data, start, sep, positions)
-        index = lines.rename("line")
-        return [pd.Series(pd.arrays.ArrowExtensionArray(column), index) for column in table.columns]
+        return [pd.Series(pd.arrays.ArrowExtensionArray(column), lines) for column in table.columns]
+
+    def numbers(self, decimals: Mapping[int, int]) -> list[pd.Series] | None:
+        """A long table's columns as numbers, if they are plain and have at most so many `decimals` each."""
+        data, sep, start = self._text
+        if len(data) < _BLOCK_BYTES:
+            return None
+        end = len(data)
+        while end > start and data[end - 1] in b"\r\n":
+            end -= 1
+        text, blocks = np.frombuffer(data, np.uint8), _blocks(data, start, end)
+        pieces = [text[slice(*block)] for block in blocks]
+        pieces[-1:] = [np.append(piece, np.uint8(_LINE_FEED)) for piece in pieces[-1:]]
+        counts = map_blocks(
+            lambda _, piece: np.count_nonzero(piece == _LINE_FEED), None, pieces, label="Reading"
+        )
+        firsts = np.cumsum([0, *counts])
+        slots, places = np.full(self.most, -1), np.zeros(self.most, np.int64)
+        slots[list(decimals)], places[list(decimals)] = range(len(decimals)), list(decimals.values())
+        out = np.empty((len(decimals), firsts[-1]), np.int64)
+
+        def parse(_: None, block: int) -> None:
+            if not parse_numbers(pieces[block], ord(sep), slots, places, out, firsts[block]):
+                raise _NotPlainError
+
+        try:
+            map_blocks(parse, None, range(len(pieces)), label="Reading")
+        except _NotPlainError:
+            return None
+        lines = self._lines(out.shape[1])
+        return [
+            pd.Series(column.view(float) if places else column, lines, copy=False)
+            for column, places in zip(out, decimals.values(), strict=True)
+        ]
+
+    @cached_property
+    def _text(self) -> tuple[bytes | bytearray, str, int]:
+        """The text, its separator as one character, and where the body starts."""
+        data, sep = with_one_character(self.source.data, self.sep)
+        ends = [0, *(end.end() for end in islice(_LINE_END.finditer(data), self.lines_above))]
+        return data, sep, ends[-1] if len(ends) > self.lines_above else len(data)
+
+    def _lines(self, rows: int) -> pd.Index:
+        return pd.RangeIndex(self.lines_above + 1, self.lines_above + 1 + rows, name="line")
 
     def _regular(self, data: bytes | bytearray, start: int, sep: str, positions: Sequence[int]) -> pa.Table:
         from pyarrow import compute
@@ -85,11 +134,7 @@ class Body:
 
         if start == len(data) or is_comment([line], ""):
             raise pa.ArrowInvalid
-        cuts = {
-            data.find(b"\n", at) + 1 or len(data)
-            for at in range(start + _BLOCK_BYTES, len(data), _BLOCK_BYTES)
-        }
-        blocks = list(pairwise(sorted({start, *cuts, len(data)})))
+        blocks = _blocks(data, start, len(data))
         return pa.concat_tables(map_blocks(parse, pa.py_buffer(data), blocks, label="Reading"))
 
     def _irregular(
@@ -138,6 +183,12 @@ class Body:
         )
 
 
+def _blocks(data: bytes | bytearray, start: int, end: int) -> list[tuple[int, int]]:
+    """Spans of whole lines."""
+    cuts = {data.find(b"\n", at, end) + 1 or end for at in range(start + _BLOCK_BYTES, end, _BLOCK_BYTES)}
+    return list(pairwise(sorted({start, *cuts, end})))
+
+
 def _gathered(rows: Iterator[tuple[int, Row]], positions: Sequence[int]) -> tuple[pa.Table, pd.Index]:
     lines: list[pa.Array] = []
     columns: list[list[pa.Array]] = [[] for _ in positions]
@@ -148,4 +199,4 @@ def _gathered(rows: Iterator[tuple[int, Row]], positions: Sequence[int]) -> tupl
                 column.append(pa.array([row[position] for _, row in step], pa.string()))
             bar.advance(len(step))
     table = pa.table([pa.chunked_array(c, pa.string()) for c in columns], names=list(map(str, positions)))
-    return table, pd.Index(pa.chunked_array(lines, pa.int64()).to_numpy())
+    return table, pd.Index(pa.chunked_array(lines, pa.int64()).to_numpy(), name="line")

@@ -15,7 +15,7 @@ from bipartite_rec.graph.readers.delimited import Body
 from bipartite_rec.graph.readers.layout import filled_width, first_row, is_value, sample_rows
 from bipartite_rec.graph.readers.source import Source, naming, reading
 from bipartite_rec.graph.readers.tables import Reading
-from bipartite_rec.graph.values import CellError, encode_ids, to_numbers
+from bipartite_rec.graph.values import CellError, Origin, encode_ids, to_numbers
 
 MOST_NODES = 100_000_000
 _TOTALS = ("total", "totals", "sum", "grandtotal")
@@ -41,8 +41,9 @@ def read_incidence(source: Source, how: Reading, decimal: str | None) -> Biadjac
     filled = (text.str.strip() != "").to_numpy(bool).reshape(len(columns), -1).any(axis=0)
     if not filled.any():
         raise DataError(f"There are no rows in {source.name}: it is empty.")
+    origin = Origin(source.name, semicolons=sep == ";")
     try:
-        values = to_numbers(text.iloc[0 if bare else len(lines) :].replace(["x", "X"], "1"), decimal)
+        values = to_numbers(text.iloc[0 if bare else len(lines) :].replace(["x", "X"], "1"), decimal, origin)
     except CellError as error:
         column, row = divmod(error.position, len(lines))
         place = (
@@ -69,7 +70,7 @@ def named_matrix(source: Source, matrix: object, users: Sequence[str], items: Se
 def file_ids(names: Sequence[str]) -> pd.Index:
     """The id that each of `names` stands for."""
     try:
-        codes, ids = encode_ids(pd.Series(names, dtype=object), from_text=True, escaped=True)
+        codes, ids = encode_ids(pd.Series(names, dtype=object), Origin("", is_file=True, escaped=True))
     except CellError as error:
         raise DataError(error.problem) from None
     if (codes < 0).any():

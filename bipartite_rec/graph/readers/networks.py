@@ -19,7 +19,7 @@ from bipartite_rec.graph.readers.matrices import file_ids, named_matrix, require
 from bipartite_rec.graph.readers.source import Source, as_utf8, naming, reading
 from bipartite_rec.graph.readers.tables import Reading, read_table
 from bipartite_rec.graph.side import KINDS, Side
-from bipartite_rec.graph.values import CellError, encode_ids, to_numbers
+from bipartite_rec.graph.values import CellError, Origin, encode_ids, to_numbers
 
 _PAJEK_VERTEX = re.compile(r'\s*(\d+)(?:\s+(?:"([^"]*)"|(\S+)))?')
 
@@ -37,9 +37,10 @@ def read_adjlist(source: Source, how: Reading) -> Biadjacency:
     is_item[starts[:-1]] = False
     if not is_item.any():
         raise DataError(f"{source.name} lists no items. If spaces do not separate its ids, pass sep=.")
+    origin = Origin(source.name, is_file=True)
     try:
-        users, user_ids = encode_ids(cells[~is_item], from_text=True)
-        items, item_ids = encode_ids(cells[is_item], from_text=True)
+        users, user_ids = encode_ids(cells[~is_item], origin)
+        items, item_ids = encode_ids(cells[is_item], origin)
     except CellError as error:
         raise DataError(f"{source.name}: {error.problem}") from None
     if users.min() < 0:
@@ -179,7 +180,9 @@ def from_xml(source: Source, G: nx.Graph, options: Options) -> Biadjacency:
                 )
         if "rating" in values:
             try:
-                values["rating"] = to_numbers(pd.Series(values["rating"]), options.decimal)
+                values["rating"] = to_numbers(
+                    pd.Series(values["rating"]), options.decimal, Origin(source.name)
+                )
             except CellError as error:
                 raise DataError(f"The rating {error.problem}") from None
     sides = (

@@ -20,6 +20,7 @@ from bipartite_rec.graph.readers.delimited import Body
 from bipartite_rec.graph.readers.layout import Layout, filled_width, find_layout, is_value, names_columns
 from bipartite_rec.graph.readers.source import Source, as_utf8, reading
 from bipartite_rec.graph.spreadsheets import escape_formula
+from bipartite_rec.graph.values import Origin
 from bipartite_rec.kernels.progress import Progress
 
 _EXCEL = (".xlsx", ".xlsm")
@@ -27,6 +28,7 @@ _PARQUET = (".parquet", ".pq")
 _JSON = (".json", ".jsonl", ".ndjson")
 _OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 _TOP_ROWS = 50
+_MOST_DECIMALS = 15
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def read_table(source: Source, how: Reading, options: Options, *, surely: bool) 
     if (frame := how.typed_frame(source)) is not None:
         roles = choose_columns(frame, options, source.name)
         with reading(source.name, "a table"):
-            return from_columns(frame, roles, options, source.name, from_text=True)
+            return from_columns(frame, roles, options, Origin(source.name, is_file=True))
     source, sep = how.text(source)
     named = [column for column in options.given.values() if column is not False]
     layout = find_layout(source, sep, named)
@@ -90,12 +92,19 @@ def read_table(source: Source, how: Reading, options: Options, *, surely: bool) 
     needed = max(position for role, position in roles.items() if role in ROLES) + 1
     advice = "" if layout.header else ", or pass format='adjlist' if each line is a user and their items"
     body = Body(source, layout.sep, layout.lines_above, offset + needed, offset + len(names), advice)
-    columns = body.columns([offset + position for position in roles.values()])
-    frame = pd.concat(columns, axis=1, keys=[names[position] for position in roles.values()])
+    origin = Origin(source.name, is_file=True, escaped=b"'" in source.data, semicolons=layout.sep == ";")
+    columns = None
+    if roles.keys() <= set(ROLES):
+        # Where 1.200 may be twelve hundred, the general path decides.
+        decimals = 2 if origin.semicolons or options.decimal == "," else _MOST_DECIMALS
+        columns = body.numbers({offset + p: decimals * (role == "rating") for role, p in roles.items()})
+    columns = columns or body.columns([offset + position for position in roles.values()])
+    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    frame.columns = pd.Index([names[position] for position in roles.values()], dtype=object)
     roles = {role: position for position, role in enumerate(roles)}
-    frame = _without_repeated_header(frame, roles) if layout.header else frame
-    escaped = b"'" in source.data
-    return from_columns(frame, roles, options, source.name, from_text=True, escaped=escaped)
+    if layout.header and columns[0].dtype.kind not in "if":
+        frame = _without_repeated_header(frame, roles)
+    return from_columns(frame, roles, options, origin)
 
 
 def column_names(layout: Layout) -> tuple[list[Hashable], int]:
