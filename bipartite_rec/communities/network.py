@@ -109,7 +109,7 @@ def _rescaled(matrix: sparse.csr_array) -> sparse.csr_array:
 
 
 def _adjacency(G: nx.Graph, side: Side, weight: str | None) -> sparse.csr_array:
-    """The weights of a one-mode graph; 1 where an edge has none and none is asked for. Parallel edges add up."""
+    """A one-mode graph's weights; 1 where an edge has none and none is asked for. Parallel edges add up."""
     neighbors = dict(G.adjacency())
     rows = [neighbors[node] for node in side.nodes]
     position = {node: place for place, node in enumerate(side.nodes)}

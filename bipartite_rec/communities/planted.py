@@ -97,7 +97,7 @@ def _popularities(count: int, spread: float, rng: np.random.Generator) -> np.nda
 
 
 def _degrees(weights: np.ndarray, links: int, own_items: np.ndarray, items: int, mixing: float) -> np.ndarray:
-    """Whole numbers that add up to `links` and follow `weights`, up to what a user can have at this mixing."""
+    """Whole numbers that add up to `links` and follow `weights`, as far as the mixing leaves room."""
     room = np.minimum(own_items / max(1 - mixing, 1e-9), (items - own_items) / max(mixing, 1e-9)).astype(
         np.intp
     )

@@ -31,7 +31,8 @@ def modularity(
 
     References
     ----------
-    M. J. Barber (2007). Modularity and community detection in bipartite networks. Physical Review E 76, 066102.
+    M. J. Barber (2007). Modularity and community detection in bipartite networks.
+    Physical Review E 76, 066102.
 
     Examples
     --------
@@ -46,7 +47,8 @@ def modularity(
     if (lacking := np.flatnonzero(labels < 0)).size:
         node = list(chain.from_iterable(side.nodes for side in network.sides))[lacking[0]]
         raise DataError(
-            f"The communities lack {len(lacking):,} of the graph's nodes, such as {node!r}. Put each node in exactly one."
+            f"The communities lack {len(lacking):,} of the graph's nodes, such as {node!r}. "
+            "Put each node in exactly one."
         )
     return network.measure(labels, resolution)[0]
 

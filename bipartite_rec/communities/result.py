@@ -74,7 +74,7 @@ class Communities(Sequence[frozenset[Hashable]]):
         return np.bincount(self.labels)
 
     def labels_of(self, nodes: Nodes) -> np.ndarray:
-        """The community of each node of a `Biadjacency`, `Projection` or list; -1 for one that is not here."""
+        """The community of each node of a `Biadjacency`, `Projection` or list; -1 for an unknown one."""
         return np.append(self.labels, -1)[self._positions(nodes)]
 
     def degrees_of(self, nodes: Nodes) -> np.ndarray:
@@ -82,7 +82,7 @@ class Communities(Sequence[frozenset[Hashable]]):
         return np.append(self.degrees, np.nan)[self._positions(nodes)]
 
     def characteristic_items(self, n: int = 3) -> pd.DataFrame:
-        """The `n` items that most set each community apart, best first: community, node, name (title or id)."""
+        """The `n` items that most set each community apart, best first: community, node, name (or id)."""
         return summary.characteristic_items(self, require_count("n", n))
 
     def summary(self, n: int = 3) -> pd.DataFrame:

@@ -60,7 +60,7 @@ def _popularity(communities: "Communities") -> np.ndarray:
 
 
 def _characteristic_genres(communities: "Communities", n: int) -> pd.DataFrame:
-    """The genres whose share of a community's items, weighted by popularity, is furthest above that of all."""
+    """The genres whose share of a community's items, weighted by popularity, is furthest above chance."""
     side = communities.sides[-1]
     labels, weights = communities.labels[len(communities.labels) - len(side) :], _popularity(communities)
     lists = [g.split("|") if isinstance(g, str) else g for g in side.attributes["genres"]]

@@ -24,6 +24,13 @@ class Level(NamedTuple):
     chance: float
 
 
+class Tally(NamedTuple):
+    """Room to add up one node's links by label. The sums are 0 between nodes."""
+
+    sums: np.ndarray
+    reached: np.ndarray
+
+
 @kernel
 def totals_of(level: Level, labels: np.ndarray, count: int) -> np.ndarray:
     """For each of `count` labels: its nodes' two strengths, and their number."""
@@ -41,26 +48,29 @@ def move(
     nodes: np.ndarray,
     labels: np.ndarray,
     totals: np.ndarray,
-    due: np.ndarray,
+    leads: np.ndarray,
     within: np.ndarray,
-    sums: np.ndarray,
-    reached: np.ndarray,
+    tally: Tally,
 ) -> float:
-    """Move each of `nodes` that is due to its best neighboring community, and return the gain."""
+    """Move each of `nodes` to its best neighboring community, and return the gain in links above chance.
+
+    `leads` holds how far each node's community was ahead of its next best. Neighbors that move eat
+    into that, and a node is looked at only once none is left. With `within`, this is Leiden's
+    refinement: only nodes that are alone move, and only to neighbors of their own label in it.
+    """
     starts, columns, weights, strengths, chance = level
+    sums, reached = tally
     refining, gained = len(within) > 0, 0.0
     for node in nodes:
         own = labels[node]
-        if totals[own, 2] > 1 if refining else not due[node]:
+        if totals[own, 2] > 1 if refining else leads[node] > 0:
             continue
-        due[node] = False
         count = np.uint64(0)
         for link in range(starts[node], starts[node + 1]):
-            if refining and within[columns[link]] != within[node]:
-                continue
             label = labels[columns[link]]
             before = sums[label]
             sums[label] = before + (weights[link] if len(weights) else 1.0)
+            # Written always and counted if new: a branch here would be unpredictable.
             reached[count] = label
             count += np.uint64(before == 0)
         a, b = strengths[node, 0], strengths[node, 1]
@@ -68,14 +78,18 @@ def move(
         totals[own, 1] -= b
         totals[own, 2] -= 1
         staying = sums[own] - chance * (a * totals[own, 1] + b * totals[own, 0])
-        best, most = own, staying + _TOLERANCE * (a + b) * (1 if totals[own, 2] else -1e-3)
+        # A lone node joins on a tie, so that a star or a complete graph is one community.
+        best, most, second = own, staying + _TOLERANCE * (a + b) * (1 if totals[own, 2] else -1e-3), 0.0
+        sums[own] = -np.inf
         for place in range(count):
             label = reached[place]
             gain = sums[label] - chance * (a * totals[label, 1] + b * totals[label, 0])
             sums[label] = 0
-            if gain > most:
+            second = max(second, min(gain, most))
+            if gain > most and not (refining and within[label] != within[node]):
                 best, most = label, gain
-        labels[node] = best
+        sums[own] = 0
+        labels[node], leads[node] = best, most - second + 1e-30
         totals[best, 0] += a
         totals[best, 1] += b
         totals[best, 2] += 1
@@ -83,7 +97,7 @@ def move(
             gained += most - staying
             if not refining:
                 for link in range(starts[node], starts[node + 1]):
-                    due[columns[link]] |= labels[columns[link]] != best
+                    leads[columns[link]] -= weights[link] if len(weights) else np.float32(1)
     return gained
 
 
@@ -101,31 +115,48 @@ def renumber(labels: np.ndarray) -> int:
 
 
 @kernel
+def members_of(groups: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """The nodes, group by group."""
+    places, members = np.empty(len(totals), np.uint32), np.empty(len(groups), np.uint32)
+    total = 0
+    for group in range(len(totals)):
+        places[group] = total
+        total += int(totals[group, 2])
+    for node in range(len(groups)):
+        members[places[groups[node]]] = node
+        places[groups[node]] += 1
+    return members
+
+
+@kernel
 def merge(
     level: Level,
     groups: np.ndarray,
     members: np.ndarray,
+    first: int,
+    last: int,
     merged: Level,
     sums: np.ndarray,
 ) -> None:
-    """Fill `merged`, which has a node for each group."""
+    """Add the links of ``members[first:last]`` to `merged`, which has a node for each group."""
     starts, columns, weights, _, _ = level
-    end = np.uint64(0)
-    for place in range(len(members)):
+    for place in range(first, last):
         node = members[place]
+        group = groups[node]
+        end = np.uint64(max(merged.starts[group], merged.starts[group + 1]))
+        sums[group] = 1  # so that the group is never new to itself
         for link in range(starts[node], starts[node + 1]):
             other = groups[columns[link]]
             before = sums[other]
-            sums[other] = before + (weights[link] if len(weights) else 1.0)
+            sums[other] = before + (weights[link] if len(weights) else np.float32(1))
             merged.columns[end] = other
-            end += np.uint64((before == 0) & (other != groups[node]))
-        group = groups[node]
+            end += np.uint64(before == 0)
+        merged.starts[group + 1] = end
         if place + 1 == len(members) or groups[members[place + 1]] != group:
             for link in range(merged.starts[group], end):
                 merged.weights[link] = sums[merged.columns[link]]
                 sums[merged.columns[link]] = 0
             sums[group] = 0
-            merged.starts[group + 1] = end
 
 
 @kernel
@@ -138,7 +169,7 @@ def inside_links(
     by_row: np.ndarray,
     by_column: np.ndarray,
 ) -> float:
-    """Count the entries that join like labels, for each row and column, and return the sum of their values."""
+    """Count the entries that join like labels, by row and by column, and return the sum of their values."""
     total = 0.0
     for row in range(len(row_labels)):
         count = 0
