@@ -6,32 +6,61 @@ from types import ModuleType
 from bipartite_rec import datasets
 from bipartite_rec.communities import Communities, bsscd, leiden, louvain, modularity
 from bipartite_rec.errors import DataError
+from bipartite_rec.evaluation import Evaluation, evaluate, split, tune
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.basket import read_basket
 from bipartite_rec.graph.frames import from_frame
 from bipartite_rec.graph.readers import read_graph
 from bipartite_rec.graph.writers import write_graph, write_table
 from bipartite_rec.projection import Projection, project, projection_matrix
+from bipartite_rec.recommenders import (
+    CF,
+    GRM,
+    NBI,
+    RACD,
+    Diffusion,
+    HeatS,
+    Hybrid,
+    PageRank,
+    Recommender,
+    RP3Beta,
+    load_model,
+)
 from bipartite_rec.settings import configure
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "CF",
+    "GRM",
+    "NBI",
+    "RACD",
     "Biadjacency",
     "Communities",
     "DataError",
+    "Diffusion",
+    "Evaluation",
+    "HeatS",
+    "Hybrid",
+    "PageRank",
     "Projection",
+    "RP3Beta",
+    "Recommender",
     "bsscd",
     "configure",
     "datasets",
+    "evaluate",
     "from_frame",
     "leiden",
+    "load_model",
     "louvain",
     "modularity",
     "project",
     "projection_matrix",
     "read_basket",
     "read_graph",
+    "split",
+    "tune",
     "write_graph",
     "write_table",
 ]

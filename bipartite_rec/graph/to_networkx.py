@@ -25,11 +25,12 @@ def memory_budget() -> int:
     return psutil.virtual_memory().total // 2
 
 
-def require_memory(what: str, edges: float, edge_bytes: int, advice: str) -> None:
-    """Refuse a result of `edges` edges that would not fit the `memory_budget`."""
-    if edges * edge_bytes > 1e8 and edges * edge_bytes > (budget := memory_budget()):
+def require_memory(what: str, count: float, bytes_each: int, advice: str, unit: str = "edges") -> None:
+    """Refuse a result of `count` edges, or other units, that would not fit the `memory_budget`."""
+    size = count * bytes_each
+    if size > 1e8 and size > (budget := memory_budget()):
         raise DataError(
-            f"{what} would have about {edges:,.0f} edges and take {edges * edge_bytes / 1e9:,.1f} GB, "
+            f"{what} would have about {count:,.0f} {unit} and take {size / 1e9:,.1f} GB, "
             f"over the limit of {budget / 1e9:.1f} GB (half of this machine's memory). {advice}"
         )
 

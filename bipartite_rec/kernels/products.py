@@ -48,12 +48,15 @@ def _weigh(formula: int, total: float, source: float, target: float) -> float:
 
 
 @kernel
-def weigh_lanes(block: np.ndarray, formula: int, source_sizes: np.ndarray, target_sizes: np.ndarray) -> None:
-    """Weigh a dense block of targets x sources in place. No size may be 0."""
+def weigh_lanes(block: np.ndarray, weighing: Weighing, totals: np.ndarray) -> None:
+    """Weigh a dense block of targets x sources in place, and add it up into `totals`. No size may be 0."""
+    formula, source_sizes, target_sizes = weighing
     for target in range(block.shape[0]):
         size = np.float32(target_sizes[target])
         for lane in range(block.shape[1]):
             block[target, lane] = _weigh(formula, block[target, lane], source_sizes[lane], size)
+        for lane in range(block.shape[1]):
+            totals[lane] += block[target, lane]
 
 
 @kernel
@@ -126,16 +129,24 @@ def _multiply(
     formula, source_sizes, target_sizes = weighing
     for row in range(len(steps)):
         reached, weights = out.columns[out.starts[row] :], out.values[out.starts[row] :]
-        dense = steps[row] > len(sums)
+        first, last = len(sums), 0
+        for entry in range(left.starts[row], left.starts[row + 1]):
+            start, stop = right.starts[left.columns[entry]], right.starts[left.columns[entry] + 1]
+            if start < stop:
+                first, last = min(first, right.columns[start]), max(last, right.columns[stop - 1])
+        # Past one step a column, scanning the span beats keeping a list of the columns reached.
+        dense = steps[row] > last - first >= 0
         found = np.int64(_add_up(left, row, right, sums, reached, dense))
         for entry in range(skip.starts[row], skip.starts[row + 1]):
             sums[skip.columns[entry]] = 0
         source = source_sizes[row]
         if dense:
-            found = len(sums)
+            found = last + 1 - first
+            span, sizes = sums[first:], target_sizes[first:]
             for place in range(found):
-                weights[place] = _weigh(formula, sums[place], source, target_sizes[place])
-                reached[place], sums[place] = place, 0
+                weights[place] = _weigh(formula, span[place], source, sizes[place])
+            for place in range(found):
+                reached[place], span[place] = first + place, 0
         else:
             for place in range(found):
                 column = reached[place]
@@ -153,7 +164,7 @@ def _multiply(
 def multiply(
     left: Rows, right: Rows, weighing: Weighing, skip: Rows | None = None, keep: Keep = Keep()
 ) -> Rows:
-    """The positive entries of ``left @ right``, weighed, without those in `skip`.
+    """The positive entries of ``left @ right``, weighed, without those in `skip`. `right` has sorted rows.
 
     With ``keep.best`` a row runs from best to worst; else it has no order. With ``keep.tie_ranks``
     the result holds those ranks in place of columns.

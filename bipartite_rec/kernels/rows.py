@@ -17,7 +17,7 @@ _MOST_BLOCKS = 2000
 class Rows(NamedTuple):
     """A CSR matrix. Unsigned indices spare numba its check for negative ones."""
 
-    starts: np.ndarray  # uint32; a slice of the rows shares the other arrays, so it need not begin at 0
+    starts: np.ndarray  # uint32
     columns: np.ndarray  # uint32
     values: np.ndarray  # float64, or ALL_ONES
 
@@ -30,7 +30,9 @@ class Rows(NamedTuple):
         return len(self.starts) - 1
 
     def part(self, rows: slice) -> "Rows":
-        return Rows(self.starts[rows.start : rows.stop + 1], self.columns, self.values)
+        starts = self.starts[rows.start : rows.stop + 1]
+        entries = slice(starts[0], starts[-1])
+        return Rows(starts - starts[0], self.columns[entries], self.values[entries])
 
     def take(self, rows: np.ndarray) -> "Rows":
         first = self.starts[rows].astype(np.intp)
@@ -79,7 +81,7 @@ def no_entries(height: int) -> Rows:
 
 
 def stacked(parts: Sequence[Rows]) -> Rows:
-    """Whole Rows, one under another."""
+    """The parts, one under another."""
     starts = starts_of(np.concatenate([part.lengths for part in parts]))
     return Rows(starts, np.concatenate([p.columns for p in parts]), np.concatenate([p.values for p in parts]))
 

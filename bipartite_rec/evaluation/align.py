@@ -1,0 +1,85 @@
+"""Bring training links and a probe, which may come from two files, onto the same rows and columns."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from bipartite_rec.errors import DataError
+from bipartite_rec.graph import Biadjacency, Side
+from bipartite_rec.graph.side import id_index, node_order, object_array
+
+
+def aligned(train: Biadjacency, probe: Biadjacency) -> tuple[Biadjacency, sparse.csr_array]:
+    """`train` with the nodes that only `probe` has, and the probe's links in the same shape."""
+    users, train_rows, probe_rows = _united(train.user_side, probe.user_side)
+    items, train_columns, probe_columns = _united(train.item_side, probe.item_side)
+    shape = len(users), len(items)
+    held, _ = _moved(probe.matrix, probe_rows, probe_columns, shape)
+    if shape != train.matrix.shape:
+        matrix, order = _moved(train.matrix, train_rows, train_columns, shape)
+        disliked = (
+            None if train.disliked is None else _moved(train.disliked, train_rows, train_columns, shape)[0]
+        )
+        values = {name: column[order] for name, column in train.link_values.items()}
+        train = replace(
+            train, matrix=matrix, user_side=users, item_side=items, link_values=values, disliked=disliked
+        )
+    if not held.nnz:
+        raise DataError("The probe is empty: it has no links to look for. Make one with split(G).")
+    if (both := train.matrix.multiply(held)).nnz:
+        user, item = (int(axis[0]) for axis in both.nonzero())
+        raise DataError(
+            f"{both.nnz:,} of the probe's links are in both train and probe, such as "
+            f"({users.nodes[user]!r}, {items.nodes[item]!r}). Evaluate on the two parts of split(G)."
+        )
+    return train, held
+
+
+def _united(own: Side, other: Side) -> tuple[Side, np.ndarray | None, np.ndarray | None]:
+    """Both sides as one, and the new position of each node of either; None where nothing moves."""
+    if own.ids.equals(other.ids):
+        return own, None, None
+    found = own.ids.get_indexer(other.ids)
+    if own.ids.dtype != other.ids.dtype:
+        # One odd id makes a file's whole column text, and "7" there is the 7 of the other file.
+        by_text = {str(i): position for position, i in enumerate(own.ids.tolist())}
+        found = np.where(found >= 0, found, [by_text.get(str(i), -1) for i in other.ids.tolist()])
+    new = np.flatnonzero(found < 0)
+    if not len(new):
+        return own, None, found
+    if len(new) == len(other) and own.kind == "user":
+        raise DataError(
+            f"Train and probe share no user: one has {own.describe([0])}, the other {other.describe([0])}. "
+            "Give both the same ids."
+        )
+    found[new] = len(own) + np.arange(len(new))
+    ids = id_index(own.ids.tolist() + other.ids[new].tolist())
+    order = node_order(ids)
+    names = (
+        None if own.names is None else object_array(own.nodes + [other.nodes[n] for n in new])[order].tolist()
+    )
+    blank = np.full(len(other), None)
+    attributes = {
+        name: np.concatenate([column, other.attributes.get(name, blank)[new]])[order]
+        for name, column in own.attributes.items()
+    }
+    places = np.argsort(order)
+    return Side(own.kind, ids[order], names, attributes), places[: len(own)], places[found]
+
+
+def _moved(
+    matrix: sparse.csr_array, rows: np.ndarray | None, columns: np.ndarray | None, shape: tuple[int, int]
+) -> tuple[sparse.csr_array, np.ndarray | slice]:
+    """The links at their new positions, and where in the old matrix each one stood."""
+    if rows is None and columns is None:
+        return matrix, slice(None)
+    links = matrix.tocoo()
+    at = (
+        links.row if rows is None else rows[links.row],
+        links.col if columns is None else columns[links.col],
+    )
+    moved = sparse.csr_array((np.arange(matrix.nnz), at), shape=shape)
+    moved.sort_indices()
+    order, moved.data = moved.data, np.ones(matrix.nnz)
+    return moved, order

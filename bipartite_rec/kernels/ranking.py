@@ -1,0 +1,185 @@
+"""From a way of scoring items to users' lists, a block of users at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bipartite_rec.kernels.jit import kernel
+from bipartite_rec.kernels.lane_lists import best_in_lanes, positions_in_lanes
+from bipartite_rec.kernels.lanes import LANES, new_block, place
+from bipartite_rec.kernels.products import Keep, Weighing, multiply
+from bipartite_rec.kernels.rows import ALL_ONES, Rows, scratch
+from bipartite_rec.kernels.runner import map_blocks
+
+
+class Sources(NamedTuple):
+    """Those whom items are scored for."""
+
+    links: Rows  # each one's items, with what each link counts for
+    users: np.ndarray  # each one's row in the fitted graph, or -1 for a newcomer
+    degrees: np.ndarray
+
+    def part(self, block: slice) -> "Sources":
+        return Sources(self.links.part(block), self.users[block], self.degrees[block])
+
+    def take(self, rows: np.ndarray) -> "Sources":
+        return Sources(self.links.take(rows), self.users[rows], self.degrees[rows])
+
+
+class Product(NamedTuple):
+    """Sparse scores that are not worked out yet, so that keeping the best can be fused in."""
+
+    left: Rows
+    right: Rows
+    weighing: Weighing
+
+
+class Popularity(NamedTuple):
+    """The order in which items of equal score are listed."""
+
+    order: np.ndarray  # uint32: the item of each rank
+    ranks: np.ndarray  # uint32: the rank of each item
+
+    @classmethod
+    def by(cls, degrees: np.ndarray) -> "Popularity":
+        order = np.argsort(-degrees, kind="stable").astype(np.uint32)
+        ranks = np.empty_like(order)
+        ranks[order] = np.arange(len(order))
+        return cls(order, ranks)
+
+
+class Lists(NamedTuple):
+    items: np.ndarray  # sources x n; -1 once no item is left
+    scores: np.ndarray
+    positions: np.ndarray  # of each probe link, from 1
+
+
+Route = Callable[[Sources], Product | np.ndarray]
+
+
+class Scorer(ABC):
+    """A fitted model's arithmetic. It holds arrays only, since it is what a cluster is sent."""
+
+    @abstractmethod
+    def score_lanes(self, sources: Sources) -> np.ndarray:
+        """A float32 block of items x lanes for up to `LANES` sources. The caller may overwrite it."""
+
+    def plan(self, sources: Sources) -> tuple[Route, list[slice]]:
+        """The cheapest way to score `sources`, and the blocks to do it in."""
+        return self.score_lanes, lane_blocks(len(sources.users))
+
+    def lists(
+        self, sources: Sources, skip: Rows, popularity: Popularity, n: int, probe: Rows | None, executor: Any
+    ) -> Lists:
+        """Each source's best `n` items outside `skip`, and where its `probe` items stand."""
+        route, blocks = self.plan(sources)
+        job = _Job(route, sources, skip, popularity, n, probe)
+        parts = map_blocks(_Job.lists, job, blocks, label="Ranking", executor=executor)
+        return parts[0] if len(parts) == 1 else Lists(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def scores(self, sources: Sources, items: slice) -> np.ndarray:
+        """The scores of `items`, as a dense array with a row for each source."""
+        route, blocks = self.plan(sources)
+        return np.concatenate(map_blocks(_dense_scores, (route, sources, items), blocks, label="Scoring"))
+
+
+def lane_blocks(count: int) -> list[slice]:
+    return [slice(start, min(start + LANES, count)) for start in range(0, max(count, 1), LANES)]
+
+
+def _dense_scores(job: tuple[Route, Sources, slice], block: slice) -> np.ndarray:
+    route, sources, items = job
+    scored = route(sources.part(block))
+    if isinstance(scored, Product):
+        return (
+            multiply(*scored).to_csr(len(scored.weighing.target_sizes))[:, items].toarray().astype(np.float32)
+        )
+    return scored[items, : block.stop - block.start].T.copy()
+
+
+class _Job(NamedTuple):
+    route: Route
+    sources: Sources
+    skip: Rows
+    popularity: Popularity
+    n: int
+    probe: Rows | None
+
+    def lists(self, block: slice) -> Lists:
+        scored, skip = self.route(self.sources.part(block)), self.skip.part(block)
+        order, tie_ranks = self.popularity
+        items, scores = (
+            np.full((skip.height, self.n), -1, np.int32),
+            np.zeros((skip.height, self.n), np.float32),
+        )
+        probe = None if self.probe is None else self.probe.part(block)
+        positions = np.empty(0 if probe is None else len(probe.columns), np.uint32)
+        if isinstance(scored, Product):
+            best = multiply(*scored, skip, Keep(self.n, 0.0, tie_ranks))
+            _fill_lists(best, skip, order, scratch("listed", len(order), np.bool_), items, scores)
+            if probe is not None:
+                _positions_in_rows(
+                    multiply(*scored, skip, Keep(0, 0.0, tie_ranks)), skip, probe, tie_ranks, positions
+                )
+        else:
+            if scored.shape[1] != LANES:
+                narrow, scored = scored, new_block(len(scored))
+                scored[:, : narrow.shape[1]] = narrow
+            place(skip._replace(values=ALL_ONES), scored, -np.inf)
+            best_in_lanes(scored, order, items, scores)
+            if probe is not None:
+                positions = positions_in_lanes(scored, tie_ranks, probe)
+        return Lists(items, scores, positions)
+
+
+@kernel
+def _fill_lists(
+    best: Rows, skip: Rows, order: np.ndarray, taken: np.ndarray, items: np.ndarray, scores: np.ndarray
+) -> None:
+    """Write out `best`, whose columns are ranks, and top up each list with the most popular items left."""
+    for row in range(len(items)):
+        filled = 0
+        for entry in range(best.starts[row], best.starts[row + 1]):
+            items[row, filled], scores[row, filled] = order[best.columns[entry]], best.values[entry]
+            taken[order[best.columns[entry]]] = True
+            filled += 1
+        for entry in range(skip.starts[row], skip.starts[row + 1]):
+            taken[skip.columns[entry]] = True
+        for item in order:
+            if filled == items.shape[1]:
+                break
+            if not taken[item]:
+                items[row, filled] = item
+                filled += 1
+        for entry in range(best.starts[row], best.starts[row + 1]):
+            taken[order[best.columns[entry]]] = False
+        for entry in range(skip.starts[row], skip.starts[row + 1]):
+            taken[skip.columns[entry]] = False
+
+
+@kernel
+def _positions_in_rows(
+    scored: Rows, skip: Rows, probe: Rows, tie_ranks: np.ndarray, positions: np.ndarray
+) -> None:
+    """Place each probe link among its row of `scored`, whose columns are ranks, and the items that scored 0."""
+    for row in range(len(probe.starts) - 1):
+        entries = range(scored.starts[row], scored.starts[row + 1])
+        for link in range(probe.starts[row], probe.starts[row + 1]):
+            rank, own, ahead = tie_ranks[probe.columns[link]], 0.0, 0
+            for entry in entries:
+                if scored.columns[entry] == rank:
+                    own = scored.values[entry]
+            if own > 0:
+                for entry in entries:
+                    score = scored.values[entry]
+                    ahead += (score > own) | ((score == own) & (scored.columns[entry] < rank))
+            else:
+                # Every more popular item that is on the list, and every less popular one that scored.
+                ahead = np.int64(rank)  # type: ignore[assignment]
+                for entry in entries:
+                    ahead += scored.columns[entry] > rank
+                for entry in range(skip.starts[row], skip.starts[row + 1]):
+                    ahead -= tie_ranks[skip.columns[entry]] < rank
+            positions[link] = ahead + 1

@@ -1,0 +1,36 @@
+"""Every model by its name, as the command line and model files know it."""
+
+from typing import Any
+
+from bipartite_rec.files import PathLike
+from bipartite_rec.graph import Biadjacency
+from bipartite_rec.recommenders.base import Learned, Recommender
+from bipartite_rec.recommenders.diffusion import NBI, Diffusion, HeatS, Hybrid, RP3Beta
+from bipartite_rec.recommenders.neighborhoods import CF
+from bipartite_rec.recommenders.pagerank import PageRank
+from bipartite_rec.recommenders.popularity import GRM
+from bipartite_rec.recommenders.racd import RACD
+from bipartite_rec.recommenders.storage import read_model
+
+_CLASSES: tuple[type[Recommender], ...] = (GRM, CF, RACD, NBI, HeatS, Hybrid, Diffusion, RP3Beta, PageRank)
+MODELS = {model.__name__.lower(): model for model in _CLASSES}
+
+
+def load_model(path: PathLike) -> Recommender:
+    """Read a model that `Recommender.save` wrote, ready to recommend. The file can run no code.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import bipartite_rec as br
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "model.npz")
+    ...     br.Hybrid(lam=0.3).fit(br.datasets.southern_women()).save(path)
+    ...     br.load_model(path)
+    Hybrid(lam=0.3)
+    """
+    return read_model(path, _restored)
+
+
+def _restored(model: str, parameters: dict[str, Any], graph: Biadjacency, learned: Learned) -> Recommender:
+    return MODELS[model.lower()](**parameters)._fit(graph, graph, learned)

@@ -1,0 +1,81 @@
+"""Personalized PageRank on the bipartite graph."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from bipartite_rec.errors import require_number
+from bipartite_rec.kernels.lanes import as_lanes, new_block, spread
+from bipartite_rec.kernels.ranking import Scorer, Sources
+from bipartite_rec.kernels.rows import Links
+from bipartite_rec.recommenders.base import Learned
+from bipartite_rec.recommenders.diffusion import WalkModel, degree_power
+
+_TOLERANCE = 1e-7
+
+
+class PageRank(WalkModel):
+    """How often a random walk that keeps returning to the user stands on each item.
+
+    The scores are those of ``nx.pagerank(G, alpha=damping, personalization={user: 1})``, to 1e-6.
+
+    Parameters
+    ----------
+    damping
+        The chance of going on at each step, up to 0.999.
+    weight, half_life
+        As for `Diffusion`. `half_life` fades the first step of the walk.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> round(float(br.PageRank(damping=0.5).fit(br.Biadjacency.from_scipy([[1]])).scores(0)[0]), 5)
+    0.33333
+    """
+
+    grid: ClassVar = {"damping": (0.3, 0.5, 0.7, 0.85)}
+
+    def __init__(
+        self, damping: float = 0.85, *, weight: str | None = None, half_life: float | None = None
+    ) -> None:
+        super().__init__(weight, half_life)
+        self.damping = require_number(
+            "damping", require_number("damping", damping, 0, 1, exclusive=True), 0, 0.999
+        )
+
+    def _scorer(self, links: Links, learned: Learned) -> Scorer:
+        return _Restarts(links, self.damping)
+
+
+@dataclass
+class _Restarts(Scorer):
+    """With d the damping and M the item-to-item walk, the items' PageRank solves x = d (1 − d) A_u / k_u + d² M x."""
+
+    links: Links
+    damping: float
+
+    def score_lanes(self, sources: Sources) -> np.ndarray:
+        by_user, by_item, user_degrees, item_degrees = self.links
+        d, per_user, per_item = self.damping, degree_power(user_degrees, -1), degree_power(item_degrees, -1)
+        # Solved for x / k, by Chebyshev's iteration: the spectrum of d² M lies in [0, d²], and
+        # knowing so takes a third of the steps of the plain one.
+        center = 1 - d * d / 2
+        radius = d * d / 2 / center
+        shares = (d * (1 - d) / center * degree_power(sources.degrees, -1)).repeat(sources.links.lengths)
+        start = as_lanes(sources.links.scaled(shares * per_item[sources.links.columns]), by_item.height)
+        before, now, on_users = (
+            new_block(*start.shape),
+            new_block(*start.shape),
+            new_block(by_user.height, start.shape[1]),
+        )
+        now[:], boost = start, 2.0
+        for _ in range(math.ceil(math.acosh(1 / _TOLERANCE) / math.acosh(1 / max(radius, _TOLERANCE)))):
+            boost = 1 / (1 - radius * radius * boost / 4)
+            after = spread(by_item, spread(by_user, now, per_user, on_users), 2 * radius * per_item)
+            after += start - radius * now - before
+            before += boost * after
+            before, now = now, before
+        now *= item_degrees.astype(np.float32)[:, None]
+        return np.maximum(now, 0, out=now)
