@@ -9,9 +9,10 @@ from typing import Any, TypeAlias, overload
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.communities import summary
+from bipartite_rec.communities import storage, summary
 from bipartite_rec.communities.network import Network
 from bipartite_rec.errors import DataError, require_count
+from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.graph.side import id_index, object_array
 from bipartite_rec.projection import Projection
@@ -105,6 +106,22 @@ class Communities(Sequence[frozenset[Hashable]]):
         if any(side.titles is not None for side in self.sides):
             frame["title"] = self.attribute("title")
         return frame
+
+    def save(self, path: PathLike) -> None:
+        """Write a CSV file with a row for each node, from which `load` restores everything here."""
+        storage.write(self, path)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Communities":
+        """Read a file that `save` wrote, or any CSV file with the columns ``node`` and ``community``.
+
+        Raises
+        ------
+        DataError
+            If the file is damaged or cut short.
+        """
+        found = storage.read(path)
+        return as_communities(found) if isinstance(found, dict) else cls(*found)
 
     def attribute(self, name: str) -> np.ndarray:
         """A node attribute for each of `nodes`, with None where a node lacks it."""
@@ -210,6 +227,8 @@ def as_communities(partition: Partition) -> Communities:
             "Communities must be a Communities, a list of sets of nodes, or a dict from node to community, "
             f"not this {type(partition).__name__}."
         ) from None
+    if not nodes:
+        raise DataError("The communities are empty: they hold no node.")
     ids = id_index(nodes)
     if distinct < len(nodes):
         twin = ids[ids.duplicated()].tolist()[0]
