@@ -12,7 +12,7 @@ from bipartite_rec.graph.basket import read_basket
 from bipartite_rec.graph.frames import from_frame
 from bipartite_rec.graph.readers import read_graph
 from bipartite_rec.graph.writers import write_graph, write_table
-from bipartite_rec.projection import Projection, project, projection_matrix
+from bipartite_rec.projection import Projection, backbone, project, projection_matrix
 from bipartite_rec.recommenders import (
     CF,
     GRM,
@@ -46,6 +46,7 @@ __all__ = [
     "Projection",
     "RP3Beta",
     "Recommender",
+    "backbone",
     "bsscd",
     "configure",
     "datasets",
