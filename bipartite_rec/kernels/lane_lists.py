@@ -1,98 +1,119 @@
-"""From a dense block of scores to each lane's best items, and to the places of given ones."""
+"""From lanes of scores to each lane's best items, and to the places of given ones."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
 from bipartite_rec.kernels.jit import kernel
-from bipartite_rec.kernels.lanes import LANES, new_block, row_at
-from bipartite_rec.kernels.rows import Rows, scratch
+from bipartite_rec.kernels.lanes import as_marks, new_block, place, scratch_block, spread
+from bipartite_rec.kernels.rows import ALL_ONES, Rows, single_entries
+from bipartite_rec.kernels.vectors import LANES, lanes_above, sum_rows
 
-_NO_KEY = np.iinfo(np.int64).min
-
-
-@intrinsic
-def _lanes_reaching(_: Any, block: Any, row: Any, floors: Any) -> Any:
-    """A bit for each lane in which ``block[row] >= floors``."""
-
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        scores = builder.load(row_at(context, builder, block, arguments[0], arguments[1]), align=4)
-        limits = builder.load(row_at(context, builder, floors, arguments[2], cgutils.intp_t(0)), align=4)
-        return builder.bitcast(builder.fcmp_ordered(">=", scores, limits), ir.IntType(LANES))
-
-    return types.uint64(block, types.intp, floors), generate
+_LOW = 0xFFFFFFFF
 
 
-@kernel
-def _group_maxima(block: np.ndarray, maxima: np.ndarray) -> None:
-    groups = len(maxima)
-    for first in range(0, len(block), groups):
-        for group in range(min(groups, len(block) - first)):
-            row = np.uint64(first + group)
-            for lane in range(LANES):
-                score, most = block[row, lane], maxima[group, lane]
-                maxima[group, lane] = score if score > most else most
+class Pull(NamedTuple):
+    """The scores ``factors[:, None] * (rows @ block)``, not worked out yet, so that they need never be stored."""
 
+    rows: Rows
+    block: np.ndarray
+    factors: np.ndarray
 
-@kernel
-def _contenders(
-    block: np.ndarray, order: np.ndarray, floors: np.ndarray, n: int, keys: np.ndarray, counts: np.ndarray
-) -> int:
-    """List, for each lane, what reaches its floor, as keys that sort by score and then by `order`."""
-    ties = counts[1]
-    for rank in range(len(order)):
-        row = order[rank]
-        lanes = _lanes_reaching(block, row, floors)  # type: ignore[call-arg]
-        while lanes:
-            lane = trailing_zeros(lanes)
-            lanes &= lanes - np.uint64(1)
-            score = block[row, lane] + np.float32(0)  # no negative zero
-            bits = np.int64(np.float32(score).view(np.int32))
-            keys[lane, counts[0, lane]] = ((bits ^ 0x7FFFFFFF if bits < 0 else bits) << 32) | (
-                0xFFFFFFFF - rank
-            )
-            counts[0, lane] += 1
-            if score == floors[lane]:
-                ties[lane] += 1
-                if ties[lane] == n:  # later ties lose
-                    floors[lane] = np.nextafter(score, np.float32(np.inf))
-    longest = n
-    for lane in range(LANES):
-        longest = max(longest, counts[0, lane])
-    for lane in range(LANES):
-        for spare in range(counts[0, lane], longest):
-            keys[lane, spare] = _NO_KEY
-    return longest
+    @classmethod
+    def of(cls, scores: np.ndarray) -> "Pull":
+        """A block of finished scores, of up to `LANES` lanes."""
+        if scores.shape[1] != LANES:
+            narrow, scores = scores, new_block(len(scores))
+            scores[:, : narrow.shape[1]] = narrow
+        return cls(
+            single_entries(np.arange(len(scores))),
+            np.ascontiguousarray(scores, np.float32),
+            np.ones(len(scores)),
+        )
+
+    def scores(self) -> np.ndarray:
+        return spread(*self)
 
 
 @kernel
-def _unpack(
-    keys: np.ndarray, block: np.ndarray, order: np.ndarray, items: np.ndarray, scores: np.ndarray
+def key_of(score: float, rank: int) -> int:
+    """One int64 that sorts by float32 score, and among equal scores puts the lowest rank highest."""
+    bits = np.int64(np.float32(score + np.float32(0)).view(np.int32))  # adding 0 turns -0.0 into 0.0
+    return ((bits ^ 0x7FFFFFFF if bits < 0 else bits) << 32) | (_LOW - rank)  # type: ignore[return-value]
+
+
+@kernel
+def score_of(key: int) -> float:
+    bits = key >> 32
+    return np.int32(bits ^ 0x7FFFFFFF if bits < 0 else bits).view(np.float32)  # type: ignore[return-value]
+
+
+NO_KEY = np.int64(-0x7F800001 << 32)  # of the score -inf
+
+
+@kernel
+def replace_worst(heaps: np.ndarray, heap: int, key: int) -> float:
+    """Put `key` into a row of `heaps` in place of its root, the least, and return the new root's score."""
+    size, at = np.uint64(heaps.shape[1]), np.uint64(0)
+    one = np.uint64(1)
+    while at + at + one < size:
+        child = at + at + one
+        if child + one < size:
+            child += np.uint64(heaps[heap, child + one] < heaps[heap, child])
+        if key < heaps[heap, child]:
+            break
+        heaps[heap, at], at = heaps[heap, child], child
+    heaps[heap, at] = key
+    return score_of(heaps[heap, 0])
+
+
+@kernel
+def _pull_best(
+    pull: Pull, order: np.ndarray, barred: np.ndarray, floors: np.ndarray, heaps: np.ndarray, out: np.ndarray
 ) -> None:
-    for lane in range(items.shape[0]):
+    (starts, columns, values), block, factors = pull
+    for rank in range(len(order)):
+        item = order[rank]
+        row = item if len(out) > 1 else np.uint32(0)
+        if len(values):
+            sum_rows(out, row, block, columns, values, starts[item], starts[item + 1], factors[item])
+        else:
+            sum_rows(out, row, block, columns, None, starts[item], starts[item + 1], factors[item])
+        # Items come in the order that breaks ties, so only a higher score displaces one.
+        lanes = lanes_above(out, row, floors) & ~barred[item]
+        while lanes:
+            lane = np.int64(trailing_zeros(lanes))
+            lanes &= lanes - np.uint64(1)
+            floors[lane] = replace_worst(heaps, lane, key_of(out[row, lane], rank))  # type: ignore[arg-type]
+
+
+@kernel
+def unpack(keys: np.ndarray, order: np.ndarray, items: np.ndarray, scores: np.ndarray) -> None:
+    """Turn rows of ascending keys into lists, best first."""
+    for row in range(items.shape[0]):
         for position in range(items.shape[1]):
-            key = keys[lane, -1 - position]
-            if key != _NO_KEY:
-                row = order[0xFFFFFFFF - (key & 0xFFFFFFFF)]
-                items[lane, position], scores[lane, position] = row, block[row, lane]
+            key = keys[row, -1 - position]
+            if key != NO_KEY:
+                items[row, position], scores[row, position] = order[_LOW - (key & _LOW)], score_of(key)
 
 
-def best_in_lanes(block: np.ndarray, order: np.ndarray, items: np.ndarray, scores: np.ndarray) -> None:
-    """Write each lane's best rows into a row of `items` and `scores`. Ties go by `order`; -inf is never listed."""
-    n = items.shape[1]
-    # The n-th largest of the maxima of 2n groups is a floor that few rows beyond the best n reach.
-    maxima = np.full((min(2 * n, len(block)), LANES), np.finfo(np.float32).min)
-    _group_maxima(block, maxima)
-    floors = np.sort(maxima.T)[:, -n].copy()
-    floors[len(items) :] = np.inf
-    keys = scratch("contenders", LANES * len(block), np.int64).reshape(LANES, -1)
-    longest = _contenders(block, order, floors, n, keys, np.zeros((2, LANES), np.int64))
-    _unpack(np.sort(keys[:, :longest]), block, order, items, scores)
+def best_in_lanes(
+    pull: Pull, skip: Rows, order: np.ndarray, items: np.ndarray, scores: np.ndarray, store: bool
+) -> np.ndarray:
+    """Write each lane's best items outside `skip` into a row of `items` and `scores`; ties go by `order`.
+
+    With `store`, also return the block of all scores, with -inf for those in `skip`.
+    """
+    floors = np.full(LANES, np.inf, np.float32)
+    floors[: len(items)] = -np.inf
+    heaps, out = np.full(items.shape, NO_KEY), scratch_block("scores", len(order) if store else 1)
+    _pull_best(pull, order, as_marks(skip, len(order)), floors, heaps, out)
+    heaps.sort()
+    unpack(heaps, order, items, scores)
+    if store:
+        place(skip._replace(values=ALL_ONES), out, -np.inf)
+    return out
 
 
 @kernel

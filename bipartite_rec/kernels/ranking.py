@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bipartite_rec.kernels.formulas import Weighing
 from bipartite_rec.kernels.jit import kernel
-from bipartite_rec.kernels.lane_lists import best_in_lanes, positions_in_lanes
-from bipartite_rec.kernels.lanes import LANES, new_block, place
-from bipartite_rec.kernels.products import Keep, Weighing, multiply
-from bipartite_rec.kernels.rows import ALL_ONES, Rows, scratch
+from bipartite_rec.kernels.lane_lists import Pull, best_in_lanes, positions_in_lanes
+from bipartite_rec.kernels.products import Keep, multiply
+from bipartite_rec.kernels.rows import Rows, scratch
 from bipartite_rec.kernels.runner import map_blocks
+from bipartite_rec.kernels.vectors import LANES
 
 
 class Sources(NamedTuple):
@@ -56,15 +57,15 @@ class Lists(NamedTuple):
     positions: np.ndarray  # of each probe link, from 1
 
 
-Route = Callable[[Sources], Product | np.ndarray]
+Route = Callable[[Sources], Product | Pull | np.ndarray]
 
 
 class Scorer(ABC):
     """A fitted model's arithmetic. It holds arrays only, since it is what a cluster is sent."""
 
     @abstractmethod
-    def score_lanes(self, sources: Sources) -> np.ndarray:
-        """A float32 block of items x lanes for up to `LANES` sources. The caller may overwrite it."""
+    def score_lanes(self, sources: Sources) -> Pull | np.ndarray:
+        """The scores of up to `LANES` sources: a float32 block of items x lanes, or the last step to one."""
 
     def plan(self, sources: Sources) -> tuple[Route, list[slice]]:
         """The cheapest way to score `sources`, and the blocks to do it in."""
@@ -96,7 +97,8 @@ def _dense_scores(job: tuple[Route, Sources, slice], block: slice) -> np.ndarray
         return (
             multiply(*scored).to_csr(len(scored.weighing.target_sizes))[:, items].toarray().astype(np.float32)
         )
-    return scored[items, : block.stop - block.start].T.copy()
+    dense = scored.scores() if isinstance(scored, Pull) else scored
+    return dense[items, : block.stop - block.start].T.copy()
 
 
 class _Job(NamedTuple):
@@ -124,13 +126,10 @@ class _Job(NamedTuple):
                     multiply(*scored, skip, Keep(0, 0.0, tie_ranks)), skip, probe, tie_ranks, positions
                 )
         else:
-            if scored.shape[1] != LANES:
-                narrow, scored = scored, new_block(len(scored))
-                scored[:, : narrow.shape[1]] = narrow
-            place(skip._replace(values=ALL_ONES), scored, -np.inf)
-            best_in_lanes(scored, order, items, scores)
+            pull = scored if isinstance(scored, Pull) else Pull.of(scored)
+            every_score = best_in_lanes(pull, skip, order, items, scores, store=probe is not None)
             if probe is not None:
-                positions = positions_in_lanes(scored, tie_ranks, probe)
+                positions = positions_in_lanes(every_score, tie_ranks, probe)
         return Lists(items, scores, positions)
 
 

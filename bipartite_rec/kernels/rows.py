@@ -86,6 +86,23 @@ def stacked(parts: Sequence[Rows]) -> Rows:
     return Rows(starts, np.concatenate([p.columns for p in parts]), np.concatenate([p.values for p in parts]))
 
 
+@kernel
+def _side_by_side(left: Rows, right: Rows, columns: np.ndarray) -> None:
+    filled = 0
+    for row in range(len(left.starts) - 1):
+        for part in (left, right):
+            for entry in range(part.starts[row], part.starts[row + 1]):
+                columns[np.uint64(filled)] = part.columns[entry]
+                filled += 1
+
+
+def side_by_side(left: Rows, right: Rows) -> Rows:
+    """Each row with the columns of both, unsorted and without values."""
+    columns = np.empty(len(left.columns) + len(right.columns), np.uint32)
+    _side_by_side(left, right, columns)
+    return Rows(left.starts + right.starts, columns, ALL_ONES)
+
+
 class Links(NamedTuple):
     """A link matrix read from either side. A degree is the sum of a node's weights."""
 

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.kernels.products import Keep, Weighing, multiply
+from bipartite_rec.kernels.formulas import Formula, Weighing
+from bipartite_rec.kernels.products import Keep, multiply
 from bipartite_rec.kernels.rows import Links, Rows, blocks_of, single_entries, stacked, steps_of
 from bipartite_rec.kernels.runner import map_blocks
 from bipartite_rec.projection.weightings import WEIGHTINGS, Weighting
@@ -17,7 +18,7 @@ class EdgeFinder(NamedTuple):
 
     outward: Rows
     back: Rows
-    formula: int
+    formula: Formula
     sizes: np.ndarray
     keep: Keep
     self_loops: bool

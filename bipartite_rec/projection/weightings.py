@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bipartite_rec.errors import require_choice
-from bipartite_rec.kernels import products
+from bipartite_rec.kernels import formulas
 from bipartite_rec.kernels.rows import Rows
 
 
@@ -16,13 +16,13 @@ def _inverse(values: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Weighting:
-    formula: int
+    formula: formulas.Formula
     neighbor_share: Callable[[np.ndarray], np.ndarray] | None = None  # by the neighbor's degree; None is 1
     takes_weights: bool = False
 
     @property
     def directed(self) -> bool:
-        return self.formula in (products.PER_SOURCE, products.PER_TARGET)
+        return self.formula in (formulas.PER_SOURCE, formulas.PER_TARGET)
 
     def shared_out(self, rows: Rows, neighbor_degrees: np.ndarray) -> Rows:
         """The links in `rows`, each worth what its neighbor counts for."""
@@ -32,16 +32,16 @@ class Weighting:
 
 
 WEIGHTINGS = {
-    "resource_allocation": Weighting(products.PER_SOURCE, _inverse, takes_weights=True),
-    "heat": Weighting(products.PER_TARGET, _inverse, takes_weights=True),
-    "symmetric_allocation": Weighting(products.SALTON, _inverse, takes_weights=True),
-    "count": Weighting(products.SUM, takes_weights=True),
-    "newman": Weighting(products.SUM, lambda k: _inverse(k - 1)),
-    "adamic_adar": Weighting(products.SUM, lambda k: _inverse(np.log(np.maximum(k, 1)))),
-    "salton": Weighting(products.SALTON, takes_weights=True),
-    "jaccard": Weighting(products.JACCARD),
-    "overlap": Weighting(products.OVERLAP),
-    "proximity": Weighting(products.PROXIMITY),
+    "resource_allocation": Weighting(formulas.PER_SOURCE, _inverse, takes_weights=True),
+    "heat": Weighting(formulas.PER_TARGET, _inverse, takes_weights=True),
+    "symmetric_allocation": Weighting(formulas.SALTON, _inverse, takes_weights=True),
+    "count": Weighting(formulas.SUM, takes_weights=True),
+    "newman": Weighting(formulas.SUM, lambda k: _inverse(k - 1)),
+    "adamic_adar": Weighting(formulas.SUM, lambda k: _inverse(np.log(np.maximum(k, 1)))),
+    "salton": Weighting(formulas.SALTON, takes_weights=True),
+    "jaccard": Weighting(formulas.JACCARD),
+    "overlap": Weighting(formulas.OVERLAP),
+    "proximity": Weighting(formulas.PROXIMITY),
 }
 WEIGHTINGS["cosine"] = WEIGHTINGS["salton"]
 SYMMETRIC = tuple(name for name, weighting in WEIGHTINGS.items() if not weighting.directed)

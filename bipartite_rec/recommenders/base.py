@@ -16,7 +16,7 @@ from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
 from bipartite_rec.graph.to_networkx import require_memory
 from bipartite_rec.kernels.ranking import Lists, Popularity, Scorer, Sources
-from bipartite_rec.kernels.rows import Links, Rows, links_of, one_row, rows_of, starts_of
+from bipartite_rec.kernels.rows import Links, Rows, links_of, one_row, rows_of, side_by_side, starts_of
 from bipartite_rec.recommenders.storage import write_model
 
 Learned = dict[str, np.ndarray]
@@ -37,7 +37,9 @@ class Fitted:
     def seen(self) -> Rows:
         """What each user has or disliked."""
         B = self.graph
-        return rows_of(B.matrix if B.disliked is None else B.matrix + B.disliked)
+        return (
+            rows_of(B.matrix) if B.disliked is None else side_by_side(rows_of(B.matrix), rows_of(B.disliked))
+        )
 
 
 class Recommender(ABC):

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from bipartite_rec.errors import require_number
-from bipartite_rec.kernels.products import PER_TARGET
+from bipartite_rec.kernels.formulas import PER_TARGET
 from bipartite_rec.kernels.ranking import Scorer
 from bipartite_rec.kernels.rows import Links
 from bipartite_rec.kernels.walk import Walk
