@@ -23,7 +23,7 @@ def hitting_rate(evaluation: Evaluation, *, max_length: int | None = None, ax: A
         What `evaluate` returned.
     max_length
         The longest list; by default the one with which the best model finds nine in ten probe links,
-        up to 1,000.
+        from 100 to 1,000 if the lists are that long.
     ax
         Where to draw; by default in a new figure.
 
@@ -42,7 +42,8 @@ def hitting_rate(evaluation: Evaluation, *, max_length: int | None = None, ax: A
     """
     positions = _sorted_by_model(evaluation, "position")
     if max_length is None:
-        max_length = int(np.clip(min(np.quantile(own, 0.9) for own in positions.values()), 10, 1000))
+        enough = np.clip(min(np.quantile(own, 0.9) for own in positions.values()), 100, 1000)
+        max_length = int(min(enough, max(own[-1] for own in positions.values()) + 1))
     longest = require_count("max_length", max_length)
     lengths = np.unique(np.linspace(0, longest, _MOST_POINTS).round())
     ax = chart_axes(ax)
@@ -52,7 +53,7 @@ def hitting_rate(evaluation: Evaluation, *, max_length: int | None = None, ax: A
             lengths, np.searchsorted(own, lengths, side="right") / len(own), **line_style(number)
         )
         legend.append((line, name, ""))
-    ax.set(xlim=(0, longest), ylim=(0, None))
+    ax.set(xlim=(0, longest), ylim=(0, min(ax.get_ylim()[1], 1.02)))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     return finish(ax, "Length of the list, L", "Hitting rate (higher is better)", legend, "lower right")

@@ -203,8 +203,8 @@ def _cards(
     for shade, anchor, middle in zip(shades.tolist(), wanted, middles, strict=True):
         users, items = table.members(shade)
         figures = f"{counted(len(users), sides[0])}, {counted(len(items), sides[1])}"
-        figures += f"; {table.lift[shade, shade]:.1f}× chance" if shade < REST and len(users) else ""
-        card = Box(box.left + 24, middle - height / 2 + 1, box.right, middle + height / 2 - 1)
+        figures += f"; {table.cohesion(shade)[1]}" if shade < REST else ""
+        card = Box(box.left + 24, middle - height / 2 + 2.5, box.right, middle + height / 2 - 2.5)
         head = table.card(canvas, card, shade, figures)
         elbow = [(box.left + 5, anchor), (box.left + 8, anchor), (box.left + 20, head), (box.left + 25, head)]
         canvas.strokes([elbow], [fill(shade)] if shade < REST else MUTED, 0.8)

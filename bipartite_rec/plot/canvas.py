@@ -23,6 +23,7 @@ from bipartite_rec.plot.text import LINE, Label, shorten, width_of, wrap
 Size = tuple[float, float]
 
 USER_MARK, ITEM_MARK = "^", "o"
+SOLID_MARKS = ("D", "s", "P")  # black, for the highlighted lists after the first
 MARGIN = 6.0
 _SMALLEST = (440.0, 320.0)
 _LAYOUT_PAD = 6.0  # what constrained layout keeps around an Axes
@@ -47,7 +48,7 @@ def axes_for(ax: Axes | None, size: Size) -> Axes:
     """The caller's Axes, or one in a new figure of `size` points."""
     if ax is None:
         inches = (size[0] + _LAYOUT_PAD) / 72, (size[1] + _LAYOUT_PAD) / 72
-        return plt.subplots(figsize=inches, layout="constrained", facecolor="white")[1]
+        return plt.subplots(figsize=inches, layout="constrained")[1]
     if not isinstance(ax, Axes):
         raise TypeError(f"ax must be one Matplotlib Axes, not {type(ax).__name__}.")
     return ax
@@ -55,7 +56,7 @@ def axes_for(ax: Axes | None, size: Size) -> Axes:
 
 def points_of(ax: Axes) -> np.ndarray:
     """The width and height that `ax` has been given, in points."""
-    return ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
+    return np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size) * 72 / ax.figure.dpi
 
 
 class _Scaler(Artist):
@@ -93,15 +94,18 @@ class Canvas:
 
     def __init__(self, ax: Axes | None, size: Size, least: Size = _SMALLEST) -> None:
         self.ax = axes_for(ax, size)
+        self.ax.xaxis.set_visible(False)
+        self.ax.yaxis.set_visible(False)
+        self.ax.spines[:].set_visible(False)
         if ax is not None:
+            whole = ax.figure.figure  # also from inside a subfigure
+            if engine := whole.get_layout_engine():
+                engine.execute(whole)  # it has yet to give the Axes its size
             points = points_of(ax)
             enlarged = max(1.0, np.sqrt(points.prod() / np.prod(size)))
             size = tuple(points / min(enlarged, *(points / np.minimum(least, size))))
         self.width, self.height = size
         self.ax.set(xlim=(0, self.width), ylim=(self.height, 0), aspect="equal", facecolor="white")
-        self.ax.xaxis.set_visible(False)
-        self.ax.yaxis.set_visible(False)
-        self.ax.spines[:].set_visible(False)
         self._scaler = _Scaler(size)
         self._add(self._scaler)
 
@@ -176,7 +180,14 @@ class Canvas:
         x, y = box.left, box.bottom - 6
         for text, marker in entries:
             text = shorten(text, box.width / len(entries) - 26, 8.5)
-            self.marks([x + 5, y], 4, "white", marker, edgecolors=INK, linewidths=0.8)
+            self.marks(
+                [x + 5, y],
+                4,
+                INK if marker in SOLID_MARKS else "white",
+                marker,
+                edgecolors=INK,
+                linewidths=0.8,
+            )
             self.text(x + 13, y, text, 8.5)
             x += width_of(text, 8.5) + 26
         return box._replace(bottom=y - 10) if entries else box

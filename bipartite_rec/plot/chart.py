@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from bipartite_rec.plot.canvas import axes_for, points_of
 from bipartite_rec.plot.palette import COLORS, FAINT, INK, MUTED
-from bipartite_rec.plot.text import literal, shorten
+from bipartite_rec.plot.text import literal, shorten, width_of
 
 _SIZE = (440.0, 310.0)
 _DASHES = ("-", (0, (5, 1.5)), (0, (4, 1.2, 1, 1.2)), (0, (1, 1.2)))
@@ -34,9 +34,10 @@ def finish(ax: Axes, x: str, y: str, legend: list[tuple[Any, str, str]], corner:
     ax.set_axisbelow(True)
     literal(ax.set_xlabel(x, fontsize=size))
     literal(ax.set_ylabel(y, fontsize=size))
-    size = min(0.9 * size, height / (1.8 * len(legend) + 2))
     for line, name, figures in legend:
-        line.set_label(shorten(name, 0.85 * width - (4 + 0.55 * len(figures)) * size, size) + figures)
+        line.set_label(shorten(name, 30, 1) + figures)
+    widest = max(width_of(line.get_label(), 1) for line, _, _ in legend)
+    size = min(0.9 * size, height / (1.8 * len(legend) + 2), width / (widest + 5))
     box = ax.legend(
         [line for line, _, _ in legend],
         [line.get_label() for line, _, _ in legend],

@@ -15,7 +15,7 @@ def count_crossings(A: np.ndarray) -> int:
 def few_crossings(A: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Order the rows and columns of a 0/1 matrix: barycenter sweeps from several starts, then sifting."""
     rng = np.random.default_rng(seed)
-    tried = [_swept(A, rng.random(A.shape[1])) for _ in range(_STARTS)]
+    tried = [_swept(A, rng.permutation(np.arange(A.shape[1]))) for _ in range(_STARTS)]
     rows, columns = min(tried, key=lambda orders: count_crossings(A[np.ix_(*orders)]))
     for _ in range(4):
         rows = rows[_sifted(A[np.ix_(rows, columns)])]

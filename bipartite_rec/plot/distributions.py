@@ -45,7 +45,7 @@ def degrees(G: GraphLike, *, sides: Sides = SIDES, ax: Axes | None = None) -> Ax
             values, shares, marker=marker, color=color, lw=1, ms=5 if len(values) < 30 else 3, mew=0
         )
         figures = f", median {np.median(linked):,g}" if len(linked) else ""
-        figures += f" ({len(own) - len(linked):,} more have no link)" if len(linked) < len(own) else ""
+        figures += f" ({len(own) - len(linked):,} more without links)" if len(linked) < len(own) else ""
         legend.append((line, counted(len(linked), noun), figures))
 
     most, rarest = max(2, *map(np.max, both)), 1 / max(2, *A.shape)

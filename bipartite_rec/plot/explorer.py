@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from bipartite_rec.communities import Partition
 from bipartite_rec.communities.network import AnyGraph
@@ -16,6 +17,7 @@ from bipartite_rec.plot.palette import COLORS, GRAY, REST, is_light
 from bipartite_rec.plot.wording import SIDES, Sides, full_name, noun_for, require_sides
 
 _NEIGHBORS = 10
+_LONGEST_LINK = 55  # on a large map; longer ones would gray it over
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,7 +43,8 @@ class Explorer:
     def _repr_html_(self) -> str:
         return (
             f'<iframe title="{html.escape(self.title)}" sandbox="allow-scripts" '
-            f'style="width:100%;height:680px;border:1px solid #dfe1e5" srcdoc="{html.escape(self.html)}"></iframe>'
+            f'style="width:100%;height:680px;border:1px solid #dfe1e5" '
+            f'srcdoc="{html.escape(self.html)}"></iframe>'
         )
 
     def __repr__(self) -> str:
@@ -87,6 +90,9 @@ def _data(atlas: Atlas, seed: int) -> dict[str, Any]:
     scene = scene_of(atlas, atlas.positions(seed))
     radii = scene.radii(FRAME)
     x, y = scene.spaced(FRAME, radii).round(1).T
+    edges = sparse.triu(atlas.links).tocoo()
+    lengths = np.hypot(x[edges.row] - x[edges.col], y[edges.row] - y[edges.col])
+    drawn = (lengths < _LONGEST_LINK) | (edges.nnz < 1000)
     closest = heaviest(atlas.weights, _NEIGHBORS)
     return {
         "x": x.tolist(),
@@ -99,7 +105,8 @@ def _data(atlas: Atlas, seed: int) -> dict[str, Any]:
         "community": atlas.groups.labels[atlas.nodes].tolist(),
         "shade": scene.shades.tolist(),
         "neighbors": [own[row[own] > 0].tolist() for own, row in zip(closest, atlas.weights, strict=True)],
-        "links": [pair for pair in np.transpose(atlas.links.nonzero()).tolist() if pair[0] < pair[1]],
+        "links": np.transpose(edges.coords)[drawn].tolist(),
+        "allLinks": bool(drawn.all()),
         "namingOrder": scene.naming_order().tolist(),
         "colors": [*COLORS, GRAY],
         "light": [is_light(shade) for shade in range(REST + 1)],

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bipartite_rec.communities import Communities, Partition, as_communities, leiden
-from bipartite_rec.communities.network import network_of
+from bipartite_rec.communities.network import Network, network_of
 from bipartite_rec.communities.quality import labels_on
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency, Side
@@ -42,9 +42,8 @@ class Groups:
         best = self.described.characteristic_items(_NAMES).query(f"community < {REST}")
         position = {node: place for place, node in enumerate(side.nodes)}
         names: dict[int, list[str]] = {number: [] for number in range(REST)}
-        for number, name in zip(
-            best["community"], names_of(side, map(position.get, best["node"])), strict=True
-        ):  # type: ignore[arg-type]
+        titles = names_of(side, [position[node] for node in best["node"]])
+        for number, name in zip(best["community"], titles, strict=True):
             names[number].append(name)
         return {number: own or [f"Community {number}"] for number, own in names.items()}
 
@@ -93,16 +92,23 @@ def _usual_years(titles: list[str | None]) -> str:
 def groups_of(graph: Biadjacency | Projection, partition: Partition | None, seed: int) -> Groups:
     """Take `partition`, or find one. A node that it lacks is alone."""
     require_count("seed", seed, 0)
-    if partition is None:
-        found = leiden(graph, seed=seed)
-        return Groups(found.labels, found.modularity, found)
-    network, given = network_of(graph), as_communities(partition)
+    given = leiden(graph, seed=seed) if partition is None else as_communities(partition)
+    network = network_of(graph)
     labels = labels_on(network, given)
     score, inside = network.measure(labels)
-    if not network.bipartite and given.modularity_kind == "Barber" and labels.max() < len(given):
-        # Named from the whole graph, a community is called the same here as in the other figures.
-        return Groups(labels, score, given)
+    if not network.bipartite:
+        if given.modularity_kind == "Barber" and labels.max() < len(given):
+            # Named from the whole graph, a community is called the same here as in the other figures.
+            return Groups(labels, score, given)
+        inside = network.degrees * _weight_kept(network, labels)
     return Groups(labels, score, Communities(network.sides, labels, network.degrees, inside))
+
+
+def _weight_kept(network: Network, labels: np.ndarray) -> np.ndarray:
+    """The share of each node's weight that stays inside. In a dense projection, edge counts tell nothing."""
+    edges = network.matrix.tocoo()
+    kept = np.bincount(edges.row, edges.data * (labels[edges.row] == labels[edges.col]), len(labels))
+    return kept / np.maximum(network.strengths[0], np.finfo(float).tiny)
 
 
 def badge(canvas: Canvas, x: float, y: float, number: int) -> None:

@@ -1,6 +1,7 @@
 """The map of a projection, and its layout."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from bipartite_rec.communities.network import AnyGraph
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Side
 from bipartite_rec.plot.atlas import Atlas, atlas_of, closeness, mappable, side_of_map
-from bipartite_rec.plot.canvas import ITEM_MARK, Box, Canvas
+from bipartite_rec.plot.canvas import ITEM_MARK, SOLID_MARKS, Box, Canvas
 from bipartite_rec.plot.embedding import MOST_FOR_STRESS
 from bipartite_rec.plot.groups import community_key, groups_of
 from bipartite_rec.plot.scene import Scene
@@ -25,7 +26,7 @@ Highlight = Iterable[Any] | Mapping[str, Iterable[Any]]
 SIZE, SMALL_SIZE = (800.0, 580.0), (560.0, 400.0)
 FRAME = Box(6, 47, 794, 574)  # what a title and a caption leave of SIZE
 _SMALL_UP_TO = 40
-_MARKERS = (ITEM_MARK, "D", "s", "^")
+_MARKERS = (ITEM_MARK, *SOLID_MARKS)
 
 
 def projection(
@@ -170,13 +171,10 @@ def _keys(nodes: Any, kind: str) -> Any:
 def _given(atlas: Atlas, pos: Positions) -> np.ndarray:
     if not isinstance(pos, Mapping):
         raise TypeError(f"pos must be a dict from node to (x, y), not {type(pos).__name__}.")
-    xy = np.empty((len(atlas.shown), 2))
+    xy = np.full((len(atlas.shown), 2), np.nan)
     for row, node in enumerate(atlas.side.nodes[position] for position in atlas.shown):
-        point = pos.get(node)
-        if (
-            np.shape(point) != (2,)
-            or not np.isfinite(point := pd.to_numeric(list(point), errors="coerce")).all()
-        ):  # type: ignore[arg-type]
+        with suppress(KeyError, TypeError, ValueError):
+            xy[row] = np.reshape(pos[node], 2)
+        if not np.isfinite(xy[row]).all():
             raise DataError(f"pos needs two numbers for every node, but has {pos.get(node)!r} for {node!r}.")
-        xy[row] = point
     return xy * (1, -1)

@@ -115,16 +115,13 @@ def _flows(canvas: Canvas, table: Table, title: str, sides: Sides) -> None:
     for shade, y, (users, items) in zip(shades, middles, members, strict=True):
         for x, degrees, marker in ((users_x, users, USER_MARK), (items_x, items, ITEM_MARK)):
             _disc(canvas, (x, y), np.sort(degrees)[::-1][::each] / table.degrees.max(), pitch, shade, marker)
-        lines = []
-        if shade < REST and len(users):
-            kept = table.links[shade, shade] / table.links[shade].sum()
-            lines = [f"{kept:.0%} of links inside", f"{table.lift[shade, shade]:.1f}× chance"]
+        lines = table.cohesion(shade) if shade < REST else []
         lines = lines[: max(int((step - 14) / 10.4), 0)]
         x, top = users_x - radius - 6, y - 6.2 - 5.2 * len(lines)
         count = shorten(counted(len(users), sides[0]), 94, 9.5, True)
         top = canvas.lines(x, top, [count], 9.5, bold=True, ha="right", color=ink(shade))
         canvas.lines(x, top, lines, 8, ha="right", color=MUTED)
-        card = Box(items_x + radius + 8, y - step / 2, box.right, y + step / 2)
+        card = Box(items_x + radius + 8, y - step / 2 + 2, box.right, y + step / 2 - 2)
         table.card(canvas, card, shade, counted(len(items), sides[1]))
     _ribbons(canvas, table, users_x + radius + 9, items_x - radius - 9, middles, 0.72 * step)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from bipartite_rec.plot.canvas import Box, Canvas
-from bipartite_rec.plot.palette import MUTED
+from bipartite_rec.plot.palette import INK, MUTED
 from bipartite_rec.plot.text import LINE, width_of
 
 # Right, left, above, below, then the corners: the order in which readers look for a label.
@@ -79,12 +79,16 @@ class Board:
         self._worth[notable] = np.linspace(6, 2, len(notable))
         self.box, self.xy, self.radii = box, xy, radii
         self.tags: list[Tag] = []
-        self.texts = np.empty((0, 4))
+        self.texts, self._avoided = np.empty((0, 4)), np.empty((0, 4))
         self._guarded = np.zeros(len(xy), bool)
 
     def guard(self, nodes: np.ndarray | int) -> None:
         """Keep text off these nodes, and keep them where they are."""
         self._guarded[nodes] = True
+
+    def avoid(self, points: np.ndarray) -> None:
+        """Keep text off these points, such as those of links, where there is a choice."""
+        self._avoided = np.hstack([points - 1.5, points + 1.5])
 
     def reserve(self, box: Box) -> None:
         self.texts = np.vstack([self.texts, box])
@@ -93,7 +97,7 @@ class Board:
         return np.vstack([self.texts, self._squares(1.0)[self._guarded]])
 
     def tag(self, node: int, lines: list[str], size: float, *, leader: bool = False) -> bool:
-        """Label a node where that hides least, if a spot is free; with `leader`, at the end of a line if need be."""
+        """Label a node at the free spot that hides least, if any. `leader` allows one further off."""
         if (
             not leader
             and _overlaps(self._squares(3.0)[[node]], self.obstacles()).any()
@@ -114,7 +118,8 @@ class Board:
                 # A label that ends near another disc could be taken for that one's.
                 hidden = _overlaps(spots + np.array([-6, -2, 6, 2]), discs)
                 hidden[:, node] = 0
-                best = np.where(free, hidden @ self._worth + _RELUCTANCE, np.inf).argmin()
+                costs = hidden @ self._worth + _overlaps(spots, self._avoided).sum(axis=1) + _RELUCTANCE
+                best = np.where(free, costs, np.inf).argmin()
                 line = np.array([self.xy[node], anchors[best]]) if length else None
                 self.tags.append(Tag(node, lines, size, Box(*spots[best]), line))
                 self.reserve(self.tags[-1].box)
@@ -135,14 +140,14 @@ class Board:
             xy[discs, ways % 2] += reach[discs, texts, ways] * np.where(ways < 2, -1, 1)
             self.xy = np.where(free[:, None], _inside(xy, radii, self.box), self.xy)
 
-    def write(self, canvas: Canvas) -> None:
-        """Draw the tags."""
+    def write(self, canvas: Canvas, stressed: np.ndarray) -> None:
+        """Draw the tags; in gray, but for those of the `stressed` nodes."""
         for node, lines, size, box, _ in self.tags:
             # Flush with the side that faces its node, since the box is a little wider than the text.
             x = float(np.clip(self.xy[node, 0], box.left, box.right))
             align = {box.left: "left", box.right: "right"}.get(x, "center")
             x = (box.left + box.right) / 2 if align == "center" else x
-            canvas.lines(x, box.top, lines, size, halo=True, ha=align)
+            canvas.lines(x, box.top, lines, size, halo=True, ha=align, color=INK if stressed[node] else MUTED)
         canvas.strokes([tag.leader for tag in self.tags if tag.leader is not None], MUTED, 0.6, zorder=4.5)
 
     def _squares(self, pad: float) -> np.ndarray:

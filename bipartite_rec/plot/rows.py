@@ -10,13 +10,13 @@ from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
 from bipartite_rec.plot.canvas import ITEM_MARK, USER_MARK, Canvas
 from bipartite_rec.plot.crossings import few_crossings
-from bipartite_rec.plot.groups import groups_of
+from bipartite_rec.plot.groups import Groups, groups_of
 from bipartite_rec.plot.palette import INK, REST, fill
-from bipartite_rec.plot.text import LINE, shorten, width_of, wrap
+from bipartite_rec.plot.text import LINE, in_two_lines, shorten, width_of, wrap
 from bipartite_rec.plot.wording import SIDES, Sides, counted, full_name, names_of, require_sides
 
 _WHOLE_UP_TO = 120  # nodes in a row
-_CHOSEN = (14, 22)  # how many users and items stand for a larger graph
+_CHOSEN = (16, 25)  # how many users and items stand for a larger graph
 
 
 class Excerpt(NamedTuple):
@@ -38,7 +38,7 @@ def bipartite(
 ) -> Axes:
     """Draw users above and items below, in an order under which few links cross.
 
-    Of a graph with over 120 nodes on a side, only the best linked are drawn, and the caption says so.
+    Of a graph with over 120 nodes on a side, only a sample is drawn, and the caption says so.
 
     Parameters
     ----------
@@ -47,7 +47,7 @@ def bipartite(
     communities
         What colors the nodes: a `Communities`, a list of sets or a dict; by default ``leiden(G, seed=seed)``.
     around
-        A user or an item, by id, node name or title. Only it, its neighbors and the nodes most like it are drawn.
+        A user or an item, by id, node name or title: draw it, its neighbors and the nodes most like it.
     title, sides, seed, ax
         As for `projection`.
 
@@ -60,10 +60,13 @@ def bipartite(
     """
     B = as_biadjacency(G)
     require_sides(sides)
-    users, items, caption, focus = (
-        _whole_or_core(B, sides) if around is None else _surroundings(B, around, sides)
-    )
     groups, cut = groups_of(B, communities, seed), len(B.users)
+    if around is not None:
+        users, items, caption, focus = _surroundings(B, around, sides)
+    elif max(B.matrix.shape) <= _WHOLE_UP_TO or not B.matrix.nnz:
+        users, items, caption, focus = _whole(B, sides)
+    else:
+        users, items, caption, focus = _sample(B, groups, sides)
     A = (B.matrix[users][:, items].toarray() > 0).astype(float)
     rows, columns = few_crossings(A, seed)
     users, items, A = users[rows], items[columns], A[np.ix_(rows, columns)]
@@ -75,7 +78,11 @@ def bipartite(
 
     longest = max(A.shape)
     width = float(np.clip(48 * longest, 440, max(860, 9 * longest)))
-    canvas = Canvas(ax, (width, 340 if longest <= 18 else 470), least=(max(440, 6 * longest), 280))
+    canvas = Canvas(
+        ax,
+        (width, 340 if longest <= 18 and B.item_side.titles is None else 470),
+        least=(max(440, 6 * longest), 280),
+    )
     box = canvas.header(
         f"The links between {sides[0]} and {sides[1]}" if title is None else title,
         f"{caption} Size: links drawn. Color: community.{groups.gray_note(nodes)}",
@@ -91,7 +98,7 @@ def bipartite(
         xy[own, 0] = box.left + pitch * (np.arange(len(positions)) + 0.5)
         names = names_of(side, positions)
         inner = _write_row(
-            canvas, names, xy[own, 0], nodes[own] == focus, pitch, edge, inward, 0.29 * box.height
+            canvas, names, xy[own, 0], nodes[own] == focus, pitch, edge, inward, 0.3 * box.height
         )
         radii = sizes[own] * min(0.48 * pitch / sizes[own].max(initial=0.35), 10)
         xy[own, 1] = inner + inward * (radii.max(initial=0) + 4)
@@ -136,12 +143,18 @@ def _write_row(
                 canvas.lines(x, top, lines, size, bold=heavy, ha="center")
             return inner
     size = min(pitch / LINE, 8.5)
-    pairs = [(shorten(name, deepest, size, heavy), heavy) for name, heavy in pairs]
-    inner = edge + inward * max(width_of(name, size, heavy) for name, heavy in pairs)
-    for x, (name, heavy) in zip(xs, pairs, strict=True):
-        canvas.text(
-            x, inner, name, size, bold=heavy, rotation=90, ha="center", va="bottom" if inward > 0 else "top"
-        )
+    if pitch >= 2.4 * size * LINE:
+        blocks = [in_two_lines(name, deepest / 1.25, size, heavy) for name, heavy in pairs]
+    else:
+        blocks = [[shorten(name, deepest, size, heavy)] for name, heavy in pairs]
+    rows = list(zip(xs, blocks, bold.tolist(), strict=True))
+    inner = edge + inward * max(width_of(line, size, heavy) for _, lines, heavy in rows for line in lines)
+    upright: dict[str, Any] = {"rotation": 90, "ha": "center", "va": "bottom" if inward > 0 else "top"}
+    for x, lines, heavy in rows:
+        for number, line in enumerate(lines):
+            canvas.text(
+                x + (number - (len(lines) - 1) / 2) * size * LINE, inner, line, size, bold=heavy, **upright
+            )
     return inner
 
 
@@ -150,21 +163,31 @@ def _best(scores: np.ndarray, count: int) -> np.ndarray:
     return order[scores[order] > 0]
 
 
-def _whole_or_core(B: Biadjacency, sides: Sides) -> Excerpt:
+def _whole(B: Biadjacency, sides: Sides) -> Excerpt:
+    users, items = B.matrix.shape
+    links = counted(B.matrix.nnz, "links")
+    caption = f"{counted(users, sides[0])} (▲), {counted(items, sides[1])} (●) and {links}."
+    caption += f" Drawn: the first {_WHOLE_UP_TO} of a side." * (max(users, items) > _WHOLE_UP_TO)
+    return Excerpt(np.arange(users)[:_WHOLE_UP_TO], np.arange(items)[:_WHOLE_UP_TO], caption)
+
+
+def _sample(B: Biadjacency, groups: Groups, sides: Sides) -> Excerpt:
     A, (users, items) = B.matrix, B.matrix.shape
-    if max(A.shape) <= _WHOLE_UP_TO:
-        caption = (
-            f"{counted(users, sides[0])} (▲), {counted(items, sides[1])} (●) and {counted(A.nnz, 'links')}."
-        )
-        return Excerpt(np.arange(users), np.arange(items), caption)
-    columns = _best(A.sum(axis=0), _CHOSEN[1])
-    # The heaviest users have nearly every hit, which would draw a complete graph.
-    rows = _best(A[:, columns].sum(axis=1) / np.maximum(np.diff(A.indptr), 1) ** 0.9, _CHOSEN[0])
+    popularity, activity = A.sum(axis=0), np.maximum(np.diff(A.indptr), 1)
+    user_shades, item_shades = groups.shades[:users], groups.shades[users:]
+    shades = _best(np.bincount(item_shades, popularity), 5)
+    rows, columns = [], []
+    for shade in shades:
+        columns.append(_best(popularity * (item_shades == shade), _CHOSEN[1] // len(shades)))
+        # The heaviest users have nearly every hit, which would draw a complete graph.
+        devotion = A[:, columns[-1]].sum(axis=1) / activity**0.7
+        rows.append(_best(devotion * (user_shades == shade), _CHOSEN[0] // len(shades)))
     caption = (
-        f"The {len(columns)} most popular of {counted(items, sides[1])} (●), and the {len(rows)} of "
-        f"{counted(users, sides[0])} (▲) who keep to them most. The rest are left out."
+        f"A sample of the main communities: their {sum(map(len, columns))} most popular of "
+        f"{counted(items, sides[1])} (●), and the {sum(map(len, rows))} of {counted(users, sides[0])} (▲) "
+        "who keep to those most. The rest are left out."
     )
-    return Excerpt(rows, columns, caption)
+    return Excerpt(np.concatenate(rows), np.concatenate(columns), caption)
 
 
 def _surroundings(B: Biadjacency, key: Any, sides: Sides) -> Excerpt:

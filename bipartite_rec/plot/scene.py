@@ -7,10 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from bipartite_rec.communities import Communities
-from bipartite_rec.plot.canvas import Box, Canvas
+from bipartite_rec.plot.canvas import SOLID_MARKS, Box, Canvas
 from bipartite_rec.plot.embedding import MOST_FOR_STRESS
 from bipartite_rec.plot.groups import Groups, notes_on
 from bipartite_rec.plot.palette import INK, REST, fill, quiet
@@ -35,9 +37,7 @@ class Scene:
     links: sparse.csr_array
     positions: np.ndarray
     districts: Communities | None = None
-    marked: np.ndarray = field(
-        default_factory=lambda: np.empty(0, np.intp)
-    )  # highlighted, first to be named first
+    marked: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))  # in the order of their naming
     fixed: bool = False  # whether the positions are the caller's
 
     @cached_property
@@ -72,7 +72,9 @@ class Scene:
         if self.fixed:
             return fit(self.positions, inset(box, radii.max() + 1, radii.max() + 1))
         pitch = np.sqrt(box.width * box.height / len(radii))
-        inner = inset(box, 0.05 * box.width, max(0.06 * box.height, min(0.35 * pitch, 32)))
+        inner = inset(
+            box, max(0.05 * box.width, min(0.5 * pitch, 45)), max(0.06 * box.height, min(0.45 * pitch, 38))
+        )
         room = radii + min(0.12 * pitch, 14)
         room[self.naming_order()[:40]] += 2
         return separate(fit(self.positions, inner, stretch=1.7), room, inset(box, 8, 8))
@@ -82,11 +84,15 @@ class Scene:
         radii, queue = self.radii(box), self.naming_order()
         few = len(self.nodes) <= _NAME_ALL_UP_TO
         wanted = len(radii) if few else min(int(box.width * box.height / 6000), 15 + len(radii) // 3)
+        if len(self.marked) and not few:
+            queue = queue[: max(len(self.marked), wanted // 2)]
         board = Board(box, self.spaced(box, radii), radii, queue[:wanted])
+        if few:
+            board.avoid(_along(board.xy, sparse.triu(self.links).tocoo(), np.linspace(0.04, 0.96, 24)))
         sure = queue if few else queue[: min(_SURE_LABELS, wanted // 3)]
         board.guard(np.concatenate([sure, self.marked]))
         headings = self._headings(board) if self.has_headings(box) else []
-        size = 9.0 if few and box.width > 600 else 7.8
+        size = 9.0 if few and box.width > 520 else 7.8
         for node in queue[: 3 * wanted].tolist():
             name = self.names[node]
             lines = [shorten(name, 0.45 * box.width, size)] if few else in_two_lines(name, 15 * size, size)
@@ -101,7 +107,7 @@ class Scene:
     def _headings(self, board: Board) -> list[Heading]:
         ground, names = Territories(board.box, board.xy), self.groups.names
         notes: dict[int, str] = {}
-        if self.districts is not None:
+        if self.districts is not None and not len(self.marked):
             large = np.flatnonzero(self.districts.sizes >= max(_NAMED_DISTRICT * len(self.nodes), 15))
             notes = notes_on(self.districts, large.tolist())
         homes = {district: int(self.shades[self._parts == district][0]) for district in notes}
@@ -125,10 +131,8 @@ class Scene:
         return self.shades if self.districts is None else self.districts.labels
 
     def naming_order(self) -> np.ndarray:
-        """The marked nodes; else the most popular, favoring those that lead their part of the map."""
+        """The marked nodes, then the most popular, favoring those that lead their part of the map."""
         order = np.argsort(-self.popularity, kind="stable")
-        if len(self.marked) and len(order) > _NAME_ALL_UP_TO:
-            return self.marked
         ahead = pd.Series(order).groupby(self._parts[order]).cumcount().to_numpy()
         worth = (
             np.sqrt(self.popularity[order]) / (1 + ahead) ** 0.5 * np.where(self.shades[order] < REST, 1, 0.6)
@@ -138,21 +142,32 @@ class Scene:
     def draw(self, canvas: Canvas, box: Box) -> None:
         board, headings = self.arrange(box)
         if self.apart:
-            Territories(box, board.xy).draw(canvas, self._parts, self.shades)
+            self._draw_ground(canvas, box, board.xy)
         self._draw_links(canvas, board.xy)
         ringed = np.zeros(len(self.nodes), bool)
         ringed[self.marked if len(self.marked) else [tag.node for tag in board.tags]] = True
         plain = quiet(self.shades, 0.55 if len(self.marked) else 1)
         for marker in np.unique(self.markers):
-            for chosen, colors, style in (
-                (~ringed, plain, {}),
-                (ringed, fill(self.shades), {"edgecolors": INK, "linewidths": 0.8, "zorder": 5}),
-            ):
-                if (own := chosen & (self.markers == marker)).any():
-                    canvas.marks(board.xy[own], board.radii[own], colors[own], marker, **style)
-        board.write(canvas)
+            if (own := ~ringed & (self.markers == marker)).any():
+                canvas.marks(board.xy[own], board.radii[own], plain[own], marker)
+            if (own := ringed & (self.markers == marker)).any():
+                colors = INK if marker in SOLID_MARKS else fill(self.shades[own])
+                canvas.marks(
+                    board.xy[own], board.radii[own], colors, marker, zorder=5, edgecolors=INK, linewidths=0.8
+                )
+        board.write(canvas, ringed)
         for heading in headings:
             heading.write(canvas)
+
+    def _draw_ground(self, canvas: Canvas, box: Box, xy: np.ndarray) -> None:
+        owners = np.arange(len(xy))
+        if len(xy) <= _NAME_ALL_UP_TO:
+            # Few nodes lie far apart, so the shortest links between them count as ground too.
+            same = self.shades[:, None] == self.shades
+            tree = minimum_spanning_tree(cdist(xy, xy) * same).tocoo()
+            xy = np.vstack([xy, _along(xy, tree, np.array([1 / 3, 2 / 3]))])
+            owners = np.concatenate([owners, tree.row, tree.row])
+        Territories(box, xy).draw(canvas, self._parts[owners], self.shades[owners])
 
     def _draw_links(self, canvas: Canvas, xy: np.ndarray) -> None:
         edges = sparse.triu(self.links, 1).tocoo()
@@ -169,3 +184,8 @@ class Scene:
         gray = np.column_stack([np.full((edges.nnz, 3), 0.55), 0.8 * strength])
         canvas.strokes(ends[~inside], gray[~inside], 0.8 * widths[~inside])
         canvas.strokes(ends[inside], fill(shades[inside], strength[inside]), widths[inside], zorder=3)
+
+
+def _along(xy: np.ndarray, edges: sparse.coo_array, shares: np.ndarray) -> np.ndarray:
+    """The points at each of `shares` of the way along every edge."""
+    return (xy[edges.row] + shares[:, None, None] * (xy[edges.col] - xy[edges.row])).reshape(-1, 2)

@@ -41,6 +41,12 @@ class Table:
             / np.maximum(np.outer(self.links.sum(axis=1), self.links.sum(axis=0)), 1)
         )
 
+    def cohesion(self, shade: int) -> list[str]:
+        """The share of a community's links that stay inside, as in its summary, and that against chance."""
+        kept = 2 * self.links[shade, shade] / (self.links[shade].sum() + self.links[:, shade].sum())
+        lift = self.lift[shade, shade]
+        return [f"{kept:.0%} of links inside", f"{lift:,.{int(lift < 9.95)}f}× chance"]
+
     def members(self, shade: int) -> tuple[np.ndarray, np.ndarray]:
         """The degrees of a shade's users, and of its items."""
         own, cut = self.groups.shades[self.nodes] == shade, len(self.users)
@@ -52,7 +58,8 @@ class Table:
             return "There are no links."
         count, score = len(np.unique(self.groups.labels[self.nodes])), self.groups.modularity
         return (
-            f"{self.inside:.0%} of the {counted(self.matrix.nnz, 'links')} stay inside {counted(count, 'communities')}"
+            f"{self.inside:.0%} of the {counted(self.matrix.nnz, 'links')}"
+            f" stay inside {counted(count, 'communities')}"
             f" (by chance: {self.inside - score:.0%}; Barber's modularity {score:.2f})."
         )
 

@@ -1,6 +1,6 @@
 """The ground that each community holds on a map, and the spots for its names."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from contourpy import contour_generator
@@ -57,9 +57,9 @@ class Territories:
         for district in np.unique(districts[shades < REST]):
             own = self._density(members := districts == district)
             height = own * np.outer(*rims) - 1.3 * (self._total - own) - _SHORE
-            shores = contour_generator(self._x, self._y, height).lines(0)
+            shores: list[Any] = list(contour_generator(self._x, self._y, height).lines(0))
             # A lake with no node in it tells nothing.
-            shores = [ring for ring in shores if Path(ring).contains_points(self._xy).any()]  # type: ignore[arg-type]
+            shores = [ring for ring in shores if Path(ring).contains_points(self._xy).any()]
             canvas.region(shores, fill(shades[members][0], 0.11))
 
     def heading(

@@ -1,5 +1,6 @@
 """Text that shows as typed, is measured before it is drawn, and keeps to that measure at any size and dpi."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -34,6 +35,7 @@ def shorten(text: str, room: float, size: float, bold: bool = False) -> str:
     if cut == text:
         return text
     words = text[: len(cut) + 1].rpartition(" ")[0]
+    words = re.sub(r"(:| -) \S{1,3}$", "", words)  # the first word of a subtitle tells nothing
     return (words if len(words) > 0.7 * len(cut) else cut).rstrip(" .,:;-·") + "…"
 
 
@@ -48,13 +50,13 @@ def wrap(parts: list[str], room: float, size: float, bold: bool = False, joint: 
     return lines
 
 
-def in_two_lines(text: str, room: float, size: float) -> list[str]:
+def in_two_lines(text: str, room: float, size: float, bold: bool = False) -> list[str]:
     """`text` in one line if it fits `room`, else in two of like length."""
     gaps = [place for place, letter in enumerate(text[:60]) if letter == " "]
-    if not gaps or width_of(text, size) <= room:
-        return [shorten(text, 1.25 * room, size)]
+    if not gaps or width_of(text, size, bold) <= room:
+        return [shorten(text, 1.25 * room, size, bold)]
     gap = min(gaps, key=lambda place: abs(place - min(len(text), 54) / 2) - 6 * (text[place - 1] in ":-"))
-    return [shorten(part, 1.1 * room, size) for part in (text[:gap], text[gap + 1 :])]
+    return [shorten(part, 1.1 * room, size, bold) for part in (text[:gap], text[gap + 1 :])]
 
 
 def literal(text: Text) -> None:

@@ -79,10 +79,11 @@ function writeLabels() {
   const [width, height] = [map.clientWidth, map.clientHeight];
   const taken = [];
   const labels = [];
+  const rings = [];
   const isFree = (a) => a.x >= 0 && a.y >= 0 && a.x + a.w <= width && a.y + a.h <= height &&
     taken.every((b) => a.x > b.x + b.w || b.x > a.x + a.w || a.y > b.y + b.h || b.y > a.y + a.h);
   for (const node of lit || data.namingOrder) {
-    if (labels.length > (width * height) / 9000) break;
+    if (labels.length > (width * height) / 11000) break;
     const x = ((data.x[node] - left) / (right - left)) * width;
     const y = ((top - data.y[node]) / (top - bottom)) * height;
     const r = data.radius[node] * discScale + 2;
@@ -97,9 +98,12 @@ function writeLabels() {
     taken.push(spot, disc);
     const label = element("span", text);
     label.style.cssText = `left:${spot.x}px;top:${spot.y}px`;
+    const ring = element("i", "");
+    ring.style.cssText = `left:${disc.x}px;top:${disc.y}px;width:${disc.w}px;height:${disc.h}px`;
     labels.push(label);
+    rings.push(ring);
   }
-  byId("labels").replaceChildren(...labels);
+  byId("labels").replaceChildren(...rings, ...labels);
 }
 
 async function draw(view = map.layout) {
