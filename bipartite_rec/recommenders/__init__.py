@@ -3,6 +3,7 @@
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.catalog import MODELS, load_model
 from bipartite_rec.recommenders.diffusion import NBI, Diffusion, HeatS, Hybrid, RP3Beta
+from bipartite_rec.recommenders.graph_filter import GraphFilter
 from bipartite_rec.recommenders.neighborhoods import CF
 from bipartite_rec.recommenders.pagerank import PageRank
 from bipartite_rec.recommenders.popularity import GRM
@@ -15,6 +16,7 @@ __all__ = [
     "NBI",
     "RACD",
     "Diffusion",
+    "GraphFilter",
     "HeatS",
     "Hybrid",
     "PageRank",

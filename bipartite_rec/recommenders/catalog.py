@@ -6,13 +6,25 @@ from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.recommenders.base import Learned, Recommender
 from bipartite_rec.recommenders.diffusion import NBI, Diffusion, HeatS, Hybrid, RP3Beta
+from bipartite_rec.recommenders.graph_filter import GraphFilter
 from bipartite_rec.recommenders.neighborhoods import CF
 from bipartite_rec.recommenders.pagerank import PageRank
 from bipartite_rec.recommenders.popularity import GRM
 from bipartite_rec.recommenders.racd import RACD
 from bipartite_rec.recommenders.storage import read_model
 
-_CLASSES: tuple[type[Recommender], ...] = (GRM, CF, RACD, NBI, HeatS, Hybrid, Diffusion, RP3Beta, PageRank)
+_CLASSES: tuple[type[Recommender], ...] = (
+    GRM,
+    CF,
+    RACD,
+    NBI,
+    HeatS,
+    Hybrid,
+    Diffusion,
+    RP3Beta,
+    PageRank,
+    GraphFilter,
+)
 MODELS = {model.__name__.lower(): model for model in _CLASSES}
 
 

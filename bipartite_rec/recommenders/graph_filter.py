@@ -1,0 +1,80 @@
+"""A polynomial and low-rank filter of the walk between items, which fits its own coefficients."""
+
+import numpy as np
+
+from bipartite_rec.errors import require_count
+from bipartite_rec.graph import Biadjacency, GraphLike
+from bipartite_rec.kernels.blas import serial_blas
+from bipartite_rec.kernels.ranking import Scorer
+from bipartite_rec.kernels.rows import Links, links_of, rows_of
+from bipartite_rec.recommenders.base import Learned, Recommender
+from bipartite_rec.recommenders.filter_basis import TRAITS, Basis, Filter, rank_for
+from bipartite_rec.recommenders.filter_fitting import Examples, examples_of, fit_coefficients
+
+_FOLDS = 10
+_MOST_FOLDS_USED = 4
+_ENOUGH_USERS = 12288
+_FEWEST_LINKS = 1000
+
+
+class GraphFilter(Recommender):
+    """The most accurate model here, with nothing to tune: a filter of the walk that fits itself to the data.
+
+    A user's links pass through Chebyshev polynomials of two degree-normalized walks between items, and
+    are projected on bands of up to 512 leading eigenvectors. The score is a weighted sum of these terms,
+    whose coefficients vary smoothly with the degrees of the item and the user. `fit` holds out a tenth of
+    the links, finds the coefficients that rank them best, and then uses the whole graph. A graph of under
+    1,000 links gets fixed coefficients. Scores and contributions may be negative.
+
+    It is of the family of GF-CF (Shen et al., 2021), BSPM (Choi et al., 2023) and ChebyCF (Kim et al., 2025).
+
+    Parameters
+    ----------
+    seed
+        Decides which links are held out, and where the search for eigenvectors starts.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> B = br.Biadjacency.from_scipy([[1, 0, 0], [1, 1, 0], [0, 1, 1]], items=["x", "y", "z"])
+    >>> br.GraphFilter().fit(B).recommend(0)["item"].tolist()
+    ['y', 'z']
+    """
+
+    def __init__(self, *, seed: int = 0) -> None:
+        self.seed = require_count("seed", seed, 0)
+
+    def _learn(self, B: Biadjacency, G: GraphLike) -> Learned:
+        links, rng = links_of(B.matrix), np.random.default_rng(self.seed)
+        rank = rank_for(links) if B.matrix.nnz >= _FEWEST_LINKS else 0
+        with serial_blas():
+            basis = Basis.of(links, rank, rng)
+            coefficients = _fixed_coefficients(basis)
+            if B.matrix.nnz >= _FEWEST_LINKS and (examples := _held_out_examples(B, rank, rng)):
+                coefficients = fit_coefficients(examples, coefficients)
+        return {"tops": basis.tops, "vectors": basis.vectors, "coefficients": coefficients}
+
+    def _scorer(self, links: Links, learned: Learned) -> Scorer:
+        return Filter(Basis(links, learned["tops"], learned["vectors"]), learned["coefficients"])
+
+
+def _fixed_coefficients(basis: Basis) -> np.ndarray:
+    """W + W² of the first walk, up to a multiple of the identity: no unseen item scores below zero."""
+    coefficients = np.zeros((len(basis.term_scales), TRAITS))
+    coefficients[:2, 0] = 1, 1 / 8
+    return coefficients
+
+
+def _held_out_examples(B: Biadjacency, rank: int, rng: np.random.Generator) -> list[Examples]:
+    """Hold out a tenth of the links; where that gives few users, further tenths in turn."""
+    folds = rng.permutation(B.matrix.nnz) % _FOLDS
+    examples = []
+    for fold in range(np.clip(_ENOUGH_USERS // len(B.users), 1, _MOST_FOLDS_USED)):
+        kept, held = (
+            links_of(B.select_links(folds != fold).matrix),
+            rows_of(B.select_links(folds == fold).matrix),
+        )
+        users = rng.permutation(np.flatnonzero((held.lengths > 0) & (kept.user_degrees > 0)))[:_ENOUGH_USERS]
+        if len(users):
+            examples += examples_of(Basis.of(kept, rank, rng), held, users, rng)
+    return examples
