@@ -11,4 +11,5 @@ def route(request, monkeypatch):
     def favoring(*arguments):
         return {name: 0 if name == request.param else cost for name, cost in costs(*arguments).items()}
 
+    monkeypatch.setattr(walk, "_FAR_MORE", 0)
     monkeypatch.setattr(walk.Walk, "costs", favoring)

@@ -4,6 +4,7 @@ import gc
 import json
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import networkx as nx
@@ -20,9 +21,10 @@ EDGE_BYTES = 270
 _EDGES_A_STEP = 100_000
 
 
+@cache
 def memory_budget() -> int:
-    """The bytes that one result may take: half of the machine's memory."""
-    return psutil.virtual_memory().total // 2
+    """The bytes that one result may take: half of the machine's memory, up to what 32-bit indices can address."""
+    return min(psutil.virtual_memory().total // 2, 16 * 10**9)
 
 
 def require_memory(what: str, count: float, bytes_each: int, advice: str, unit: str = "edges") -> None:
@@ -31,7 +33,7 @@ def require_memory(what: str, count: float, bytes_each: int, advice: str, unit: 
     if size > 1e8 and size > (budget := memory_budget()):
         raise DataError(
             f"{what} would have about {count:,.0f} {unit} and take {size / 1e9:,.1f} GB, "
-            f"over the limit of {budget / 1e9:.1f} GB (half of this machine's memory). {advice}"
+            f"over the limit of {budget / 1e9:.1f} GB (half of the memory, 16 GB at most). {advice}"
         )
 
 

@@ -52,12 +52,22 @@ def weigh(f: Formula, total: float, source: float, target: float) -> float:
 
 
 @kernel
-def weigh_lanes(block: np.ndarray, weighing: Weighing, totals: np.ndarray) -> None:
-    """Weigh a dense block of targets x sources in place, and add it up into `totals`. No size may be 0."""
-    formula, source_sizes, target_sizes = weighing
+def _weigh_lanes(
+    block: np.ndarray, formula: Formula, sources: np.ndarray, targets: np.ndarray, totals: np.ndarray
+) -> None:
     for target in range(block.shape[0]):
-        size = np.float32(target_sizes[target])
+        size = np.float32(targets[target])
         for lane in range(block.shape[1]):
-            weight = weigh(formula, block[target, lane], source_sizes[lane], size)  # type: ignore[arg-type]
+            weight = weigh(formula, block[target, lane], sources[lane], size)  # type: ignore[arg-type]
             block[target, lane] = weight
             totals[lane] += weight
+
+
+def weigh_lanes(
+    block: np.ndarray, formula: Formula, source_sizes: np.ndarray, target_sizes: np.ndarray
+) -> np.ndarray:
+    """Weigh a dense block of targets x sources in place, and return each lane's total. No size may be 0."""
+    sources, totals = np.ones(block.shape[1], np.float32), np.zeros(block.shape[1], np.float32)
+    sources[: len(source_sizes)] = source_sizes
+    _weigh_lanes(block, formula, sources, target_sizes, totals)
+    return totals

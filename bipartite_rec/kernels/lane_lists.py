@@ -7,27 +7,30 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from bipartite_rec.kernels.jit import kernel
 from bipartite_rec.kernels.lanes import as_marks, new_block, place, scratch_block, spread
-from bipartite_rec.kernels.rows import ALL_ONES, Rows, single_entries
+from bipartite_rec.kernels.rows import ALL_ONES, Rows
 from bipartite_rec.kernels.vectors import LANES, lanes_above, sum_rows
 
 _LOW = 0xFFFFFFFF
 
 
 class Pull(NamedTuple):
-    """The scores ``factors[:, None] * (rows @ block)``, not worked out yet, so that they need never be stored."""
+    """The scores ``factors[:, None] * (rows @ block)``, not worked out yet, so that they need never be stored.
+
+    The rows and factors come in the order in which the items are to be looked at.
+    """
 
     rows: Rows
     block: np.ndarray
     factors: np.ndarray
 
     @classmethod
-    def of(cls, scores: np.ndarray) -> "Pull":
+    def of(cls, scores: np.ndarray, order: np.ndarray) -> "Pull":
         """A block of finished scores, of up to `LANES` lanes."""
         if scores.shape[1] != LANES:
             narrow, scores = scores, new_block(len(scores))
             scores[:, : narrow.shape[1]] = narrow
         return cls(
-            single_entries(np.arange(len(scores))),
+            Rows(np.arange(len(order) + 1, dtype=np.uint32), order, ALL_ONES),
             np.ascontiguousarray(scores, np.float32),
             np.ones(len(scores)),
         )
@@ -74,14 +77,13 @@ def _pull_best(
 ) -> None:
     (starts, columns, values), block, factors = pull
     for rank in range(len(order)):
-        item = order[rank]
-        row = item if len(out) > 1 else np.uint32(0)
+        row = order[rank] if len(out) > 1 else np.uint32(0)
         if len(values):
-            sum_rows(out, row, block, columns, values, starts[item], starts[item + 1], factors[item])
+            sum_rows(out, row, block, columns, values, starts[rank], starts[rank + 1], factors[rank])
         else:
-            sum_rows(out, row, block, columns, None, starts[item], starts[item + 1], factors[item])
+            sum_rows(out, row, block, columns, None, starts[rank], starts[rank + 1], factors[rank])
         # Items come in the order that breaks ties, so only a higher score displaces one.
-        lanes = lanes_above(out, row, floors) & ~barred[item]
+        lanes = lanes_above(out, row, floors) & ~barred[rank]
         while lanes:
             lane = np.int64(trailing_zeros(lanes))
             lanes &= lanes - np.uint64(1)
@@ -108,7 +110,7 @@ def best_in_lanes(
     floors = np.full(LANES, np.inf, np.float32)
     floors[: len(items)] = -np.inf
     heaps, out = np.full(items.shape, NO_KEY), scratch_block("scores", len(order) if store else 1)
-    _pull_best(pull, order, as_marks(skip, len(order)), floors, heaps, out)
+    _pull_best(pull, order, as_marks(skip, len(order)).take(order), floors, heaps, out)
     heaps.sort()
     unpack(heaps, order, items, scores)
     if store:

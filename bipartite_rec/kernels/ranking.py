@@ -67,15 +67,15 @@ class Scorer(ABC):
     def score_lanes(self, sources: Sources) -> Pull | np.ndarray:
         """The scores of up to `LANES` sources: a float32 block of items x lanes, or the last step to one."""
 
-    def plan(self, sources: Sources) -> tuple[Route, list[slice]]:
-        """The cheapest way to score `sources`, and the blocks to do it in."""
+    def plan(self, sources: Sources, order: np.ndarray | None = None) -> tuple[Route, list[slice]]:
+        """The cheapest way to score `sources`, and the blocks to do it in. A `Pull` has its items in `order`."""
         return self.score_lanes, lane_blocks(len(sources.users))
 
     def lists(
         self, sources: Sources, skip: Rows, popularity: Popularity, n: int, probe: Rows | None, executor: Any
     ) -> Lists:
         """Each source's best `n` items outside `skip`, and where its `probe` items stand."""
-        route, blocks = self.plan(sources)
+        route, blocks = self.plan(sources, popularity.order)
         job = _Job(route, sources, skip, popularity, n, probe)
         parts = map_blocks(_Job.lists, job, blocks, label="Ranking", executor=executor)
         return parts[0] if len(parts) == 1 else Lists(*map(np.concatenate, zip(*parts, strict=True)))
@@ -126,7 +126,7 @@ class _Job(NamedTuple):
                     multiply(*scored, skip, Keep(0, 0.0, tie_ranks)), skip, probe, tie_ranks, positions
                 )
         else:
-            pull = scored if isinstance(scored, Pull) else Pull.of(scored)
+            pull = scored if isinstance(scored, Pull) else Pull.of(scored, order)
             every_score = best_in_lanes(pull, skip, order, items, scores, store=probe is not None)
             if probe is not None:
                 positions = positions_in_lanes(every_score, tie_ranks, probe)

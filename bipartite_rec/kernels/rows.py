@@ -1,7 +1,7 @@
 """Sparse rows in the form that kernels take, and their division into blocks of work."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -35,11 +35,14 @@ class Rows(NamedTuple):
         return Rows(starts - starts[0], self.columns[entries], self.values[entries])
 
     def take(self, rows: np.ndarray) -> "Rows":
-        first = self.starts[rows].astype(np.intp)
-        lengths = self.starts[rows + 1] - first
-        starts = starts_of(lengths)
-        entries = np.repeat(first - starts[:-1], lengths) + np.arange(starts[-1])
-        return Rows(starts, self.columns[entries], self.values[entries] if len(self.values) else ALL_ONES)
+        if len(rows) == 1:
+            return self.part(slice(rows[0], rows[0] + 1))
+        starts = starts_of(self.starts[rows + 1] - self.starts[rows])
+        out = Rows(
+            starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1]) if len(self.values) else ALL_ONES
+        )
+        _copy_rows(self, rows.astype(np.intp, copy=False), out)
+        return out
 
     def scaled(self, factors: np.ndarray) -> "Rows":
         """The rows with each entry multiplied by its own factor."""
@@ -49,6 +52,21 @@ class Rows(NamedTuple):
         values = self.values if len(self.values) else np.ones(len(self.columns))
         indices = self.columns.view(np.int32), self.starts.view(np.int32)
         return sparse.csr_array((values, *indices), shape=(self.height, width))
+
+
+@kernel
+def _copy_rows(source: Rows, rows: np.ndarray, out: Rows) -> None:
+    for row in range(len(rows)):
+        origin, target, length = (
+            source.starts[rows[row]],
+            out.starts[row],
+            out.starts[row + 1] - out.starts[row],
+        )
+        for entry in range(length):
+            out.columns[target + entry] = source.columns[origin + entry]
+        if len(source.values):
+            for entry in range(length):
+                out.values[target + entry] = source.values[origin + entry]
 
 
 def _unsigned(indices: np.ndarray) -> np.ndarray:
@@ -80,10 +98,16 @@ def no_entries(height: int) -> Rows:
     return Rows(np.zeros(height + 1, np.uint32), np.empty(0, np.uint32), ALL_ONES)
 
 
-def stacked(parts: Sequence[Rows]) -> Rows:
-    """The parts, one under another."""
-    starts = starts_of(np.concatenate([part.lengths for part in parts]))
-    return Rows(starts, np.concatenate([p.columns for p in parts]), np.concatenate([p.values for p in parts]))
+def stacked(parts: Iterable[Rows], room: int) -> Rows:
+    """The parts, one under another. Each is let go once copied, and `room` that stays empty is never touched."""
+    columns, values, lengths, filled = np.empty(room, np.uint32), np.empty(room), [], 0
+    for part in parts:
+        entries = slice(filled, filled + len(part.columns))
+        columns[entries], values[entries], filled = part.columns, part.values, entries.stop
+        lengths.append(part.lengths)
+    columns.resize(filled, refcheck=False)
+    values.resize(filled, refcheck=False)
+    return Rows(starts_of(np.concatenate(lengths)), columns, values)
 
 
 @kernel
@@ -118,14 +142,18 @@ class Links(NamedTuple):
 
 def links_of(matrix: sparse.csr_array, weighted: bool = False) -> Links:
     """The Links of a users x items matrix."""
+    by_user = rows_of(matrix, weighted)
+    by_item = transposed(by_user, matrix.shape[1])
     if weighted:
-        return Links(
-            rows_of(matrix, True), rows_of(matrix.tocsc(), True), matrix.sum(axis=1), matrix.sum(axis=0)
-        )
-    # One byte an entry is the least that SciPy will carry through a transposition.
-    pattern = sparse.csr_array((np.ones(matrix.nnz, bool), matrix.indices, matrix.indptr), shape=matrix.shape)
-    by_user, by_item = rows_of(matrix), rows_of(pattern.tocsc())
+        return Links(by_user, by_item, matrix.sum(axis=1), matrix.sum(axis=0))
     return Links(by_user, by_item, by_user.lengths.astype(float), by_item.lengths.astype(float))
+
+
+def transposed(rows: Rows, width: int) -> Rows:
+    """A sorted row for each column."""
+    # One byte an entry is the least that SciPy will carry through a transposition.
+    carried = rows if len(rows.values) else rows._replace(values=np.ones(len(rows.columns), bool))
+    return rows_of(carried.to_csr(width).tocsc(), weighted=len(rows.values) > 0)
 
 
 @kernel

@@ -1,8 +1,11 @@
 """Map a task over blocks of work, on threads or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from bipartite_rec.kernels.progress import Progress
@@ -13,6 +16,29 @@ Block = TypeVar("Block")
 Result = TypeVar("Result")
 
 
+def each_result(
+    task: Callable[[Payload, Block], Result],
+    payload: Payload,
+    blocks: Sequence[Block],
+    *,
+    label: str,
+    executor: Any = None,
+) -> Iterator[Result]:
+    """Yield ``task(payload, block)`` for each block, in order, under a progress bar.
+
+    Ctrl-C waits for the blocks that are under way, so each should take well under a second.
+    """
+    running = (
+        _on_threads(task, payload, blocks)
+        if executor is None
+        else _on_cluster(task, payload, blocks, executor)
+    )
+    with Progress(label, len(blocks)) as bar, closing(running):
+        for result in running:
+            yield result
+            bar.advance()
+
+
 def map_blocks(
     task: Callable[[Payload, Block], Result],
     payload: Payload,
@@ -21,26 +47,60 @@ def map_blocks(
     label: str,
     executor: Any = None,
 ) -> list[Result]:
-    """Return ``task(payload, block)`` for each block, in order, under a progress bar.
+    """`each_result` as a list."""
+    return list(each_result(task, payload, blocks, label=label, executor=executor))
 
-    Ctrl-C waits for the blocks that are under way, so each should take well under a second.
-    """
-    results = []
-    running = (
-        _on_threads(task, payload, blocks)
-        if executor is None
-        else _on_cluster(task, payload, blocks, executor)
-    )
-    with Progress(label, len(blocks)) as bar, closing(running):  # type: ignore[type-var]
-        for result in running:
-            results.append(result)
+
+@dataclass
+class Stripe:
+    """An even share of a job's steps, for a task that carries state from step to step."""
+
+    steps: range
+    after_step: Callable[[], None]
+
+    def __iter__(self) -> Iterator[int]:
+        for step in self.steps:
+            yield step
+            self.after_step()
+
+
+def map_stripes(
+    task: Callable[[Payload, Stripe], Result],
+    payload: Payload,
+    steps: int,
+    most: int,
+    *,
+    label: str,
+    executor: Any = None,
+) -> list[Result]:
+    """Deal `steps` steps out into one long task for each thread, `most` at most."""
+    threads = settings.threads if executor is None else sum(_ready(executor).nthreads().values())
+    count = max(min(threads, steps, most), 1)
+    ranges = [range(first, steps, count) for first in range(count)]
+    if executor is not None:
+        return map_blocks(task, payload, [Stripe(r, _go_on) for r in ranges], label=label, executor=executor)
+    stopped, lock = threading.Event(), threading.Lock()
+
+    def after_step() -> None:
+        if stopped.is_set():
+            raise CancelledError
+        with lock:
             bar.advance()
-    return results
+
+    with Progress(label, steps) as bar:
+        return list(_on_threads(task, payload, [Stripe(r, after_step) for r in ranges], stopped.set))
+
+
+def _go_on() -> None:
+    pass
 
 
 def _on_threads(
-    task: Callable[[Payload, Block], Result], payload: Payload, blocks: Sequence[Block]
-) -> Iterator[Result]:
+    task: Callable[[Payload, Block], Result],
+    payload: Payload,
+    blocks: Sequence[Block],
+    stop: Callable[[], None] = _go_on,
+) -> Generator[Result, None, None]:
     threads = min(settings.threads, len(blocks))
     if threads <= 1:
         yield from (task(payload, block) for block in blocks)
@@ -48,21 +108,26 @@ def _on_threads(
     # A pool for each call: one kept alive would not survive a fork.
     pool = ThreadPoolExecutor(threads)
     try:
-        yield from pool.map(lambda block: task(payload, block), blocks)
+        yield from pool.map(partial(task, payload), blocks)
     finally:
+        stop()
         pool.shutdown(cancel_futures=True)
 
 
-def _on_cluster(
-    task: Callable[[Payload, Block], Result], payload: Payload, blocks: Sequence[Block], client: Any
-) -> Iterator[Result]:
-    if not (hasattr(client, "scatter") and hasattr(client, "submit")):
+def _ready(client: Any) -> Any:
+    if not hasattr(client, "scatter"):
         raise ValueError(
             f"executor must be a dask.distributed.Client, not {type(client).__name__}. "
             "For threads, leave it out and call configure(threads=...)."
         )
     client.wait_for_workers(1)
-    shared = client.scatter([payload], broadcast=True, hash=False)[0]
+    return client
+
+
+def _on_cluster(
+    task: Callable[[Payload, Block], Result], payload: Payload, blocks: Sequence[Block], client: Any
+) -> Generator[Result, None, None]:
+    shared = _ready(client).scatter([payload], broadcast=True, hash=False)[0]
     futures = [client.submit(task, shared, block, pure=False) for block in blocks]
     try:
         yield from (future.result() for future in futures)

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from bipartite_rec.kernels.formulas import PER_SOURCE, SCORE, Formula, Weighing, weigh_lanes
+from bipartite_rec.kernels.formulas import PER_SOURCE, PER_TARGET, SCORE, Formula, Weighing, weigh_lanes
+from bipartite_rec.kernels.item_blocks import lists_by_item_blocks
 from bipartite_rec.kernels.lane_lists import Pull
 from bipartite_rec.kernels.lanes import as_marks, place, push, scratch_block, spread, spread_marks
 from bipartite_rec.kernels.products import Keep, multiply
-from bipartite_rec.kernels.ranking import Product, Route, Scorer, Sources, lane_blocks
+from bipartite_rec.kernels.ranking import Lists, Popularity, Product, Route, Scorer, Sources, lane_blocks
 from bipartite_rec.kernels.rows import Links, Rows, blocks_of, single_entries, steps_of
 from bipartite_rec.kernels.vectors import LANES
 
-ROUTES = ("sparse", "lanes", "dense lanes")
+ROUTES = ("sparse", "lanes", "dense lanes", "item blocks")
 
 # What each step costs, in additions of one number to a sparse row.
 _PULL_PER_LINK = 4.0
@@ -21,6 +23,7 @@ _MARKED_PUSH_PER_LINK = 1.5
 _PUSH_INTO_LANE = 2.5
 _LANES_PER_NODE = 30.0
 _LANES_PER_BLOCK = 1e5
+_FAR_MORE = 2  # users an item: item blocks hold every user's list in every thread, which has to pay
 
 
 @dataclass
@@ -40,30 +43,50 @@ class Walk(Scorer):
     average: bool = False  # divide by the sum of y
     masked: bool = False  # `links.by_item` holds parts of items, which can be pushed into but not pulled to
 
-    def plan(self, sources: Sources) -> tuple[Route, list[slice]]:
-        costs = self.costs(sources)
-        route = min(costs, key=costs.__getitem__)
+    def lists(
+        self, sources: Sources, skip: Rows, popularity: Popularity, n: int, probe: Rows | None, executor: Any
+    ) -> Lists:
+        if probe is None and len(sources.users) > 1 and _cheapest(self.costs(sources)) == "item blocks":
+            return lists_by_item_blocks(
+                self._item_columns, sources.links, skip, popularity.order, n, executor
+            )
+        return super().lists(sources, skip, popularity, n, probe, executor)
+
+    def plan(self, sources: Sources, order: np.ndarray | None = None) -> tuple[Route, list[slice]]:
+        route = _cheapest(self.costs(sources) | {"item blocks": np.inf})
         if route == "sparse":
-            return self.score_sparse, blocks_of(self._sparse_steps(sources))
-        return partial(self.score_lanes, dense_push=route == "dense lanes"), lane_blocks(len(sources.users))
+            return self.score_sparse, blocks_of(
+                self._sparse_steps(steps_of(sources.links, self.links.by_item))
+            )
+        # A copy of the rows in the order of the pull, which then reads memory straight through.
+        by_item, factors = self.links.by_item, 1 / self.item_sizes
+        pulled = (by_item, factors) if order is None else (by_item.take(order), factors[order])
+        return partial(self._pull, *pulled, route == "dense lanes"), lane_blocks(len(sources.users))
 
     def costs(self, sources: Sources) -> dict[str, float]:
         """About what each of the `ROUTES` that this walk can take would cost."""
         if self.neighbors or self.masked:
             return {"sparse": 0.0}
         by_user, by_item = self.links.by_user, self.links.by_item
-        blocks, links = max(-(-len(sources.users) // LANES), 1), len(by_user.columns)
+        count, links = len(sources.users), len(by_user.columns)
+        blocks = max(-(-count // LANES), 1)
         upkeep = (by_user.height + by_item.height) * _LANES_PER_NODE + _LANES_PER_BLOCK
         pull = blocks * (links * _PULL_PER_LINK + upkeep)
-        return {
-            "sparse": self._sparse_steps(sources).sum(),
-            "lanes": pull + steps_of(sources.links, by_item).sum() * _PUSH_INTO_LANE,
-            "dense lanes": pull
-            + blocks * links * (_MARKED_PUSH_PER_LINK if self._unweighted(sources) else _PULL_PER_LINK),
+        pushes = steps_of(sources.links, by_item)
+        costs = {
+            "sparse": self._sparse_steps(pushes).sum(),
+            "lanes": pull + pushes.sum() * _PUSH_INTO_LANE,
+            "dense lanes": pull + blocks * _dense_push_cost(sources.links, by_user),
         }
+        if self.formula == PER_TARGET and not self.others_only and count > _FAR_MORE * by_item.height:
+            sums = len(sources.links.columns) * _PULL_PER_LINK + upkeep
+            costs["item blocks"] = (
+                by_item.height / LANES * sums + links * self._degree_reached * _PUSH_INTO_LANE
+            )
+        return costs
 
-    def _sparse_steps(self, sources: Sources) -> np.ndarray:
-        pushes, links = steps_of(sources.links, self.links.by_item), max(len(self.links.by_user.columns), 1)
+    def _sparse_steps(self, pushes: np.ndarray) -> np.ndarray:
+        links = max(len(self.links.by_user.columns), 1)
         reached = np.minimum(pushes, self.neighbors or np.inf)
         # No pull reads a link twice, so its steps level off at their number.
         return pushes - links * np.expm1(-reached * self._degree_reached / links)
@@ -74,9 +97,6 @@ class Walk(Scorer):
         degrees = self.links.by_user.lengths
         return float(np.square(degrees).sum() / max(degrees.sum(), 1))
 
-    def _unweighted(self, sources: Sources) -> bool:
-        return not (len(sources.links.values) or len(self.links.by_user.values))
-
     def on_users(self, sources: Sources) -> Rows:
         """y: what reaches each user from each source."""
         weighing = Weighing(self.formula, sources.degrees, self.user_sizes)
@@ -85,44 +105,63 @@ class Walk(Scorer):
 
     def sent(self, sources: Sources) -> Rows:
         """What each source's items send to each of their users."""
-        links = sources.links
-        return links if self.item_shares is None else links.scaled(self.item_shares[links.columns])
+        return _scaled(sources.links, self.item_shares)
 
     def score_sparse(self, sources: Sources) -> Product:
         reached = self.on_users(sources)
         totals = reached.to_csr(len(self.user_sizes)).sum(axis=1) if self.average else np.ones(reached.height)
         return Product(reached, self.links.by_user, Weighing(SCORE, totals, self.item_sizes))
 
-    def score_lanes(self, sources: Sources, dense_push: bool = False) -> Pull:
-        by_user, by_item = self.links.by_user, self.links.by_item
-        on_users = scratch_block("on_users", by_user.height)
-        if not dense_push:
-            on_users.fill(0)
-            push(self.sent(sources), by_item, on_users)
-        elif self._unweighted(sources):
-            spread_marks(by_user, as_marks(sources.links, by_item.height), self._single_shares, on_users)
-        else:
-            on_items = scratch_block("on_items", by_item.height)
-            on_items.fill(0)
-            place(self.sent(sources), on_items, 1.0)
-            spread(by_user, on_items, out=on_users)
+    def score_lanes(self, sources: Sources) -> Pull:
+        return self._pull(self.links.by_item, 1 / self.item_sizes, False, sources)
+
+    def _pull(self, rows: Rows, factors: np.ndarray, dense: bool, sources: Sources) -> Pull:
+        on_users = _pushed(sources.links, self.item_shares, self.links, dense)
         if self.others_only:
             place(single_entries(sources.users), on_users, 0.0)
-        sizes, totals = np.ones(LANES, np.float32), np.zeros(LANES, np.float32)
-        np.maximum(sources.degrees, 1, out=sizes[: len(sources.degrees)])
-        weigh_lanes(on_users, Weighing(self.formula, sizes, self.user_sizes), totals)
+        totals = weigh_lanes(on_users, self.formula, np.maximum(sources.degrees, 1), self.user_sizes)
         if self.average:
-            weigh_lanes(
-                on_users, Weighing(PER_SOURCE, np.where(totals > 0, totals, 1), self.user_sizes), totals
-            )
-        return Pull(by_item, on_users, self._item_factors)
+            weigh_lanes(on_users, PER_SOURCE, np.where(totals > 0, totals, 1), self.user_sizes)
+        return Pull(rows, on_users, factors)
 
-    @cached_property
-    def _single_shares(self) -> np.ndarray:
-        return (np.ones(len(self.item_sizes)) if self.item_shares is None else self.item_shares).astype(
-            np.float32
-        )
+    def _item_columns(self, items: np.ndarray) -> np.ndarray:
+        """What one link to each item would add to the score of each of `items`, other than itself."""
+        users, by_user = self.links.by_item.take(items), self.links.by_user
+        dense = _dense_push_cost(users, self.links.by_item) < steps_of(users, by_user).sum() * _PUSH_INTO_LANE
+        block = _pushed(users, 1 / self.user_sizes, self.links.swapped, dense)
+        place(single_entries(items), block, 0.0)
+        sizes = np.ones(len(block)) if self.item_shares is None else 1 / self.item_shares
+        weigh_lanes(block, SCORE, self.item_sizes[items], sizes)
+        return block
 
-    @cached_property
-    def _item_factors(self) -> np.ndarray:
-        return 1 / self.item_sizes
+
+def _cheapest(costs: dict[str, float]) -> str:
+    return min(costs, key=costs.__getitem__)
+
+
+def _scaled(links: Rows, shares: np.ndarray | None) -> Rows:
+    return links if shares is None else links.scaled(shares.take(links.columns))
+
+
+def _dense_push_cost(sources: Rows, links: Rows) -> float:
+    return len(links.columns) * (
+        _PULL_PER_LINK if len(sources.values) or len(links.values) else _MARKED_PUSH_PER_LINK
+    )
+
+
+def _pushed(sources: Rows, shares: np.ndarray | None, links: Links, dense: bool) -> np.ndarray:
+    """A block of users x lanes: what the items of each row of `sources`, times their `shares`, send there."""
+    by_user, by_item = links.by_user, links.by_item
+    on_users = scratch_block("pushed", by_user.height)
+    if not dense:
+        on_users.fill(0)
+        push(_scaled(sources, shares), by_item, on_users)
+    elif len(sources.values) or len(by_user.values):
+        on_items = scratch_block("placed", by_item.height)
+        on_items.fill(0)
+        place(_scaled(sources, shares), on_items, 1.0)
+        spread(by_user, on_items, out=on_users)
+    else:
+        single = np.ones(by_item.height, np.float32) if shares is None else shares.astype(np.float32)
+        spread_marks(by_user, as_marks(sources, by_item.height), single, on_users)
+    return on_users

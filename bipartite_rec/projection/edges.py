@@ -1,19 +1,23 @@
 """The edges that leave each node of a projection, as arrays."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from bipartite_rec.graph.to_networkx import EDGE_BYTES, memory_budget
 from bipartite_rec.kernels.formulas import Formula, Weighing
 from bipartite_rec.kernels.products import Keep, multiply
 from bipartite_rec.kernels.rows import Links, Rows, blocks_of, single_entries, stacked, steps_of
-from bipartite_rec.kernels.runner import map_blocks
+from bipartite_rec.kernels.runner import each_result
 from bipartite_rec.projection.weightings import WEIGHTINGS, Weighting
 
 _SAMPLED_NODES = 200
 
 
-class EdgeFinder(NamedTuple):
+@dataclass
+class EdgeFinder:
     """Two hops from a node: `outward` to its neighbors, `back` to their neighbors."""
 
     outward: Rows
@@ -33,18 +37,29 @@ class EdgeFinder(NamedTuple):
 
     def edges(self, executor: Any = None) -> Rows:
         """A row for each node. With ``keep.best``, it runs from the heaviest edge down."""
-        blocks = blocks_of(steps_of(self.outward, self.back))
-        return stacked(map_blocks(EdgeFinder.edges_from, self, blocks, label="Projecting", executor=executor))
+        parts = each_result(
+            EdgeFinder.edges_from, self, blocks_of(self.steps), label="Projecting", executor=executor
+        )
+        return stacked(
+            parts, int(min(self._most_edges().sum(), max(memory_budget() / 12, 2 * self.expected_edges)))
+        )
 
+    def _most_edges(self) -> np.ndarray:
+        return np.minimum(self.steps, self.keep.best or len(self.sizes))
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        return steps_of(self.outward, self.back)
+
+    @cached_property
     def expected_edges(self) -> float:
-        """About how many directed edges there are: a bound where that is small, else from a sample."""
-        nodes = len(self.sizes)
-        most = np.cumsum(np.minimum(steps_of(self.outward, self.back), min(self.keep.best or nodes, nodes)))
-        if most[-1] < 1e7:
+        """About how many directed edges there are: a bound where even a graph of them would fit, else from a sample."""
+        most = np.cumsum(self._most_edges())
+        if most[-1] * EDGE_BYTES < memory_budget():
             return most[-1]
         # Nodes drawn in proportion to their bound, so that a few hubs cannot slip through.
         sample = np.searchsorted(most, (np.arange(_SAMPLED_NODES) + 0.5) * most[-1] / _SAMPLED_NODES)
-        found = [len(self.edges_from(node).columns) for node in sample[:, None]]
+        found = np.concatenate([self.edges_from(nodes).lengths for nodes in sample.reshape(-1, 10)])
         return most[-1] * float(np.mean(found / np.diff(most, prepend=0)[sample]))
 
 

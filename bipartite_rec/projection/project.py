@@ -13,7 +13,7 @@ from bipartite_rec.projection.edges import edge_finder
 from bipartite_rec.projection.result import GRAPH_ADVICE, Projection
 from bipartite_rec.projection.weightings import WEIGHTINGS
 
-_ENTRY_BYTES = 24  # a weight and a column, held twice while the blocks are joined
+_ENTRY_BYTES = 16  # a weight and a column take 12; the rest is room to work in
 
 
 def project(
@@ -130,7 +130,7 @@ def _project(
     links = links if onto == "items" else links.swapped
     finder = edge_finder(links, weighting, keep, self_loops)
 
-    edges = finder.expected_edges()
+    edges = finder.expected_edges
     if as_graph:
         pairs = edges if weighting.directed or top_k else edges / 2
         require_memory(f"The projection onto {onto}", pairs, EDGE_BYTES, GRAPH_ADVICE)

@@ -47,7 +47,7 @@ class _Degrees(Scorer):
         nothing = no_entries(len(sources.users))
         return Product(nothing, nothing, Weighing(SUM, sources.degrees, np.empty(len(self.degrees))))
 
-    def plan(self, sources: Sources) -> tuple[Route, list[slice]]:
+    def plan(self, sources: Sources, order: np.ndarray | None = None) -> tuple[Route, list[slice]]:
         return self.score_nothing, blocks_of(sources.degrees)
 
     def lists(self, *arguments: Any) -> Lists:

@@ -113,7 +113,7 @@ def _nearest_labels(walk: Walk, sources: Sources, labels: np.ndarray) -> np.ndar
     """The label of each source's most similar user; -1 for one who shares nothing with any."""
     search = replace(walk, neighbors=1)
     parts = [sources.part(block) for block in search.plan(sources)[1]]
-    nearest = stacked(map_blocks(Walk.on_users, search, parts, label="Placing users"))
+    nearest = stacked(map_blocks(Walk.on_users, search, parts, label="Placing users"), len(sources.users))
     found = np.full(nearest.height, -1)
     found[nearest.lengths > 0] = labels[nearest.columns]
     return found
