@@ -17,14 +17,13 @@ from bipartite_rec.graph.columns import Column, Options, find_columns, listed, p
 from bipartite_rec.graph.links import from_rows, log, rated_at_least
 from bipartite_rec.graph.side import KINDS, Side, object_array
 from bipartite_rec.graph.spreadsheets import unescape_formula
+from bipartite_rec.graph.times import to_seconds, whole_if_possible
 from bipartite_rec.graph.values import (
     CONTROL,
     CellError,
     Origin,
     encode_ids,
     to_numbers,
-    to_seconds,
-    whole_if_possible,
 )
 from bipartite_rec.kernels.runner import map_blocks
 
@@ -193,7 +192,7 @@ def _item_details(
             filled = np.flatnonzero((column.notna() & (column != "")).to_numpy(bool) & (columns >= 0))
             last = np.full(items, -1)
             np.maximum.at(last, columns[filled], filled)
-            details[role] = _labels(np.where(last < 0, None, column.iloc[last].to_numpy(object)))
+            details[role] = _labels(np.where(last < 0, "", column.iloc[last].to_numpy(object)))
     return details
 
 
@@ -206,7 +205,8 @@ def with_titles(B: Biadjacency, titles: Titles | None, source: str = "titles=") 
     title = (usual_columns(names, "title") or _named(names, "name") or [1])[0]
     ids = next(p for p in [*usual_columns(names, "item"), *_named(names, "id"), 0, 1] if p != title)
     codes, known = encode_ids(table.iloc[:, ids], Origin(source))
-    last = {str(i).strip(): row for row, i in enumerate(np.append(known, None)[codes]) if i is not None}
+    texts = [str(i).strip() for i in known.tolist()]
+    last = {texts[code]: row for row, code in enumerate(codes.tolist()) if code >= 0}
     rows = np.array([last.get(str(i), -1) for i in B.items.tolist()])
     if (rows < 0).all():
         raise DataError(

@@ -1,6 +1,7 @@
 """Rows to links: one for each pair, and only those rated well enough."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,65 +13,76 @@ from bipartite_rec.graph.side import Side
 from bipartite_rec.kernels.runner import map_blocks
 
 log = logging.getLogger("bipartite_rec")
-_ROWS_A_STEP = 1 << 20
+_ROWS_A_STEP = 1 << 17
+_KEY_BITS = 63
 
 
 def from_rows(
     users: Side, rows: np.ndarray, items: Side, columns: np.ndarray, values: dict[str, np.ndarray]
 ) -> Biadjacency:
     """Link ``users[rows]`` to ``items[columns]``. Of a pair's rows the latest counts, else the last."""
-    item_bits = len(items).bit_length()
-    pairs = rows.astype(np.int64)
-    pairs <<= item_bits
-    pairs |= columns
-    pairs, order = _sorted(pairs)
-    if (repeats := pairs[1:] == pairs[:-1]).any():
-        keep = _latest(repeats, order, values.get("time"))
-        pairs, order = pairs[keep], order[keep]
-        log.info(f"Rows that repeat a pair: {repeats.sum():,}. The latest row of each pair counts.")
-    index_type = np.int32 if len(pairs) < 2**31 else np.int64
-    starts = np.searchsorted(pairs, np.arange(len(users) + 1) << item_bits).astype(index_type)
-    pairs &= (1 << item_bits) - 1
-    matrix = sparse.csr_array(
-        (np.ones(len(pairs)), pairs.astype(index_type), starts), shape=(len(users), len(items))
-    )
-    return Biadjacency(matrix, users, items, {name: _taken(column, order) for name, column in values.items()})
+    item_bits, row_bits = len(items).bit_length(), len(rows).bit_length()
+    keys, pairs = _sorted_keys(rows, columns, len(users).bit_length(), item_bits, row_bits)
+    repeats = np.empty(max(len(keys) - 1, 0), bool)
+    _in_steps(len(repeats), lambda s: np.less(keys[1:][s] ^ keys[:-1][s], 1 << row_bits, out=repeats[s]))
+    if repeats.any():
+        keys = keys[_latest(repeats, keys, row_bits, values.get("time"))]
+        log.info(f"Rows that repeat a pair: {len(rows) - len(keys):,}. The latest row of each pair counts.")
+    firsts = np.arange(len(users) + 1) << item_bits
+    firsts = firsts if pairs is None else np.searchsorted(pairs, firsts)
+    starts = np.searchsorted(keys, firsts << row_bits).astype(np.int32 if len(keys) < 2**31 else np.int64)
+    indices = np.empty(len(keys), starts.dtype)
+    link_values = {name: np.empty(len(keys), column.dtype) for name, column in values.items()}
+    ones = keys.view(float)  # fresh memory is slow, and each key is used only once
+
+    def unpack(step: slice) -> None:
+        pair, order = keys[step] >> row_bits, keys[step] & ((1 << row_bits) - 1)
+        indices[step] = (pair if pairs is None else pairs[pair]) & ((1 << item_bits) - 1)
+        for name, column in values.items():
+            column.take(order, out=link_values[name][step], mode="clip")
+        ones[step] = 1
+
+    _in_steps(len(keys), unpack)
+    matrix = sparse.csr_array((ones, indices, starts), shape=(len(users), len(items)))
+    return Biadjacency(matrix, users, items, link_values)
 
 
-def _taken(column: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """``column[order]`` on all threads: for shuffled rows it is the slowest step."""
-    out = np.empty(len(order), column.dtype)
-    steps = [slice(start, start + _ROWS_A_STEP) for start in range(0, len(order), _ROWS_A_STEP)]
-    map_blocks(
-        lambda _, step: column.take(order[step], out=out[step], mode="clip"), None, steps, label="Sorting"
-    )
-    return out
+def _sorted_keys(
+    rows: np.ndarray, columns: np.ndarray, user_bits: int, item_bits: int, row_bits: int
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """A key for each row, of its pair and then its number: sorting these is many times faster than argsort.
+
+    Where the pairs are too wide for that, a key holds a position among them, and they are returned too.
+    """
+    pairs = positions = None
+    if user_bits + item_bits + row_bits > _KEY_BITS:
+        pairs, positions = np.unique(rows.astype(np.int64) << item_bits | columns, return_inverse=True)
+    keys = np.empty(len(rows), np.int64)
+
+    def pack(step: slice) -> None:
+        pair = (
+            rows[step].astype(np.int64) << item_bits | columns[step] if positions is None else positions[step]
+        )
+        np.bitwise_or(pair << row_bits, np.arange(step.start, step.start + len(pair)), out=keys[step])
+
+    _in_steps(len(keys), pack)
+    keys.sort()
+    return keys, pairs
 
 
-def _sorted(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Sort stably, in place where possible, and tell the row that each pair came from."""
-    row_bits = len(pairs).bit_length()
-    if int(pairs.max(initial=0)).bit_length() + row_bits > 63:
-        order = np.argsort(pairs, kind="stable")
-        return pairs[order], order
-    # With the row number in the low bits, a plain sort does it, and is many times faster than argsort.
-    order = np.arange(len(pairs))
-    pairs <<= row_bits
-    pairs |= order
-    pairs.sort()
-    np.bitwise_and(pairs, (1 << row_bits) - 1, out=order)
-    pairs >>= row_bits
-    return pairs, order
+def _in_steps(count: int, work: Callable[[slice], object]) -> None:
+    steps = [slice(start, start + _ROWS_A_STEP) for start in range(0, count, _ROWS_A_STEP)]
+    map_blocks(lambda _, step: work(step), None, steps, label="Sorting")
 
 
-def _latest(repeats: np.ndarray, order: np.ndarray, times: np.ndarray | None) -> np.ndarray:
-    """Mark the sorted row that counts for each pair. `repeats` marks those that the next one repeats."""
+def _latest(repeats: np.ndarray, keys: np.ndarray, row_bits: int, times: np.ndarray | None) -> np.ndarray:
+    """Mark the key that counts for each pair. `repeats` marks those whose pair the next one repeats."""
     keep = np.append(~repeats, True)
     if times is None:
         return keep
     rivals = np.flatnonzero(~keep | np.append(False, repeats))
     starts = np.flatnonzero(np.append(True, keep[rivals][:-1]))
-    when = np.nan_to_num(times[order[rivals]], nan=-np.inf)
+    when = np.nan_to_num(times[keys[rivals] & ((1 << row_bits) - 1)], nan=-np.inf)
     latest = np.repeat(np.maximum.reduceat(when, starts), np.diff(starts, append=len(rivals)))
     keep[rivals] = False
     keep[np.maximum.reduceat(np.where(when == latest, rivals, -1), starts)] = True

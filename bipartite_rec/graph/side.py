@@ -27,6 +27,7 @@ def id_index(ids: Iterable[Hashable]) -> pd.Index:
     """An index in which every id stays what it is."""
     if isinstance(ids, pd.Index | pd.Series | np.ndarray) and ids.dtype.kind in "iu":
         return pd.Index(np.asarray(ids))
+    ids = ids.tolist() if isinstance(ids, pd.Index | pd.Series) else ids
     values = object_array([i.item() if isinstance(i, np.number | np.str_) else i for i in ids])
     index = pd.Index(values, dtype=object, tupleize_cols=False)
     return index.infer_objects() if index.inferred_type in ("integer", "string") else index

@@ -31,7 +31,7 @@ def parse_numbers(
                         return False
                     at += one
             else:
-                number = 0
+                number = np.int64(0)
                 while _ZERO <= text[at] <= _NINE:
                     number = number * 10 + (np.int64(text[at]) - _ZERO)
                     at += one

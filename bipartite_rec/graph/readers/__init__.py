@@ -118,7 +118,7 @@ def _read(
         _require_no_columns(options, chosen, ("user", "item", "rating", "time"))
         B = _read_matrix(source, chosen, how, options)
     if catalog is not None:
-        B = with_titles(B, catalog_table(catalog), catalog.name)
+        B = with_titles(B, catalog_table(catalog, how.encoding), catalog.name)
     return with_titles(rated_at_least(B, options.min_rating, source.name), titles)
 
 

@@ -25,9 +25,9 @@ def read_catalog(path: PathLike) -> pd.DataFrame:
     return catalog_table(catalog or source)
 
 
-def catalog_table(source: Source) -> pd.DataFrame:
+def catalog_table(source: Source, encoding: str | None = None) -> pd.DataFrame:
     """A catalog as a table of text."""
-    how = Reading(sep=_SEPARATORS.get(source.file.name))
+    how = Reading(_SEPARATORS.get(source.file.name), encoding)
     if (frame := how.typed_frame(source)) is not None:
         return frame
     source, sep = how.text(source)

@@ -24,7 +24,8 @@ from bipartite_rec.kernels.parsing import parse_numbers
 from bipartite_rec.kernels.progress import Progress
 from bipartite_rec.kernels.runner import map_blocks
 
-_BLOCK_BYTES = 1 << 23
+_BLOCK_BYTES = 1 << 20
+_WORTH_A_KERNEL = 1 << 23  # bytes; loading one takes longer than Arrow does for fewer
 _ROWS_A_STEP = 20_000
 _LINE_END = re.compile(rb"\r\n?|\n")
 _LINE_FEED = ord("\n")
@@ -59,7 +60,7 @@ class Body:
     def numbers(self, decimals: Mapping[int, int]) -> list[pd.Series] | None:
         """A long table's columns as numbers, if they are plain and have at most so many `decimals` each."""
         data, sep, start = self._text
-        if len(data) < _BLOCK_BYTES:
+        if len(data) < _WORTH_A_KERNEL:
             return None
         end = len(data)
         while end > start and data[end - 1] in b"\r\n":
@@ -124,6 +125,8 @@ class Body:
 
         def parse(buffer: pa.Buffer, block: tuple[int, int]) -> pa.Table:
             piece = buffer[slice(*block)]
+            if any(data.find(m, *block) >= 0 and data.find(b"\n%b " % m, *block) >= 0 for m in (b"#", b"%")):
+                raise pa.ArrowInvalid
             quoted = data.find(b'"', *block) >= 0
             if quoted and not compute.match_substring_regex(piece.to_pybytes(), well_quoted).as_py():
                 raise pa.ArrowInvalid
@@ -165,8 +168,11 @@ class Body:
         line = self.lines_above + 1
         try:
             for row in reader:
-                if (width := filled_width(row)) and not is_comment(row, sep):
-                    if width > self.most or len(row) < self.fewest:
+                width = filled_width(row)
+                fits = width <= self.most and len(row) >= self.fewest
+                # A row that fits the table is data, even if its first id starts like a comment.
+                if width and not (is_comment(row, sep) and (sep == " " or width == 1 or not fits)):
+                    if not fits:
                         raise self._uneven(line, row)
                     yield line, row + [""] * (self.most - len(row))
                 line = self.lines_above + reader.line_num + 1

@@ -21,7 +21,7 @@ _SAMPLE_BYTES = 1 << 20
 _MOST_ABOVE = 50
 _GEPHI = ["source", "target"]
 _VALUE = re.compile(r"[-+]?[.,]?\d[-\d.,:/ TZ+]*(e[-+]?\d+)?")  # a number or a date
-_COMMENT = re.compile(r"\s*(#+|%+|//)(\s|$)")
+_COMMENT = re.compile(r"\s*(#+|%+)(\s|$)")
 
 
 @dataclass(frozen=True)
@@ -126,11 +126,11 @@ def first_row(source: Source, rows: list[Row], sep: str) -> int:
         cells = [cell for cell in row if cell.strip()]
         if not cells or is_comment(row, sep):
             continue
-        below = rows[position + 1 : position + 2]
-        set_apart = below == [[]] or row[0][:1] in tuple("#%")
-        if not ((len(cells) == 1 or (len(row) != usual and set_apart)) and not is_value(cells[0])):
-            if not usual:
-                break
+        # After an empty corner, a lone cell names a matrix's only column.
+        lone = len(cells) == 1 and not (len(row) == usual == 2 and row[1])
+        set_apart = rows[position + 1 : position + 2] == [[]] or row[0].startswith(("#", "%"))
+        is_title = (lone or (len(row) != usual and set_apart)) and not is_value(cells[0])
+        if usual and not is_title:
             return position
     raise DataError(
         f"{source.name} holds no table of two or more columns. If its separator is unusual, pass sep=."

@@ -13,7 +13,7 @@ from bipartite_rec.graph.columns import plain_name
 from bipartite_rec.graph.links import log
 from bipartite_rec.graph.readers.delimited import Body
 from bipartite_rec.graph.readers.layout import filled_width, first_row, is_value, sample_rows
-from bipartite_rec.graph.readers.source import Source, naming, reading
+from bipartite_rec.graph.readers.source import Source, as_utf8, naming, reading
 from bipartite_rec.graph.readers.tables import Reading
 from bipartite_rec.graph.values import CellError, Origin, encode_ids, to_numbers
 
@@ -83,7 +83,7 @@ def read_mtx(source: Source) -> Biadjacency:
     from scipy.io import mminfo, mmread
 
     with reading(source.name, "MatrixMarket"):
-        data = bytes(source.data).rstrip() + b"\n"
+        data = bytes(as_utf8(source, None).data).rstrip() + b"\n"
         users, items, entries, _, _, symmetry = mminfo(io.BytesIO(data))
         if symmetry != "general" and users != items:
             raise ValueError(f"it is {symmetry}, but not square")

@@ -1,11 +1,13 @@
 """A path to the bytes behind it, through folders, zips and compression; and bytes to UTF-8."""
 
 import codecs
+import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
+from itertools import filterfalse, islice
 from pathlib import Path, PurePath
 from typing import IO, TypeAlias
 
@@ -22,6 +24,7 @@ EDITIONS = {"u.data": "u.item", "ratings.dat": "movies.dat", "ratings.csv": "mov
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _CODE_PAGES = ("cp1252", "cp1250", "cp1251", "gb18030", "cp932")
+_LINES_TO_TELL = 5000
 _PIECE = 1 << 22
 
 
@@ -136,8 +139,10 @@ def as_utf8(source: Source, encoding: str | None) -> Source:
 def _detected(source: Source) -> str:
     import chardet
 
-    known = _ENCODINGS + _CODE_PAGES
-    encoding = chardet.detect(source.data, max_bytes=len(source.data), include_encodings=known)["encoding"]
+    # Rows of numbers would drown the few accents that tell. Text with zero bytes has no such lines to pick.
+    telling = islice(filterfalse(bytes.isascii, io.BytesIO(source.data)), _LINES_TO_TELL)
+    sample = source.data if 0 in source.data else b"".join(telling)
+    encoding = chardet.detect(sample, include_encodings=_ENCODINGS + _CODE_PAGES)["encoding"]
     if encoding is None:
         raise DataError(
             f"{source.name} is binary, not text. Save it as CSV, or give its format as its suffix."
