@@ -126,7 +126,7 @@ class Atlas:
         )
         return (
             text
-            + " Size: popularity. Color: community, named by what most sets it apart."
+            + " Size: popularity. Color: community, named by what sets it apart."
             + self.groups.gray_note(self.nodes)
         )
 

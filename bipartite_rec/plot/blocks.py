@@ -59,9 +59,9 @@ def matrix(
     mark = "One square a link." if longest <= _SQUARES_UP_TO else "The darker, the more links."
     box = canvas.header(
         "The links, ordered by community" if title is None else title,
-        f"{mark} {table.verdict()}{table.left_out()}",
+        f"{mark} {table.verdict}{table.left_out}",
     )
-    if not B.matrix.nnz:
+    if not table.drawn_links.any():
         return canvas.ax
 
     labels, shades = groups.labels[table.nodes], groups.shades[table.nodes]
@@ -81,10 +81,7 @@ def matrix(
         np.linspace(frame.top, frame.bottom, len(items) + 1),
     )
 
-    links = B.matrix.tocoo()
-    across, down = np.empty(len(B.users), np.int32), np.empty(len(B.items), np.int32)
-    across[users], down[items] = np.arange(len(users)), np.arange(len(items))
-    across, down = across[links.row], down[links.col]
+    across, down = B.matrix[users][:, items].tocoo().coords
     if longest <= _SQUARES_UP_TO:
         gap = 0.08 * min(x[1] - x[0], y[1] - y[0])
         cells = [

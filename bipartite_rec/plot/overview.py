@@ -80,7 +80,7 @@ def _every_node(
         links,
         level(by_stress(links, groups.labels, np.random.default_rng(seed))),
     )
-    box = canvas.header(title, f"{table.verdict()} Size: number of links.{groups.gray_note(nodes)}")
+    box = canvas.header(title, f"{table.verdict} Size: number of links.{groups.gray_note(nodes)}")
     box = canvas.key(box, [(counted(users, sides[0]), USER_MARK), (counted(items, sides[1]), ITEM_MARK)])
     if not scene.has_headings(box):
         box = community_key(canvas, box, groups, scene.numbers)
@@ -96,7 +96,7 @@ def _flows(canvas: Canvas, table: Table, title: str, sides: Sides) -> None:
     marks = "One mark a node" if each == 1 else f"One mark for {each:,} nodes"
     box = canvas.header(
         title,
-        f"{table.verdict()}{table.left_out()} {marks}, sized by links. Ribbon width: number of links; "
+        f"{table.verdict}{table.left_out} {marks}, sized by links. Ribbon width: number of links; "
         "in color where there are more than by chance.",
     )
     if not shades:
@@ -156,8 +156,8 @@ def _ribbons(
     canvas: Canvas, table: Table, left: float, right: float, middles: np.ndarray, tallest: float
 ) -> None:
     shades = np.array(table.shades)
-    links, lift = table.links[np.ix_(shades, shades)], table.lift[np.ix_(shades, shades)]
-    bands = links * tallest / max(links.sum(axis=0).max(), links.sum(axis=1).max())
+    links, lift = table.drawn_links[np.ix_(shades, shades)], table.lift[np.ix_(shades, shades)]
+    bands = links * tallest / max(links.sum(axis=0).max(), links.sum(axis=1).max(), 1)
     leaving = (middles - bands.sum(axis=1) / 2)[:, None] + bands.cumsum(axis=1) - bands
     arriving = middles - bands.sum(axis=0) / 2 + bands.cumsum(axis=0) - bands
     for source, target in zip(*np.nonzero(links), strict=True):

@@ -12,8 +12,8 @@ from bipartite_rec.plot.text import LINE, width_of
 # Right, left, above, below, then the corners: the order in which readers look for a label.
 _DIRECTIONS = np.array([(1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (-1, -1), (1, 1), (-1, 1)])
 _UNIT_DIRECTIONS = _DIRECTIONS / np.hypot(*_DIRECTIONS.T)[:, None]
-_RELUCTANCE = np.array([0, 3, 25, 30, 90, 90, 90, 90])
-_LEADER_LENGTHS = (0, 9, 18, 30, 44)
+_RELUCTANCE = np.array([0, 3, 25, 30, 20, 20, 20, 20])
+_LEADER_LENGTHS = (0, 6, 14, 24, 38, 56, 80)
 
 
 def fit(xy: np.ndarray, box: Box, stretch: float = 1.0) -> np.ndarray:
@@ -98,11 +98,7 @@ class Board:
 
     def tag(self, node: int, lines: list[str], size: float, *, leader: bool = False) -> bool:
         """Label a node at the free spot that hides least, if any. `leader` allows one further off."""
-        if (
-            not leader
-            and _overlaps(self._squares(3.0)[[node]], self.obstacles()).any()
-            and not self._guarded[node]
-        ):
+        if not leader and not self._guarded[node] and self._is_crowded(node):
             return False
         half = np.array([max(width_of(line, size) for line in lines), len(lines) * size * LINE]) / 2
         discs, obstacles = self._squares(0), self.obstacles()
@@ -114,6 +110,8 @@ class Board:
             spots = np.hstack([centers - half, centers + half])
             free = ~_overlaps(spots + np.array([-2, -0.3, 2, 0.3]), obstacles).any(axis=1)
             free &= (spots[:, :2] >= self.box[:2]).all(axis=1) & (spots[:, 2:] <= self.box[2:]).all(axis=1)
+            # At a corner, only a line tells whose label it is.
+            free &= ~_DIRECTIONS.all(axis=1) | (length > 0)
             if free.any():
                 # A label that ends near another disc could be taken for that one's.
                 hidden = _overlaps(spots + np.array([-6, -2, 6, 2]), discs)
@@ -148,7 +146,14 @@ class Board:
             align = {box.left: "left", box.right: "right"}.get(x, "center")
             x = (box.left + box.right) / 2 if align == "center" else x
             canvas.lines(x, box.top, lines, size, halo=True, ha=align, color=INK if stressed[node] else MUTED)
-        canvas.strokes([tag.leader for tag in self.tags if tag.leader is not None], MUTED, 0.6, zorder=4.5)
+        canvas.strokes([tag.leader for tag in self.tags if tag.leader is not None], INK, 0.6, zorder=4.5)
+
+    def _is_crowded(self, node: int) -> bool:
+        """Whether text lies on a node, or so much around it that a label would do more good elsewhere."""
+        distances = np.hypot(*(self.xy[[tag.node for tag in self.tags]] - self.xy[node]).T)
+        return bool(
+            (distances < 42).sum() > 2 or _overlaps(self._squares(3.0)[[node]], self.obstacles()).any()
+        )
 
     def _squares(self, pad: float) -> np.ndarray:
         reach = (self.radii + pad)[:, None]

@@ -109,14 +109,14 @@ def bipartite(
     labels, shades = groups.labels[nodes], groups.shades[nodes]
     inside = (labels[above] == labels[below]) & (shades[above] < REST)
     own = (nodes[above] == focus) | (nodes[below] == focus)
-    boldness = float(np.clip(9 / np.sqrt(len(above) + 1), 0.4, 1)) * (0.7 if focus >= 0 else 1)
+    boldness = float(np.clip(9 / np.sqrt(len(above) + 1), 0.4, 1))
     colors = np.where(
         inside[:, None], fill(shades[above], 0.15 + 0.7 * boldness), (0.6, 0.6, 0.6, 0.6 * boldness)
     )
     ends = np.stack([xy[above], xy[below]], axis=1)
     canvas.strokes(ends[~inside & ~own], colors[~inside & ~own], 0.9 * boldness)
     canvas.strokes(ends[inside & ~own], colors[inside & ~own], 1.2 * boldness, zorder=2.5)
-    canvas.strokes(ends[own], INK, 0.9, zorder=3)
+    canvas.strokes(ends[own], INK, 0.6, zorder=3)
     return canvas.ax
 
 
@@ -133,7 +133,7 @@ def _write_row(
     """Write names level if they fit, else upright, from `edge` inward. Return where they end."""
     pairs = list(zip(names, bold.tolist(), strict=True))
     for size in (8.5, 7.5, 7):
-        blocks = [wrap(name.split(), pitch - 2, size, heavy) for name, heavy in pairs]
+        blocks = [wrap(name.split(), pitch - 1.5 - 4 * (size > 7), size, heavy) for name, heavy in pairs]
         if all(
             len(lines) <= 3 and " ".join(lines) == name for lines, name in zip(blocks, names, strict=True)
         ):
@@ -175,15 +175,16 @@ def _sample(B: Biadjacency, groups: Groups, sides: Sides) -> Excerpt:
     A, (users, items) = B.matrix, B.matrix.shape
     popularity, activity = A.sum(axis=0), np.maximum(np.diff(A.indptr), 1)
     user_shades, item_shades = groups.shades[:users], groups.shades[users:]
-    shades = _best(np.bincount(item_shades, popularity), 5)
+    shades = _best(np.bincount(item_shades, popularity)[:REST], 5).tolist() or [REST]
     rows, columns = [], []
     for shade in shades:
         columns.append(_best(popularity * (item_shades == shade), _CHOSEN[1] // len(shades)))
         # The heaviest users have nearly every hit, which would draw a complete graph.
         devotion = A[:, columns[-1]].sum(axis=1) / activity**0.7
         rows.append(_best(devotion * (user_shades == shade), _CHOSEN[0] // len(shades)))
+        columns[-1] = columns[-1][A[rows[-1]][:, columns[-1]].sum(axis=0) > 0]
     caption = (
-        f"A sample of the main communities: their {sum(map(len, columns))} most popular of "
+        f"A sample of the main communities: {sum(map(len, columns))} of the most popular of "
         f"{counted(items, sides[1])} (●), and the {sum(map(len, rows))} of {counted(users, sides[0])} (▲) "
         "who keep to those most. The rest are left out."
     )

@@ -77,6 +77,7 @@ class Scene:
         )
         room = radii + min(0.12 * pitch, 14)
         room[self.naming_order()[:40]] += 2
+        room[self.naming_order()[:_SURE_LABELS]] += 2
         return separate(fit(self.positions, inner, stretch=1.7), room, inset(box, 8, 8))
 
     def arrange(self, box: Box) -> tuple[Board, list[Heading]]:
@@ -93,7 +94,7 @@ class Scene:
         board.guard(np.concatenate([sure, self.marked]))
         headings = self._headings(board) if self.has_headings(box) else []
         size = 9.0 if few and box.width > 520 else 7.8
-        for node in queue[: 3 * wanted].tolist():
+        for node in queue[: 4 * wanted].tolist():
             name = self.names[node]
             lines = [shorten(name, 0.45 * box.width, size)] if few else in_two_lines(name, 15 * size, size)
             if not board.tag(node, lines, size, leader=node in sure) and few:

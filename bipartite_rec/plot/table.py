@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.plot.canvas import Box, Canvas
@@ -13,20 +12,22 @@ from bipartite_rec.plot.text import LINE, shorten, width_of, wrap
 from bipartite_rec.plot.wording import counted
 
 _HEAD, _BODY = 9.5, 8.0
+_MOST_AMONG_MANY = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A bipartite graph without its unlinked nodes. `users` and `items` are positions on their sides."""
+    """What is drawn of a bipartite graph. `users` and `items` are positions on their sides."""
 
-    matrix: sparse.csr_array
     groups: Groups
     users: np.ndarray
     items: np.ndarray
     nodes: np.ndarray  # the users and then the items, as positions in `groups`
     degrees: np.ndarray  # of `nodes`
     links: np.ndarray  # [the user's shade, the item's shade]
-    inside: float  # the share of links that stay in their community
+    drawn_links: np.ndarray  # those among `nodes`
+    verdict: str  # a caption's sentence on how sharp the communities are
+    left_out: str
 
     @property
     def shades(self) -> list[int]:
@@ -51,21 +52,6 @@ class Table:
         """The degrees of a shade's users, and of its items."""
         own, cut = self.groups.shades[self.nodes] == shade, len(self.users)
         return self.degrees[:cut][own[:cut]], self.degrees[cut:][own[cut:]]
-
-    def verdict(self) -> str:
-        """A caption's sentence on how sharp the communities are."""
-        if not self.matrix.nnz:
-            return "There are no links."
-        count, score = len(np.unique(self.groups.labels[self.nodes])), self.groups.modularity
-        return (
-            f"{self.inside:.0%} of the {counted(self.matrix.nnz, 'links')}"
-            f" stay inside {counted(count, 'communities')}"
-            f" (by chance: {self.inside - score:.0%}; Barber's modularity {score:.2f})."
-        )
-
-    def left_out(self) -> str:
-        unlinked = len(self.groups.labels) - len(self.nodes)
-        return f" Left out: {counted(unlinked, 'nodes')} without links." if unlinked else ""
 
     def card_width(self) -> float:
         """The room in which every card has two names in its first line."""
@@ -100,9 +86,40 @@ class Table:
 def table_of(B: Biadjacency, groups: Groups) -> Table:
     A, cut = B.matrix, len(B.users)
     degrees = np.concatenate([np.diff(A.indptr), np.bincount(A.indices, minlength=A.shape[1])])
-    nodes = np.flatnonzero(degrees)
+    shown = degrees > 0
+    count = len(np.unique(groups.labels[shown]))
+    if 2 * (groups.shades[shown] < REST).sum() < (groups.shades[shown] == REST).sum():
+        # Among thousands of communities, the largest would be specks.
+        shown &= groups.labels < _MOST_AMONG_MANY
     pairs = np.repeat(groups.shades[:cut] * (REST + 1), degrees[:cut]) + groups.shades[cut:][A.indices]
-    links = np.bincount(pairs, minlength=(REST + 1) ** 2).reshape(REST + 1, -1).astype(float)
+    drawn = np.repeat(shown[:cut], degrees[:cut]) & shown[cut:][A.indices]
+    links, drawn_links = (
+        np.bincount(own, minlength=(REST + 1) ** 2).reshape(REST + 1, -1).astype(float)
+        for own in (pairs, pairs[drawn])
+    )
     kept = np.count_nonzero(np.repeat(groups.labels[:cut], degrees[:cut]) == groups.labels[cut:][A.indices])
-    users, items = nodes[nodes < cut], nodes[nodes >= cut] - cut
-    return Table(A, groups, users, items, nodes, degrees[nodes], links, kept / max(A.nnz, 1))
+    inside, score = kept / max(A.nnz, 1), groups.modularity
+    verdict = (
+        f"{inside:.0%} of the {counted(A.nnz, 'links')} stay inside {counted(count, 'communities')}"
+        f" (by chance: {abs(inside - score):.0%}; Barber's modularity {score:.2f})."
+    )
+    nodes = np.flatnonzero(shown)
+    omitted = [
+        f"{counted(number, noun)}{remark}"
+        for number, noun, remark in (
+            (count - len(np.unique(groups.labels[nodes])), "communities", " smaller than these"),
+            (int((degrees == 0).sum()), "nodes", " without links"),
+        )
+        if number
+    ]
+    return Table(
+        groups,
+        nodes[nodes < cut],
+        nodes[nodes >= cut] - cut,
+        nodes,
+        degrees[nodes],
+        links,
+        drawn_links,
+        verdict if A.nnz else "There are no links.",
+        f" Left out: {' and '.join(omitted)}." if omitted else "",
+    )

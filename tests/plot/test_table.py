@@ -20,7 +20,7 @@ def test_links_between_colors_equal_a_plain_count(A):
     for user, item in np.argwhere(A):
         expected[groups.shades[user], groups.shades[len(A) + item]] += 1
         kept += groups.labels[user] == groups.labels[len(A) + item]
-    assert np.array_equal(table.links, expected) and table.inside == kept / A.sum()
+    assert np.array_equal(table.links, expected) and table.verdict.startswith(f"{kept / A.sum():.0%} of")
 
 
 def test_two_blocks_are_twice_chance():
@@ -28,6 +28,12 @@ def test_two_blocks_are_twice_chance():
     said = wording(br.plot.matrix(B))
     assert "100% of the 8 links stay inside 2 communities (by chance: 50%; Barber's modularity 0.50)" in said
     assert "2 users, 2 items; 2.0× chance" in said and "Left out: 2 nodes without links" in said
+
+
+@pytest.mark.parametrize("draw", [br.plot.matrix, br.plot.communities])
+def test_of_very_many_communities_only_the_largest_are_drawn(draw):
+    said = wording(draw(br.Biadjacency.from_scipy(np.eye(140))))
+    assert "inside 140 communities" in said and "Left out: 120 communities smaller than these." in said
 
 
 def test_a_small_graph_shows_every_node_and_its_side():
