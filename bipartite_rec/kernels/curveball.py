@@ -67,7 +67,7 @@ def trade(chain: Chain, trades: int, rng: np.random.Generator) -> None:
 def sample(
     chain: Chain, trades: int, samples: int, rng: np.random.Generator, pairs: Watched, reached: np.ndarray
 ) -> None:
-    """Draw graphs, and count in `reached` those in which each of `pairs` shares as many rows as it really does."""
+    """Draw graphs, and count in `reached` those in which each pair shares as many rows as it really does."""
     starts, columns, owners, column_starts = chain
     rows, counts = np.empty(len(columns), np.uint32), np.zeros(len(column_starts), np.uint32)
     for _ in range(samples):

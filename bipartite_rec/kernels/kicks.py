@@ -5,7 +5,7 @@ is a vector loop, and only those that do move cost their links. Work is counted 
 in seconds, so that a seed gives the same result on any machine.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def fill(level: Level, table: Table) -> None:
 
 
 @kernel
-def _put(level: Level, table: Table, node: int, slot: int) -> None:
+def _put(level: Level, table: Table, node: int | np.int64, slot: int | np.int64) -> None:
     starts, columns, weights, strengths, chance = level
     slots, links, totals, account = table
     own, a, b = slots[node], strengths[node, 0], strengths[node, 1]
@@ -73,13 +73,13 @@ def _put(level: Level, table: Table, node: int, slot: int) -> None:
 def _best_other(level: Level, table: Table, node: int, floor: float) -> int:
     """The other slot that suits `node` best, if it gains more than `floor`; else its own."""
     slots, links, totals, _ = table
-    choice = np.int64(slots[node])
+    choice: Any = np.int64(slots[node])
     for slot in range(len(links) - 1):
         gain = links[slot, node] - level.strengths[node, 0] * totals[slot, 1]
         gain -= level.strengths[node, 1] * totals[slot, 0]
         if gain > floor and slot != slots[node]:
             choice, floor = slot, gain
-    return choice  # type: ignore[return-value]
+    return choice
 
 
 @kernel

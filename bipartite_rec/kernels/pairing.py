@@ -7,7 +7,7 @@ from bipartite_rec.kernels.rows import Rows
 
 
 @kernel
-def _root(parents: np.ndarray, node: int) -> int:
+def _root(parents: np.ndarray, node: int | np.int64) -> int | np.int64:
     while parents[node] != node:
         parents[node] = parents[parents[node]]
         node = parents[node]

@@ -1,7 +1,5 @@
 """The edges of a projection that chance does not explain."""
 
-from functools import partial
-
 import networkx as nx
 import numpy as np
 from scipy import sparse
@@ -15,7 +13,8 @@ from bipartite_rec.projection.null_models import counter, disparity, hypergeomet
 from bipartite_rec.projection.result import Projection
 from bipartite_rec.projection.significance import CORRECTIONS, Criterion
 
-MODELS = ("sdsm", "fdsm", "hypergeometric", "disparity")
+_BY_FORMULA = {"sdsm": sdsm, "hypergeometric": hypergeometric, "disparity": disparity}
+MODELS = (*_BY_FORMULA, "fdsm")
 _PAIR_BYTES = 48  # two nodes, a count and a p-value, held twice while the blocks are joined, and then sorted
 
 
@@ -83,7 +82,7 @@ def backbone(
     links = links_of(B.matrix)
     links, side = (links, B.item_side) if onto == "items" else (links.swapped, B.user_side)
     advice = "Leave out the rarest nodes or the largest hubs, or use project with top_k."
-    require_memory(f"The projection onto {onto}", counter(links).expected_edges() / 2, _PAIR_BYTES, advice)
+    require_memory(f"The projection onto {onto}", counter(links).expected_edges / 2, _PAIR_BYTES, advice)
 
     no_edges = sparse.csr_array((len(side), len(side)))
     graph = Projection(no_edges, side, links.by_item.lengths, "count", directed=False).to_graph()
@@ -91,8 +90,9 @@ def backbone(
     if links.user_degrees.max() < 2:
         return graph
     criterion = Criterion(alpha, correction, len(side) * (len(side) - 1) // 2)
-    test = dict(zip(MODELS, (sdsm, partial(fdsm, seed=seed), hypergeometric, disparity), strict=True))[model]
-    pairs, p_values = test(links, criterion)
+    pairs, p_values = (
+        fdsm(links, criterion, seed) if model == "fdsm" else _BY_FORMULA[model](links, criterion)
+    )
     kept = np.flatnonzero(criterion.passed(p_values))
     require_memory("The backbone", len(kept), EDGE_BYTES, "Pass a smaller alpha, or correction='holm'.")
     first, second = np.sort([pairs.sources[kept], pairs.targets[kept]], axis=0)

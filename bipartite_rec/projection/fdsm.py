@@ -9,7 +9,7 @@ from bipartite_rec.kernels.curveball import Chain, Watched, sample, trade
 from bipartite_rec.kernels.progress import Progress
 from bipartite_rec.kernels.rows import Links, starts_of
 from bipartite_rec.kernels.runner import map_blocks
-from bipartite_rec.projection.null_models import Pairs, Tested, counter, tested_pairs
+from bipartite_rec.projection.null_models import Pairs, Tested, most_pairs, tested_pairs
 from bipartite_rec.projection.significance import Criterion
 
 _MOST_STEPS, _CHEAP_STEPS, _STEPS_A_CALL = 2e11, 5e8, 5e7
@@ -26,11 +26,11 @@ def fdsm(links: Links, criterion: Criterion, seed: int) -> Tested:
     """
     lengths = links.user_degrees[links.user_degrees > 0]
     trading = 3 * _TRADES_A_ROW * len(lengths) * (10 + lengths.mean() + lengths @ lengths / lengths.sum())
-    linked = counter(links).expected_edges() / 2
+    linked = most_pairs(links, criterion)
     steps = trading + lengths @ lengths / 2 + len(links.item_degrees) ** 2 / 16 + 2 * linked
 
-    def needed(passing: float) -> int:
-        rank = max(int(passing), 1) if criterion.correction == "fdr" else 1
+    def needed(passing: int) -> int:
+        rank = max(passing, 1) if criterion.correction == "fdr" else 1
         return math.ceil(min(_RESOLUTION / max(criterion.bar(rank), 1e-300), 1e300))
 
     wanted = max(_FEWEST_SAMPLES, min(_CHEAP_SAMPLES, int(_CHEAP_STEPS / steps)), needed(linked))
@@ -42,8 +42,8 @@ def fdsm(links: Links, criterion: Criterion, seed: int) -> Tested:
     while True:
         reached = sampler.reached_in(wanted)
         p_values = (1 + reached) / (1 + sampler.samples)
-        at_best = np.count_nonzero(criterion.passed(reached / sampler.samples))
-        if not at_best or sampler.samples >= needed(np.count_nonzero(criterion.passed(p_values))):
+        at_best = int(criterion.passed(reached / sampler.samples).sum())
+        if not at_best or sampler.samples >= needed(criterion.passed(p_values).sum()):
             return pairs, p_values
         wanted = max(needed(at_best), min(2 * wanted, needed(1)))
         _require_samples(wanted, steps, criterion)
@@ -51,11 +51,11 @@ def fdsm(links: Links, criterion: Criterion, seed: int) -> Tested:
 
 def _require_samples(samples: int, steps: float, criterion: Criterion) -> None:
     if samples * steps > _MOST_STEPS:
-        milder = "correction=None" if criterion.correction else "a larger alpha"
+        milder = ", or correction=None" if criterion.correction else ", or a larger alpha"
         raise DataError(
             f"model='fdsm' would need {samples:,} samples or more for alpha={criterion.alpha:g} and "
-            f"correction={criterion.correction!r}, over the limit of {int(_MOST_STEPS / steps):,} for a graph of this size. "
-            f"Use model='sdsm'{f', or {milder}' if _FEWEST_SAMPLES * steps <= _MOST_STEPS else ''}."
+            f"correction={criterion.correction!r}, over the limit of {int(_MOST_STEPS / steps):,} "
+            f"for this graph. Use model='sdsm'{milder if _FEWEST_SAMPLES * steps <= _MOST_STEPS else ''}."
         )
 
 

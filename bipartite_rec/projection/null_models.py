@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bipartite_rec.errors import DataError
-from bipartite_rec.kernels.rows import Links, blocks_of, steps_of
+from bipartite_rec.kernels.rows import Links, blocks_of
 from bipartite_rec.kernels.runner import map_blocks
 from bipartite_rec.kernels.tails import Runs, hypergeometric_tails, poisson_binomial_tails
 from bipartite_rec.projection.bicm import link_chances
@@ -36,6 +36,11 @@ def counter(links: Links) -> EdgeFinder:
     return edge_finder(links, WEIGHTINGS["count"])
 
 
+def most_pairs(links: Links, criterion: Criterion) -> int:
+    """A bound on the number of pairs of items that share a user."""
+    return int(min(criterion.tests, (links.user_degrees * (links.user_degrees - 1)).sum() / 2))
+
+
 def tested_pairs(
     links: Links,
     test: Callable[[Pairs], np.ndarray],
@@ -46,12 +51,9 @@ def tested_pairs(
 
     Items go by rising degree, and a pair belongs to the first of its two, so like degrees meet in one block.
     """
-    finder = counter(links)
-    steps = steps_of(finder.outward, finder.back)
+    finder, loosest = counter(links), criterion.bar(most_pairs(links, criterion))
     order = np.argsort(links.item_degrees, kind="stable").astype(np.uint32)
     ranks = np.argsort(order).astype(np.uint32)
-    lowest_rank = np.clip(np.minimum(steps, len(order)).sum() // 2, 1, criterion.tests)
-    loosest = criterion.bar(int(lowest_rank))
 
     def run(_: None, block: slice) -> tuple[np.ndarray, ...]:
         edges = finder.edges_from(order[block].astype(np.intp))
@@ -61,7 +63,7 @@ def tested_pairs(
         hopeful = np.flatnonzero(p_values <= loosest)
         return *pairs.where(hopeful), p_values[hopeful]
 
-    blocks = blocks_of((steps + 5 * np.minimum(steps, len(order)) + extra_steps)[order])
+    blocks = blocks_of((finder.steps + 5 * np.minimum(finder.steps, len(order)) + extra_steps)[order])
     *columns, p_values = map(
         np.concatenate, zip(*map_blocks(run, None, blocks, label="Testing pairs"), strict=True)
     )
@@ -88,7 +90,7 @@ def sdsm(links: Links, criterion: Criterion) -> Tested:
     )
     if steps.sum() > _MOST_SDSM_STEPS:
         raise DataError(
-            f"model='sdsm' would take about {steps.sum():.0e} steps for these {len(degrees):,} distinct degrees, "
+            f"model='sdsm' would take about {steps.sum():.0e} steps for {len(degrees):,} distinct degrees, "
             f"over the limit of {_MOST_SDSM_STEPS:.0e}. Use model='hypergeometric', or a smaller graph."
         )
     chances, classes = link_chances(degrees, sizes, user_degrees, user_sizes), np.searchsorted(degrees, own)
@@ -101,11 +103,10 @@ def sdsm(links: Links, criterion: Criterion) -> Tested:
 def disparity(links: Links, criterion: Criterion) -> Tested:
     """Each item splits its total weight at random among its edges. The end that is more surprised counts."""
     finder = counter(links)
-    steps = steps_of(finder.outward, finder.back)
     counted = map_blocks(
-        lambda _, block: finder.edges_from(block).lengths, None, blocks_of(steps), label="Projecting"
+        lambda _, block: finder.edges_from(block).lengths, None, blocks_of(finder.steps), label="Projecting"
     )
-    other_edges, strengths = np.concatenate(counted) - 1, steps - links.item_degrees
+    other_edges, strengths = np.concatenate(counted) - 1, finder.steps - links.item_degrees
 
     def test(pairs: Pairs) -> np.ndarray:
         one, other = ((1 - pairs.shared / strengths[end]) ** other_edges[end] for end in pairs[:2])
@@ -126,9 +127,8 @@ def _by_runs(classes: np.ndarray, tails: Callable[[Runs], np.ndarray]) -> Callab
         keys = keys[order]
         starts = np.flatnonzero(np.diff(keys, prepend=-1, append=-1))
         p_values = np.empty(len(keys))
-        p_values[order] = tails(
-            Runs(starts, *np.divmod(keys[starts[:-1]], count), pairs.shared[order].astype(np.int64))
-        )
+        first, second = np.divmod(keys[starts[:-1]], count)
+        p_values[order] = tails(Runs(starts, first, second, pairs.shared[order].astype(np.int64)))
         return p_values
 
     return test
