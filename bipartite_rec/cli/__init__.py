@@ -1,0 +1,30 @@
+"""The command ``bipartite-rec``: arguments in, library calls out."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from bipartite_rec.cli import commands
+from bipartite_rec.cli.arguments import in_terms_of_flags, parser
+from bipartite_rec.settings import configure
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status: 2 for bad input, 130 after Ctrl-C."""
+    arguments = parser().parse_args(argv)
+    logging.getLogger("bipartite_rec").setLevel(logging.INFO)
+    try:
+        configure(threads=arguments.threads, progress=not arguments.quiet)
+        getattr(commands, arguments.command)(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has enough. Python would complain again on flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (ValueError, OSError) as error:
+        print(f"bipartite-rec: {in_terms_of_flags(' '.join(str(error).splitlines()))}", file=sys.stderr)
+        return 2
+    return 0
