@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -31,6 +31,14 @@ Titles: TypeAlias = Mapping[Any, str] | pd.Series | pd.DataFrame | PathLike
 _SAMPLE = 1000
 _EARLIEST_TIME = 1e8  # 1973 in Unix seconds, and beyond any rating
 _DATE = r"\s*\d{1,4}[-/.]\d\d?[-/.]\d.*"
+
+
+class Table(NamedTuple):
+    """Rows of links, with the position of each role's column."""
+
+    frame: pd.DataFrame
+    roles: Mapping[str, int]
+    origin: Origin
 
 
 def from_frame(
@@ -102,7 +110,7 @@ def biadjacency_from_frame(frame: pd.DataFrame, *, titles: Titles | None = None,
     if levels := [name for name in frame.index.names if isinstance(name, str) and name not in frame.columns]:
         frame = frame.assign(**{name: frame.index.get_level_values(name) for name in levels})
     options, source = Options(**given), "the frame"
-    B = from_columns(frame, choose_columns(frame, options, source), options, Origin(source))
+    B = from_table(Table(frame, choose_columns(frame, options, source), Origin(source)), options)
     return with_titles(rated_at_least(B, options.min_rating, source), titles)
 
 
@@ -125,10 +133,9 @@ def choose_columns(frame: pd.DataFrame, options: Options, source: str) -> dict[s
     return roles
 
 
-def from_columns(
-    frame: pd.DataFrame, roles: Mapping[str, int], options: Options, origin: Origin
-) -> Biadjacency:
+def from_table(table: Table, options: Options) -> Biadjacency:
     """All of a table's links. An error names a row by its index, whose name may be "line"."""
+    frame, roles, origin = table
     source, names = origin.name, frame.columns.tolist()
     if not len(frame):
         raise DataError(f"There are no rows in {source}: it is empty.")

@@ -4,6 +4,7 @@ Text is interpreted once for each distinct value, so that a long column costs li
 """
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,8 +55,13 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
         coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
         return coded.indices.fill_null(-1).to_numpy(), pd.Index(pd.array(coded.dictionary, TEXT))
     if not isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = pd.factorize(column)
-        return codes, values
+        try:
+            return pd.factorize(column)
+        except (TypeError, pa.ArrowNotImplementedError):
+            nested = [not isinstance(value, Hashable) for value in column.tolist()]
+            raise CellError(
+                int(np.argmax(nested)), "the cell holds several values. Give each a row."
+            ) from None
     codes, values = column.array.codes, column.array.categories
     used = np.zeros(len(values) + 1, bool)
     used[codes] = True

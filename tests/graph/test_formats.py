@@ -188,6 +188,11 @@ def test_ids_of_mixed_types_and_projections_read_back(tmp_path, suffix, write):
         ("a.net", "*Vertices 9999999999 1\n", "limit"),
         ("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 1\n", "cut short"),
         ("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 9999999999 1\n1 1 1\n", "limit"),
+        (
+            "a.mtx",
+            "%%MatrixMarket matrix coordinate pattern general\n" + "%\n" * 99 + "2 2 1\n1 1\0\n",
+            "zero",
+        ),
         ("a.incidence", ",x,x\na,1,1\n", "'x' is given twice"),
         ("a.incidence", ",x,y\na,1,1\nb,1,many\n", "line 3, column 'y'"),
         ("a.incidence", ",x,y\na,1,1\nb,1", "cut short"),

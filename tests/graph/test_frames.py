@@ -122,6 +122,7 @@ def test_titles_come_along_from_the_table_itself():
         ({"user": [1], "item": [2]}, {"user": "item", "item": 1}, "column of its own"),
         ({"user": [1], "item": [2]}, {"titles": {3: "Heat"}}, "none of the items"),
         ({"user": [1], "item": [2], "rating": [np.inf]}, {}, "infinite"),
+        ({"user": [1, 2], "item": [3, [4, 5]]}, {}, "row 1.*several values"),
         ({"user": [1]}, {}, "item column"),
     ],
 )

@@ -8,7 +8,7 @@ from bipartite_rec.errors import DataError, require_choice
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.columns import Column, Options
-from bipartite_rec.graph.frames import Titles, with_titles
+from bipartite_rec.graph.frames import Titles, from_table, with_titles
 from bipartite_rec.graph.from_networkx import is_one_mode
 from bipartite_rec.graph.links import log, rated_at_least
 from bipartite_rec.graph.readers import matrices, networks
@@ -102,12 +102,14 @@ def _read(
 ) -> Biadjacency | nx.Graph:
     require_choice("format", format, (*FORMATS, None))
     source, catalog = open_sources(path)
-    chosen = format or _format_of(source)
-    log.info(f"Reading {source.name} as {chosen}.")
-    if chosen == "table":
-        B = read_table(source, how, options, surely=format is not None)
-    elif chosen == "konect":
-        B = networks.read_konect(source, how, options)
+    name, chosen = source.name, format or _format_of(source)
+    log.info(f"Reading {name} as {chosen}.")
+    if chosen in ("table", "konect"):
+        how = networks.konect_reading(source, how) if chosen == "konect" else how
+        table = read_table(source, how, options, surely=format is not None or chosen == "konect")
+        del source  # a long file's text is as large as all that follows
+        B = from_table(table, options)
+        del table
     elif chosen in ("graphml", "gexf"):
         _require_no_columns(options, chosen, ("user", "item"))
         G = networks.read_xml(source, chosen)
@@ -119,7 +121,7 @@ def _read(
         B = _read_matrix(source, chosen, how, options)
     if catalog is not None:
         B = with_titles(B, catalog_table(catalog, how.encoding), catalog.name)
-    return with_titles(rated_at_least(B, options.min_rating, source.name), titles)
+    return with_titles(rated_at_least(B, options.min_rating, name), titles)
 
 
 def _format_of(source: Source) -> str:

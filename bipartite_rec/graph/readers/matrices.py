@@ -84,6 +84,8 @@ def read_mtx(source: Source) -> Biadjacency:
 
     with reading(source.name, "MatrixMarket"):
         data = bytes(as_utf8(source, None).data).rstrip() + b"\n"
+        if 0 in data:  # SciPy's parser would crash the process
+            raise ValueError("it holds a zero byte")
         users, items, entries, _, _, symmetry = mminfo(io.BytesIO(data))
         if symmetry != "general" and users != items:
             raise ValueError(f"it is {symmetry}, but not square")

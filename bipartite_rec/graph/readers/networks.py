@@ -17,7 +17,7 @@ from bipartite_rec.graph.frames import with_titles
 from bipartite_rec.graph.links import from_rows
 from bipartite_rec.graph.readers.matrices import file_ids, named_matrix, require_size
 from bipartite_rec.graph.readers.source import Source, as_utf8, naming, reading
-from bipartite_rec.graph.readers.tables import Reading, read_table
+from bipartite_rec.graph.readers.tables import Reading
 from bipartite_rec.graph.side import KINDS, Side
 from bipartite_rec.graph.values import CellError, Origin, encode_ids, to_numbers
 
@@ -49,11 +49,11 @@ def read_adjlist(source: Source, how: Reading) -> Biadjacency:
     return from_rows(Side("user", user_ids), rows[items >= 0], Side("item", item_ids), items[items >= 0], {})
 
 
-def read_konect(source: Source, how: Reading, options: Options) -> Biadjacency:
-    """A table of user, item, weight and time, under a comment that says whether it is bipartite."""
+def konect_reading(source: Source, how: Reading) -> Reading:
+    """KONECT is a table of user, item, weight and time, under a comment that says if it is bipartite."""
     if kind := re.match(rb"%\s*(a?sym)\b", source.data):
         raise DataError(f"{source.name} is a one-mode network: it is marked {kind[1].decode()!r}, not 'bip'.")
-    return read_table(source, replace(how, sep=how.sep or " "), options, surely=True)
+    return replace(how, sep=how.sep or " ")
 
 
 def read_pajek(source: Source, encoding: str | None) -> Biadjacency:

@@ -12,9 +12,8 @@ import pandas as pd
 import pyarrow as pa
 
 from bipartite_rec.errors import DataError
-from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.columns import ROLES, Options, listed
-from bipartite_rec.graph.frames import choose_columns, from_columns
+from bipartite_rec.graph.frames import Table, choose_columns
 from bipartite_rec.graph.links import log
 from bipartite_rec.graph.readers.delimited import Body
 from bipartite_rec.graph.readers.layout import Layout, filled_width, find_layout, is_value, names_columns
@@ -71,12 +70,10 @@ class Reading:
             return pd.DataFrame(json.loads(text) if text[:1] == b"[" else list(lines), dtype=object)
 
 
-def read_table(source: Source, how: Reading, options: Options, *, surely: bool) -> Biadjacency:
+def read_table(source: Source, how: Reading, options: Options, *, surely: bool) -> Table:
     """Read a row for each link. Unless it `surely` is such a table, one that may be a matrix is refused."""
     if (frame := how.typed_frame(source)) is not None:
-        roles = choose_columns(frame, options, source.name)
-        with reading(source.name, "a table"):
-            return from_columns(frame, roles, options, Origin(source.name, is_file=True))
+        return Table(frame, choose_columns(frame, options, source.name), Origin(source.name, is_file=True))
     source, sep = how.text(source)
     named = [column for column in options.given.values() if column is not False]
     layout = find_layout(source, sep, named)
@@ -104,7 +101,7 @@ def read_table(source: Source, how: Reading, options: Options, *, surely: bool) 
     roles = {role: position for position, role in enumerate(roles)}
     if layout.header and columns[0].dtype.kind not in "if":
         frame = _without_repeated_header(frame, roles)
-    return from_columns(frame, roles, options, origin)
+    return Table(frame, roles, origin)
 
 
 def column_names(layout: Layout) -> tuple[list[Hashable], int]:
