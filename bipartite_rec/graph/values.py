@@ -156,7 +156,7 @@ def _with_decimal_point(text: pd.Index, codes: np.ndarray, decimal: str | None, 
 
 def distinct_text(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     codes, values = distinct(column)
-    text = values.astype(TEXT).str.strip()
+    text = unescape_text(values.astype(TEXT)).str.strip()
     return codes, text.where(~text.str.lower().isin(_NO_VALUE), "")
 
 

@@ -167,6 +167,11 @@ def test_excel(tmp_path):
     assert links(br.read_graph(path), "rating", "time") == {(1, "007", 4.5, 86_400)}
 
 
+def test_signs_in_a_sheets_text_cells(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", data=[["user", "item", "rating"], ["-a", 1, "-1"], ["-a", 2, "-"]])
+    assert links(br.read_graph(path), "rating") == {("-a", 1, -1), ("-a", 2, None)}
+
+
 def test_excel_with_two_tables_needs_a_sheet(tmp_path):
     path = workbook(tmp_path / "a.xlsx", may=[["user", "item"], [1, 2]], june=[["user", "item"], [3, 4]])
     with pytest.raises(br.DataError, match="sheet='may'"):
