@@ -113,7 +113,7 @@ def test_evaluate_prints_the_librarys_table(run):
 
 def test_report_needs_no_arguments(run):
     run("report")
-    assert "Evelyn Jefferson" in Path("report.html").read_text(encoding="utf-8")
+    assert "southern-women" in Path("report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

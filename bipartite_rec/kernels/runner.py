@@ -14,6 +14,7 @@ from bipartite_rec.settings import settings
 Payload = TypeVar("Payload")
 Block = TypeVar("Block")
 Result = TypeVar("Result")
+_ATTEMPTS = 3
 
 
 def each_result(
@@ -127,9 +128,18 @@ def _ready(client: Any) -> Any:
 def _on_cluster(
     task: Callable[[Payload, Block], Result], payload: Payload, blocks: Sequence[Block], client: Any
 ) -> Generator[Result, None, None]:
-    shared = _ready(client).scatter([payload], broadcast=True, hash=False)[0]
-    futures = [client.submit(task, shared, block, pure=False) for block in blocks]
-    try:
-        yield from (future.result() for future in futures)
-    finally:
-        client.cancel([*futures, shared])
+    done = 0
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        shared = _ready(client).scatter([payload], broadcast=True, hash=False)[0]
+        futures = [client.submit(task, shared, block, pure=False) for block in blocks[done:]]
+        try:
+            for future in futures:
+                yield future.result()
+                done += 1
+            return
+        except CancelledError:
+            # Dask reruns the tasks of a lost worker, but cannot bring back a payload that only it held.
+            if not attempts_left:
+                raise
+        finally:
+            client.cancel([*futures, shared])

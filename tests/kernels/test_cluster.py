@@ -2,23 +2,25 @@
 
 import os
 import time
+import uuid
 
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster, WorkerPlugin
+from distributed import Client, WorkerPlugin
 
 import bipartite_rec as br
 from bipartite_rec.cli import main
 from bipartite_rec.kernels.runner import map_blocks
 
 
+def local_client(workers):
+    return Client(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+
+
 @pytest.fixture(scope="module")
 def client():
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
-        Client(cluster) as client,
-    ):
+    with local_client(2) as client:
         yield client
 
 
@@ -59,16 +61,27 @@ def test_the_command_line_takes_a_scheduler(client, capsys):
 
 
 def test_the_payload_reaches_each_worker_once(client):
-    def where(payload, _):
-        time.sleep(0.02)
-        payload[0] += 1
-        return os.getpid(), payload[0]
+    class Stamped:
+        def __reduce__(self):
+            return uuid.uuid4, ()  # each arrival becomes a new id
 
-    counts = pd.DataFrame(
-        map_blocks(where, [0], range(20), label="", executor=client), columns=["pid", "count"]
-    )
-    for _, seen in counts.groupby("pid")["count"]:
-        assert sorted(seen) == list(range(1, len(seen) + 1))
+    def where(stamp, _):
+        time.sleep(0.02)
+        return os.getpid(), stamp
+
+    arrivals = set(map_blocks(where, Stamped(), range(20), label="", executor=client))
+    assert len(arrivals) == len({pid for pid, _ in arrivals})
+
+
+def test_a_payload_lost_with_the_only_worker_is_sent_again(tmp_path):
+    def double_or_die(marker, number):
+        if number == 3 and not marker.exists():
+            marker.touch()
+            os._exit(1)
+        return 2 * number
+
+    with local_client(1) as client:
+        assert map_blocks(double_or_die, tmp_path / "died", range(6), label="", executor=client) == [0, 2, 4, 6, 8, 10]
 
 
 def test_a_worker_killed_in_the_middle_changes_nothing(client, B, tmp_path):
