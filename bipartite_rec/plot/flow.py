@@ -129,13 +129,15 @@ def _draw(
     target: str,
     headings: tuple[str, ...],
 ) -> None:
-    left_names, left_width = _fitted(left, 0.26 * box.width, 110)
+    left_names, left_width = _fitted(
+        left, 0.26 * box.width, min(width_of(headings[0], 9, True), 0.3 * box.width)
+    )
     middle_names, middle_width = _fitted(middle, 0.16 * box.width, 70)
     start, end = box.left + left_width + _BAR, box.right - 0.15 * box.width - 12
     enter = start + 0.64 * (end - start - middle_width)
     leave = enter + middle_width
     spots = (
-        (start, "right", left_width),
+        (start, "right", left_width + _BAR),
         ((enter + leave) / 2, "center", middle_width + 80),
         (end, "left", box.right - end),
     )

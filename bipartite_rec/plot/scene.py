@@ -70,7 +70,7 @@ class Scene:
     def spaced(self, box: Box, radii: np.ndarray) -> np.ndarray:
         """The positions in `box`, with room around each disc unless they are fixed."""
         if self.fixed:
-            return fit(self.positions, inset(box, radii.max() + 1, radii.max() + 1))
+            return fit(self.positions, inset(box, 0.05 * box.width, radii.max() + 0.04 * box.height))
         pitch = np.sqrt(box.width * box.height / len(radii))
         inner = inset(
             box, max(0.05 * box.width, min(0.5 * pitch, 45)), max(0.06 * box.height, min(0.45 * pitch, 38))

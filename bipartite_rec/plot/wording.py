@@ -1,5 +1,6 @@
 """What figures call things."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from numbers import Number
@@ -34,7 +35,7 @@ def capital(text: str) -> str:
 
 
 def one_line(text: object) -> str:
-    return " ".join("".join(c if c >= " " else " " for c in str(text)).split())
+    return re.sub(r"[\x00-\x20\s]+", " ", str(text)).strip()
 
 
 def title_of(side: Side, position: int) -> str | None:

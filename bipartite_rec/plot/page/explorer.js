@@ -48,9 +48,10 @@ function discs(nodes, opacity, line) {
 }
 
 function traces() {
+  const sparse = data.links.length < 400;
   const shadeOf = ([a, b]) => (data.shade[a] === data.shade[b] ? data.shade[a] : GRAY);
   const links = data.colors.map((color, shade) =>
-    lines(data.links.filter((pair) => shadeOf(pair) === shade), color, 0.6, lit ? 0.12 : 0.35));
+    lines(data.links.filter((pair) => shadeOf(pair) === shade), color, sparse ? 1.4 : 0.6, (sparse ? 0.8 : 0.35) / (lit ? 3 : 1)));
   const spokes = chosen === null ? [] : data.neighbors[chosen].map((other) => [chosen, other]);
   return [
     ...links.reverse(),

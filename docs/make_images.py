@@ -1,0 +1,48 @@
+"""Draw docs/images/ from data/movielens-small and Southern Women: ``python docs/make_images.py``."""
+
+import io
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from PIL import Image
+
+import bipartite_rec as br
+
+DOCS = Path(__file__).resolve().parent
+MOVIES, WOMEN = ("users", "movies"), ("women", "events")
+
+
+def save(name: str, ax: Axes, dpi: int = 110) -> None:
+    ax.figure.savefig(png := io.BytesIO(), dpi=dpi)
+    plt.close(ax.figure)
+    # 256 colors take a third of the space; this method keeps the faint links.
+    image = Image.open(png).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    image.save(DOCS / "images" / f"{name}.png", optimize=True)
+
+
+def main() -> None:
+    G = br.read_graph(DOCS.parent / "data" / "movielens-small", min_rating=3)
+    save("map", br.plot.projection(G, title="A map of MovieLens", sides=MOVIES), dpi=160)
+
+    model = br.NBI().fit(G)
+    highlight = {"Liked by user 7": G["user:7"], "Recommended": model.recommend(7)}
+    save("highlight", br.plot.projection(G, highlight=highlight, sides=MOVIES))
+    save("communities", br.plot.communities(G, sides=MOVIES))
+    save("matrix", br.plot.matrix(G, sides=MOVIES))
+    save("explanation", br.plot.explanation(model, 7, "Pulp Fiction", sides=MOVIES))
+    save("degrees", br.plot.degrees(G, sides=MOVIES))
+
+    result = br.evaluate([br.GRM(), br.CF(), br.NBI()], *br.split(G))
+    _, (left, right) = plt.subplots(1, 2, figsize=(10.5, 4), layout="constrained")
+    br.plot.hitting_rate(result, ax=left)
+    save("accuracy", br.plot.ranks(result, ax=right))
+
+    women = br.datasets.southern_women()
+    save("women-communities", br.plot.communities(women, sides=WOMEN))
+    save("women-bipartite", br.plot.bipartite(women, sides=WOMEN))
+
+
+if __name__ == "__main__":
+    plt.switch_backend("agg")
+    main()
