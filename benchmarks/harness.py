@@ -61,6 +61,11 @@ def seconds(call: Call, budget: float = 1.5, most: int = 30) -> float:
     return min(times)
 
 
+def peak_megabytes() -> int:
+    """The most memory that this process has held. Linux only: getrusage would count the parent's too."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1000
+
+
 def compare(job: str, data: str, ours: Call, peers: Mapping[str, Call], note: str = "") -> Row:
     """Time our call beside each peer's."""
     return Row(job, data, seconds(ours), {name: seconds(call) for name, call in peers.items()}, note)

@@ -1,15 +1,15 @@
 import pytest
 
-from bipartite_rec.kernels import walk
+from bipartite_rec.kernels import costs
 
 
-@pytest.fixture(params=walk.ROUTES)
+@pytest.fixture(params=costs.ROUTES)
 def route(request, monkeypatch):
     """Make each of the engine's routes in turn look the cheapest, where a model can take it."""
-    costs = walk.Walk.costs
+    by_route = costs.Costs.by_route.func
 
-    def favoring(*arguments):
-        return {name: 0 if name == request.param else cost for name, cost in costs(*arguments).items()}
+    def favoring(self):
+        return {name: 0 if name == request.param else cost for name, cost in by_route(self).items()}
 
-    monkeypatch.setattr(walk, "_FAR_MORE", 0)
-    monkeypatch.setattr(walk.Walk, "costs", favoring)
+    monkeypatch.setattr(costs, "_FAR_MORE", 0)
+    monkeypatch.setattr(costs.Costs, "by_route", property(favoring))

@@ -31,7 +31,7 @@ def variety(
     pairs = len(lists) * (len(lists) - 1)
     surprisal = np.log2(all_users / np.maximum(item_degrees, 1))
     listed, counted = np.zeros(len(item_degrees)), 0
-    columns = {}
+    columns: dict[str, float] = {}
     for length in lengths:
         listed += np.bincount((lists[:, counted:length] + 1).ravel(), minlength=len(listed) + 1)[1:]
         counted = length

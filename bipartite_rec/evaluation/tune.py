@@ -53,7 +53,8 @@ def tune(
     name, _, length = str(metric).partition("@")
     if metric != "ranking_score" and not (name in AT_LENGTH and length.isdecimal() and length[0] != "0"):
         raise ValueError(
-            f"metric must be 'ranking_score', or one of {AT_LENGTH} with a length as in 'ndcg@20', not {metric!r}."
+            f"metric must be 'ranking_score', or one of {AT_LENGTH} "
+            f"with a length as in 'ndcg@20', not {metric!r}."
         )
     choices = _choices(model.grid if grid is None else grid)
     combinations = [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]

@@ -23,7 +23,7 @@ _EDGES_A_STEP = 100_000
 
 @cache
 def memory_budget() -> int:
-    """The bytes that one result may take: half of the machine's memory, up to what 32-bit indices can address."""
+    """The bytes that one result may take: half of the memory, up to what 32-bit indices can address."""
     return min(psutil.virtual_memory().total // 2, 16 * 10**9)
 
 

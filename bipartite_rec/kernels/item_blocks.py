@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from bipartite_rec.kernels.jit import kernel
 from bipartite_rec.kernels.lane_lists import NO_KEY, key_of, replace_worst, unpack
@@ -17,7 +16,7 @@ from bipartite_rec.kernels.lanes import as_marks, new_block
 from bipartite_rec.kernels.ranking import Lists
 from bipartite_rec.kernels.rows import Rows, transposed
 from bipartite_rec.kernels.runner import Stripe, map_stripes
-from bipartite_rec.kernels.vectors import LANES, lanes_above, sum_rows
+from bipartite_rec.kernels.vectors import LANES, lanes_above, lowest_bit, sum_rows
 
 _HEAP_BYTES = 1e9  # for all threads together
 _ROUNDING = 1.01  # a float32 sum may come out this much above its bound
@@ -57,7 +56,10 @@ def lists_by_item_blocks(
     n: int,
     executor: Any,
 ) -> Lists:
-    """The best `n` of ``links @ W`` outside `skip`, where ``columns_of(items)`` is W[:, items] as lanes, none negative."""
+    """The best `n` of ``links @ W`` outside `skip`.
+
+    ``columns_of(items)`` is W[:, items] as lanes, with no negative entry.
+    """
     job = _Job(columns_of, links, transposed(skip, len(order)), order, n)
     most = int(_HEAP_BYTES / (8 * n * max(links.height, 1)))
     heaps = map_stripes(
@@ -104,7 +106,7 @@ def _offer_block(
             limits[lane] = floors[user]
         lanes = lanes_above(space, 0, limits) & used & ~barred[user]
         while lanes:
-            lane = np.int64(trailing_zeros(lanes))  # type: ignore[assignment]
+            lane = np.int64(lowest_bit(lanes))  # type: ignore[assignment]
             lanes &= lanes - np.uint64(1)
             if space[0, lane] > floors[user]:
                 floors[user] = replace_worst(heaps, user, key_of(space[0, lane], first_rank + lane))

@@ -15,7 +15,7 @@ def kernel(function: Function) -> Function:
     """Compile on first use, free of the GIL, and cache on disk if any folder is writable."""
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
     # numba's cache watches a kernel's own file only, so name it after the files that it draws on too.
-    used = (function.__globals__.get(name) for name in function.__code__.co_names)
+    used = (function.__globals__.get(name, name) for name in function.__code__.co_names)
     if files := sorted({inspect.getfile(v.__wrapped__) for v in used if hasattr(v, "__wrapped__")}):
         function.__qualname__ += f"_{zlib.crc32(b''.join(Path(file).read_bytes() for file in files)):x}"
     try:

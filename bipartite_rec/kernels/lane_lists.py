@@ -3,18 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from bipartite_rec.kernels.jit import kernel
 from bipartite_rec.kernels.lanes import as_marks, new_block, place, scratch_block, spread
 from bipartite_rec.kernels.rows import ALL_ONES, Rows
-from bipartite_rec.kernels.vectors import LANES, lanes_above, sum_rows
+from bipartite_rec.kernels.vectors import LANES, lanes_above, lowest_bit, sum_rows
 
 _LOW = 0xFFFFFFFF
 
 
 class Pull(NamedTuple):
-    """The scores ``factors[:, None] * (rows @ block)``, not worked out yet, so that they need never be stored.
+    """The scores ``factors[:, None] * (rows @ block)``, put off so that they need never be stored.
 
     The rows and factors come in the order in which the items are to be looked at.
     """
@@ -85,7 +84,7 @@ def _pull_best(
         # Items come in the order that breaks ties, so only a higher score displaces one.
         lanes = lanes_above(out, row, floors) & ~barred[rank]
         while lanes:
-            lane = np.int64(trailing_zeros(lanes))
+            lane = np.int64(lowest_bit(lanes))
             lanes &= lanes - np.uint64(1)
             floors[lane] = replace_worst(heaps, lane, key_of(out[row, lane], rank))  # type: ignore[arg-type]
 

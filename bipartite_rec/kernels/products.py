@@ -1,13 +1,23 @@
-"""The sparse product behind projections, neighbor searches and one-user walks: add up, weigh, keep the best."""
+"""The sparse product behind projections, neighbors and sparse walks: add up, weigh, keep the best."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from bipartite_rec.kernels.formulas import Weighing, weigh
+from bipartite_rec.kernels.hubs import Hubs, add_unlisted
 from bipartite_rec.kernels.jit import kernel
 from bipartite_rec.kernels.rows import Rows, no_entries, scratch, steps_of
 from bipartite_rec.kernels.selection import MOST_GROUPS, floor_of_best, keep_best
+
+
+class Product(NamedTuple):
+    """``left @ right``, weighed, and not worked out yet, so that keeping the best can be fused in."""
+
+    left: Rows
+    right: Rows
+    weighing: Weighing
+    ordered: bool = True  # whether the rows of `right` are sorted
 
 
 class Keep(NamedTuple):
@@ -16,6 +26,9 @@ class Keep(NamedTuple):
     best: int = 0
     floor: float = 0.0
     tie_ranks: np.ndarray = np.empty(0, np.uint32)  # a tie goes to the lowest; if empty, to the first column
+
+
+KEEP_ALL = Keep()
 
 
 class _Scratch(NamedTuple):
@@ -28,9 +41,11 @@ class _Scratch(NamedTuple):
 
 @kernel
 def _multiply(
-    left: Rows, right: Rows, weighing: Weighing, skip: Rows, keep: Keep, space: _Scratch, out: Rows
+    product: Product, skip: Rows, keep: Keep, hubs: Hubs | None, space: _Scratch, out: Rows
 ) -> None:
+    left, right, weighing, ordered = product
     formula, source_sizes, target_sizes = weighing
+    by_target = formula.target + formula.smaller + formula.larger + formula.product > 0
     starts, columns, values = right
     sums, reached, weights, sizes, maxima = space
     for row in range(len(left.starts) - 1):
@@ -41,6 +56,8 @@ def _multiply(
             if start < stop:
                 steps += np.int64(stop - start)  # type: ignore[assignment]
                 first, last = min(first, columns[start]), max(last, columns[stop - 1])
+        if not ordered:
+            first, last = 0, len(sums) - 1
         for entry in entries:
             middle, amount = left.columns[entry], left.values[entry] if len(left.values) else 1.0
             if len(values):
@@ -49,6 +66,8 @@ def _multiply(
             else:
                 for link in range(starts[middle], starts[middle + 1]):
                     sums[columns[link]] += amount
+        if hubs is not None:
+            add_unlisted(left, row, right, hubs, sums, maxima)
         for entry in range(skip.starts[row], skip.starts[row + 1]):
             sums[skip.columns[entry]] = 0
 
@@ -65,7 +84,8 @@ def _multiply(
             for entry in entries:
                 for link in range(starts[left.columns[entry]], starts[left.columns[entry] + 1]):
                     column, at = columns[link], np.uint64(found)
-                    reached[at], weights[at], sizes[at] = column, sums[column], target_sizes[column]
+                    reached[at], weights[at] = column, sums[column]
+                    sizes[at] = target_sizes[column] if by_target else 1.0
                     sums[column] = 0  # so a column met again weighs nothing
                     found += 1
             for place in range(found):
@@ -94,13 +114,15 @@ def _multiply(
 
 
 def multiply(
-    left: Rows, right: Rows, weighing: Weighing, skip: Rows | None = None, keep: Keep = Keep()
+    product: Product, skip: Rows | None = None, keep: Keep = KEEP_ALL, hubs: Hubs | None = None
 ) -> Rows:
-    """The positive entries of ``left @ right``, weighed, without those in `skip`. `right` has sorted rows.
+    """The positive entries of `product`, without those in `skip`.
 
+    `hubs` tells how its right side was shortened, if it was.
     With ``keep.best`` a row runs from best to worst; else it has no order. With ``keep.tie_ranks``
     the result holds those ranks in place of columns.
     """
+    left, right, weighing, _ = product
     width = len(weighing.target_sizes)
     room = int(np.minimum(steps_of(left, right), keep.best or width).clip(max=width).sum())
     starts = np.zeros(left.height + 1, np.uint32)
@@ -112,5 +134,5 @@ def multiply(
         scratch("sizes", width, float),
         np.empty(MOST_GROUPS),
     )
-    _multiply(left, right, weighing, skip or no_entries(left.height), keep, space, out)
+    _multiply(product, skip or no_entries(left.height), keep, hubs, space, out)
     return Rows(starts, out.columns[: starts[-1]], out.values[: starts[-1]])

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.kernels.formulas import Weighing
 from bipartite_rec.kernels.jit import kernel
 from bipartite_rec.kernels.lane_lists import Pull, best_in_lanes, positions_in_lanes
-from bipartite_rec.kernels.products import Keep, multiply
+from bipartite_rec.kernels.products import Keep, Product, multiply
 from bipartite_rec.kernels.rows import Rows, scratch
 from bipartite_rec.kernels.runner import map_blocks
 from bipartite_rec.kernels.vectors import LANES
@@ -27,14 +26,6 @@ class Sources(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "Sources":
         return Sources(self.links.take(rows), self.users[rows], self.degrees[rows])
-
-
-class Product(NamedTuple):
-    """Sparse scores that are not worked out yet, so that keeping the best can be fused in."""
-
-    left: Rows
-    right: Rows
-    weighing: Weighing
 
 
 class Popularity(NamedTuple):
@@ -68,7 +59,7 @@ class Scorer(ABC):
         """The scores of up to `LANES` sources: a float32 block of items x lanes, or the last step to one."""
 
     def plan(self, sources: Sources, order: np.ndarray | None = None) -> tuple[Route, list[slice]]:
-        """The cheapest way to score `sources`, and the blocks to do it in. A `Pull` has its items in `order`."""
+        """The cheapest way to score `sources`, and in what blocks. A `Pull` has its items in `order`."""
         return self.score_lanes, lane_blocks(len(sources.users))
 
     def lists(
@@ -95,7 +86,7 @@ def _dense_scores(job: tuple[Route, Sources, slice], block: slice) -> np.ndarray
     scored = route(sources.part(block))
     if isinstance(scored, Product):
         return (
-            multiply(*scored).to_csr(len(scored.weighing.target_sizes))[:, items].toarray().astype(np.float32)
+            multiply(scored).to_csr(len(scored.weighing.target_sizes))[:, items].toarray().astype(np.float32)
         )
     dense = scored.scores() if isinstance(scored, Pull) else scored
     return dense[items, : block.stop - block.start].T.copy()
@@ -119,11 +110,11 @@ class _Job(NamedTuple):
         probe = None if self.probe is None else self.probe.part(block)
         positions = np.empty(0 if probe is None else len(probe.columns), np.uint32)
         if isinstance(scored, Product):
-            best = multiply(*scored, skip, Keep(self.n, 0.0, tie_ranks))
+            best = multiply(scored, skip, Keep(self.n, 0.0, tie_ranks))
             _fill_lists(best, skip, order, scratch("listed", len(order), np.bool_), items, scores)
             if probe is not None:
                 _positions_in_rows(
-                    multiply(*scored, skip, Keep(0, 0.0, tie_ranks)), skip, probe, tie_ranks, positions
+                    multiply(scored, skip, Keep(0, 0.0, tie_ranks)), skip, probe, tie_ranks, positions
                 )
         else:
             pull = scored if isinstance(scored, Pull) else Pull.of(scored, order)
@@ -162,7 +153,7 @@ def _fill_lists(
 def _positions_in_rows(
     scored: Rows, skip: Rows, probe: Rows, tie_ranks: np.ndarray, positions: np.ndarray
 ) -> None:
-    """Place each probe link among its row of `scored`, whose columns are ranks, and the items that scored 0."""
+    """Place each probe link among its row of `scored`, whose columns are ranks, and the unscored."""
     for row in range(len(probe.starts) - 1):
         entries = range(scored.starts[row], scored.starts[row + 1])
         for link in range(probe.starts[row], probe.starts[row + 1]):

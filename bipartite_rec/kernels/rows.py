@@ -99,7 +99,7 @@ def no_entries(height: int) -> Rows:
 
 
 def stacked(parts: Iterable[Rows], room: int) -> Rows:
-    """The parts, one under another. Each is let go once copied, and `room` that stays empty is never touched."""
+    """The parts, one under another. Each is let go once copied, and spare `room` is never touched."""
     columns, values, lengths, filled = np.empty(room, np.uint32), np.empty(room), [], 0
     for part in parts:
         entries = slice(filled, filled + len(part.columns))

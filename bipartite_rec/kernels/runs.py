@@ -1,4 +1,4 @@
-"""Each item's users cut into runs, one for each community, so that a walk can read one community's links only."""
+"""Each item's users cut into runs, one for each community, so that a walk reads one community only."""
 
 from typing import NamedTuple
 

@@ -9,7 +9,7 @@ MOST_GROUPS = 256
 
 @kernel
 def floor_of_best(weights: np.ndarray, count: int, best: int, maxima: np.ndarray) -> float:
-    """A weight that `best` entries reach and few more do: the `best`-th largest of twice as many groups' maxima."""
+    """A weight that `best` entries reach and few more: the `best`-th largest of some groups' maxima."""
     groups = (2 * best + 31) // 32 * 32
     if groups > len(maxima) or count < 2 * groups:
         return 0.0

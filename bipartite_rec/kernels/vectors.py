@@ -8,6 +8,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 LANES = 64
@@ -42,10 +43,11 @@ class _Emitter:
 def _sum_rows(
     _: Any, out: Any, row: Any, block: Any, columns: Any, values: Any, start: Any, stop: Any, factor: Any
 ) -> Any:
-    """``out[row] = factor * sum(values[e] * block[columns[e]] for e in range(start, stop))``, summed in registers.
+    """``out[row] = factor * sum(values[e] * block[columns[e]] for e in range(start, stop))``.
 
-    `values` may be None. A block whose rows each hold one value in some lanes may be given as a
-    uint64 array, with a bit for each of those lanes; `values` then holds the value of each row.
+    The sum stays in registers. `values` may be None. A block whose rows each hold one value in some
+    lanes may be given as a uint64 array, with a bit for each of those lanes;
+    `values` then holds the value of each row.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -88,5 +90,6 @@ def _lanes_above(_: Any, block: Any, row: Any, floors: Any) -> Any:
     return types.uint64(block, types.intp, floors), generate
 
 
+lowest_bit: Any = trailing_zeros
 sum_rows: Any = intrinsic(_sum_rows)
 lanes_above: Any = intrinsic(_lanes_above)

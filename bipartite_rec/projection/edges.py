@@ -8,7 +8,8 @@ import numpy as np
 
 from bipartite_rec.graph.to_networkx import EDGE_BYTES, memory_budget
 from bipartite_rec.kernels.formulas import Formula, Weighing
-from bipartite_rec.kernels.products import Keep, multiply
+from bipartite_rec.kernels.hubs import Hubs, shortened
+from bipartite_rec.kernels.products import KEEP_ALL, Keep, Product, multiply
 from bipartite_rec.kernels.rows import Links, Rows, blocks_of, single_entries, stacked, steps_of
 from bipartite_rec.kernels.runner import each_result
 from bipartite_rec.projection.weightings import WEIGHTINGS, Weighting
@@ -26,14 +27,14 @@ class EdgeFinder:
     sizes: np.ndarray
     keep: Keep
     self_loops: bool
+    hubs: Hubs | None
 
     def edges_from(self, nodes: slice | np.ndarray) -> Rows:
         positions = np.arange(nodes.start, nodes.stop) if isinstance(nodes, slice) else nodes
         left = self.outward.part(nodes) if isinstance(nodes, slice) else self.outward.take(nodes)
         skip = None if self.self_loops else single_entries(positions)
-        return multiply(
-            left, self.back, Weighing(self.formula, self.sizes[nodes], self.sizes), skip, self.keep
-        )
+        weighing = Weighing(self.formula, self.sizes[nodes], self.sizes)
+        return multiply(Product(left, self.back, weighing), skip, self.keep, self.hubs)
 
     def edges(self, executor: Any = None) -> Rows:
         """A row for each node. With ``keep.best``, it runs from the heaviest edge down."""
@@ -53,7 +54,7 @@ class EdgeFinder:
 
     @cached_property
     def expected_edges(self) -> float:
-        """About how many directed edges there are: a bound where even a graph of them would fit, else from a sample."""
+        """About how many directed edges there are: a bound if that surely fits, else from a sample."""
         most = np.cumsum(self._most_edges())
         if most[-1] * EDGE_BYTES < memory_budget():
             return most[-1]
@@ -64,7 +65,7 @@ class EdgeFinder:
 
 
 def edge_finder(
-    links: Links, weighting: Weighting, keep: Keep = Keep(), self_loops: bool = False
+    links: Links, weighting: Weighting, keep: Keep = KEEP_ALL, self_loops: bool = False
 ) -> EdgeFinder:
     """Prepare the projection of `links` onto its items; pass ``links.swapped`` for its users."""
     sizes = links.item_degrees
@@ -72,4 +73,5 @@ def edge_finder(
         # A cosine divides by the lengths of the two vectors, which only for 0 and 1 follow from their sums.
         sizes = links.by_item.to_csr(links.by_user.height).power(2).sum(axis=1)
     outward = weighting.shared_out(links.by_item, links.user_degrees)
-    return EdgeFinder(outward, links.by_user, weighting.formula, sizes, keep, self_loops)
+    back, hubs = shortened(links.by_user, sizes, keep.best)
+    return EdgeFinder(outward, back, weighting.formula, sizes, keep, self_loops, hubs)

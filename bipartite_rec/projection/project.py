@@ -36,7 +36,8 @@ def project(
         "items" or "users".
     weighting
         "resource_allocation" (the NBI weights of Zhou et al.) or "heat", which give a DiGraph; or
-        "symmetric_allocation", "count", "newman", "adamic_adar", "salton", "jaccard", "overlap" or "proximity".
+        "symmetric_allocation", "count", "newman", "adamic_adar", "salton", "jaccard", "overlap"
+        or "proximity".
     top_k
         Keep each node's `top_k` heaviest edges, without building the rest. An undirected edge
         stays if either end keeps it.
@@ -51,7 +52,8 @@ def project(
     Returns
     -------
     networkx.Graph or networkx.DiGraph
-        Every node of that side with its attributes and ``popularity``, its degree in `G`; edges have ``weight``.
+        Every node of that side with its attributes and ``popularity``, its degree in `G`.
+        Edges have ``weight``.
 
     Raises
     ------

@@ -62,7 +62,7 @@ class Projection:
         return G
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row for each edge: source, target, weight and any titles. An undirected edge stands once."""
+        """Return a row for each edge, an undirected one once: source, target, weight and any titles."""
         return edge_frame(self.side, *self._edges())
 
     def _edges(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""The ten weightings. Each adds up what the shared neighbors of two nodes count for, then divides by degrees."""
+"""The ten weightings. Each adds up what two nodes' shared neighbors count for, then divides by degrees."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -49,7 +49,7 @@ class Recommender(ABC):
     never holds an item that the user has or disliked. Equal scores go to the item with more links,
     then to the first in node order, so a user with no links gets the popular items. Scores are float32.
 
-    A subclass keeps each argument of its constructor as an attribute of the same name, and defines `_scorer`.
+    A subclass keeps each argument of its constructor as an attribute of that name, and defines `_scorer`.
 
     Examples
     --------
@@ -89,7 +89,7 @@ class Recommender(ABC):
     def recommend_all(
         self, n: int = 10, users: Iterable[Hashable] | None = None, *, executor: Any = None
     ) -> pd.DataFrame:
-        """The lists of every user, or of `users`, one under another. `executor` is a Dask ``Client`` to run on."""
+        """The lists of every user, or of `users`, in one table. `executor` is a Dask ``Client``."""
         ids, sources, skip = self.graph.users, self._fitted.everyone, self._fitted.seen
         if users is not None:
             chosen = pd.unique(self.graph.user_side.locate_all(users))
@@ -99,7 +99,7 @@ class Recommender(ABC):
     def recommend_for(
         self, items: Iterable[Hashable], n: int = 10, *, disliked: Iterable[Hashable] = ()
     ) -> pd.DataFrame:
-        """The list for a newcomer who likes `items`, whose ``user`` is None. The fitted graph does not change."""
+        """The list for a newcomer who likes `items`, with None as ``user``. The model does not change."""
         liked = np.unique(self.graph.item_side.locate_all(items))
         skip = one_row(np.union1d(liked, self.graph.item_side.locate_all(disliked)))
         newcomer = Sources(one_row(liked), np.array([-1]), np.array([float(len(liked))]))
@@ -116,10 +116,10 @@ class Recommender(ABC):
         return pd.Series(scores, index=self.graph.items.rename("item"), name="score")
 
     def explain(self, user: Hashable, item: Hashable) -> pd.DataFrame:
-        """Split the score of `item` over where it comes from, largest first: source, contribution and any title.
+        """Split the score of `item` by its sources, largest first: source, contribution and any title.
 
-        The sources are the user's own items; for CF and RACD the neighbors, and for GRM all users, who have `item`.
-        Those that contribute nothing are left out.
+        The sources are the user's own items; for CF and RACD the neighbors, and for GRM all users,
+        who have `item`. Those that contribute nothing are left out.
         """
         source = self._fitted.everyone.take(np.array([self.graph.user_side.locate(user)]))
         sources, shares = self._contributions(source, self.graph.item_side.locate(item))

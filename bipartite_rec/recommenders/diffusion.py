@@ -76,7 +76,7 @@ class Diffusion(WalkModel):
 
 
 class NBI(Diffusion):
-    """Network-based inference: a user's items send one unit each to their users, and on to those users' items.
+    """Network-based inference: each of a user's items sends one unit to its users, and on to their items.
 
     `Diffusion` with a = 1 and b = 0, from Zhou, Ren, Medo and Zhang (2007), Physical Review E 76, 046115.
     """

@@ -53,7 +53,7 @@ class CF(Recommender):
         )
 
     def _contributions(self, source: Sources, item: int) -> tuple[np.ndarray, np.ndarray]:
-        neighbors, their_items, weighing = cast(Walk, self._fitted.scorer).score_sparse(
+        neighbors, their_items, weighing, _ = cast(Walk, self._fitted.scorer).score_sparse(
             self._prepared(source)
         )
         have_it = their_items.take(neighbors.columns).to_csr(len(self.graph.items))[:, [item]].toarray()[:, 0]

@@ -51,7 +51,7 @@ class PageRank(WalkModel):
 
 @dataclass
 class _Restarts(Scorer):
-    """With d the damping and M the item-to-item walk, the items' PageRank solves x = d (1 − d) A_u / k_u + d² M x."""
+    """With d the damping and M the item-to-item walk, the scores solve x = d (1 − d) A_u / k_u + d² M x."""
 
     links: Links
     damping: float

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from bipartite_rec.kernels.formulas import SUM, Weighing
-from bipartite_rec.kernels.ranking import Lists, Product, Route, Scorer, Sources
+from bipartite_rec.kernels.products import Product
+from bipartite_rec.kernels.ranking import Lists, Route, Scorer, Sources
 from bipartite_rec.kernels.rows import Links, blocks_of, no_entries
 from bipartite_rec.recommenders.base import Learned, Recommender
 

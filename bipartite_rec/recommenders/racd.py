@@ -103,9 +103,9 @@ class RACD(CF):
         now = np.concatenate([train.matrix.count_nonzero(axis=1), train.matrix.count_nonzero(axis=0)])
         if (more := np.flatnonzero(then > now)).size:
             raise DataError(
-                f"RACD's communities were found on links beyond the training graph ({train.nodes[more[0]]!r} had "
-                f"{then[more[0]]:.0f}, not {now[more[0]]}), so they leak the probe. "
-                "Find them on the training graph, or pass a function, as in RACD(leiden)."
+                f"RACD's communities were found on links beyond the training graph "
+                f"({train.nodes[more[0]]!r} had {then[more[0]]:.0f}, not {now[more[0]]}), "
+                "so they leak the probe. Find them on the training graph, or pass a function, as in RACD(leiden)."
             )
 
 

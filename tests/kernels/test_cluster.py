@@ -81,7 +81,14 @@ def test_a_payload_lost_with_the_only_worker_is_sent_again(tmp_path):
         return 2 * number
 
     with local_client(1) as client:
-        assert map_blocks(double_or_die, tmp_path / "died", range(6), label="", executor=client) == [0, 2, 4, 6, 8, 10]
+        assert map_blocks(double_or_die, tmp_path / "died", range(6), label="", executor=client) == [
+            0,
+            2,
+            4,
+            6,
+            8,
+            10,
+        ]
 
 
 def test_a_worker_killed_in_the_middle_changes_nothing(client, B, tmp_path):

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -130,9 +132,23 @@ def test_a_projection_too_big_for_memory_is_refused(function):
         function(star(1_000_000), "users")
 
 
+@pytest.mark.parametrize("weighting", ALL)
+@given(seed=st.integers(0, 999), k=st.integers(1, 4), loops=st.booleans())
+def test_the_shortcut_past_hubs_changes_no_edge(weighting, seed, k, loops):
+    A = random_links(14, 80, 0.03, seed)
+    A[: 1 + seed % 10] = np.random.default_rng(seed).random((1 + seed % 10, 80)) < 0.8
+    plain = dense(A, "items", weighting, top_k=k, self_loops=loops)
+    with mock.patch("bipartite_rec.kernels.hubs._SMALLEST_HUB", 1):
+        shortcut = dense(A, "items", weighting, top_k=k, self_loops=loops)
+    if weighting in RATIOS:
+        np.testing.assert_array_equal(shortcut, plain)
+    else:  # sums in another order may break a tie the other way
+        np.testing.assert_allclose(np.sort(shortcut)[:, -k:], np.sort(plain)[:, -k:], rtol=1e-12)
+
+
 def test_top_k_tames_a_hub():
-    P = br.projection_matrix(star(20_000), "users", top_k=2)
-    assert P.matrix.nnz == 40_000
+    P = br.projection_matrix(star(1_000_000), "users", top_k=2)
+    assert P.matrix.nnz == 2_000_000
     assert sorted(P.matrix[[7]].indices) == [0, 1]
 
 
