@@ -1,4 +1,4 @@
-"""`leiden` and `bsscd` beside scikit-network, igraph and python-louvain. The notes give Barber's Q of each."""
+"""`leiden` and `bsscd` beside scikit-network, igraph and python-louvain. The notes give Barber's Q."""
 
 import random
 import time
@@ -20,13 +20,17 @@ def scikit_network(B: br.Biadjacency) -> dict[str, Finder]:
     """Its default modularity of a biadjacency matrix is Barber's."""
     A = peer_matrix(B)
 
-    def run(method: type) -> np.ndarray:
-        found = method(return_probs=False, return_aggregate=False, random_state=0).fit(
+    def run(method: type, **options: bool) -> np.ndarray:
+        found = method(return_probs=False, return_aggregate=False, random_state=0, **options).fit(
             A, force_bipartite=True
         )
         return np.concatenate([found.labels_row_, found.labels_col_])
 
-    return {"sknetwork Louvain": lambda: run(Louvain), "sknetwork Leiden": lambda: run(Leiden)}
+    return {
+        "sknetwork Louvain": lambda: run(Louvain),
+        "sknetwork Louvain, shuffled": lambda: run(Louvain, shuffle_nodes=True),
+        "sknetwork Leiden": lambda: run(Leiden),
+    }
 
 
 def newman_peers(B: br.Biadjacency, slow: bool) -> dict[str, Finder]:
@@ -60,7 +64,7 @@ def leiden_row(name: str, B: br.Biadjacency, peers: dict[str, Finder]) -> Row:
         first = time.perf_counter() - start
         times[peer] = first if first > 1 else min(first, seconds(find))
         scores[peer] = br.modularity(B, dict(zip(B.nodes, labels.tolist(), strict=True)))
-    note = "Q: " + "; ".join(f"{who} {score:.4f}" for who, score in scores.items())
+    note = "Q: " + "; ".join(f"{who} {score:.5f}" for who, score in scores.items())
     return Row("leiden", name, seconds(lambda: br.leiden(B)), times, note)
 
 

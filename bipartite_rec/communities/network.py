@@ -94,10 +94,14 @@ def network_of(G: AnyGraph, weight: str | None = None) -> Network:
 
 
 def _one_mode(side: Side, matrix: sparse.csr_array, directed: bool) -> Network:
-    # The subtraction also drops stored zeros.
-    matrix = _rescaled(sparse.csr_array(matrix - sparse.diags_array(matrix.diagonal(), format="csr")))
-    matrix = matrix + matrix.T.tocsr() if directed else matrix
-    matrix.sort_indices()
+    # Transposing is the quickest way to a copy with sorted rows, and the result is symmetric anyway.
+    matrix = matrix.T.tocsr()
+    if (loops := matrix.diagonal()).any():
+        matrix = matrix - sparse.diags_array(loops, format="csr")
+    matrix.eliminate_zeros()
+    matrix = _rescaled(matrix)
+    if directed:
+        matrix = matrix + matrix.T.tocsr()
     return Network((side,), matrix, True, matrix)
 
 
