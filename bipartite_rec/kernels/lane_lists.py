@@ -118,23 +118,25 @@ def best_in_lanes(
 
 
 @kernel
-def _count_ahead(
-    block: np.ndarray, tie_ranks: np.ndarray, scores: np.ndarray, ranks: np.ndarray, counts: np.ndarray
-) -> None:
+def positions_in_lanes(block: np.ndarray, tie_ranks: np.ndarray, probe: Rows, positions: np.ndarray) -> None:
+    """Find the place, from 1, of each entry of `probe` in the list of its lane."""
+    slots = 0
+    for lane in range(len(probe.starts) - 1):
+        slots = max(slots, np.int64(probe.starts[lane + 1] - probe.starts[lane]))  # type: ignore[assignment]
+    scores, ranks = np.zeros((slots, LANES), np.float32), np.zeros((slots, LANES), np.uint32)
+    ahead = np.zeros((slots, LANES), np.uint32)
+    for lane in range(len(probe.starts) - 1):
+        for slot, link in enumerate(range(probe.starts[lane], probe.starts[lane + 1])):
+            scores[slot, lane], ranks[slot, lane] = (
+                block[probe.columns[link], lane],
+                tie_ranks[probe.columns[link]],
+            )
     for row in range(len(block)):
         rank = tie_ranks[row]
-        for slot in range(len(scores)):
+        for slot in range(slots):
             for lane in range(LANES):
                 score, own = block[row, lane], scores[slot, lane]
-                counts[slot, lane] += (score > own) | ((score == own) & (rank < ranks[slot, lane]))
-
-
-def positions_in_lanes(block: np.ndarray, tie_ranks: np.ndarray, probe: Rows) -> np.ndarray:
-    """The place, from 1, of each entry of `probe` in the list of its lane."""
-    lanes = np.repeat(np.arange(probe.height), probe.lengths)
-    slots = np.arange(len(lanes)) - probe.starts[lanes]
-    scores = new_block(int(probe.lengths.max()))
-    ranks, counts = np.zeros(scores.shape, np.uint32), np.ones(scores.shape, np.uint32)
-    scores[slots, lanes], ranks[slots, lanes] = block[probe.columns, lanes], tie_ranks[probe.columns]
-    _count_ahead(block, tie_ranks, scores, ranks, counts)
-    return counts[slots, lanes]
+                ahead[slot, lane] += (score > own) | ((score == own) & (rank < ranks[slot, lane]))
+    for lane in range(len(probe.starts) - 1):
+        for slot, link in enumerate(range(probe.starts[lane], probe.starts[lane + 1])):
+            positions[link] = ahead[slot, lane] + 1

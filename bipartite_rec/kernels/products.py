@@ -8,7 +8,7 @@ from bipartite_rec.kernels.formulas import Weighing, weigh
 from bipartite_rec.kernels.hubs import Hubs, add_unlisted
 from bipartite_rec.kernels.jit import kernel
 from bipartite_rec.kernels.rows import Rows, no_entries, scratch, steps_of
-from bipartite_rec.kernels.selection import MOST_GROUPS, floor_of_best, keep_best
+from bipartite_rec.kernels.selection import MOST_GROUPS, floor_of_best, write_best
 
 
 class Product(NamedTuple):
@@ -102,15 +102,14 @@ def _multiply(
         if len(keep.tie_ranks):
             for place in range(kept):
                 reached[place] = keep.tie_ranks[reached[place]]
+        begin = out.starts[row]
         if keep.best:
-            kept = keep_best(weights, reached, kept, keep.best)
-        begin = np.uint64(out.starts[row])
-        for place in range(kept):
-            out.columns[begin + np.uint64(place)], out.values[begin + np.uint64(place)] = (
-                reached[place],
-                weights[place],
-            )
-        out.starts[row + 1] = out.starts[row] + kept
+            kept = write_best(weights, reached, kept, keep.best, out, begin)
+        else:
+            for place in range(kept):
+                at = np.uint64(begin + place)
+                out.columns[at], out.values[at] = reached[place], weights[place]
+        out.starts[row + 1] = begin + kept
 
 
 def multiply(

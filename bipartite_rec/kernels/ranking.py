@@ -120,7 +120,7 @@ class _Job(NamedTuple):
             pull = scored if isinstance(scored, Pull) else Pull.of(scored, order)
             every_score = best_in_lanes(pull, skip, order, items, scores, store=probe is not None)
             if probe is not None:
-                positions = positions_in_lanes(every_score, tie_ranks, probe)
+                positions_in_lanes(every_score, tie_ranks, probe, positions)
         return Lists(items, scores, positions)
 
 

@@ -176,9 +176,9 @@ def steps_of(left: Rows, right: Rows) -> np.ndarray:
 def blocks_of(steps: np.ndarray) -> list[slice]:
     """Cut rows into runs of like work: enough to share out and to interrupt, few enough to cost nothing."""
     reached = np.cumsum(steps + 100)
-    if not len(steps) or reached[-1] < 4e5:
+    if not len(steps) or reached[-1] < 1e6:
         return [slice(0, len(steps))]
-    size = np.clip(reached[-1] / 16, 2e5, np.clip(reached[-1] / _MOST_BLOCKS, 4e6, 5e7))
+    size = np.clip(reached[-1] / 16, min(reached[-1] / 2, 2e6), np.clip(reached[-1] / _MOST_BLOCKS, 4e6, 5e7))
     cuts = np.unique([0, *np.searchsorted(reached, np.arange(size, reached[-1], size)), len(steps)])
     return [slice(start, stop) for start, stop in pairwise(cuts.tolist())]
 

@@ -3,20 +3,22 @@
 import numpy as np
 
 from bipartite_rec.kernels.jit import kernel
+from bipartite_rec.kernels.rows import Rows
 
 MOST_GROUPS = 256
+_MOST_COMPARED = 160  # up to here, comparing all pairs by vectors beats a heap's unpredictable branches
 
 
 @kernel
 def floor_of_best(weights: np.ndarray, count: int, best: int, maxima: np.ndarray) -> float:
     """A weight that `best` entries reach and few more: the `best`-th largest of some groups' maxima."""
     groups = (2 * best + 31) // 32 * 32
-    if groups > len(maxima) or count < 2 * groups:
+    if groups > len(maxima) or count <= groups:
         return 0.0
     for group in range(groups):
         maxima[group] = 0
-    for first in range(0, count - groups + 1, groups):
-        for group in range(groups):
+    for first in range(0, count, groups):
+        for group in range(min(groups, count - first)):
             weight, most = weights[np.uint64(first + group)], maxima[group]
             maxima[group] = weight if weight > most else most
     floor = 0.0
@@ -44,9 +46,17 @@ def _sift(weights: np.ndarray, ranks: np.ndarray, place: int, size: int, weight:
 
 
 @kernel
-def keep_best(weights: np.ndarray, ranks: np.ndarray, count: int, best: int) -> int:
-    """Move the best entries to the front, in order, and return how many they are."""
+def write_best(weights: np.ndarray, ranks: np.ndarray, count: int, best: int, out: Rows, begin: int) -> int:
+    """Write the best entries in order into `out` from `begin` on, and return how many they are."""
     size = min(count, best)
+    if count <= _MOST_COMPARED:
+        for entry in range(count):
+            weight, rank, ahead = weights[entry], ranks[entry], 0
+            for other in range(count):
+                ahead += (weights[other] > weight) | ((weights[other] == weight) & (ranks[other] < rank))
+            if ahead < size:
+                out.values[begin + ahead], out.columns[begin + ahead] = weight, rank
+        return size
     root = size - size  # a plain 0 would compile `_sift` a second time
     for place in range(size // 2 - 1, -1, -1):
         _sift(weights, ranks, place, size, weights[place], ranks[place])
@@ -54,8 +64,7 @@ def keep_best(weights: np.ndarray, ranks: np.ndarray, count: int, best: int) -> 
         weight = weights[entry]
         if weight >= weights[0] and (weight > weights[0] or ranks[entry] < ranks[0]):
             _sift(weights, ranks, root, size, weight, ranks[entry])
-    for last in range(size - 1, 0, -1):
-        weight, rank = weights[last], ranks[last]
-        weights[last], ranks[last] = weights[0], ranks[0]
-        _sift(weights, ranks, root, last, weight, rank)
+    for last in range(size - 1, -1, -1):
+        out.values[begin + last], out.columns[begin + last] = weights[0], ranks[0]
+        _sift(weights, ranks, root, last, weights[last], ranks[last])
     return size

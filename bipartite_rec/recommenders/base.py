@@ -2,9 +2,9 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -21,6 +21,7 @@ from bipartite_rec.recommenders.storage import write_model
 
 Learned = dict[str, np.ndarray]
 _ROW_BYTES = 80
+_signature: Callable[[Any], inspect.Signature] = cache(inspect.signature)
 
 
 @dataclass
@@ -49,7 +50,8 @@ class Recommender(ABC):
     never holds an item that the user has or disliked. Equal scores go to the item with more links,
     then to the first in node order, so a user with no links gets the popular items. Scores are float32.
 
-    A subclass keeps each argument of its constructor as an attribute of that name, and defines `_scorer`.
+    A subclass keeps each argument of its constructor as an attribute of that name,
+    and defines `_scorer`.
 
     Examples
     --------
@@ -143,7 +145,7 @@ class Recommender(ABC):
     @property
     def parameters(self) -> dict[str, Any]:
         """The arguments of the constructor."""
-        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+        return {name: getattr(self, name) for name in _signature(type(self)).parameters}
 
     @property
     def name(self) -> str:
@@ -158,7 +160,7 @@ class Recommender(ABC):
         return type(self)(**self.parameters | changes)
 
     def __repr__(self) -> str:
-        defaults = inspect.signature(type(self)).parameters
+        defaults = _signature(type(self)).parameters
         changed = {k: v for k, v in self.parameters.items() if v != defaults[k].default}
         arguments = ", ".join(f"{k}={getattr(v, '__name__', None) or repr(v)}" for k, v in changed.items())
         return f"{type(self).__name__}({arguments})"

@@ -105,7 +105,7 @@ class RACD(CF):
             raise DataError(
                 f"RACD's communities were found on links beyond the training graph "
                 f"({train.nodes[more[0]]!r} had {then[more[0]]:.0f}, not {now[more[0]]}), "
-                "so they leak the probe. Find them on the training graph, or pass a function, as in RACD(leiden)."
+                "so they leak the probe. Find them on the training graph, or pass a function: RACD(leiden)."
             )
 
 
