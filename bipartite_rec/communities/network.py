@@ -94,8 +94,8 @@ def network_of(G: AnyGraph, weight: str | None = None) -> Network:
 
 
 def _one_mode(side: Side, matrix: sparse.csr_array, directed: bool) -> Network:
-    # Transposing is the quickest way to a copy with sorted rows, and the result is symmetric anyway.
-    matrix = matrix.T.tocsr()
+    # Ties go by the order of a row, which must not depend on where the matrix came from.
+    matrix = matrix.sorted_indices()
     if (loops := matrix.diagonal()).any():
         matrix = matrix - sparse.diags_array(loops, format="csr")
     matrix.eliminate_zeros()

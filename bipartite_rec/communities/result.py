@@ -79,8 +79,12 @@ class Communities(Sequence[frozenset[Hashable]]):
         return np.append(self.labels, -1)[self._positions(nodes)]
 
     def degrees_of(self, nodes: Nodes) -> np.ndarray:
-        """Each node's number of links in the graph that the communities were found on; NaN if unknown."""
-        return np.append(self.degrees, np.nan)[self._positions(nodes)]
+        """Each node's degree in the bipartite graph that the communities came from; NaN if unknown.
+
+        For communities of a projection, that is the node's ``popularity``.
+        """
+        degrees = self.degrees if len(self.sides) == 2 else summary.popularity_of(self.sides[0])
+        return np.append(degrees, np.nan)[self._positions(nodes)]
 
     def characteristic_items(self, n: int = 3) -> pd.DataFrame:
         """The `n` items that most set each community apart, best first: community, node, name (or id)."""

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from bipartite_rec.graph import Side
+
 if TYPE_CHECKING:
     from bipartite_rec.communities.result import Communities
 
@@ -49,12 +51,18 @@ def characteristic_items(communities: "Communities", n: int) -> pd.DataFrame:
     return pd.DataFrame({"community": labels[order], "node": pd.Series(nodes, dtype=object), "name": names})
 
 
+def popularity_of(side: Side) -> np.ndarray:
+    """The attribute ``popularity``, which a projection's nodes have, as floats; NaN where it is lacking."""
+    given = side.attributes.get("popularity", np.full(len(side), np.nan))
+    return np.asarray(pd.to_numeric(given, errors="coerce"), float)
+
+
 def _popularity(communities: "Communities") -> np.ndarray:
     """Each item's degree; in a projection, the one that it had in the bipartite graph."""
     side = communities.sides[-1]
     degrees = communities.degrees[len(communities.labels) - len(side) :]
-    if len(communities.sides) == 1 and "popularity" in side.attributes:
-        given = np.asarray(pd.to_numeric(side.attributes["popularity"], errors="coerce"), float)
+    if len(communities.sides) == 1:
+        given = popularity_of(side)
         degrees = np.where(given >= 0, given, degrees)
     return np.nan_to_num(degrees)
 
@@ -69,8 +77,9 @@ def _characteristic_genres(communities: "Communities", n: int) -> pd.DataFrame:
     rows = rows[~rows["genre"].isin(["", "unknown", "(no genres listed)"]) & (rows["links"] > 0)]
     pairs = rows.groupby(["community", "genre"], as_index=False)["links"].sum()
     share = pairs.groupby("genre")["links"].transform("sum").to_numpy() / max(weights.sum(), 1)
-    expected = np.bincount(labels, weights)[pairs["community"].to_numpy()] * share
-    scores = (pairs["links"].to_numpy() - expected) / np.sqrt(expected)
+    own = np.bincount(labels, weights)[pairs["community"].to_numpy()]
+    variance = own * share * (1 - share) * (1 - own / max(weights.sum(), 1))
+    scores = (pairs["links"].to_numpy() - own * share) / np.sqrt(np.maximum(variance, 1e-6))
     order = _best(pairs["community"].to_numpy(), scores, share, n)
     return pairs.iloc[order[scores[order] > _GENRE_SCORE]]
 

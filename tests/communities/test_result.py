@@ -72,6 +72,13 @@ def test_labels_and_degrees_are_matched_by_node():
     assert np.isnan(given.degrees_of(other)).all()
 
 
+def test_communities_of_a_projection_know_the_bipartite_degrees():
+    G = nx.davis_southern_women_graph()
+    groups = br.leiden(br.project(G, "users"))
+    np.testing.assert_array_equal(groups.degrees_of(["Evelyn Jefferson", "E1"]), [8, np.nan])
+    assert np.isnan(br.leiden(nx.path_graph(3)).degrees_of([0, 1, 2])).all()
+
+
 def assert_round_trip(groups, path):
     groups.save(path)
     loaded = br.Communities.load(path)
