@@ -58,10 +58,12 @@ def read_basket(path: PathLike, G: GraphLike, *, min_rating: float | None = None
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> import bipartite_rec as br
-    >>> path = getfixture("tmp_path") / "seen.csv"
-    >>> _ = path.write_text("Name,Rating\\nE1,5\\nE2,1\\nGarden party,4\\n")
-    >>> br.read_basket(path, br.datasets.southern_women())
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "seen.csv")
+    ...     _ = path.write_text("Name,Rating\\nE1,5\\nE2,1\\nGarden party,4\\n")
+    ...     br.read_basket(path, br.datasets.southern_women())
     Basket(liked=['E1'], missing=['Garden party'], exclude=['E2'])
     """
     if min_rating is not None:

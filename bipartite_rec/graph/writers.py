@@ -131,10 +131,12 @@ def write_graph(G: GraphLike, path: PathLike) -> None:
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> import bipartite_rec as br
-    >>> path = getfixture("tmp_path") / "women.gexf"
-    >>> br.write_graph(br.datasets.southern_women(), path)
-    >>> br.read_graph(path).number_of_edges()
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "women.gexf")
+    ...     br.write_graph(br.datasets.southern_women(), path)
+    ...     br.read_graph(path).number_of_edges()
     89
     """
     format = _by_suffix(path, GRAPH_FORMATS)

@@ -67,10 +67,12 @@ def read_graph(
 
     Examples
     --------
+    >>> import pathlib, tempfile
     >>> import bipartite_rec as br
-    >>> path = getfixture("tmp_path") / "ratings.csv"
-    >>> _ = path.write_text("User;Movie;Rating\\nann;Fargo;4,5\\nbob;Fargo;2\\n")
-    >>> list(br.read_graph(path, min_rating=3).edges(data="rating"))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "ratings.csv")
+    ...     _ = path.write_text("User;Movie;Rating\\nann;Fargo;4,5\\nbob;Fargo;2\\n")
+    ...     list(br.read_graph(path, min_rating=3).edges(data="rating"))
     [('user:ann', 'item:Fargo', 4.5)]
     """
     options = Options(user, item, rating, time, min_rating, dayfirst, decimal)
