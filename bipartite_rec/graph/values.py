@@ -20,7 +20,8 @@ TEXT = pd.StringDtype("pyarrow")
 CONTROL = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"  # what XML, and so GraphML and GEXF, cannot hold
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "\\n")
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_GROUPED = r"[-+]?[1-9][0-9]{{0,2}}(?:[{0} '’\xa0\u202f][0-9]{{3}})+(?:[{1}][0-9]*)?"
+# Not a raw string: Arrow's regular expressions know no \u.
+_GROUPED = "[-+]?[1-9][0-9]{{0,2}}(?:[{0} '’\xa0\u202f][0-9]{{3}})+(?:[{1}][0-9]*)?"
 
 
 @dataclass(frozen=True)
