@@ -1,0 +1,63 @@
+site_name: bipartite_rec
+site_description: Projections, communities, recommendations and pictures for user-item graphs, on NetworkX
+strict: true
+# Plain .html files, so that the built manual also opens from a folder.
+use_directory_urls: false
+exclude_docs: "*.py"
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections, navigation.footer]
+
+nav:
+  - Start: index.md
+  - Guide:
+      - Loading data: data.md
+      - Projections: projections.md
+      - Backbones: backbones.md
+      - Communities: communities.md
+      - Recommenders: recommenders.md
+      - Choosing a model: choosing-a-model.md
+      - Evaluation: evaluation.md
+      - Pictures: pictures.md
+      - Large data: scale.md
+  - Reference:
+      - Command line: command-line.md
+      - API: api.md
+      - File formats: formats.md
+      - From other libraries: from-other-libraries.md
+      - Limits: limits.md
+      - Benchmarks: benchmarks.md
+      - Map of the code: code-map.md
+
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      toc_depth: 3
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            # Types come from the annotations; a Returns or Attributes entry needs no second one.
+            docstring_options: {warn_missing_types: false}
+            filters: ["!^_"]
+            heading_level: 3
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
