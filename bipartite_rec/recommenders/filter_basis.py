@@ -64,7 +64,7 @@ class Basis:
 
     def terms(self, sources: Sources) -> Iterator[np.ndarray]:
         """A block of items x lanes for each term, valid until the next is asked for."""
-        own, items = sources.links, len(self.vectors)
+        own, items = sources.links, self.links.by_item.height
         per_link = degree_power(sources.degrees, -1)
         amounts = (np.sqrt(self._familiar(sources.degrees)) * per_link).repeat(own.lengths)
         sent = own.scaled(amounts * degree_power(self.links.item_degrees[own.columns], -0.5))
@@ -117,7 +117,7 @@ class Filter(Scorer):
         self.factors = np.ascontiguousarray(factors, np.float32)
 
     def score_lanes(self, sources: Sources) -> np.ndarray:
-        total = as_lanes(no_entries(len(sources.users)), len(self.basis.vectors))
+        total = as_lanes(no_entries(len(sources.users)), self.basis.links.by_item.height)
         sizes = np.resize(self.basis.user_sizes(sources.degrees), total.shape[1])
         for term, factors in zip(self.basis.terms(sources), self.factors, strict=True):
             add_term(total, term, factors, sizes)

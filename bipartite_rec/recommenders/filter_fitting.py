@@ -5,17 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from bipartite_rec.kernels.filtering import rank_costs
+from bipartite_rec.kernels.lanes import place
 from bipartite_rec.kernels.progress import Progress
 from bipartite_rec.kernels.ranking import Sources, lane_blocks
 from bipartite_rec.kernels.rows import Rows
 from bipartite_rec.kernels.runner import map_blocks
-from bipartite_rec.recommenders.filter_basis import Basis, traits
+from bipartite_rec.recommenders.filter_basis import Filter, traits
 
 _NEAREST = 200  # rivals that count for themselves
 _RIVALS = 256  # the others each stand for a stretch of the list
-_SHARPNESS = 4.0
+_SHARPNESS = 8.0
 _HALF_LOST = 15.0  # the rank at which a link has lost half of its worth to a short list
-_WHOLE_LIST = 0.5  # what a link at the very end costs on top of that
+_BROWSABLE = 2000  # items; the order of the whole list counts less the further a catalog is beyond this
 _RIDGE = 20.0
 _STEPS = 40
 _LABEL = "Fitting the filter"
@@ -32,36 +33,35 @@ class Examples(NamedTuple):
     items: int
 
 
-def examples_of(basis: Basis, held: Rows, users: np.ndarray, rng: np.random.Generator) -> list[Examples]:
-    """Work out the terms for the `held` links of `users`, which the basis has not seen."""
-    sources = Sources(basis.links.by_user.take(users), users, basis.links.user_degrees[users])
+def examples_of(pilot: Filter, held: Rows, users: np.ndarray, rng: np.random.Generator) -> list[Examples]:
+    """Work out the terms for the `held` links of `users`, and for the rivals that `pilot` ranks high."""
+    links = pilot.basis.links
+    sources = Sources(links.by_user.take(users), users, links.user_degrees[users])
     held, draws = held.take(users), rng.random((len(users), _RIVALS))
 
     def gather(_: None, block: slice) -> Examples:
-        return _examples(basis, sources.part(block), held.part(block), draws[block])
+        return _examples(pilot, sources.part(block), held.part(block), draws[block])
 
     return map_blocks(gather, None, lane_blocks(len(users)), label="Scoring held-out links")
 
 
-def _examples(basis: Basis, sources: Sources, held: Rows, draws: np.ndarray) -> Examples:
-    blocks, everyone = basis.terms(sources), np.arange(held.height)
-    first, owners = next(blocks), everyone.repeat(held.lengths)
-    rough = np.ascontiguousarray(first.T[: held.height]) * basis.term_scales[0]
-    rough[owners, held.columns] = rough[
-        everyone.repeat(sources.links.lengths), sources.links.columns
-    ] = -np.inf
-    rivals, counts = _rivals(rough, draws)
+def _examples(pilot: Filter, sources: Sources, held: Rows, draws: np.ndarray) -> Examples:
+    basis, rough, everyone = pilot.basis, pilot.score_lanes(sources), np.arange(held.height)
+    for linked in (sources.links, held):
+        place(linked, rough, -np.inf)
+    rivals, counts = _rivals(np.ascontiguousarray(rough.T[: held.height]), draws)
+    owners = everyone.repeat(held.lengths)
     items = np.concatenate([rivals.ravel(), held.columns])
     lanes = np.concatenate([everyone.repeat(_RIVALS), owners])
-    cells = items * first.shape[1] + lanes
-    terms = np.stack([first.take(cells), *(block.take(cells) for block in blocks)])
+    cells = items * rough.shape[1] + lanes
+    terms = np.stack([block.take(cells) for block in basis.terms(sources)])
     return Examples(
         terms * basis.term_scales[:, items],
         traits(basis.item_sizes[items], basis.user_sizes(sources.degrees)[lanes]),
         counts,
         owners,
         held.lengths[owners] ** -0.5,  # halfway between counting users and counting links
-        rough.shape[1],
+        len(rough),
     )
 
 
@@ -76,6 +76,11 @@ def _rivals(rough: np.ndarray, draws: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return np.take_along_axis(np.argsort(-rough), picks, axis=1), counts.astype(np.float32)
 
 
+def cost_per_place(items: int) -> float:
+    """What each place down the list costs a link, beside the loss of its worth to a short list."""
+    return min(1, _BROWSABLE / items) / items
+
+
 def rank_loss(coefficients: np.ndarray, examples: Examples) -> tuple[float, np.ndarray]:
     """The weighted cost of the links' ranks, and its gradient by `coefficients`."""
     terms, trait_rows, counts, users, weights, items = examples
@@ -83,7 +88,7 @@ def rank_loss(coefficients: np.ndarray, examples: Examples) -> tuple[float, np.n
     # Scores have a long tail, so a lead is measured as a ratio at the top and as a difference near zero.
     eased = np.float32(_SHARPNESS) * np.arcsinh(scores)
     by_score = np.zeros_like(scores)
-    cost = rank_costs(eased, counts, users, weights, _HALF_LOST, _WHOLE_LIST / items, by_score)
+    cost = rank_costs(eased, counts, users, weights, _HALF_LOST, cost_per_place(items), by_score)
     by_score *= np.float32(_SHARPNESS) / np.sqrt(1 + scores * scores)
     return cost, (terms @ (trait_rows * by_score).T).astype(float)
 

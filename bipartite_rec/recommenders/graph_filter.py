@@ -1,12 +1,14 @@
 """A polynomial and low-rank filter of the walk between items, which fits its own coefficients."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency, GraphLike
 from bipartite_rec.kernels.blas import serial_blas
 from bipartite_rec.kernels.ranking import Scorer
-from bipartite_rec.kernels.rows import Links, links_of, rows_of
+from bipartite_rec.kernels.rows import Links, Rows, links_of, rows_of
 from bipartite_rec.recommenders.base import Learned, Recommender
 from bipartite_rec.recommenders.filter_basis import TRAITS, Basis, Filter, rank_for
 from bipartite_rec.recommenders.filter_fitting import Examples, examples_of, fit_coefficients
@@ -14,6 +16,7 @@ from bipartite_rec.recommenders.filter_fitting import Examples, examples_of, fit
 _FOLDS = 10
 _MOST_FOLDS_USED = 4
 _ENOUGH_USERS = 12288
+_PILOT_USERS = 1024
 _FEWEST_LINKS = 1000
 
 
@@ -50,8 +53,8 @@ class GraphFilter(Recommender):
         with serial_blas():
             basis = Basis.of(links, rank, rng)
             coefficients = _fixed_coefficients(basis)
-            if B.matrix.nnz >= _FEWEST_LINKS and (examples := _held_out_examples(B, rank, rng)):
-                coefficients = fit_coefficients(examples, coefficients)
+            if B.matrix.nnz >= _FEWEST_LINKS:
+                coefficients = _fitted_coefficients(B, rank, coefficients, rng)
         return {"tops": basis.tops, "vectors": basis.vectors, "coefficients": coefficients}
 
     def _scorer(self, links: Links, learned: Learned) -> Scorer:
@@ -65,16 +68,30 @@ def _fixed_coefficients(basis: Basis) -> np.ndarray:
     return coefficients
 
 
-def _held_out_examples(B: Biadjacency, rank: int, rng: np.random.Generator) -> list[Examples]:
-    """Hold out a tenth of the links; where that gives few users, further tenths in turn."""
+def _fitted_coefficients(
+    B: Biadjacency, rank: int, start: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    examples: list[Examples] = []
+    pilot = start
+    for kept, held, users in _folds(B, rng):
+        basis = Basis.of(kept, rank, rng)
+        if not examples:
+            # A link's real rivals are what a good filter ranks high, so a rough fit comes first.
+            pilot = fit_coefficients(
+                examples_of(Filter(basis, start), held, users[:_PILOT_USERS], rng), start
+            )
+        examples += examples_of(Filter(basis, pilot), held, users, rng)
+    return fit_coefficients(examples, start) if examples else start
+
+
+def _folds(B: Biadjacency, rng: np.random.Generator) -> Iterator[tuple[Links, Rows, np.ndarray]]:
+    """The kept links, a held-out tenth and some users with both; where users are few, further tenths."""
     folds = rng.permutation(B.matrix.nnz) % _FOLDS
-    examples = []
     for fold in range(np.clip(_ENOUGH_USERS // len(B.users), 1, _MOST_FOLDS_USED)):
-        kept, held = (
-            links_of(B.select_links(folds != fold).matrix),
-            rows_of(B.select_links(folds == fold).matrix),
-        )
+        kept = links_of(B.select_links(folds != fold).matrix)
+        # An item's only link would teach the filter that items without links are a good bet.
+        reachable = kept.item_degrees[B.matrix.indices] > 0
+        held = rows_of(B.select_links((folds == fold) & reachable).matrix)
         users = rng.permutation(np.flatnonzero((held.lengths > 0) & (kept.user_degrees > 0)))[:_ENOUGH_USERS]
         if len(users):
-            examples += examples_of(Basis.of(kept, rank, rng), held, users, rng)
-    return examples
+            yield kept, held, users
