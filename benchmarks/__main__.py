@@ -7,14 +7,11 @@ import bipartite_rec as br
 from benchmarks.harness import HEADER, THREADS
 
 SUITES = ("recommend", "projection", "backbones", "communities", "racd", "reading", "plots", "startup")
-LONG_SUITES = ("wide", "scale")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "suites", nargs="*", help=f"of {SUITES + LONG_SUITES}; without any, all but the last two"
-    )
+    parser.add_argument("suites", nargs="*", help=f"of {SUITES}; without any, all")
     br.configure(progress=False)
     for suite in parser.parse_args().suites or SUITES:
         print(f"\n## {suite} ({THREADS} threads)\n\n{HEADER}")

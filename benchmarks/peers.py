@@ -8,13 +8,8 @@ from implicit.nearest_neighbours import CosineRecommender
 from scipy import sparse
 from sparse_dot_topn import sp_matmul, sp_matmul_topn
 
+from benchmarks.by_hand import nbi_factors
 from benchmarks.harness import THREADS
-
-
-def nbi_factors(A):
-    """The two matrices whose product is the resource-allocation projection onto items."""
-    per_user, per_item = (1 / np.maximum(np.asarray(A.sum(axis)).ravel(), 1) for axis in (1, 0))
-    return (sparse.diags(per_item) @ A.T).tocsr(), (sparse.diags(per_user) @ A).tocsr()
 
 
 def in_threads(task, count, size):

@@ -1,11 +1,11 @@
 """Map a task over blocks of work, on threads or on a Dask cluster."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 from bipartite_rec.kernels.progress import Progress
@@ -15,6 +15,7 @@ Payload = TypeVar("Payload")
 Block = TypeVar("Block")
 Result = TypeVar("Result")
 _ATTEMPTS = 3
+_LISTENING_SECONDS = 0.1
 
 
 def each_result(
@@ -109,7 +110,12 @@ def _on_threads(
     # A pool for each call: one kept alive would not survive a fork.
     pool = ThreadPoolExecutor(threads)
     try:
-        yield from pool.map(partial(task, payload), blocks)
+        waiting = deque(pool.submit(task, payload, block) for block in blocks)
+        while waiting:
+            # On Windows, and in some notebooks, Ctrl-C does not break into a wait without an end.
+            while not (waiting[0].done() or wait([waiting[0]], _LISTENING_SECONDS).done):
+                pass
+            yield waiting.popleft().result()
     finally:
         stop()
         pool.shutdown(cancel_futures=True)

@@ -1,0 +1,98 @@
+"""The public functions through each interface, on three sizes of four shapes that nothing was tuned on.
+
+``python -m benchmarks.wide [WORD ...]`` runs the rows whose name holds every word, worst printed first.
+"""
+
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+import bipartite_rec as br
+from benchmarks import baselines, by_hand
+from benchmarks.harness import peer_matrix, seconds
+
+SIZES = {"tiny": 500, "usual": 100_000, "large": 1_000_000}  # links
+SHAPES = {
+    "few users": (300, 10_000),
+    "few items": (10_000, 300),
+    "hub": (4000, 4000),
+    "text ids": (2000, 3000),
+}
+COMMANDS = {
+    "recommend": ["-n", "20"],
+    "project": ["--top-k", "20"],
+    "communities": [],
+    "evaluate": ["--model", "nbi"],
+}
+
+
+def frame_of(shape, links):
+    users, items = (max(round(side * (links / SIZES["usual"]) ** 0.5), 20) for side in SHAPES[shape])
+    pairs = br.datasets.planted(users, items, links, communities=5, mixing=0.4, seed=11)[0].matrix.tocoo()
+    frame = pd.DataFrame({"user": pairs.row, "item": pairs.col})
+    if shape == "hub":
+        frame = pd.concat([frame, pd.DataFrame({"user": np.arange(users), "item": items})])
+    if shape == "text ids":
+        frame = frame.map(lambda number: f"id-{number * 2654435761 % 2**32:08x}")
+    return frame.sample(frac=1, random_state=0, ignore_index=True)
+
+
+def python(*arguments):
+    subprocess.run([sys.executable, "-m", *arguments], check=True, capture_output=True)
+
+
+def races(frame, folder):
+    """Yield (job, interface, our call, the baselines' calls)."""
+    path, out = Path(folder, "links.csv"), Path(folder, "out.csv")
+    frame.to_csv(path, index=False)
+    B = br.Biadjacency.from_frame(frame)
+    G, A = B.to_graph(), peer_matrix(B)
+    edge_list = partial(nx.from_pandas_edgelist, source="user", target="item")
+    for interface, read, take, theirs in (
+        ("Biadjacency", br.Biadjacency.read, br.Biadjacency.from_frame, by_hand.matrix_of),
+        ("graph", br.read_graph, br.from_frame, edge_list),
+    ):
+        yield "read", interface, partial(read, path), [lambda theirs=theirs: theirs(pd.read_csv(path))]
+        yield "from_frame", interface, partial(take, frame), [partial(theirs, frame)]
+    for job, (ours, others) in baselines.jobs(B).items():
+        yield job, "Biadjacency", partial(ours, B), [partial(other, A) for other in others]
+        through_graph = [lambda other=other: other(baselines.matrix_of_graph(G, B)) for other in others]
+        yield job, "graph", partial(ours, G), through_graph
+    for command, flags in COMMANDS.items():
+        ours = partial(python, "bipartite_rec", command, path, "-o", out, *flags)
+        yield command, "command line", ours, [partial(python, "benchmarks.by_hand", command, path, out)]
+
+
+def main(words):
+    br.configure(progress=False)
+    warnings.simplefilter("ignore")
+    results = defaultdict(dict)
+    with tempfile.TemporaryDirectory() as folder:
+        for size, links in SIZES.items():
+            for shape in SHAPES:
+                for job, interface, ours, others in races(frame_of(shape, links), folder):
+                    if all(word in f"{job} {interface} {size}" for word in words):
+                        if shape == next(iter(SHAPES)):
+                            ours()  # loads the kernels
+                        time, *theirs = (seconds(call, budget=0.2) for call in (ours, *others))
+                        results[job, interface, size][shape] = min(theirs) / time, time
+                print(f"done: {size}, {shape}", file=sys.stderr)
+    print(f"| job | through | size | {' | '.join(SHAPES)} |\n|---|---|---|{'--:|' * len(SHAPES)}")
+    for row, cells in sorted(results.items(), key=lambda result: min(result[1].values())):
+        print(
+            "|",
+            " | ".join([*row, *(f"{ratio:.2f} ({time * 1000:,.1f})" for ratio, time in cells.values())]),
+            "|",
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
