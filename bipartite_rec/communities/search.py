@@ -12,7 +12,7 @@ from bipartite_rec.kernels.progress import Progress
 _ENTRIES_A_CALL = 4_000_000  # a fraction of a second, so that Ctrl-C is heard
 _MOST_SHUFFLED = 20_000  # more nodes than this are visited in order, which spares the cache
 _ROUGHLY, _CLOSELY = 1e-3, 2e-5  # the modularity that a sweep must gain to earn another
-_WORTH_AN_ENTRY = 2e-9  # and the same for a pass, by its cost: on a small graph any gain will do
+_WORTH_AN_ENTRY = 5e-9  # and the same for a pass, by its cost: on a small graph any gain will do
 _KICK_STEPS_AN_ENTRY = 60
 _SMALL_ENTRIES, _SMALL_STEPS = (
     5000,

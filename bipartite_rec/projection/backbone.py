@@ -80,7 +80,7 @@ def backbone(
     if not alpha:
         raise ValueError("alpha must be above 0, such as 0.05.")
     links = links_of(B.matrix)
-    links, side = (links, B.item_side) if onto == "items" else (links.swapped, B.user_side)
+    links, side = links if onto == "items" else links.swapped, B.side_named(onto)
     advice = "Leave out the rarest nodes or the largest hubs, or use project with top_k."
     require_memory(f"The projection onto {onto}", counter(links).expected_edges / 2, _PAIR_BYTES, advice)
 
