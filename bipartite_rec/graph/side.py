@@ -123,7 +123,11 @@ class Side:
         )
 
     def locate_all(self, keys: Any) -> np.ndarray:
-        """The position of each of `keys`; a lone id or title counts as a list of one."""
+        """The position of each of `keys`; a lone id or title counts as a list of one, a table as its ids."""
+        if isinstance(keys, pd.DataFrame):
+            if self.kind not in keys:
+                raise ValueError(f"The table needs the column {self.kind!r}. Pass the column of ids itself.")
+            keys = keys[self.kind]
         keys = [keys] if isinstance(keys, str) or not isinstance(keys, Iterable) else list(keys)
         positions = self.ids.get_indexer(id_index(keys))
         for missing in np.flatnonzero(positions < 0):

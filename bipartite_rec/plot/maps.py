@@ -159,13 +159,7 @@ def _highlights(side: Side, highlight: Highlight | None) -> dict[str, np.ndarray
     lists = highlight if named and isinstance(highlight, dict) else {"Highlighted": highlight}
     if len(lists) > len(_MARKERS):
         raise ValueError(f"highlight takes {len(_MARKERS)} lists at most, not {len(lists)}. Join some.")
-    return {one_line(name): side.locate_all(_keys(own, side.kind)) for name, own in lists.items()}
-
-
-def _keys(nodes: Any, kind: str) -> Any:
-    if isinstance(nodes, pd.DataFrame) and kind not in nodes:
-        raise ValueError(f"A table to highlight needs the column {kind!r}. Pass the column of ids itself.")
-    return nodes[kind] if isinstance(nodes, pd.DataFrame) else nodes
+    return {one_line(name): side.locate_all(own) for name, own in lists.items()}
 
 
 def _given(atlas: Atlas, pos: Positions) -> np.ndarray:

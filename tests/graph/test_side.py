@@ -51,6 +51,12 @@ def test_many_names_at_once():
     assert ITEMS.locate_all("Il Postino").tolist() == [1]
 
 
+def test_a_table_stands_for_its_ids_and_not_its_column_names():
+    assert ITEMS.locate_all(pd.DataFrame({"user": [1, 1], "item": [5, 2]})).tolist() == [4, 1]
+    with pytest.raises(ValueError, match="needs the column 'item'"):
+        ITEMS.locate_all(pd.DataFrame({1: [5], 2: [2]}))
+
+
 def test_text_ids_are_not_taken_for_numbers():
     items = br.Biadjacency.from_scipy([[1, 1]], items=["007", "7"]).item_side
     assert [items.locate(key) for key in ("007", "7", 7)] == [0, 1, 1]
