@@ -74,3 +74,8 @@ def __getattr__(name: str) -> ModuleType:
     if name == "plot":
         return import_module("bipartite_rec.plot")
     raise AttributeError(f"module 'bipartite_rec' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    # So that tab completion offers `plot` before it is imported.
+    return sorted({*globals(), "plot"})

@@ -168,3 +168,8 @@ def test_ctrl_c_ends_quietly_and_leaves_the_old_output(tmp_path):
 def test_importing_the_package_loads_no_matplotlib():
     check = "import sys, bipartite_rec; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+def test_tab_completion_offers_plot_before_it_is_imported():
+    check = "import sys, bipartite_rec; sys.exit('plot' not in dir(bipartite_rec))"
+    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
