@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 from pathlib import Path
+from pkgutil import resolve_name
 
 import matplotlib.pyplot as plt
 import pytest
@@ -66,9 +67,9 @@ def page_text(name):
 
 
 def test_the_api_page_has_every_public_name():
-    public = {name for name in br.__all__ if name != "datasets"}
-    public |= {f"{module}.{name}" for module in ("datasets", "plot") for name in getattr(br, module).__all__}
-    assert public <= set(re.findall(r"^::: bipartite_rec\.(\S+)", page_text("api.md"), re.MULTILINE))
+    listed = [resolve_name(path) for path in re.findall(r"^::: (\S+)", page_text("api.md"), re.MULTILINE)]
+    for module in (br, br.datasets, br.plot):
+        assert [name for name in module.__all__ if getattr(module, name) not in [*listed, br.datasets]] == []
 
 
 @pytest.mark.parametrize("command", ["report", "recommend", "project", "communities", "evaluate"])
