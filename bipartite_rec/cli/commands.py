@@ -79,9 +79,7 @@ def project(arguments: Namespace) -> None:
             correction=correction,
             seed=arguments.seed,
         )
-        result = (
-            G if as_graph else _backbone_table(G, B.item_side if arguments.onto == "items" else B.user_side)
-        )
+        result = G if as_graph else _backbone_table(G, B.side_named(arguments.onto))
     else:
         with cluster(arguments.scheduler) as client:
             P = projection.projection_matrix(B, arguments.onto, executor=client, **options)

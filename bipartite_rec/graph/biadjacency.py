@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import networkx as nx
@@ -123,6 +124,14 @@ class Biadjacency:
             self.disliked,
             self.graph_attributes,
         )
+
+    def side_named(self, name: str) -> Side:
+        """The "users" or the "items", with every attribute that their nodes have in a graph."""
+        return self.item_side if name == "items" else self._users_with_dislikes
+
+    @cached_property
+    def _users_with_dislikes(self) -> Side:
+        return to_networkx.with_dislikes(self.user_side, self.item_side, self.disliked)
 
     def link_numbers(self, name: str, purpose: str) -> np.ndarray:
         """The edge attribute `name` as floats. `purpose` says in an error what needs one on every link."""

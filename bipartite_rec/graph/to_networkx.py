@@ -4,7 +4,9 @@ import gc
 import json
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import networkx as nx
@@ -49,19 +51,25 @@ def bipartite_graph(
     require_memory(
         "The graph", matrix.nnz, EDGE_BYTES, "Keep it as a Biadjacency, which every function takes."
     )
-    user_records = users.node_records()
-    if disliked is not None:
-        ids = items.ids[disliked.indices].tolist()
-        for user in np.flatnonzero(np.diff(disliked.indptr)):
-            own = ids[disliked.indptr[user] : disliked.indptr[user + 1]]
-            user_records[user][1]["disliked"] = json.dumps(own, default=str)
     G = nx.Graph()
-    G.graph.update(graph_attributes)
-    G.add_nodes_from(user_records)
+    # Graph files hold no lists, such as those that NetworkX's generators leave here.
+    G.graph.update({name: value for name, value in graph_attributes.items() if np.isscalar(value)})
+    G.add_nodes_from(with_dislikes(users, items, disliked).node_records())
     G.add_nodes_from(items.node_records())
     pairs = matrix.tocoo()
     add_edges(G, users.nodes, pairs.row, items.nodes, pairs.col, link_values)
     return G
+
+
+def with_dislikes(users: Side, items: Side, disliked: sparse.csr_array | None) -> Side:
+    """`users` with the node attribute ``disliked``: a JSON list of item ids."""
+    if disliked is None:
+        return users
+    ids = items.ids[disliked.indices].tolist()
+    lists = [
+        json.dumps(ids[a:b], default=str) if a < b else None for a, b in pairwise(disliked.indptr.tolist())
+    ]
+    return replace(users, attributes=users.attributes | {"disliked": object_array(lists)})
 
 
 def add_edges(

@@ -54,9 +54,12 @@ class Costs:
             LANES_DENSE_PUSH: pull + blocks * _dense_push(self.sources, by_user),
         }
         two_hops = len(by_user.columns) * self._degree_reached
-        if self.linear and two_hops < _MOST_MATRIX_ENTRIES:
-            steps = _with_collecting(self._pushes * self._degree_reached, by_item.height)
-            costs[ITEM_MATRIX] = steps.sum() + 10 * (two_hops + _PER_BLOCK)
+        if self.linear and min(two_hops, by_item.height**2) < _MOST_MATRIX_ENTRIES:
+            steps = np.minimum(self._pushes * self._degree_reached, self.sources.lengths * by_item.height)
+            building = _with_collecting(by_item.lengths * self._degree_reached, by_item.height)
+            costs[ITEM_MATRIX] = (
+                _with_collecting(steps, by_item.height).sum() + building.sum() + 10 * _PER_BLOCK
+            )
         if self.linear and self.sources.height > _FAR_MORE * by_item.height:
             sums = len(self.sources.columns) * _PULL_PER_LINK + upkeep
             costs[ITEM_BLOCKS] = -(-by_item.height // LANES) * sums + two_hops * _PUSH_INTO_LANE

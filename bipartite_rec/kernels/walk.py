@@ -37,13 +37,9 @@ class Walk(Scorer):
     def lists(
         self, sources: Sources, skip: Rows, popularity: Popularity, n: int, probe: Rows | None, executor: Any
     ) -> Lists:
-        if (
-            probe is None
-            and self._has_a_choice(sources)
-            and self._costs(sources).cheapest() == costs.ITEM_BLOCKS
-        ):
+        if self._has_a_choice(sources) and self._costs(sources).cheapest() == costs.ITEM_BLOCKS:
             return lists_by_item_blocks(
-                self._item_columns, sources.links, skip, popularity.order, n, executor
+                self._item_columns, sources.links, skip, popularity, n, probe, executor
             )
         return super().lists(sources, skip, popularity, n, probe, executor)
 
@@ -110,7 +106,7 @@ class Walk(Scorer):
             steps_of(outward, by_user),
         )
         parts = each_result(_rows_of_product, product, blocks_of(steps), label="Projecting")
-        return stacked(parts, int(steps.sum()))
+        return stacked(parts, int(np.minimum(steps, outward.height).sum()))
 
     def _item_columns(self, items: np.ndarray) -> np.ndarray:
         """The columns `items` of the item matrix as lanes, without its diagonal."""

@@ -118,7 +118,7 @@ def _project(
     require_choice("onto", onto, ("items", "users"))
     require_choice("weighting", name, WEIGHTINGS)
     require_choice("self_loops", self_loops, (True, False))
-    weighting, side = WEIGHTINGS[name], B.item_side if onto == "items" else B.user_side
+    weighting, side = WEIGHTINGS[name], B.side_named(onto)
     if weight is not None and not weighting.takes_weights:
         able = ", ".join(repr(other) for other in WEIGHTINGS if WEIGHTINGS[other].takes_weights)
         raise ValueError(

@@ -56,7 +56,7 @@ class Recommender(ABC):
     Examples
     --------
     >>> import bipartite_rec as br
-    >>> B = br.Biadjacency.from_scipy([[1, 0, 0], [1, 1, 0], [0, 1, 1]], ["ann", "bob", "cy"], ["x", "y", "z"])
+    >>> B = br.Biadjacency.from_scipy([[1, 0, 0], [1, 1, 0], [0, 1, 1]], ["ann", "bob", "cy"], "xyz")
     >>> br.NBI().fit(B).recommend("ann")
       user item  rank  score
     0  ann    y     1   0.25
@@ -162,7 +162,7 @@ class Recommender(ABC):
     def __repr__(self) -> str:
         defaults = _signature(type(self)).parameters
         changed = {k: v for k, v in self.parameters.items() if v != defaults[k].default}
-        arguments = ", ".join(f"{k}={getattr(v, '__name__', None) or repr(v)}" for k, v in changed.items())
+        arguments = ", ".join(f"{k}={_short(v)}" for k, v in changed.items())
         return f"{type(self).__name__}({arguments})"
 
     # What a subclass defines.
@@ -248,3 +248,10 @@ class Recommender(ABC):
         if side.titles is not None:
             columns["title"] = side.title_column.take(items)
         return pd.DataFrame(columns, copy=False)
+
+
+def _short(argument: Any) -> str:
+    """A function by its name, and communities by a word."""
+    if argument is None or np.isscalar(argument):
+        return repr(argument)
+    return getattr(argument, "__name__", "given")

@@ -23,6 +23,12 @@ def test_a_split_divides_the_links_and_keeps_every_node(A, share, seed):
     assert probe.size() == min(max(round(share * G.size()), 1), G.size() - 1)
 
 
+def test_the_parts_of_a_graph_from_networkx_can_be_written(tmp_path):
+    train, _ = br.split(nx.davis_southern_women_graph())
+    nx.write_graphml(train, tmp_path / "train.graphml")
+    assert nx.utils.edges_equal(nx.read_graphml(tmp_path / "train.graphml").edges, train.edges)
+
+
 def test_the_seed_decides_and_the_form_does_not():
     B = br.Biadjacency.from_scipy(random_links(20, 20, 0.5))
     edges = set(br.split(B.to_graph(), seed=1)[1].edges)

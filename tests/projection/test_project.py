@@ -105,6 +105,12 @@ def test_nodes_carry_over_and_the_graph_can_be_written(tmp_path):
     assert nx.utils.edges_equal(nx.read_graphml(tmp_path / "w.graphml").edges(data=True), W.edges(data=True))
 
 
+def test_users_keep_their_dislikes():
+    G = ZHOU.to_graph()
+    G.nodes["user:0"]["disliked"] = '["y"]'
+    assert br.project(G, "users").nodes["user:0"] == G.nodes["user:0"] | {"popularity": 1}
+
+
 def test_a_parallel_edge_counts_once():
     G = nx.MultiGraph([("a", "x"), ("a", "x"), ("b", "x")])
     B = br.Biadjacency.from_graph(G, users="ab")
