@@ -68,7 +68,11 @@ class ALS(Peer):
 
 PEERS = (
     [EASE(ridge) for ridge in (100, 200, 300, 500, 800, 1200, 2000)],
-    [ALS(factors, ridge, alpha) for factors in (32, 64, 128) for ridge, alpha in ((10, 1), (30, 2), (60, 3))],
+    [
+        ALS(factors, ridge, alpha)
+        for factors in (16, 32, 64, 128)
+        for ridge, alpha in ((3, 0.5), (10, 1), (30, 2))
+    ],
 )
 
 

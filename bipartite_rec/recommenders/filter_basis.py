@@ -27,8 +27,8 @@ _MOST_CELLS = 2**26  # of the eigenvectors: 256 MB
 
 def rank_for(links: Links) -> int:
     """How many eigenvectors to use: the further ones of a small graph are noise."""
-    nodes = min(np.count_nonzero(links.user_degrees), np.count_nonzero(links.item_degrees))
-    return int(min(_HIGHEST_RANK, nodes // 8, _MOST_CELLS // links.by_item.height))
+    nodes = min(int(np.count_nonzero(degrees)) for degrees in (links.user_degrees, links.item_degrees))
+    return min(_HIGHEST_RANK, nodes // 8, _MOST_CELLS // links.by_item.height)
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Basis:
     def term_scales(self) -> np.ndarray:
         """Terms x items: what each row of each block from `terms` is still to be multiplied by."""
         exponents = [0.5] * (len(USER_EXPONENTS) * DEGREE) + [0.25] * len(self.bands) + [0.0]
-        return degree_power(self.links.item_degrees, np.array(exponents)[:, None]).astype(np.float32)
+        return np.array([degree_power(self.links.item_degrees, power) for power in exponents], np.float32)
 
     @cached_property
     def item_sizes(self) -> np.ndarray:

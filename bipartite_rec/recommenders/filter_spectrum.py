@@ -83,7 +83,7 @@ def _apply(walk: ItemWalk, vectors: np.ndarray, degree: int, top: float, out: np
     def apply_to(_: None, columns: slice) -> None:
         block, count = new_block(len(vectors), LANES), columns.stop - columns.start
         block[:, :count] = vectors[:, columns] * roots
-        *_, last = walk.chebyshev(block, degree, top)
+        *_earlier, last = walk.chebyshev(block, degree, top)
         out[:, columns] = last[:, :count] / roots
 
     map_blocks(apply_to, None, lane_blocks(vectors.shape[1]), label=_LABEL)

@@ -7,6 +7,7 @@ import numpy as np
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency, GraphLike
 from bipartite_rec.kernels.blas import serial_blas
+from bipartite_rec.kernels.progress import Progress
 from bipartite_rec.kernels.ranking import Scorer
 from bipartite_rec.kernels.rows import Links, Rows, links_of, rows_of
 from bipartite_rec.recommenders.base import Learned, Recommender
@@ -72,22 +73,23 @@ def _fitted_coefficients(
     B: Biadjacency, rank: int, start: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     examples: list[Examples] = []
-    pilot = start
-    for kept, held, users in _folds(B, rng):
-        basis = Basis.of(kept, rank, rng)
-        if not examples:
-            # A link's real rivals are what a good filter ranks high, so a rough fit comes first.
-            pilot = fit_coefficients(
-                examples_of(Filter(basis, start), held, users[:_PILOT_USERS], rng), start
-            )
-        examples += examples_of(Filter(basis, pilot), held, users, rng)
+    pilot, count = start, min(max(_ENOUGH_USERS // len(B.users), 1), _MOST_FOLDS_USED)
+    with Progress("Holding out links", count) as bar:
+        for kept, held, users in _folds(B, count, rng):
+            basis = Basis.of(kept, rank, rng)
+            if not examples:
+                # A link's real rivals are what a good filter ranks high, so a rough fit comes first.
+                first = examples_of(Filter(basis, start), held, users[:_PILOT_USERS], rng)
+                pilot = fit_coefficients(first, start)
+            examples += examples_of(Filter(basis, pilot), held, users, rng)
+            bar.advance()
     return fit_coefficients(examples, start) if examples else start
 
 
-def _folds(B: Biadjacency, rng: np.random.Generator) -> Iterator[tuple[Links, Rows, np.ndarray]]:
-    """The kept links, a held-out tenth and some users with both; where users are few, further tenths."""
+def _folds(B: Biadjacency, count: int, rng: np.random.Generator) -> Iterator[tuple[Links, Rows, np.ndarray]]:
+    """For each of `count` tenths of the links: the rest, the tenth, and some users who have both."""
     folds = rng.permutation(B.matrix.nnz) % _FOLDS
-    for fold in range(np.clip(_ENOUGH_USERS // len(B.users), 1, _MOST_FOLDS_USED)):
+    for fold in range(count):
         kept = links_of(B.select_links(folds != fold).matrix)
         # An item's only link would teach the filter that items without links are a good bet.
         reachable = kept.item_degrees[B.matrix.indices] > 0
