@@ -13,6 +13,7 @@ from sparse_dot_topn import sp_matmul
 import bipartite_rec as br
 from benchmarks import by_hand, peers
 from benchmarks.harness import THREADS
+from bipartite_rec.communities import measured_on
 
 N = 20
 
@@ -84,6 +85,8 @@ def jobs(B):
         zip(B.nodes, (np.concatenate([np.arange(n) for n in B.matrix.shape]) % 5).tolist(), strict=True)
     )
 
+    groups = measured_on(B, labels)
+
     def lists(model):
         return lambda G: model.fit(G).recommend_all(N)
 
@@ -101,7 +104,7 @@ def jobs(B):
         "project, top 20": (lambda G: br.project(G, top_k=N), [lambda A: as_graph(top_projection(A))]),
         "bsscd": (br.bsscd, [pair_groups]),
         "leiden": (br.leiden, [louvain]),
-        "modularity": (lambda G: br.modularity(G, labels), [modularity]),
+        "modularity": (lambda G: br.modularity(G, groups), [modularity]),
         "GRM": (lists(br.GRM()), [popular]),
         "NBI": (lists(br.NBI()), [sparse_nbi, dense_nbi]),
         "CF, 50 neighbors": (lists(br.CF("salton", 50)), [user_knn]),

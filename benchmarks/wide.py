@@ -82,7 +82,7 @@ def main(words):
                     if all(word in f"{job} {interface} {size}" for word in words):
                         if shape == next(iter(SHAPES)):
                             ours()  # loads the kernels
-                        time, *theirs = (seconds(call, budget=0.2) for call in (ours, *others))
+                        time, *theirs = (seconds(call, budget=0.1) for call in (ours, *others))
                         results[job, interface, size][shape] = min(theirs) / time, time
                 print(f"done: {size}, {shape}", file=sys.stderr)
     print(f"| job | through | size | {' | '.join(SHAPES)} |\n|---|---|---|{'--:|' * len(SHAPES)}")

@@ -85,13 +85,14 @@ def encode_ids(column: pd.Series, origin: Origin) -> tuple[np.ndarray, pd.Index]
             used[numbers] = True
             return (np.cumsum(used, dtype=np.int32) - 1).take(numbers), pd.Index(np.flatnonzero(used))
     codes, values = distinct(column)
+    if origin.is_file and values.dtype == TEXT:
+        values = _integers_if_plain(values)
     if values.inferred_type == "string":
         text = values.astype(TEXT).str.strip() if origin.is_file else values.astype(TEXT)
         text = unescape_text(text) if origin.escaped else text
         refuse(text.str.contains(CONTROL), codes, text, "the id {!r} holds a control character. Remove it.")
         merged, values = pd.factorize(text.where(text != ""))
-        if origin.is_file and values.str.fullmatch("0|-?[1-9][0-9]{0,99}").all():
-            values = _integers(values)
+        values = _integers_if_plain(values) if origin.is_file else values
     elif values.dtype.kind in "iu":
         merged = np.arange(len(values))
     else:
@@ -103,7 +104,10 @@ def encode_ids(column: pd.Series, origin: Origin) -> tuple[np.ndarray, pd.Index]
     return rank[np.append(merged, -1)].take(codes), ids
 
 
-def _integers(text: pd.Index) -> pd.Index:
+def _integers_if_plain(text: pd.Index) -> pd.Index:
+    plain = re.compile("0|-?[1-9][0-9]{0,99}")
+    if not (len(text) and plain.fullmatch(text[0]) and text.str.fullmatch(plain.pattern).all()):
+        return text
     try:
         return pd.Index(pa.array(text).cast(pa.int64()).to_numpy())
     except pa.ArrowInvalid:

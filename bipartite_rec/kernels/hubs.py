@@ -14,6 +14,7 @@ from bipartite_rec.kernels.rows import ALL_ONES, Rows, starts_of
 from bipartite_rec.kernels.vectors import lowest_bit
 
 _SMALLEST_HUB = 2000
+_LEAST_GAIN = 6  # a step beside shortened hubs costs about five plain ones
 _MOST_HUBS = 8  # a bit each in one byte
 
 
@@ -42,6 +43,8 @@ def shortened(right: Rows, sizes: np.ndarray, best: int) -> tuple[Rows, Hubs | N
     for hub, span in zip(hubs, spans, strict=True):
         kept[span] = unlisted[right.columns[span]] == 0
         lengths[hub] = kept[span].sum()
+    if _LEAST_GAIN * (lengths * np.sqrt(work)).sum() > work.sum():
+        return right, None
     return Rows(starts_of(lengths), right.columns[kept], ALL_ONES), Hubs(hubs.astype(np.uint32), unlisted)
 
 

@@ -25,7 +25,7 @@ from bipartite_rec.kernels.progress import Progress
 from bipartite_rec.kernels.runner import map_blocks
 
 _BLOCK_BYTES = 1 << 20
-_WORTH_A_KERNEL = 1 << 23  # bytes; loading one takes longer than Arrow does for fewer
+_WORTH_A_KERNEL = 1 << 18  # bytes; for fewer, Arrow takes no time worth loading a kernel for
 _ROWS_A_STEP = 20_000
 _LINE_END = re.compile(rb"\r\n?|\n")
 _LINE_FEED = ord("\n")

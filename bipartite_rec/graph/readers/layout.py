@@ -80,7 +80,7 @@ def find_layout(source: Source, sep: str | None, named: Collection[Hashable] = (
 def sample_rows(source: Source, sep: str | None) -> tuple[str, list[tuple[int, Row]]]:
     """The separator, and the first rows, each after the number of its last line."""
     end = source.data.find(b"\n", _SAMPLE_BYTES)
-    head = b"".join(source.data[: None if end < 0 else end].splitlines(keepends=True)[:_SAMPLE_LINES])
+    head = b"".join(islice(io.BytesIO(source.data[: None if end < 0 else end]), _SAMPLE_LINES))
     if not head.strip():
         raise DataError(f"{source.name} is empty.")
     samples = {candidate: _split(head, candidate) for candidate in ([sep] if sep else _SEPARATORS)}
