@@ -49,6 +49,18 @@ def add_term(total: np.ndarray, term: np.ndarray, factors: np.ndarray, by_lane: 
 
 
 @kernel
+def _folded_sum(values: np.ndarray) -> float:
+    """Sum by adding one half onto the other, which vectorizes as a running sum cannot. Spoils `values`."""
+    count = len(values)
+    while count > 16 and not count % 2:
+        count //= 2
+        upper = values[count:]
+        for cell in range(count):
+            values[cell] += upper[cell]
+    return values[:count].sum()
+
+
+@kernel
 def rank_costs(
     scores: np.ndarray,
     counts: np.ndarray,
@@ -72,10 +84,10 @@ def rank_costs(
             lead = min(max(rivals[rival] - own, -one), one)
             ahead[rival] = items[rival] * quarter * (one + one + lead * (np.float32(3) - lead * lead))
             slopes[rival] = items[rival] * np.float32(0.75) * (one - lead * lead)
-        rank = ahead.sum()
+        rank = _folded_sum(ahead)
         total += weights[link] * (rank / (rank + half_lost) + per_place * rank)
         by_rank = np.float32(weights[link] * (half_lost / (rank + half_lost) ** 2 + per_place))
         for rival in range(width):
             by_rival[rival] += by_rank * slopes[rival]
-        gradient[counts.size + link] -= by_rank * slopes.sum()
+        gradient[counts.size + link] -= by_rank * _folded_sum(slopes)
     return total

@@ -15,7 +15,7 @@ from bipartite_rec.recommenders.filter_basis import TRAITS, Basis, Filter, rank_
 from bipartite_rec.recommenders.filter_fitting import Examples, examples_of, fit_coefficients
 
 _FOLDS = 10
-_MOST_FOLDS_USED = 4
+_MOST_FOLDS_USED = 3
 _ENOUGH_USERS = 12288
 _PILOT_USERS = 1024
 _FEWEST_LINKS = 1000
