@@ -5,6 +5,7 @@ import logging
 import lzma
 import zipfile
 from datetime import datetime
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -96,6 +97,21 @@ def test_the_number_kernel_agrees_with_python(tmp_path_factory, rows):
         patch.setattr(delimited, "_BLOCK_BYTES", 40)
         patch.setattr(delimited, "_WORTH_A_KERNEL", 0)
         assert links(br.read_graph(path), "rating") == {(*pair, rating) for pair, rating in latest.items()}
+
+
+@given(
+    st.lists(
+        st.tuples(*[st.text("ab07é #", min_size=1, max_size=4).filter(str.strip)] * 2),
+        min_size=1,
+        max_size=60,
+    )
+)
+def test_the_kernel_numbers_text_ids_as_python_would(tmp_path_factory, rows):
+    rows = [("x", "y"), *((f"u{user}", item) for user, item in rows)]
+    path = tmp_path_factory.mktemp("kernel") / "data.csv"
+    path.write_text("user,item\n" + "".join(f"{user},{item}\n" for user, item in rows), encoding="utf-8")
+    with mock.patch.multiple(delimited, _BLOCK_BYTES=40, _WORTH_A_KERNEL=0, _ROWS_A_STEP=3):
+        assert links(br.read_graph(path, encoding="utf-8")) == {(u.strip(), i.strip()) for u, i in rows}
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """The body of delimited text, as columns.
 
 Three parsers give the same result, each for what the one before passes up: a kernel for long tables of plain
-numbers, Arrow for any regular table, and the csv module, which is slow but can name the line at fault.
+cells, Arrow for any regular table, and the csv module, which is slow but can name the line at fault.
 """
 
 import csv
@@ -20,7 +20,9 @@ import pyarrow as pa
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.readers.layout import Row, filled_width, is_comment, with_one_character
 from bipartite_rec.graph.readers.source import Source
-from bipartite_rec.kernels.parsing import parse_numbers
+from bipartite_rec.graph.values import TEXT
+from bipartite_rec.kernels.interning import Interner
+from bipartite_rec.kernels.parsing import AS_TEXT, parse_cells
 from bipartite_rec.kernels.progress import Progress
 from bipartite_rec.kernels.runner import map_blocks
 
@@ -57,8 +59,8 @@ class Body:
             table, lines = self._irregular(data, start, sep, positions)
         return [pd.Series(pd.arrays.ArrowExtensionArray(column), lines) for column in table.columns]
 
-    def numbers(self, decimals: Mapping[int, int]) -> list[pd.Series] | None:
-        """A long table's columns as numbers, if they are plain and have at most so many `decimals` each."""
+    def plain(self, decimals: Mapping[int, int]) -> list[pd.Series] | None:
+        """A long table's columns, if all is plain: numbers of at most so many `decimals`, or `AS_TEXT`."""
         data, sep, start = self._text
         if len(data) < _WORTH_A_KERNEL:
             return None
@@ -77,7 +79,7 @@ class Body:
         out = np.empty((len(decimals), firsts[-1]), np.int64)
 
         def parse(_: None, block: int) -> None:
-            if not parse_numbers(pieces[block], ord(sep), slots, places, out, firsts[block]):
+            if not parse_cells(pieces[block], blocks[block][0], ord(sep), slots, places, out, firsts[block]):
                 raise _NotPlainError
 
         try:
@@ -85,9 +87,11 @@ class Body:
         except _NotPlainError:
             return None
         lines = self._lines(out.shape[1])
+        kinds = list(decimals.values())
+        coded = _interned(text, {slot: out[slot] for slot, kind in enumerate(kinds) if kind == AS_TEXT})
         return [
-            pd.Series(column.view(float) if places else column, lines, copy=False)
-            for column, places in zip(out, decimals.values(), strict=True)
+            pd.Series(coded.get(slot, out[slot].view(float) if kind else out[slot]), lines, copy=False)
+            for slot, kind in enumerate(kinds)
         ]
 
     @cached_property
@@ -187,6 +191,29 @@ class Body:
             f"{self.source.name}, line {line}: the table has {self.most} columns, but "
             f"{self.sep.join(row)[:60]!r} has {filled_width(row)}. {cause} Correct the line{self.advice}."
         )
+
+
+def _interned(text: np.ndarray, columns: dict[int, np.ndarray]) -> dict[int, pd.Categorical]:
+    interners = {slot: Interner() for slot in columns}
+    codes = {slot: np.empty(len(cells), np.int32) for slot, cells in columns.items()}
+
+    def encode(rows: range, slot: int) -> None:
+        # Small steps keep the table of codes no larger than the distinct ids need.
+        for start in rows:
+            step = slice(start, start + rows.step)
+            interners[slot].encode(text, columns[slot][step], codes[slot][step])
+
+    steps = range(0, max(map(len, columns.values()), default=0), _ROWS_A_STEP)
+    with Progress("Reading ids", len(steps)) as bar:
+        for first in range(0, len(steps), 100):
+            map_blocks(encode, steps[first : first + 100], list(columns), label="Reading ids")
+            bar.advance(100)
+    coded = {}
+    for slot, interner in interners.items():
+        letters, starts = map(pa.py_buffer, interner.distinct())
+        ids = pa.LargeStringArray.from_buffers(starts.size // 8 - 1, starts, letters)
+        coded[slot] = pd.Categorical.from_codes(codes[slot], pd.Index(pd.array(ids, TEXT)), validate=False)
+    return coded
 
 
 def _blocks(data: bytes | bytearray, start: int, end: int) -> list[tuple[int, int]]:

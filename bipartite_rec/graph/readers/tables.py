@@ -20,6 +20,7 @@ from bipartite_rec.graph.readers.layout import Layout, filled_width, find_layout
 from bipartite_rec.graph.readers.source import Source, as_utf8, reading
 from bipartite_rec.graph.spreadsheets import escape_formula
 from bipartite_rec.graph.values import Origin
+from bipartite_rec.kernels.parsing import AS_TEXT
 from bipartite_rec.kernels.progress import Progress
 
 _EXCEL = (".xlsx", ".xlsm")
@@ -94,7 +95,15 @@ def read_table(source: Source, how: Reading, options: Options, *, surely: bool) 
     if roles.keys() <= set(ROLES):
         # Where 1.200 may be twelve hundred, the general path decides.
         decimals = 2 if origin.semicolons or options.decimal == "," else _MOST_DECIMALS
-        columns = body.numbers({offset + p: decimals * (role == "rating") for role, p in roles.items()})
+        kinds = {offset + p: decimals * (role == "rating") for role, p in roles.items()}
+        for position in (roles["user"], roles["item"]):
+            if not all(
+                cell.isdecimal() and cell[0] != "0"
+                for cell in sample.iloc[:, position].tolist()
+                if cell != "0"
+            ):
+                kinds[offset + position] = AS_TEXT
+        columns = body.plain(kinds)
     columns = columns or body.columns([offset + position for position in roles.values()])
     frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
     frame.columns = pd.Index([names[position] for position in roles.values()], dtype=object)
