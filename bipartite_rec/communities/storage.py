@@ -1,5 +1,6 @@
 """Communities as a CSV file. Every later release must read version 1, as the manual describes it."""
 
+import io
 import json
 import re
 import zlib
@@ -14,6 +15,9 @@ import pandas as pd
 from bipartite_rec.errors import DataError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Side
+from bipartite_rec.graph.readers.layout import find_layout, with_one_character
+from bipartite_rec.graph.readers.source import Source, open_sources
+from bipartite_rec.graph.readers.tables import Reading
 from bipartite_rec.graph.side import id_index, object_array
 from bipartite_rec.graph.spreadsheets import unescape_formulas
 from bipartite_rec.graph.writers import write_table
@@ -25,7 +29,7 @@ VERSION = 1
 _CHECKED = ("node", "side", "id", "community", "degree", "inside", "node_type", "id_type")
 _ATTRIBUTES = ("title", "genres", "popularity")
 _READERS: dict[str, Any] = {"str": str, "int": int, "literal": literal_eval}
-_UNSAFE = re.compile("[\0\ud800-\udfff]")
+_UNSAFE = re.compile("[\0\ufeff\ud800-\udfff]")
 
 
 def write(communities: "Communities", path: PathLike) -> None:
@@ -49,18 +53,34 @@ def write(communities: "Communities", path: PathLike) -> None:
 def read(path: PathLike) -> tuple[Any, ...] | dict[Hashable, str]:
     """The fields of a Communities. A table of only ``node`` and ``community`` gives a dict instead."""
     try:
-        frame = pd.read_csv(path, dtype=object, na_filter=False, encoding="utf-8-sig", compression=None)
+        frame = _table(*Reading().text(open_sources(path)[0]))
         columns = {str(name): column.tolist() for name, column in unescape_formulas(frame).items()}
         if not {"node", "community"} <= set(columns):
             raise DataError("it lacks the column 'node' or 'community'")
         if frame.empty:
             raise DataError("it has no rows")
-        if not isinstance(frame.index, pd.RangeIndex):
-            raise DataError("its rows have more cells than its header")
         return _whole(columns) if {"about", "node_type", "degree"} & set(columns) else _plain(columns)
+    except FileNotFoundError:
+        raise
     except (ValueError, KeyError, TypeError, SyntaxError) as error:
-        cause = error if isinstance(error, DataError) else "it is damaged, cut short or no CSV file"
+        cause = (
+            str(error).rstrip(".") if isinstance(error, DataError) else "it is damaged, changed or cut short"
+        )
         raise DataError(f"Cannot load communities from {path}: {cause}. Save them again.") from None
+
+
+def _table(source: Source, sep: str | None) -> pd.DataFrame:
+    """The cells as text, however a spreadsheet has saved them since."""
+    layout = find_layout(source, sep, ("node", "community"))
+    data, sep = with_one_character(source.data, layout.sep)
+    options = {"sep": sep, "skiprows": layout.lines_above - 1, "dtype": object, "na_filter": False}
+    frame = pd.read_csv(io.BytesIO(data), **options)
+    if not isinstance(frame.index, pd.RangeIndex):
+        raise DataError("its rows have more cells than its header")
+    # Our own cells may start with a space, so spaces are padding only where the header has them too.
+    if all(name != name.lstrip() for name in frame.columns[1:]):
+        frame = pd.read_csv(io.BytesIO(data), skipinitialspace=True, **options)
+    return frame[(frame != "").any(axis=1)].rename(columns=lambda name: name.strip().lower())
 
 
 def _whole(columns: dict[str, list[str]]) -> tuple[Any, ...]:

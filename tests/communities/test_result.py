@@ -155,3 +155,17 @@ def test_every_truncation_and_damage_is_refused_in_a_line(tmp_path):
 def test_a_table_of_nodes_and_communities_opens(tmp_path):
     (tmp_path / "own.csv").write_text("node,community\n1,left\n2,right\n3,right\n")
     assert br.Communities.load(tmp_path / "own.csv") == [{2, 3}, {1}]
+
+
+@pytest.mark.parametrize(
+    ("sep", "encoding", "title"),
+    [(";", "cp1252", ""), ("\t", "utf-16", ""), (",", "utf-8-sig", "Groups\n\n")],
+)
+def test_a_file_saved_again_by_a_spreadsheet_opens_whole(tmp_path, sep, encoding, title):
+    found = br.leiden(br.Biadjacency.from_scipy([[1, 0], [0, 1]], users=["Zoë", " Amélie"]))
+    path = tmp_path / "groups.csv"
+    found.save(path)
+    table = pd.read_csv(path, dtype=str).rename(columns=str.title).to_csv(sep=sep, index=False)
+    path.write_bytes(f"{title}{table}{sep * 3}\n".encode(encoding))
+    loaded = br.Communities.load(path)
+    assert (loaded, loaded.modularity) == (found, 0.5)
