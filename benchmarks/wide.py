@@ -26,6 +26,7 @@ SHAPES = {
     "hub": (4000, 4000),
     "text ids": (2000, 3000),
 }
+_TOO_LONG = ("GraphFilter graph usual", "GraphFilter graph large")  # the conversion is lost in the fit
 COMMANDS = {
     "recommend": ["-n", "20"],
     "project": ["--top-k", "20"],
@@ -79,7 +80,8 @@ def main(words):
         for size, links in SIZES.items():
             for shape in SHAPES:
                 for job, interface, ours, others in races(frame_of(shape, links), folder):
-                    if all(word in f"{job} {interface} {size}" for word in words):
+                    name = f"{job} {interface} {size}"
+                    if all(word in name for word in words) and name not in _TOO_LONG:
                         if shape == next(iter(SHAPES)):
                             ours()  # loads the kernels
                         time, *theirs = (seconds(call, budget=0.1) for call in (ours, *others))

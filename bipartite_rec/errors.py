@@ -33,3 +33,10 @@ def require_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     """Refuse a `value` that is none of `choices`."""
     if not any(value is choice or (isinstance(value, str) and value == choice) for choice in choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def require_attribute_name(weight: Any) -> str | None:
+    """Return a ``weight=`` argument, if it is None or could name an edge attribute."""
+    if not (weight is None or isinstance(weight, str)):
+        raise ValueError(f"weight must be the name of an edge attribute, such as 'rating', not {weight!r}.")
+    return weight

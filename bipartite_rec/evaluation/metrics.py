@@ -16,7 +16,7 @@ def accuracy(positions: np.ndarray, probe_counts: np.ndarray, lengths: Sequence[
     for length in lengths:
         hits = np.flatnonzero(positions <= length)
         counts = probe_counts[owners[hits]]
-        gains = 1 / np.log2(positions[hits] + 1.0) / ideal_gains[np.minimum(counts, length) - 1]
+        gains = 1 / np.log2(positions[hits] + 1.0) / ideal_gains[:length].take(counts - 1, mode="clip")
         columns[f"hitting_rate@{length}"] = len(hits) / len(positions)
         columns[f"precision@{length}"] = len(hits) / length / users
         columns[f"recall@{length}"] = float((1 / counts).sum()) / users

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.errors import DataError
+from bipartite_rec.errors import DataError, require_attribute_name
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import from_networkx, to_networkx
 from bipartite_rec.graph.side import KINDS, Side, id_index, node_order
@@ -150,10 +150,7 @@ class Biadjacency:
         """The link matrix holding the edge attribute `weight`, or `matrix` for None. Zero is no link."""
         if weight is None:
             return self.matrix
-        if not isinstance(weight, str):
-            raise ValueError(
-                f"weight must be the name of an edge attribute, such as 'rating', not {weight!r}."
-            )
+        require_attribute_name(weight)
         values = self.link_numbers(weight, f"weight={weight!r}")
         if (negative := np.flatnonzero(values < 0)).size:
             raise DataError(

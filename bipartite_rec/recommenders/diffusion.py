@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from bipartite_rec.errors import require_number
+from bipartite_rec.errors import require_attribute_name, require_number
 from bipartite_rec.kernels.formulas import PER_TARGET
 from bipartite_rec.kernels.ranking import Scorer
 from bipartite_rec.kernels.rows import Links
@@ -28,7 +28,7 @@ class WalkModel(Recommender):
     """A model that walks along links, which may count by an attribute and fade with age."""
 
     def __init__(self, weight: str | None, half_life: float | None) -> None:
-        self.weight = weight
+        self.weight = require_attribute_name(weight)
         self.half_life = (
             None if half_life is None else require_number("half_life", half_life, 0, exclusive=True)
         )

@@ -46,8 +46,8 @@ def graph(pairs):
 def test_every_column_equals_its_definition(model, A, seed):
     assume(A.sum() > 1)
     train, probe = br.split(br.Biadjacency.from_scipy(A), 0.3, seed=seed)
-    result = br.evaluate([model], train, probe, at=(4, 1, 20))
-    expected, positions = plain_table(model.with_parameters(), train, probe, (1, 4, 20))
+    result = br.evaluate([model], train, probe, at=(4, 1, 10**12))
+    expected, positions = plain_table(model.with_parameters(), train, probe, (1, 4, 10**12))
     assert set(result.table) == {*expected, "fit_seconds", "rank_seconds"}
     assert result.table.iloc[0][list(expected)].to_dict() == pytest.approx(expected, nan_ok=True)
     assert result.ranks["position"].tolist() == positions

@@ -151,6 +151,7 @@ def test_an_item_rated_zero_sends_nothing_and_is_not_recommended_back():
         (lambda: br.RP3Beta(beta=float("nan")), "beta"),
         (lambda: br.PageRank(damping=1), "damping"),
         (lambda: br.NBI(half_life=0), "half_life"),
+        (lambda: br.NBI(weight=True), "weight"),
         (lambda: br.CF("heat"), "similarity"),
         (lambda: br.RACD(neighbors=0), "neighbors"),
     ],
