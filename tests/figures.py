@@ -40,7 +40,7 @@ def islands(*shapes):
     """Components of the given numbers of users and items, and two items without links."""
     rng = np.random.default_rng(0)
     blocks = [rng.random(shape) < max(0.15, 3 / shape[0]) for shape in shapes]
-    return br.Biadjacency.from_scipy(sparse.block_diag([*blocks, np.zeros((1, 2))]))
+    return br.Biadjacency.from_scipy(sparse.block_diag([*blocks, sparse.coo_array((1, 2))]))
 
 
 ODD = {

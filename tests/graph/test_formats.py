@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from packaging.version import Version
 from scipy import io, sparse
 
 import bipartite_rec as br
@@ -168,8 +169,14 @@ def test_any_table_reads_back(tmp_path_factory, suffix, rows):
 
 
 @pytest.mark.parametrize(("suffix", "write"), [("graphml", nx.write_graphml), ("gexf", nx.write_gexf)])
-def test_ids_of_mixed_types_and_projections_read_back(tmp_path, suffix, write):
-    G = br.from_frame(pd.DataFrame({"user": [1, "a", "a"], "item": [2, 2, 3], "time": [1, None, 2.5]}))
+@pytest.mark.parametrize("first", [1, "1"])
+def test_ids_of_mixed_types_and_projections_read_back(tmp_path, suffix, write, first, request):
+    G = br.from_frame(pd.DataFrame({"user": [first, "a", "a"], "item": [2, 2, 3], "time": [1, None, 2.5]}))
+    br.write_graph(G, path := tmp_path / f"ours.{suffix}")
+    assert br.read_graph(path).adj == G.adj
+    if (first, suffix) == (1, "gexf") and Version(nx.__version__) >= Version("3.7"):
+        reason = "NetworkX refuses an attribute of two types in GEXF; write_graph is the way"
+        request.applymarker(pytest.mark.xfail(reason=reason, raises=ValueError, strict=True))
     write(G, path := tmp_path / f"data.{suffix}")
     assert same(br.read_graph(path), G)
     write(P := br.project(G), path)

@@ -92,7 +92,7 @@ def read_mtx(source: Source) -> Biadjacency:
         if entries > len(data) * 2:
             raise ValueError(f"it is too short for {entries:,} entries")
         require_size(source, users + items)
-        matrix = mmread(io.BytesIO(data))
+        matrix = mmread(io.BytesIO(data), spmatrix=False)
     return _numbered(source, matrix, 1)
 
 
