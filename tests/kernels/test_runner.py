@@ -1,4 +1,5 @@
 import _thread
+import signal
 import time
 
 import pytest
@@ -26,7 +27,10 @@ def test_stripes_share_out_every_step(threads):
 
 
 @pytest.mark.parametrize("striped", [False, True])
-def test_ctrl_c_drops_the_work_that_has_not_begun(threads, striped):
+def test_ctrl_c_drops_the_work_that_has_not_begun(threads, striped, request):
+    # A job that a script starts in the background ignores Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     done = []
 
     def work(_, step):
