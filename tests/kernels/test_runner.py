@@ -1,4 +1,5 @@
 import _thread
+import gc
 import signal
 import time
 
@@ -31,6 +32,7 @@ def test_ctrl_c_drops_the_work_that_has_not_begun(threads, striped, request):
     # A job that a script starts in the background ignores Ctrl-C.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    gc.collect()  # Python drops an interrupt that lands in the finalizer of earlier garbage
     done = []
 
     def work(_, step):
