@@ -26,7 +26,8 @@ SHAPES = {
     "hub": (4000, 4000),
     "text ids": (2000, 3000),
 }
-_TOO_LONG = ("GraphFilter graph usual", "GraphFilter graph large")  # the conversion is lost in the fit
+# The accuracy benchmark times it at a million links, and a graph's conversion is lost in its fit.
+_TOO_LONG = ("GraphFilter Biadjacency large", "GraphFilter graph usual", "GraphFilter graph large")
 COMMANDS = {
     "recommend": ["-n", "20"],
     "project": ["--top-k", "20"],
@@ -82,7 +83,7 @@ def main(words):
                 for job, interface, ours, others in races(frame_of(shape, links), folder):
                     name = f"{job} {interface} {size}"
                     if all(word in name for word in words) and name not in _TOO_LONG:
-                        if shape == next(iter(SHAPES)):
+                        if size == "tiny":
                             ours()  # loads the kernels
                         time, *theirs = (seconds(call, budget=0.1) for call in (ours, *others))
                         results[job, interface, size][shape] = min(theirs) / time, time

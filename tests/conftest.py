@@ -11,5 +11,4 @@ def route(request, monkeypatch):
     def favoring(self):
         return {name: 0 if name == request.param else cost for name, cost in by_route(self).items()}
 
-    monkeypatch.setattr(costs, "_FAR_MORE", 0)
     monkeypatch.setattr(costs.Costs, "by_route", property(favoring))

@@ -20,7 +20,7 @@ from bipartite_rec.graph.side import Side, object_array
 from bipartite_rec.kernels.progress import Progress
 
 EDGE_BYTES = 270
-_EDGES_A_STEP = 100_000
+_EDGES_A_STEP = 4096  # few enough that their short-lived records stay in the cache
 
 
 @cache

@@ -27,7 +27,9 @@ _LANES_PER_NODE = 30.0
 _PER_BLOCK = 1e5
 _PER_USER_REACHED = 60.0  # finding the row is a cache miss or two
 _MOST_MATRIX_ENTRIES = 1.7e8  # 2 GB
-_FAR_MORE = 2  # users an item: item blocks hold every user's list in every thread, which has to pay
+_MOST_CACHED_ROWS = 80_000  # a block of 20 MB
+_OUT_OF_CACHE = 2.5
+_WITH_PROBE = 2.5  # item blocks then take two passes, and skip nothing
 
 
 @dataclass
@@ -38,6 +40,7 @@ class Costs:
     sources: Rows
     linear: bool
     neighbors: int
+    probed: bool = False
 
     def cheapest(self, among: tuple[str, ...] = ROUTES) -> str:
         return min((cost, route) for route, cost in self.by_route.items() if route in among)[1]
@@ -47,7 +50,7 @@ class Costs:
         by_user, by_item = self.links.by_user, self.links.by_item
         blocks = max(-(-self.sources.height // LANES), 1)
         upkeep = (by_user.height + by_item.height) * _LANES_PER_NODE + _PER_BLOCK
-        pull = blocks * (len(by_user.columns) * _PULL_PER_LINK + upkeep)
+        pull = blocks * (_pull(by_item, by_user.height) + upkeep)
         costs = {
             SPARSE: self.sparse_steps.sum(),
             LANES_SPARSE_PUSH: pull + self._pushes.sum() * _PUSH_INTO_LANE,
@@ -56,13 +59,14 @@ class Costs:
         two_hops = len(by_user.columns) * self._degree_reached
         if self.linear and min(two_hops, by_item.height**2) < _MOST_MATRIX_ENTRIES:
             steps = np.minimum(self._pushes * self._degree_reached, self.sources.lengths * by_item.height)
-            building = _with_collecting(by_item.lengths * self._degree_reached, by_item.height)
-            costs[ITEM_MATRIX] = (
-                _with_collecting(steps, by_item.height).sum() + building.sum() + 10 * _PER_BLOCK
-            )
-        if self.linear and self.sources.height > _FAR_MORE * by_item.height:
-            sums = len(self.sources.columns) * _PULL_PER_LINK + upkeep
-            costs[ITEM_BLOCKS] = -(-by_item.height // LANES) * sums + two_hops * _PUSH_INTO_LANE
+            rows = _with_collecting(by_item.lengths * self._degree_reached, by_item.height)
+            costs[ITEM_MATRIX] = _with_collecting(steps, by_item.height).sum() + rows.sum() + 10 * _PER_BLOCK
+        if self.linear:
+            # As if no block were skipped, which depends on the model.
+            blocks = -(-by_item.height // LANES)
+            building = min(two_hops * _PUSH_INTO_LANE, blocks * _dense_push(by_item, by_item))
+            one_pass = building + blocks * (_pull(self.sources, by_item.height) + upkeep)
+            costs[ITEM_BLOCKS] = one_pass * (_WITH_PROBE if self.probed else 1) + 10 * _PER_BLOCK
         return costs
 
     @cached_property
@@ -91,6 +95,10 @@ class Costs:
 def dense_push_pays(sources: Rows, links: Links) -> bool:
     """Whether one pass over all `links` beats following those of one block of `sources`."""
     return _dense_push(sources, links.by_user) < steps_of(sources, links.by_item).sum() * _PUSH_INTO_LANE
+
+
+def _pull(rows: Rows, block_height: int) -> float:
+    return len(rows.columns) * _PULL_PER_LINK * (_OUT_OF_CACHE if block_height > _MOST_CACHED_ROWS else 1)
 
 
 def _dense_push(sources: Rows, links: Rows) -> float:

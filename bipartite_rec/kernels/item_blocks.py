@@ -1,4 +1,4 @@
-"""A linear walk turned around, for when users far outnumber items: the lanes are 64 items, not 64 users.
+"""A linear walk turned around, for when users outnumber items: the lanes are 64 items, not 64 users.
 
 For each block of items, most popular first, build their columns of the item-to-item matrix, and
 add those up over each user's links. A bound that costs one lane tells when the block cannot enter a

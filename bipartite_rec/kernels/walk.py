@@ -37,7 +37,7 @@ class Walk(Scorer):
     def lists(
         self, sources: Sources, skip: Rows, popularity: Popularity, n: int, probe: Rows | None, executor: Any
     ) -> Lists:
-        if self._has_a_choice(sources) and self._costs(sources).cheapest() == costs.ITEM_BLOCKS:
+        if self._has_a_choice(sources) and self._costs(sources, probe).cheapest() == costs.ITEM_BLOCKS:
             return lists_by_item_blocks(
                 self._item_columns, sources.links, skip, popularity, n, probe, executor
             )
@@ -63,9 +63,9 @@ class Walk(Scorer):
     def _has_a_choice(self, sources: Sources) -> bool:
         return len(sources.users) > 1 and not (self.neighbors or self.masked)
 
-    def _costs(self, sources: Sources) -> costs.Costs:
+    def _costs(self, sources: Sources, probe: Rows | None = None) -> costs.Costs:
         linear = self.formula == PER_TARGET and not (self.others_only or self.average)
-        return costs.Costs(self.links, sources.links, linear, self.neighbors)
+        return costs.Costs(self.links, sources.links, linear, self.neighbors, probe is not None)
 
     def on_users(self, sources: Sources) -> Rows:
         """y: what reaches each user from each source."""
