@@ -31,7 +31,7 @@ _TOO_LONG = ("GraphFilter Biadjacency large", "GraphFilter graph usual", "GraphF
 COMMANDS = {
     "recommend": ["-n", "20"],
     "project": ["--top-k", "20"],
-    "communities": [],
+    "communities": ["--method", "leiden"],
     "evaluate": ["--model", "nbi"],
 }
 
@@ -83,8 +83,8 @@ def main(words):
                 for job, interface, ours, others in races(frame_of(shape, links), folder):
                     name = f"{job} {interface} {size}"
                     if all(word in name for word in words) and name not in _TOO_LONG:
-                        if size == "tiny":
-                            ours()  # loads the kernels
+                        if size == "tiny" or job == "NBI":
+                            ours()  # loads the kernels, of which NBI takes others as it grows
                         time, *theirs = (seconds(call, budget=0.1) for call in (ours, *others))
                         results[job, interface, size][shape] = min(theirs) / time, time
                 print(f"done: {size}, {shape}", file=sys.stderr)

@@ -1,6 +1,6 @@
 """``python -m bipartite_rec`` is the command ``bipartite-rec``."""
 
-from bipartite_rec.cli import main
+from bipartite_rec.cli import script
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    script()

@@ -1,5 +1,6 @@
 """The command ``bipartite-rec``: arguments in, library calls out."""
 
+import gc
 import logging
 import os
 import sys
@@ -28,3 +29,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"bipartite-rec: {in_terms_of_flags(' '.join(str(error).splitlines()))}", file=sys.stderr)
         return 2
     return 0
+
+
+def script() -> None:
+    """`main` in a process of its own."""
+    # What the libraries load lives to the end, so the collector need not walk it, now or at exit.
+    gc.freeze()
+    status = main()
+    gc.freeze()
+    sys.exit(status)

@@ -93,7 +93,7 @@ def project(arguments: Namespace) -> None:
 def communities(arguments: Namespace) -> None:
     format = _table_format(arguments)
     found = _METHODS[arguments.method](read(arguments, arguments.data), seed=arguments.seed)
-    say(arguments, f"Found {len(found):,} communities, with Barber's modularity {found.modularity:.4f}.")
+    say(arguments, f"{repr(found)[1:-1]}.")
     if arguments.summary:
         write_table(found.summary().reset_index(), arguments.output, format)
     elif arguments.output and format == "csv":

@@ -180,7 +180,9 @@ class Communities(Sequence[frozenset[Hashable]]):
 
     def __repr__(self) -> str:
         score = f", {self.modularity_kind}'s modularity {self.modularity:.4f}" if self.modularity_kind else ""
-        return f"<Communities: {len(self):,} of {len(self.labels):,} nodes{score}>"
+        unlinked = np.count_nonzero(self.degrees == 0)
+        alone = f"; {unlinked:,} of them are lone nodes without links" if unlinked else ""
+        return f"<Communities: {len(self):,} of {len(self.labels):,} nodes{score}{alone}>"
 
     def _repr_html_(self) -> str:
         rest = f" The {_SHOWN} largest:" if len(self) > _SHOWN else ""

@@ -79,6 +79,14 @@ class NBI(Diffusion):
     """Network-based inference: each of a user's items sends one unit to its users, and on to their items.
 
     `Diffusion` with a = 1 and b = 0, from Zhou, Ren, Medo and Zhang (2007), Physical Review E 76, 046115.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> B = br.Biadjacency.from_scipy([[1, 0], [1, 1]])
+    >>> br.NBI().fit(B).recommend(0)
+       user  item  rank  score
+    0     0     1     1   0.25
     """
 
     grid: ClassVar = {}
@@ -91,6 +99,14 @@ class HeatS(Diffusion):
     """Heat spreading: each node takes the mean of its neighbors, which favors little-known items.
 
     `Diffusion` with a = 0 and b = 1, from Zhou et al. (2010), PNAS 107, 4511.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> B = br.Biadjacency.from_scipy([[1, 0], [1, 1]])
+    >>> br.HeatS().fit(B).recommend(0)
+       user  item  rank  score
+    0     0     1     1    0.5
     """
 
     grid: ClassVar = {}
@@ -103,6 +119,14 @@ class Hybrid(Diffusion):
     """The blend of `HeatS` (``lam=0``) and `NBI` (``lam=1``), often more accurate and more varied than NBI.
 
     `Diffusion` with a = lam and b = 1 − lam, from Zhou et al. (2010), PNAS 107, 4511.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> B = br.Biadjacency.from_scipy([[1, 0], [1, 1]])
+    >>> br.Hybrid(lam=0.5).fit(B).recommend(0)
+       user  item  rank     score
+    0     0     1     1  0.353553
     """
 
     grid: ClassVar = {"lam": _TENTHS}
@@ -118,6 +142,14 @@ class RP3Beta(Diffusion):
     """A three-step random walk with popularity held down: k_j^−beta Σ_v Σ_i A_ui A_vi A_vj (k_i k_v)^−alpha.
 
     From Paudel, Christoffel, Newell and Bernstein (2016), ACM TiiS 7(1).
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> B = br.Biadjacency.from_scipy([[1, 0], [1, 1]])
+    >>> br.RP3Beta(beta=1).fit(B).recommend(0)
+       user  item  rank  score
+    0     0     1     1   0.25
     """
 
     grid: ClassVar = {"alpha": (0.4, 0.6, 0.8, 1.0, 1.2), "beta": (0.0, 0.2, 0.4, 0.6, 0.8)}
