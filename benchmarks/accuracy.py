@@ -12,7 +12,7 @@ from scipy import linalg
 import bipartite_rec as br
 from benchmarks.harness import THREADS, dataset, peer_matrix, standard_split
 from bipartite_rec.kernels.blas import serial_blas
-from bipartite_rec.kernels.ranking import Scorer
+from bipartite_rec.kernels.ranking import LaneScorer
 
 MODELS = (br.GRM, br.CF, br.RACD, br.NBI, br.HeatS, br.Hybrid, br.RP3Beta, br.PageRank, br.GraphFilter)
 METRICS = ["ranking_score", "recall@20", "ndcg@20", "coverage@20", "diversity@20", "novelty@20"]
@@ -21,7 +21,7 @@ HALF_LIVES = (None, 5, 10, 20, 50)
 
 
 @dataclass
-class Factors(Scorer):
+class Factors(LaneScorer):
     """Scores that are the product of a row for the item and a row for the user."""
 
     items: np.ndarray

@@ -49,32 +49,55 @@ class Lists(NamedTuple):
 
 
 Route = Callable[[Sources], Product | Pull | np.ndarray]
+Plan = tuple[Route, list[slice]]
 
 
 class Scorer(ABC):
     """A fitted model's arithmetic. It holds arrays only, since it is what a cluster is sent."""
 
     @abstractmethod
-    def score_lanes(self, sources: Sources) -> Pull | np.ndarray:
-        """The scores of up to `LANES` sources: a float32 block of items x lanes, or the last step to one."""
-
-    def plan(self, sources: Sources, order: np.ndarray | None = None) -> tuple[Route, list[slice]]:
+    def plan(self, sources: Sources, order: np.ndarray | None = None) -> Plan:
         """The cheapest way to score `sources`, and in what blocks. A `Pull` has its items in `order`."""
-        return self.score_lanes, lane_blocks(len(sources.users))
 
     def lists(
         self, sources: Sources, skip: Rows, popularity: Popularity, n: int, probe: Rows | None, executor: Any
     ) -> Lists:
         """Each source's best `n` items outside `skip`, and where its `probe` items stand."""
-        route, blocks = self.plan(sources, popularity.order)
-        job = _Job(route, sources, skip, popularity, n, probe)
-        parts = map_blocks(_Job.lists, job, blocks, label="Ranking", executor=executor)
-        return parts[0] if len(parts) == 1 else Lists(*map(np.concatenate, zip(*parts, strict=True)))
+        return lists_by_plan(
+            self.plan(sources, popularity.order), sources, skip, popularity, n, probe, executor
+        )
 
     def scores(self, sources: Sources, items: slice) -> np.ndarray:
         """The scores of `items`, as a dense array with a row for each source."""
         route, blocks = self.plan(sources)
         return np.concatenate(map_blocks(_dense_scores, (route, sources, items), blocks, label="Scoring"))
+
+
+class LaneScorer(Scorer):
+    """A Scorer with one route: a dense block of users at a time."""
+
+    @abstractmethod
+    def score_lanes(self, sources: Sources) -> np.ndarray:
+        """The scores of up to `LANES` sources, as a float32 block of items x lanes."""
+
+    def plan(self, sources: Sources, order: np.ndarray | None = None) -> Plan:
+        return self.score_lanes, lane_blocks(len(sources.users))
+
+
+def lists_by_plan(
+    plan: Plan,
+    sources: Sources,
+    skip: Rows,
+    popularity: Popularity,
+    n: int,
+    probe: Rows | None,
+    executor: Any,
+) -> Lists:
+    """`Scorer.lists`, a block of users at a time."""
+    route, blocks = plan
+    job = _Job(route, sources, skip, popularity, n, probe)
+    parts = map_blocks(_Job.lists, job, blocks, label="Ranking", executor=executor)
+    return parts[0] if len(parts) == 1 else Lists(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def lane_blocks(count: int) -> list[slice]:

@@ -48,6 +48,10 @@ class Rows(NamedTuple):
         """The rows with each entry multiplied by its own factor."""
         return Rows(self.starts, self.columns, self.values * factors if len(self.values) else factors)
 
+    def scaled_by_column(self, factors: np.ndarray | None) -> "Rows":
+        """The rows with each entry multiplied by the factor of its column; None is 1."""
+        return self if factors is None else self.scaled(factors.take(self.columns))
+
     def to_csr(self, width: int) -> sparse.csr_array:
         values = self.values if len(self.values) else np.ones(len(self.columns))
         indices = self.columns.view(np.int32), self.starts.view(np.int32)

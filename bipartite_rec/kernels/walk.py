@@ -12,7 +12,7 @@ from bipartite_rec.kernels.item_blocks import lists_by_item_blocks
 from bipartite_rec.kernels.lane_lists import Pull
 from bipartite_rec.kernels.lanes import as_marks, place, push, scratch_block, spread, spread_marks
 from bipartite_rec.kernels.products import Keep, Product, multiply
-from bipartite_rec.kernels.ranking import Lists, Popularity, Route, Scorer, Sources, lane_blocks
+from bipartite_rec.kernels.ranking import Lists, Plan, Popularity, Scorer, Sources, lane_blocks, lists_by_plan
 from bipartite_rec.kernels.rows import Links, Rows, blocks_of, single_entries, stacked, steps_of
 from bipartite_rec.kernels.runner import each_result
 
@@ -37,16 +37,20 @@ class Walk(Scorer):
     def lists(
         self, sources: Sources, skip: Rows, popularity: Popularity, n: int, probe: Rows | None, executor: Any
     ) -> Lists:
-        if self._has_a_choice(sources) and self._costs(sources, probe).cheapest() == costs.ITEM_BLOCKS:
+        estimate = self._costs(sources, probe)
+        if self._has_a_choice(sources) and estimate.cheapest() == costs.ITEM_BLOCKS:
             return lists_by_item_blocks(
                 self._item_columns, sources.links, skip, popularity, n, probe, executor
             )
-        return super().lists(sources, skip, popularity, n, probe, executor)
+        plan = self._plan(sources, popularity.order, estimate)
+        return lists_by_plan(plan, sources, skip, popularity, n, probe, executor)
 
-    def plan(self, sources: Sources, order: np.ndarray | None = None) -> tuple[Route, list[slice]]:
+    def plan(self, sources: Sources, order: np.ndarray | None = None) -> Plan:
+        return self._plan(sources, order, self._costs(sources))
+
+    def _plan(self, sources: Sources, order: np.ndarray | None, estimate: costs.Costs) -> Plan:
         if len(sources.users) == 1:
             return self.score_sparse, [slice(0, 1)]
-        estimate = self._costs(sources)
         route = estimate.cheapest(costs.BY_USER) if self._has_a_choice(sources) else costs.SPARSE
         if route == costs.SPARSE:
             return self.score_sparse, blocks_of(estimate.sparse_steps / 2)
@@ -75,15 +79,12 @@ class Walk(Scorer):
 
     def sent(self, sources: Sources) -> Rows:
         """What each source's items send to each of their users."""
-        return _scaled(sources.links, self.item_shares)
+        return sources.links.scaled_by_column(self.item_shares)
 
     def score_sparse(self, sources: Sources) -> Product:
         reached = self.on_users(sources)
         totals = reached.to_csr(len(self.user_sizes)).sum(axis=1) if self.average else np.ones(reached.height)
         return Product(reached, self.links.by_user, Weighing(SCORE, totals, self.item_sizes))
-
-    def score_lanes(self, sources: Sources) -> Pull:
-        return self._pull(self.links.by_item, 1 / self.item_sizes, False, sources)
 
     def _pull(self, rows: Rows, factors: np.ndarray, dense: bool, sources: Sources) -> Pull:
         on_users = _pushed(sources.links, self.item_shares, self.links, dense)
@@ -100,7 +101,7 @@ class Walk(Scorer):
 
     def _item_matrix(self) -> Rows:
         """What one link to each item adds to the score of each item."""
-        outward, by_user = _scaled(self.links.by_item, 1 / self.user_sizes), self.links.by_user
+        outward, by_user = self.links.by_item.scaled_by_column(1 / self.user_sizes), self.links.by_user
         product, steps = (
             Product(outward, by_user, Weighing(SCORE, self._link_sizes, self.item_sizes)),
             steps_of(outward, by_user),
@@ -128,21 +129,17 @@ def _through_matrix(matrix: Rows, sizes: np.ndarray, sources: Sources) -> Produc
     )
 
 
-def _scaled(links: Rows, shares: np.ndarray | None) -> Rows:
-    return links if shares is None else links.scaled(shares.take(links.columns))
-
-
 def _pushed(sources: Rows, shares: np.ndarray | None, links: Links, dense: bool) -> np.ndarray:
     """A block of users x lanes: what the items of each row of `sources`, times their `shares`, send there."""
     by_user, by_item = links.by_user, links.by_item
     on_users = scratch_block("pushed", by_user.height)
     if not dense:
         on_users.fill(0)
-        push(_scaled(sources, shares), by_item, on_users)
+        push(sources.scaled_by_column(shares), by_item, on_users)
     elif len(sources.values) or len(by_user.values):
         on_items = scratch_block("placed", by_item.height)
         on_items.fill(0)
-        place(_scaled(sources, shares), on_items, 1.0)
+        place(sources.scaled_by_column(shares), on_items, 1.0)
         spread(by_user, on_items, out=on_users)
     else:
         single = np.ones(by_item.height, np.float32) if shares is None else shares.astype(np.float32)

@@ -72,6 +72,6 @@ def edge_finder(
     if len(links.by_item.values) and weighting is WEIGHTINGS["salton"]:
         # A cosine divides by the lengths of the two vectors, which only for 0 and 1 follow from their sums.
         sizes = links.by_item.to_csr(links.by_user.height).power(2).sum(axis=1)
-    outward = weighting.shared_out(links.by_item, links.user_degrees)
+    outward = links.by_item.scaled_by_column(weighting.shares(links.user_degrees))
     back, hubs = shortened(links.by_user, sizes, keep.best)
     return EdgeFinder(outward, back, weighting.formula, sizes, keep, self_loops, hubs)

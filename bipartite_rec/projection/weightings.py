@@ -7,7 +7,6 @@ import numpy as np
 
 from bipartite_rec.errors import require_choice
 from bipartite_rec.kernels import formulas
-from bipartite_rec.kernels.rows import Rows
 
 
 def _inverse(values: np.ndarray) -> np.ndarray:
@@ -24,11 +23,9 @@ class Weighting:
     def directed(self) -> bool:
         return self.formula in (formulas.PER_SOURCE, formulas.PER_TARGET)
 
-    def shared_out(self, rows: Rows, neighbor_degrees: np.ndarray) -> Rows:
-        """The links in `rows`, each worth what its neighbor counts for."""
-        if self.neighbor_share is None:
-            return rows
-        return rows.scaled(self.neighbor_share(neighbor_degrees)[rows.columns])
+    def shares(self, neighbor_degrees: np.ndarray) -> np.ndarray | None:
+        """What each shared neighbor counts for; None is 1."""
+        return None if self.neighbor_share is None else self.neighbor_share(neighbor_degrees)
 
 
 WEIGHTINGS = {

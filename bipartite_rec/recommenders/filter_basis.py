@@ -10,7 +10,7 @@ import numpy as np
 from bipartite_rec.kernels.blas import serial_blas
 from bipartite_rec.kernels.filtering import ItemWalk, add_term
 from bipartite_rec.kernels.lanes import as_lanes
-from bipartite_rec.kernels.ranking import Scorer, Sources
+from bipartite_rec.kernels.ranking import LaneScorer, Sources
 from bipartite_rec.kernels.rows import Links, no_entries
 from bipartite_rec.recommenders.diffusion import degree_power
 from bipartite_rec.recommenders.filter_spectrum import item_walk, largest_eigenvalue, leading_vectors
@@ -105,7 +105,7 @@ def traits(item_sizes: np.ndarray, user_sizes: np.ndarray | float) -> np.ndarray
     return np.stack([np.ones_like(s), s, s * s, t, s * t])
 
 
-class Filter(Scorer):
+class Filter(LaneScorer):
     """The terms of a basis, added up under coefficients of terms x `TRAITS`."""
 
     def __init__(self, basis: Basis, coefficients: np.ndarray) -> None:

@@ -40,10 +40,9 @@ class CF(Recommender):
         self.neighbors = None if neighbors is None else require_count("neighbors", neighbors)
 
     def _scorer(self, links: Links, learned: Learned) -> Walk:
-        share = self._weighting.neighbor_share
         return Walk(
             links,
-            item_shares=None if share is None else share(links.item_degrees),
+            item_shares=self._weighting.shares(links.item_degrees),
             formula=self._weighting.formula,
             user_sizes=np.maximum(links.user_degrees, 1),
             item_sizes=np.ones(len(links.item_degrees)),

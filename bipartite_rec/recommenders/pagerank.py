@@ -8,7 +8,7 @@ import numpy as np
 
 from bipartite_rec.errors import require_number
 from bipartite_rec.kernels.lanes import as_lanes, new_block, spread
-from bipartite_rec.kernels.ranking import Scorer, Sources
+from bipartite_rec.kernels.ranking import LaneScorer, Scorer, Sources
 from bipartite_rec.kernels.rows import Links
 from bipartite_rec.recommenders.base import Learned
 from bipartite_rec.recommenders.diffusion import WalkModel, degree_power
@@ -50,7 +50,7 @@ class PageRank(WalkModel):
 
 
 @dataclass
-class _Restarts(Scorer):
+class _Restarts(LaneScorer):
     """With d the damping and M the item-to-item walk, the scores solve x = d (1 − d) A_u / k_u + d² M x."""
 
     links: Links

@@ -7,7 +7,7 @@ import numpy as np
 
 from bipartite_rec.kernels.formulas import SUM, Weighing
 from bipartite_rec.kernels.products import Product
-from bipartite_rec.kernels.ranking import Lists, Route, Scorer, Sources
+from bipartite_rec.kernels.ranking import Lists, Plan, Scorer, Sources
 from bipartite_rec.kernels.rows import Links, blocks_of, no_entries
 from bipartite_rec.recommenders.base import Learned, Recommender
 
@@ -41,14 +41,11 @@ class _Degrees(Scorer):
 
     degrees: np.ndarray
 
-    def score_lanes(self, sources: Sources) -> np.ndarray:
-        return np.tile(self.degrees[:, None], len(sources.users))
-
     def score_nothing(self, sources: Sources) -> Product:
         nothing = no_entries(len(sources.users))
         return Product(nothing, nothing, Weighing(SUM, sources.degrees, np.empty(len(self.degrees))))
 
-    def plan(self, sources: Sources, order: np.ndarray | None = None) -> tuple[Route, list[slice]]:
+    def plan(self, sources: Sources, order: np.ndarray | None = None) -> Plan:
         return self.score_nothing, blocks_of(sources.degrees)
 
     def lists(self, *arguments: Any) -> Lists:
@@ -56,4 +53,4 @@ class _Degrees(Scorer):
         return lists._replace(scores=self.degrees[lists.items])
 
     def scores(self, sources: Sources, items: slice) -> np.ndarray:
-        return self.score_lanes(sources)[items].T
+        return np.tile(self.degrees[items], (len(sources.users), 1))

@@ -22,7 +22,7 @@ class RACD(CF):
     """CF under a mask: the score of j is Σ_v s_uv A_vj, over the most similar users v of u's own community.
 
     Looking for neighbors in one community only is less work, which is the point of the method
-    (Chen, Yan, Wang et al., 2016). It is no more accurate than `CF` with the same arguments.
+    (Chen, Yan, Wang et al., 2016). Expect a little less accuracy than `CF` with the same arguments.
 
     Parameters
     ----------
