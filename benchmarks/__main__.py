@@ -2,11 +2,13 @@
 
 import argparse
 from importlib import import_module
+from pkgutil import iter_modules
 
 import bipartite_rec as br
+from benchmarks import suites
 from benchmarks.harness import HEADER, THREADS
 
-SUITES = ("recommend", "projection", "backbones", "communities", "racd", "reading", "plots", "startup")
+SUITES = [module.name for module in iter_modules(suites.__path__)]
 
 
 def main() -> None:
@@ -15,7 +17,7 @@ def main() -> None:
     br.configure(progress=False)
     for suite in parser.parse_args().suites or SUITES:
         print(f"\n## {suite} ({THREADS} threads)\n\n{HEADER}")
-        for row in import_module(f"benchmarks.{suite}").run():
+        for row in import_module(f"benchmarks.suites.{suite}").run():
             print(row, flush=True)
 
 

@@ -11,8 +11,8 @@ from scipy import linalg
 
 import bipartite_rec as br
 from benchmarks.harness import THREADS, dataset, peer_matrix, standard_split
-from bipartite_rec.kernels.blas import serial_blas
-from bipartite_rec.kernels.ranking import LaneScorer
+from bipartite_rec.engine.lists import LaneScorer
+from bipartite_rec.recommenders.filters.serial_blas import serial_blas
 
 MODELS = (br.GRM, br.CF, br.RACD, br.NBI, br.HeatS, br.Hybrid, br.RP3Beta, br.PageRank, br.GraphFilter)
 METRICS = ["ranking_score", "recall@20", "ndcg@20", "coverage@20", "diversity@20", "novelty@20"]

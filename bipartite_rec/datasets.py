@@ -10,7 +10,7 @@ import pandas as pd
 from bipartite_rec.communities.planted import planted
 from bipartite_rec.errors import DataError, require_choice, require_number
 from bipartite_rec.graph import Biadjacency
-from bipartite_rec.graph.frames import from_frame
+from bipartite_rec.io.frames import from_frame
 from bipartite_rec.settings import settings
 
 __all__ = ["movielens", "planted", "southern_women"]

@@ -24,7 +24,7 @@ def test_the_wheel_holds_the_whole_package_and_nothing_else(tmp_path):
         held = {path for path in wheel.namelist() if ".dist-info/" not in path}
     files = (path for path in Path("bipartite_rec").rglob("*") if "__pycache__" not in path.parts)
     assert held == {path.as_posix() for path in files if path.is_file()}
-    for part in ("py.typed", "plot/page/explorer.html", "plot/page/explorer.js", "report/page/report.html"):
+    for part in ("py.typed", "__init__.pyi", "explorer/web/explorer.html", "report/page/report.html"):
         assert f"bipartite_rec/{part}" in held
 
 

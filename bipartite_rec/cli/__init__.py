@@ -6,18 +6,20 @@ import os
 import sys
 from collections.abc import Sequence
 
-from bipartite_rec.cli import commands
-from bipartite_rec.cli.arguments import in_terms_of_flags, parser
+from bipartite_rec.cli.arguments import parser
+from bipartite_rec.cli.messages import with_flags
+from bipartite_rec.errors import UsageError
 from bipartite_rec.settings import configure
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status: 2 for bad input, 130 after Ctrl-C."""
-    arguments = parser().parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    arguments = parser(only=words[0] if words else "").parse_args(words)
     logging.getLogger("bipartite_rec").setLevel(logging.INFO)
     try:
         configure(threads=arguments.threads, progress=not arguments.quiet)
-        getattr(commands, arguments.command)(arguments)
+        arguments.run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
@@ -26,7 +28,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader, such as `head`, has enough. Python would complain again on flushing at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (ValueError, OSError) as error:
-        print(f"bipartite-rec: {in_terms_of_flags(' '.join(str(error).splitlines()))}", file=sys.stderr)
+        if isinstance(error, UsageError):
+            error.args = with_flags(error.args, arguments)
+        print("bipartite-rec:", *str(error).splitlines(), file=sys.stderr)
         return 2
     return 0
 

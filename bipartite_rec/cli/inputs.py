@@ -1,42 +1,45 @@
-"""From what was typed to the objects that it names: data, models and a cluster."""
+"""The options that say how to read the data, and the reading of it."""
 
-import inspect
-import json
-import logging
-import sys
-from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from logging.handlers import BufferingHandler
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
-from typing import Any
 
 from bipartite_rec import datasets
-from bipartite_rec.cli.arguments import COLUMNS, in_terms_of_flags
-from bipartite_rec.communities import Communities
-from bipartite_rec.errors import require_choice
+from bipartite_rec.cli.messages import notes_shown, say
+from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.graph import Biadjacency
-from bipartite_rec.recommenders import MODELS, RACD, Recommender
+from bipartite_rec.io.reader import FORMATS
 
+COLUMNS = ("user", "item", "rating", "time")
 _EDITIONS = {prefix + name: name for name in datasets.MOVIELENS for prefix in ("", "ml-", "movielens-")}
 
 
-def say(arguments: Namespace, message: str) -> None:
-    if not arguments.quiet:
-        print(message, file=sys.stderr)
+def _column(text: str) -> str | int | bool:
+    return False if text == "False" else int(text) if text.isdecimal() else text
 
 
-@contextmanager
-def notes_shown(arguments: Namespace) -> Iterator[None]:
-    """Show what the readers log once they have succeeded, so that an error stands alone."""
-    logger, notes = logging.getLogger("bipartite_rec"), BufferingHandler(sys.maxsize)
-    logger.addHandler(notes)
-    try:
-        yield
-    finally:
-        logger.removeHandler(notes)
-    for note in notes.buffer:
-        say(arguments, in_terms_of_flags(note.getMessage()))
+def _truth(text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise ArgumentTypeError(f"expected True or False, not {text!r}")
+    return text.lower() == "true"
+
+
+def add_reading(parser: ArgumentParser, default: str | None = None) -> None:
+    data = f"a file, a MovieLens folder or zip, southern-women, or ml-{', ml-'.join(datasets.MOVIELENS)}"
+    parser.add_argument("data", metavar="DATA", help=data, nargs="?" if default else None, default=default)
+    add = parser.add_argument_group("reading").add_argument
+    add(
+        "--min-rating", type=float, metavar="R", help="only ratings of R and up are links (named editions: 3)"
+    )
+    for role in COLUMNS:
+        absent = ", or False for none" if role in ("rating", "time") else ""
+        add(f"--{role}-column", type=_column, metavar="NAME", help=f"its name, or its number from 0{absent}")
+    add("--titles", metavar="FILE", help="a table of item ids and titles")
+    add("--input-format", choices=FORMATS, metavar="NAME", help=", ".join(FORMATS))
+    add("--sep", type=lambda text: text.replace("\\t", "\t"), help="what separates the cells")
+    add("--encoding", help="the text's encoding")
+    add("--decimal", metavar="MARK", help="the decimal mark")
+    add("--dayfirst", type=_truth, metavar="True|False", help="whether 01/02/2024 is in February")
+    add("--sheet", help="the sheet of a workbook")
 
 
 def read(arguments: Namespace, data: str) -> Biadjacency:
@@ -56,54 +59,12 @@ def read(arguments: Namespace, data: str) -> Biadjacency:
         elif name in _EDITIONS and options.keys() <= {"min_rating"}:
             B = datasets.movielens(_EDITIONS[name], as_graph=False, **options)
         elif name in (*_EDITIONS, "southern-women"):
-            raise ValueError(
-                f"{data} is a named data set, which is read in its own way. Leave out {max(options)}=."
+            raise UsageError(
+                f"{data} is a named data set, which is read in its own way. Leave out ",
+                Argument(max(options)),
+                ".",
             )
         else:
             B = Biadjacency.read(data, **options)
     say(arguments, f"Read {len(B.users):,} users, {len(B.items):,} items and {B.matrix.nnz:,} links.")
     return B
-
-
-def models(specifications: list[str], communities: str | None) -> list[Recommender]:
-    """The models that texts such as "rp3beta:beta=0.4,half_life=10" describe."""
-    made = [_model(text) for text in specifications]
-    if communities is None:
-        return made
-    if not any(isinstance(model, RACD) for model in made):
-        raise ValueError("--communities goes with --model racd.")
-    found = Communities.load(communities)
-    return [model.with_parameters(communities=found) if isinstance(model, RACD) else model for model in made]
-
-
-def _model(text: str) -> Recommender:
-    name, _, listed = text.partition(":")
-    require_choice("--model", name.lower(), MODELS)
-    values: dict[str, Any] = dict(pair.partition("=")[::2] for pair in listed.split(",") if pair)
-    for key, value in values.items():
-        with suppress(ValueError):
-            values[key] = None if value == "None" else json.loads(value)
-    model = MODELS[name.lower()]
-    signature = inspect.signature(model)
-    try:
-        signature.bind(**values)
-    except TypeError as error:
-        takes = ", ".join(signature.parameters) or "no arguments"
-        raise ValueError(
-            f"--model {text}: {error}. It takes {takes}, written as {name}:NAME=VALUE,..."
-        ) from None
-    return model(**values)
-
-
-@contextmanager
-def cluster(address: str | None) -> Iterator[Any]:
-    """A client of the Dask scheduler at `address`; None for this machine's threads."""
-    if address is None:
-        yield None
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError("--scheduler needs Dask: install bipartite-rec with its extra [dask].") from None
-    with Client(address, timeout=10) as client:
-        yield client

@@ -1,8 +1,8 @@
 """Communities of users and items: how to find, score, describe and store them."""
 
-from bipartite_rec.communities.bsscd import bsscd
-from bipartite_rec.communities.leiden import leiden
-from bipartite_rec.communities.louvain import louvain
+from bipartite_rec.communities.finders.bsscd import bsscd
+from bipartite_rec.communities.finders.leiden import leiden
+from bipartite_rec.communities.finders.louvain import louvain
 from bipartite_rec.communities.quality import measured_on, modularity
 from bipartite_rec.communities.result import Communities, Partition, as_communities
 

@@ -10,12 +10,12 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
+from bipartite_rec.communities.finders.local_moves import inside_links
+from bipartite_rec.engine.csr import rows_of
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency, Side, as_biadjacency
 from bipartite_rec.graph.from_networkx import is_one_mode, side_of
 from bipartite_rec.graph.side import KINDS
-from bipartite_rec.kernels.modules import inside_links
-from bipartite_rec.kernels.rows import rows_of
 from bipartite_rec.projection import Projection
 
 AnyGraph: TypeAlias = nx.Graph | Biadjacency | Projection

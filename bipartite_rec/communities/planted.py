@@ -5,13 +5,13 @@ import pandas as pd
 from scipy import sparse
 
 from bipartite_rec.communities.network import network_of
+from bipartite_rec.communities.planted_links import draw_links
 from bipartite_rec.communities.result import Communities, found_on
+from bipartite_rec.engine.csr import blocks_of, starts_of
+from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import require_count, require_number
 from bipartite_rec.graph import Biadjacency, Side
-from bipartite_rec.graph.to_networkx import require_memory
-from bipartite_rec.kernels.planting import draw_links
-from bipartite_rec.kernels.rows import blocks_of, starts_of
-from bipartite_rec.kernels.runner import map_blocks
+from bipartite_rec.memory import require_memory
 
 _USER_SPREAD, _ITEM_SPREAD = 1.3, 1.7  # the lognormals' sigmas
 _EVEN_SHARE = 0.3  # of all links, dealt out evenly, so that few nodes have too few to be placed

@@ -15,12 +15,12 @@ import pandas as pd
 from bipartite_rec.errors import DataError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Side
-from bipartite_rec.graph.readers.layout import find_layout, with_one_character
-from bipartite_rec.graph.readers.source import Source, open_sources
-from bipartite_rec.graph.readers.tables import Reading
 from bipartite_rec.graph.side import id_index, object_array
-from bipartite_rec.graph.spreadsheets import unescape_formulas
-from bipartite_rec.graph.writers import write_table
+from bipartite_rec.io.formats.layout import find_layout, with_one_character
+from bipartite_rec.io.formats.tables import Reading
+from bipartite_rec.io.formula_escapes import unescape_formulas
+from bipartite_rec.io.source import Source, open_sources
+from bipartite_rec.io.writers import write_table
 
 if TYPE_CHECKING:
     from bipartite_rec.communities.result import Communities

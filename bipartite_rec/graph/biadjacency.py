@@ -56,14 +56,14 @@ class Biadjacency:
     @classmethod
     def read(cls, path: PathLike, **options: Any) -> "Biadjacency":
         """Read a file, folder or zip. The options are those of `read_graph`."""
-        from bipartite_rec.graph.readers import read_biadjacency
+        from bipartite_rec.io.reader import read_biadjacency
 
         return read_biadjacency(path, **options)
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, **options: Any) -> "Biadjacency":
         """Take a table with a row for each link. The options are those of `bipartite_rec.from_frame`."""
-        from bipartite_rec.graph.frames import biadjacency_from_frame
+        from bipartite_rec.io.frames import biadjacency_from_frame
 
         return biadjacency_from_frame(frame, **options)
 

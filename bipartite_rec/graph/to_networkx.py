@@ -5,38 +5,20 @@ import json
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-import psutil
 from scipy import sparse
 
-from bipartite_rec.errors import DataError
 from bipartite_rec.graph.side import Side, object_array
-from bipartite_rec.kernels.progress import Progress
+from bipartite_rec.memory import require_memory
+from bipartite_rec.progress import Progress
 
 EDGE_BYTES = 270
 _EDGES_A_STEP = 4096  # few enough that their short-lived records stay in the cache
-
-
-@cache
-def memory_budget() -> int:
-    """The bytes that one result may take: half of the memory, up to what 32-bit indices can address."""
-    return min(psutil.virtual_memory().total // 2, 16 * 10**9)
-
-
-def require_memory(what: str, count: float, bytes_each: int, advice: str, unit: str = "edges") -> None:
-    """Refuse a result of `count` edges, or other units, that would not fit the `memory_budget`."""
-    size = count * bytes_each
-    if size > 1e8 and size > (budget := memory_budget()):
-        raise DataError(
-            f"{what} would have about {count:,.0f} {unit} and take {size / 1e9:,.1f} GB, "
-            f"over the limit of {budget / 1e9:.1f} GB (half of the memory, 16 GB at most). {advice}"
-        )
 
 
 def bipartite_graph(

@@ -1,13 +1,15 @@
 """Figures that need no options. Each takes ``ax=None``, returns its Axes and never calls ``show``."""
 
+from importlib import import_module
+from typing import Any
+
 from bipartite_rec.plot.accuracy import hitting_rate, ranks
-from bipartite_rec.plot.blocks import matrix
+from bipartite_rec.plot.community_overview import communities
 from bipartite_rec.plot.distributions import degrees
-from bipartite_rec.plot.explorer import Explorer, explore
-from bipartite_rec.plot.flow import explanation
-from bipartite_rec.plot.maps import layout, projection
-from bipartite_rec.plot.overview import communities
-from bipartite_rec.plot.rows import bipartite
+from bipartite_rec.plot.link_matrix import matrix
+from bipartite_rec.plot.projection_map import layout, projection
+from bipartite_rec.plot.score_flow import explanation
+from bipartite_rec.plot.two_rows import bipartite
 
 __all__ = [
     "Explorer",
@@ -22,3 +24,14 @@ __all__ = [
     "projection",
     "ranks",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # The explorer is built on the map, so it is offered here but loaded only on use.
+    if name in ("explore", "Explorer"):
+        return getattr(import_module("bipartite_rec.explorer"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -8,8 +8,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from bipartite_rec.errors import require_count
 from bipartite_rec.evaluation import Evaluation
-from bipartite_rec.plot.chart import chart_axes, finish, line_style
-from bipartite_rec.plot.wording import one_line
+from bipartite_rec.plot.drawing.line_chart import chart_axes, finish, line_style
+from bipartite_rec.plot.drawing.wording import one_line
 
 _MOST_POINTS = 2000
 

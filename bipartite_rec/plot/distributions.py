@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from bipartite_rec.graph import GraphLike, as_biadjacency
-from bipartite_rec.plot.canvas import ITEM_MARK, USER_MARK
-from bipartite_rec.plot.chart import chart_axes, finish
-from bipartite_rec.plot.palette import COLORS
-from bipartite_rec.plot.wording import SIDES, Sides, counted, require_sides
+from bipartite_rec.plot.drawing.canvas import ITEM_MARK, USER_MARK
+from bipartite_rec.plot.drawing.line_chart import chart_axes, finish
+from bipartite_rec.plot.drawing.palette import COLORS
+from bipartite_rec.plot.drawing.wording import SIDES, Sides, counted, require_sides
 
 
 def degrees(G: GraphLike, *, sides: Sides = SIDES, ax: Axes | None = None) -> Axes:

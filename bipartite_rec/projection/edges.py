@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from bipartite_rec.graph.to_networkx import EDGE_BYTES, memory_budget
-from bipartite_rec.kernels.formulas import Formula, Weighing
-from bipartite_rec.kernels.hubs import Hubs, shortened
-from bipartite_rec.kernels.products import KEEP_ALL, Keep, Product, multiply
-from bipartite_rec.kernels.rows import Links, Rows, blocks_of, single_entries, stacked, steps_of
-from bipartite_rec.kernels.runner import each_result
+from bipartite_rec.engine.csr import Links, Rows, blocks_of, single_entries, stacked, steps_of
+from bipartite_rec.engine.formulas import Formula, Scaling
+from bipartite_rec.engine.hubs import Hubs, shortened
+from bipartite_rec.engine.products import KEEP_ALL, Keep, Product, multiply
+from bipartite_rec.engine.runner import each_result
+from bipartite_rec.graph.to_networkx import EDGE_BYTES
+from bipartite_rec.memory import memory_budget
 from bipartite_rec.projection.weightings import WEIGHTINGS, Weighting
 
 _SAMPLED_NODES = 200
@@ -33,8 +34,8 @@ class EdgeFinder:
         positions = np.arange(nodes.start, nodes.stop) if isinstance(nodes, slice) else nodes
         left = self.outward.part(nodes) if isinstance(nodes, slice) else self.outward.take(nodes)
         skip = None if self.self_loops else single_entries(positions)
-        weighing = Weighing(self.formula, self.sizes[nodes], self.sizes)
-        return multiply(Product(left, self.back, weighing), skip, self.keep, self.hubs)
+        scaling = Scaling(self.formula, self.sizes[nodes], self.sizes)
+        return multiply(Product(left, self.back, scaling), skip, self.keep, self.hubs)
 
     def edges(self, executor: Any = None) -> Rows:
         """A row for each node. With ``keep.best``, it runs from the heaviest edge down."""

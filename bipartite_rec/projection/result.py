@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from bipartite_rec.graph.side import Side
-from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges, require_memory
+from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges
+from bipartite_rec.memory import require_memory
 
 GRAPH_ADVICE = (
     "Pass top_k to keep each node's heaviest edges, or use projection_matrix, which needs less memory."

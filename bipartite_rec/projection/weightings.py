@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bipartite_rec.engine import formulas
 from bipartite_rec.errors import require_choice
-from bipartite_rec.kernels import formulas
 
 
 def _inverse(values: np.ndarray) -> np.ndarray:

@@ -1,13 +1,13 @@
 """Models that rank items for users."""
 
 from bipartite_rec.recommenders.base import Recommender
-from bipartite_rec.recommenders.catalog import MODELS, load_model
 from bipartite_rec.recommenders.diffusion import NBI, Diffusion, HeatS, Hybrid, RP3Beta
 from bipartite_rec.recommenders.graph_filter import GraphFilter
 from bipartite_rec.recommenders.neighborhoods import CF
 from bipartite_rec.recommenders.pagerank import PageRank
 from bipartite_rec.recommenders.popularity import GRM
 from bipartite_rec.recommenders.racd import RACD
+from bipartite_rec.recommenders.registry import MODELS, load_model
 
 __all__ = [
     "CF",

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bipartite_rec.engine.csr import Links, Rows, links_of, one_row, rows_of, side_by_side, starts_of
+from bipartite_rec.engine.lists import Lists, Popularity, Scorer, Sources
 from bipartite_rec.errors import DataError, require_count
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
-from bipartite_rec.graph.to_networkx import require_memory
-from bipartite_rec.kernels.ranking import Lists, Popularity, Scorer, Sources
-from bipartite_rec.kernels.rows import Links, Rows, links_of, one_row, rows_of, side_by_side, starts_of
+from bipartite_rec.memory import require_memory
 from bipartite_rec.recommenders.storage import write_model
 
 Learned = dict[str, np.ndarray]
@@ -230,7 +230,7 @@ class Recommender(ABC):
     ) -> Lists:
         n = min(require_count("n", n), len(self.graph.items))
         require_memory(
-            "The lists", n * skip.height, _ROW_BYTES, "Ask for a smaller n, or for fewer users.", "rows"
+            "The lists", n * skip.height, _ROW_BYTES, "Ask for a smaller n, or for fewer users.", unit="rows"
         )
         fitted = self._fitted
         return fitted.scorer.lists(self._prepared(sources), skip, fitted.popularity, n, probe, executor)

@@ -4,12 +4,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from bipartite_rec.engine.csr import Links
+from bipartite_rec.engine.formulas import PER_TARGET
+from bipartite_rec.engine.lists import Scorer
 from bipartite_rec.errors import require_attribute_name, require_number
-from bipartite_rec.kernels.formulas import PER_TARGET
-from bipartite_rec.kernels.ranking import Scorer
-from bipartite_rec.kernels.rows import Links
-from bipartite_rec.kernels.walk import Walk
 from bipartite_rec.recommenders.base import Learned, Recommender
+from bipartite_rec.recommenders.walks.walk import Walk
 
 _LARGEST_EXPONENT = 4  # beyond it, powers of degrees leave the range of float32
 _TENTHS = tuple(tenth / 10 for tenth in range(11))

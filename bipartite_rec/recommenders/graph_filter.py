@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bipartite_rec.engine.csr import Links, Rows, links_of, rows_of
+from bipartite_rec.engine.lists import Scorer
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency, GraphLike
-from bipartite_rec.kernels.blas import serial_blas
-from bipartite_rec.kernels.progress import Progress
-from bipartite_rec.kernels.ranking import Scorer
-from bipartite_rec.kernels.rows import Links, Rows, links_of, rows_of
+from bipartite_rec.progress import Progress
 from bipartite_rec.recommenders.base import Learned, Recommender
-from bipartite_rec.recommenders.filter_basis import TRAITS, Basis, Filter, rank_for
-from bipartite_rec.recommenders.filter_fitting import Examples, examples_of, fit_coefficients
+from bipartite_rec.recommenders.filters.basis import TRAITS, Basis, Filter, rank_for
+from bipartite_rec.recommenders.filters.fitting import Examples, examples_of, fit_coefficients
+from bipartite_rec.recommenders.filters.serial_blas import serial_blas
 
 _FOLDS = 10
 _MOST_FOLDS_USED = 3

@@ -4,12 +4,12 @@ from typing import ClassVar, cast
 
 import numpy as np
 
+from bipartite_rec.engine.csr import Links
+from bipartite_rec.engine.lists import Sources
 from bipartite_rec.errors import require_count
-from bipartite_rec.kernels.ranking import Sources
-from bipartite_rec.kernels.rows import Links
-from bipartite_rec.kernels.walk import Walk
 from bipartite_rec.projection.weightings import similarity_named
 from bipartite_rec.recommenders.base import Learned, Recommender
+from bipartite_rec.recommenders.walks.walk import Walk
 
 
 class CF(Recommender):
@@ -52,8 +52,8 @@ class CF(Recommender):
         )
 
     def _contributions(self, source: Sources, item: int) -> tuple[np.ndarray, np.ndarray]:
-        neighbors, their_items, weighing, _ = cast(Walk, self._fitted.scorer).score_sparse(
+        neighbors, their_items, scaling, _ = cast(Walk, self._fitted.scorer).score_sparse(
             self._prepared(source)
         )
         have_it = their_items.take(neighbors.columns).to_csr(len(self.graph.items))[:, [item]].toarray()[:, 0]
-        return neighbors.columns, neighbors.values * have_it / weighing.source_sizes[0]
+        return neighbors.columns, neighbors.values * have_it / scaling.source_sizes[0]

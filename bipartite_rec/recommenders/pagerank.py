@@ -6,10 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from bipartite_rec.engine.csr import Links
+from bipartite_rec.engine.lanes import as_lanes, new_block, pull_lanes
+from bipartite_rec.engine.lists import LaneScorer, Scorer, Sources
 from bipartite_rec.errors import require_number
-from bipartite_rec.kernels.lanes import as_lanes, new_block, spread
-from bipartite_rec.kernels.ranking import LaneScorer, Scorer, Sources
-from bipartite_rec.kernels.rows import Links
 from bipartite_rec.recommenders.base import Learned
 from bipartite_rec.recommenders.diffusion import WalkModel, degree_power
 
@@ -73,7 +73,7 @@ class _Restarts(LaneScorer):
         now[:], boost = start, 2.0
         for _ in range(math.ceil(math.acosh(1 / _TOLERANCE) / math.acosh(1 / max(radius, _TOLERANCE)))):
             boost = 1 / (1 - radius * radius * boost / 4)
-            after = spread(by_item, spread(by_user, now, per_user, on_users), 2 * radius * per_item)
+            after = pull_lanes(by_item, pull_lanes(by_user, now, per_user, on_users), 2 * radius * per_item)
             after += start - radius * now - before
             before += boost * after
             before, now = now, before

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from bipartite_rec.kernels.formulas import SUM, Weighing
-from bipartite_rec.kernels.products import Product
-from bipartite_rec.kernels.ranking import Lists, Plan, Scorer, Sources
-from bipartite_rec.kernels.rows import Links, blocks_of, no_entries
+from bipartite_rec.engine.csr import Links, blocks_of, no_entries
+from bipartite_rec.engine.formulas import SUM, Scaling
+from bipartite_rec.engine.lists import Lists, Plan, Scorer, Sources
+from bipartite_rec.engine.products import Product
 from bipartite_rec.recommenders.base import Learned, Recommender
 
 
@@ -43,7 +43,7 @@ class _Degrees(Scorer):
 
     def score_nothing(self, sources: Sources) -> Product:
         nothing = no_entries(len(sources.users))
-        return Product(nothing, nothing, Weighing(SUM, sources.degrees, np.empty(len(self.degrees))))
+        return Product(nothing, nothing, Scaling(SUM, sources.degrees, np.empty(len(self.degrees))))
 
     def plan(self, sources: Sources, order: np.ndarray | None = None) -> Plan:
         return self.score_nothing, blocks_of(sources.degrees)

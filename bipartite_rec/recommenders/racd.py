@@ -7,15 +7,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bipartite_rec.communities import Communities, Partition, as_communities, bsscd
+from bipartite_rec.engine.csr import Links, links_of, stacked
+from bipartite_rec.engine.lists import Sources
+from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency, GraphLike
-from bipartite_rec.kernels.ranking import Sources
-from bipartite_rec.kernels.rows import Links, links_of, stacked
-from bipartite_rec.kernels.runner import map_blocks
-from bipartite_rec.kernels.runs import runs_of
-from bipartite_rec.kernels.walk import Walk
 from bipartite_rec.recommenders.base import Learned
 from bipartite_rec.recommenders.neighborhoods import CF
+from bipartite_rec.recommenders.walks.community_rows import community_rows_of
+from bipartite_rec.recommenders.walks.walk import Walk
 
 
 class RACD(CF):
@@ -81,7 +81,7 @@ class RACD(CF):
         self._numbers = np.argsort(self._by_community)
         self._unmasked = super()._scorer(links, learned)
         grouped = links_of(links.by_user.to_csr(links.by_item.height)[self._by_community])
-        self._runs = runs_of(grouped.by_item, self._labels[self._by_community])
+        self._runs = community_rows_of(grouped.by_item, self._labels[self._by_community])
         walk = super()._scorer(grouped, learned)
         return replace(walk, links=grouped._replace(by_item=self._runs.rows), item_shares=None, masked=True)
 

@@ -7,9 +7,9 @@ import numpy as np
 from bipartite_rec.communities import Communities
 from bipartite_rec.evaluation import Evaluation, evaluate, split
 from bipartite_rec.graph import Biadjacency
-from bipartite_rec.plot.groups import Groups
-from bipartite_rec.plot.palette import COLORS, INK, is_light
-from bipartite_rec.plot.wording import counted, full_name, names_of
+from bipartite_rec.plot.drawing.coloring import Groups
+from bipartite_rec.plot.drawing.palette import COLORS, INK, is_light
+from bipartite_rec.plot.drawing.wording import counted, full_name, names_of
 from bipartite_rec.recommenders import CF, GRM, NBI, RACD, GraphFilter, Hybrid, Recommender, RP3Beta
 
 _LEAST_LINKS = 20  # under which a tenth is no probe

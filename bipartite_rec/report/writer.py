@@ -12,10 +12,11 @@ from matplotlib.figure import Figure
 
 from bipartite_rec import __version__, plot
 from bipartite_rec.communities import leiden
+from bipartite_rec.explorer import explore
 from bipartite_rec.files import PathLike, atomic_output
 from bipartite_rec.graph import GraphLike, as_biadjacency
-from bipartite_rec.kernels.progress import Progress
-from bipartite_rec.plot.wording import counted
+from bipartite_rec.plot.drawing.wording import counted
+from bipartite_rec.progress import Progress
 from bipartite_rec.report.findings import community_rows, comparison, facts, samples
 
 _DPI = 150
@@ -77,7 +78,7 @@ def write_report(B: GraphLike, path: PathLike, *, name: str, seed: int = 0) -> N
             communities=community_rows(groups),
             comparison=compared,
             samples=shown,
-            explorer=plot.explore(B, groups, seed=seed)._repr_html_(),
+            explorer=explore(B, groups, seed=seed)._repr_html_(),
         )
         draft.write_text(page, encoding="utf-8")
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from scipy import sparse
 
 import bipartite_rec as br
-from tests.graph.links import links, same
+from tests.links import links, same
 from tests.strategies import link_matrices
 
 

@@ -10,7 +10,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 import bipartite_rec as br
-from bipartite_rec.plot.palette import COLORS
+from bipartite_rec.plot.drawing.palette import COLORS
 from tests.figures import AWKWARD, ODD, assert_clean, awkward, islands, movie_groups, movies, texts, wording
 
 every_figure = pytest.mark.parametrize(

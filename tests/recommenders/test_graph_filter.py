@@ -8,11 +8,12 @@ from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import bipartite_rec as br
-from bipartite_rec.kernels.blas import serial_blas
-from bipartite_rec.kernels.rows import links_of, rows_of
-from bipartite_rec.recommenders import filter_fitting, graph_filter
-from bipartite_rec.recommenders.filter_basis import Basis, Filter
-from bipartite_rec.recommenders.filter_spectrum import leading_vectors
+from bipartite_rec.engine.csr import links_of, rows_of
+from bipartite_rec.recommenders import graph_filter
+from bipartite_rec.recommenders.filters import fitting
+from bipartite_rec.recommenders.filters.basis import Basis, Filter
+from bipartite_rec.recommenders.filters.serial_blas import serial_blas
+from bipartite_rec.recommenders.filters.spectrum import leading_vectors
 from bipartite_rec.settings import settings
 from tests.strategies import random_links
 
@@ -101,7 +102,7 @@ def held_out(planted):
     rng, held = np.random.default_rng(0), rows_of(probe.matrix)
     basis, users = Basis.of(links_of(train.matrix), 10, rng), np.flatnonzero(held.lengths)[:64]
     coefficients = rng.normal(size=(len(basis.term_scales), 5))
-    (examples,) = filter_fitting.examples_of(Filter(basis, coefficients), held, users, rng)
+    (examples,) = fitting.examples_of(Filter(basis, coefficients), held, users, rng)
     return train, probe, basis, users, examples, coefficients
 
 
@@ -115,18 +116,18 @@ def test_the_loss_on_sampled_rivals_is_that_on_all_items(held_out):
     ):
         lead = (8 * (np.arcsinh(row[kept + held == 0]) - np.arcsinh(row[held > 0, None]))).clip(-1, 1)
         ranks = (0.5 + 0.75 * lead - 0.25 * lead**3).sum(axis=1)
-        costs = ranks / (ranks + 15) + filter_fitting.cost_per_place(len(row)) * ranks
+        costs = ranks / (ranks + 15) + fitting.cost_per_place(len(row)) * ranks
         expected += costs.sum() / held.sum() ** 0.5
     assert examples.counts.sum() == ((train.matrix + probe.matrix)[users].toarray() == 0).sum()
-    assert filter_fitting.rank_loss(coefficients, examples)[0] == pytest.approx(expected, rel=0.003)
+    assert fitting.rank_loss(coefficients, examples)[0] == pytest.approx(expected, rel=0.003)
 
 
 def test_the_gradient_is_the_slope_of_the_loss(held_out):
     *_, examples, coefficients = held_out
-    gradient = filter_fitting.rank_loss(coefficients, examples)[1]
+    gradient = fitting.rank_loss(coefficients, examples)[1]
     for seed in range(3):
         step = 1e-3 * np.random.default_rng(seed).normal(size=coefficients.shape)
-        above, below = (filter_fitting.rank_loss(coefficients + way * step, examples)[0] for way in (1, -1))
+        above, below = (fitting.rank_loss(coefficients + way * step, examples)[0] for way in (1, -1))
         assert (above - below) / 2 == pytest.approx(np.sum(gradient * step), rel=0.02)
 
 

@@ -1,0 +1,97 @@
+from . import datasets, plot
+from .chance import Significance, randomize
+from .communities import (
+    Communities,
+    Comparison,
+    bsscd,
+    compare,
+    consensus,
+    hierarchy,
+    leiden,
+    louvain,
+    modularity,
+    track,
+)
+from .errors import DataError
+from .evaluation import Evaluation, evaluate, split, tune
+from .graph import Biadjacency, core, merge, subset
+from .io.frames import from_frame
+from .io.personal_lists import Basket, read_basket
+from .io.reader import read_graph
+from .io.writers import write_graph, write_table
+from .measures import describe, measure, nestedness
+from .measures.against_chance import significance
+from .projection import Projection, backbone, project, projection_matrix
+from .recommenders import (
+    CF,
+    GRM,
+    NBI,
+    RACD,
+    Diffusion,
+    Forecast,
+    GraphFilter,
+    HeatS,
+    Hybrid,
+    PageRank,
+    Recommender,
+    RP3Beta,
+    Trending,
+    load_model,
+)
+from .settings import configure
+
+__version__: str
+__all__ = [
+    "CF",
+    "GRM",
+    "NBI",
+    "RACD",
+    "Basket",
+    "Biadjacency",
+    "Communities",
+    "Comparison",
+    "DataError",
+    "Diffusion",
+    "Evaluation",
+    "Forecast",
+    "GraphFilter",
+    "HeatS",
+    "Hybrid",
+    "PageRank",
+    "Projection",
+    "RP3Beta",
+    "Recommender",
+    "Significance",
+    "Trending",
+    "backbone",
+    "bsscd",
+    "compare",
+    "configure",
+    "consensus",
+    "core",
+    "datasets",
+    "describe",
+    "evaluate",
+    "from_frame",
+    "hierarchy",
+    "leiden",
+    "load_model",
+    "louvain",
+    "measure",
+    "merge",
+    "modularity",
+    "nestedness",
+    "plot",
+    "project",
+    "projection_matrix",
+    "randomize",
+    "read_basket",
+    "read_graph",
+    "significance",
+    "split",
+    "subset",
+    "track",
+    "tune",
+    "write_graph",
+    "write_table",
+]

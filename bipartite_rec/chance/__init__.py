@@ -1,0 +1,1 @@
+"""Shuffled graphs, and the test against them."""

@@ -1,0 +1,48 @@
+"""What the command says on standard error, with the library's arguments spelled as flags."""
+
+import logging
+import shlex
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from logging.handlers import BufferingHandler
+from typing import Any
+
+from bipartite_rec.errors import Argument
+
+# Where a flag is not named as the library's argument is.
+RENAMED = {role: f"{role}_column" for role in ("user", "item", "rating", "time")} | {"format": "input_format"}
+
+
+def with_flags(parts: Iterable[Any], arguments: Namespace) -> tuple[Any, ...]:
+    """The parts of a message, with each `Argument` for which this command has a flag spelled as that."""
+
+    def spelled(part: Any) -> Any:
+        if not isinstance(part, Argument) or (name := RENAMED.get(part.name, part.name)) not in arguments:
+            return part
+        flag = "-" * min(len(name), 2) + name.replace("_", "-")
+        if part.value is ... or (part.value is True and name in arguments.switches):
+            return flag
+        return flag + " " + shlex.quote(str(part.value).replace("\t", r"\t"))
+
+    return tuple(map(spelled, parts))
+
+
+def say(arguments: Namespace, message: str) -> None:
+    if not arguments.quiet:
+        print(message, file=sys.stderr)
+
+
+@contextmanager
+def notes_shown(arguments: Namespace) -> Iterator[None]:
+    """Show what the readers log once they have succeeded, so that an error stands alone."""
+    logger, notes = logging.getLogger("bipartite_rec"), BufferingHandler(sys.maxsize)
+    logger.addHandler(notes)
+    try:
+        yield
+    finally:
+        logger.removeHandler(notes)
+    for note in notes.buffer:
+        note.args = with_flags(note.args or (), arguments)
+        say(arguments, note.getMessage())

@@ -1,0 +1,71 @@
+"""BSSCD: communities from each node's most similar node."""
+
+import numpy as np
+
+from bipartite_rec.communities.finders.leiden import level_of
+from bipartite_rec.communities.finders.modularity_search import search
+from bipartite_rec.communities.finders.pairing import joined_pairs, likeliest_groups
+from bipartite_rec.communities.network import network_of
+from bipartite_rec.communities.result import Communities, found_on
+from bipartite_rec.engine.csr import Links, links_of
+from bipartite_rec.engine.products import Keep
+from bipartite_rec.errors import require_choice, require_count
+from bipartite_rec.graph import GraphLike, as_biadjacency
+from bipartite_rec.projection.edges import edge_finder
+from bipartite_rec.projection.weightings import Weighting, similarity_named
+
+
+def bsscd(G: GraphLike, *, similarity: str = "salton", refine: bool = False, seed: int = 0) -> Communities:
+    """Find communities by BSSCD, which needs no number of them.
+
+    Each node pairs with its most similar node of the same side, and pairs that overlap join into
+    groups. Each item group then merges into the user group that has the most links to it above chance.
+    The paper's open description leaves both measures unstated, so this is a reconstruction.
+
+    Parameters
+    ----------
+    G
+        A bipartite graph or a `Biadjacency`.
+    similarity
+        Any symmetric weighting of `project`.
+    refine
+        Hand the result to `leiden` as its start. Plain BSSCD gives many small groups of low
+        modularity; refined, they become a few broad ones.
+    seed
+        The seed for refining. Plain BSSCD draws no random numbers.
+
+    References
+    ----------
+    Chen, Yan, Wang et al. (2016), who introduced BSSCD.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> import bipartite_rec as br
+    >>> br.bsscd(nx.davis_southern_women_graph())
+    <Communities: 5 of 32 nodes, Barber's modularity 0.2378>
+    """
+    B = as_biadjacency(G)
+    weighting, seed = similarity_named(similarity), require_count("seed", seed, 0)
+    require_choice("refine", refine, (True, False))
+    links = links_of(B.matrix)
+    user_groups, item_groups = _groups(links.swapped, weighting), _groups(links, weighting)
+    merged_into = likeliest_groups(
+        links.by_item,
+        item_groups,
+        np.argsort(item_groups),
+        user_groups,
+        np.bincount(user_groups, links.user_degrees).astype(np.int64),
+    )
+    item_labels = np.where(merged_into >= 0, merged_into, len(user_groups) + np.arange(len(item_groups)))[
+        item_groups
+    ]
+    labels = np.concatenate([user_groups, item_labels])
+    network = network_of(B)
+    found = found_on(network, labels)
+    return found_on(network, search(level_of(network), found.labels, seed)) if refine else found
+
+
+def _groups(links: Links, weighting: Weighting) -> np.ndarray:
+    """Join each item to its most similar one. A group goes by the position of its first item."""
+    return joined_pairs(edge_finder(links, weighting, Keep(best=1)).edges())

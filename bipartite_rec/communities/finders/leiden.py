@@ -1,0 +1,71 @@
+"""Communities of the highest modularity, by the Leiden algorithm."""
+
+import numpy as np
+
+from bipartite_rec.communities.finders.local_moves import Level
+from bipartite_rec.communities.finders.modularity_search import search
+from bipartite_rec.communities.network import AnyGraph, Network, network_of
+from bipartite_rec.communities.quality import labels_on
+from bipartite_rec.communities.result import Communities, Partition, found_on
+from bipartite_rec.engine.csr import links_of, rows_of
+from bipartite_rec.errors import require_count, require_number
+
+
+def leiden(
+    G: AnyGraph,
+    *,
+    resolution: float = 1.0,
+    start: Partition | None = None,
+    weight: str | None = None,
+    seed: int = 0,
+) -> Communities:
+    """Find connected communities that maximize `modularity`: Barber's if `G` is bipartite, else Newman's.
+
+    Parameters
+    ----------
+    G
+        A bipartite graph, a `Biadjacency`, a one-mode graph or a `Projection`.
+    resolution
+        Above 1 gives more and smaller communities, below 1 fewer and larger ones.
+    start
+        A partition to improve on; the result is never worse. A node that it lacks starts alone.
+    weight
+        An edge attribute that a link counts for in place of 1. A one-mode graph's ``weight`` counts unasked.
+    seed
+        The same seed gives the same communities, in any process and for any number of threads.
+
+    References
+    ----------
+    V. A. Traag, L. Waltman and N. J. van Eck (2019). From Louvain to Leiden: guaranteeing
+    well-connected communities. Scientific Reports 9, 5233.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> import bipartite_rec as br
+    >>> br.leiden(nx.davis_southern_women_graph())
+    <Communities: 4 of 32 nodes, Barber's modularity 0.3455>
+    """
+    network = network_of(G, weight)
+    resolution, seed = require_number("resolution", resolution, 0), require_count("seed", seed, 0)
+    labels = None if start is None else labels_on(network, start)
+    return found_on(network, search(level_of(network, resolution), labels, seed))
+
+
+def level_of(network: Network, resolution: float = 1.0) -> Level:
+    """The graph as the search takes it, with users and items in one numbering."""
+    rows, columns = network.strengths
+    if network.bipartite:
+        by_user, by_item, *_ = links_of(network.matrix, network.weighted)
+        starts = np.concatenate([by_user.starts, by_item.starts[1:] + by_user.starts[-1]])
+        neighbors = np.concatenate([by_user.columns, by_item.columns])
+        neighbors[: len(by_user.columns)] += len(rows)
+        weights = np.concatenate([by_user.values, by_item.values], dtype=np.float32)
+        strengths = np.zeros((len(rows) + len(columns), 2))
+        strengths[: len(rows), 0], strengths[len(rows) :, 1] = rows, columns
+    else:
+        starts, neighbors, values = rows_of(network.matrix, True)
+        weights, strengths = values.astype(np.float32), np.column_stack([rows, rows]) / 2
+    # The kernels take a sum of 0 for a community not yet reached.
+    np.maximum(weights, np.finfo(np.float32).tiny, out=weights)
+    return Level(starts, neighbors, weights, strengths, resolution / float(strengths[:, 0].sum() or 1))

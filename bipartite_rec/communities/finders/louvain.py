@@ -1,0 +1,51 @@
+"""Communities by python-louvain."""
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+
+from bipartite_rec.communities.network import AnyGraph, network_of
+from bipartite_rec.communities.result import Communities, found_on
+from bipartite_rec.errors import require_count
+from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges
+from bipartite_rec.memory import require_memory
+
+
+def louvain(G: AnyGraph, *, weight: str | None = None, seed: int = 0) -> Communities:
+    """Find communities with the python-louvain package. `leiden` is far quicker and usually scores higher.
+
+    python-louvain maximizes Newman's modularity, even of a bipartite graph. The result holds `modularity`
+    as always, so Barber's for a bipartite graph. Self-loops are left out, and i -> j and j -> i added up.
+
+    Parameters
+    ----------
+    G
+        A bipartite graph, a `Biadjacency`, a one-mode graph or a `Projection`.
+    weight
+        An edge attribute that a link counts for in place of 1. A one-mode graph's ``weight`` counts unasked.
+    seed
+        The same seed gives the same communities.
+
+    References
+    ----------
+    V. D. Blondel, J.-L. Guillaume, R. Lambiotte and E. Lefebvre (2008). Fast unfolding of communities
+    in large networks. Journal of Statistical Mechanics, P10008.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> br.louvain(br.Biadjacency.from_scipy([[1, 1, 0, 0], [1, 1, 0, 0], [0, 0, 1, 1], [0, 0, 1, 1]]))
+    <Communities: 2 of 8 nodes, Barber's modularity 0.5000>
+    """
+    from community import community_louvain
+
+    network, seed = network_of(G, weight), require_count("seed", seed, 0)
+    edges = network.matrix.tocoo() if network.bipartite else sparse.triu(network.matrix, format="coo")
+    # python-louvain works on a copy of the graph.
+    require_memory("python-louvain's graph", edges.nnz, 2 * EDGE_BYTES, "Use leiden, which needs far less.")
+    numbers = np.arange(len(network.degrees))
+    rows, columns = network.by_side(numbers)
+    graph = nx.empty_graph(len(numbers))
+    add_edges(graph, rows.tolist(), edges.row, columns.tolist(), edges.col, {"weight": edges.data})
+    found = community_louvain.best_partition(graph, random_state=seed % 2**32)
+    return found_on(network, np.array([found[node] for node in graph]))

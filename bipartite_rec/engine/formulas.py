@@ -1,0 +1,73 @@
+"""What turns a sum over shared neighbors into a weight or a score."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bipartite_rec.engine.jit import kernel
+
+_NO, _YES = np.float32(0), np.float32(1)
+
+
+class Formula(NamedTuple):
+    """The sum is divided by a mix of terms, most of them made of the sizes of the source and the target.
+
+    Coefficients, where a choice of branches would keep the loops from being vectorized.
+    """
+
+    one: np.float32 = _NO
+    source: np.float32 = _NO
+    target: np.float32 = _NO
+    smaller: np.float32 = _NO
+    larger: np.float32 = _NO
+    product: np.float32 = _NO
+    total: np.float32 = _NO
+    root: bool = False  # √(sum² / divisor): one division of whole numbers, so that equal ratios tie exactly
+    single: bool = False  # round to float32, which makes ties of sums that differ only in their order
+
+
+SUM = Formula(one=_YES)
+PER_SOURCE = Formula(source=_YES)
+PER_TARGET = Formula(target=_YES)
+SALTON = Formula(product=_YES, root=True)
+JACCARD = Formula(source=_YES, target=_YES, total=-_YES)
+OVERLAP = Formula(smaller=_YES)
+PROXIMITY = Formula(larger=_YES)
+SCORE = Formula(product=_YES, single=True)
+
+
+class Scaling(NamedTuple):
+    formula: Formula
+    source_sizes: np.ndarray
+    target_sizes: np.ndarray
+
+
+@kernel
+def weigh(f: Formula, total: float, source: float, target: float) -> float:
+    smaller, larger = source if source < target else target, target if source < target else source
+    by_sizes = f.source * source + f.target * target + f.smaller * smaller + f.larger * larger
+    divisor = by_sizes + f.product * source * target + f.total * total + f.one
+    weight = np.sqrt(total * total / divisor) if f.root else total / divisor
+    return np.float32(weight) if f.single else weight  # type: ignore[return-value]
+
+
+@kernel
+def _weigh_lanes(
+    block: np.ndarray, formula: Formula, sources: np.ndarray, targets: np.ndarray, totals: np.ndarray
+) -> None:
+    for target in range(block.shape[0]):
+        size = np.float32(targets[target])
+        for lane in range(block.shape[1]):
+            weight = weigh(formula, block[target, lane], sources[lane], size)  # type: ignore[arg-type]
+            block[target, lane] = weight
+            totals[lane] += weight
+
+
+def weigh_lanes(
+    block: np.ndarray, formula: Formula, source_sizes: np.ndarray, target_sizes: np.ndarray
+) -> np.ndarray:
+    """Weigh a dense block of targets x sources in place, and return each lane's total. No size may be 0."""
+    sources, totals = np.ones(block.shape[1], np.float32), np.zeros(block.shape[1], np.float32)
+    sources[: len(source_sizes)] = source_sizes
+    _weigh_lanes(block, formula, sources, target_sizes, totals)
+    return totals

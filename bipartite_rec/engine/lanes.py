@@ -1,0 +1,93 @@
+"""Dense blocks in which each column, or lane, is one user, so that one vector instruction serves many."""
+
+import numpy as np
+
+from bipartite_rec.engine.csr import Rows, aligned_zeros, scratch
+from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.simd import LANES, sum_rows
+
+_UNSCALED = np.empty(0)
+
+
+def new_block(height: int, lanes: int = LANES) -> np.ndarray:
+    """A float32 block of zeros, aligned so that no vector straddles two cache lines."""
+    return aligned_zeros(height * lanes, np.float32).reshape(height, lanes)
+
+
+def scratch_block(name: str, height: int) -> np.ndarray:
+    """This thread's block of that name, as it was left."""
+    return scratch(name, height * LANES, np.float32).reshape(height, LANES)
+
+
+@kernel
+def _pull_lanes(rows: Rows, block: np.ndarray, factors: np.ndarray, out: np.ndarray) -> None:
+    starts, columns, values = rows
+    for row in range(len(starts) - 1):
+        factor = factors[row] if len(factors) else 1.0
+        if len(values):
+            sum_rows(out, row, block, columns, values, starts[row], starts[row + 1], factor)
+        else:
+            sum_rows(out, row, block, columns, None, starts[row], starts[row + 1], factor)
+
+
+def pull_lanes(
+    rows: Rows, block: np.ndarray, factors: np.ndarray = _UNSCALED, out: np.ndarray | None = None
+) -> np.ndarray:
+    """``factors[:, None] * (rows @ block)`` for a float32 block. Fast for `LANES` lanes, and for one."""
+    out = new_block(rows.height, block.shape[1]) if out is None else out
+    if block.shape[1] == LANES:
+        _pull_lanes(rows, np.ascontiguousarray(block, np.float32), np.asarray(factors, float), out)
+    else:
+        out[:] = rows.to_csr(len(block)) @ block * (factors[:, None] if len(factors) else 1)
+    return out
+
+
+@kernel
+def place(rows: Rows, block: np.ndarray, absent: float) -> None:
+    """Write row r of `rows` into lane r, with `absent` where the rows hold no values."""
+    for lane in range(len(rows.starts) - 1):
+        for entry in range(rows.starts[lane], rows.starts[lane + 1]):
+            block[rows.columns[entry], lane] = rows.values[entry] if len(rows.values) else absent
+
+
+def as_lanes(rows: Rows, width: int) -> np.ndarray:
+    """Up to `LANES` sparse rows as a dense block of `width` x lanes: one lane for one row, else `LANES`."""
+    block = new_block(width, 1 if rows.height == 1 else LANES)
+    place(rows, block, 1.0)
+    return block
+
+
+@kernel
+def push(left: Rows, right: Rows, block: np.ndarray) -> None:
+    """Add row r of ``left @ right`` into lane r."""
+    starts, columns, values = right
+    for lane in range(len(left.starts) - 1):
+        for entry in range(left.starts[lane], left.starts[lane + 1]):
+            middle, amount = left.columns[entry], np.float32(left.values[entry] if len(left.values) else 1)
+            for link in range(starts[middle], starts[middle + 1]):
+                block[columns[link], lane] += amount * np.float32(values[link]) if len(values) else amount
+
+
+@kernel
+def _mark(rows: Rows, marks: np.ndarray) -> None:
+    """Set bit r of `marks` at the columns of row r."""
+    for lane in range(len(rows.starts) - 1):
+        for entry in range(rows.starts[lane], rows.starts[lane + 1]):
+            marks[rows.columns[entry]] |= np.uint64(1) << np.uint64(lane)
+
+
+def as_marks(rows: Rows, width: int) -> np.ndarray:
+    """Up to `LANES` rows as a uint64 for each column, with a bit for each row that has it."""
+    marks = np.zeros(width, np.uint64)
+    _mark(rows, marks)
+    return marks
+
+
+@kernel
+def pull_marks(rows: Rows, marks: np.ndarray, shares: np.ndarray, out: np.ndarray) -> None:
+    """`pull_lanes` for unweighted rows and a block that holds ``shares[r]`` in the marked lanes of row r.
+
+    Such a block is a 20th of the size, and so stays in the nearest cache.
+    """
+    for row in range(len(rows.starts) - 1):
+        sum_rows(out, row, marks, rows.columns, shares, rows.starts[row], rows.starts[row + 1], 1.0)

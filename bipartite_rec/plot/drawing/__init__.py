@@ -1,0 +1,1 @@
+"""What the figures share: the canvas, text, labels and colors."""

@@ -1,0 +1,166 @@
+"""Room on a canvas for discs and labels, none over another."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from bipartite_rec.plot.drawing.canvas import Box, Canvas
+from bipartite_rec.plot.drawing.palette import INK, MUTED
+from bipartite_rec.plot.drawing.text import LINE, width_of
+
+# Right, left, above, below, then the corners: the order in which readers look for a label.
+_DIRECTIONS = np.array([(1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (-1, -1), (1, 1), (-1, 1)])
+_UNIT_DIRECTIONS = _DIRECTIONS / np.hypot(*_DIRECTIONS.T)[:, None]
+_RELUCTANCE = np.array([0, 3, 25, 30, 20, 20, 20, 20])
+_LEADER_LENGTHS = (0, 6, 14, 24, 38, 56, 80)
+
+
+def fit(xy: np.ndarray, box: Box, stretch: float = 1.0) -> np.ndarray:
+    """Scale points into `box`, by at most `stretch` times as much one way as the other."""
+    low, high = xy.min(axis=0), xy.max(axis=0)
+    factors = np.array([box.width, box.height]) / np.maximum(high - low, 1e-12 * (high - low).max() or 1)
+    factors = np.minimum(factors, stretch * factors.min())
+    return (xy - (low + high) / 2) * factors + ((box.left + box.right) / 2, (box.top + box.bottom) / 2)
+
+
+def inset(box: Box, x: float, y: float) -> Box:
+    return Box(box.left + x, box.top + y, box.right - x, box.bottom - y)
+
+
+def separate(xy: np.ndarray, radii: np.ndarray, box: Box, rounds: int = 80) -> np.ndarray:
+    """Push overlapping discs apart, inside `box`."""
+    turns = np.arange(len(xy)) * 2.4
+    xy = xy + 0.01 * np.column_stack([np.cos(turns), np.sin(turns)])  # so that twins can part
+    for _ in range(rounds):
+        xy = _inside(xy + _pushes(xy, radii), radii, box)
+    return xy
+
+
+def _inside(xy: np.ndarray, radii: np.ndarray, box: Box) -> np.ndarray:
+    return np.clip(xy, np.add.outer(radii, box[:2]), np.add.outer(-radii, box[2:]))
+
+
+def _pushes(xy: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    first, second = KDTree(xy).query_pairs(2 * radii.max(), output_type="ndarray").T
+    offsets = xy[first] - xy[second]
+    distances = np.hypot(*offsets.T) + 1e-9
+    offsets *= (0.5 * np.maximum(radii[first] + radii[second] - distances, 0) / distances)[:, None]
+    count = len(xy)
+    return np.column_stack([np.bincount(first, o, count) - np.bincount(second, o, count) for o in offsets.T])
+
+
+def spread(wanted: np.ndarray, heights: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Centers, in the order given and near `wanted`, for a column of texts that must not meet."""
+    packed = np.cumsum(heights) - heights / 2
+    slack = wanted - packed
+    steady = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
+    return packed + np.clip(steady, low, high - heights.sum())
+
+
+class Tag(NamedTuple):
+    """A node's label, and where it goes."""
+
+    node: int
+    lines: list[str]
+    size: float
+    box: Box
+    leader: np.ndarray | None
+
+
+class Board:
+    """Hands out the free spots among the discs in `box`, first come, first served.
+
+    Labels avoid the `notable` discs above all, since those will want labels too.
+    """
+
+    def __init__(self, box: Box, xy: np.ndarray, radii: np.ndarray, notable: np.ndarray) -> None:
+        self._worth = np.full(len(xy), 0.5)
+        self._worth[notable] = np.linspace(6, 2, len(notable))
+        self.box, self.xy, self.radii = box, xy, radii
+        self.tags: list[Tag] = []
+        self.texts, self._avoided = np.empty((0, 4)), np.empty((0, 4))
+        self._guarded = np.zeros(len(xy), bool)
+
+    def guard(self, nodes: np.ndarray | int) -> None:
+        """Keep text off these nodes, and keep them where they are."""
+        self._guarded[nodes] = True
+
+    def avoid(self, points: np.ndarray) -> None:
+        """Keep text off these points, such as those of links, where there is a choice."""
+        self._avoided = np.hstack([points - 1.5, points + 1.5])
+
+    def reserve(self, box: Box) -> None:
+        self.texts = np.vstack([self.texts, box])
+
+    def obstacles(self) -> np.ndarray:
+        return np.vstack([self.texts, self._squares(1.0)[self._guarded]])
+
+    def tag(self, node: int, lines: list[str], size: float, *, leader: bool = False) -> bool:
+        """Label a node at the free spot that hides least, if any. `leader` allows one further off."""
+        if not leader and not self._guarded[node] and self._is_crowded(node):
+            return False
+        half = np.array([max(width_of(line, size) for line in lines), len(lines) * size * LINE]) / 2
+        discs, obstacles = self._squares(0), self.obstacles()
+        if self._guarded[node]:
+            obstacles = np.delete(obstacles, len(self.texts) + self._guarded[:node].sum(), axis=0)
+        for length in _LEADER_LENGTHS if leader else (0,):
+            anchors = self.xy[node] + _UNIT_DIRECTIONS * (self.radii[node] + 1.5 + length)
+            centers = anchors + _DIRECTIONS * half + _DIRECTIONS * (1, 0)
+            spots = np.hstack([centers - half, centers + half])
+            free = ~_overlaps(spots + np.array([-2, -0.3, 2, 0.3]), obstacles).any(axis=1)
+            free &= (spots[:, :2] >= self.box[:2]).all(axis=1) & (spots[:, 2:] <= self.box[2:]).all(axis=1)
+            # At a corner, only a line tells whose label it is.
+            free &= ~_DIRECTIONS.all(axis=1) | (length > 0)
+            if free.any():
+                # A label that ends near another disc could be taken for that one's.
+                hidden = _overlaps(spots + np.array([-6, -2, 6, 2]), discs)
+                hidden[:, node] = 0
+                costs = hidden @ self._worth + _overlaps(spots, self._avoided).sum(axis=1) + _RELUCTANCE
+                best = np.where(free, costs, np.inf).argmin()
+                line = np.array([self.xy[node], anchors[best]]) if length else None
+                self.tags.append(Tag(node, lines, size, Box(*spots[best]), line))
+                self.reserve(self.tags[-1].box)
+                self.guard(node)
+                return True
+        return False
+
+    def clear(self) -> None:
+        """Move the discs out from under the text."""
+        free, radii = ~self._guarded, self.radii + 0.7
+        for _ in range(40):
+            xy = self.xy + _pushes(self.xy, radii)
+            # How far each disc is from leaving each text by its left, top, right and bottom.
+            reach = np.concatenate([xy[:, None] - self.texts[:, :2], self.texts[:, 2:] - xy[:, None]], axis=2)
+            reach += radii[:, None, None] - 0.7
+            discs, texts = np.nonzero((reach > 0).all(axis=2))
+            ways = reach[discs, texts].argmin(axis=1)
+            xy[discs, ways % 2] += reach[discs, texts, ways] * np.where(ways < 2, -1, 1)
+            self.xy = np.where(free[:, None], _inside(xy, radii, self.box), self.xy)
+
+    def write(self, canvas: Canvas, stressed: np.ndarray) -> None:
+        """Draw the tags; in gray, but for those of the `stressed` nodes."""
+        for node, lines, size, box, _ in self.tags:
+            # Flush with the side that faces its node, since the box is a little wider than the text.
+            x = float(np.clip(self.xy[node, 0], box.left, box.right))
+            align = {box.left: "left", box.right: "right"}.get(x, "center")
+            x = (box.left + box.right) / 2 if align == "center" else x
+            canvas.lines(x, box.top, lines, size, halo=True, ha=align, color=INK if stressed[node] else MUTED)
+        canvas.strokes([tag.leader for tag in self.tags if tag.leader is not None], INK, 0.6, zorder=4.5)
+
+    def _is_crowded(self, node: int) -> bool:
+        """Whether text lies on a node, or so much around it that a label would do more good elsewhere."""
+        distances = np.hypot(*(self.xy[[tag.node for tag in self.tags]] - self.xy[node]).T)
+        return bool(
+            (distances < 42).sum() > 2 or _overlaps(self._squares(3.0)[[node]], self.obstacles()).any()
+        )
+
+    def _squares(self, pad: float) -> np.ndarray:
+        reach = (self.radii + pad)[:, None]
+        return np.hstack([self.xy - reach, self.xy + reach])
+
+
+def _overlaps(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The area that each of `boxes` shares with each of `others`."""
+    sides = np.minimum(boxes[:, None, 2:], others[:, 2:]) - np.maximum(boxes[:, None, :2], others[:, :2])
+    return np.maximum(sides, 0).prod(axis=2)

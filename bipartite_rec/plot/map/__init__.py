@@ -1,0 +1,1 @@
+"""Where a map puts its nodes, and the territories that they form."""

@@ -1,0 +1,1 @@
+"""What the models that fit their own coefficients share."""

@@ -1,0 +1,110 @@
+"""What each route of a walk would cost, told beforehand from the degrees.
+
+The unit is one addition to a sparse row that is in the cache, about half a nanosecond.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bipartite_rec.engine.csr import Links, Rows, steps_of
+from bipartite_rec.engine.simd import LANES
+
+SPARSE, ITEM_MATRIX, LANES_SPARSE_PUSH, LANES_DENSE_PUSH, ITEM_BLOCKS = ROUTES = (
+    "sparse",
+    "item matrix",
+    "lanes, sparse push",
+    "lanes, dense push",
+    "item blocks",
+)
+BY_USER = ROUTES[:-1]  # those that finish a block of users at a time
+
+_PULL_PER_LINK = 4.0
+_MARKED_PUSH_PER_LINK = 2.0
+_PUSH_INTO_LANE = 2.5
+_LANES_PER_NODE = 30.0
+_PER_BLOCK = 1e5
+_PER_USER_REACHED = 60.0  # finding the row is a cache miss or two
+_MOST_MATRIX_ENTRIES = 1.7e8  # 2 GB
+_MOST_CACHED_ROWS = 80_000  # a block of 20 MB
+_OUT_OF_CACHE = 2.5
+_WITH_PROBE = 2.5  # item blocks then take two passes, and skip nothing
+
+
+@dataclass
+class Costs:
+    """Of walking from `sources` over `links`. A `linear` walk can be written as a matrix of items x items."""
+
+    links: Links
+    sources: Rows
+    linear: bool
+    neighbors: int
+    probed: bool = False
+
+    def cheapest(self, among: tuple[str, ...] = ROUTES) -> str:
+        return min((cost, route) for route, cost in self.by_route.items() if route in among)[1]
+
+    @cached_property
+    def by_route(self) -> dict[str, float]:
+        by_user, by_item = self.links.by_user, self.links.by_item
+        blocks = max(-(-self.sources.height // LANES), 1)
+        upkeep = (by_user.height + by_item.height) * _LANES_PER_NODE + _PER_BLOCK
+        pull = blocks * (_pull(by_item, by_user.height) + upkeep)
+        costs = {
+            SPARSE: self.sparse_steps.sum(),
+            LANES_SPARSE_PUSH: pull + self._pushes.sum() * _PUSH_INTO_LANE,
+            LANES_DENSE_PUSH: pull + blocks * _dense_push(self.sources, by_user),
+        }
+        two_hops = len(by_user.columns) * self._degree_reached
+        if self.linear and min(two_hops, by_item.height**2) < _MOST_MATRIX_ENTRIES:
+            steps = np.minimum(self._pushes * self._degree_reached, self.sources.lengths * by_item.height)
+            rows = _with_collecting(by_item.lengths * self._degree_reached, by_item.height)
+            costs[ITEM_MATRIX] = _with_collecting(steps, by_item.height).sum() + rows.sum() + 10 * _PER_BLOCK
+        if self.linear:
+            # As if no block were skipped, which depends on the model.
+            blocks = -(-by_item.height // LANES)
+            building = min(two_hops * _PUSH_INTO_LANE, blocks * _dense_push(by_item, by_item))
+            one_pass = building + blocks * (_pull(self.sources, by_item.height) + upkeep)
+            costs[ITEM_BLOCKS] = one_pass * (_WITH_PROBE if self.probed else 1) + 10 * _PER_BLOCK
+        return costs
+
+    @cached_property
+    def sparse_steps(self) -> np.ndarray:
+        """The cost of each source on the sparse route."""
+        users, items = self.links.by_user.height, self.links.by_item.height
+        reached = np.minimum(self._pushes, self.neighbors or users)
+        pulls = np.minimum(reached * self._degree_reached, len(self.links.by_user.columns))
+        return (
+            _with_collecting(self._pushes, users)
+            + reached * _PER_USER_REACHED
+            + _with_collecting(pulls, items)
+        )
+
+    @cached_property
+    def _pushes(self) -> np.ndarray:
+        return steps_of(self.sources, self.links.by_item)
+
+    @cached_property
+    def _degree_reached(self) -> float:
+        """The mean degree of the user at the end of a link."""
+        degrees = self.links.by_user.lengths
+        return float(np.square(degrees).sum() / max(degrees.sum(), 1))
+
+
+def dense_push_pays(sources: Rows, links: Links) -> bool:
+    """Whether one pass over all `links` beats following those of one block of `sources`."""
+    return _dense_push(sources, links.by_user) < steps_of(sources, links.by_item).sum() * _PUSH_INTO_LANE
+
+
+def _pull(rows: Rows, block_height: int) -> float:
+    return len(rows.columns) * _PULL_PER_LINK * (_OUT_OF_CACHE if block_height > _MOST_CACHED_ROWS else 1)
+
+
+def _dense_push(sources: Rows, links: Rows) -> float:
+    weighted = len(sources.values) or len(links.values)
+    return len(links.columns) * (_PULL_PER_LINK if weighted else _MARKED_PUSH_PER_LINK)
+
+
+def _with_collecting(steps: np.ndarray, width: int) -> np.ndarray:
+    return steps + np.minimum(6 * steps, 3 * width)

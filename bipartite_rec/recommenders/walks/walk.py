@@ -1,0 +1,149 @@
+"""The walk behind every diffusion and neighborhood model: push to users, weigh or prune there, pull back."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bipartite_rec.engine.csr import Links, Rows, blocks_of, single_entries, stacked, steps_of
+from bipartite_rec.engine.formulas import PER_SOURCE, PER_TARGET, SCORE, SUM, Formula, Scaling, weigh_lanes
+from bipartite_rec.engine.lane_ranking import Pull
+from bipartite_rec.engine.lanes import as_marks, place, pull_lanes, pull_marks, push, scratch_block
+from bipartite_rec.engine.lists import Lists, Plan, Popularity, Scorer, Sources, lane_blocks, lists_by_plan
+from bipartite_rec.engine.products import Keep, Product, multiply
+from bipartite_rec.engine.runner import each_result
+from bipartite_rec.recommenders.walks import route_costs
+from bipartite_rec.recommenders.walks.item_lanes import lists_by_item_blocks
+
+
+@dataclass
+class Walk(Scorer):
+    """Scores ``Σ_v y_v A_vj / item_sizes[j]``.
+
+    y_v is ``Σ_i A_vi x_i item_shares[i]`` weighed by `formula`, and x is a source's links. No size may be 0.
+    """
+
+    links: Links
+    item_shares: np.ndarray | None  # None is 1
+    formula: Formula
+    user_sizes: np.ndarray
+    item_sizes: np.ndarray
+    others_only: bool = False  # leave out v, where v is the source itself
+    neighbors: int = 0  # keep only so many of the largest y_v; 0 is all
+    average: bool = False  # divide by the sum of y
+    masked: bool = False  # `links.by_item` holds parts of items, which can be pushed into but not pulled to
+
+    def lists(
+        self, sources: Sources, skip: Rows, popularity: Popularity, n: int, probe: Rows | None, executor: Any
+    ) -> Lists:
+        estimate = self._costs(sources, probe)
+        if self._has_a_choice(sources) and estimate.cheapest() == route_costs.ITEM_BLOCKS:
+            return lists_by_item_blocks(
+                self._item_columns, sources.links, skip, popularity, n, probe, executor
+            )
+        plan = self._plan(sources, popularity.order, estimate)
+        return lists_by_plan(plan, sources, skip, popularity, n, probe, executor)
+
+    def plan(self, sources: Sources, order: np.ndarray | None = None) -> Plan:
+        return self._plan(sources, order, self._costs(sources))
+
+    def _plan(self, sources: Sources, order: np.ndarray | None, estimate: route_costs.Costs) -> Plan:
+        if len(sources.users) == 1:
+            return self.score_sparse, [slice(0, 1)]
+        route = estimate.cheapest(route_costs.BY_USER) if self._has_a_choice(sources) else route_costs.SPARSE
+        if route == route_costs.SPARSE:
+            return self.score_sparse, blocks_of(estimate.sparse_steps / 2)
+        if route == route_costs.ITEM_MATRIX:
+            matrix = self._item_matrix()
+            return partial(_through_matrix, matrix, self.item_sizes), blocks_of(
+                steps_of(sources.links, matrix)
+            )
+        # A copy of the rows in the order of the pull, which then reads memory straight through.
+        by_item, factors = self.links.by_item, 1 / self.item_sizes
+        pulled = (by_item, factors) if order is None else (by_item.take(order), factors[order])
+        return partial(self._pull, *pulled, route == route_costs.LANES_DENSE_PUSH), lane_blocks(
+            len(sources.users)
+        )
+
+    def _has_a_choice(self, sources: Sources) -> bool:
+        return len(sources.users) > 1 and not (self.neighbors or self.masked)
+
+    def _costs(self, sources: Sources, probe: Rows | None = None) -> route_costs.Costs:
+        linear = self.formula == PER_TARGET and not (self.others_only or self.average)
+        return route_costs.Costs(self.links, sources.links, linear, self.neighbors, probe is not None)
+
+    def on_users(self, sources: Sources) -> Rows:
+        """y: what reaches each user from each source."""
+        scaling = Scaling(self.formula, sources.degrees, self.user_sizes)
+        skip = single_entries(sources.users) if self.others_only else None
+        return multiply(Product(self.sent(sources), self.links.by_item, scaling), skip, Keep(self.neighbors))
+
+    def sent(self, sources: Sources) -> Rows:
+        """What each source's items send to each of their users."""
+        return sources.links.scaled_by_column(self.item_shares)
+
+    def score_sparse(self, sources: Sources) -> Product:
+        reached = self.on_users(sources)
+        totals = reached.to_csr(len(self.user_sizes)).sum(axis=1) if self.average else np.ones(reached.height)
+        return Product(reached, self.links.by_user, Scaling(SCORE, totals, self.item_sizes))
+
+    def _pull(self, rows: Rows, factors: np.ndarray, dense: bool, sources: Sources) -> Pull:
+        on_users = _pushed(sources.links, self.item_shares, self.links, dense)
+        if self.others_only:
+            place(single_entries(sources.users), on_users, 0.0)
+        totals = weigh_lanes(on_users, self.formula, np.maximum(sources.degrees, 1), self.user_sizes)
+        if self.average:
+            weigh_lanes(on_users, PER_SOURCE, np.where(totals > 0, totals, 1), self.user_sizes)
+        return Pull(rows, on_users, factors)
+
+    @property
+    def _link_sizes(self) -> np.ndarray:
+        return np.ones(len(self.item_sizes)) if self.item_shares is None else 1 / self.item_shares
+
+    def _item_matrix(self) -> Rows:
+        """What one link to each item adds to the score of each item."""
+        outward, by_user = self.links.by_item.scaled_by_column(1 / self.user_sizes), self.links.by_user
+        product, steps = (
+            Product(outward, by_user, Scaling(SCORE, self._link_sizes, self.item_sizes)),
+            steps_of(outward, by_user),
+        )
+        parts = each_result(_rows_of_product, product, blocks_of(steps), label="Projecting")
+        return stacked(parts, int(np.minimum(steps, outward.height).sum()))
+
+    def _item_columns(self, items: np.ndarray) -> np.ndarray:
+        """The columns `items` of the item matrix as lanes, without its diagonal."""
+        users, links = self.links.by_item.take(items), self.links.swapped
+        block = _pushed(users, 1 / self.user_sizes, links, route_costs.dense_push_pays(users, links))
+        place(single_entries(items), block, 0.0)
+        weigh_lanes(block, SCORE, self.item_sizes[items], self._link_sizes)
+        return block
+
+
+def _rows_of_product(product: Product, rows: slice) -> Rows:
+    scaling = product.scaling._replace(source_sizes=product.scaling.source_sizes[rows])
+    return multiply(Product(product.left.part(rows), product.right, scaling))
+
+
+def _through_matrix(matrix: Rows, sizes: np.ndarray, sources: Sources) -> Product:
+    return Product(
+        sources.links, matrix, Scaling(SUM._replace(single=True), sources.degrees, sizes), ordered=False
+    )
+
+
+def _pushed(sources: Rows, shares: np.ndarray | None, links: Links, dense: bool) -> np.ndarray:
+    """A block of users x lanes: what the items of each row of `sources`, times their `shares`, send there."""
+    by_user, by_item = links.by_user, links.by_item
+    on_users = scratch_block("pushed", by_user.height)
+    if not dense:
+        on_users.fill(0)
+        push(sources.scaled_by_column(shares), by_item, on_users)
+    elif len(sources.values) or len(by_user.values):
+        on_items = scratch_block("placed", by_item.height)
+        on_items.fill(0)
+        place(sources.scaled_by_column(shares), on_items, 1.0)
+        pull_lanes(by_user, on_items, out=on_users)
+    else:
+        single = np.ones(by_item.height, np.float32) if shares is None else shares.astype(np.float32)
+        pull_marks(by_user, as_marks(sources, by_item.height), single, on_users)
+    return on_users

@@ -1,0 +1,215 @@
+import csv
+import shutil
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from packaging.version import Version
+from scipy import io, sparse
+
+import bipartite_rec as br
+from tests.links import links, same
+from tests.strategies import link_matrices
+
+
+def counts(B):
+    return *B.matrix.shape, B.matrix.nnz
+
+
+def test_real_samples_have_their_true_counts(shared_data):
+    for file, *expected, _ in pd.read_csv(shared_data / "formats/expected.csv").itertuples(index=False):
+        path = shared_data / "formats" / file
+        if "letterboxd" in file:
+            found = br.read_basket(path, br.datasets.southern_women())
+            assert len(found.missing) == expected[2]
+        else:
+            B = br.Biadjacency.read(path, format="adjlist" if "lightgcn" in file else None)
+            assert counts(B) == tuple(expected), file
+
+
+def test_real_incidence_matrices_agree_with_pandas(shared_data):
+    paths = [path for path in (shared_data / "webs").glob("*.csv") if path.stem != "published_q"]
+    assert len(paths) == 8
+    for path in paths:
+        cells = pd.read_csv(path, index_col=0).stack()
+        expected = {(u.strip(), i.strip(), value) for (u, i), value in cells[cells != 0].items()}
+        assert links(br.read_graph(path, format="incidence"), "rating") == expected
+
+
+def test_movielens_folders_and_zips(shared_data, tmp_path, ml100k):
+    assert counts(ml100k) == (943, 1682, 82_520)
+    movie = ml100k.to_graph().nodes["item:543"]
+    assert (movie["title"], movie["genres"]) == ("Misérables, Les (1995)", "Drama|Musical")
+    archive = shutil.make_archive(tmp_path / "small", "zip", shared_data, "ml-latest-small")
+    B = br.Biadjacency.read(archive)
+    assert counts(B) == (610, 9724, 100_836)
+    assert B.item_side.titles[B.items.get_loc(73)] == "Misérables, Les (1995)"
+
+
+def test_the_layout_of_movielens_1m(write):
+    movies = '1::Misérables, Les (1995)::Drama|War\n2::"Great Performances" Cats (1998)::Musical\n'
+    write(movies.encode("latin-1"), "ml-1m/movies.dat")
+    G = br.read_graph(write("1::1::5::978300760\n1::2::3::978302109\n", "ml-1m/ratings.dat").parent)
+    assert [(G.nodes[n]["title"], G.nodes[n]["genres"]) for n in G["user:1"]] == [
+        ("Misérables, Les (1995)", "Drama|War"),
+        ('"Great Performances" Cats (1998)', "Musical"),
+    ]
+
+
+WEB = {("a", "x", 2), ("b", "x", 1), ("b", "y", 3)}
+PAJEK = '*Vertices 4 2\n1 "a" 0.1 0.2\n2 b\n3 "x"\n4 "y"\n'
+
+
+@pytest.mark.parametrize(
+    ("format", "text"),
+    [
+        ("incidence", ",x,y\na,2,0\nb,1,3\n"),
+        ("incidence", "Visits;;\n;;\nplant;x;y\na;2,0;\nb;x;3\n;;\n"),
+        ("incidence", '"x" "y"\n"a" 2 NA\n"b" 1 3\n'),
+        ("incidence", ",x,y,Total\na,2,0,2\nb,1,3,4\nTotal,3,3,6\n"),
+        ("incidence", ",,x,y,\n,a,2,0,\n,b,1,3,\n"),
+        ("konect", "% bip posweighted\n% 3 2 2\na x 2 \nb\tx 1\nb y 3\n"),
+        ("pajek", PAJEK + "*Edges\n1 3 2\n3 2 c Red\n2 4 3\n"),
+        ("pajek", PAJEK + "*Arcslist\n2 3\n*arcs\n1 3 2\n2 4 3\n"),
+        ("pajek", PAJEK + "*matrix\n2 0\n1 3\n"),
+    ],
+)
+def test_values_become_ratings(write, format, text):
+    assert links(br.read_graph(write(text), format=format), "rating") == WEB
+
+
+def test_matrices_with_numbers_for_names_or_with_none(write):
+    assert links(br.read_graph(write(",7,8\n5,0,1\n"), format="incidence")) == {(5, 8)}
+    assert links(br.read_graph(write(",x\na,1\nb,0\n"), format="incidence")) == {("a", "x")}
+    assert links(br.read_graph(write("0 1\n1 1\n"), format="incidence")) == {(0, 1), (1, 0), (1, 1)}
+
+
+def test_pajek_labels_that_repeat_become_titles(write):
+    G = br.read_graph(write('*Vertices 3 1\n2 "Emma"\n3 "Emma"\n*Edges\n1 2\n', "a.net"))
+    assert nx.get_node_attributes(G, "title") == {"item:2": "Emma", "item:3": "Emma"}
+
+
+def test_an_adjacency_list_keeps_a_user_with_no_items(write):
+    assert list(br.read_graph(write("# users\n0 1 1\n1\n", "a.adjlist")).degree) == [
+        ("user:0", 1),
+        ("user:1", 0),
+        ("item:1", 1),
+    ]
+
+
+def test_a_graph_from_another_tool(tmp_path):
+    G = nx.Graph([("0", "1", {"weight": 2}), ("0", "2", {"weight": 5})])
+    nx.set_node_attributes(G, {"0": False, "1": True, "2": True}, "type")
+    G.nodes["2"]["label"] = "Heat"
+    nx.write_graphml(G, tmp_path / "igraph.graphml")
+    H = br.read_graph(tmp_path / "igraph.graphml", min_rating=3)
+    assert links(H, "rating") == {(0, 2, 5)}
+    assert H.nodes["item:2"] == {"bipartite": 1, "item_id": 2, "title": "Heat"}
+
+
+def _write_as(format, A, path):
+    """Write a matrix without the package, and return the id of its first row and of its first column."""
+    users, items = A.shape
+    entries = [(u + 1, i + 1, A[u, i]) for u, i in np.argwhere(A)]
+    if format == "mtx":
+        io.mmwrite(path, sparse.coo_array(A))
+    elif format == "npz":
+        sparse.save_npz(path, sparse.csc_matrix(A))
+        return 0, 0
+    elif format == "incidence":
+        pd.DataFrame(A, range(1, users + 1), range(1, items + 1)).to_csv(path)
+    elif format == "adjlist":
+        path.write_text(
+            "".join(" ".join(map(str, [u + 1, *np.flatnonzero(row) + 1])) + "\n" for u, row in enumerate(A))
+        )
+    elif format == "pajek":
+        edges = "".join(f"{u} {i + users} {value}\n" for u, i, value in entries)
+        path.write_text(f"*Vertices {users + items} {users}\n*Edges\n{edges}")
+        return 1, users + 1
+    else:
+        with path.open("w", newline="") as file:
+            csv.writer(file, delimiter=" " if format == "konect" else "|").writerows(entries)
+    return 1, 1
+
+
+@pytest.mark.parametrize("format", ["table", "konect", "incidence", "adjlist", "mtx", "npz", "pajek"])
+@given(A=link_matrices(6, weighted=True))
+def test_any_matrix_reads_back(tmp_path_factory, format, A):
+    path = tmp_path_factory.mktemp("matrix") / f"data.{format}"
+    user, item = _write_as(format, A, path)
+    found = {(u - user, i - item, rating or 1) for u, i, rating in links(br.read_graph(path), "rating")}
+    assert found == {(u, i, 1 if format == "adjlist" else A[u, i]) for u, i in np.argwhere(A)}
+
+
+NAMES = st.sampled_from(
+    ["a", "007", "7", "NA", "=1+1", "'=x", "-b", "é <&>", 'say "hi", ok', "a;b", "# c", "user"]
+)
+TITLES = st.dictionaries(st.just("x"), st.sampled_from(["a\x00b", "1", "=x"]), min_size=1)
+
+
+@pytest.mark.parametrize("write", [nx.write_graphml, nx.write_gexf, br.write_graph])
+@given(rows=st.lists(st.tuples(NAMES, NAMES, st.sampled_from([1, 4.5])), max_size=6), titles=TITLES)
+def test_any_graph_reads_back(tmp_path_factory, write, rows, titles):
+    frame = pd.DataFrame([*rows, ("z", "x", 5)], columns=["user", "item", "rating"]).assign(time=9)
+    G = br.from_frame(frame, min_rating=3, titles=titles)
+    for suffix in {nx.write_graphml: ["graphml"], nx.write_gexf: ["gexf"]}.get(write, ["graphml", "gexf"]):
+        write(G, path := tmp_path_factory.mktemp("graph") / f"data.{suffix}")
+        assert same(br.read_graph(path), G)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "json", "xlsx", "parquet"])
+@given(rows=st.lists(st.tuples(NAMES, NAMES, st.sampled_from([-1, 4.5])), max_size=6))
+def test_any_table_reads_back(tmp_path_factory, suffix, rows):
+    frame = pd.DataFrame([*rows, ("z", "x", 5)], columns=["user", "item", "rating"]).assign(title="@home")
+    br.write_table(frame, path := tmp_path_factory.mktemp("table") / f"data.{suffix}")
+    assert same(br.read_graph(path), br.from_frame(frame))
+
+
+@pytest.mark.parametrize(("suffix", "write"), [("graphml", nx.write_graphml), ("gexf", nx.write_gexf)])
+@pytest.mark.parametrize("first", [1, "1"])
+def test_ids_of_mixed_types_and_projections_read_back(tmp_path, suffix, write, first, request):
+    G = br.from_frame(pd.DataFrame({"user": [first, "a", "a"], "item": [2, 2, 3], "time": [1, None, 2.5]}))
+    br.write_graph(G, path := tmp_path / f"ours.{suffix}")
+    assert br.read_graph(path).adj == G.adj
+    if (first, suffix) == (1, "gexf") and Version(nx.__version__) >= Version("3.7"):
+        reason = "NetworkX refuses an attribute of two types in GEXF; write_graph is the way"
+        request.applymarker(pytest.mark.xfail(reason=reason, raises=ValueError, strict=True))
+    write(G, path := tmp_path / f"data.{suffix}")
+    assert same(br.read_graph(path), G)
+    write(P := br.project(G), path)
+    assert same(br.read_graph(path), P)
+    with pytest.raises(br.DataError, match="one-mode"):
+        br.Biadjacency.read(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("out.a", "% sym unweighted\n1 2\n", "one-mode"),
+        ("a.net", "*Vertices 2\n*Edges\n1 2\n", "two-mode"),
+        ("a.net", PAJEK + "*Edges\n1 2\n", r"\(1, 2\)"),
+        ("a.net", PAJEK + "*Matrix\n1 1\n1", "cut short"),
+        ("a.net", "*Vertices 9999999999 1\n", "limit"),
+        ("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 1\n", "cut short"),
+        ("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 9999999999 1\n1 1 1\n", "limit"),
+        (
+            "a.mtx",
+            "%%MatrixMarket matrix coordinate pattern general\n" + "%\n" * 99 + "2 2 1\n1 1\0\n",
+            "zero",
+        ),
+        ("a.incidence", ",x,x\na,1,1\n", "'x' is given twice"),
+        ("a.incidence", ",x,y\na,1,1\nb,1,many\n", "line 3, column 'y'"),
+        ("a.incidence", ",x,y\na,1,1\nb,1", "cut short"),
+        ("a.graphml", '<graphml><graph><node id="a"/><node id="b"/></graph></graphml>', "bipartite=0"),
+        *(
+            (f"a.{suffix}", "<cut", "cut short")
+            for suffix in ("npz", "gexf", "graphml", "xlsx", "parquet", "zip")
+        ),
+    ],
+)
+def test_a_faulty_file_is_named(write, name, text, cause):
+    with pytest.raises(br.DataError, match=f"{name}.*{cause}"):
+        br.read_graph(write(text, name))
