@@ -1,11 +1,24 @@
-"""A progress bar that costs nothing until work has taken a second."""
+"""The progress bar, as the settings ask for it."""
 
+import sys
 import time
 from typing import Any, Self
 
 from bipartite_rec.settings import settings
 
 QUIET_SECONDS = 1.0
+
+
+def progress_bar(label: str, total: int | None = None) -> Any:
+    """A tqdm bar that shows once work has taken a second: ``with progress_bar(...) as bar: bar.update()``."""
+    from tqdm import tqdm
+
+    # Jupyter paints standard error red, and keeps the paint after a bar has been wiped.
+    file = sys.stdout if type(sys.stderr).__module__.startswith("ipykernel") else sys.stderr
+    hidden = not settings.progress or file is None
+    return tqdm(
+        desc=label, total=total, file=file, delay=QUIET_SECONDS, miniters=1, leave=False, disable=hidden
+    )
 
 
 class Progress:

@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from bipartite_rec.progress import Progress
+from bipartite_rec.progress import progress_bar
 from bipartite_rec.settings import settings
 
 Payload = TypeVar("Payload")
@@ -35,10 +35,10 @@ def each_result(
         if executor is None
         else _on_cluster(task, payload, blocks, executor)
     )
-    with Progress(label, len(blocks)) as bar, closing(running):
+    with progress_bar(label, len(blocks)) as bar, closing(running):
         for result in running:
             yield result
-            bar.advance()
+            bar.update()
 
 
 def map_blocks(
@@ -87,9 +87,9 @@ def map_stripes(
         if stopped.is_set():
             raise CancelledError
         with lock:
-            bar.advance()
+            bar.update()
 
-    with Progress(label, steps) as bar:
+    with progress_bar(label, steps) as bar:
         return list(_on_threads(task, payload, [Stripe(r, after_step) for r in ranges], stopped.set))
 
 

@@ -17,7 +17,7 @@ from bipartite_rec.files import PathLike, atomic_output
 from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike
 from bipartite_rec.io.formula_escapes import escape_formulas, unescape_formulas
 from bipartite_rec.io.values import CONTROL
-from bipartite_rec.progress import Progress
+from bipartite_rec.progress import progress_bar
 
 __all__ = ["escape_formulas", "table_format", "unescape_formulas", "write_graph", "write_table"]
 
@@ -80,10 +80,10 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
 
 def _steps(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
     starts = range(0, max(len(frame), 1), _ROWS_A_STEP)
-    with Progress("Writing", len(starts)) as bar:
+    with progress_bar("Writing", len(starts)) as bar:
         for start in starts:
             yield frame.iloc[start : start + _ROWS_A_STEP]
-            bar.advance()
+            bar.update()
 
 
 def _write_text(frame: pd.DataFrame, file: TextIO, format: str) -> None:

@@ -55,7 +55,7 @@ def test_ctrl_c_drops_the_work_that_has_not_begun(threads, striped, request):
 def test_a_bar_shows_for_long_work_unless_turned_off(wanted, quiet_seconds, shown, monkeypatch, capsys):
     monkeypatch.setattr(settings, "progress", wanted)
     monkeypatch.setattr(progress, "QUIET_SECONDS", quiet_seconds)
-    map_blocks(lambda _, __: time.sleep(0.02), None, range(3), label="Counting")
+    map_blocks(lambda _, __: time.sleep(0.06), None, range(3), label="Counting")
     assert ("Counting" in capsys.readouterr().err) == shown
 
 
