@@ -1,24 +1,85 @@
 """The one way in which a function becomes a kernel."""
 
-import inspect
-import zlib
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, free of the GIL, and cache on disk if any folder is writable."""
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
-    # numba's cache watches a kernel's own file only, so name it after the files that it draws on too.
-    used = (function.__globals__.get(name, name) for name in function.__code__.co_names)
-    if files := sorted({inspect.getfile(v.__wrapped__) for v in used if hasattr(v, "__wrapped__")}):
-        function.__qualname__ += f"_{zlib.crc32(b''.join(Path(file).read_bytes() for file in files)):x}"
-    try:
-        return cast(Function, numba.njit(function, cache=True, **options))
-    except RuntimeError:
-        return cast(Function, numba.njit(function, **options))
+    compiled: Any = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
+
+
+class _Cache(FunctionCache):
+    """numba's cache, which on its own watches a kernel's file only, and fails the call when it fails."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        parts = [*_ingredients(self._py_func, self._py_func.__module__.split(".")[0], set()), *_fields(sig)]
+        return super()._index_key(sig, codegen), hashlib.sha256(repr(parts).encode()).hexdigest()
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # A damaged pickle can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except Exception:
+            # The index is written first, and would point to whatever older code has that file's name.
+            with suppress(OSError):
+                Path(self._cache_file._index_path).unlink()
+
+
+def _ingredients(value: Any, package: str, seen: set[Any]) -> Iterator[Any]:
+    """The code and constants that get compiled along with `value`, however many calls away."""
+    value = getattr(value, "__wrapped__", value)
+    if isinstance(value, FunctionType):
+        if value in seen or value.__module__.split(".")[0] != package:
+            return
+        seen.add(value)
+        codes = list(_nested(value.__code__))
+        names = [name for code in codes for name in code.co_names]
+        yield from ((code.co_code, code.co_names) for code in codes)
+        used = [value.__globals__.get(name) for name in names]
+        modules = [m for m in used if isinstance(m, ModuleType) and m.__name__.split(".")[0] == package]
+        used += [vars(module).get(name) for module in modules for name in names]
+        used += [cell.cell_contents for cell in value.__closure__ or ()]
+        constants = [code.co_consts for code in codes]
+        yield from _ingredients((*used, *constants, value.__defaults__), package, seen)
+    elif isinstance(value, tuple):
+        for part in value:
+            yield from _ingredients(part, package, seen)
+    elif isinstance(value, np.ndarray):
+        yield value.dtype.str, value.tobytes()
+    elif isinstance(value, type):
+        yield value.__name__, getattr(value, "_fields", None)
+    elif np.isscalar(value):
+        yield value
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
+
+
+def _fields(types: Any) -> list[Any]:
+    """The field names of named tuples, which numba's own key leaves out."""
+    return [(getattr(kind, "fields", None), _fields(getattr(kind, "types", ()))) for kind in types]
