@@ -31,7 +31,7 @@ class Pull(NamedTuple):
         return cls(
             Rows(np.arange(len(order) + 1, dtype=np.uint32), order, ALL_ONES),
             np.ascontiguousarray(scores, np.float32),
-            np.ones(len(scores)),
+            np.ones(len(order)),
         )
 
     def scores(self) -> np.ndarray:
@@ -100,7 +100,7 @@ def unpack(keys: np.ndarray, order: np.ndarray, items: np.ndarray, scores: np.nd
 
 
 def best_in_lanes(
-    pull: Pull, skip: Rows, order: np.ndarray, items: np.ndarray, scores: np.ndarray, store: bool
+    pull: Pull, skip: Rows, order: np.ndarray, width: int, items: np.ndarray, scores: np.ndarray, store: bool
 ) -> np.ndarray:
     """Write each lane's best items outside `skip` into a row of `items` and `scores`; ties go by `order`.
 
@@ -109,7 +109,7 @@ def best_in_lanes(
     floors = np.full(LANES, np.inf, np.float32)
     floors[: len(items)] = -np.inf
     heaps, out = np.full(items.shape, NO_KEY), scratch_block("scores", len(order) if store else 1)
-    _pull_best(pull, order, as_marks(skip, len(order)).take(order), floors, heaps, out)
+    _pull_best(pull, order, as_marks(skip, width).take(order), floors, heaps, out)
     heaps.sort()
     unpack(heaps, order, items, scores)
     if store:

@@ -9,7 +9,7 @@ import numpy as np
 from bipartite_rec.engine.csr import Rows, scratch
 from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.lane_ranking import Pull, best_in_lanes, positions_in_lanes
-from bipartite_rec.engine.products import Keep, Product, multiply
+from bipartite_rec.engine.products import KEEP_ALL, Keep, Product, multiply
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.engine.simd import LANES
 
@@ -29,10 +29,11 @@ class Sources(NamedTuple):
 
 
 class Popularity(NamedTuple):
-    """The order in which items of equal score are listed."""
+    """The items that may be listed, in the order in which equal scores are."""
 
     order: np.ndarray  # uint32: the item of each rank
     ranks: np.ndarray  # uint32: the rank of each item
+    allowed: np.ndarray = KEEP_ALL.allowed  # a mask by item; if empty, all are
 
     @classmethod
     def by(cls, degrees: np.ndarray) -> "Popularity":
@@ -40,6 +41,12 @@ class Popularity(NamedTuple):
         ranks = np.empty_like(order)
         ranks[order] = np.arange(len(order))
         return cls(order, ranks)
+
+    def among(self, allowed: np.ndarray) -> "Popularity":
+        """Only the items marked in `allowed`. The ranks of the others mean nothing."""
+        order, ranks = self.order[allowed[self.order]], np.zeros_like(self.ranks)
+        ranks[order] = np.arange(len(order))
+        return Popularity(order, ranks, np.array(allowed, bool))
 
 
 class Lists(NamedTuple):
@@ -71,6 +78,10 @@ class Scorer(ABC):
         """The scores of `items`, as a dense array with a row for each source."""
         route, blocks = self.plan(sources)
         return np.concatenate(map_blocks(_dense_scores, (route, sources, items), blocks, label="Scoring"))
+
+    def link_shares(self, source: Sources, item: int) -> np.ndarray:
+        """What each link of one source adds to the score of `item`, by one walk back from the item."""
+        raise NotImplementedError
 
 
 class LaneScorer(Scorer):
@@ -125,7 +136,7 @@ class _Job(NamedTuple):
 
     def lists(self, block: slice) -> Lists:
         scored, skip = self.route(self.sources.part(block)), self.skip.part(block)
-        order, tie_ranks = self.popularity
+        order, tie_ranks, allowed = self.popularity
         items, scores = (
             np.full((skip.height, self.n), -1, np.int32),
             np.zeros((skip.height, self.n), np.float32),
@@ -133,15 +144,17 @@ class _Job(NamedTuple):
         probe = None if self.probe is None else self.probe.part(block)
         positions = np.empty(0 if probe is None else len(probe.columns), np.uint32)
         if isinstance(scored, Product):
-            best = multiply(scored, skip, Keep(self.n, 0.0, tie_ranks))
-            _fill_lists(best, skip, order, scratch("listed", len(order), np.bool_), items, scores)
+            best = multiply(scored, skip, Keep(self.n, 0.0, tie_ranks, allowed))
+            _fill_lists(best, skip, order, scratch("listed", len(tie_ranks), np.bool_), items, scores)
             if probe is not None:
                 _positions_in_rows(
                     multiply(scored, skip, Keep(0, 0.0, tie_ranks)), skip, probe, tie_ranks, positions
                 )
         else:
             pull = scored if isinstance(scored, Pull) else Pull.of(scored, order)
-            every_score = best_in_lanes(pull, skip, order, items, scores, store=probe is not None)
+            every_score = best_in_lanes(
+                pull, skip, order, len(tie_ranks), items, scores, store=probe is not None
+            )
             if probe is not None:
                 positions_in_lanes(every_score, tie_ranks, probe, positions)
         return Lists(items, scores, positions)

@@ -26,6 +26,7 @@ class Keep(NamedTuple):
     best: int = 0
     floor: float = 0.0
     tie_ranks: np.ndarray = np.empty(0, np.uint32)  # a tie goes to the lowest; if empty, to the first column
+    allowed: np.ndarray = np.empty(0, bool)  # by column; if empty, all are
 
 
 KEEP_ALL = Keep()
@@ -39,14 +40,63 @@ class _Scratch(NamedTuple):
     maxima: np.ndarray
 
 
+class _Shared(NamedTuple):
+    least: int
+    counts: np.ndarray  # by column; all 0 between rows
+
+
+@kernel
+def _add_up(
+    left: Rows, row: int, right: Rows, hubs: Hubs | None, sums: np.ndarray, spare: np.ndarray
+) -> None:
+    starts, columns, values = right
+    for entry in range(left.starts[row], left.starts[row + 1]):
+        middle, amount = left.columns[entry], left.values[entry] if len(left.values) else 1.0
+        if len(values):
+            for link in range(starts[middle], starts[middle + 1]):
+                sums[columns[link]] += amount * values[link]
+        else:
+            for link in range(starts[middle], starts[middle + 1]):
+                sums[columns[link]] += amount
+    if hubs is not None:
+        add_unlisted(left, row, right, hubs, sums, spare)
+
+
+@kernel
+def _drop_thin(
+    left: Rows, row: int, right: Rows, hubs: Hubs | None, shared: _Shared, space: _Scratch
+) -> None:
+    """Clear the sums that have too few terms."""
+    (least, counts), ones = shared, left.values[:0]
+    _add_up(
+        Rows(left.starts, left.columns, ones),
+        row,
+        Rows(right.starts, right.columns, ones),
+        hubs,
+        counts,
+        space.maxima,
+    )
+    for entry in range(left.starts[row], left.starts[row + 1]):
+        for link in range(right.starts[left.columns[entry]], right.starts[left.columns[entry] + 1]):
+            column = right.columns[link]
+            space.sums[column] *= not 0 < counts[column] < least
+            counts[column] = 0
+
+
 @kernel
 def _multiply(
-    product: Product, skip: Rows, keep: Keep, hubs: Hubs | None, space: _Scratch, out: Rows
+    product: Product,
+    skip: Rows,
+    keep: Keep,
+    hubs: Hubs | None,
+    shared: _Shared | None,
+    space: _Scratch,
+    out: Rows,
 ) -> None:
     left, right, scaling, ordered = product
     formula, source_sizes, target_sizes = scaling
     by_target = formula.target + formula.smaller + formula.larger + formula.product > 0
-    starts, columns, values = right
+    starts, columns, _ = right
     sums, reached, weights, sizes, maxima = space
     for row in range(len(left.starts) - 1):
         entries = range(left.starts[row], left.starts[row + 1])
@@ -58,16 +108,9 @@ def _multiply(
                 first, last = min(first, columns[start]), max(last, columns[stop - 1])
         if not ordered:
             first, last = 0, len(sums) - 1
-        for entry in entries:
-            middle, amount = left.columns[entry], left.values[entry] if len(left.values) else 1.0
-            if len(values):
-                for link in range(starts[middle], starts[middle + 1]):
-                    sums[columns[link]] += amount * values[link]
-            else:
-                for link in range(starts[middle], starts[middle + 1]):
-                    sums[columns[link]] += amount
-        if hubs is not None:
-            add_unlisted(left, row, right, hubs, sums, maxima)
+        _add_up(left, row, right, hubs, sums, maxima)
+        if shared is not None:
+            _drop_thin(left, row, right, hubs, shared, space)
         for entry in range(skip.starts[row], skip.starts[row + 1]):
             sums[skip.columns[entry]] = 0
 
@@ -91,6 +134,9 @@ def _multiply(
             for place in range(found):
                 weights[place] = weigh(formula, weights[place], source, sizes[place])
 
+        if len(keep.allowed):
+            for place in range(found):
+                weights[place] *= keep.allowed[reached[place]]
         floor, kept = max(keep.floor, 5e-324), 0
         if keep.best:
             floor = max(floor, floor_of_best(weights, found, keep.best, maxima))
@@ -113,9 +159,13 @@ def _multiply(
 
 
 def multiply(
-    product: Product, skip: Rows | None = None, keep: Keep = KEEP_ALL, hubs: Hubs | None = None
+    product: Product,
+    skip: Rows | None = None,
+    keep: Keep = KEEP_ALL,
+    hubs: Hubs | None = None,
+    min_shared: int = 1,
 ) -> Rows:
-    """The positive entries of `product`, without those in `skip`.
+    """The positive entries of `product`, without those in `skip` and those of under `min_shared` terms.
 
     `hubs` tells how its right side was shortened, if it was.
     With ``keep.best`` a row runs from best to worst; else it has no order. With ``keep.tie_ranks``
@@ -133,5 +183,6 @@ def multiply(
         scratch("sizes", width, float),
         np.empty(MOST_GROUPS),
     )
-    _multiply(product, skip or no_entries(left.height), keep, hubs, space, out)
+    shared = _Shared(min_shared, scratch("counts", width, float)) if min_shared > 1 else None
+    _multiply(product, skip or no_entries(left.height), keep, hubs, shared, space, out)
     return Rows(starts, out.columns[: starts[-1]], out.values[: starts[-1]])

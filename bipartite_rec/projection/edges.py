@@ -29,13 +29,14 @@ class EdgeFinder:
     keep: Keep
     self_loops: bool
     hubs: Hubs | None
+    min_shared: int
 
     def edges_from(self, nodes: slice | np.ndarray) -> Rows:
         positions = np.arange(nodes.start, nodes.stop) if isinstance(nodes, slice) else nodes
         left = self.outward.part(nodes) if isinstance(nodes, slice) else self.outward.take(nodes)
         skip = None if self.self_loops else single_entries(positions)
         scaling = Scaling(self.formula, self.sizes[nodes], self.sizes)
-        return multiply(Product(left, self.back, scaling), skip, self.keep, self.hubs)
+        return multiply(Product(left, self.back, scaling), skip, self.keep, self.hubs, self.min_shared)
 
     def edges(self, executor: Any = None) -> Rows:
         """A row for each node. With ``keep.best``, it runs from the heaviest edge down."""
@@ -66,7 +67,7 @@ class EdgeFinder:
 
 
 def edge_finder(
-    links: Links, weighting: Weighting, keep: Keep = KEEP_ALL, self_loops: bool = False
+    links: Links, weighting: Weighting, keep: Keep = KEEP_ALL, self_loops: bool = False, min_shared: int = 1
 ) -> EdgeFinder:
     """Prepare the projection of `links` onto its items; pass ``links.swapped`` for its users."""
     sizes = links.item_degrees
@@ -75,4 +76,4 @@ def edge_finder(
         sizes = links.by_item.to_csr(links.by_user.height).power(2).sum(axis=1)
     outward = links.by_item.scaled_by_column(weighting.shares(links.user_degrees))
     back, hubs = shortened(links.by_user, sizes, keep.best)
-    return EdgeFinder(outward, back, weighting.formula, sizes, keep, self_loops, hubs)
+    return EdgeFinder(outward, back, weighting.formula, sizes, keep, self_loops, hubs, min_shared)

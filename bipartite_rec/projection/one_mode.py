@@ -6,7 +6,7 @@ import networkx as nx
 
 from bipartite_rec.engine.csr import links_of
 from bipartite_rec.engine.products import Keep
-from bipartite_rec.errors import require_choice, require_count, require_number
+from bipartite_rec.errors import Argument, UsageError, require_choice, require_count, require_number
 from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.graph.to_networkx import EDGE_BYTES
 from bipartite_rec.memory import require_memory
@@ -24,6 +24,7 @@ def project(
     *,
     top_k: int | None = None,
     min_weight: float | None = None,
+    min_shared: int = 1,
     self_loops: bool = False,
     weight: str | None = None,
 ) -> nx.Graph:
@@ -44,6 +45,8 @@ def project(
         stays if either end keeps it.
     min_weight
         Keep the edges of this weight and up.
+    min_shared
+        Keep the edges of nodes that share at least so many neighbors. `top_k` chooses among those.
     self_loops
         Keep the edge from a node to itself. It counts toward `top_k` like any other.
     weight
@@ -73,7 +76,9 @@ def project(
     >>> round(br.project(B)["item:x"]["item:z"]["weight"] * 18, 9)
     5.0
     """
-    return _project(G, onto, weighting, top_k, min_weight, self_loops, weight, None, as_graph=True).to_graph()
+    return _project(
+        G, onto, weighting, top_k, min_weight, min_shared, self_loops, weight, None, as_graph=True
+    ).to_graph()
 
 
 def projection_matrix(
@@ -83,6 +88,7 @@ def projection_matrix(
     *,
     top_k: int | None = None,
     min_weight: float | None = None,
+    min_shared: int = 1,
     self_loops: bool = False,
     weight: str | None = None,
     executor: Any = None,
@@ -101,7 +107,9 @@ def projection_matrix(
     1       0       2     1.0
     2       1       2     1.0
     """
-    return _project(G, onto, weighting, top_k, min_weight, self_loops, weight, executor, as_graph=False)
+    return _project(
+        G, onto, weighting, top_k, min_weight, min_shared, self_loops, weight, executor, as_graph=False
+    )
 
 
 def _project(
@@ -110,6 +118,7 @@ def _project(
     name: str,
     top_k: int | None,
     min_weight: float | None,
+    min_shared: int,
     self_loops: bool,
     weight: str | None,
     executor: Any,
@@ -122,8 +131,10 @@ def _project(
     weighting, side = WEIGHTINGS[name], B.side_named(onto)
     if weight is not None and not weighting.takes_weights:
         able = ", ".join(repr(other) for other in WEIGHTINGS if WEIGHTINGS[other].takes_weights)
-        raise ValueError(
-            f"The weighting {name!r} counts links and takes no weight=. Leave it out, or use {able}."
+        raise UsageError(
+            f"The weighting {name!r} counts links and takes no ",
+            Argument("weight"),
+            f". Leave it out, or use {able}.",
         )
     keep = Keep(
         0 if top_k is None else min(require_count("top_k", top_k), len(side)),
@@ -131,14 +142,14 @@ def _project(
     )
     links = links_of(B.weighted(weight), weight is not None)
     links = links if onto == "items" else links.swapped
-    finder = edge_finder(links, weighting, keep, self_loops)
+    finder = edge_finder(links, weighting, keep, self_loops, require_count("min_shared", min_shared))
 
     edges = finder.expected_edges
     if as_graph:
         pairs = edges if weighting.directed or top_k else edges / 2
-        require_memory(f"The projection onto {onto}", pairs, EDGE_BYTES, GRAPH_ADVICE)
-    advice = "Pass top_k, or a smaller one, to keep each node's heaviest edges."
-    require_memory(f"The projection onto {onto}", edges, _ENTRY_BYTES, advice)
+        require_memory(f"The projection onto {onto}", pairs, EDGE_BYTES, *GRAPH_ADVICE)
+    advice = "Pass ", Argument("top_k", bare=True), ", or a smaller one, to keep each node's heaviest edges."
+    require_memory(f"The projection onto {onto}", edges, _ENTRY_BYTES, *advice)
 
     matrix = finder.edges(executor).to_csr(len(side))
     if not weighting.directed and (top_k or weight):

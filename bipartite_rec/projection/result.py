@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bipartite_rec.errors import Argument
 from bipartite_rec.graph.side import Side
 from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges
 from bipartite_rec.memory import require_memory
 
 GRAPH_ADVICE = (
-    "Pass top_k to keep each node's heaviest edges, or use projection_matrix, which needs less memory."
+    "Pass ",
+    Argument("top_k", bare=True),
+    " to keep each node's heaviest edges, or take a table or projection_matrix, which need less memory.",
 )
 
 
@@ -53,7 +56,7 @@ class Projection:
 
     def to_graph(self) -> nx.Graph:
         """Return a Graph or DiGraph, with ``weight`` on its edges and ``popularity`` on its nodes."""
-        require_memory("The graph", self.matrix.nnz / (1 if self.directed else 2), EDGE_BYTES, GRAPH_ADVICE)
+        require_memory("The graph", self.matrix.nnz / (1 if self.directed else 2), EDGE_BYTES, *GRAPH_ADVICE)
         sources, targets, weights = self._edges()
         G = nx.DiGraph() if self.directed else nx.Graph()
         G.graph["weighting"] = self.weighting

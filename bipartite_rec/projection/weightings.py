@@ -27,6 +27,15 @@ class Weighting:
         """What each shared neighbor counts for; None is 1."""
         return None if self.neighbor_share is None else self.neighbor_share(neighbor_degrees)
 
+    def closeness(
+        self, weights: np.ndarray, first_degrees: np.ndarray, second_degrees: np.ndarray
+    ) -> np.ndarray:
+        """Edges, their two directions added up, as weights by which a hit is not near everything."""
+        first, second = np.maximum(first_degrees, 1.0), np.maximum(second_degrees, 1.0)
+        if self.directed:  # the geometric mean of the two directions
+            return weights * np.sqrt(first * second) / (first + second)
+        return weights / np.sqrt(first * second) if self.formula == formulas.SUM else weights
+
 
 WEIGHTINGS = {
     "resource_allocation": Weighting(formulas.PER_SOURCE, _inverse, takes_weights=True),

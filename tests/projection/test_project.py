@@ -139,17 +139,27 @@ def test_a_projection_too_big_for_memory_is_refused(function):
 
 
 @pytest.mark.parametrize("weighting", ALL)
-@given(seed=st.integers(0, 999), k=st.integers(1, 4), loops=st.booleans())
-def test_the_shortcut_past_hubs_changes_no_edge(weighting, seed, k, loops):
+@given(seed=st.integers(0, 999), k=st.integers(1, 4), loops=st.booleans(), least=st.integers(1, 3))
+def test_the_shortcut_past_hubs_changes_no_edge(weighting, seed, k, loops, least):
     A = random_links(14, 80, 0.03, seed)
     A[: 1 + seed % 10] = np.random.default_rng(seed).random((1 + seed % 10, 80)) < 0.8
-    plain = dense(A, "items", weighting, top_k=k, self_loops=loops)
+    plain = dense(A, "items", weighting, top_k=k, self_loops=loops, min_shared=least)
     with mock.patch.multiple("bipartite_rec.engine.hubs", _SMALLEST_HUB=1, _LEAST_GAIN=0):
-        shortcut = dense(A, "items", weighting, top_k=k, self_loops=loops)
+        shortcut = dense(A, "items", weighting, top_k=k, self_loops=loops, min_shared=least)
     if weighting in RATIOS:
         np.testing.assert_array_equal(shortcut, plain)
     else:  # sums in another order may break a tie the other way
         np.testing.assert_allclose(np.sort(shortcut)[:, -k:], np.sort(plain)[:, -k:], rtol=1e-12)
+
+
+@pytest.mark.parametrize("weighting", ALL)
+@given(seed=st.integers(0, 999), least=st.integers(1, 4))
+def test_min_shared_drops_thin_edges_before_the_heaviest_are_chosen(weighting, seed, least):
+    A = random_links(20, 15, 0.3, seed)
+    expected = dense(A, "items", weighting) * (A.T @ (A * 1.0) >= least)
+    np.testing.assert_array_equal(dense(A, "items", weighting, min_shared=least), expected)
+    heaviest = dense(A, "items", weighting, min_shared=least, top_k=2)
+    np.testing.assert_allclose(np.sort(heaviest)[:, -2:], np.sort(expected)[:, -2:])
 
 
 def test_top_k_tames_a_hub():

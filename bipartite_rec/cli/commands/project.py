@@ -27,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--top-k", type=int, metavar="K", help="keep each node's K heaviest edges")
     add("--min-weight", type=float, metavar="W", help="keep the edges of weight W and up")
+    add("--min-shared", type=int, metavar="N", help="keep the edges of nodes that share N neighbors or more")
     add("--self-loops", action="store_true", default=None)
     add("--weight", metavar="ATTRIBUTE", help="let links count by this, such as rating")
     add(
@@ -45,7 +46,7 @@ def run(arguments: Namespace) -> None:
     as_graph = Path(arguments.output or "").suffix[1:].lower() in GRAPH_FORMATS
     check_output(arguments)
     format = None if as_graph else output_format(arguments)
-    names = ("weighting", "top_k", "min_weight", "self_loops", "weight")
+    names = ("weighting", "top_k", "min_weight", "min_shared", "self_loops", "weight")
     options = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     if arguments.backbone and (options or arguments.scheduler):
         flag = min(options, default="scheduler").replace("_", "-")

@@ -86,7 +86,7 @@ def lists_by_item_blocks(
     job = _Job(
         columns_of,
         links,
-        transposed(skip, len(order)),
+        transposed(skip, len(popularity.ranks)),
         order,
         n,
         _Probe(sought.starts, ranks, np.zeros(len(ranks), np.float32)),

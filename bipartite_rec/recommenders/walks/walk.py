@@ -15,6 +15,7 @@ from bipartite_rec.engine.products import Keep, Product, multiply
 from bipartite_rec.engine.runner import each_result
 from bipartite_rec.recommenders.walks import route_costs
 from bipartite_rec.recommenders.walks.item_lanes import lists_by_item_blocks
+from bipartite_rec.recommenders.walks.reasons import largest_sources
 
 
 @dataclass
@@ -72,6 +73,22 @@ class Walk(Scorer):
     def _costs(self, sources: Sources, probe: Rows | None = None) -> route_costs.Costs:
         linear = self.formula == PER_TARGET and not (self.others_only or self.average)
         return route_costs.Costs(self.links, sources.links, linear, self.neighbors, probe is not None)
+
+    def link_shares(self, source: Sources, item: int) -> np.ndarray:
+        column = self._columns(np.array([item])).to_csr(len(self.item_sizes)).toarray()[0]
+        return source.links.scaled_by_column(column).values
+
+    def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
+        """For each of a linear walk's `items`, sources x n, the `k` links that add most; -1 for none."""
+        work = steps_of(self.links.by_item, self.links.by_user)
+        return largest_sources(self._columns, work, sources.links, items, k)
+
+    def _columns(self, items: np.ndarray) -> Rows:
+        """A row for each of `items`: what one link to each item adds to its score."""
+        back = self.links.by_item.take(items).scaled_by_column(1 / self.user_sizes)
+        return multiply(
+            Product(back, self.links.by_user, Scaling(SCORE, self.item_sizes[items], self._link_sizes))
+        )
 
     def on_users(self, sources: Sources) -> Rows:
         """y: what reaches each user from each source."""

@@ -1,0 +1,51 @@
+"""A walk's lists, shares and reasons, against its dense formula."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from bipartite_rec.engine.csr import links_of
+from bipartite_rec.engine.formulas import PER_TARGET
+from bipartite_rec.engine.lists import Popularity, Sources
+from bipartite_rec.recommenders.walks.walk import Walk
+
+
+def walk_on(A, a=1.0, b=0.3):
+    """The walk, everyone as its sources, and the dense matrix that takes links to scores."""
+    links = links_of(sparse.csr_array(A), weighted=not np.isin(A, (0, 1)).all())
+    users, items = (np.where(A.sum(axis=axis) > 0, A.sum(axis=axis), 1) for axis in (1, 0))
+    W = (A.T / users) @ A * items[:, None] ** -a / items**b
+    walk = Walk(links, items**-a, PER_TARGET, users, items**b)
+    return walk, Sources(links.by_user, np.arange(len(A)), links.user_degrees), W
+
+
+def random_links(seed, shape=(150, 200), density=0.05, weighted=True):
+    rng = np.random.default_rng(seed)
+    chances = density * rng.lognormal(0, 1, (shape[0], 1)) * rng.lognormal(0, 1, shape[1])
+    return (rng.random(shape) < chances) * (rng.lognormal(0, 2, shape) if weighted else 1.0)
+
+
+@pytest.mark.parametrize("share", [0, 0.02, 0.5, 1])
+def test_lists_among_some_items_are_the_best_of_those(route, share):
+    A = random_links(0)
+    (walk, everyone, W), allowed = walk_on(A), np.random.default_rng(1).random(A.shape[1]) < share
+    among = Popularity.by(walk.links.by_item.lengths).among(allowed)
+    lists = walk.lists(everyone, everyone.links, among, 7, None, None)
+    for own, scores, items, listed in zip(A, A @ W, lists.items, lists.scores, strict=True):
+        best = np.sort(scores[allowed & (own == 0)])[::-1][:7]
+        assert (items >= 0).sum() == len(best) == len(set(items[: len(best)]))
+        assert (allowed & (own == 0))[items[: len(best)]].all()
+        np.testing.assert_allclose([listed[: len(best)], scores[items[: len(best)]]], [best, best], rtol=1e-4)
+
+
+def test_shares_and_reasons_are_the_terms_of_the_score():
+    A = random_links(2)
+    walk, everyone, W = walk_on(A)
+    items = np.random.default_rng(3).integers(-1, A.shape[1], (len(A), 2))
+    reasons = walk.reasons(everyone, items, 3)
+    assert (reasons[items < 0] == -1).all()
+    for user, slot in np.argwhere(items >= 0):
+        terms, found = A[user] * W[:, items[user, slot]], reasons[user, slot]
+        shares = walk.link_shares(everyone.take(np.array([user])), items[user, slot])
+        np.testing.assert_allclose(shares, terms[A[user] > 0], rtol=1e-6)
+        np.testing.assert_allclose(np.where(found < 0, 0, terms[found]), np.sort(terms)[::-1][:3], rtol=1e-6)
