@@ -15,7 +15,7 @@ from scipy import sparse
 
 from bipartite_rec.graph.side import Side, object_array
 from bipartite_rec.memory import require_memory
-from bipartite_rec.progress import Progress
+from bipartite_rec.progress import progress_bar
 
 EDGE_BYTES = 270
 _EDGES_A_STEP = 4096  # few enough that their short-lived records stay in the cache
@@ -65,14 +65,14 @@ def add_edges(
     """Add the edges ``source_nodes[sources] -> target_nodes[targets]``, with the `values` that each has."""
     source_names, target_names = object_array(source_nodes), object_array(target_nodes)
     steps = range(0, len(sources), _EDGES_A_STEP)
-    with _no_garbage_collection(), Progress("Building the graph", len(steps)) as bar:
+    with _no_garbage_collection(), progress_bar("Building the graph", len(steps)) as bar:
         for start in steps:
             step = slice(start, start + _EDGES_A_STEP)
             columns = [source_names[sources[step]].tolist(), target_names[targets[step]].tolist()]
             if values:
                 columns.append(_records({name: column[step] for name, column in values.items()}))
             G.add_edges_from(zip(*columns, strict=True))
-            bar.advance()
+            bar.update()
 
 
 def _records(columns: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
