@@ -1,32 +1,92 @@
-"""Output files that appear whole or not at all."""
+"""Output files that appear whole or not at all, and that a command never writes over its inputs."""
 
 import os
+import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
+from bipartite_rec.errors import DataError
+
 PathLike = str | os.PathLike[str]
+_inputs_and_outputs: ContextVar[tuple[set[Path], set[Path]]] = ContextVar("inputs_and_outputs")
+
+
+@contextmanager
+def inputs_protected() -> Iterator[None]:
+    """In this block, no file may be both an `input_path` and an `output_path`, whichever comes first."""
+    token = _inputs_and_outputs.set((set(), set()))
+    try:
+        yield
+    finally:
+        _inputs_and_outputs.reset(token)
+
+
+def input_path(path: PathLike) -> Path:
+    """The path of a file that is about to be read. Whatever opens a user's file goes through here."""
+    source = Path(path).expanduser()
+    inputs, outputs = _inputs_and_outputs.get((set(), set()))
+    inputs.add(source)
+    for target in outputs:
+        _refuse_same(source, target)
+    return source
 
 
 def output_path(path: PathLike) -> Path:
     """Resolve where a file will be written, and refuse a place that cannot hold one."""
-    target = Path(path).expanduser().resolve()
+    target = Path(path).expanduser()
     if target.is_dir():
         raise IsADirectoryError(f"Cannot write {path}: it is a folder. Give a file name.")
+    if _is_stream(target):
+        return target
+    target = target.resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: its folder does not exist. Create it first.")
+    if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+        raise PermissionError(f"Cannot write {path}: it or its folder is read-only. Give another name.")
+    inputs, outputs = _inputs_and_outputs.get((set(), set()))
+    outputs.add(target)
+    for source in inputs:
+        _refuse_same(source, target)
     return target
 
 
 @contextmanager
 def atomic_output(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path of the same name, which replaces `path` only if the block ends well."""
+    """Yield a scratch path of the same name, which replaces `path` only if the block ends well.
+
+    A pipe or a device is not replaced: the finished draft is written through it.
+    """
     target = output_path(path)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".writing-") as folder:
-        draft = Path(folder, target.name)
-        yield draft
+    if _is_stream(target):
+        with tempfile.TemporaryDirectory() as scratch:
+            yield (draft := Path(scratch, target.name))
+            with draft.open("rb") as source, target.open("ab") as sink:
+                shutil.copyfileobj(source, sink)
+        return
+    # Not a TemporaryDirectory: on Windows a file would carry its owner-only permissions out with it.
+    folder = target.with_name(f".writing-{secrets.token_hex(8)}")
+    folder.mkdir(0o700 if os.name == "posix" else 0o777)
+    try:
+        yield (draft := folder / target.name)
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe, a device, or a name for an open file, which the shell may have opened to append to."""
+    named = path.absolute()
+    if named.parent == Path("/dev/fd") or named in (Path("/dev/stdout"), Path("/dev/stderr")):
+        return True
+    return path.exists() and not path.is_file()
+
+
+def _refuse_same(source: Path, target: Path) -> None:
+    if source.is_file() and target.is_file() and source.samefile(target):
+        raise DataError(f"The output would overwrite an input, {source}. Give it another name.")
