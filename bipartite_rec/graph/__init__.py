@@ -1,6 +1,8 @@
 """User-item data as arrays, and its ways to and from NetworkX, pandas, SciPy and files."""
 
 from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike, as_biadjacency
+from bipartite_rec.graph.merging import merge
+from bipartite_rec.graph.parts import core, subset
 from bipartite_rec.graph.side import Side
 
-__all__ = ["Biadjacency", "GraphLike", "Side", "as_biadjacency"]
+__all__ = ["Biadjacency", "GraphLike", "Side", "as_biadjacency", "core", "merge", "subset"]

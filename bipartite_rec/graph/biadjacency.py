@@ -3,14 +3,14 @@
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar, cast
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.errors import DataError, require_attribute_name
+from bipartite_rec.errors import Argument, DataError, require_attribute_name
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import from_networkx, to_networkx
 from bipartite_rec.graph.side import KINDS, Side, id_index, node_order
@@ -133,7 +133,7 @@ class Biadjacency:
     def _users_with_dislikes(self) -> Side:
         return to_networkx.with_dislikes(self.user_side, self.item_side, self.disliked)
 
-    def link_numbers(self, name: str, purpose: str) -> np.ndarray:
+    def link_numbers(self, name: str, purpose: str | Argument) -> np.ndarray:
         """The edge attribute `name` as floats. `purpose` says in an error what needs one on every link."""
         values = self.link_values.get(name, np.full(self.matrix.nnz, None))
         numbers = np.asarray(pd.to_numeric(values, errors="coerce"), dtype=float)
@@ -141,8 +141,11 @@ class Biadjacency:
             value = values[faulty[0]]
             found = "has none" if value is None or value != value else f"has {value!r}"
             raise DataError(
-                f"{purpose} needs a number as {name!r} on every link, but {self._link_name(faulty[0])} "
-                f"{found}. Give every link one, or do without {purpose}."
+                purpose,
+                f" needs a number as {name!r} on every link, but {self._link_name(faulty[0])} {found}. "
+                "Give every link one, or do without ",
+                purpose,
+                ".",
             )
         return numbers
 
@@ -151,11 +154,13 @@ class Biadjacency:
         if weight is None:
             return self.matrix
         require_attribute_name(weight)
-        values = self.link_numbers(weight, f"weight={weight!r}")
+        values = self.link_numbers(weight, Argument("weight", weight))
         if (negative := np.flatnonzero(values < 0)).size:
             raise DataError(
                 f"Weights cannot be negative, but {self._link_name(negative[0])} has {weight} "
-                f"{values[negative[0]]:g}. Shift the values, or leave weight= out."
+                f"{values[negative[0]]:g}. Shift the values, or leave ",
+                Argument("weight"),
+                " out.",
             )
         matrix = with_values(self.matrix, values).copy()
         matrix.eliminate_zeros()
@@ -170,6 +175,14 @@ class Biadjacency:
         )
         return replace(self, matrix=matrix, link_values={k: v[kept] for k, v in self.link_values.items()})
 
+    def disliking(self, marked: np.ndarray) -> "Biadjacency":
+        """The same, with the links that are `marked` turned into dislikes."""
+        if not marked.any():
+            return self
+        disliked = replace(self, link_values={}).select_links(marked).matrix
+        disliked = disliked if self.disliked is None else disliked.maximum(self.disliked)
+        return replace(self.select_links(~marked), disliked=disliked)
+
     def _link_name(self, link: int) -> str:
         user = int(np.searchsorted(self.matrix.indptr, link, side="right")) - 1
         return (
@@ -183,6 +196,7 @@ class Biadjacency:
 
 
 GraphLike: TypeAlias = nx.Graph | Biadjacency
+SameKind = TypeVar("SameKind", bound=GraphLike)
 
 
 def as_biadjacency(G: GraphLike, *keep: str | None) -> Biadjacency:
@@ -191,6 +205,16 @@ def as_biadjacency(G: GraphLike, *keep: str | None) -> Biadjacency:
         return G
     wanted: Collection[str] = [name for name in keep if isinstance(name, str)]
     return Biadjacency(*from_networkx.unpack(G, None, wanted))
+
+
+def with_all_attributes(G: GraphLike) -> Biadjacency:
+    """Convert the input of a function that returns data."""
+    return G if isinstance(G, Biadjacency) else Biadjacency.from_graph(G)
+
+
+def in_kind_of(G: SameKind, B: Biadjacency) -> SameKind:
+    """`B`, as a graph if `G` is one."""
+    return cast(SameKind, B if isinstance(G, Biadjacency) else B.to_graph())
 
 
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:

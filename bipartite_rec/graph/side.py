@@ -87,6 +87,12 @@ class Side:
         """The titles as a pandas array, from which result tables take theirs."""
         return pd.Series(self.titles).array
 
+    def take(self, positions: np.ndarray) -> "Side":
+        """The nodes at `positions`."""
+        names = None if self.names is None else [self.names[p] for p in positions.tolist()]
+        attributes = {name: column[positions] for name, column in self.attributes.items()}
+        return Side(self.kind, self.ids[positions], names, attributes)
+
     def node_records(self) -> list[tuple[Hashable, dict[str, Any]]]:
         """The nodes with fresh attribute dicts, for ``add_nodes_from``."""
         side = KINDS.index(self.kind)
@@ -104,8 +110,8 @@ class Side:
             raise ValueError(f"Name one {self.kind} by its id, node name or title, not by {key!r}.")
         with suppress(KeyError, TypeError, pd.errors.InvalidIndexError):
             return [int(self.ids.get_loc(key))]
-        if str(key) in self._by_text:
-            return [self._by_text[str(key)]]
+        if str(key) in self.by_text:
+            return [self.by_text[str(key)]]
         if key in self._by_node:
             return [self._by_node[key]]
         return self._by_title.matches(key) if isinstance(key, str) else []
@@ -149,13 +155,14 @@ class Side:
             return np.argsort(distance, kind="stable")[:SUGGESTIONS].tolist()
         if by_title := self._by_title.nearest(text, SUGGESTIONS):
             return by_title
-        known = list(self._by_text)
+        known = list(self.by_text)
         if len(known) > _MOST_COMPARED:
             known = [i for i in known if i[:3] == text[:3]][:_MOST_COMPARED]
-        return [self._by_text[i] for i in get_close_matches(text, known, SUGGESTIONS, cutoff=0.0)]
+        return [self.by_text[i] for i in get_close_matches(text, known, SUGGESTIONS, cutoff=0.0)]
 
     @cached_property
-    def _by_text(self) -> dict[str, int]:
+    def by_text(self) -> dict[str, int]:
+        """The position of each id's text form."""
         return {str(i): position for position, i in enumerate(self.ids.tolist())}
 
     @cached_property

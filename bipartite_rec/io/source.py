@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from typing import IO, TypeAlias
 
 from bipartite_rec.errors import DataError
-from bipartite_rec.files import PathLike
+from bipartite_rec.files import PathLike, input_path
 from bipartite_rec.io.columns import listed
 from bipartite_rec.io.links import log
 from bipartite_rec.progress import Progress
@@ -75,7 +75,7 @@ def open_sources(path: PathLike) -> tuple[Source, Source | None]:
         return _from_folder(place, name)
     if place.suffix.lower() != ".zip":
         return _load(place, name), None
-    with reading(name, "a zip archive"), zipfile.ZipFile(place) as archive:
+    with reading(name, "a zip archive"), zipfile.ZipFile(input_path(place)) as archive:
         return _from_folder(zipfile.Path(archive), name)
 
 
@@ -103,6 +103,7 @@ def _load(entry: Entry, name: str) -> Source:
     file = PurePath(entry.name.lower())
     module = _COMPRESSIONS.get(file.suffix)
     data = bytearray()
+    entry = input_path(entry) if isinstance(entry, Path) else entry
     with reading(name, module or "a file"), entry.open("rb") as raw, Progress("Loading (MB)") as bar:
         stream: IO[bytes] = import_module(module).open(raw) if module else raw
         while piece := stream.read(_PIECE):

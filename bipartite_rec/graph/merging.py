@@ -1,0 +1,108 @@
+"""Two graphs as one."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bipartite_rec.errors import Argument, DataError, require_choice
+from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike, SameKind, in_kind_of, with_all_attributes
+from bipartite_rec.graph.pairs import link_pairs
+from bipartite_rec.graph.side import Side, id_index, node_order, object_array
+
+_IS_LINK = "\0is_link"  # a name that no edge attribute has
+
+
+def merge(G: SameKind, newer: GraphLike, repeats: str = "last") -> SameKind:
+    """Join two graphs: the nodes, links, dislikes and titles of both.
+
+    Parameters
+    ----------
+    G, newer
+        Graphs or `Biadjacency`s. The result is of the kind of `G`. The ids 7 and "7" are one node.
+    repeats
+        For a pair in both, "last" takes the link or dislike of `newer`. "sum" does so too, but adds up the
+        two links' ``rating`` and ``weight``; in a graph with neither, each link counts 1.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> may = br.Biadjacency.from_scipy([[40, 2]], items=["tea", "jam"])
+    >>> june = br.Biadjacency.from_scipy([[1, 3]], items=["tea", "oats"])
+    >>> br.merge(may, june, repeats="sum").to_graph()["user:0"]["item:tea"]
+    {'rating': 41.0}
+    """
+    require_choice("repeats", repeats, ("last", "sum"))
+    both = with_all_attributes(G), with_all_attributes(newer)
+    users, user_places = _joined(*(B.user_side for B in both))
+    items, item_places = _joined(*(B.item_side for B in both))
+    if users.names and items.names and (shared := set(users.names) & set(items.names)):
+        raise DataError(
+            f"The node {min(shared, key=str)!r} is a user in one graph and an item in the other. Rename one."
+        )
+    names = dict.fromkeys(name for B in both for name in B.link_values)
+    summed = ([name for name in ("rating", "weight") if name in names] or ["rating"]) * (repeats == "sum")
+    rows, columns, parts = [], [], []
+    for B, user_place, item_place in zip(both, user_places, item_places, strict=True):
+        amounts = {
+            name: B.link_numbers(name, Argument("repeats", "sum"))
+            if name in B.link_values
+            else np.ones(B.matrix.nnz)
+            for name in summed
+        }
+        for matrix, values in ((B.disliked, {}), (B.matrix, B.link_values | amounts)):
+            if matrix is not None:
+                pairs = matrix.tocoo()
+                rows.append(user_place[pairs.row])
+                columns.append(item_place[pairs.col])
+                parts.append(values | {_IS_LINK: np.full(pairs.nnz, matrix is B.matrix)})
+    values = {
+        name: _end_to_end([part.get(name, np.full(len(part[_IS_LINK]), np.nan)) for part in parts])
+        for name in dict.fromkeys([*names, *summed, _IS_LINK])
+    }
+    matrix, values = link_pairs(
+        (len(users), len(items)),
+        np.concatenate(rows),
+        np.concatenate(columns),
+        values,
+        dict.fromkeys(summed, "sum"),
+    )
+    is_link = values.pop(_IS_LINK)
+    about = both[0].graph_attributes | both[1].graph_attributes
+    B = Biadjacency(matrix, users, items, values, None, about).disliking(~is_link)
+    # The gaps that dislikes left made floats of whole numbers, such as times.
+    whole = {
+        name: column.astype(np.int64)
+        for name, column in B.link_values.items()
+        if name not in summed
+        and all(name in A.link_values and A.link_values[name].dtype.kind == "i" for A in both)
+    }
+    return in_kind_of(G, replace(B, link_values=B.link_values | whole))
+
+
+def _end_to_end(columns: list[np.ndarray]) -> np.ndarray:
+    numeric = all(column.dtype.kind in "biuf" for column in columns)
+    return np.concatenate(columns, dtype=None if numeric else object)
+
+
+def _joined(old: Side, new: Side) -> tuple[Side, tuple[np.ndarray, np.ndarray]]:
+    """The nodes of both sides, and the position among them of each node of either."""
+    if old.ids.dtype == new.ids.dtype != object:
+        known = old.ids.get_indexer(new.ids)
+    else:
+        known = np.array([old.by_text.get(str(i), -1) for i in new.ids.tolist()], np.intp)
+    added = np.flatnonzero(known < 0)
+    known[added] = len(old) + np.arange(len(added))
+    attributes: dict[str, np.ndarray] = {}
+    named = old.names is not None or new.names is not None
+    for side, places in ((new, known), (old, np.arange(len(old)))):
+        own_ids = {f"{side.kind}_id": object_array(side.ids.tolist())} if named and side.names is None else {}
+        for name, column in (own_ids | side.attributes).items():
+            joined = attributes.setdefault(name, np.full(len(old) + len(added), None))
+            lacking = pd.isna(joined[places]) | (name == f"{side.kind}_id")
+            joined[places[lacking]] = column[lacking]
+    ids = id_index(old.ids.tolist() + new.ids[added].tolist())
+    names = old.nodes + [new.nodes[position] for position in added.tolist()] if named else None
+    order = node_order(ids)
+    rank = np.argsort(order)
+    return Side(old.kind, ids, names, attributes).take(order), (rank[: len(old)], rank[known])
