@@ -12,7 +12,7 @@ from bipartite_rec.plot.drawing.community_links import CommunityLinks, table_of
 from bipartite_rec.plot.drawing.palette import MUTED, REST, fill, ink, tint
 from bipartite_rec.plot.drawing.text import shorten
 from bipartite_rec.plot.drawing.wording import SIDES, Sides, capital, counted, names_of, require_sides
-from bipartite_rec.plot.map.embedding import by_stress, level
+from bipartite_rec.plot.map.embedding import by_stress
 from bipartite_rec.plot.map.node_link import Scene
 
 _EVERY_NODE_UP_TO = 250
@@ -78,7 +78,7 @@ def _every_node(
         np.diff(links.indptr),
         np.repeat([USER_MARK, ITEM_MARK], (users, items)),
         links,
-        level(by_stress(links, groups.labels, np.random.default_rng(seed))),
+        by_stress(links, np.random.default_rng(seed)),
     )
     box = canvas.header(title, f"{table.verdict} Size: number of links.{groups.gray_note(nodes)}")
     box = canvas.key(box, [(counted(users, sides[0]), USER_MARK), (counted(items, sides[1]), ITEM_MARK)])

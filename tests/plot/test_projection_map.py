@@ -6,7 +6,6 @@ from scipy.spatial import KDTree
 
 import bipartite_rec as br
 from bipartite_rec.plot.map.contents import closeness, mappable, thinned
-from bipartite_rec.plot.map.repulsion import repel
 from tests.figures import assert_clean, islands, marks, movie_groups, movies, texts, wording
 from tests.strategies import random_links
 
@@ -117,12 +116,3 @@ def test_layout_places_every_node_beside_its_kind():
 def test_refusals(options, message):
     with pytest.raises(ValueError, match=message):
         br.plot.projection(br.datasets.southern_women(), **options)
-
-
-def test_repulsion_equals_its_formula():
-    xy = np.random.default_rng(0).normal(size=(2, 37)).astype(np.float32)
-    found = np.zeros((3, 37), np.float32)
-    repel(*xy, *found)
-    offsets = xy[:, :, None] - xy[:, None]
-    near = 1 / (1 + (offsets**2).sum(axis=0))
-    np.testing.assert_allclose(found, [*(offsets * near**2).sum(axis=2), near.sum(axis=1)], atol=1e-4)

@@ -1,5 +1,7 @@
 """The colors of every figure."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.colors import to_rgba_array
 
@@ -22,8 +24,16 @@ MUTED = "#5d6269"
 FAINT = "#e7e8ea"
 REST = len(COLORS)  # the shade of every community that has no color of its own
 
+NUMBER_COLORS = "viridis"
+
 _SHADES = to_rgba_array([*COLORS, GRAY])
 _LIGHTEST_TEXT = 0.17  # the luminance up to which text has a contrast of 4.5 to 1
+
+
+def shades_for(numbers: Sequence[int]) -> dict[int, int]:
+    """A shade for each of up to ten communities. One numbered under 10 has its own, in every figure."""
+    free = (shade for shade in range(REST) if shade not in numbers)
+    return {number: number if number < REST else next(free) for number in sorted(numbers)}
 
 
 def fill(shades: np.ndarray | int, alpha: float | np.ndarray = 1.0) -> np.ndarray:

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from numbers import Number
 from typing import Any
 
+from bipartite_rec.communities import Communities
 from bipartite_rec.graph import Side
 from bipartite_rec.graph.titles import split_title
 
 Sides = tuple[str, str]
 SIDES: Sides = ("users", "items")
+_CODE = re.compile(r"[\w:.-]{0,8}?\d[\da-zA-Z-]*")  # 17, u17, item_17, B00004TZY8, a UUID
 
 
 def require_sides(sides: Any) -> None:
@@ -43,6 +45,14 @@ def title_of(side: Side, position: int) -> str | None:
     return None if title is None or title != title else one_line(title) or None
 
 
+def has_names(side: Side) -> bool:
+    """Whether the nodes' names tell a reader anything, as titles and species do and codes do not."""
+    if side.titles is not None:
+        return True
+    sample = side.ids[:: len(side) // 200 + 1].tolist()
+    return 2 * sum(bool(_CODE.fullmatch(str(own))) for own in sample) < len(sample)
+
+
 def full_name(side: Side, position: int) -> str:
     """A node's title, else its id; a bare number says which side it is on."""
     own = side.ids[position]
@@ -60,3 +70,21 @@ def _plain(title: str, dated: bool = False) -> str:
     names, year = split_title(title)
     # Without a year it is no catalogue title, and its brackets may matter.
     return title if year is None else names[0] + (f" ({year})" if dated else "")
+
+
+def community_names(communities: Communities, numbers: Iterable[int]) -> dict[int, list[str]]:
+    """What to call each community: its given name, the items that most set it apart, or its number."""
+    side, given = communities.sides[-1], getattr(communities, "names", None) or {}
+    names: dict[int, list[str]] = {number: [] for number in numbers}
+    if has_names(side) and names.keys() - given.keys():
+        best = communities.characteristic_items(4)
+        best = best[best["community"].isin(names)]
+        position = {node: place for place, node in enumerate(side.nodes)}
+        for number, name in zip(
+            best["community"], names_of(side, map(position.get, best["node"])), strict=True
+        ):
+            names[number].append(name)
+    return {
+        number: [one_line(given[number])] if number in given else own or [f"Community {number}"]
+        for number, own in names.items()
+    }

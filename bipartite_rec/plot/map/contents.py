@@ -113,8 +113,7 @@ class Atlas:
         return leiden(links, resolution=1.5)
 
     def positions(self, seed: int) -> np.ndarray:
-        links = self.links.maximum(self._home_links).tocsr()
-        return embed(links, self.groups.labels[self.nodes], self.districts.labels, seed)
+        return embed(self.links, seed)
 
     def caption(self, noun: str) -> str:
         if len(self.shown) == len(self.side):
