@@ -1,6 +1,7 @@
 """Hold links out, and measure how well models find them again."""
 
-from bipartite_rec.evaluation.experiment import Evaluation, evaluate
+from bipartite_rec.evaluation.experiment import evaluate
+from bipartite_rec.evaluation.result import Evaluation
 from bipartite_rec.evaluation.splits import split
 from bipartite_rec.evaluation.tuning import tune
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from bipartite_rec.errors import DataError
@@ -27,6 +28,15 @@ def aligned(train: Biadjacency, probe: Biadjacency) -> tuple[Biadjacency, sparse
         )
     if not held.nnz:
         raise DataError("The probe is empty: it has no links to look for. Make one with split(G).")
+    for side, rows, linked in (
+        (users, train_rows, np.flatnonzero(np.diff(held.indptr))),
+        (items, train_columns, held.indices),
+    ):
+        if rows is not None and not np.isin(linked, rows).any():
+            raise DataError(
+                f"Train and probe share no {side.kind}: one has {side.describe(rows[:1].tolist())}, "
+                f"the other {side.describe(linked[:1].tolist())}. Give both the same ids."
+            )
     if (both := train.matrix.multiply(held)).nnz:
         user, item = (int(axis[0]) for axis in both.nonzero())
         raise DataError(
@@ -36,23 +46,24 @@ def aligned(train: Biadjacency, probe: Biadjacency) -> tuple[Biadjacency, sparse
     return train, held
 
 
+def positions_in(known: pd.Index, ids: pd.Index) -> np.ndarray:
+    """Where each of `ids` is among the `known`, or -1."""
+    found = known.get_indexer(ids)
+    if (known.dtype != ids.dtype or known.dtype == object) and (found < 0).any():
+        # One odd id makes a file's whole column text, and "7" there is the 7 of the other file.
+        by_text = {str(i): position for position, i in enumerate(known.tolist())}
+        found = np.where(found >= 0, found, [by_text.get(str(i), -1) for i in ids.tolist()])
+    return found
+
+
 def _united(own: Side, other: Side) -> tuple[Side, np.ndarray | None, np.ndarray | None]:
     """Both sides as one, and the new position of each node of either; None where nothing moves."""
     if own.ids.equals(other.ids):
         return own, None, None
-    found = own.ids.get_indexer(other.ids)
-    if own.ids.dtype != other.ids.dtype:
-        # One odd id makes a file's whole column text, and "7" there is the 7 of the other file.
-        by_text = {str(i): position for position, i in enumerate(own.ids.tolist())}
-        found = np.where(found >= 0, found, [by_text.get(str(i), -1) for i in other.ids.tolist()])
+    found = positions_in(own.ids, other.ids)
     new = np.flatnonzero(found < 0)
     if not len(new):
         return own, None, found
-    if len(new) == len(other) and own.kind == "user":
-        raise DataError(
-            f"Train and probe share no user: one has {own.describe([0])}, the other {other.describe([0])}. "
-            "Give both the same ids."
-        )
     found[new] = len(own) + np.arange(len(new))
     ids = id_index(own.ids.tolist() + other.ids[new].tolist())
     order = node_order(ids)

@@ -2,77 +2,26 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bipartite_rec.engine.csr import rows_of
-from bipartite_rec.errors import require_choice, require_count
+from bipartite_rec.errors import Argument, UsageError, require_choice, require_count
 from bipartite_rec.evaluation.align import aligned
-from bipartite_rec.evaluation.metrics import AT_LENGTH, accuracy, variety
+from bipartite_rec.evaluation.metrics import AT_LENGTH, Placement, column_names, variety
+from bipartite_rec.evaluation.ready_lists import place_in_lists
+from bipartite_rec.evaluation.result import Evaluation, model_index
 from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.recommenders import Recommender
 
-Models = Recommender | Iterable[Recommender] | Mapping[str, Recommender]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
-    """How each model did. `evaluate` makes it, and in Jupyter it displays the main columns of its table.
-
-    Attributes
-    ----------
-    table
-        A row for each model, by name: ``ranking_score``; ``hitting_rate@L``, ``precision@L``, ``recall@L``,
-        ``ndcg@L``, ``coverage@L``, ``diversity@L`` and ``novelty@L`` for each length L;
-        ``fit_seconds`` and ``rank_seconds``.
-    """
-
-    table: pd.DataFrame
-    _users: pd.Index
-    _items: pd.Index
-    _candidates: np.ndarray
-    _positions: list[np.ndarray]
-
-    @cached_property
-    def ranks(self) -> pd.DataFrame:
-        """A row for each model and probe link: model, user, item, position (from 1) and r."""
-        links = np.tile(np.arange(len(self._users)), len(self.table))
-        positions = np.concatenate(self._positions).astype(np.int64)
-        return pd.DataFrame(
-            {
-                "model": self.table.index.repeat(len(self._users)),
-                "user": self._users[links],
-                "item": self._items[links],
-                "position": positions,
-                "r": positions / self._candidates[links],
-            }
-        )
-
-    def _digest(self) -> tuple[str, pd.DataFrame]:
-        lengths = [column.removeprefix("ndcg") for column in self.table if column.startswith("ndcg")]
-        length = "@20" if "@20" in lengths else lengths[0]
-        shown = self.table[["ranking_score", *(metric + length for metric in AT_LENGTH)]].round(4)
-        return (
-            f"{len(self._users):,} probe links. A lower ranking_score is better; .table has every column.",
-            shown,
-        )
-
-    def __repr__(self) -> str:
-        caption, shown = self._digest()
-        return f"{caption}\n{shown.to_string()}"
-
-    def _repr_html_(self) -> str:
-        caption, shown = self._digest()
-        return f"<p>{caption}</p>{shown.to_html()}"
+Model = Recommender | pd.DataFrame
 
 
 def evaluate(
-    models: Models,
+    models: Model | Iterable[Model] | Mapping[Any, Model],
     train: GraphLike,
     probe: GraphLike,
     *,
@@ -85,7 +34,10 @@ def evaluate(
     Parameters
     ----------
     models
-        A list of models, or a dict of them by name.
+        A list of models, or a dict of them by name. Each is one of this package's; or any object with
+        ``fit(B)``, which gets a `Biadjacency`, and ``score_users(rows)``, which gets row numbers of
+        ``B.matrix`` and returns a dense array of rows x items; or a table of ready-made lists, with the
+        columns user, item and rank. A metric that such lists are too short for is NaN.
     train, probe
         Graphs or `Biadjacency` objects with no link in common, such as `split` returns. They are
         matched by id, and a user or item that only the probe has joins without training links.
@@ -108,11 +60,12 @@ def evaluate(
     named = _by_name(models)
     lengths = sorted({require_count("at", length) for length in (at if isinstance(at, Iterable) else [at])})
     if not lengths:
-        raise ValueError("at must hold one list length at least, as in at=[10].")
+        raise UsageError("Give one list length at least, as in ", Argument("at", [10]), ".")
     require_choice("hide_disliked", hide_disliked, (True, False))
-    attributes = {name for model in named.values() for name in model._link_attributes()}
+    to_fit = [model for model in named.values() if isinstance(model, Recommender)]
+    attributes = {name for model in to_fit for name in model._link_attributes()}
     B, held = aligned(as_biadjacency(train, *attributes), as_biadjacency(probe))
-    for model in named.values():
+    for model in to_fit:
         model._refuse_leaks(B)
 
     counts = np.diff(held.indptr)
@@ -120,51 +73,59 @@ def evaluate(
     users = np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :]
     hidden = B.matrix + (B.disliked > held) if hide_disliked and B.disliked is not None else B.matrix
     skip, sought = rows_of(hidden[users]), rows_of(held[users])
-    owners = users.repeat(counts[users])
-    in_node_order = np.argsort(owners, kind="stable")
-    candidates = (len(B.items) - skip.lengths).repeat(counts[users])
+    in_node_order = np.argsort(users.repeat(counts[users]), kind="stable")
+    candidates = (len(B.items) - np.diff(hidden.indptr)).repeat(counts)
     item_degrees = np.bincount(B.matrix.indices, minlength=len(B.items))
 
-    rows, positions = [], []
-    for model in named.values():
-        started = time.perf_counter()
-        copy = model.with_parameters()._fit(B, train)
-        fitted = time.perf_counter()
-        lists = copy._lists(copy._fitted.everyone.take(users), skip, lengths[-1], sought, executor)
-        seconds = [fitted - started, time.perf_counter() - fitted]
-        values = accuracy(lists.positions, counts[users], lengths) | variety(
-            lists.items, item_degrees, len(B.users), lengths
-        )
-        by_length = [values[f"{metric}@{length}"] for metric in AT_LENGTH for length in lengths]
-        rows.append([np.mean(lists.positions / candidates), *by_length, *seconds])
-        positions.append(lists.positions[in_node_order])
+    rows, placements = {}, {}
+    # Ready-made lists go first, so that a fault in one shows before any long fit.
+    for name, model in sorted(named.items(), key=lambda pair: isinstance(pair[1], Recommender)):
+        if isinstance(model, Recommender):
+            started = time.perf_counter()
+            copy = model.with_parameters()._fit(B, train)
+            fitted = time.perf_counter()
+            lists = copy._lists(copy._fitted.everyone.take(users), skip, lengths[-1], sought, executor)
+            seconds = {"fit_seconds": fitted - started, "rank_seconds": time.perf_counter() - fitted}
+            top, positions, reach = lists.items, lists.positions, np.inf
+        else:
+            top, positions, reach = place_in_lists(name, model, B, users, skip, sought, lengths[-1])
+            seconds = {}
+        placements[name] = Placement(counts[counts > 0], candidates, positions[in_node_order], reach)
+        reached = [length for length in lengths if length <= reach]
+        rows[name] = placements[name].accuracy(lengths) | variety(top, item_degrees, len(B.users), reached)
+        rows[name] |= seconds
 
-    columns = [
-        "ranking_score",
-        *(f"{m}@{length}" for m in AT_LENGTH for length in lengths),
-        "fit_seconds",
-        "rank_seconds",
-    ]
-    table = pd.DataFrame(np.array(rows), pd.Index(list(named), name="model"), columns)
-    return Evaluation(
-        table, B.users.repeat(counts), B.items[held.indices], candidates[in_node_order], positions
-    )
+    columns = [*column_names(AT_LENGTH, lengths), "fit_seconds", "rank_seconds"]
+    values = np.array([[rows[name].get(column, np.nan) for column in columns] for name in named])
+    links = {
+        "user": B.users.repeat(counts),
+        "item": B.items[held.indices],
+        "user_degree": np.diff(B.matrix.indptr).repeat(counts),
+        "item_degree": item_degrees[held.indices],
+    }
+    table = pd.DataFrame(values, model_index(list(named)), columns)
+    return Evaluation(table, lengths, pd.DataFrame(links), {name: placements[name] for name in named})
 
 
-def _by_name(models: Models) -> dict[str, Recommender]:
-    given = list(
-        models.values()
-        if isinstance(models, Mapping)
-        else models
-        if isinstance(models, Iterable)
-        else [models]
-    )
-    if not given or not all(isinstance(model, Recommender) for model in given):
-        raise ValueError(f"models must be a list or a dict of models, as in [NBI(), CF()], not {models!r}.")
+def _by_name(models: Any) -> dict[Hashable, Model]:
     if isinstance(models, Mapping):
-        return dict(models)
-    named, seen = {}, Counter[str]()
-    for model in given:
-        seen[model.name] += 1
-        named[model.name if seen[model.name] == 1 else f"{model.name} {seen[model.name]}"] = model
+        named = {name: _checked(model) for name, model in models.items()}
+    else:
+        alone = isinstance(models, pd.DataFrame | str) or hasattr(models, "fit")
+        named, seen = {}, Counter[str]()
+        for model in map(_checked, models if isinstance(models, Iterable) and not alone else [models]):
+            name = model.name if isinstance(model, Recommender) else "lists"
+            seen[name] += 1
+            named[name if seen[name] == 1 else f"{name} {seen[name]}"] = model
+    if not named:
+        raise UsageError("models must be a list or a dict of one model at least, as in [NBI(), CF()].")
     return named
+
+
+def _checked(model: Any) -> Model:
+    if isinstance(model, Recommender | pd.DataFrame):
+        return model
+    raise UsageError(
+        "models must be a list or a dict of models such as NBI(), of objects with fit(B) and "
+        f"score_users(rows), or of tables with the columns user, item and rank, not of {model!r:.80}."
+    )

@@ -1,27 +1,79 @@
 """The columns of an evaluation's table, from where the probe links stand and what the lists hold."""
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-AT_LENGTH = ("hitting_rate", "precision", "recall", "ndcg", "coverage", "diversity", "novelty")
+from bipartite_rec.errors import Argument, UsageError
+
+ACCURACY = ("hitting_rate", "precision", "recall", "ndcg", "map", "mrr")
+VARIETY = ("coverage", "diversity", "novelty")
+AT_LENGTH = ACCURACY + VARIETY
 
 
-def accuracy(positions: np.ndarray, probe_counts: np.ndarray, lengths: Sequence[int]) -> dict[str, float]:
-    """`positions` holds each user's probe links in turn, and `probe_counts` how many each user has."""
-    users = len(probe_counts)
-    owners = np.repeat(np.arange(users), probe_counts)
-    ideal_gains = np.cumsum(1 / np.log2(np.arange(probe_counts.max()) + 2))
-    columns = {}
-    for length in lengths:
-        hits = np.flatnonzero(positions <= length)
-        counts = probe_counts[owners[hits]]
-        gains = 1 / np.log2(positions[hits] + 1.0) / ideal_gains[:length].take(counts - 1, mode="clip")
-        columns[f"hitting_rate@{length}"] = len(hits) / len(positions)
-        columns[f"precision@{length}"] = len(hits) / length / users
-        columns[f"recall@{length}"] = float((1 / counts).sum()) / users
-        columns[f"ndcg@{length}"] = float(gains.sum()) / users
-    return columns
+def parse_metric(metric: Any, names: Sequence[str]) -> tuple[str, int]:
+    """The name and the length in a text such as "ndcg@20". The ranking score has none, and gets 1."""
+    name, _, length = str(metric).partition("@")
+    if metric != "ranking_score" and not (name in names and length.isdecimal() and length[0] != "0"):
+        raise UsageError(
+            Argument("metric", bare=True),
+            f" must be 'ranking_score', or one of {', '.join(names)} with a length as in 'ndcg@20', "
+            f"not {metric!r}.",
+        )
+    return name, int(length or 1)
+
+
+def column_names(metrics: Sequence[str], lengths: Sequence[int]) -> list[str]:
+    return ["ranking_score", *(f"{metric}@{length}" for metric in metrics for length in lengths)]
+
+
+class Placement(NamedTuple):
+    """Where one model put the probe links, which come user by user."""
+
+    counts: np.ndarray  # each user's probe links, one at least
+    candidates: np.ndarray  # for each link, the number that its user has
+    positions: np.ndarray  # from 1; NaN for a link that a ready-made list lacks
+    reach: float = np.inf  # the greatest length at which the lists can be judged
+
+    @property
+    def owners(self) -> np.ndarray:
+        return np.arange(len(self.counts)).repeat(self.counts)
+
+    def only(self, links: np.ndarray) -> "Placement":
+        """As if the probe held just the links of this mask."""
+        counts = np.bincount(self.owners[links])
+        return Placement(counts[counts > 0], self.candidates[links], self.positions[links], self.reach)
+
+    def weights(self, column: str) -> np.ndarray:
+        """What each user counts for: the papers' two metrics are means over links, the rest over users."""
+        over_links = column.startswith(("ranking_score", "hitting_rate"))
+        return self.counts if over_links else np.ones_like(self.counts)
+
+    def by_user(self, lengths: Sequence[int]) -> dict[str, np.ndarray]:
+        """Each user's own value of every column of accuracy."""
+        counts, everyone = self.counts, self.owners
+        users = len(counts)
+        columns = {"ranking_score": np.bincount(everyone, self.positions / self.candidates) / counts}
+        found = np.flatnonzero(self.positions <= max(lengths))
+        keys = np.sort(everyone[found] << 32 | self.positions[found].astype(np.int64))
+        owners, positions = keys >> 32, keys & 0xFFFFFFFF
+        hits_so_far = np.arange(1, len(keys) + 1) - np.searchsorted(owners, np.arange(users))[owners]
+        terms = 1 / np.log2(positions + 1), hits_so_far / positions, (hits_so_far == 1) / positions
+        ideal_gains = np.cumsum(1 / np.log2(np.arange(counts.max()) + 2))
+        for length in lengths:
+            within = np.flatnonzero(positions <= length)
+            hits = np.bincount(owners[within], minlength=users)
+            gains, precisions, first = (np.bincount(owners[within], term[within], users) for term in terms)
+            ideal = ideal_gains[:length].take(counts - 1, mode="clip")
+            values = hits / counts, hits / length, hits / counts, gains / ideal, precisions / counts, first
+            for metric, value in zip(ACCURACY, values, strict=True):
+                columns[f"{metric}@{length}"] = value if length <= self.reach else np.full(users, np.nan)
+        return columns
+
+    def accuracy(self, lengths: Sequence[int]) -> dict[str, float]:
+        weighted = ((name, values, self.weights(name)) for name, values in self.by_user(lengths).items())
+        return {name: (values * weights).sum() / weights.sum() for name, values, weights in weighted}
 
 
 def variety(
@@ -34,10 +86,10 @@ def variety(
     columns: dict[str, float] = {}
     for length in lengths:
         listed += np.bincount((lists[:, counted:length] + 1).ravel(), minlength=len(listed) + 1)[1:]
-        counted = length
+        counted, entries = length, listed.sum()
         # An item on c lists is shared by c (c - 1) ordered pairs of users.
         shared = float((listed * (listed - 1)).sum())
         columns[f"coverage@{length}"] = np.count_nonzero(listed) / len(listed)
         columns[f"diversity@{length}"] = 1 - shared / pairs / length if pairs else np.nan
-        columns[f"novelty@{length}"] = float((listed * surprisal).sum() / listed.sum())
+        columns[f"novelty@{length}"] = (listed * surprisal).sum() / entries if entries else np.nan
     return columns

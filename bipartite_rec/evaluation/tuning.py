@@ -6,13 +6,15 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.evaluation.experiment import evaluate
-from bipartite_rec.evaluation.metrics import AT_LENGTH
-from bipartite_rec.evaluation.splits import split
-from bipartite_rec.graph import GraphLike
+from bipartite_rec.evaluation.metrics import AT_LENGTH, parse_metric
+from bipartite_rec.evaluation.splits import cutoff_for, split
+from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.recommenders import Recommender
 
 Model = TypeVar("Model", bound=Recommender)
+_SHARE = 0.1
 
 
 def tune(
@@ -21,12 +23,14 @@ def tune(
     grid: Mapping[str, Iterable[Any]] | None = None,
     *,
     metric: str = "ndcg@20",
+    by: str | None = None,
+    cutoff: Any = None,
     seed: int = 0,
 ) -> Model:
     """Try each combination in `grid`, and return the best copy of `model`, fitted on all of `train`.
 
-    A tenth of the training links is held out to compare on: each user's latest if any trial has a
-    ``half_life``, else a random tenth. The result's ``trials`` has a row for each combination, best first.
+    Part of the training links is held out to compare on. The result's ``trials`` has a row for each
+    combination, best first.
 
     Parameters
     ----------
@@ -38,6 +42,10 @@ def tune(
         The values to try, by argument; without it, the model's own ``grid``.
     metric
         A column of `Evaluation.table`. The lowest ``ranking_score`` wins, and the highest of any other.
+    by, cutoff
+        Which part, as for `split`; choose as you split the data. "cutoff" without a date holds out the
+        latest tenth. With neither, it is "time" if a trial has a ``half_life``, "cutoff" if one reads
+        times otherwise, and else "random".
     seed
         Decides which links are held out.
 
@@ -49,24 +57,28 @@ def tune(
     ['lam', 'ndcg@5']
     """
     if not isinstance(model, Recommender):
-        raise ValueError(f"model must be a model, as in Hybrid(), not {model!r}.")
-    name, _, length = str(metric).partition("@")
-    if metric != "ranking_score" and not (name in AT_LENGTH and length.isdecimal() and length[0] != "0"):
-        raise ValueError(
-            f"metric must be 'ranking_score', or one of {AT_LENGTH} "
-            f"with a length as in 'ndcg@20', not {metric!r}."
-        )
+        raise UsageError(f"model must be a Recommender, as in Hybrid(), not {model!r:.80}.")
+    _, length = parse_metric(metric, AT_LENGTH)
     choices = _choices(model.grid if grid is None else grid)
     combinations = [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
     trials = [model.with_parameters(**combination) for combination in combinations]
-    by = "random" if all(trial.half_life is None for trial in trials) else "time"
-    inner, held = split(train, 0.1, by=by, seed=seed)
+    if cutoff is None:
+        by = _fair_split(trials) if by is None else by
+        cutoff = cutoff_for(as_biadjacency(train, "time"), _SHARE) if by == "cutoff" else None
+    inner, held = split(train, _SHARE, by=by, cutoff=cutoff, seed=seed)
     table = pd.DataFrame(combinations, index=range(len(trials)), dtype=object)
-    table[metric] = evaluate(trials, inner, held, at=int(length or 1)).table[metric].to_numpy()
+    table[metric] = evaluate(trials, inner, held, at=length).table[metric].to_numpy()
     table = table.infer_objects().sort_values(metric, ascending=metric == "ranking_score", kind="stable")
     best = trials[table.index[0]].fit(train)
     best.trials = table.reset_index(drop=True)
     return best
+
+
+def _fair_split(trials: list[Model]) -> str:
+    """A random split would show a model that reads times the links around each hidden one."""
+    if any(trial.half_life is not None for trial in trials):
+        return "time"
+    return "cutoff" if any("time" in trial._link_attributes() for trial in trials) else "random"
 
 
 def _choices(grid: Any) -> dict[str, list[Any]]:
@@ -76,6 +88,7 @@ def _choices(grid: Any) -> dict[str, list[Any]]:
         choices = {name: list(values) for name, values in grid.items()}
         if all(choices.values()):
             return choices
-    raise ValueError(
-        f"grid must give a list of values for each argument, as in {{'lam': [0.1, 0.3]}}, not {grid!r}."
+    raise UsageError(
+        Argument("grid", bare=True),
+        f" must give a list of values for each argument, as in {{'lam': [0.1, 0.3]}}, not {grid!r}.",
     )

@@ -30,6 +30,10 @@ def plain_table(model, train, probe, lengths):
             f"precision@{L}": np.mean([len(hits[u]) / L for u in lists]),
             f"recall@{L}": np.mean([len(hits[u]) / len(places[u]) for u in lists]),
             f"ndcg@{L}": np.mean([sum(1 / math.log2(p + 1) for p in hits[u]) / ideal[u] for u in lists]),
+            f"map@{L}": np.mean(
+                [sum(sum(q <= p for q in hits[u]) / p for p in hits[u]) / len(places[u]) for u in lists]
+            ),
+            f"mrr@{L}": np.mean([1 / min(hits[u], default=math.inf) for u in lists]),
             f"coverage@{L}": len(set().union(*tops)) / A.shape[1],
             f"diversity@{L}": np.mean([1 - len(a & b) / L for a, b in pairs]) if pairs else np.nan,
             f"novelty@{L}": np.mean([math.log2(len(A) / max(A[:, j].sum(), 1)) for top in tops for j in top]),
@@ -149,8 +153,8 @@ def test_misuse_is_named():
         (([br.NBI()], train, graph([(1, "E1")])), {}, "share no user"),
         (([br.NBI], train, probe), {}, "models must be"),
         (([], train, probe), {}, "models must be"),
-        (([br.NBI()], train, probe), {"at": [0]}, "at must"),
-        (([br.NBI()], train, probe), {"at": []}, "at must"),
+        (([br.NBI()], train, probe), {"at": [0]}, "at must|length"),
+        (([br.NBI()], train, probe), {"at": []}, "at must|length"),
     ]:
         with pytest.raises(ValueError, match=cause):
             br.evaluate(*arguments, **options)
