@@ -1,57 +1,53 @@
 """What every model can do, written once."""
 
-import inspect
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any, ClassVar, Self
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from bipartite_rec.engine.csr import Links, Rows, links_of, one_row, rows_of, side_by_side, starts_of
-from bipartite_rec.engine.lists import Lists, Popularity, Scorer, Sources
-from bipartite_rec.errors import DataError, require_count
-from bipartite_rec.files import PathLike
-from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
+from bipartite_rec.engine.csr import Rows, one_row, single_entries
+from bipartite_rec.engine.lists import Lists, Sources
+from bipartite_rec.errors import (
+    Argument,
+    DataError,
+    UsageError,
+    require_choice,
+    require_count,
+    require_number,
+)
 from bipartite_rec.memory import require_memory
-from bipartite_rec.recommenders.storage import write_model
+from bipartite_rec.recommenders.fitted import Learned as Learned
+from bipartite_rec.recommenders.model import Model
+from bipartite_rec.recommenders.serving.candidates import positions_of
+from bipartite_rec.recommenders.serving.tables import explanation_table, list_table
+from bipartite_rec.recommenders.serving.variety import pool_size, varied
 
-Learned = dict[str, np.ndarray]
+Names = Iterable[Hashable]
+Conditions = Mapping[str, Any]
 _ROW_BYTES = 80
-_signature: Callable[[Any], inspect.Signature] = cache(inspect.signature)
+_REASON_BYTES = 100
 
 
-@dataclass
-class Fitted:
-    """All that a model holds after `fit`."""
+class _Request(NamedTuple):
+    """What a caller asks of each list, checked."""
 
-    graph: Biadjacency
-    learned: Learned
-    scorer: Scorer
-    everyone: Sources
-    popularity: Popularity
-
-    @cached_property
-    def seen(self) -> Rows:
-        """What each user has or disliked."""
-        B = self.graph
-        return (
-            rows_of(B.matrix) if B.disliked is None else side_by_side(rows_of(B.matrix), rows_of(B.disliked))
-        )
+    n: int
+    allowed: np.ndarray | None
+    reasons: int
+    variety: float
 
 
-class Recommender(ABC):
+class Recommender(Model):
     """The contract of every model.
 
     A user or an item may be named by its id, the id as text, its node name or its title. A list
     never holds an item that the user has or disliked. Equal scores go to the item with more links,
     then to the first in node order, so a user with no links gets the popular items. Scores are float32.
 
-    A subclass keeps each argument of its constructor as an attribute of that name,
-    and defines `_scorer`.
+    A model of your own is a subclass that keeps each argument of its constructor as an attribute of that
+    name, and defines ``learn(B)`` and ``score_users(rows)``. If it also defines ``score_baskets(baskets)``,
+    which gets a sparse matrix of newcomers x items, it has `recommend_for`, `similar` and `similar_all`.
 
     Examples
     --------
@@ -61,197 +57,255 @@ class Recommender(ABC):
       user item  rank  score
     0  ann    y     1   0.25
     1  ann    z     2   0.00
+    >>> class Paths(br.Recommender):
+    ...     def learn(self, B):
+    ...         self.A = B.matrix
+    ...     def score_users(self, rows):
+    ...         return (self.A[rows] @ self.A.T @ self.A).toarray()
+    >>> Paths().fit(B).recommend("ann", n=1)
+      user item  rank  score
+    0  ann    y     1    1.0
     """
 
-    grid: ClassVar[dict[str, tuple[Any, ...]]] = {}
-    """The values that `tune` tries, by argument."""
-    explained_by: ClassVar[str] = "item"
-    """Whether the sources in `explain` are items or users."""
-    trials: pd.DataFrame | None = None
-    """On a model that `tune` returned: each combination that it tried, best first."""
-    weight: str | None = None
-    half_life: float | None = None
-    _state: Fitted | None = None
+    def recommend(
+        self,
+        user: Hashable,
+        n: int = 10,
+        among: Names | None = None,
+        *,
+        where: Conditions | None = None,
+        missing: str = "raise",
+        reasons: int = 0,
+        variety: float = 0.0,
+    ) -> pd.DataFrame:
+        """The best `n` items for `user`: user, item, rank, score, any title, and any reasons.
 
-    def fit(self, G: GraphLike) -> Self:
-        """Learn from a bipartite graph or a `Biadjacency`, and return the model."""
-        return self._fit(as_biadjacency(G, *self._link_attributes()), G)
-
-    def recommend(self, user: Hashable, n: int = 10, among: Iterable[Hashable] | None = None) -> pd.DataFrame:
-        """The best `n` items for `user`, out of `among` if given: user, item, rank, score and any title."""
-        users = np.array([self.graph.user_side.locate(user)])
-        skip = self._fitted.seen.part(slice(users[0], users[0] + 1))
-        if among is not None:
-            barred = np.ones(len(self.graph.items), bool)
-            barred[self.graph.item_side.locate_all(among)] = False
-            barred[skip.columns] = True
-            skip = one_row(np.flatnonzero(barred))
-        return self._table(self.graph.users[users], self._lists(self._fitted.everyone.take(users), skip, n))
+        Parameters
+        ----------
+        user
+            An id, a node name or a title.
+        n
+            The list has so many rows, whenever so many items are allowed.
+        among
+            List only these items.
+        where
+            List only the items with these attributes, as in ``{"genres": "Horror"}``. An item may have several
+            values, in a list or joined by ``|``. Of several wanted values, any will do.
+        missing
+            "raise" refuses an unknown name. "skip" passes over an unknown item, and gives an unknown user
+            the list of a user with no links.
+        reasons
+            Add the column ``reasons``: the ids of up to so many of the user's items that add most to the score.
+        variety
+            From 0 to 1: how much score to trade for items unlike those above them in the list.
+        """
+        request = self._request(n, among, where, missing, reasons, variety)
+        return self._serve(*self._users([_one("user", user)], missing), request)
 
     def recommend_all(
-        self, n: int = 10, users: Iterable[Hashable] | None = None, *, executor: Any = None
+        self,
+        n: int = 10,
+        users: Names | None = None,
+        *,
+        among: Names | None = None,
+        where: Conditions | None = None,
+        missing: str = "raise",
+        reasons: int = 0,
+        variety: float = 0.0,
+        executor: Any = None,
     ) -> pd.DataFrame:
-        """The lists of every user, or of `users`, in one table. `executor` is a Dask ``Client``."""
-        ids, sources, skip = self.graph.users, self._fitted.everyone, self._fitted.seen
+        """The lists of every user, or of `users`, in one table. `executor` is a Dask ``Client``.
+
+        The other arguments are those of `recommend`.
+        """
+        request, fitted = self._request(n, among, where, missing, reasons, variety), self._fitted
         if users is not None:
-            chosen = pd.unique(self.graph.user_side.locate_all(users))
-            ids, sources, skip = ids[chosen], sources.take(chosen), skip.take(chosen)
-        return self._table(ids, self._lists(sources, skip, n, executor=executor))
+            return self._serve(*self._users(users, missing), request, executor)
+        return self._serve(fitted.graph.users.rename("user"), fitted.everyone, fitted.seen, request, executor)
 
     def recommend_for(
-        self, items: Iterable[Hashable], n: int = 10, *, disliked: Iterable[Hashable] = ()
+        self,
+        items: Names,
+        n: int = 10,
+        *,
+        disliked: Names = (),
+        among: Names | None = None,
+        where: Conditions | None = None,
+        missing: str = "raise",
+        reasons: int = 0,
+        variety: float = 0.0,
     ) -> pd.DataFrame:
-        """The list for a newcomer who likes `items`, with None as ``user``. The model does not change."""
-        liked = np.unique(self.graph.item_side.locate_all(items))
-        skip = one_row(np.union1d(liked, self.graph.item_side.locate_all(disliked)))
-        newcomer = Sources(one_row(liked), np.array([-1]), np.array([float(len(liked))]))
-        return self._table(pd.Index([None]), self._lists(newcomer, skip, n))
+        """The list for a newcomer who likes `items`, with None as ``user``. The model does not change.
 
-    def similar(self, item: Hashable, n: int = 10) -> pd.DataFrame:
-        """The list for someone who likes `item` alone."""
-        return self.recommend_for([item], n)
+        `items` come oldest first. A `Basket` gives both what is liked and what is to be left out.
+        The other arguments are those of `recommend`.
+        """
+        request = self._request(n, among, where, missing, reasons, variety)
+        liked, seen = self._basket(items, missing)
+        skip = one_row(np.union1d(seen, positions_of(self._fitted.graph.item_side, disliked, missing)))
+        return self._serve(pd.Index([None], name="user"), self._newcomers(one_row(liked)), skip, request)
+
+    def similar(
+        self,
+        item: Hashable,
+        n: int = 10,
+        *,
+        among: Names | None = None,
+        where: Conditions | None = None,
+        missing: str = "raise",
+        reasons: int = 0,
+        variety: float = 0.0,
+    ) -> pd.DataFrame:
+        """The list for someone who likes `item` alone. The other arguments are those of `recommend`.
+
+        Nothing is similar to an unknown item, or to one without links: that is an error, or with
+        ``missing="skip"`` an empty table.
+        """
+        request = self._request(n, among, where, missing, reasons, variety)
+        found, _ = self._basket([_one("item", item)], missing)
+        linked = found[self._fitted.links.item_degrees[found] > 0]
+        if not len(linked) and missing == "raise":
+            raise DataError(
+                f"The item {self._fitted.graph.item_side.describe(found.tolist())} has no links, so nothing is "
+                "known to be similar to it. With ",
+                Argument("missing", "skip"),
+                " its list is empty.",
+            )
+        alone = single_entries(linked)
+        return self._serve(
+            pd.Index([None] * len(linked), object, name="user"), self._newcomers(alone), alone, request
+        )
+
+    def similar_all(
+        self,
+        n: int = 10,
+        *,
+        among: Names | None = None,
+        where: Conditions | None = None,
+        missing: str = "raise",
+        reasons: int = 0,
+        variety: float = 0.0,
+        executor: Any = None,
+    ) -> pd.DataFrame:
+        """`similar` for every item that has links, in one table: source, item, rank, score and any title."""
+        request = self._request(n, among, where, missing, reasons, variety)
+        self._require_baskets()
+        linked = np.flatnonzero(self._fitted.links.item_degrees)
+        ids, alone = self._fitted.graph.items[linked].rename("source"), single_entries(linked)
+        return self._serve(ids, self._newcomers(alone), alone, request, executor)
 
     def scores(self, user: Hashable) -> pd.Series:
         """The score of every item for `user`, by id, the user's own items included."""
-        source = self._fitted.everyone.take(np.array([self.graph.user_side.locate(user)]))
-        scores = self._fitted.scorer.scores(self._prepared(source), slice(None))[0]
-        return pd.Series(scores, index=self.graph.items.rename("item"), name="score")
+        scorer, source = self._scoring(self._source(user))
+        items = self._fitted.graph.items.rename("item")
+        return pd.Series(scorer.scores(source, slice(None))[0], index=items, name="score")
 
     def explain(self, user: Hashable, item: Hashable) -> pd.DataFrame:
-        """Split the score of `item` by its sources, largest first: source, contribution and any title.
+        """Split the score of `item` by its sources, largest first: source, contribution, any title and rating.
 
-        The sources are the user's own items; for CF and RACD the neighbors, and for GRM all users,
-        who have `item`. Those that contribute nothing are left out.
+        The sources are the user's own items, each with the user's rating of it. For CF and RACD they are the
+        neighbors, and for GRM and Trending all users, who have `item`. Those that add nothing are left out.
         """
-        source = self._fitted.everyone.take(np.array([self.graph.user_side.locate(user)]))
-        sources, shares = self._contributions(source, self.graph.item_side.locate(item))
-        order = np.lexsort((sources, -shares))
-        order = order[shares[order] != 0]
-        side = self.graph.item_side if self.explained_by == "item" else self.graph.user_side
-        columns = {"source": side.ids[sources[order]], "contribution": shares[order].astype(float)}
-        if side.titles is not None:
-            columns["title"] = side.title_column.take(sources[order])
-        return pd.DataFrame(columns)
+        return self._explanation(self._source(user), item)
 
-    def save(self, path: PathLike) -> None:
-        """Write the fitted model, with its graph, as arrays and JSON. `load_model` reads it."""
-        write_model(path, type(self).__name__, self.parameters, self.graph, self._fitted.learned)
+    def explain_for(self, items: Names, item: Hashable, *, missing: str = "raise") -> pd.DataFrame:
+        """`explain`, for the newcomer of `recommend_for` who likes `items`."""
+        require_choice("missing", missing, ("raise", "skip"))
+        return self._explanation(self._newcomers(one_row(self._basket(items, missing)[0])), item)
 
-    @property
-    def graph(self) -> Biadjacency:
-        """The data that the model was fitted on."""
-        return self._fitted.graph
+    def _request(
+        self, n: int, among: Any, where: Any, missing: str, reasons: int, variety: float
+    ) -> _Request:
+        require_choice("missing", missing, ("raise", "skip"))
+        if reasons := require_count("reasons", reasons, 0):
+            self._require_explanations()
+            if self.explained_by != "item":
+                raise UsageError(
+                    f"The sources of {self.name}'s scores are other users, whom a list must not name. Leave out ",
+                    Argument("reasons"),
+                    ", or take a model that walks from the user's own items, such as NBI.",
+                )
+        allowed = self._fitted.catalog.allowed(among, where, missing)
+        return _Request(require_count("n", n), allowed, reasons, require_number("variety", variety, 0, 1))
 
-    @property
-    def parameters(self) -> dict[str, Any]:
-        """The arguments of the constructor."""
-        return {name: getattr(self, name) for name in _signature(type(self)).parameters}
-
-    @property
-    def name(self) -> str:
-        """The class, with any arguments that differ from their defaults."""
-        return repr(self).removesuffix("()")
-
-    def with_parameters(self, **changes: Any) -> Self:
-        """An unfitted copy, with some arguments changed."""
-        if unknown := changes.keys() - self.parameters.keys():
-            known = ", ".join(self.parameters) or "none"
-            raise ValueError(f"{type(self).__name__} has no argument {min(unknown)!r}. It has {known}.")
-        return type(self)(**self.parameters | changes)
-
-    def __repr__(self) -> str:
-        defaults = _signature(type(self)).parameters
-        changed = {k: v for k, v in self.parameters.items() if v != defaults[k].default}
-        arguments = ", ".join(f"{k}={_short(v)}" for k, v in changed.items())
-        return f"{type(self).__name__}({arguments})"
-
-    # What a subclass defines.
-
-    @abstractmethod
-    def _scorer(self, links: Links, learned: Learned) -> Scorer:
-        """Build the arithmetic. This runs at `fit` and again at loading, so it is quick and draws nothing."""
-
-    def _learn(self, B: Biadjacency, G: GraphLike) -> Learned:
-        """Do the slow or random part of `fit`, whose arrays are saved. `G` is `B` as the caller gave it."""
-        return {}
-
-    def _prepared(self, sources: Sources) -> Sources:
-        """Put `sources` in the terms of the scorer."""
-        return sources
-
-    def _refuse_leaks(self, train: Biadjacency) -> None:
-        """Raise if the model's arguments know of links beyond `train`."""
-        return
-
-    def _contributions(self, source: Sources, item: int) -> tuple[np.ndarray, np.ndarray]:
-        """Score each of the user's links alone, which splits any score that is linear in them."""
-        count = len(source.links.columns)
-        alone = source.links._replace(starts=starts_of(np.ones(count, int)))
-        apart = Sources(alone, source.users.repeat(count), source.degrees.repeat(count))
-        return alone.columns, self._fitted.scorer.scores(self._prepared(apart), slice(item, item + 1))[:, 0]
-
-    # The shared machinery.
-
-    def _link_attributes(self) -> tuple[str | None, ...]:
-        return self.weight, None if self.half_life is None else "time"
-
-    def _fit(self, B: Biadjacency, G: GraphLike, learned: Learned | None = None) -> Self:
-        matrix = B.weighted(self.weight)
-        if not matrix.nnz:
-            raise DataError(
-                "The graph is empty: it has no links to learn from. Is min_rating above every rating?"
+    def _require_baskets(self) -> None:
+        if self._defines("score_users") and not self._defines("score_baskets"):
+            raise UsageError(
+                f"{self.name} scores only the users that it was fitted on. For newcomers and similar items, "
+                "define score_baskets(baskets)."
             )
-        links = links_of(matrix, self.weight is not None)
-        own = links.by_user if self.half_life is None else links.by_user.scaled(self._recency(B, matrix))
-        everyone = Sources(own, np.arange(len(B.users)), links.user_degrees)
-        learned = self._learn(B, G) if learned is None else learned
-        self._state = Fitted(
-            B, learned, self._scorer(links, learned), everyone, Popularity.by(links.by_item.lengths)
-        )
-        return self
 
-    def _recency(self, B: Biadjacency, matrix: sparse.csr_array) -> np.ndarray:
-        """For each link of `matrix`, a half for every `half_life` links of that user that are newer."""
-        times = pd.Series(B.link_numbers("time", "half_life"))
-        if self.weight is not None:
-            times = times[B.link_numbers(self.weight, "weight") > 0]
-        users = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-        newer = times.groupby(users).rank(method="min", ascending=False).to_numpy() - 1
-        return 0.5 ** (newer / self.half_life)
+    def _require_explanations(self) -> None:
+        if self._defines("score_users"):
+            raise UsageError(
+                f"{self.name} gives scores by score_users, which does not say where they come from."
+            )
 
-    @property
-    def _fitted(self) -> Fitted:
-        if self._state is None:
-            raise ValueError(f"This {type(self).__name__} is not fitted yet. Call .fit(G) first.")
-        return self._state
+    def _source(self, user: Hashable) -> Sources:
+        return self._fitted.everyone.take(np.array([self._fitted.graph.user_side.locate(user)]))
+
+    def _users(self, names: Any, missing: str) -> tuple[pd.Index, Sources, Rows]:
+        """The distinct users that `names` gives: their ids, they as sources, and what each has seen."""
+        fitted = self._fitted
+        rows = pd.unique(positions_of(fitted.graph.user_side, names, missing))
+        return fitted.graph.users[rows].rename("user"), fitted.everyone.take(rows), fitted.seen.take(rows)
+
+    def _basket(self, items: Any, missing: str) -> tuple[np.ndarray, np.ndarray]:
+        """The items liked, each at its latest place, and all that were seen."""
+        from bipartite_rec.io.personal_lists import Basket
+
+        self._require_baskets()
+        lists = (items.liked, items.exclude) if isinstance(items, Basket) else (items, ())
+        liked, others = (positions_of(self._fitted.graph.item_side, names, missing) for names in lists)
+        return pd.unique(liked[::-1])[::-1], np.union1d(liked, others)
+
+    def _serve(
+        self, owners: pd.Index, sources: Sources, skip: Rows, request: _Request, executor: Any = None
+    ) -> pd.DataFrame:
+        fitted, (n, allowed, k, variety) = self._fitted, request
+        lists = self._lists(sources, skip, pool_size(n) if variety else n, None, executor, allowed)
+        if variety:
+            lists = varied(lists, min(n, lists.items.shape[1]), variety, fitted.links)
+        reasons = None
+        if k:
+            k = min(k, sources.links.lengths.max(initial=1))
+            _require_room(lists.items.size, _REASON_BYTES + 24 * k)
+            reasons = self._reasons(sources, lists.items, k)
+        return list_table(owners, lists, reasons, fitted.graph.item_side)
 
     def _lists(
-        self, sources: Sources, skip: Rows, n: int, probe: Rows | None = None, executor: Any = None
+        self,
+        sources: Sources,
+        skip: Rows,
+        n: int,
+        probe: Rows | None = None,
+        executor: Any = None,
+        allowed: np.ndarray | None = None,
     ) -> Lists:
-        n = min(require_count("n", n), len(self.graph.items))
-        require_memory(
-            "The lists", n * skip.height, _ROW_BYTES, "Ask for a smaller n, or for fewer users.", unit="rows"
+        popularity = self._fitted.popularity if allowed is None else self._fitted.popularity.among(allowed)
+        n = min(n, len(popularity.order))
+        if not (n and skip.height):
+            nothing = np.full((skip.height, max(n, 1)), -1, np.int32)
+            return Lists(nothing, np.zeros(nothing.shape, np.float32), np.empty(0, np.uint32))
+        _require_room(n * skip.height, _ROW_BYTES)
+        scorer, sources = self._scoring(sources)
+        return scorer.lists(sources, skip, popularity, n, probe, executor)
+
+    def _explanation(self, source: Sources, item: Hashable) -> pd.DataFrame:
+        self._require_explanations()
+        B = self._fitted.graph
+        side = B.item_side if self.explained_by == "item" else B.user_side
+        return explanation_table(
+            *self._contributions(source, B.item_side.locate(item)), side, B, source.users[0]
         )
-        fitted = self._fitted
-        return fitted.scorer.lists(self._prepared(sources), skip, fitted.popularity, n, probe, executor)
-
-    def _table(self, users: pd.Index, lists: Lists) -> pd.DataFrame:
-        count, n = lists.items.shape
-        listed = slice(None) if (lists.items[:, -1] >= 0).all() else lists.items.ravel() >= 0
-        items, side = lists.items.ravel()[listed], self.graph.item_side
-        columns = {
-            "user": users.array.repeat(n)[listed],
-            "item": side.ids.array.take(items),
-            "rank": np.tile(np.arange(1, n + 1), count)[listed],
-            "score": lists.scores.ravel()[listed],
-        }
-        if side.titles is not None:
-            columns["title"] = side.title_column.take(items)
-        return pd.DataFrame(columns, copy=False)
 
 
-def _short(argument: Any) -> str:
-    """A function by its name, and communities by a word."""
-    if argument is None or np.isscalar(argument):
-        return repr(argument)
-    return getattr(argument, "__name__", "given")
+def _one(kind: str, name: Any) -> Hashable:
+    if isinstance(name, bool) or not isinstance(name, Hashable):
+        raise UsageError(f"Name one {kind} by its id, node name or title, not by {name!r}.")
+    return name
+
+
+def _require_room(rows: int, bytes_each: int) -> None:
+    advice = "Ask for a smaller ", Argument("n", bare=True), ", or for fewer users."
+    require_memory("The lists", rows, bytes_each, *advice, unit="rows")

@@ -1,0 +1,270 @@
+"""A model's arguments and its fitting, with the hooks that the package's own models fill in."""
+
+import inspect
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Self
+
+import networkx as nx
+import numpy as np
+
+from bipartite_rec.engine.csr import Links, Rows, links_of
+from bipartite_rec.engine.lists import Popularity, Scorer, Sources
+from bipartite_rec.errors import DataError, UsageError
+from bipartite_rec.files import PathLike
+from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
+from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved, copied, read_only, recency
+from bipartite_rec.recommenders.serving.given_scores import GivenScores
+from bipartite_rec.recommenders.serving.tables import largest_first
+from bipartite_rec.recommenders.storage import write_model
+from bipartite_rec.recommenders.walks.walk import Walk
+
+
+class _Chosen(float):
+    """The value that `fit` chose for an argument left as None. The next fit chooses again."""
+
+
+class Relay(NamedTuple):
+    """The users of an item, and what each passes on to it of a unit that reaches them, up to one factor."""
+
+    users: np.ndarray
+    shares: np.ndarray
+    exact: bool  # whether the model itself works so; if not, the shares are those of a plain walk
+
+
+class Model:
+    """The half of `Recommender` that takes data in."""
+
+    grid: ClassVar[dict[str, tuple[Any, ...]]] = {}
+    """The values that `tune` tries, by argument."""
+    explained_by: ClassVar[str] = "item"
+    """Whether the sources in `explain` are items or users."""
+    trials: Any = None
+    """On a model that `tune` returned: a table of each combination that it tried, best first."""
+    weight: str | None = None
+    half_life: float | None = None
+    _state: Fitted | None = None
+
+    def fit(self, G: GraphLike) -> Self:
+        """Learn from a bipartite graph or a `Biadjacency`, and return the model."""
+        return self._fit(biadjacency_for([self], G, "rating"), G)
+
+    def save(self, path: PathLike) -> None:
+        """Write the fitted model, with its graph, as arrays and JSON. `load_model` reads it."""
+        write_model(
+            path, type(self).__name__, self._fitted.parameters, self._fitted.graph, self._fitted.learned
+        )
+
+    @property
+    def graph(self) -> Biadjacency:
+        """The data that the model was fitted on, read-only."""
+        return read_only(self._fitted.graph)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The arguments of the constructor. One that `fit` chose is None here, and its attribute has the choice."""
+        return {name: None if isinstance(value, _Chosen) else value for name, value in self._values().items()}
+
+    @property
+    def name(self) -> str:
+        """The class, with any arguments that differ from their defaults."""
+        return repr(self).removesuffix("()")
+
+    def with_parameters(self, **changes: Any) -> Self:
+        """An unfitted copy, with some arguments changed."""
+        if unknown := changes.keys() - self.parameters.keys():
+            known = ", ".join(self.parameters) or "none"
+            raise UsageError(f"{type(self).__name__} has no argument {min(unknown)!r}. It has {known}.")
+        return type(self)(**self.parameters | changes)
+
+    def __repr__(self) -> str:
+        defaults = _defaults(type(self))
+        changed = {k: v for k, v in self._values().items() if not _is_default(v, defaults[k])}
+        return f"{type(self).__name__}({', '.join(f'{k}={_short(v)}' for k, v in changed.items())})"
+
+    # What a subclass from outside the package defines.
+
+    def learn(self, B: Biadjacency) -> None:
+        """For a subclass to define: keep, as attributes, what `score_users` needs of `B`. `fit` calls it."""
+
+    def score_users(self, rows: np.ndarray) -> np.ndarray:
+        """The scores of the users at `rows` of ``graph.matrix``, as a dense array of rows x items."""
+        fitted, rows = self._fitted, np.asarray(rows)
+        if rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "iu"):
+            raise UsageError("score_users takes a list of row numbers. For one user by name, call scores.")
+        users = np.arange(len(fitted.graph.users))[rows.astype(np.intp)]
+        return fitted.scorer.scores(self._prepared(fitted.everyone.take(users)), slice(None))
+
+    # What the package's own models define.
+
+    def _link_attributes(self) -> tuple[str | None, ...]:
+        """The edge attributes that the scores depend on."""
+        return self.weight, None if self.half_life is None else "time"
+
+    def _learn(self, B: Biadjacency, G: GraphLike) -> Learned:
+        """Do the slow or random part of `fit`, whose arrays are saved. `G` is `B` as the caller gave it.
+
+        A number under the name of an argument that is None becomes that attribute's value.
+        """
+        return {}
+
+    def _carry_over(self, before: Fitted, B: Biadjacency, moved: Moved) -> Learned:
+        """For `update`: what was learned `before`, made to fit the grown graph `B`."""
+        return before.learned
+
+    def _check_learned(self, B: Biadjacency, learned: Learned) -> None:
+        """Raise DataError unless arrays from a file are safe for the kernels; `require_array` helps."""
+
+    def _assemble(self, B: Biadjacency, links: Links, learned: Learned) -> tuple[Scorer, Sources]:
+        """The arithmetic, and every user as its source. It runs at loading too, so is quick and draws nothing."""
+        own = links.by_user
+        if self.half_life is not None:
+            own = own.scaled(recency(B, self.weight, self.half_life))
+        return self._scorer(links, learned), Sources(own, np.arange(len(B.users)), links.user_degrees)
+
+    def _scorer(self, links: Links, learned: Learned) -> Scorer:
+        """The arithmetic of a model that needs no more of the graph than its `links`."""
+        raise TypeError(f"{type(self).__name__} must define score_users(rows), as Recommender's help shows.")
+
+    def _popularity(self, links: Links, scorer: Scorer) -> Popularity:
+        return Popularity.by(links.by_item.lengths)
+
+    def _newcomers(self, baskets: Rows) -> Sources:
+        """A source for each row of `baskets`, which holds distinct items, oldest first, or none."""
+        owners = np.arange(baskets.height).repeat(baskets.lengths)
+        in_node_order = baskets._replace(columns=baskets.columns[np.lexsort((baskets.columns, owners))])
+        return Sources(in_node_order, np.full(baskets.height, -1), baskets.lengths.astype(float))
+
+    def _prepared(self, sources: Sources) -> Sources:
+        """Put `sources` in the terms of the scorer."""
+        return sources
+
+    def _refuse_leaks(self, train: Biadjacency) -> None:
+        """Raise if the model's arguments know of links beyond `train`."""
+
+    def _contributions(self, source: Sources, item: int) -> tuple[np.ndarray, np.ndarray]:
+        """The items, or users, that the score of `item` comes from, and what each adds."""
+        try:
+            return source.links.columns, self._fitted.scorer.link_shares(self._prepared(source), item)
+        except NotImplementedError:  # TEMPORARY
+            count = len(source.links.columns)
+            alone = source.links._replace(starts=np.arange(count + 1, dtype=np.uint32))
+            apart = Sources(alone, source.users.repeat(count), source.degrees.repeat(count))
+            return alone.columns, self._fitted.scorer.scores(apart, slice(item, item + 1))[:, 0]
+
+    def _reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
+        """For `items`, sources x n, the `k` links that add most to each; -1 for none.
+
+        A scorer with a method ``reasons`` of this form finds them in the batch.
+        """
+        if in_batch := getattr(self._fitted.scorer, "reasons", None):
+            return in_batch(self._prepared(sources), items, k)
+        found = np.full((*items.shape, k), -1, np.int32)
+        for row, place in np.argwhere(items >= 0):
+            links, shares = largest_first(
+                *self._contributions(sources.part(slice(row, row + 1)), items[row, place])
+            )
+            best = links[shares > 0][:k]
+            found[row, place, : len(best)] = best
+        return found
+
+    # The shared machinery.
+
+    def _values(self) -> dict[str, Any]:
+        if lacking := [name for name in _defaults(type(self)) if not hasattr(self, name)]:
+            raise TypeError(
+                f"{type(self).__name__} must keep each argument of its constructor as an attribute of that "
+                f"name, so that it can be copied. Add self.{lacking[0]} = {lacking[0]}."
+            )
+        return {name: getattr(self, name) for name in _defaults(type(self))}
+
+    def _defines(self, method: str) -> bool:
+        """Whether the model's `method` comes from outside the package, or stands for code that does."""
+        return getattr(type(self), method, None) is not getattr(Model, method, None)
+
+    def _fit(self, B: Biadjacency, G: GraphLike, learned: Learned | None = None) -> Self:
+        if type(self).__init__.__module__.startswith("bipartite_rec."):
+            # An argument may have been assigned since, so check them all again, and all that follows from them.
+            type(self).__init__(self, **self.parameters)
+        self._state, parameters, B = None, self.parameters, copied(B)
+        ours = self._defines("_scorer") or self._defines("_assemble") or not self._defines("score_users")
+        weight = self.weight if ours else None
+        links = links_of(B.weighted(weight), weight is not None)
+        if not len(links.by_user.columns):
+            raise DataError(
+                "The graph is empty: it has no links to learn from. Is min_rating above every rating?"
+            )
+        learned = self._learn(B, G) if learned is None else learned
+        for name in learned.keys() & parameters.keys():
+            if parameters[name] is None:
+                setattr(self, name, _Chosen(learned[name]))
+        scorer, everyone = (
+            self._assemble(B, links, learned)
+            if ours
+            else (self._given_scores(B), Sources(links.by_user, np.arange(len(B.users)), links.user_degrees))
+        )
+        self._state = Fitted(B, parameters, learned, links, scorer, everyone, self._popularity(links, scorer))
+        if self._defines("learn"):
+            try:
+                self.learn(copied(B))
+            except BaseException:
+                self._state = None
+                raise
+        return self
+
+    def _fitted_copy(self, B: Biadjacency, G: GraphLike) -> Self:
+        """A copy, fitted on `B`. `G` is `B` as the caller gave it."""
+        copy = self.with_parameters()
+        return copy.fit(copied(B)) if self._defines("fit") else copy._fit(B, G)
+
+    @property
+    def _fitted(self) -> Fitted:
+        if self._state is None:
+            advice = " Its own fit must call super().fit(G)." if self._defines("fit") else ""
+            raise UsageError(f"This {type(self).__name__} is not fitted yet. Call .fit(G) first.{advice}")
+        return self._state
+
+    def _given_scores(self, B: Biadjacency) -> GivenScores:
+        return GivenScores(self.name, len(B.items), self.score_users, getattr(self, "score_baskets", None))
+
+    def _scoring(self, sources: Sources) -> tuple[Scorer, Sources]:
+        """What scores `sources`, and they in its terms."""
+        if self._defines("score_users"):
+            return self._given_scores(self._fitted.graph), sources
+        return self._fitted.scorer, self._prepared(sources)
+
+    def _relay(self, item: int) -> Relay:
+        links, scorer = self._fitted.links, self._fitted.scorer
+        holders = links.by_item.part(slice(item, item + 1))
+        if isinstance(scorer, Walk) and self.explained_by == "item":
+            return Relay(holders.columns, holders.scaled(1 / scorer.user_sizes[holders.columns]).values, True)
+        return Relay(holders.columns, holders.scaled(1 / links.user_degrees[holders.columns]).values, False)
+
+
+def biadjacency_for(models: Collection[Model], G: GraphLike, *wanted: str) -> Biadjacency:
+    """`G` with the edge attributes that `models` need, and with those `wanted` that any link has."""
+    if not isinstance(G, nx.Graph):
+        return as_biadjacency(G)
+    if any(model._defines("score_users") for model in models):
+        return Biadjacency.from_graph(G)
+    B = as_biadjacency(G, *{name for model in models for name in model._link_attributes()} | set(wanted))
+    present = {name: values for name, values in B.link_values.items() if any(v is not None for v in values)}
+    return replace(B, link_values=present)
+
+
+@cache
+def _defaults(model: Callable[..., Any]) -> dict[str, Any]:
+    arguments = inspect.signature(model).parameters.values()
+    return {a.name: a.default for a in arguments if a.kind not in (a.VAR_POSITIONAL, a.VAR_KEYWORD)}
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    return value is default or (isinstance(default, str | int | float | tuple) and (value == default) is True)
+
+
+def _short(argument: Any) -> str:
+    """A function by its name, and anything large by a word."""
+    if argument is None or np.isscalar(argument) or isinstance(argument, Model):
+        return repr(argument)
+    return getattr(argument, "__name__", "given")

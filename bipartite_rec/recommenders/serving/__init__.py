@@ -1,0 +1,1 @@
+"""What a list takes beyond scores: its candidates, its variety, its reasons and its table."""

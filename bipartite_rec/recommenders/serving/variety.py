@@ -1,0 +1,90 @@
+"""Lists that trade score for items unlike those above them.
+
+This is maximal marginal relevance (Carbonell and Goldstein, 1998), with the cosine of two items' users as
+their likeness. All lists grow a place at a time, so those that took the same item share its cosines.
+"""
+
+import numpy as np
+
+from bipartite_rec.engine.csr import Links, Rows, blocks_of, scratch, single_entries, steps_of, transposed
+from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.lists import Lists
+from bipartite_rec.engine.runner import map_blocks
+
+
+def pool_size(n: int) -> int:
+    """How many of the best items a varied list of `n` is chosen from."""
+    return max(5 * n, 50)
+
+
+def varied(pool: Lists, n: int, variety: float, links: Links) -> Lists:
+    """Choose `n` of each row of `pool`, each time the one with the most of
+
+    (1 − variety) × its score, scaled from 0 to 1 in the row, − variety × its highest cosine with those chosen.
+    """
+    present, rows = pool.items >= 0, np.arange(len(pool.items))
+    scores = np.where(present, pool.scores, pool.scores[:, :1]).astype(float)
+    scores -= scores.min(axis=1, keepdims=True)
+    worth = np.where(present, (1 - variety) * scores / np.where(scores[:, :1] > 0, scores[:, :1], 1), -np.inf)
+    cosines = _Cosines(pool.items, links)
+    items, kept = np.empty((len(rows), n), np.int32), np.empty((len(rows), n), np.float32)
+    for place in range(n):
+        if place:
+            cosines.add(items[:, place - 1])
+        best = (worth - variety * cosines.highest).argmax(axis=1)
+        items[:, place] = np.where(worth[rows, best] > -np.inf, pool.items[rows, best], -1)
+        kept[:, place], worth[rows, best] = pool.scores[rows, best], -np.inf
+    return Lists(items, kept, pool.positions)
+
+
+class _Cosines:
+    """For each item of each row of a pool, its highest cosine with the items added to that row."""
+
+    def __init__(self, pool: np.ndarray, links: Links) -> None:
+        self.pool, self.highest = np.ascontiguousarray(pool), np.zeros(pool.shape)
+        self.users = links.by_item
+        self.norms = np.sqrt(np.maximum(self.users.lengths, 1))
+        # A step to an item that is in no pool would be wasted.
+        pooled = np.zeros(self.users.height + 1, bool)
+        pooled[pool] = True
+        kept = np.flatnonzero(pooled[links.by_user.columns])
+        starts = np.searchsorted(kept, links.by_user.starts).astype(np.uint32)
+        self.items = Rows(starts, links.by_user.columns[kept], np.empty(0))
+        self.work = steps_of(self.users, self.items)
+
+    def add(self, items: np.ndarray) -> None:
+        takers = transposed(single_entries(items), self.users.height)
+        taken = np.flatnonzero(takers.lengths)
+
+        def compare(_: None, block: slice) -> None:
+            counts = scratch("shared users", self.users.height, np.uint32)
+            _raise_cosines(
+                taken[block], takers, self.users, self.items, self.norms, self.pool, counts, self.highest
+            )
+
+        map_blocks(compare, None, blocks_of(self.work[taken]), label="Varying")
+
+
+@kernel
+def _raise_cosines(
+    taken: np.ndarray,
+    takers: Rows,
+    users: Rows,
+    items: Rows,
+    norms: np.ndarray,
+    pool: np.ndarray,
+    counts: np.ndarray,
+    highest: np.ndarray,
+) -> None:
+    for item in taken:
+        rows = takers.columns[takers.starts[item] : takers.starts[item + 1]]
+        # Only the counts that will be read are cleared.
+        for row in rows:
+            for other in pool[row]:
+                counts[other] = 0
+        for user in users.columns[users.starts[item] : users.starts[item + 1]]:
+            for link in range(items.starts[user], items.starts[user + 1]):
+                counts[items.columns[link]] += np.uint32(1)
+        for row in rows:
+            for slot, other in enumerate(pool[row]):
+                highest[row, slot] = max(highest[row, slot], counts[other] / (norms[item] * norms[other]))
