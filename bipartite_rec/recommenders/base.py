@@ -89,13 +89,13 @@ class Recommender(Model):
         among
             List only these items.
         where
-            List only the items with these attributes, as in ``{"genres": "Horror"}``. An item may have several
-            values, in a list or joined by ``|``. Of several wanted values, any will do.
+            List only the items with these attributes, as in ``{"genres": "Horror"}``. An item may have
+            several values, in a list or joined by ``|``. Of several wanted values, any will do.
         missing
             "raise" refuses an unknown name. "skip" passes over an unknown item, and gives an unknown user
             the list of a user with no links.
         reasons
-            Add the column ``reasons``: the ids of up to so many of the user's items that add most to the score.
+            Add the column ``reasons``: the ids of so many of the user's items that add most to the score.
         variety
             From 0 to 1: how much score to trade for items unlike those above them in the list.
         """
@@ -166,8 +166,8 @@ class Recommender(Model):
         linked = found[self._fitted.links.item_degrees[found] > 0]
         if not len(linked) and missing == "raise":
             raise DataError(
-                f"The item {self._fitted.graph.item_side.describe(found.tolist())} has no links, so nothing is "
-                "known to be similar to it. With ",
+                f"The item {self._fitted.graph.item_side.describe(found.tolist())} has no links, so "
+                "nothing is known to be similar to it. With ",
                 Argument("missing", "skip"),
                 " its list is empty.",
             )
@@ -201,7 +201,7 @@ class Recommender(Model):
         return pd.Series(scorer.scores(source, slice(None))[0], index=items, name="score")
 
     def explain(self, user: Hashable, item: Hashable) -> pd.DataFrame:
-        """Split the score of `item` by its sources, largest first: source, contribution, any title and rating.
+        """Split the score of `item`, largest first: source, contribution, any title and rating.
 
         The sources are the user's own items, each with the user's rating of it. For CF and RACD they are the
         neighbors, and for GRM and Trending all users, who have `item`. Those that add nothing are left out.
@@ -221,7 +221,8 @@ class Recommender(Model):
             self._require_explanations()
             if self.explained_by != "item":
                 raise UsageError(
-                    f"The sources of {self.name}'s scores are other users, whom a list must not name. Leave out ",
+                    f"The sources of {self.name}'s scores are other users, whom a list must not name. "
+                    "Leave out ",
                     Argument("reasons"),
                     ", or take a model that walks from the user's own items, such as NBI.",
                 )

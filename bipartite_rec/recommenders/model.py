@@ -63,7 +63,7 @@ class Model:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """The arguments of the constructor. One that `fit` chose is None here, and its attribute has the choice."""
+        """The arguments of the constructor. One that `fit` chose is None here; its attribute has it."""
         return {name: None if isinstance(value, _Chosen) else value for name, value in self._values().items()}
 
     @property
@@ -117,7 +117,7 @@ class Model:
         """Raise DataError unless arrays from a file are safe for the kernels; `require_array` helps."""
 
     def _assemble(self, B: Biadjacency, links: Links, learned: Learned) -> tuple[Scorer, Sources]:
-        """The arithmetic, and every user as its source. It runs at loading too, so is quick and draws nothing."""
+        """The arithmetic, and every user as its source. It runs at loading too, so draws nothing."""
         own = links.by_user
         if self.half_life is not None:
             own = own.scaled(recency(B, self.weight, self.half_life))
@@ -184,8 +184,8 @@ class Model:
         return getattr(type(self), method, None) is not getattr(Model, method, None)
 
     def _fit(self, B: Biadjacency, G: GraphLike, learned: Learned | None = None) -> Self:
-        if type(self).__init__.__module__.startswith("bipartite_rec."):
-            # An argument may have been assigned since, so check them all again, and all that follows from them.
+        if getattr(type(self).__init__, "__module__", "").startswith("bipartite_rec."):
+            # An argument may have been assigned since, so check them again, and derive what follows.
             type(self).__init__(self, **self.parameters)
         self._state, parameters, B = None, self.parameters, copied(B)
         ours = self._defines("_scorer") or self._defines("_assemble") or not self._defines("score_users")

@@ -63,7 +63,8 @@ class Catalog:
         if texts and not found and missing == "raise":
             nearest = get_close_matches(texts[0], holders, SUGGESTIONS, cutoff=0.0)
             raise DataError(
-                f"No item has {wanted!r} as its {name!r}. The nearest: {', '.join(map(repr, nearest))}. With ",
+                f"No item has {wanted!r} as its {name!r}. The nearest: {', '.join(map(repr, nearest))}.",
+                " With ",
                 Argument("missing", "skip"),
                 " the lists are empty.",
             )

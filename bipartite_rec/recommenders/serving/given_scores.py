@@ -7,12 +7,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from bipartite_rec.engine.csr import Rows
 from bipartite_rec.engine.lanes import new_block
-from bipartite_rec.engine.lists import LaneScorer, Sources
+from bipartite_rec.engine.lists import LaneScorer, Lists, Popularity, Sources, lane_blocks, lists_by_plan
+from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import DataError
 
-_FLOAT32 = np.finfo(np.float32)
 Scoring = Callable[[Any], Any]
+_Job = tuple["GivenScores", Sources, Rows, Popularity, int, Rows | None]
+# Outside this range float32 merges what differs, such as Unix times or products of probabilities.
+_SMALLEST, _LARGEST = 2.0**-24, 2.0**24
 
 
 class GivenScores(LaneScorer):
@@ -26,32 +30,62 @@ class GivenScores(LaneScorer):
         return GivenScores, (self.name, self.items, self.score_users, self.score_baskets)
 
     def score_lanes(self, sources: Sources) -> np.ndarray:
-        block = new_block(self.items)
-        known, new = np.flatnonzero(sources.users >= 0), np.flatnonzero(sources.users < 0)
-        if len(known):
-            block[:, known] = self._checked("score_users", sources.users[known], len(known)).T
-        if len(new) and self.score_baskets is not None:
-            baskets = sources.links.take(new).to_csr(self.items).copy()
-            block[:, new] = self._checked("score_baskets", baskets, len(new)).T
-        return block
+        return _as_lanes(self.given(sources))
 
-    def _checked(self, method: str, argument: Any, rows: int) -> np.ndarray:
+    def lists(
+        self, sources: Sources, skip: Rows, popularity: Popularity, n: int, probe: Rows | None, executor: Any
+    ) -> Lists:
+        job, blocks = (self, sources, skip, popularity, n, probe), lane_blocks(skip.height)
+        parts = map_blocks(_ranked, job, blocks, label="Ranking", executor=executor)
+        return Lists(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def given(self, sources: Sources) -> np.ndarray:
+        """Sources x items."""
+        known, new = np.flatnonzero(sources.users >= 0), np.flatnonzero(sources.users < 0)
+        if not len(new):
+            return self._checked("score_users", sources.users.copy())
+        scores = np.zeros((len(sources.users), self.items))
+        if len(known):
+            scores[known] = self._checked("score_users", sources.users[known])
+        if self.score_baskets is not None:
+            scores[new] = self._checked("score_baskets", sources.links.take(new).to_csr(self.items).copy())
+        return scores
+
+    def _checked(self, method: str, argument: Any) -> np.ndarray:
+        shape = argument.shape[0], self.items
         with self._turn:
             given = getattr(self, method)(argument)
             scores = given.toarray() if sparse.issparse(given) else np.array(given)
-        culprit = f"{self.name}.{method}"
-        if scores.shape != (rows, self.items) or scores.dtype.kind not in "biuf":
+        if scores.shape != shape or scores.dtype.kind not in "biuf":
             raise DataError(
-                f"{culprit} must return numbers of the shape {(rows, self.items)}: a row for each that it "
-                f"was given, and a column for each item. It returned {scores.dtype} of {scores.shape}."
+                f"{self.name}.{method} must return numbers of the shape {shape}: a row for each that it was "
+                f"given, and a column for each item. It returned {scores.dtype} of the shape {scores.shape}."
             )
-        if scores.dtype.kind == "f":
-            best = scores.max(axis=1)
-            if not (best <= _FLOAT32.max).all():
-                raise DataError(
-                    f"{culprit} returned NaN, or a score above {_FLOAT32.max:.1e}, which cannot be ranked. "
-                    "Give -inf to an item that is never to be listed."
-                )
-            if ((best > 0) & (best < _FLOAT32.tiny)).any():
-                raise DataError(f"{culprit} returned scores too small for float32. Return their logarithms.")
+        if np.isnan(scores.max()):
+            raise DataError(
+                f"{self.name}.{method} returned NaN, which has no rank. To put an item last, give it -inf."
+            )
         return scores
+
+
+def _as_lanes(scores: np.ndarray) -> np.ndarray:
+    block = new_block(scores.shape[1])
+    with np.errstate(over="ignore"):
+        block[:, : len(scores)] = scores.T
+    return block
+
+
+def _ranked(job: _Job, block: slice) -> Lists:
+    scorer, sources, skip, popularity, n, probe = job
+    sources, skip = sources.part(block), skip.part(block)
+    scores = scorer.given(sources)
+    lanes, best = _as_lanes(scores), np.abs(scores.max(axis=1).astype(float))
+    np.maximum(lanes, np.finfo(np.float32).min, out=lanes)  # to the engine, -inf is an item to skip
+    for row in np.flatnonzero((best > _LARGEST) | ((best > 0) & (best < _SMALLEST))):
+        lanes[:, row] = np.unique(scores[row], return_inverse=True)[1]
+    plan = (lambda _: lanes), [slice(0, skip.height)]
+    lists = lists_by_plan(
+        plan, sources, skip, popularity, n, None if probe is None else probe.part(block), None
+    )
+    with np.errstate(over="ignore"):
+        return lists._replace(scores=np.take_along_axis(scores, lists.items, axis=1).astype(np.float32))

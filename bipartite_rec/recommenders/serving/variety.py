@@ -18,9 +18,9 @@ def pool_size(n: int) -> int:
 
 
 def varied(pool: Lists, n: int, variety: float, links: Links) -> Lists:
-    """Choose `n` of each row of `pool`, each time the one with the most of
+    """Choose `n` of each row of `pool`, each time the item with the most ``(1 − variety) s − variety c``.
 
-    (1 − variety) × its score, scaled from 0 to 1 in the row, − variety × its highest cosine with those chosen.
+    s is its score, scaled from 0 to 1 in the row, and c its highest cosine with those chosen before.
     """
     present, rows = pool.items >= 0, np.arange(len(pool.items))
     scores = np.where(present, pool.scores, pool.scores[:, :1]).astype(float)
