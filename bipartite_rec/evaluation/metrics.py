@@ -24,6 +24,10 @@ def parse_metric(metric: Any, names: Sequence[str]) -> tuple[str, int]:
     return name, int(length or 1)
 
 
+def lower_is_better(metric: str) -> bool:
+    return metric == "ranking_score"
+
+
 def column_names(metrics: Sequence[str], lengths: Sequence[int]) -> list[str]:
     return ["ranking_score", *(f"{metric}@{length}" for metric in metrics for length in lengths)]
 

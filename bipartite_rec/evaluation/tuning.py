@@ -8,7 +8,7 @@ import pandas as pd
 
 from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.evaluation.experiment import evaluate
-from bipartite_rec.evaluation.metrics import AT_LENGTH, parse_metric
+from bipartite_rec.evaluation.metrics import AT_LENGTH, lower_is_better, parse_metric
 from bipartite_rec.evaluation.splits import cutoff_for, split
 from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.recommenders import Recommender
@@ -68,7 +68,7 @@ def tune(
     inner, held = split(train, _SHARE, by=by, cutoff=cutoff, seed=seed)
     table = pd.DataFrame(combinations, index=range(len(trials)), dtype=object)
     table[metric] = evaluate(trials, inner, held, at=length).table[metric].to_numpy()
-    table = table.infer_objects().sort_values(metric, ascending=metric == "ranking_score", kind="stable")
+    table = table.infer_objects().sort_values(metric, ascending=lower_is_better(metric), kind="stable")
     best = trials[table.index[0]].fit(train)
     best.trials = table.reset_index(drop=True)
     return best
