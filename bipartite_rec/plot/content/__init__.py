@@ -1,0 +1,1 @@
+"""What a figure says of a graph, apart from how it is drawn."""
