@@ -1,0 +1,55 @@
+"""Users and items as one list of nodes, users first, and what needs no more than that list."""
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from bipartite_rec.engine.csr import ALL_ONES, Links, Rows, starts_of, transposed
+from bipartite_rec.engine.jit import kernel
+
+
+def degrees(links: Links) -> np.ndarray:
+    """Each node's number of links."""
+    return np.concatenate([links.by_user.lengths, links.by_item.lengths])
+
+
+def neighbors_of(links: Links) -> Rows:
+    """A sorted row of neighbors for each node."""
+    columns = np.concatenate([links.by_user.columns + np.uint32(links.by_user.height), links.by_item.columns])
+    return Rows(starts_of(degrees(links)), columns, ALL_ONES)
+
+
+def renumbered(neighbors: Rows, order: np.ndarray) -> Rows:
+    """The same graph with sorted rows, in which node ``order[k]`` has become node k."""
+    return transposed(neighbors.take(order), neighbors.height).take(order)
+
+
+def components(links: Links) -> np.ndarray:
+    """The number of each node's connected component."""
+    users, lengths = links.by_user.height, degrees(links)
+    lengths[users:] = 0  # one direction is enough
+    outward = Rows(starts_of(lengths), links.by_user.columns + np.uint32(users), ALL_ONES)
+    return csgraph.connected_components(outward.to_csr(len(lengths)), directed=False)[1]
+
+
+@kernel
+def _peel(neighbors: Rows, left: np.ndarray, order: np.ndarray, place: np.ndarray, first: np.ndarray) -> None:
+    """Remove nodes, lightest first. `order` stays sorted by links `left`; those with k start at first[k]."""
+    for step in range(len(order)):
+        node = order[step]
+        for link in range(neighbors.starts[node], neighbors.starts[node + 1]):
+            other = neighbors.columns[link]
+            if left[other] > left[node]:
+                front = first[left[other]]
+                displaced = order[front]
+                order[front], order[place[other]] = other, displaced
+                place[displaced], place[other] = place[other], front
+                first[left[other]] += 1
+                left[other] -= 1
+
+
+def core_numbers(links: Links) -> np.ndarray:
+    """For each node, the largest k of a subgraph that holds it and has no degree under k."""
+    left = degrees(links)
+    order = np.argsort(left, kind="stable")
+    _peel(neighbors_of(links), left, order, np.argsort(order), starts_of(np.bincount(left)).astype(np.intp))
+    return left
