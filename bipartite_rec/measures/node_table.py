@@ -98,7 +98,7 @@ def measure(
     _require_names(names, communities is not None, sources is not None)
     B = as_biadjacency(G, "weight" if "birank" in names else None)
     links = links_of(B.matrix)
-    labels = None if communities is None else _labels(B, links, communities)
+    labels = np.empty(0) if communities is None else _labels(B, links, communities)
     sample = _sample(sum(B.matrix.shape), sources, require_count("seed", seed, 0))
 
     def column(name: str) -> np.ndarray | None:
