@@ -40,13 +40,12 @@ def output_path(path: PathLike) -> Path:
     target = Path(path).expanduser()
     if target.is_dir():
         raise IsADirectoryError(f"Cannot write {path}: it is a folder. Give a file name.")
-    if _is_stream(target):
-        return target
-    target = target.resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot write {path}: its folder does not exist. Create it first.")
-    if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
-        raise PermissionError(f"Cannot write {path}: it or its folder is read-only. Give another name.")
+    if not is_stream(target):
+        target = target.resolve()
+        if not target.parent.is_dir():
+            raise FileNotFoundError(f"Cannot write {path}: its folder does not exist. Create it first.")
+        if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+            raise PermissionError(f"Cannot write {path}: it or its folder is read-only. Give another name.")
     inputs, outputs = _inputs_and_outputs.get((set(), set()))
     outputs.add(target)
     for source in inputs:
@@ -61,7 +60,7 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
     A pipe or a device is not replaced: the finished draft is written through it.
     """
     target = output_path(path)
-    if _is_stream(target):
+    if is_stream(target):
         with tempfile.TemporaryDirectory() as scratch:
             yield (draft := Path(scratch, target.name))
             with draft.open("rb") as source, target.open("ab") as sink:
@@ -69,22 +68,24 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
         return
     # Not a TemporaryDirectory: on Windows a file would carry its owner-only permissions out with it.
     folder = target.with_name(f".writing-{secrets.token_hex(8)}")
-    folder.mkdir(0o700 if os.name == "posix" else 0o777)
+    folder.mkdir()
     try:
-        yield (draft := folder / target.name)
+        draft = folder / target.name
         if target.exists():
+            draft.touch()  # The draft of a private file is private from the start.
             shutil.copymode(target, draft)
+        yield draft
         draft.replace(target)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: PathLike) -> bool:
     """A pipe, a device, or a name for an open file, which the shell may have opened to append to."""
-    named = path.absolute()
+    named = Path(path).expanduser().absolute()
     if named.parent == Path("/dev/fd") or named in (Path("/dev/stdout"), Path("/dev/stderr")):
         return True
-    return path.exists() and not path.is_file()
+    return named.exists() and not (named.is_file() or named.is_dir())
 
 
 def _refuse_same(source: Path, target: Path) -> None:

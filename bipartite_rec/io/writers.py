@@ -1,49 +1,55 @@
 """Result tables and graphs, to files that spreadsheets and Gephi open."""
 
-import re
+import codecs
+import json
+import math
 import sys
-from collections import defaultdict
-from collections.abc import Iterator
-from numbers import Integral, Real
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import closing
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.errors import DataError, require_choice
-from bipartite_rec.files import PathLike, atomic_output
+from bipartite_rec.errors import Argument, DataError, UsageError, require_choice
+from bipartite_rec.files import PathLike, atomic_output, is_stream
 from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike
-from bipartite_rec.io.formula_escapes import escape_formulas, unescape_formulas
-from bipartite_rec.io.values import CONTROL
+from bipartite_rec.io.formula_escapes import escape_formulas
+from bipartite_rec.io.storable import make_storable, storable
 from bipartite_rec.progress import progress_bar
-
-__all__ = ["escape_formulas", "table_format", "unescape_formulas", "write_graph", "write_table"]
 
 TABLE_FORMATS = ("csv", "tsv", "json", "xlsx", "parquet")
 GRAPH_FORMATS = ("graphml", "gexf")
 _SHEET_ROWS = 1_048_575
 _SHEET_DIGITS = 15
+_CELL_CHARACTERS = 32_767
 _ROWS_A_STEP = 20_000
 
 
 def table_format(path: PathLike | None, format: str | None = None) -> str:
     """The format that `write_table` would use. Call it before long work, to fail early."""
     if format is None:
-        return "csv" if path is None else _by_suffix(path, TABLE_FORMATS)
+        return (
+            "csv"
+            if path is None or (not Path(path).suffix and is_stream(path))
+            else _by_suffix(path, TABLE_FORMATS)
+        )
     require_choice("format", format, TABLE_FORMATS[:3] if path is None else TABLE_FORMATS)
     return format
 
 
 def _by_suffix(path: PathLike, formats: tuple[str, ...]) -> str:
     if (suffix := Path(path).suffix[1:].lower()) not in formats:
-        raise ValueError(f"Cannot tell how to write {path}. End its name in .{', .'.join(formats)}.")
+        raise UsageError(f"Cannot tell how to write {path}. End its name in .{', .'.join(formats)}.")
     return suffix
 
 
 def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None = None) -> None:
     """Write a table, whole or not at all, so that its text opens as text in a spreadsheet.
+
+    Text is UTF-8. A CSV or TSV file that is not all ASCII starts with the byte-order mark that Excel needs.
 
     Parameters
     ----------
@@ -64,7 +70,7 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
     """
     format = table_format(path, format)
     if path is None:
-        _write_text(frame, sys.stdout, format)
+        _print(_as_text(frame, format))
         return
     with atomic_output(path) as draft:
         if format == "xlsx":
@@ -74,8 +80,24 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
             mixed = [name for name, column in frame.items() if column.dtype == object]
             frame.astype(dict.fromkeys(mixed, "string")).to_parquet(draft, index=False)
         else:
-            with draft.open("w", encoding="utf-8", newline="") as file:
-                _write_text(frame, file, format)
+            marked = format != "json" and not is_stream(path) and not _is_ascii(frame)
+            with draft.open("w", encoding="utf-8-sig" if marked else "utf-8", newline="") as file:
+                file.writelines(_as_text(frame, format))
+
+
+def _print(pieces: Iterable[str]) -> None:
+    """Write UTF-8 to standard output, whose own encoding may lack a title's letters."""
+    if hasattr(sys.stdout, "buffer") and codecs.lookup(sys.stdout.encoding).name != "utf-8":
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
+        sys.stdout.flush()
+    else:
+        sys.stdout.writelines(pieces)
+
+
+def _is_ascii(frame: pd.DataFrame) -> bool:
+    texts = [frame.columns, *(column for _, column in frame.items() if column.dtype.kind in "OU")]
+    return all(str(cell).isascii() for column in texts for cell in column.tolist())
 
 
 def _steps(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
@@ -86,19 +108,41 @@ def _steps(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
             bar.update()
 
 
-def _write_text(frame: pd.DataFrame, file: TextIO, format: str) -> None:
+def _as_text(frame: pd.DataFrame, format: str) -> Iterator[str]:
     for step, rows in enumerate(_steps(frame)):
         if format == "json":
-            records = rows.to_json(orient="records", force_ascii=False, double_precision=15)
-            file.write(("," if step else "[") + records[1:-1])
+            yield ("," if step else "[") + _json_records(rows)[1:-1]
         else:
             # Python quotes a carriage return only if lines end in one, and unquoted it would end the row.
             text = escape_formulas(rows).to_csv(
                 sep="," if format == "csv" else "\t", index=False, header=not step, lineterminator="\r\0\n"
             )
-            file.write(text.replace("\r\0\n", "\n"))
+            yield text.replace("\r\0\n", "\n")
     if format == "json":
-        file.write("]\n")
+        yield "]\n"
+
+
+def _json_records(rows: pd.DataFrame) -> str:
+    """pandas' own writer stops at 15 decimals, which is no digit of a small p-value."""
+    if len(set(names := list(map(str, rows.columns)))) < len(names):
+        raise DataError(f"JSON needs distinct column names, not {names}. Rename one.")
+    cells = rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
+    records = [dict(zip(names, map(_json_value, row), strict=True)) for row in cells]
+    return json.dumps(records, ensure_ascii=False, separators=(",", ":"))
+
+
+def _json_value(value: Any) -> Any:
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, np.number | np.bool_ | np.ndarray):
+        return _json_value(value.tolist())
+    if isinstance(value, Mapping):
+        return {str(key): _json_value(part) for key, part in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return list(map(_json_value, value))
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)
 
 
 def _write_sheet(frame: pd.DataFrame, path: Path) -> None:
@@ -111,23 +155,44 @@ def _write_sheet(frame: pd.DataFrame, path: Path) -> None:
     sheet = book.create_sheet()
 
     def cell(value: Any) -> Any:
-        value = _storable(value)
-        if isinstance(value, str) or (isinstance(value, int) and abs(value) >= 10**_SHEET_DIGITS):
+        value = storable(value)
+        if isinstance(value, str) and len(value) > _CELL_CHARACTERS:
+            raise DataError(f"{value[:30]!r}... is longer than a sheet's cell. Write .csv or .parquet.")
+        too_long = isinstance(value, int) and abs(value) >= 10**_SHEET_DIGITS
+        if isinstance(value, str) or too_long or value in (math.inf, -math.inf):
             value = WriteOnlyCell(sheet, str(value))
             value.data_type = "s"
         return value
 
-    sheet.append([cell(name) for name in frame.columns])
-    for rows in _steps(frame):
-        for row in rows.itertuples(index=False, name=None):
-            sheet.append([cell(value) for value in row])
+    with closing(sheet):
+        sheet.append([cell(name) for name in frame.columns])
+        for rows in _steps(frame):
+            for row in rows.itertuples(index=False, name=None):
+                sheet.append([cell(value) for value in row])
     book.save(path)
 
 
-def write_graph(G: GraphLike, path: PathLike) -> None:
+def write_graph(
+    G: GraphLike,
+    path: PathLike,
+    *,
+    communities: Iterable[Iterable[Hashable]] | Mapping[Any, Hashable] | None = None,
+) -> None:
     """Write any graph as GraphML or GEXF, by the suffix, with the titles as the labels that Gephi shows.
 
-    The file appears whole or not at all. An attribute that mixes numbers and text is written as text.
+    The file appears whole or not at all. An attribute that mixes numbers and text is written as text, and
+    a control character as a space. An attribute whose name GEXF would take for something else, such as
+    a node's ``id`` or an edge's ``type``, gets an underscore after it.
+
+    Parameters
+    ----------
+    G
+        Any NetworkX graph, or a `Biadjacency`.
+    path
+        A file that ends in .graphml or .gexf.
+    communities
+        A `Communities`, a list of sets of nodes, or a dict or Series from node to community. Its nodes get
+        the attribute ``community``, and ``community_name`` and ``stability`` where it has those.
 
     Examples
     --------
@@ -135,7 +200,8 @@ def write_graph(G: GraphLike, path: PathLike) -> None:
     >>> import bipartite_rec as br
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "women.gexf")
-    ...     br.write_graph(br.datasets.southern_women(), path)
+    ...     G = br.datasets.southern_women()
+    ...     br.write_graph(G, path, communities=br.leiden(G))
     ...     br.read_graph(path).number_of_edges()
     89
     """
@@ -144,11 +210,9 @@ def write_graph(G: GraphLike, path: PathLike) -> None:
         raise TypeError(f"Expected a NetworkX graph or a Biadjacency, not {type(G).__name__}.")
     with atomic_output(path) as draft:
         H = G.to_graph() if isinstance(G, Biadjacency) else G.copy()
-        nodes, edges = [record for _, record in H.nodes(data=True)], [e[-1] for e in H.edges(data=True)]
-        for node, record in zip(H, nodes, strict=True):
-            names = (_storable(record.get(key)) for key in ("title", "label", "item_id", "user_id"))
-            record["label"] = str(next((name for name in names if name is not None), node))
-        keys = [key for records in ([H.graph], nodes, edges) for key in _make_storable(records)]
+        if communities is not None:
+            _mark_communities(H, communities)
+        H, keys = make_storable(H, format)
         if format == "gexf":
             nx.write_gexf(H, draft)
         else:
@@ -156,33 +220,33 @@ def write_graph(G: GraphLike, path: PathLike) -> None:
             nx.write_graphml(H, draft, named_key_ids=len(set(keys)) == len(keys))
 
 
-def _make_storable(records: list[dict[str, Any]]) -> list[str]:
-    """Give each attribute one plain type, in place, and return the attributes' names."""
-    types: dict[str, set[type]] = defaultdict(set)
-    for record in records:
-        for key, value in list(record.items()):
-            record[key] = plain = _storable(value)
-            if plain is None or key in ("node_default", "edge_default"):
-                del record[key]
-            else:
-                types[key].add(type(plain))
-    for key, found in types.items():
-        if len(found) > 1:
-            common = str if str in found else float
-            for record in records:
-                if key in record:
-                    record[key] = common(record[key])
-    return list(types)
+def _mark_communities(G: nx.Graph, communities: Any) -> None:
+    membership = _membership(communities)
+    if not any(node in G for node in membership):
+        raise DataError(
+            f"The communities hold none of this graph's nodes, such as {next(iter(G), None)!r}. "
+            "Find them on the same data."
+        )
+    names, stability = getattr(communities, "names", None), getattr(communities, "stability", None)
+    stable = {} if stability is None else stability.to_dict()
+    for node, record in G.nodes(data=True):
+        number = record["community"] = membership.get(node)
+        record["community_name"] = names.get(number, number) if names else None
+        if stable:
+            record["stability"] = stable.get(node)
 
 
-def _storable(value: Any) -> bool | int | float | str | None:
-    """A value as XML can hold it; None for a missing one."""
-    if value is None or value is pd.NA or value is pd.NaT:
-        return None
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    if isinstance(value, int | Integral):
-        return int(value)
-    if isinstance(value, float | Real):
-        return None if value != value else float(value)
-    return re.sub(CONTROL, " ", str(value))
+def _membership(communities: Any) -> dict[Hashable, Hashable]:
+    if isinstance(communities, Mapping | pd.Series):
+        return dict(communities.items())
+    try:
+        pairs = [(node, number) for number, group in enumerate(communities) for node in group]
+        membership: dict[Hashable, Hashable] = dict(pairs)
+    except TypeError:
+        raise UsageError(
+            Argument("communities", bare=True), " must be sets of nodes, or a dict from node to community."
+        ) from None
+    for node, number in pairs:
+        if membership[node] != number:
+            raise DataError(f"{node!r} is in two communities. Put each node in one.")
+    return membership

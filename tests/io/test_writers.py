@@ -1,4 +1,6 @@
+import io
 import json
+import re
 
 import networkx as nx
 import numpy as np
@@ -12,6 +14,10 @@ import bipartite_rec as br
 from bipartite_rec.io import writers
 from bipartite_rec.io.formula_escapes import escape_formulas, unescape_formulas
 from tests.links import same
+
+graph_formats = pytest.mark.parametrize(
+    ("suffix", "read"), [("graphml", nx.read_graphml), ("gexf", nx.read_gexf)]
+)
 
 
 @given(st.text("'=+-@ \ta1", max_size=5))
@@ -61,7 +67,7 @@ def test_an_unknown_suffix_is_refused(tmp_path):
         br.write_graph(nx.Graph(), tmp_path / "a.csv")
 
 
-@pytest.mark.parametrize(("suffix", "read"), [("graphml", nx.read_graphml), ("gexf", nx.read_gexf)])
+@graph_formats
 def test_any_graph_is_written_with_labels(tmp_path, suffix, read):
     G = nx.Graph([("a", "b", {"rating": 1}), ("a", "c", {"rating": np.float32(0.5)})])
     G.add_nodes_from([("a", {"title": "Am\x01élie", "year": None}), ("b", {"user_id": 7, "tags": ["x"]})])
@@ -71,3 +77,117 @@ def test_any_graph_is_written_with_labels(tmp_path, suffix, read):
     assert dict(H.nodes(data="label")) == {"a": "Am élie", "b": "7", "c": "c"}
     assert [rating for *_, rating in H.edges(data="rating")] == [1, 0.5]
     assert same(G, before)
+
+
+def test_json_keeps_every_digit_and_is_strict(tmp_path):
+    numbers = [1.49e-15, 0.1 + 0.2, 5e-324, 1.7976931348623157e308, np.nan, np.inf]
+    frame = pd.DataFrame({"p": numbers, "id": 2**62 + 1, "day": pd.Timestamp("2024-01-31")})
+    frame["why"] = [[np.int64(1), "a"], np.array([0.1]), None, pd.NA, (), {"a"}]
+    br.write_table(frame, path := tmp_path / "a.json")
+    rows = json.loads(path.read_text(), parse_constant=pytest.fail)
+    assert [row["p"] for row in rows] == [*numbers[:4], None, None]
+    assert [row["why"] for row in rows] == [[1, "a"], [0.1], None, None, [], ["a"]]
+    assert (rows[0]["id"], rows[0]["day"]) == (2**62 + 1, "2024-01-31T00:00:00")
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "json"])
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii", "utf-8"])
+def test_standard_output_is_whole_in_any_encoding(monkeypatch, format, encoding):
+    monkeypatch.setattr("sys.stdout", stream := io.TextIOWrapper(io.BytesIO(), encoding))
+    br.write_table(pd.DataFrame({"title": ["Amélie", "七人の侍", "last"]}), None, format)
+    stream.flush()
+    assert re.search("(?s)Amélie.*七人の侍.*last", stream.buffer.getvalue().decode())
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+@pytest.mark.parametrize("dtype", ["str", object, "category"])
+def test_text_beyond_ascii_is_marked_for_excel_and_reads_back(tmp_path, monkeypatch, suffix, dtype):
+    monkeypatch.setattr(writers, "_ROWS_A_STEP", 1)
+    frame, path = (
+        pd.DataFrame({"user": "ann", "item": ["Up", "Amélie"]}, dtype=dtype),
+        tmp_path / f"a.{suffix}",
+    )
+    br.write_table(frame, path)
+    assert path.read_bytes().startswith(b"\xef\xbb\xbfuser")
+    assert set(br.Biadjacency.read(path).items) == {"Up", "Amélie"}
+    br.write_table(frame[:1], path)
+    assert path.read_bytes().startswith(b"user")
+
+
+def test_a_sheet_loses_nothing_in_silence(tmp_path):
+    br.write_table(pd.DataFrame({"z": [np.inf]}), path := tmp_path / "a.xlsx")
+    assert load_workbook(path).active["A2"].value == "inf"
+    with pytest.raises(br.DataError, match="longer than"):
+        br.write_table(pd.DataFrame({"text": ["a" * 40_000]}), path)
+
+
+@graph_formats
+@given(
+    names=st.lists(
+        st.text("a1 \x00\x1b\n\ud800<&", min_size=1, max_size=2) | st.just(1), min_size=3, max_size=3
+    )
+)
+def test_awkward_names_give_a_whole_file_or_an_error(tmp_path_factory, suffix, read, names):
+    G = nx.Graph([(names[0], names[1], {names[2]: 1, "a": 2})], name=names[2])
+    path = tmp_path_factory.getbasetemp() / f"names.{suffix}"
+    try:
+        br.write_graph(G, path)
+    except br.DataError as error:
+        assert "would both be" in str(error)
+    else:
+        assert (len(read(path)), read(path).size()) == (len(G), 1)
+
+
+@graph_formats
+def test_nodes_that_would_merge_are_refused(tmp_path, suffix, read):
+    for pair in [(1, "1"), ("a\x01", "a\x02"), ((1, 2), "(1, 2)")]:
+        with pytest.raises(br.DataError, match="would both be"):
+            br.write_graph(nx.Graph([pair]), tmp_path / f"a.{suffix}")
+    assert not list(tmp_path.iterdir())
+
+
+@graph_formats
+@pytest.mark.parametrize(
+    "name", ["viz", "id", "pid", "parents", "spells", "slices", "start", "end", "type", "weight"]
+)
+@pytest.mark.parametrize("value", ["red", 10**30])
+def test_an_attribute_of_any_name_survives(tmp_path, suffix, read, name, value):
+    G = nx.path_graph("abc")
+    nx.set_node_attributes(G, value, name)
+    nx.set_edge_attributes(G, value, name)
+    G.graph[name] = value
+    br.write_graph(G, path := tmp_path / f"a.{suffix}")
+    H = read(path)
+    assert list(H.edges) == list(G.edges)
+    for record in (H.nodes["a"], H.edges["a", "b"]):
+        assert record.get(name + "_", record.get(name)) == str(value)
+
+
+def test_gephis_own_attributes_reach_it(tmp_path):
+    G = nx.Graph([("a", "b", {"weight": 2, "start": 1990})])
+    G.nodes["a"]["viz"] = {"color": {"r": 255, "g": 0, "b": 0}, "position": {"x": np.float32(1), "y": 2}}
+    br.write_graph(G, path := tmp_path / "a.gexf")
+    H = nx.read_gexf(path)
+    assert H.nodes["a"]["viz"] == {
+        "color": {"r": 255, "g": 0, "b": 0, "a": 1},
+        "position": {"x": 1, "y": 2, "z": 0},
+    }
+    assert (H["a"]["b"]["weight"], H["a"]["b"]["start"]) == (2, 1990)
+    G.nodes["a"]["viz"] = {"color": "red"}
+    with pytest.raises(br.DataError, match="viz"):
+        br.write_graph(G, path)
+
+
+@graph_formats
+def test_any_partition_is_written_as_a_node_attribute(tmp_path, suffix, read):
+    G, path = br.datasets.southern_women(), tmp_path / f"a.{suffix}"
+    groups = br.leiden(G)
+    for partition in (groups, list(groups), groups.membership, pd.Series(groups.membership)):
+        br.write_graph(br.Biadjacency.from_graph(G), path, communities=partition)
+        assert dict(read(path).nodes(data="community")) == groups.membership
+    br.write_graph(G, path, communities=[groups[1]])
+    assert nx.get_node_attributes(read(path), "community") == dict.fromkeys(groups[1], 0)
+    assert not nx.get_node_attributes(G, "community")
+    for partition, cause in [([{1}], "none of"), ([set(G), set(G)], "two communities"), ([1], "must be")]:
+        with pytest.raises(ValueError, match=cause):
+            br.write_graph(G, path, communities=partition)
