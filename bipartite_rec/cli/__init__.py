@@ -2,13 +2,15 @@
 
 import gc
 import logging
-import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import redirect_stderr
 
 from bipartite_rec.cli.arguments import parser
-from bipartite_rec.cli.messages import with_flags
+from bipartite_rec.cli.messages import Expendable, discard, with_flags
 from bipartite_rec.errors import UsageError
+from bipartite_rec.files import inputs_protected
 from bipartite_rec.settings import configure
 
 
@@ -17,16 +19,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     arguments = parser(only=words[0] if words else "").parse_args(words)
     logging.getLogger("bipartite_rec").setLevel(logging.INFO)
+    with redirect_stderr(Expendable(sys.stderr)), inputs_protected():  # type: ignore[type-var]
+        return _run(arguments)
+
+
+def _run(arguments: Namespace) -> int:
     try:
         configure(threads=arguments.threads, progress=not arguments.quiet)
         arguments.run(arguments)
-        sys.stdout.flush()
+        if sys.stdout is not None:
+            sys.stdout.flush()
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130
     except BrokenPipeError:
-        # The reader, such as `head`, has enough. Python would complain again on flushing at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)  # Its reader, such as `head`, has enough.
+    except MemoryError:
+        print("bipartite-rec: Out of memory. Ask for less, or allow the process more.", file=sys.stderr)
+        return 2
     except (ValueError, OSError) as error:
         if isinstance(error, UsageError):
             error.args = with_flags(error.args, arguments)

@@ -1,13 +1,14 @@
 """What the command says on standard error, with the library's arguments spelled as flags."""
 
 import logging
+import os
 import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from logging.handlers import BufferingHandler
-from typing import Any
+from typing import Any, TextIO
 
 from bipartite_rec.errors import Argument
 
@@ -27,6 +28,34 @@ def with_flags(parts: Iterable[Any], arguments: Namespace) -> tuple[Any, ...]:
         return flag + " " + shlex.quote(str(part.value).replace("\t", r"\t"))
 
     return tuple(map(spelled, parts))
+
+
+class Expendable:
+    """Standard error, whose loss stops no work: after ``2>&1 | head -1``, the result is still written."""
+
+    def __init__(self, stream: TextIO | None) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        if self._stream is not None:
+            try:
+                self._stream.write(text)
+                self._stream.flush()
+            except OSError:
+                discard(self._stream)
+        return len(text)
+
+    def flush(self) -> None:
+        """`write` has."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def discard(stream: TextIO) -> None:
+    """Send what is left for a broken stream nowhere, or Python would fail again on flushing it at exit."""
+    with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def say(arguments: Namespace, message: str) -> None:

@@ -1,7 +1,6 @@
 """The options that say where a result goes, and their check before the work."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from bipartite_rec.files import output_path
 from bipartite_rec.io.writers import table_format
@@ -20,14 +19,6 @@ def output_format(arguments: Namespace) -> str:
 
 
 def check_output(arguments: Namespace) -> None:
-    """Fail before the work, and never write over an input."""
-    if arguments.output is None:
-        return
-    target = output_path(arguments.output)
-    given = (getattr(arguments, name, None) for name in ("data", "titles", "liked", "test", "communities"))
-    # A MovieLens folder stands for the two files that are read from it.
-    inputs = [
-        Path(path, part).expanduser() for path in given if path for part in ("", "ratings.csv", "movies.csv")
-    ]
-    if target.exists() and any(path.exists() and path.samefile(target) for path in inputs):
-        raise ValueError(f"-o {arguments.output} would overwrite an input. Give another name.")
+    """Fail before the work if the output cannot be written. From here on, it cannot be read as an input."""
+    if arguments.output is not None:
+        output_path(arguments.output)

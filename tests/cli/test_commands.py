@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -151,3 +153,47 @@ def test_importing_the_package_loads_no_matplotlib():
 def test_tab_completion_offers_plot_before_it_is_imported():
     check = "import sys, bipartite_rec; sys.exit('plot' not in dir(bipartite_rec))"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="makes links")
+@pytest.mark.parametrize(
+    "line",
+    [
+        "recommend folder -o folder/data.csv",
+        "communities folder -o folder/../folder/data.csv",
+        "project folder -o soft.csv",
+        "evaluate soft.csv -o hard.csv",
+        "evaluate r.csv --test folder -o hard.csv",
+        "report folder -o hard.csv",
+        "recommend r.csv --titles t.csv -o t.csv",
+        "recommend r.csv --titles t.csv --liked t.csv -o ./t.csv",
+        "recommend r.csv --model racd --communities groups.csv -o groups.csv",
+        "recommend r.zip --format csv -o r.zip",
+    ],
+)
+def test_no_file_that_was_read_is_overwritten_by_any_path(run, line):
+    Path("folder").mkdir()
+    shutil.copy("r.csv", "folder/data.csv")
+    shutil.make_archive("r", "zip", "folder")
+    Path("soft.csv").symlink_to("folder/data.csv")
+    Path("hard.csv").hardlink_to("folder/data.csv")
+    Path("groups.csv").write_text("node,community\nuser:1,0\n")
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    assert "overwrite" in run(line, status=2)[1]
+    assert before == {path: path.read_bytes() for path in Path().rglob("*.*")}
+
+
+@pytest.mark.parametrize("output", [["-o", "o.csv"], []])
+def test_a_reader_that_has_left_stops_no_file_and_causes_no_error(tmp_path, output):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "bipartite_rec", "recommend", "southern-women", *output]
+    with os.fdopen(writing, "w") as pipe:
+        assert subprocess.call(command, cwd=tmp_path, stdout=pipe, stderr=pipe) == 0
+    assert [pd.read_csv(path)["user"].nunique() for path in tmp_path.iterdir()] == [18] * bool(output)
+
+
+def test_without_standard_error_nothing_strays_into_the_table(run, monkeypatch):
+    expected, _ = run("recommend r.csv")
+    monkeypatch.setattr(sys, "stderr", None)
+    assert run("recommend r.csv")[0] == expected
