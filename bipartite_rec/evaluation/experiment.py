@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,21 @@ from bipartite_rec.evaluation.align import aligned
 from bipartite_rec.evaluation.metrics import AT_LENGTH, Placement, column_names, variety
 from bipartite_rec.evaluation.ready_lists import place_in_lists
 from bipartite_rec.evaluation.result import Evaluation, model_index
-from bipartite_rec.graph import GraphLike, as_biadjacency
+from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
 from bipartite_rec.recommenders import Recommender
+from bipartite_rec.recommenders.model import biadjacency_for
+from bipartite_rec.recommenders.outside import Outside
 
-Model = Recommender | pd.DataFrame
+
+class Scoring(Protocol):
+    """What `evaluate` needs of a model from elsewhere."""
+
+    def fit(self, B: Biadjacency, /) -> Any: ...
+
+    def score_users(self, rows: np.ndarray, /) -> Any: ...
+
+
+Model = Scoring | pd.DataFrame
 
 
 def evaluate(
@@ -63,8 +74,7 @@ def evaluate(
         raise UsageError("Give one list length at least, as in ", Argument("at", [10]), ".")
     require_choice("hide_disliked", hide_disliked, (True, False))
     to_fit = [model for model in named.values() if isinstance(model, Recommender)]
-    attributes = {name for model in to_fit for name in model._link_attributes()}
-    B, held = aligned(as_biadjacency(train, *attributes), as_biadjacency(probe))
+    B, held = aligned(biadjacency_for(to_fit, train), as_biadjacency(probe))
     for model in to_fit:
         model._refuse_leaks(B)
 
@@ -82,7 +92,7 @@ def evaluate(
     for name, model in sorted(named.items(), key=lambda pair: isinstance(pair[1], Recommender)):
         if isinstance(model, Recommender):
             started = time.perf_counter()
-            copy = model.with_parameters()._fit(B, train)
+            copy = model._fitted_copy(B, train)
             fitted = time.perf_counter()
             lists = copy._lists(copy._fitted.everyone.take(users), skip, lengths[-1], sought, executor)
             seconds = {"fit_seconds": fitted - started, "rank_seconds": time.perf_counter() - fitted}
@@ -107,7 +117,7 @@ def evaluate(
     return Evaluation(table, lengths, pd.DataFrame(links), {name: placements[name] for name in named})
 
 
-def _by_name(models: Any) -> dict[Hashable, Model]:
+def _by_name(models: Any) -> dict[Hashable, Recommender | pd.DataFrame]:
     if isinstance(models, Mapping):
         named = {name: _checked(model) for name, model in models.items()}
     else:
@@ -122,9 +132,13 @@ def _by_name(models: Any) -> dict[Hashable, Model]:
     return named
 
 
-def _checked(model: Any) -> Model:
+def _checked(model: Any) -> Recommender | pd.DataFrame:
     if isinstance(model, Recommender | pd.DataFrame):
         return model
+    if not isinstance(model, type) and all(
+        callable(getattr(model, name, None)) for name in ("fit", "score_users")
+    ):
+        return Outside(model)
     raise UsageError(
         "models must be a list or a dict of models such as NBI(), of objects with fit(B) and "
         f"score_users(rows), or of tables with the columns user, item and rank, not of {model!r:.80}."
