@@ -1,20 +1,14 @@
 """The package's only global settings."""
 
-import os
 from dataclasses import dataclass, field
 
+from bipartite_rec.allowance import usable_cores
 from bipartite_rec.errors import require_choice, require_count
-
-
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 @dataclass
 class Settings:
-    threads: int = field(default_factory=_usable_cores)
+    threads: int = field(default_factory=usable_cores)
     progress: bool = True
 
 
@@ -28,9 +22,9 @@ def configure(*, threads: int | None = None, progress: bool | None = None) -> No
     ----------
     threads
         How many threads share the work. It starts as every core that the process may use,
-        and changes no result.
+        within a container's CPU quota, and changes no result.
     progress
-        Whether work that takes over a second shows a bar on standard error. It starts as True.
+        Whether work that takes over a second shows a progress bar. It starts as True.
 
     Examples
     --------

@@ -1,5 +1,6 @@
 """Map a task over blocks of work, on threads or on a Dask cluster."""
 
+import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -8,6 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from bipartite_rec.errors import UsageError
 from bipartite_rec.progress import progress_bar
 from bipartite_rec.settings import settings
 
@@ -15,6 +17,7 @@ Payload = TypeVar("Payload")
 Block = TypeVar("Block")
 Result = TypeVar("Result")
 _ATTEMPTS = 3
+_WORKER_SECONDS = 20
 _LISTENING_SECONDS = 0.1
 
 
@@ -121,13 +124,23 @@ def _on_threads(
         pool.shutdown(cancel_futures=True)
 
 
-def _ready(client: Any) -> Any:
+def _ready(client: Any, patience: int = 1) -> Any:
     if not hasattr(client, "scatter"):
-        raise ValueError(
+        raise UsageError(
             f"executor must be a dask.distributed.Client, not {type(client).__name__}. "
             "For threads, leave it out and call configure(threads=...)."
         )
-    client.wait_for_workers(1)
+    if not client.nthreads():
+        seconds = patience * _WORKER_SECONDS
+        lack = f"The Dask scheduler {client.scheduler.address} has no workers"
+        logging.getLogger("bipartite_rec").warning(f"{lack}. Waiting {seconds:g} s for one.")
+        try:
+            client.wait_for_workers(1, timeout=seconds)
+        except TimeoutError:
+            raise TimeoutError(
+                f"{lack}. Start one with 'dask worker ADDRESS'; "
+                "if they are queued, call client.wait_for_workers(1) first."
+            ) from None
     return client
 
 
@@ -136,7 +149,9 @@ def _on_cluster(
 ) -> Generator[Result, None, None]:
     done = 0
     for attempts_left in reversed(range(_ATTEMPTS)):
-        shared = _ready(client).scatter([payload], broadcast=True, hash=False)[0]
+        # A worker that has died gets longer to come back than one that may never have been started.
+        patience = 1 if attempts_left == _ATTEMPTS - 1 else 15
+        shared = _ready(client, patience).scatter([payload], broadcast=True, hash=False)[0]
         futures = [client.submit(task, shared, block, pure=False) for block in blocks[done:]]
         try:
             for future in futures:

@@ -114,3 +114,10 @@ def test_a_worker_killed_in_the_middle_changes_nothing(client, B, tmp_path):
 def test_anything_else_is_no_executor(B):
     with pytest.raises(ValueError, match=r"dask\.distributed\.Client"):
         br.projection_matrix(B, executor=4)
+
+
+def test_a_scheduler_without_workers_says_so(B, monkeypatch, caplog):
+    monkeypatch.setattr("bipartite_rec.engine.runner._WORKER_SECONDS", 0.2)
+    with local_client(0) as client, pytest.raises(TimeoutError, match="has no workers"):
+        br.NBI().fit(B).recommend_all(executor=client)
+    assert "Waiting" in caplog.text

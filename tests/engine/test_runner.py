@@ -1,9 +1,12 @@
 import _thread
 import gc
+import re
 import signal
 import time
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 import bipartite_rec as br
 from bipartite_rec import progress
@@ -63,3 +66,18 @@ def test_a_bar_shows_for_long_work_unless_turned_off(wanted, quiet_seconds, show
 def test_nonsense_settings_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         br.configure(**options)
+
+
+def test_in_jupyter_a_bar_stays_off_standard_error_which_is_painted_red():
+    cell = """if True:
+        import time
+        from bipartite_rec import progress
+        for progress.QUIET_SECONDS in 99, 0.01:
+            with progress.progress_bar(f"After {progress.QUIET_SECONDS}", 2) as bar:
+                time.sleep(0.15)
+                bar.update()
+    """
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell)])
+    outputs = NotebookClient(notebook).execute().cells[0].outputs
+    assert {output.name for output in outputs} == {"stdout"}
+    assert re.findall(r"After (\S+):", "".join(output.text for output in outputs)) == ["0.01"]
