@@ -5,7 +5,7 @@ from bipartite_rec.recommenders.diffusion import NBI, Diffusion, HeatS, Hybrid, 
 from bipartite_rec.recommenders.graph_filter import GraphFilter
 from bipartite_rec.recommenders.neighborhoods import CF
 from bipartite_rec.recommenders.pagerank import PageRank
-from bipartite_rec.recommenders.popularity import GRM
+from bipartite_rec.recommenders.popularity import GRM, Trending
 from bipartite_rec.recommenders.racd import RACD
 from bipartite_rec.recommenders.registry import MODELS, load_model
 
@@ -22,5 +22,6 @@ __all__ = [
     "PageRank",
     "RP3Beta",
     "Recommender",
+    "Trending",
     "load_model",
 ]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.engine.csr import Rows, one_row, single_entries
+from bipartite_rec.engine.csr import Rows, one_row, single_entries, starts_of
 from bipartite_rec.engine.lists import Lists, Sources
 from bipartite_rec.errors import (
     Argument,
@@ -16,10 +16,12 @@ from bipartite_rec.errors import (
     require_count,
     require_number,
 )
+from bipartite_rec.graph.side import id_index
+from bipartite_rec.io.personal_lists import Basket
 from bipartite_rec.memory import require_memory
 from bipartite_rec.recommenders.fitted import Learned as Learned
 from bipartite_rec.recommenders.model import Model
-from bipartite_rec.recommenders.serving.candidates import positions_of
+from bipartite_rec.recommenders.serving.candidates import look_up, positions_of
 from bipartite_rec.recommenders.serving.tables import explanation_table, list_table
 from bipartite_rec.recommenders.serving.variety import pool_size, varied
 
@@ -248,13 +250,19 @@ class Recommender(Model):
     def _users(self, names: Any, missing: str) -> tuple[pd.Index, Sources, Rows]:
         """The distinct users that `names` gives: their ids, they as sources, and what each has seen."""
         fitted = self._fitted
-        rows = pd.unique(positions_of(fitted.graph.user_side, names, missing))
-        return fitted.graph.users[rows].rename("user"), fitted.everyone.take(rows), fitted.seen.take(rows)
+        names, rows = look_up(fitted.graph.user_side, names, missing)
+        if (rows >= 0).all():
+            rows = pd.unique(rows)
+            return fitted.graph.users[rows].rename("user"), fitted.everyone.take(rows), fitted.seen.take(rows)
+        own_ids = fitted.graph.users[rows].tolist()
+        row_of = {own if row >= 0 else name: row for name, own, row in zip(names, own_ids, rows, strict=True)}
+        rows = np.fromiter(row_of.values(), np.intp)
+        links, _, degrees = fitted.everyone
+        sources = Sources(_rows_or_empty(links, rows), rows, np.where(rows >= 0, degrees[rows], 0))
+        return id_index(row_of).rename("user"), sources, _rows_or_empty(fitted.seen, rows)
 
     def _basket(self, items: Any, missing: str) -> tuple[np.ndarray, np.ndarray]:
         """The items liked, each at its latest place, and all that were seen."""
-        from bipartite_rec.io.personal_lists import Basket
-
         self._require_baskets()
         lists = (items.liked, items.exclude) if isinstance(items, Basket) else (items, ())
         liked, others = (positions_of(self._fitted.graph.item_side, names, missing) for names in lists)
@@ -305,6 +313,13 @@ def _one(kind: str, name: Any) -> Hashable:
     if isinstance(name, bool) or not isinstance(name, Hashable):
         raise UsageError(f"Name one {kind} by its id, node name or title, not by {name!r}.")
     return name
+
+
+def _rows_or_empty(source: Rows, rows: np.ndarray) -> Rows:
+    """The `rows` of `source`, with an empty one for each -1."""
+    return source.take(rows[rows >= 0])._replace(
+        starts=starts_of(np.where(rows >= 0, source.lengths[rows], 0))
+    )
 
 
 def _require_room(rows: int, bytes_each: int) -> None:

@@ -72,6 +72,11 @@ def _with_arrays(B: Biadjacency, change: Callable[[np.ndarray], np.ndarray]) -> 
     )
 
 
+def sources_of(links: Links) -> Sources:
+    """Every user, with the links as they are."""
+    return Sources(links.by_user, np.arange(links.by_user.height), links.user_degrees)
+
+
 def recency(B: Biadjacency, weight: str | None, half_life: float) -> np.ndarray:
     """For each link of ``B.weighted(weight)``, a half for every `half_life` newer links of that user."""
     times = pd.Series(B.link_numbers("time", "half_life"))

@@ -1,20 +1,21 @@
 """A model's arguments and its fitting, with the hooks that the package's own models fill in."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 
 from bipartite_rec.engine.csr import Links, Rows, links_of
 from bipartite_rec.engine.lists import Popularity, Scorer, Sources
 from bipartite_rec.errors import DataError, UsageError
 from bipartite_rec.files import PathLike
-from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
-from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved, copied, read_only, recency
+from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency, merge
+from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved, copied, read_only, recency, sources_of
 from bipartite_rec.recommenders.serving.given_scores import GivenScores
 from bipartite_rec.recommenders.serving.tables import largest_first
 from bipartite_rec.recommenders.storage import write_model
@@ -40,8 +41,10 @@ class Model:
     """The values that `tune` tries, by argument."""
     explained_by: ClassVar[str] = "item"
     """Whether the sources in `explain` are items or users."""
-    trials: Any = None
-    """On a model that `tune` returned: a table of each combination that it tried, best first."""
+    personal: ClassVar[bool] = True
+    """Whether the scores depend on the user."""
+    trials: pd.DataFrame | None = None
+    """On a model that `tune` returned: each combination that it tried, best first."""
     weight: str | None = None
     half_life: float | None = None
     _state: Fitted | None = None
@@ -50,11 +53,32 @@ class Model:
         """Learn from a bipartite graph or a `Biadjacency`, and return the model."""
         return self._fit(biadjacency_for([self], G, "rating"), G)
 
-    def save(self, path: PathLike) -> None:
-        """Write the fitted model, with its graph, as arrays and JSON. `load_model` reads it."""
-        write_model(
-            path, type(self).__name__, self._fitted.parameters, self._fitted.graph, self._fitted.learned
-        )
+    def update(self, newer: GraphLike, repeats: str = "last") -> Self:
+        """Return a new model on ``merge(model.graph, newer, repeats)``, with what was learned kept.
+
+        New users and items get in. A model that learns nothing gives the lists of a fit on the merged data.
+        """
+        before = self._fitted
+        B, model = merge(before.graph, newer, repeats), type(self)(**before.parameters)
+        if self._defines("fit"):
+            return model.fit(B)
+        moved = Moved(B.users.get_indexer(before.graph.users), B.items.get_indexer(before.graph.items))
+        return model._fit(B, B, model._carry_over(before, B, moved))
+
+    def save(self, path: PathLike, *, keep: str | Iterable[str] = ()) -> None:
+        """Write the fitted model, with its links, as arrays and JSON. `load_model` reads it.
+
+        Of the data's attributes, the file has those that scores depend on, ratings, titles, genres and years.
+        `keep` names any others to save.
+        """
+        fitted, model = self._fitted, type(self)
+        if not model.__module__.startswith("bipartite_rec.") or self._defines("score_users"):
+            raise UsageError(
+                f"A model file holds no code, so it cannot hold your class {model.__name__}. Use pickle."
+            )
+        needed = *model(**fitted.parameters)._link_attributes(), "rating"
+        kept = [keep] if isinstance(keep, str) else list(keep)
+        write_model(path, model.__name__, fitted.parameters, fitted.graph, fitted.learned, needed, kept)
 
     @property
     def graph(self) -> Biadjacency:
@@ -118,10 +142,10 @@ class Model:
 
     def _assemble(self, B: Biadjacency, links: Links, learned: Learned) -> tuple[Scorer, Sources]:
         """The arithmetic, and every user as its source. It runs at loading too, so draws nothing."""
-        own = links.by_user
+        everyone = sources_of(links)
         if self.half_life is not None:
-            own = own.scaled(recency(B, self.weight, self.half_life))
-        return self._scorer(links, learned), Sources(own, np.arange(len(B.users)), links.user_degrees)
+            everyone = everyone._replace(links=links.by_user.scaled(recency(B, self.weight, self.half_life)))
+        return self._scorer(links, learned), everyone
 
     def _scorer(self, links: Links, learned: Learned) -> Scorer:
         """The arithmetic of a model that needs no more of the graph than its `links`."""
@@ -200,9 +224,7 @@ class Model:
             if parameters[name] is None:
                 setattr(self, name, _Chosen(learned[name]))
         scorer, everyone = (
-            self._assemble(B, links, learned)
-            if ours
-            else (self._given_scores(B), Sources(links.by_user, np.arange(len(B.users)), links.user_degrees))
+            self._assemble(B, links, learned) if ours else (self._given_scores(B), sources_of(links))
         )
         self._state = Fitted(B, parameters, learned, links, scorer, everyone, self._popularity(links, scorer))
         if self._defines("learn"):

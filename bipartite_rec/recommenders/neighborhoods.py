@@ -8,7 +8,8 @@ from bipartite_rec.engine.csr import Links
 from bipartite_rec.engine.lists import Sources
 from bipartite_rec.errors import require_count
 from bipartite_rec.projection.weightings import similarity_named
-from bipartite_rec.recommenders.base import Learned, Recommender
+from bipartite_rec.recommenders.base import Recommender
+from bipartite_rec.recommenders.fitted import Learned
 from bipartite_rec.recommenders.walks.walk import Walk
 
 

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from scipy import sparse
 
-from bipartite_rec.engine.csr import Links
+from bipartite_rec.engine.csr import Links, Rows, rows_of, single_entries
 from bipartite_rec.engine.lanes import as_lanes, new_block, pull_lanes
-from bipartite_rec.engine.lists import LaneScorer, Scorer, Sources
+from bipartite_rec.engine.lists import LaneScorer, Scorer, Sources, lane_blocks
 from bipartite_rec.errors import require_number
-from bipartite_rec.recommenders.base import Learned
 from bipartite_rec.recommenders.diffusion import WalkModel, degree_power
+from bipartite_rec.recommenders.fitted import Learned
+from bipartite_rec.recommenders.walks.reasons import largest_sources
 
 _TOLERANCE = 1e-7
+_MOST_WORK = 60_000  # claimed for an item, so that a block of items still fills the lanes
 
 
 class PageRank(WalkModel):
@@ -79,3 +82,23 @@ class _Restarts(LaneScorer):
             before, now = now, before
         now *= item_degrees.astype(np.float32)[:, None]
         return np.maximum(now, 0, out=now)
+
+    def link_shares(self, source: Sources, item: int) -> np.ndarray:
+        return source.links.scaled_by_column(self._back_from(np.array([item]))[0]).values / source.degrees
+
+    def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
+        count = self.links.by_item.height
+        return largest_sources(self._columns, np.full(count, min(count, _MOST_WORK)), sources.links, items, k)
+
+    def _columns(self, items: np.ndarray) -> Rows:
+        parts = [self._back_from(items[block]) for block in lane_blocks(len(items))]
+        return rows_of(sparse.csr_array(np.concatenate(parts)), weighted=True)
+
+    def _back_from(self, items: np.ndarray) -> np.ndarray:
+        """A row for each of `items`: its score for a user with one link, to each item in turn.
+
+        The walk is reversible: k_i times the chance of going from i to j is k_j times that of coming back.
+        """
+        alone = Sources(single_entries(items), np.full(len(items), -1), np.ones(len(items)))
+        sizes = np.where(self.links.item_degrees > 0, self.links.item_degrees, 1)
+        return self.score_lanes(alone).T[: len(items)] * self.links.item_degrees[items, None] / sizes

@@ -1,18 +1,67 @@
-"""The baseline that knows nothing of the user."""
+"""The baselines that know nothing of the user: what most have, and what most took lately."""
 
+import datetime
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from numbers import Real
+from typing import Any, ClassVar, cast
 
 import numpy as np
+import pandas as pd
 
 from bipartite_rec.engine.csr import Links, blocks_of, no_entries
 from bipartite_rec.engine.formulas import SUM, Scaling
-from bipartite_rec.engine.lists import Lists, Plan, Scorer, Sources
+from bipartite_rec.engine.lists import Lists, Plan, Popularity, Scorer, Sources
 from bipartite_rec.engine.products import Product
-from bipartite_rec.recommenders.base import Learned, Recommender
+from bipartite_rec.errors import Argument, UsageError
+from bipartite_rec.graph import Biadjacency
+from bipartite_rec.recommenders.base import Recommender
+from bipartite_rec.recommenders.fitted import Learned, sources_of
+
+Period = str | float | datetime.timedelta
 
 
-class GRM(Recommender):
+def seconds_of(name: str, period: Any) -> float:
+    """Return the argument `name` in seconds, if it is a length of time such as "3D", or a number above 0."""
+    seconds = 0.0
+    if isinstance(period, str | datetime.timedelta | np.timedelta64):
+        with suppress(ValueError, OverflowError):
+            # pandas would take bare digits for nanoseconds.
+            seconds = float(period) if str(period).isdecimal() else pd.Timedelta(period).total_seconds()  # type: ignore[arg-type]
+    elif isinstance(period, Real) and not isinstance(period, bool):
+        seconds = float(period)
+    if not 0 < seconds < np.inf:
+        raise UsageError(
+            Argument(name, bare=True),
+            f" must be a length of time above 0, such as '3D', '12h' or a number of seconds, not {period!r}.",
+        )
+    return seconds
+
+
+class _Tally(Recommender):
+    """An item's score is the sum of what its links count for."""
+
+    explained_by = "user"
+    personal = False
+
+    def _link_counts(self, B: Biadjacency) -> np.ndarray:
+        return B.matrix.data
+
+    def _assemble(self, B: Biadjacency, links: Links, learned: Learned) -> tuple[Scorer, Sources]:
+        self._counts = self._link_counts(B)
+        return _SameForAll(np.bincount(B.matrix.indices, self._counts, len(B.items))), sources_of(links)
+
+    def _popularity(self, links: Links, scorer: Scorer) -> Popularity:
+        order = np.lexsort((-links.item_degrees, -cast(_SameForAll, scorer).totals))
+        return Popularity.by(-np.argsort(order))
+
+    def _contributions(self, source: Sources, item: int) -> tuple[np.ndarray, np.ndarray]:
+        matrix = self._fitted.graph.matrix
+        links = np.flatnonzero(matrix.indices == item)
+        return np.searchsorted(matrix.indptr, links, side="right") - 1, self._counts[links]
+
+
+class GRM(_Tally):
     """The global ranking method: an item's score is its number of users, for everyone.
 
     Examples
@@ -22,35 +71,57 @@ class GRM(Recommender):
     [1.0, 1.0, 2.0]
     """
 
-    explained_by = "user"
 
-    def __init__(self) -> None:
-        pass
+class Trending(_Tally):
+    """What is taken now: an item's score is the sum of its links, each halved for every `fade` of its age.
 
-    def _scorer(self, links: Links, learned: Learned) -> Scorer:
-        return _Degrees(links.item_degrees.astype(np.float32))
+    Every link needs a ``time``. Ages count back from the latest link of the data.
 
-    def _contributions(self, source: Sources, item: int) -> tuple[np.ndarray, np.ndarray]:
-        users = self.graph.matrix[:, [item]].nonzero()[0]
-        return users, np.ones(len(users))
+    Parameters
+    ----------
+    fade
+        A length of time, such as "3D" or "12h", or a number in the unit of the times, which is seconds.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import bipartite_rec as br
+    >>> days = ["2024-05-01", "2024-05-01", "2024-05-07"]
+    >>> table = pd.DataFrame({"user": [1, 2, 3], "item": ["old", "old", "new"], "time": days})
+    >>> br.Trending(fade="3D").fit(br.from_frame(table)).scores(1).to_dict()
+    {'new': 1.0, 'old': 0.5}
+    """
+
+    grid: ClassVar = {"fade": ("12h", "1D", "3D", "7D", "30D", "90D", "365D")}
+
+    def __init__(self, fade: Period = "3D") -> None:
+        self._seconds = seconds_of("fade", fade)
+        self.fade = fade if isinstance(fade, str) else self._seconds
+
+    def _link_attributes(self) -> tuple[str | None, ...]:
+        return ("time",)
+
+    def _link_counts(self, B: Biadjacency) -> np.ndarray:
+        times = B.link_numbers("time", "Trending")
+        return np.exp2((times - times.max()) / self._seconds)
 
 
 @dataclass
-class _Degrees(Scorer):
-    """Ties already go to the popular item, so scoring nothing at all gives the right lists."""
+class _SameForAll(Scorer):
+    """Ties already go by `totals`, so scoring nothing at all gives the right lists."""
 
-    degrees: np.ndarray
+    totals: np.ndarray
 
     def score_nothing(self, sources: Sources) -> Product:
         nothing = no_entries(len(sources.users))
-        return Product(nothing, nothing, Scaling(SUM, sources.degrees, np.empty(len(self.degrees))))
+        return Product(nothing, nothing, Scaling(SUM, sources.degrees, np.empty(len(self.totals))))
 
     def plan(self, sources: Sources, order: np.ndarray | None = None) -> Plan:
         return self.score_nothing, blocks_of(sources.degrees)
 
     def lists(self, *arguments: Any) -> Lists:
         lists = super().lists(*arguments)
-        return lists._replace(scores=self.degrees[lists.items])
+        return lists._replace(scores=self.totals.astype(np.float32)[lists.items])
 
     def scores(self, sources: Sources, items: slice) -> np.ndarray:
-        return np.tile(self.degrees[items], (len(sources.users), 1))
+        return np.tile(self.totals[items].astype(np.float32), (len(sources.users), 1))

@@ -12,7 +12,7 @@ from bipartite_rec.engine.lists import Sources
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency, GraphLike
-from bipartite_rec.recommenders.base import Learned
+from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved, require_array
 from bipartite_rec.recommenders.neighborhoods import CF
 from bipartite_rec.recommenders.walks.community_rows import community_rows_of
 from bipartite_rec.recommenders.walks.walk import Walk
@@ -61,18 +61,31 @@ class RACD(CF):
         else:
             found = as_communities(self.communities(G)) if callable(self.communities) else self.communities
         labels = found.labels_of(B)[: len(B.users)]
-        known, lacking = np.flatnonzero(labels >= 0), np.flatnonzero(labels < 0)
-        if not len(known):
+        if (labels < 0).all():
             raise DataError(
                 f"The communities hold none of this graph's users, such as {B.user_side.nodes[0]!r}. "
                 "Find them on the same data."
             )
-        if len(lacking):
+        return self._with_everyone_placed(B, labels)
+
+    def _carry_over(self, before: Fitted, B: Biadjacency, moved: Moved) -> Learned:
+        labels = np.full(len(B.users), -1)
+        labels[moved.users] = np.where(before.links.user_degrees > 0, before.learned["labels"], -1)
+        return self._with_everyone_placed(B, labels)
+
+    def _with_everyone_placed(self, B: Biadjacency, labels: np.ndarray) -> Learned:
+        known, lacking = np.flatnonzero(labels >= 0), np.flatnonzero(labels < 0)
+        if len(known) and len(lacking):
             among_known = links_of(B.matrix[known])._replace(item_degrees=B.matrix.sum(axis=0))
             strangers = links_of(B.matrix[lacking])
             sources = Sources(strangers.by_user, np.full(len(lacking), -1), strangers.user_degrees)
             labels[lacking] = _nearest_labels(super()._scorer(among_known, {}), sources, labels[known])
         return {"labels": labels}
+
+    def _check_learned(self, B: Biadjacency, learned: Learned) -> None:
+        labels = require_array(learned, "labels", np.signedinteger, len(B.users))
+        if not -1 <= labels.min() <= labels.max() < 2**31:
+            raise DataError("A user's community is out of range.")
 
     def _scorer(self, links: Links, learned: Learned) -> Walk:
         self._labels = learned["labels"]
@@ -86,10 +99,9 @@ class RACD(CF):
         return replace(walk, links=grouped._replace(by_item=self._runs.rows), item_shares=None, masked=True)
 
     def _prepared(self, sources: Sources) -> Sources:
-        if (sources.users < 0).any():
-            users, labels = sources.users, _nearest_labels(self._unmasked, sources, self._labels)
-        else:
-            users, labels = self._numbers[sources.users], self._labels[sources.users]
+        users, labels = self._numbers[sources.users], self._labels[sources.users]
+        if len(new := np.flatnonzero(sources.users < 0)):
+            users[new], labels[new] = -1, _nearest_labels(self._unmasked, sources.take(new), self._labels)
         return Sources(self._runs.leading_from(self._unmasked.sent(sources), labels), users, sources.degrees)
 
     def _contributions(self, source: Sources, item: int) -> tuple[np.ndarray, np.ndarray]:
@@ -100,6 +112,12 @@ class RACD(CF):
         if not isinstance(self.communities, Communities):
             return
         then = self.communities.degrees_of(train)
+        if np.isnan(then).all() and (self.communities.labels_of(train) >= 0).any():
+            raise DataError(
+                "A plain list, dict or table of communities does not say what links it was found on, so "
+                "it may leak the probe. Pass a function, RACD(leiden), or the Communities that leiden(train) "
+                "returns."
+            )
         now = np.concatenate([train.matrix.count_nonzero(axis=1), train.matrix.count_nonzero(axis=0)])
         if (more := np.flatnonzero(then > now)).size:
             raise DataError(

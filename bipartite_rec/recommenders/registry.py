@@ -2,19 +2,23 @@
 
 from typing import Any
 
+import numpy as np
+
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Biadjacency
-from bipartite_rec.recommenders.base import Learned, Recommender
+from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.diffusion import NBI, Diffusion, HeatS, Hybrid, RP3Beta
+from bipartite_rec.recommenders.fitted import Learned, require_array
 from bipartite_rec.recommenders.graph_filter import GraphFilter
 from bipartite_rec.recommenders.neighborhoods import CF
 from bipartite_rec.recommenders.pagerank import PageRank
-from bipartite_rec.recommenders.popularity import GRM
+from bipartite_rec.recommenders.popularity import GRM, Trending
 from bipartite_rec.recommenders.racd import RACD
 from bipartite_rec.recommenders.storage import read_model
 
 _CLASSES: tuple[type[Recommender], ...] = (
     GRM,
+    Trending,
     CF,
     RACD,
     NBI,
@@ -45,4 +49,8 @@ def load_model(path: PathLike) -> Recommender:
 
 
 def _restored(model: str, parameters: dict[str, Any], graph: Biadjacency, learned: Learned) -> Recommender:
-    return MODELS[model.lower()](**parameters)._fit(graph, graph, learned)
+    restored = MODELS[model.lower()](**parameters)
+    chosen = {name: float(require_array(learned, name, np.floating)) for name in learned.keys() & parameters}
+    restored.with_parameters(**chosen)  # the constructor checks their range
+    restored._check_learned(graph, learned)
+    return restored._fit(graph, graph, learned)

@@ -10,42 +10,17 @@ import pytest
 from hypothesis import given, settings
 
 import bipartite_rec as br
-from bipartite_rec.recommenders import MODELS
 from bipartite_rec.settings import settings as package_settings
 from tests import definitions
+from tests.models import EVERY_MODEL, TITLES, timed
 from tests.strategies import link_matrices, random_links
-
-EVERY_MODEL = [model(0.5, 0.3) if model is br.Diffusion else model() for model in MODELS.values()]
-TITLES = {1: "Matrix, The (1999)", 2: "Heat (1995)", 3: "Heat (1972)", 4: "Amélie (2001)", 5: "Up (2009)"}
-
-
-@pytest.fixture(params=[*EVERY_MODEL, br.CF("jaccard", 2)], ids=repr)
-def model(request):
-    return request.param.with_parameters()
-
-
-@pytest.fixture(scope="module")
-def movies():
-    rows = [
-        (1, 1, 5),
-        (1, 2, 4),
-        (1, 5, 1),
-        (2, 1, 4),
-        (2, 3, 5),
-        (2, 5, 4),
-        (3, 2, 3),
-        (3, 3, 4),
-        (3, 4, 5),
-        (4, 3, 1),
-    ]
-    return br.from_frame(pd.DataFrame(rows, columns=["user", "item", "rating"]), min_rating=3, titles=TITLES)
 
 
 @pytest.mark.parametrize("prototype", EVERY_MODEL, ids=repr)
 @settings(max_examples=15)
 @given(A=link_matrices(8))
 def test_lists_follow_the_scores_and_the_tie_rule(prototype, A):
-    model = prototype.with_parameters().fit(br.Biadjacency.from_scipy(A))
+    model = prototype.with_parameters().fit(timed(A))
     everyone = model.recommend_all(n=50)
     for user in range(len(A)):
         scores = model.scores(user).to_numpy()
@@ -97,7 +72,7 @@ def test_a_basket_leaves_the_model_as_it_was(model, movies):
 
 def test_contributions_sum_to_the_score(model):
     A = random_links(40, 150, 0.3)
-    model.fit(br.Biadjacency.from_scipy(A))
+    model.fit(timed(A))
     for user in (0, int(A.sum(axis=1).argmax())):
         item = model.recommend(user, 1)["item"][0]
         parts = model.explain(user, item)
@@ -107,11 +82,11 @@ def test_contributions_sum_to_the_score(model):
 
 
 def test_nothing_explains_a_user_without_links(model, movies):
-    assert model.fit(movies).explain(4, 1).empty == (not isinstance(model, br.GRM))
+    assert model.fit(movies).explain(4, 1).empty == model.personal
 
 
 def test_threads_change_nothing(model, monkeypatch):
-    B = br.Biadjacency.from_scipy(random_links(300, 200, 0.1))
+    B = timed(random_links(300, 200, 0.1))
     tables = []
     for threads in (1, 3):
         monkeypatch.setattr(package_settings, "threads", threads)

@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import pandas as pd
 import pytest
 
 import bipartite_rec as br
+from tests.models import timed
+from tests.strategies import random_links
 
 STORED = Path(__file__).resolve().parents[1] / "stored"
 
@@ -38,14 +41,94 @@ def test_anyones_graph_comes_back_with_its_types(tmp_path):
         made="here",
     )
     B = br.Biadjacency.from_graph(G, users=[(1, "a"), frozenset("b")])
-    br.NBI().fit(B).save(tmp_path / "m")
+    br.NBI().fit(B).save(tmp_path / "m", keep=["note", "made"])
     assert nx.utils.graphs_equal(br.load_model(tmp_path / "m").graph.to_graph(), B.to_graph())
 
 
 def test_racd_keeps_what_its_function_found(tmp_path):
     model = br.RACD(lambda G: [{"user:ann", "user:007"}, {"user:bob"}]).fit(movies())
     model.save(tmp_path / "m")
-    pd.testing.assert_frame_equal(br.load_model(tmp_path / "m").recommend_all(), model.recommend_all())
+    loaded = br.load_model(tmp_path / "m")
+    pd.testing.assert_frame_equal(loaded.recommend_all(), model.recommend_all())
+    with pytest.raises(br.DataError, match="saved without its function"):
+        br.evaluate([loaded], *br.split(br.datasets.southern_women()))
+
+
+@pytest.mark.parametrize("finder", [br.bsscd, br.leiden, br.louvain, None])
+def test_racd_keeps_a_function_of_ours(finder, tmp_path):
+    br.RACD(finder).fit(movies()).save(tmp_path / "m")
+    assert br.load_model(tmp_path / "m").communities is finder
+
+
+@pytest.mark.parametrize("plain", [list, lambda groups: groups.membership])
+def test_communities_of_unknown_origin_are_not_evaluated(plain):
+    G = br.datasets.southern_women()
+    model = br.RACD(plain(br.leiden(G)))
+    for call in (lambda: br.evaluate([model], *br.split(G)), lambda: br.tune(model, G)):
+        with pytest.raises(br.DataError, match=r"may leak the probe. Pass a function"):
+            call()
+
+
+def test_a_subclass_is_refused_at_saving(tmp_path):
+    class NBI(br.NBI):
+        pass
+
+    with pytest.raises(ValueError, match="your class NBI"):
+        NBI().fit(movies()).save(tmp_path / "m")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_file_holds_no_attribute_that_was_not_asked_for(tmp_path):
+    G = movies()
+    G.nodes["user:ann"]["email"], G.nodes["item:1"]["margin"] = "secret 1", "secret 2"
+    G.edges["user:ann", "item:1"]["review"], G.graph["source"] = "secret 3", "secret 4"
+    G.nodes["item:3"]["genres"] = "Horror"
+    B, path = br.Biadjacency.from_graph(G), tmp_path / "m"
+    model = br.RACD(br.leiden(B)).fit(B)
+    model.save(path)
+    assert b"secret" not in path.read_bytes()
+    assert list(br.load_model(path).graph.link_values) == ["rating"]
+    assert br.load_model(path).recommend("ann", where={"genres": "Horror"})["item"].tolist() == [3]
+    with pytest.raises(br.DataError, match=r"no attribute 'margin'.*keep="):
+        br.load_model(path).recommend("007", where={"margin": "secret 2"})
+    model.save(path, keep="margin")
+    assert br.load_model(path).recommend("007", where={"margin": "secret 2"})["item"].tolist() == [1]
+    with pytest.raises(br.DataError, match="names 'margn'"):
+        model.save(path, keep="margn")
+
+
+def test_a_changed_header_of_a_long_array_is_noticed(tmp_path):
+    br.NBI().fit(timed(random_links(1671, 9, 0.5))).save(path := tmp_path / "m")
+    path.write_bytes(path.read_bytes().replace(b"(1671,)", b"(1471,)"))
+    with pytest.raises(br.DataError, match="damaged"):
+        br.load_model(path)
+
+
+def test_arrays_that_disagree_are_refused_though_their_checksums_hold(model, tmp_path):
+    model.fit(timed(random_links(30, 20, 0.3))).save(path := tmp_path / "m.npz")
+    whole = dict(np.load(io.BytesIO(path.read_bytes())))
+    for name in whole.keys() - {"json"}:
+        array = whole[name]
+        faults = [array[None], array.astype(complex), np.append(array, 0)] if array.size else []
+        for fault in faults + ([array[:-1]] if array.ndim and len(array) else []):
+            np.savez(path, **whole | {name: fault})
+            with pytest.raises(br.DataError, match="damaged"):
+                br.load_model(path)
+
+
+@pytest.mark.parametrize(
+    ("indices", "starts"),
+    [([0, 2], [0, 1, 2]), ([0, -1], [0, 1, 2]), ([1, 0], [0, 2, 2]), ([1, 1], [0, 2, 2]), ([0, 1], [0, 9, 2]),
+     ([], [0, 9, 0]), ([0, 1], [0, 1, 1]), ([0, 2**32], [0, 1, 2])],
+)  # fmt: skip
+def test_links_out_of_range_or_order_are_refused(indices, starts, tmp_path):
+    br.NBI().fit(br.Biadjacency.from_scipy(np.eye(2))).save(path := tmp_path / "m.npz")
+    whole = dict(np.load(io.BytesIO(path.read_bytes())))
+    np.savez(path, **whole | {"array0": np.array([0, 1]), "array1": np.array([0, 1, 2])})
+    assert br.load_model(path).recommend(0)["item"].tolist() == [1]
+    np.savez(path, **whole | {"array0": np.array(indices, int), "array1": np.array(starts)})
+    with pytest.raises(br.DataError, match="damaged"):
+        br.load_model(path)
 
 
 def test_damage_anywhere_is_named_or_harmless(tmp_path):
@@ -64,7 +147,7 @@ def test_damage_anywhere_is_named_or_harmless(tmp_path):
 
 
 def test_a_later_format_asks_for_an_upgrade_and_a_pickle_is_never_run(tmp_path):
-    header = json.dumps({"file": "bipartite_rec model", "format": 2}).encode()
+    header = json.dumps({"file": "bipartite_rec model", "format": 3}).encode()
     np.savez(tmp_path / "later.npz", json=np.frombuffer(header, np.uint8))
     with pytest.raises(br.DataError, match="Upgrade"):
         br.load_model(tmp_path / "later.npz")

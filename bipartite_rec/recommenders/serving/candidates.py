@@ -1,7 +1,7 @@
 """From the names that a caller gives to the items that a list starts from, and those that it may hold."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
@@ -10,15 +10,37 @@ import pandas as pd
 
 from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.graph import Side
-from bipartite_rec.graph.side import SUGGESTIONS
+from bipartite_rec.graph.side import SUGGESTIONS, id_index
 from bipartite_rec.graph.titles import split_title
 
 
-def positions_of(side: Side, names: Any, missing: str) -> np.ndarray:
-    """The positions of `names`, in their order; with ``missing="skip"``, of the known ones."""
-    if isinstance(names, pd.Series):
+def look_up(side: Side, names: Any, missing: str) -> tuple[list[Hashable], np.ndarray]:
+    """`names` as a list, and the position of each; with ``missing="skip"``, -1 for an unknown one.
+
+    A lone name counts as a list of one, and a table as its column of ids.
+    """
+    if isinstance(names, pd.DataFrame):
+        if side.kind not in names:
+            raise UsageError(f"The table needs the column {side.kind!r}. Pass the column of ids itself.")
+        names = names[side.kind]
+    elif isinstance(names, pd.Series):
         _refuse_numbers_by_name(side, names)
-    found = side.locate_all(names)
+    names = names.tolist() if isinstance(names, pd.Series | pd.Index | np.ndarray) else names
+    names = [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+    if len(names) == 1 and side.matches(names[0]):  # a tenth of the time of the general way
+        return names, np.array([side.locate(names[0])])
+    if missing == "raise":
+        return names, side.locate_all(names)
+    positions = side.ids.get_indexer(id_index(names))
+    for place in np.flatnonzero(positions < 0):
+        if side.matches(names[place]):
+            positions[place] = side.locate(names[place])
+    return names, positions
+
+
+def positions_of(side: Side, names: Any, missing: str) -> np.ndarray:
+    """The positions of the known ones among `names`, in their order."""
+    found = look_up(side, names, missing)[1]
     return found[found >= 0]
 
 
