@@ -1,9 +1,10 @@
-"""Random bipartite graphs with given degrees, by the curveball algorithm, and their shared neighbors."""
+"""Random bipartite graphs with given degrees, by the curveball algorithm (Strona et al. 2014)."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from bipartite_rec.engine.csr import Rows, starts_of
 from bipartite_rec.engine.jit import kernel
 
 
@@ -13,15 +14,14 @@ class Chain(NamedTuple):
     starts: np.ndarray
     columns: np.ndarray  # in no order within a row
     owners: np.ndarray  # the row of each entry
-    column_starts: np.ndarray  # the starts of the transposed matrix
+    width: int
 
 
-class Watched(NamedTuple):
-    """Pairs of columns, listed under the later of the two, and the number of rows that they really share."""
-
-    starts: np.ndarray
-    earlier: np.ndarray
-    shared: np.ndarray
+def chain_of(rows: Rows, width: int) -> Chain:
+    """A copy of the rows that have entries."""
+    lengths = rows.lengths[rows.lengths > 0]
+    owners = np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths)
+    return Chain(starts_of(lengths), rows.columns.copy(), owners, width)
 
 
 @kernel
@@ -31,8 +31,8 @@ def trade(chain: Chain, trades: int, rng: np.random.Generator) -> None:
     One row is drawn evenly and the other by its length, so the links of hubs turn over as fast as
     the rest. As no length ever changes, all graphs stay equally likely.
     """
-    starts, columns, owners, column_starts = chain
-    marks, pool = np.zeros(len(column_starts), np.int64), np.empty(len(column_starts), np.uint32)
+    starts, columns, owners, width = chain
+    marks, pool = np.zeros(width, np.int64), np.empty(width, np.uint32)
     for turn in range(1, trades + 1):
         short, long = int(rng.random() * (len(starts) - 1)), int(owners[int(rng.random() * len(owners))])
         if short == long:
@@ -61,31 +61,3 @@ def trade(chain: Chain, trades: int, rng: np.random.Generator) -> None:
             columns[entry], pool[drawn] = pool[drawn], pool[pooled]
         for place in range(pooled):
             columns[long_end + place] = pool[place]
-
-
-@kernel
-def sample(
-    chain: Chain, trades: int, samples: int, rng: np.random.Generator, pairs: Watched, reached: np.ndarray
-) -> None:
-    """Draw graphs, and count in `reached` those in which each pair shares as many rows as it really does."""
-    starts, columns, owners, column_starts = chain
-    rows, counts = np.empty(len(columns), np.uint32), np.zeros(len(column_starts), np.uint32)
-    for _ in range(samples):
-        trade(chain, trades, rng)
-        ends = column_starts.copy()
-        for entry in range(len(columns)):
-            rows[ends[columns[entry]]] = owners[entry]
-            ends[columns[entry]] += 1
-        # The rows are written anew column by column, so at each they hold just the earlier ones.
-        ends = starts.copy()
-        for column in range(len(column_starts) - 1):
-            for place in range(column_starts[column], column_starts[column + 1]):
-                row = rows[place]
-                for entry in range(starts[row], ends[row]):
-                    counts[columns[entry]] += 1
-                columns[ends[row]] = column
-                ends[row] += 1
-            for pair in range(pairs.starts[column], pairs.starts[column + 1]):
-                reached[pair] += counts[pairs.earlier[pair]] >= pairs.shared[pair]
-            for earlier in range(column):
-                counts[earlier] = 0

@@ -3,6 +3,9 @@
 from bipartite_rec.communities.finders.bsscd import bsscd
 from bipartite_rec.communities.finders.leiden import leiden
 from bipartite_rec.communities.finders.louvain import louvain
+from bipartite_rec.communities.finders.nested import hierarchy, hierarchy_from
+from bipartite_rec.communities.traits import years_of
+from bipartite_rec.communities.evidence import Evidence
 from bipartite_rec.communities.quality import measured_on, modularity
 from bipartite_rec.communities.result import Communities, Partition, as_communities
 
@@ -11,7 +14,7 @@ __all__ = [
     "Partition",
     "as_communities",
     "bsscd",
-    "leiden",
+    "leiden", "hierarchy", "hierarchy_from", "years_of", "Evidence",
     "louvain",
     "measured_on",
     "modularity",

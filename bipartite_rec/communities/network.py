@@ -1,6 +1,6 @@
 """A bipartite or one-mode graph as the arrays that its modularity is defined on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from numbers import Real
@@ -10,9 +10,9 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.communities.finders.local_moves import inside_links
-from bipartite_rec.engine.csr import rows_of
-from bipartite_rec.errors import DataError
+from bipartite_rec.engine.csr import Rows, rows_of
+from bipartite_rec.engine.jit import kernel
+from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.graph import Biadjacency, Side, as_biadjacency
 from bipartite_rec.graph.from_networkx import is_one_mode, side_of
 from bipartite_rec.graph.side import KINDS
@@ -32,6 +32,8 @@ class Network:
     matrix: sparse.csr_array
     weighted: bool
     links: sparse.csr_array  # `matrix` with the links of weight zero too
+    weight: str | None = None  # the edge attribute that was asked for
+    unit: float = 1.0  # the weight that an entry of 1 stands for
 
     @property
     def bipartite(self) -> bool:
@@ -59,57 +61,84 @@ class Network:
 
     def measure(self, labels: np.ndarray, resolution: float = 1.0) -> tuple[float, np.ndarray]:
         """The modularity of a label for each node, and each node's number of links to its own community."""
-        row_labels, column_labels = self.by_side(labels.astype(np.uint32))
-        by_row, by_column = np.zeros(len(row_labels), np.int64), np.zeros(len(column_labels), np.int64)
-        kept = inside_links(
-            *rows_of(self.matrix, self.weighted), row_labels, column_labels, by_row, by_column
-        )
-        inside = np.concatenate([by_row, by_column]) if self.bipartite else by_row
-        rows, columns = self.strengths
-        if not (total := rows.sum()):
+        inside = self.inside(labels)
+        if not (total := self.strengths[0].sum()):
             return 0.0, inside
+        kept = self.by_side(self.inside(labels, weighted=True) if self.weighted else inside)[0].sum()
+        rows, columns = self.community_strengths(labels)
+        return float((kept * total - resolution * (rows * columns).sum()) / total**2), inside
+
+    def inside(self, labels: np.ndarray, weighted: bool = False) -> np.ndarray:
+        """Each node's number of links to its own community, or the sum of their entries."""
+        row_labels, column_labels = self.by_side(labels.astype(np.uint32))
+        by_row, by_column = np.zeros(len(row_labels)), np.zeros(len(column_labels))
+        _add_inside(rows_of(self.matrix, weighted), row_labels, column_labels, by_row, by_column)
+        sums = np.concatenate([by_row, by_column]) if self.bipartite else by_row
+        return sums if weighted else sums.astype(np.int64)
+
+    def community_strengths(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each label, the sum of its rows and of its columns."""
         count = int(labels.max()) + 1
-        by_chance = (np.bincount(row_labels, rows, count) * np.bincount(column_labels, columns, count)).sum()
-        return float((kept * total - resolution * by_chance) / total**2), inside
+        rows, columns = (np.bincount(*side, count) for side in zip(self.by_side(labels), self.strengths, strict=True))
+        return rows, columns
+
+    def with_matrix(self, matrix: sparse.csr_array) -> "Network":
+        """A shuffle or a part of this graph, to search and to measure; `sides` only tells its kind."""
+        return replace(self, matrix=matrix, links=matrix)
+
+
+@kernel
+def _add_inside(
+    rows: Rows, row_labels: np.ndarray, column_labels: np.ndarray, by_row: np.ndarray, by_column: np.ndarray
+) -> None:
+    starts, columns, values = rows
+    for row in range(len(row_labels)):
+        total = 0.0
+        for link in range(starts[row], starts[row + 1]):
+            value = (column_labels[columns[link]] == row_labels[row]) * (values[link] if len(values) else 1.0)
+            total += value
+            by_column[columns[link]] += value
+        by_row[row] = total
 
 
 def network_of(G: AnyGraph, weight: str | None = None) -> Network:
     """Convert a public function's input."""
     if isinstance(G, Projection):
         if weight not in (None, "weight"):
-            raise ValueError(
-                f"A Projection has no edge attribute {weight!r}. Leave weight= out: its own weights count."
+            raise UsageError(
+                f"A Projection has no edge attribute {weight!r}. Leave ", Argument("weight"), " out: its own weights count."
             )
         side = Side(G.side.kind, G.ids, G.side.names, G.side.attributes | {"popularity": G.popularity})
-        return _one_mode(side, G.matrix, G.directed)
+        return _one_mode(side, G.matrix, G.directed, weight)
     if is_one_mode(G):
         assert isinstance(G, nx.Graph)
         records = dict(G.nodes(data=True))
         mark = str(next(iter(records.values())).get("bipartite"))
         side = side_of(KINDS[int(mark)] if mark in ("0", "1") else "node", list(records), records)
-        return _one_mode(side, _adjacency(G, side, weight), G.is_directed())
+        return _one_mode(side, _adjacency(G, side, weight), G.is_directed(), weight)
     B = as_biadjacency(G, weight)
-    matrix = B.matrix if weight is None else _rescaled(B.weighted(weight))
-    return Network((B.user_side, B.item_side), matrix, weight is not None, B.matrix)
+    matrix = B.weighted(weight)
+    unit = 1.0 if weight is None else _rescale(matrix)
+    return Network((B.user_side, B.item_side), matrix, weight is not None, B.matrix, weight, unit)
 
 
-def _one_mode(side: Side, matrix: sparse.csr_array, directed: bool) -> Network:
+def _one_mode(side: Side, matrix: sparse.csr_array, directed: bool, weight: str | None) -> Network:
     # Ties go by the order of a row, which must not depend on where the matrix came from.
     matrix = matrix.sorted_indices()
     if (loops := matrix.diagonal()).any():
         matrix = matrix - sparse.diags_array(loops, format="csr")
     matrix.eliminate_zeros()
-    matrix = _rescaled(matrix)
+    unit = _rescale(matrix)
     if directed:
         matrix = matrix + matrix.T.tocsr()
-    return Network((side,), matrix, True, matrix)
+    return Network((side,), matrix, True, matrix, weight, unit)
 
 
-def _rescaled(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Bring the largest weight near 1, in place and without rounding, so that no product overflows."""
-    if matrix.nnz:
-        np.ldexp(matrix.data, -np.frexp(matrix.data.max())[1], out=matrix.data)
-    return matrix
+def _rescale(matrix: sparse.csr_array) -> float:
+    """Divide by a power of 2 near the largest weight, and return it. Then no product overflows."""
+    unit = float(np.ldexp(0.5, np.frexp(matrix.data.max(initial=0))[1]))
+    matrix.data = matrix.data / unit
+    return unit
 
 
 def _adjacency(G: nx.Graph, side: Side, weight: str | None) -> sparse.csr_array:

@@ -66,7 +66,7 @@ def labels_on(network: Network, partition: Partition) -> np.ndarray:
     return labels
 
 
-def measured_on(G: AnyGraph, partition: Partition) -> Communities:
-    """`partition` as Communities of `G`: numbered anew, with its titles, links and modularity."""
-    network = network_of(G)
-    return found_on(network, labels_on(network, partition))
+def measured_on(G: AnyGraph, partition: Partition, *, weight: str | None = None, seed: int = 0) -> Communities:
+    """`partition` as Communities of `G`, numbered anew. Its evidence is against `leiden` on shuffles."""
+    network = network_of(G, weight)
+    return found_on(network, labels_on(network, partition), seed=seed)

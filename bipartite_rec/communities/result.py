@@ -1,9 +1,10 @@
 """A partition of a graph's nodes, kept as arrays."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import repeat
+from numbers import Integral
 from typing import Any, TypeAlias, overload
 
 import numpy as np
@@ -11,7 +12,11 @@ import pandas as pd
 
 from bipartite_rec.communities import storage, summary
 from bipartite_rec.communities.network import Network
-from bipartite_rec.errors import DataError, require_count
+from bipartite_rec.communities.evidence import Evidence, Finder, Origin, evidence_for
+from bipartite_rec.communities.node_table import OPTIONAL_COLUMNS, NodeTable
+from bipartite_rec.communities.traits import traits_of
+from bipartite_rec.communities.search.modularity_search import search
+from bipartite_rec.errors import DataError, require_choice, require_count
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.graph.side import id_index, object_array
@@ -20,13 +25,14 @@ from bipartite_rec.projection import Projection
 Nodes: TypeAlias = Biadjacency | Projection | Network | Iterable[Hashable]
 Partition: TypeAlias = Iterable[Iterable[Hashable]] | Mapping[Any, Hashable]
 _SHOWN = 20
+_MOST_LINKS_TESTED_UNASKED = 5_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Communities(Sequence[frozenset[Hashable]]):
+class Communities(NodeTable, Sequence[frozenset[Hashable]]):
     """A sequence of frozensets of nodes, largest first, which NetworkX's community functions take as it is.
 
-    `bsscd`, `leiden`, `louvain` and `load` make one. In Jupyter it displays as its `summary`.
+    `leiden`, `hierarchy`, `consensus`, `bsscd`, `louvain` and `load` make one. In Jupyter it displays as its `summary`.
 
     Attributes
     ----------
@@ -41,6 +47,10 @@ class Communities(Sequence[frozenset[Hashable]]):
         Their modularity on that graph, at resolution 1.
     modularity_kind
         "Barber" if the graph was bipartite, "Newman" if it was one-mode, None if it is unknown.
+    weight
+        The edge attribute that they were found with, or None.
+    names
+        A dict from a community's number to the name that `named` gave it.
 
     Examples
     --------
@@ -52,17 +62,8 @@ class Communities(Sequence[frozenset[Hashable]]):
     (['item:2', 'user:1'], 0)
     """
 
-    sides: tuple[Side, ...]
-    labels: np.ndarray
-    degrees: np.ndarray
-    inside: np.ndarray
-    modularity: float = np.nan
-    modularity_kind: str | None = None
-
-    @cached_property
-    def nodes(self) -> list[Hashable]:
-        """The node names: users, then items."""
-        return list(chain.from_iterable(side.nodes for side in self.sides))
+    origin: Origin | None = field(default=None, kw_only=True)
+    known_evidence: Evidence | None = field(default=None, kw_only=True)
 
     @cached_property
     def membership(self) -> dict[Hashable, int]:
@@ -70,9 +71,64 @@ class Communities(Sequence[frozenset[Hashable]]):
         return dict(zip(self.nodes, self.labels.tolist(), strict=True))
 
     @cached_property
-    def sizes(self) -> np.ndarray:
-        """The number of nodes in each community."""
-        return np.bincount(self.labels)
+    def stability(self) -> pd.Series | None:
+        """For `consensus`, how firmly each node belongs, from 0 to 1; otherwise None."""
+        if self.stabilities is None:
+            return None
+        return pd.Series(self.stabilities, id_index(self.nodes).rename("node"), name="stability")
+
+    @cached_property
+    def evidence(self) -> Evidence | None:
+        """How they fare against shuffled graphs searched in the same way. The test runs on first use.
+
+        None for a one-mode graph, or if the graph is unknown.
+        """
+        if self.known_evidence is not None or self.origin is None:
+            return self.known_evidence
+        return evidence_for(self.origin, self.labels)
+
+    @property
+    def _affordable_evidence(self) -> Evidence | None:
+        """The evidence, unless it would take a long test that nobody has asked for."""
+        large = self.origin is not None and self.origin.network.matrix.nnz > _MOST_LINKS_TESTED_UNASKED
+        return self.known_evidence if large and "evidence" not in vars(self) else self.evidence
+
+    def named(self, names: Mapping[int, str]) -> "Communities":
+        """Return a copy in which the communities of these numbers have names, for tables and figures."""
+        if not isinstance(names, Mapping | pd.Series):
+            raise TypeError(f"Give the names by number, as in {{0: 'Metal'}}, not as a {type(names).__name__}.")
+        for number, name in names.items():
+            if not (isinstance(number, Integral) and 0 <= int(number) < len(self)):
+                raise DataError(f"There is no community {number!r}: they run from 0 to {len(self) - 1}.")
+            if not (isinstance(name, str) and name.strip()):
+                raise DataError(f"The name of community {number} must be some text, not {name!r}.")
+        merged = self.names | {int(number): name for number, name in names.items()}
+        return replace(self, names=merged, known_evidence=vars(self).get("evidence", self.known_evidence))
+
+    def only(self, side: str) -> "Communities":
+        """Return the partition of the "users" or the "items" alone, with its names and stability.
+
+        A community with no such node is left out, and those after it move up. What is left has no
+        modularity and no evidence.
+        """
+        require_choice("side", side, ("users", "items"))
+        kinds = [f"{own.kind}s" for own in self.sides]
+        if side not in kinds:
+            raise DataError(f"These communities hold no {side}, only {kinds[0]}.")
+        if len(kinds) == 1:
+            return self
+        own, rows = self.sides[kinds.index(side)], self.rows(kinds.index(side))
+        numbers, labels = np.unique(self.labels[rows], return_inverse=True)
+        columns = {name: column[rows] for name in OPTIONAL_COLUMNS if (column := getattr(self, name)) is not None}
+        return Communities(
+            (replace(own, attributes=own.attributes | {"popularity": self.degrees[rows].astype(object)}),),
+            labels,
+            self.degrees[rows],
+            self.inside[rows],
+            weight=self.weight,
+            names={new: self.names[old] for new, old in enumerate(numbers.tolist()) if old in self.names},
+            **columns,
+        )
 
     def labels_of(self, nodes: Nodes) -> np.ndarray:
         """The community of each node of a `Biadjacency`, `Projection` or list; -1 for an unknown one."""
@@ -86,20 +142,31 @@ class Communities(Sequence[frozenset[Hashable]]):
         degrees = self.degrees if len(self.sides) == 2 else summary.popularity_of(self.sides[0])
         return np.append(degrees, np.nan)[self._positions(nodes)]
 
-    def characteristic_items(self, n: int = 3) -> pd.DataFrame:
-        """The `n` items that most set each community apart, best first: community, node, name (or id)."""
-        return summary.characteristic_items(self, require_count("n", n))
+    def characteristic_items(self, n: int = 3, side: str = "items") -> pd.DataFrame:
+        """The `n` items, or "users", that most set each community apart, best first: community, node, name."""
+        require_choice("side", side, ("users", "items"))
+        return summary.characteristic_nodes(self, require_count("n", n), 0 if side == "users" else -1)
+
+    def traits(self, n: int = 3) -> pd.DataFrame:
+        """Up to `n` genres, and a span of years, that each community's items have more often than by chance.
+
+        The columns are ``community``, ``kind`` ("genre" or "years"), ``trait``, and the ``share`` of all
+        its items that have the trait, beside the share ``overall``. A span holds most of its items.
+        """
+        return traits_of(self, require_count("n", n))
 
     def summary(self, n: int = 3) -> pd.DataFrame:
         """Describe each community in a row.
 
-        The columns are its numbers of ``users`` and ``items``; ``inside``, the share of its nodes'
-        links that stay in it; and the `n` ``titles`` (or ids) and ``genres`` that most set it apart.
+        The columns are its numbers of ``users`` and ``items``; ``inside``, the share of its nodes' links
+        (or `weight`) that stays in it; ``chance``, what the best of its size reach in shuffled graphs;
+        ``evidence``, which is "beats chance", "weak", "too small" or "untested"; and the `n` ``titles``
+        (or ids), ``genres`` and ``years`` that most set it apart. Any ``name`` and ``stability`` are there too.
         """
-        return summary.table(self, require_count("n", n))
+        return summary.table(self, require_count("n", n), self._affordable_evidence)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row for each node: node, side, id, community and any title."""
+        """Return a row for each node: node, side, id, community, and any title, name and stability."""
         ids = self.sides[0].ids.append([side.ids for side in self.sides[1:]])
         kinds = np.repeat(
             object_array([side.kind for side in self.sides]), [len(side) for side in self.sides]
@@ -109,6 +176,10 @@ class Communities(Sequence[frozenset[Hashable]]):
         )
         if any(side.titles is not None for side in self.sides):
             frame["title"] = self.attribute("title")
+        if self.names:
+            frame["name"] = frame["community"].map(self.names)
+        if self.stabilities is not None:
+            frame["stability"] = self.stabilities
         return frame
 
     def save(self, path: PathLike) -> None:
@@ -126,10 +197,6 @@ class Communities(Sequence[frozenset[Hashable]]):
         """
         found = storage.read(path)
         return as_communities(found) if isinstance(found, dict) else cls(*found)
-
-    def attribute(self, name: str) -> np.ndarray:
-        """A node attribute for each of `nodes`, with None where a node lacks it."""
-        return np.concatenate([side.attributes.get(name, np.full(len(side), None)) for side in self.sides])
 
     def _positions(self, nodes: Nodes) -> np.ndarray:
         if isinstance(nodes, Biadjacency | Projection | Network):
@@ -180,6 +247,7 @@ class Communities(Sequence[frozenset[Hashable]]):
 
     def __repr__(self) -> str:
         score = f", {self.modularity_kind}'s modularity {self.modularity:.4f}" if self.modularity_kind else ""
+        score += f" by {self.weight}" if score and self.weight else ""
         unlinked = np.count_nonzero(self.degrees == 0)
         alone = f"; {unlinked:,} of them are lone nodes without links" if unlinked else ""
         return f"<Communities: {len(self):,} of {len(self.labels):,} nodes{score}{alone}>"
@@ -206,12 +274,17 @@ def largest_first(labels: np.ndarray) -> np.ndarray:
     return numbers[codes]
 
 
-def found_on(network: Network, labels: np.ndarray) -> Communities:
-    """The Communities that a label for each node of `network` makes."""
+def found_on(network: Network, labels: np.ndarray, finder: Finder = search, seed: int = 0) -> Communities:
+    """The Communities that a label for each node of `network` makes. `finder` is what searches its shuffles."""
     labels = largest_first(labels)
     score, inside = network.measure(labels)
+    weighed: dict[str, Any] = {}
+    if network.weight is not None:
+        weighed["strengths"] = np.concatenate(network.strengths[: len(network.sides)]) * network.unit
+        weighed["inside_strengths"] = network.inside(labels, weighted=True) * network.unit
+    kind, origin = ("Barber", Origin(network, finder, seed)) if network.bipartite else ("Newman", None)
     return Communities(
-        network.sides, labels, network.degrees, inside, score, "Barber" if network.bipartite else "Newman"
+        network.sides, labels, network.degrees, inside, score, kind, network.weight, origin=origin, **weighed
     )
 
 

@@ -7,11 +7,12 @@ import zlib
 from ast import literal_eval
 from collections.abc import Hashable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from bipartite_rec.communities.node_table import NodeTable
 from bipartite_rec.errors import DataError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Side
@@ -22,9 +23,6 @@ from bipartite_rec.io.formula_escapes import unescape_formulas
 from bipartite_rec.io.source import Source, open_sources
 from bipartite_rec.io.writers import write_table
 
-if TYPE_CHECKING:
-    from bipartite_rec.communities.result import Communities
-
 VERSION = 1
 _CHECKED = ("node", "side", "id", "community", "degree", "inside", "node_type", "id_type")
 _ATTRIBUTES = ("title", "genres", "popularity")
@@ -32,7 +30,7 @@ _READERS: dict[str, Any] = {"str": str, "int": int, "literal": literal_eval}
 _UNSAFE = re.compile("[\0\ufeff\ud800-\udfff]")
 
 
-def write(communities: "Communities", path: PathLike) -> None:
+def write(communities: NodeTable, path: PathLike) -> None:
     """Write a row for each node. The last cell describes the whole, so a file cut short lacks it."""
     nodes, node_types = _as_text(communities.nodes)
     ids, id_types = _as_text([i for side in communities.sides for i in side.ids.tolist()])

@@ -1,54 +1,65 @@
-"""What sets each community apart: its size, its cohesion, and its characteristic items and genres."""
-
-from typing import TYPE_CHECKING
+"""A row for each community: its size, its cohesion beside chance, and what sets it apart."""
 
 import numpy as np
 import pandas as pd
 
+from bipartite_rec.communities.evidence import Evidence
+from bipartite_rec.communities.node_table import NodeTable
+from bipartite_rec.communities.traits import traits_of, years_of
 from bipartite_rec.graph import Side
 
-if TYPE_CHECKING:
-    from bipartite_rec.communities.result import Communities
-
-_GENRE_SCORE = 1.0  # standard deviations above chance that a genre needs to be named
+FEWEST_LINKS, FEWEST_OF_A_SIDE = 10, 2  # with fewer, a community is too small to mean anything
 
 
-def table(communities: "Communities", n: int) -> pd.DataFrame:
-    """A row for each community."""
-    labels, count = communities.labels, len(communities)
+def table(nodes: NodeTable, n: int, evidence: Evidence | None) -> pd.DataFrame:
+    """What `Communities.summary` returns."""
+    labels, count = nodes.labels, len(nodes.sizes)
     frame = pd.DataFrame(index=pd.RangeIndex(count, name="community"))
-    start = 0
-    for side in communities.sides:
-        frame[f"{side.kind}s"] = np.bincount(labels[start : start + len(side)], minlength=count)
-        start += len(side)
-    links = np.bincount(labels, communities.degrees, count)
-    frame["inside"] = np.bincount(labels, communities.inside, count) / np.where(links > 0, links, np.nan)
-    items = characteristic_items(communities, n)
+    if nodes.names:
+        frame["name"] = [nodes.names.get(number, "") for number in range(count)]
+    small = np.bincount(labels, nodes.inside) * (2 if _one_of_two_sides(nodes) else 1) < 2 * FEWEST_LINKS
+    for position, side in enumerate(nodes.sides):
+        frame[f"{side.kind}s"] = members = np.bincount(labels[nodes.rows(position)], minlength=count)
+        small |= members < FEWEST_OF_A_SIDE
+    total, inside = (np.bincount(labels, values) for values in _strengths(nodes))
+    frame["inside"] = inside / np.where(total > 0, total, np.nan)
+    judged = np.full(count, "untested")
+    if evidence is not None:
+        frame["chance"] = evidence.chance
+        above = frame["inside"].to_numpy() > evidence.chance + 1e-9
+        judged = np.where(evidence.verdict.passed & above, "beats chance", "weak")
+    frame["evidence"] = np.where(small, "too small", judged).tolist()
+    if nodes.stabilities is not None:
+        frame["stability"] = np.bincount(labels, nodes.stabilities) / nodes.sizes
+    items, traits = characteristic_nodes(nodes, n), traits_of(nodes, n)
     frame["titles"] = _joined(items["community"], items["name"], "; ", count)
-    if "genres" in communities.sides[-1].attributes:
-        genres = _characteristic_genres(communities, n)
-        frame["genres"] = _joined(genres["community"], genres["genre"], ", ", count)
+    known = {"genres": "genres" in nodes.sides[-1].attributes, "years": np.isfinite(years_of(nodes.sides[-1])).any()}
+    for column, kind in (("genres", "genre"), ("years", "years")):
+        if known[column]:
+            rows = traits[traits["kind"] == kind]
+            frame[column] = _joined(rows["community"], rows["trait"], ", ", count)
     return frame
 
 
-def characteristic_items(communities: "Communities", n: int) -> pd.DataFrame:
-    """Rank items by how far the share of their links that stay inside is above chance, in standard errors.
+def characteristic_nodes(nodes: NodeTable, n: int, position: int = -1) -> pd.DataFrame:
+    """Rank a side's nodes by how far the share of their links that stay inside is above chance, in standard errors.
 
     A hit that everyone has scores near 0, and so does an item too rare to tell.
     """
-    side = communities.sides[-1]
-    items = slice(len(communities.labels) - len(side), None)
-    neighbors = slice(0, len(communities.sides[0]))
-    labels, degrees = communities.labels[items], np.maximum(communities.degrees[items], 1)
-    reach = np.bincount(communities.labels[neighbors], communities.degrees[neighbors], len(communities))
-    excess = communities.inside[items] / degrees - reach[labels] / max(reach.sum(), 1)
-    popularity = _popularity(communities)
-    order = _best(labels, np.nan_to_num(excess * np.sqrt(popularity)), popularity, n)
+    side, own, neighbors = nodes.sides[position], nodes.rows(position), nodes.rows(-1 - position)
+    labels, (total, inside) = nodes.labels[own], _strengths(nodes)
+    reach = np.bincount(nodes.labels[neighbors], total[neighbors], len(nodes.sizes))
+    excess = inside[own] / np.where(total[own] > 0, total[own], 1) - reach[labels] / (reach.sum() or 1)
+    # In a projection, an item's weight of evidence is the degree that it had in the bipartite graph.
+    given = popularity_of(side) if len(nodes.sides) == 1 else np.nan
+    popularity = np.nan_to_num(np.where(given >= 0, given, nodes.degrees[own]))
+    order = np.lexsort((-popularity, -np.nan_to_num(excess * np.sqrt(popularity)), labels))
+    order = order[np.arange(len(order)) - np.searchsorted(labels[order], labels[order]) < n]
     ids = side.ids[order].tolist()
     titles = [None] * len(order) if side.titles is None else side.titles[order]
-    nodes = [f"{side.kind}:{i}" for i in ids] if side.names is None else [side.names[p] for p in order]
+    chosen = [f"{side.kind}:{i}" for i in ids] if side.names is None else [side.names[p] for p in order]
     names = [str(i if pd.isna(title) else title) for i, title in zip(ids, titles, strict=True)]
-    return pd.DataFrame({"community": labels[order], "node": pd.Series(nodes, dtype=object), "name": names})
+    return pd.DataFrame({"community": labels[order], "node": pd.Series(chosen, dtype=object), "name": names})
 
 
 def popularity_of(side: Side) -> np.ndarray:
@@ -57,38 +68,16 @@ def popularity_of(side: Side) -> np.ndarray:
     return np.asarray(pd.to_numeric(given, errors="coerce"), float)
 
 
-def _popularity(communities: "Communities") -> np.ndarray:
-    """Each item's degree; in a projection, the one that it had in the bipartite graph."""
-    side = communities.sides[-1]
-    degrees = communities.degrees[len(communities.labels) - len(side) :]
-    if len(communities.sides) == 1:
-        given = popularity_of(side)
-        degrees = np.where(given >= 0, given, degrees)
-    return np.nan_to_num(degrees)
+def _strengths(nodes: NodeTable) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's links, in all and inside its community, by the weight if there is one."""
+    if nodes.strengths is None or nodes.inside_strengths is None:
+        return nodes.degrees, nodes.inside
+    return nodes.strengths, nodes.inside_strengths
 
 
-def _characteristic_genres(communities: "Communities", n: int) -> pd.DataFrame:
-    """The genres whose share of a community's items, weighted by popularity, is furthest above chance."""
-    side = communities.sides[-1]
-    labels, weights = communities.labels[len(communities.labels) - len(side) :], _popularity(communities)
-    lists = [g.split("|") if isinstance(g, str) else g for g in side.attributes["genres"]]
-    rows = pd.DataFrame({"community": labels, "genre": pd.Series(lists, dtype=object), "links": weights})
-    rows = rows.explode("genre").dropna().astype({"genre": str})
-    rows = rows[~rows["genre"].isin(["", "unknown", "(no genres listed)"]) & (rows["links"] > 0)]
-    pairs = rows.groupby(["community", "genre"], as_index=False)["links"].sum()
-    share = pairs.groupby("genre")["links"].transform("sum").to_numpy() / max(weights.sum(), 1)
-    own = np.bincount(labels, weights)[pairs["community"].to_numpy()]
-    variance = own * share * (1 - share) * (1 - own / max(weights.sum(), 1))
-    scores = (pairs["links"].to_numpy() - own * share) / np.sqrt(np.maximum(variance, 1e-6))
-    order = _best(pairs["community"].to_numpy(), scores, share, n)
-    return pairs.iloc[order[scores[order] > _GENRE_SCORE]]
-
-
-def _best(labels: np.ndarray, scores: np.ndarray, tie_scores: np.ndarray, n: int) -> np.ndarray:
-    """The positions of each label's `n` highest scores, by label and then best first."""
-    order = np.lexsort((-tie_scores, -scores, labels))
-    ordered = labels[order]
-    return order[np.arange(len(order)) - np.searchsorted(ordered, ordered) < n]
+def _one_of_two_sides(nodes: NodeTable) -> bool:
+    """Whether `Communities.only` made it, so that it holds one end of each link."""
+    return len(nodes.sides) == 1 and nodes.modularity_kind is None
 
 
 def _joined(labels: pd.Series, names: pd.Series, separator: str, count: int) -> list[str]:

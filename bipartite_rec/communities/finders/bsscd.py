@@ -1,12 +1,13 @@
 """BSSCD: communities from each node's most similar node."""
 
+from functools import partial
+
 import numpy as np
 
-from bipartite_rec.communities.finders.leiden import level_of
-from bipartite_rec.communities.finders.modularity_search import search
-from bipartite_rec.communities.finders.pairing import joined_pairs, likeliest_groups
-from bipartite_rec.communities.network import network_of
-from bipartite_rec.communities.result import Communities, found_on
+from bipartite_rec.communities.search.modularity_search import search
+from bipartite_rec.communities.search.pairing import joined_pairs, likeliest_groups
+from bipartite_rec.communities.network import Network, network_of
+from bipartite_rec.communities.result import Communities, found_on, largest_first
 from bipartite_rec.engine.csr import Links, links_of
 from bipartite_rec.engine.products import Keep
 from bipartite_rec.errors import require_choice, require_count
@@ -45,10 +46,16 @@ def bsscd(G: GraphLike, *, similarity: str = "salton", refine: bool = False, see
     >>> br.bsscd(nx.davis_southern_women_graph())
     <Communities: 5 of 32 nodes, Barber's modularity 0.2378>
     """
-    B = as_biadjacency(G)
-    weighting, seed = similarity_named(similarity), require_count("seed", seed, 0)
+    network = network_of(as_biadjacency(G))
+    similarity_named(similarity)
+    seed = require_count("seed", seed, 0)
     require_choice("refine", refine, (True, False))
-    links = links_of(B.matrix)
+    finder = partial(_search, similarity=similarity, refine=refine)
+    return found_on(network, finder(network, seed), finder, seed)
+
+
+def _search(network: Network, seed: int, similarity: str, refine: bool) -> np.ndarray:
+    links, weighting = links_of(network.matrix), similarity_named(similarity)
     user_groups, item_groups = _groups(links.swapped, weighting), _groups(links, weighting)
     merged_into = likeliest_groups(
         links.by_item,
@@ -61,9 +68,7 @@ def bsscd(G: GraphLike, *, similarity: str = "salton", refine: bool = False, see
         item_groups
     ]
     labels = np.concatenate([user_groups, item_labels])
-    network = network_of(B)
-    found = found_on(network, labels)
-    return found_on(network, search(level_of(network), found.labels, seed)) if refine else found
+    return search(network, seed, start=largest_first(labels)) if refine else labels
 
 
 def _groups(links: Links, weighting: Weighting) -> np.ndarray:

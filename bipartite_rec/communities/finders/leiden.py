@@ -1,13 +1,11 @@
 """Communities of the highest modularity, by the Leiden algorithm."""
 
-import numpy as np
+from functools import partial
 
-from bipartite_rec.communities.finders.local_moves import Level
-from bipartite_rec.communities.finders.modularity_search import search
-from bipartite_rec.communities.network import AnyGraph, Network, network_of
+from bipartite_rec.communities.search.modularity_search import search
+from bipartite_rec.communities.network import AnyGraph, network_of
 from bipartite_rec.communities.quality import labels_on
 from bipartite_rec.communities.result import Communities, Partition, found_on
-from bipartite_rec.engine.csr import links_of, rows_of
 from bipartite_rec.errors import require_count, require_number
 
 
@@ -49,23 +47,5 @@ def leiden(
     network = network_of(G, weight)
     resolution, seed = require_number("resolution", resolution, 0), require_count("seed", seed, 0)
     labels = None if start is None else labels_on(network, start)
-    return found_on(network, search(level_of(network, resolution), labels, seed))
-
-
-def level_of(network: Network, resolution: float = 1.0) -> Level:
-    """The graph as the search takes it, with users and items in one numbering."""
-    rows, columns = network.strengths
-    if network.bipartite:
-        by_user, by_item, *_ = links_of(network.matrix, network.weighted)
-        starts = np.concatenate([by_user.starts, by_item.starts[1:] + by_user.starts[-1]])
-        neighbors = np.concatenate([by_user.columns, by_item.columns])
-        neighbors[: len(by_user.columns)] += len(rows)
-        weights = np.concatenate([by_user.values, by_item.values], dtype=np.float32)
-        strengths = np.zeros((len(rows) + len(columns), 2))
-        strengths[: len(rows), 0], strengths[len(rows) :, 1] = rows, columns
-    else:
-        starts, neighbors, values = rows_of(network.matrix, True)
-        weights, strengths = values.astype(np.float32), np.column_stack([rows, rows]) / 2
-    # The kernels take a sum of 0 for a community not yet reached.
-    np.maximum(weights, np.finfo(np.float32).tiny, out=weights)
-    return Level(starts, neighbors, weights, strengths, resolution / float(strengths[:, 0].sum() or 1))
+    finder = partial(search, resolution=resolution)
+    return found_on(network, finder(network, seed, start=labels), finder, seed)

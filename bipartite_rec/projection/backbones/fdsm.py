@@ -1,14 +1,16 @@
 """The fixed degree sequence model: p-values from random graphs with exactly the same degrees."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.chance.curveball import Chain, Watched, sample, trade
+from bipartite_rec.chance.curveball import Chain, chain_of, trade
 from bipartite_rec.engine.csr import Links, starts_of
+from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import DataError
-from bipartite_rec.progress import Progress
+from bipartite_rec.progress import progress_bar
 from bipartite_rec.projection.backbones.corrections import Criterion
 from bipartite_rec.projection.backbones.null_models import Pairs, Tested, most_pairs, tested_pairs
 
@@ -59,19 +61,53 @@ def _require_samples(samples: int, steps: float, criterion: Criterion) -> None:
         )
 
 
+class _Watched(NamedTuple):
+    """Pairs of columns, listed under the later of the two, and the number of rows that they really share."""
+
+    starts: np.ndarray
+    earlier: np.ndarray
+    shared: np.ndarray
+    column_starts: np.ndarray  # the starts of the transposed matrix
+
+
+@kernel
+def _sample(
+    chain: Chain, trades: int, samples: int, rng: np.random.Generator, pairs: _Watched, reached: np.ndarray
+) -> None:
+    """Draw graphs, and count in `reached` those in which each pair shares as many rows as it really does."""
+    starts, columns, owners, width = chain
+    column_starts = pairs.column_starts
+    rows, counts = np.empty(len(columns), np.uint32), np.zeros(width, np.uint32)
+    for _ in range(samples):
+        trade(chain, trades, rng)
+        ends = column_starts.copy()
+        for entry in range(len(columns)):
+            rows[ends[columns[entry]]] = owners[entry]
+            ends[columns[entry]] += 1
+        # The rows are written anew column by column, so at each they hold just the earlier ones.
+        ends = starts.copy()
+        for column in range(width):
+            for place in range(column_starts[column], column_starts[column + 1]):
+                row = rows[place]
+                for entry in range(starts[row], ends[row]):
+                    counts[columns[entry]] += 1
+                columns[ends[row]] = column
+                ends[row] += 1
+            for pair in range(pairs.starts[column], pairs.starts[column + 1]):
+                reached[pair] += counts[pairs.earlier[pair]] >= pairs.shared[pair]
+            for earlier in range(column):
+                counts[earlier] = 0
+
+
 class _Sampler:
     """Markov chains of graphs, each with its own random numbers and its own count for each pair."""
 
     def __init__(self, links: Links, pairs: Pairs, seed: int, samples_a_call: int) -> None:
-        rows = links.by_user.take(np.flatnonzero(links.user_degrees))
-        owners = np.repeat(np.arange(rows.height, dtype=np.uint32), rows.lengths)
-        self._chains = [
-            Chain(rows.starts, rows.columns.copy(), owners, links.by_item.starts) for _ in range(_CHAINS)
-        ]
-        self._trades, self._samples_a_call = _TRADES_A_ROW * rows.height, samples_a_call
-        self._pairs = Watched(
-            starts_of(np.bincount(pairs.sources, minlength=links.by_item.height)), *pairs[1:]
-        )
+        self._chains = [chain_of(links.by_user, links.by_item.height) for _ in range(_CHAINS)]
+        self._trades = _TRADES_A_ROW * int(np.count_nonzero(links.user_degrees))
+        self._samples_a_call = samples_a_call
+        starts = starts_of(np.bincount(pairs.sources, minlength=links.by_item.height))
+        self._pairs = _Watched(starts, pairs[1], pairs.shared, links.by_item.starts)
         self._reached = np.zeros((_CHAINS, len(pairs.shared)), np.uint32)
         self._rngs = np.random.default_rng(seed).spawn(_CHAINS)
         self.samples = 0
@@ -81,17 +117,17 @@ class _Sampler:
         each = -(-(samples - self.samples) // _CHAINS)
         calls = [0] * (0 if self.samples else _BURN_IN)
         calls += [min(self._samples_a_call, left) for left in range(each, 0, -self._samples_a_call)]
-        with Progress("Sampling graphs", len(calls)) as bar:
+        with progress_bar("Sampling graphs", len(calls)) as bar:
             for count in calls:
                 map_blocks(self._advance, count, range(_CHAINS), label="Sampling graphs")
-                bar.advance()
+                bar.update()
         self.samples += each * _CHAINS
         return self._reached.sum(axis=0, dtype=np.int64)
 
     def _advance(self, samples: int, chain: int) -> None:
         """Take `samples` samples; with 0, only trade."""
         if samples:
-            sample(
+            _sample(
                 self._chains[chain],
                 self._trades,
                 samples,

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bipartite_rec as br
-from bipartite_rec.communities.finders import modularity_search as search
+from bipartite_rec.communities.search import modularity_search as search
 from bipartite_rec.settings import settings
 from tests.strategies import link_matrices
 

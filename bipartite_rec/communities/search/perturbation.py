@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.communities.finders.local_moves import Level
+from bipartite_rec.communities.search.local_moves import Level
 from bipartite_rec.engine.jit import kernel
 
 GAIN, STEPS, KICKS, BEST = range(4)

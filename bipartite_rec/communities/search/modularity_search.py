@@ -1,11 +1,13 @@
 """The search for the highest modularity, on arrays: Louvain's pass, kicks, then Leiden's passes."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from bipartite_rec.communities.finders.local_moves import (
+from bipartite_rec.communities.search.local_moves import (
     Level,
     Tally,
     members_of,
@@ -14,8 +16,10 @@ from bipartite_rec.communities.finders.local_moves import (
     renumber,
     totals_of,
 )
-from bipartite_rec.communities.finders.perturbation import Slots, fill, kick
-from bipartite_rec.progress import Progress
+from bipartite_rec.communities.search.perturbation import Slots, fill, kick
+from bipartite_rec.communities.network import Network
+from bipartite_rec.engine.csr import links_of, rows_of
+from bipartite_rec.progress import progress_bar
 
 _ENTRIES_A_CALL = 4_000_000  # a fraction of a second, so that Ctrl-C is heard
 _MOST_SHUFFLED = 20_000  # more nodes than this are visited in order, which spares the cache
@@ -30,24 +34,49 @@ _SPARE_SLOTS = 3
 _LEEWAY = 0.4  # the links that a kick may lose and still stand, so that the search can cross a valley
 
 
-def search(level: Level, start: np.ndarray | None, seed: int) -> np.ndarray:
-    """A label for each node. Each community is connected, and the partition no worse than `start`."""
+def search(
+    network: Network, seed: int, *, resolution: float = 1.0, start: np.ndarray | None = None, thorough: bool = True
+) -> np.ndarray:
+    """A label for each node. Each community is connected, and the partition no worse than `start`.
+
+    Unless `thorough`, a small graph gets no more perturbations than its size pays for.
+    """
+    level = _level_of(network, resolution)
     labels = np.arange(len(level.strengths), dtype=np.uint32)
     if not len(level.columns):
         return labels
-    with Progress("Finding communities") as bar:
+    with progress_bar("Finding communities") if len(level.columns) > _ENTRIES_A_CALL else nullcontext() as bar:
         run = _Search(level, seed, bar)
         labels, _ = run.climb(
             labels if start is None else start.astype(np.uint32), start is not None, _ROUGHLY
         )
-        labels, gain = run.kicked(labels), np.inf
+        labels, gain = run.perturbed(labels, thorough), np.inf
         while gain > max(_WORTH_AN_ENTRY * len(level.columns), _CLOSELY):
             labels, gain = run.climb(labels, True, _CLOSELY)
     return labels
 
 
+def _level_of(network: Network, resolution: float) -> Level:
+    """The graph as the search takes it, with users and items in one numbering."""
+    rows, columns = network.strengths
+    if network.bipartite:
+        by_user, by_item, *_ = links_of(network.matrix, network.weighted)
+        starts = np.concatenate([by_user.starts, by_item.starts[1:] + by_user.starts[-1]])
+        neighbors = np.concatenate([by_user.columns, by_item.columns])
+        neighbors[: len(by_user.columns)] += len(rows)
+        weights = np.concatenate([by_user.values, by_item.values], dtype=np.float32)
+        strengths = np.zeros((len(rows) + len(columns), 2))
+        strengths[: len(rows), 0], strengths[len(rows) :, 1] = rows, columns
+    else:
+        starts, neighbors, values = rows_of(network.matrix, True)
+        weights, strengths = values.astype(np.float32), np.column_stack([rows, rows]) / 2
+    # The kernels take a sum of 0 for a community not yet reached.
+    np.maximum(weights, np.finfo(np.float32).tiny, out=weights)
+    return Level(starts, neighbors, weights, strengths, resolution / float(strengths[:, 0].sum() or 1))
+
+
 class _Search:
-    def __init__(self, level: Level, seed: int, bar: Progress) -> None:
+    def __init__(self, level: Level, seed: int, bar: Any) -> None:
         self._graph, self._rng, self._bar = level, np.random.default_rng(seed), bar
         self._links = float(level.strengths[:, 0].sum())
         self._tally = Tally(np.zeros(len(level.strengths)), np.zeros(len(level.strengths) + 1, np.uint32))
@@ -79,7 +108,7 @@ class _Search:
             coarse[groups] = labels
             level, labels, merged_into = self._merged(level, groups, count), coarse, groups[merged_into]
 
-    def kicked(self, labels: np.ndarray) -> np.ndarray:
+    def perturbed(self, labels: np.ndarray, thorough: bool) -> np.ndarray:
         """The best partition that kicks find, if the communities are few enough for that to be cheap."""
         level = self._graph
         shares = np.bincount(labels, level.strengths.sum(axis=1)) / (2 * self._links)
@@ -98,8 +127,8 @@ class _Search:
         leeway = _LEEWAY * 2 * self._links / entries
         # Rival optima abound where communities are blurred. Clear ones are not worth many kicks.
         leaving = 1 - table.links[table.slots, np.arange(len(labels))].sum() / (2 * self._links)
-        steps = int(_KICK_STEPS_AN_ENTRY * (min(leaving, 0.5) ** 2 * entries + _SMALL_ENTRIES))
-        if entries <= _SMALL_ENTRIES:
+        steps = int(_KICK_STEPS_AN_ENTRY * (min(leaving, 0.5) ** 2 * entries + thorough * _SMALL_ENTRIES))
+        if thorough and entries <= _SMALL_ENTRIES:
             steps = max(steps, min(60 * entries**2, _SMALL_STEPS))
         for _, stop in self._pieces(steps, steps / 10):
             kick(level, table, kept, best, scratch, leeway, float(stop), self._rng)
@@ -133,4 +162,5 @@ class _Search:
         count = 1 + int(entries // _ENTRIES_A_CALL)
         for piece in pairwise(length * cut // count for cut in range(count + 1)):
             yield piece
-            self._bar.advance()
+            if self._bar is not None:
+                self._bar.update()

@@ -157,27 +157,3 @@ def merge(
                 merged.weights[link] = sums[merged.columns[link]]
                 sums[merged.columns[link]] = 0
             sums[group] = 0
-
-
-@kernel
-def inside_links(
-    starts: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    row_labels: np.ndarray,
-    column_labels: np.ndarray,
-    by_row: np.ndarray,
-    by_column: np.ndarray,
-) -> float:
-    """Count the entries that join like labels, by row and by column, and return the sum of their values."""
-    total = 0.0
-    for row in range(len(row_labels)):
-        count = 0
-        for link in range(starts[row], starts[row + 1]):
-            inside = column_labels[columns[link]] == row_labels[row]
-            count += inside
-            by_column[columns[link]] += inside
-            if len(values):
-                total += inside * values[link]
-        by_row[row] = count
-    return total if len(values) else float(by_row.sum())

@@ -1,0 +1,1 @@
+"""The searches for communities, on arrays alone."""

@@ -1,0 +1,80 @@
+"""The genres and years that a community's items have more often than chance explains."""
+
+import numpy as np
+import pandas as pd
+
+from bipartite_rec.communities.node_table import NodeTable
+from bipartite_rec.graph import Side
+
+_NO_GENRE = ("", "unknown", "(no genres listed)")
+_ALPHA = 0.01  # the share of random partitions that get any genre, or any span
+_LEAST_LIFT = 1.2
+_SPANS_TRIED = 10  # spans overlap, so the best of all is worth about so many tests
+
+
+def traits_of(table: NodeTable, n: int) -> pd.DataFrame:
+    """What `Communities.traits` returns. Every item with a link counts, and counts once."""
+    side, rows = table.sides[-1], table.rows(-1)
+    linked = table.degrees[rows] != 0
+    labels = table.labels[rows][linked]
+    sizes = np.bincount(labels, minlength=len(table.sizes))
+    genres = _genres(labels, side.attributes.get("genres", np.full(len(side), None))[linked])
+    spans = _spans(labels, years_of(side)[linked], sizes)
+    kinds = [
+        _striking(genres, sizes, genres["trait"].nunique()).groupby("community").head(n).assign(kind="genre"),
+        _striking(spans, sizes, _SPANS_TRIED).assign(kind="years"),
+    ]
+    found = pd.concat(kinds).sort_values("community", kind="stable", ignore_index=True)
+    return found[["community", "kind", "trait", "share", "overall"]]
+
+
+def years_of(side: Side) -> np.ndarray:
+    """Each node's attribute ``year``, or else the "(1999)" that ends its title; NaN if it has neither."""
+    lacking = np.full(len(side), None)
+    given = pd.to_numeric(pd.Series(side.attributes.get("year", lacking)), errors="coerce").to_numpy(float)
+    years = np.where((given >= 1000) & (given < 2200), np.floor(given), np.nan)
+    if side.titles is None:
+        return years
+    titled = pd.Series(side.titles, dtype=object).map(str).str.extract(r".\(((?:1[0-9]|2[01])[0-9]{2})\)\s*$")
+    return np.where(np.isnan(years), titled[0].to_numpy(float), years)
+
+
+def _genres(labels: np.ndarray, cells: np.ndarray) -> pd.DataFrame:
+    """How many items have each genre: in each community (``count``) and in all (``total``)."""
+    lists = pd.Series([cell.split("|") if isinstance(cell, str) else cell for cell in cells], dtype=object)
+    pairs = lists.explode().dropna().astype(str).rename("trait").reset_index().drop_duplicates()
+    pairs = pairs[~pairs["trait"].isin(_NO_GENRE)].assign(community=lambda rows: labels[rows["index"]])
+    counts = pairs.groupby(["community", "trait"]).size().reset_index(name="count")
+    return counts.assign(total=counts.groupby("trait")["count"].transform("sum"))
+
+
+def _spans(labels: np.ndarray, years: np.ndarray, sizes: np.ndarray) -> pd.DataFrame:
+    """As `_genres`, for the span that holds most of a community's items and is furthest above its share of all."""
+    dated = ~np.isnan(years)
+    ordered, records = np.sort(years[dated]), []
+    for number, own in pd.Series(years[dated]).groupby(labels[dated]):
+        values, counts = np.unique(own, return_counts=True)
+        count = counts.cumsum() - (counts.cumsum() - counts)[:, None]  # by first year and last
+        total = np.searchsorted(ordered, values, side="right") - np.searchsorted(ordered, values)[:, None]
+        excess = np.where(count > sizes[number] / 2, count / sizes[number] - total / len(labels), -1)
+        if excess[best := divmod(int(excess.argmax()), len(values))] > 0:
+            span = "–".join(f"{year:.0f}" for year in np.unique(values[list(best)]))
+            records.append((number, span, count[best], total[best]))
+    types = {"community": int, "trait": str, "count": int, "total": int}
+    return pd.DataFrame(records, columns=list(types)).astype(types)
+
+
+def _striking(counts: pd.DataFrame, sizes: np.ndarray, tests_each: int) -> pd.DataFrame:
+    """The rows that pass a likelihood-ratio test, corrected for the number of tests; the strongest first."""
+    count, total = counts["count"].to_numpy(float), counts["total"].to_numpy(float)
+    size, everything = sizes[counts["community"].to_numpy(int)], max(sizes.sum(), 1)
+
+    def entropy(*cells: np.ndarray) -> np.ndarray:
+        return -np.sum([cell * np.log(np.maximum(cell, 1) / everything) for cell in cells], axis=0)
+
+    joint = entropy(count, size - count, total - count, everything - size - total + count)
+    log_ratio = entropy(size, everything - size) + entropy(total, everything - total) - joint
+    counts = counts.assign(share=count / size, overall=total / everything, log_ratio=log_ratio)
+    bar = np.log(max(tests_each * np.count_nonzero(sizes > 1), 1) / _ALPHA)
+    passing = counts[(log_ratio > bar) & (counts["share"] >= _LEAST_LIFT * counts["overall"])]
+    return passing.sort_values("log_ratio", ascending=False, kind="stable")
