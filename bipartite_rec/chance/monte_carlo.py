@@ -22,6 +22,8 @@ class Significance:
         An array of its values on the shuffles.
     statistic
         Its name.
+    null_model
+        What the shuffles kept: "degrees" or "counts".
 
     Examples
     --------
@@ -34,6 +36,7 @@ class Significance:
     observed: float
     null: np.ndarray
     statistic: str = "statistic"
+    null_model: str = "degrees"
 
     @property
     def z(self) -> float:
@@ -44,7 +47,11 @@ class Significance:
         if len(self.null) < 2:
             return math.nan
         if not np.ptp(self.null):
-            return 0.0 if self.observed == self.null[0] else math.copysign(math.inf, self.observed - self.null[0])
+            return (
+                0.0
+                if self.observed == self.null[0]
+                else math.copysign(math.inf, self.observed - self.null[0])
+            )
         return float((self.observed - self.null.mean()) / self.null.std(ddof=1))
 
     @property
@@ -54,9 +61,10 @@ class Significance:
 
     def __repr__(self) -> str:
         spread = f" ± {self.null.std(ddof=1):.2g}" if len(self.null) > 1 else ""
+        shuffles = f"{len(self.null):,} shuffle{'s' * (len(self.null) > 1)}"
         return (
             f"<Significance: {self.statistic} {self.observed:.4g} against {self.null.mean():.4g}{spread} "
-            f"in {len(self.null):,} shuffle{'s' * (len(self.null) > 1)}, z = {self.z:.1f}, p = {self.p_value:.2g}>"
+            f"in {shuffles}, z = {self.z:.1f}, p = {self.p_value:.2g}>"
         )
 
 
@@ -81,11 +89,11 @@ class Verdict:
 
 
 def quick_test(observed: float, draw: Callable[[range], list[float]], spread: float, alpha: float) -> Verdict:
-    """Draw shuffles until it is plain whether `observed` is above them. Noise passes at most `alpha` of the time.
+    """Draw shuffles until it is plain whether `observed` is above them.
 
-    The data passes where it lies beyond Student's prediction bound for one more shuffle, and each look
-    spends a part of `alpha`. `spread` is a generous guess at the shuffles' standard deviation: it keeps
-    a few shuffles that happen to agree from passing noise.
+    The data passes where it lies beyond Student's prediction bound for one more shuffle. Each look spends
+    a part of `alpha`, the most that noise may pass. `spread` is a generous guess at the shuffles' standard
+    deviation: it keeps a few shuffles that happen to agree from passing noise.
     """
     from scipy.special import stdtrit
 

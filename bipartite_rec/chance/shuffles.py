@@ -25,7 +25,9 @@ _MOST_COUNTS = 2**31 - 1
 
 
 @overload
-def randomize(G: Biadjacency, *, null: str = ..., weight: str | None = ..., seed: int = ...) -> Biadjacency: ...
+def randomize(
+    G: Biadjacency, *, null: str = ..., weight: str | None = ..., seed: int = ...
+) -> Biadjacency: ...
 @overload
 def randomize(G: nx.Graph, *, null: str = ..., weight: str | None = ..., seed: int = ...) -> nx.Graph: ...
 def randomize(G: GraphLike, *, null: str = "degrees", weight: str | None = None, seed: int = 0) -> GraphLike:
@@ -88,7 +90,9 @@ def shuffle_of(B: Biadjacency, null: str, weight: str | None) -> Shuffle:
     advice = "Pass ", Argument("null", "degrees"), "."
     if (total := counts.sum()) > _MOST_COUNTS:
         raise DataError(f"The counts add up to {total:,.0f}, over the limit of {_MOST_COUNTS:,}. ", *advice)
-    require_memory("A table of shuffled counts", min(total, math.prod(counts.shape)), 40, *advice, unit="cells")
+    require_memory(
+        "A table of shuffled counts", min(total, math.prod(counts.shape)), 40, *advice, unit="cells"
+    )
     return partial(_same_sums, B, weight, counts.sum(axis=1).astype(int), counts.sum(axis=0).astype(int))
 
 
@@ -121,7 +125,9 @@ def _shuffle_each_row(starts: np.ndarray, columns: np.ndarray, rng: np.random.Ge
 
 def _same_degrees(B: Biadjacency, rng: np.random.Generator) -> Biadjacency:
     links = B.matrix
-    matrix = shuffled_matrix(sparse.csr_array((np.arange(links.nnz), links.indices, links.indptr), links.shape), rng)
+    matrix = shuffled_matrix(
+        sparse.csr_array((np.arange(links.nnz), links.indices, links.indptr), links.shape), rng
+    )
     origins, matrix.data = matrix.data, np.ones(links.nnz)
     values = {name: column[origins] for name, column in B.link_values.items()}
     return replace(B, matrix=matrix, link_values=values, disliked=None)

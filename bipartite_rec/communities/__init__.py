@@ -1,21 +1,25 @@
 """Communities of users and items: how to find, score, describe and store them."""
 
+from bipartite_rec.communities.evidence import Evidence
 from bipartite_rec.communities.finders.bsscd import bsscd
 from bipartite_rec.communities.finders.leiden import leiden
 from bipartite_rec.communities.finders.louvain import louvain
 from bipartite_rec.communities.finders.nested import hierarchy, hierarchy_from
-from bipartite_rec.communities.traits import years_of
-from bipartite_rec.communities.evidence import Evidence
 from bipartite_rec.communities.quality import measured_on, modularity
 from bipartite_rec.communities.result import Communities, Partition, as_communities
+from bipartite_rec.communities.traits import years_of
 
 __all__ = [
     "Communities",
+    "Evidence",
     "Partition",
     "as_communities",
     "bsscd",
-    "leiden", "hierarchy", "hierarchy_from", "years_of", "Evidence",
+    "hierarchy",
+    "hierarchy_from",
+    "leiden",
     "louvain",
     "measured_on",
     "modularity",
+    "years_of",
 ]

@@ -62,7 +62,9 @@ def evidence_for(origin: Origin, labels: np.ndarray) -> Evidence:
     return tested(origin, labels, ALPHA, at_most=searched, threads=True)
 
 
-def tested(origin: Origin, labels: np.ndarray, alpha: float, at_most: float = np.inf, threads: bool = False) -> Evidence:
+def tested(
+    origin: Origin, labels: np.ndarray, alpha: float, at_most: float = np.inf, threads: bool = False
+) -> Evidence:
     """Test the modularity of `labels`, or `at_most` if that is lower."""
     own, weights = _measured(origin.network, labels), origin.network.matrix.data
     best: list[np.ndarray] = []
@@ -94,11 +96,13 @@ def _measured(network: Network, labels: np.ndarray) -> _Measured:
     inside = np.bincount(labels, network.inside(labels, network.weighted))
     blind = 2 * users * items / total
     cohesion = np.divide(inside - blind, sizes - blind, out=np.zeros(len(sizes)), where=sizes > blind)
-    return _Measured(float((inside - blind).sum() / (2 * total)), sizes, blind / np.where(sizes, sizes, 1), cohesion)
+    return _Measured(
+        float((inside - blind).sum() / (2 * total)), sizes, blind / np.where(sizes, sizes, 1), cohesion
+    )
 
 
 def _best_cohesion(shuffle: _Measured, sizes: np.ndarray) -> np.ndarray:
-    """For each of `sizes`, the best among the shuffle's communities of half that size or more, or its largest."""
+    """For each size, the best of the shuffle's communities of half that size or more, or its largest."""
     order = np.argsort(-shuffle.sizes)
     large_enough = np.searchsorted(-shuffle.sizes[order], -sizes / 2, side="right")
     return np.maximum.accumulate(shuffle.cohesion[order])[np.maximum(large_enough, 1) - 1]

@@ -79,7 +79,9 @@ class Network:
     def community_strengths(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each label, the sum of its rows and of its columns."""
         count = int(labels.max()) + 1
-        rows, columns = (np.bincount(*side, count) for side in zip(self.by_side(labels), self.strengths, strict=True))
+        rows, columns = (
+            np.bincount(*side, count) for side in zip(self.by_side(labels), self.strengths, strict=True)
+        )
         return rows, columns
 
     def with_matrix(self, matrix: sparse.csr_array) -> "Network":
@@ -106,7 +108,9 @@ def network_of(G: AnyGraph, weight: str | None = None) -> Network:
     if isinstance(G, Projection):
         if weight not in (None, "weight"):
             raise UsageError(
-                f"A Projection has no edge attribute {weight!r}. Leave ", Argument("weight"), " out: its own weights count."
+                f"A Projection has no edge attribute {weight!r}. Leave ",
+                Argument("weight"),
+                " out: its own weights count.",
             )
         side = Side(G.side.kind, G.ids, G.side.names, G.side.attributes | {"popularity": G.popularity})
         return _one_mode(side, G.matrix, G.directed, weight)

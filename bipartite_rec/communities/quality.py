@@ -66,7 +66,9 @@ def labels_on(network: Network, partition: Partition) -> np.ndarray:
     return labels
 
 
-def measured_on(G: AnyGraph, partition: Partition, *, weight: str | None = None, seed: int = 0) -> Communities:
+def measured_on(
+    G: AnyGraph, partition: Partition, *, weight: str | None = None, seed: int = 0
+) -> Communities:
     """`partition` as Communities of `G`, numbered anew. Its evidence is against `leiden` on shuffles."""
     network = network_of(G, weight)
     return found_on(network, labels_on(network, partition), seed=seed)

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.communities import storage, summary
-from bipartite_rec.communities.network import Network
 from bipartite_rec.communities.evidence import Evidence, Finder, Origin, evidence_for
+from bipartite_rec.communities.network import Network
 from bipartite_rec.communities.node_table import OPTIONAL_COLUMNS, NodeTable
-from bipartite_rec.communities.traits import traits_of
 from bipartite_rec.communities.search.modularity_search import search
+from bipartite_rec.communities.traits import traits_of
 from bipartite_rec.errors import DataError, require_choice, require_count
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Biadjacency, Side
@@ -32,7 +32,8 @@ _MOST_LINKS_TESTED_UNASKED = 5_000_000
 class Communities(NodeTable, Sequence[frozenset[Hashable]]):
     """A sequence of frozensets of nodes, largest first, which NetworkX's community functions take as it is.
 
-    `leiden`, `hierarchy`, `consensus`, `bsscd`, `louvain` and `load` make one. In Jupyter it displays as its `summary`.
+    `leiden`, `hierarchy`, `consensus`, `bsscd`, `louvain` and `load` make one.
+    In Jupyter it displays as its `summary`.
 
     Attributes
     ----------
@@ -96,7 +97,9 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
     def named(self, names: Mapping[int, str]) -> "Communities":
         """Return a copy in which the communities of these numbers have names, for tables and figures."""
         if not isinstance(names, Mapping | pd.Series):
-            raise TypeError(f"Give the names by number, as in {{0: 'Metal'}}, not as a {type(names).__name__}.")
+            raise TypeError(
+                f"Give the names by number, as in {{0: 'Metal'}}, not as a {type(names).__name__}."
+            )
         for number, name in names.items():
             if not (isinstance(number, Integral) and 0 <= int(number) < len(self)):
                 raise DataError(f"There is no community {number!r}: they run from 0 to {len(self) - 1}.")
@@ -119,7 +122,9 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
             return self
         own, rows = self.sides[kinds.index(side)], self.rows(kinds.index(side))
         numbers, labels = np.unique(self.labels[rows], return_inverse=True)
-        columns = {name: column[rows] for name in OPTIONAL_COLUMNS if (column := getattr(self, name)) is not None}
+        columns = {
+            name: column[rows] for name in OPTIONAL_COLUMNS if (column := getattr(self, name)) is not None
+        }
         return Communities(
             (replace(own, attributes=own.attributes | {"popularity": self.degrees[rows].astype(object)}),),
             labels,
@@ -143,7 +148,7 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
         return np.append(degrees, np.nan)[self._positions(nodes)]
 
     def characteristic_items(self, n: int = 3, side: str = "items") -> pd.DataFrame:
-        """The `n` items, or "users", that most set each community apart, best first: community, node, name."""
+        """The `n` items or "users" that most set each community apart, best first: community, node, name."""
         require_choice("side", side, ("users", "items"))
         return summary.characteristic_nodes(self, require_count("n", n), 0 if side == "users" else -1)
 
@@ -155,13 +160,21 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
         """
         return traits_of(self, require_count("n", n))
 
+    def notes(self, n: int = 3) -> list[str]:
+        """Each community's `traits` in a line, such as "Drama, War · mostly 1959–1986", which may be empty."""
+        genres, years = summary.traits_as_text(self, require_count("n", n))
+        return [
+            " · ".join(filter(None, (g, y and f"mostly {y}"))) for g, y in zip(genres, years, strict=True)
+        ]
+
     def summary(self, n: int = 3) -> pd.DataFrame:
         """Describe each community in a row.
 
         The columns are its numbers of ``users`` and ``items``; ``inside``, the share of its nodes' links
         (or `weight`) that stays in it; ``chance``, what the best of its size reach in shuffled graphs;
         ``evidence``, which is "beats chance", "weak", "too small" or "untested"; and the `n` ``titles``
-        (or ids), ``genres`` and ``years`` that most set it apart. Any ``name`` and ``stability`` are there too.
+        (or ids), ``genres`` and ``years`` that most set it apart. ``name`` and ``stability`` join them
+        where there are any.
         """
         return summary.table(self, require_count("n", n), self._affordable_evidence)
 
@@ -275,7 +288,7 @@ def largest_first(labels: np.ndarray) -> np.ndarray:
 
 
 def found_on(network: Network, labels: np.ndarray, finder: Finder = search, seed: int = 0) -> Communities:
-    """The Communities that a label for each node of `network` makes. `finder` is what searches its shuffles."""
+    """The Communities that a label for each node of `network` makes. `finder` searches its shuffles."""
     labels = largest_first(labels)
     score, inside = network.measure(labels)
     weighed: dict[str, Any] = {}

@@ -31,18 +31,24 @@ def table(nodes: NodeTable, n: int, evidence: Evidence | None) -> pd.DataFrame:
     frame["evidence"] = np.where(small, "too small", judged).tolist()
     if nodes.stabilities is not None:
         frame["stability"] = np.bincount(labels, nodes.stabilities) / nodes.sizes
-    items, traits = characteristic_nodes(nodes, n), traits_of(nodes, n)
+    items, (genres, years) = characteristic_nodes(nodes, n), traits_as_text(nodes, n)
     frame["titles"] = _joined(items["community"], items["name"], "; ", count)
-    known = {"genres": "genres" in nodes.sides[-1].attributes, "years": np.isfinite(years_of(nodes.sides[-1])).any()}
-    for column, kind in (("genres", "genre"), ("years", "years")):
-        if known[column]:
-            rows = traits[traits["kind"] == kind]
-            frame[column] = _joined(rows["community"], rows["trait"], ", ", count)
+    if "genres" in nodes.sides[-1].attributes:
+        frame["genres"] = genres
+    if np.isfinite(years_of(nodes.sides[-1])).any():
+        frame["years"] = years
     return frame
 
 
+def traits_as_text(nodes: NodeTable, n: int) -> list[list[str]]:
+    """Each community's genres, and each one's years."""
+    traits = traits_of(nodes, n)
+    kinds = (traits[traits["kind"] == kind] for kind in ("genre", "years"))
+    return [_joined(rows["community"], rows["trait"], ", ", len(nodes.sizes)) for rows in kinds]
+
+
 def characteristic_nodes(nodes: NodeTable, n: int, position: int = -1) -> pd.DataFrame:
-    """Rank a side's nodes by how far the share of their links that stay inside is above chance, in standard errors.
+    """Rank a side's nodes by how many standard errors the share of their links inside is above chance.
 
     A hit that everyone has scores near 0, and so does an item too rare to tell.
     """

@@ -49,7 +49,7 @@ def _genres(labels: np.ndarray, cells: np.ndarray) -> pd.DataFrame:
 
 
 def _spans(labels: np.ndarray, years: np.ndarray, sizes: np.ndarray) -> pd.DataFrame:
-    """As `_genres`, for the span that holds most of a community's items and is furthest above its share of all."""
+    """As `_genres`, for the span that holds most of a community's items and most exceeds its share of all."""
     dated = ~np.isnan(years)
     ordered, records = np.sort(years[dated]), []
     for number, own in pd.Series(years[dated]).groupby(labels[dated]):

@@ -70,7 +70,7 @@ def significance(
     # A tie must count as one, in whichever order its terms were added.
     values[np.isclose(values, observed, rtol=1e-12, atol=0)] = observed
     name = statistic if isinstance(statistic, str) else getattr(statistic, "__name__", "")
-    return Significance(observed, values, name if name.isidentifier() else "statistic")
+    return Significance(observed, values, name if name.isidentifier() else "statistic", null)
 
 
 class _Test(NamedTuple):

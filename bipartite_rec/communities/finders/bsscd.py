@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from bipartite_rec.communities.search.modularity_search import search
-from bipartite_rec.communities.search.pairing import joined_pairs, likeliest_groups
 from bipartite_rec.communities.network import Network, network_of
 from bipartite_rec.communities.result import Communities, found_on, largest_first
+from bipartite_rec.communities.search.modularity_search import search
+from bipartite_rec.communities.search.pairing import joined_pairs, likeliest_groups
 from bipartite_rec.engine.csr import Links, links_of
 from bipartite_rec.engine.products import Keep
 from bipartite_rec.errors import require_choice, require_count

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from bipartite_rec.communities.search.modularity_search import search
 from bipartite_rec.communities.network import AnyGraph, network_of
 from bipartite_rec.communities.quality import labels_on
 from bipartite_rec.communities.result import Communities, Partition, found_on
+from bipartite_rec.communities.search.modularity_search import search
 from bipartite_rec.errors import require_count, require_number
 
 

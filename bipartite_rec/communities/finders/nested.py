@@ -22,7 +22,7 @@ def hierarchy(
     """Find communities from broad to fine, splitting each only where its own links beat their shuffles.
 
     The first level is ``leiden(G)``, and each later one nests in the one before. If nothing beats chance,
-    the list is empty. At each level noise passes at most 1% of the time, over all the communities tested there.
+    the list is empty. At each level noise passes at most 1% of the time, over all that is tested there.
 
     Parameters
     ----------
@@ -62,7 +62,7 @@ def hierarchy_from(broad: Communities, levels: int | None = None) -> list[Commun
 def _next_level(
     origin: Origin, above: Communities, fresh: np.ndarray, depth: int
 ) -> tuple[Communities, np.ndarray] | None:
-    """Try to split the `fresh` communities, those not tried before. Return the level and which of it are fresh."""
+    """Try to split the `fresh` communities, those not tried before. Return the level, and its fresh ones."""
     network, count = origin.network, len(above)
     assert above.evidence is not None
     users, items = (_members(labels, count) for labels in network.by_side(above.labels))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bipartite_rec.communities.network import Network
 from bipartite_rec.communities.search.local_moves import (
     Level,
     Tally,
@@ -17,7 +18,6 @@ from bipartite_rec.communities.search.local_moves import (
     totals_of,
 )
 from bipartite_rec.communities.search.perturbation import Slots, fill, kick
-from bipartite_rec.communities.network import Network
 from bipartite_rec.engine.csr import links_of, rows_of
 from bipartite_rec.progress import progress_bar
 
@@ -35,7 +35,12 @@ _LEEWAY = 0.4  # the links that a kick may lose and still stand, so that the sea
 
 
 def search(
-    network: Network, seed: int, *, resolution: float = 1.0, start: np.ndarray | None = None, thorough: bool = True
+    network: Network,
+    seed: int,
+    *,
+    resolution: float = 1.0,
+    start: np.ndarray | None = None,
+    thorough: bool = True,
 ) -> np.ndarray:
     """A label for each node. Each community is connected, and the partition no worse than `start`.
 
@@ -45,7 +50,9 @@ def search(
     labels = np.arange(len(level.strengths), dtype=np.uint32)
     if not len(level.columns):
         return labels
-    with progress_bar("Finding communities") if len(level.columns) > _ENTRIES_A_CALL else nullcontext() as bar:
+    with (
+        progress_bar("Finding communities") if len(level.columns) > _ENTRIES_A_CALL else nullcontext() as bar
+    ):
         run = _Search(level, seed, bar)
         labels, _ = run.climb(
             labels if start is None else start.astype(np.uint32), start is not None, _ROUGHLY
