@@ -144,6 +144,15 @@ def test_racd_sees_the_training_graph_only(tmp_path):
             br.evaluate([br.RACD(leaking)], train, probe)
 
 
+@pytest.mark.parametrize("plain", [list, lambda groups: groups.membership])
+def test_racd_with_a_plain_partition_is_refused_since_it_may_leak(plain):
+    train, probe = br.split(br.datasets.southern_women())
+    model = br.RACD(plain(br.bsscd(train)))
+    for call in (lambda: br.evaluate(model, train, probe), lambda: br.tune(model, train)):
+        with pytest.raises(br.DataError, match="function"):
+            call()
+
+
 def test_misuse_is_named():
     G = br.datasets.southern_women()
     train, probe = br.split(G)
@@ -151,6 +160,7 @@ def test_misuse_is_named():
         (([br.NBI()], G, probe), {}, "both train and probe"),
         (([br.NBI()], train, nx.create_empty_copy(G)), {}, "probe is empty"),
         (([br.NBI()], train, graph([(1, "E1")])), {}, "share no user"),
+        (([br.NBI()], train, graph([("Flora Price", "E99")])), {}, "share no item"),
         (([br.NBI], train, probe), {}, "models must be"),
         (([], train, probe), {}, "models must be"),
         (([br.NBI()], train, probe), {"at": [0]}, "at must|length"),

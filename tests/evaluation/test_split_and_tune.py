@@ -1,4 +1,7 @@
+import datetime
+
 import networkx as nx
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import assume, given
@@ -47,9 +50,57 @@ def test_a_split_by_time_takes_the_latest_and_leaves_each_user_a_link():
     }
 
 
-def test_ties_in_time_fall_by_the_seed():
+@given(times=st.dictionaries(st.tuples(st.integers(0, 4), st.integers(0, 4)), st.integers(0, 3), min_size=6))
+def test_the_last_link_and_the_cutoff_equal_their_definitions(times):
+    G = timed([(*link, time) for link, time in times.items()])
+    train, probe = br.split(G, by="last")
+    for user in (node for node in G if node.startswith("user")):
+        own, held = (sorted(time for *_, time in H.edges(user, data="time")) for H in (G, probe))
+        assert held == own[1:][-1:]
+    assert train.size() + probe.size() == G.size()
+    assume(min(times.values()) < 2 <= max(times.values()))
+    train, probe = br.split(G, by="cutoff", cutoff=2)
+    assert set(train) == set(probe) == set(G)
+    assert all(probe.has_edge(u, v) == (t >= 2) != train.has_edge(u, v) for u, v, t in G.edges(data="time"))
+
+
+DAYS = timed([("a", day, f"2013-08-{day}") for day in (24, 25, 26)])
+
+
+@pytest.mark.parametrize(
+    "cutoff", ["2013-08-25", "2013-08-25T02:00+02:00", 1377388800, datetime.date(2013, 8, 25)]
+)
+def test_a_cutoff_is_a_date_in_any_form_and_belongs_to_the_probe(cutoff):
+    assert set(br.split(DAYS, cutoff=cutoff)[1]["user:a"]) == {"item:25", "item:26"}
+
+
+@pytest.mark.parametrize("cutoff", [None, "2020-01-01", "2013-08-24", 2013])
+def test_a_useless_cutoff_is_answered_with_one_that_works(cutoff):
+    with pytest.raises(br.DataError, match="from 2013-08-24 to 2013-08-26: cutoff='2013-08-26'"):
+        br.split(DAYS, by="cutoff", cutoff=cutoff)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "as_split"),
+    [
+        (br.NBI(), {"by": "last"}, {"by": "last"}),
+        (br.NBI(), {"cutoff": 300}, {"cutoff": 300}),
+        (br.NBI(), {"by": "cutoff"}, {"cutoff": 360}),
+        (br.NBI(half_life=3), {}, {"by": "time"}),
+        (br.Trending(), {}, {"cutoff": 360}),
+    ],
+)
+def test_tune_validates_as_split_divides(model, options, as_split):
+    cells = np.random.default_rng(0).permutation(40 * 30)[:400]
+    G = timed([(*divmod(cell, 30), time) for time, cell in enumerate(cells)])
+    expected = br.evaluate(model, *br.split(G, **as_split)).table["ndcg@20"].item()
+    assert br.tune(model, G, {}, **options).trials["ndcg@20"].item() == expected
+
+
+@pytest.mark.parametrize("by", ["time", "last"])
+def test_ties_in_time_fall_by_the_seed(by):
     G = timed([("a", item, 7) for item in range(10)])
-    assert len({tuple(br.split(G, by="time", seed=seed)[1].edges) for seed in range(10)}) > 3
+    assert len({tuple(br.split(G, by=by, seed=seed)[1].edges) for seed in range(10)}) > 3
 
 
 @pytest.mark.parametrize(
@@ -58,6 +109,7 @@ def test_ties_in_time_fall_by_the_seed():
         ({"probe": 1}, "probe"),
         ({"by": "user"}, "by must"),
         ({"by": "time"}, "'time'"),
+        ({"by": "random", "cutoff": 5}, "does not go with"),
         ({"seed": None}, "seed"),
     ],
 )
