@@ -2,17 +2,15 @@
 
 import argparse
 import time
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from implicit.als import AlternatingLeastSquares
 from scipy import linalg
+from threadpoolctl import threadpool_limits
 
 import bipartite_rec as br
 from benchmarks.harness import THREADS, dataset, peer_matrix, standard_split
-from bipartite_rec.engine.lists import LaneScorer
-from bipartite_rec.recommenders.filters.serial_blas import serial_blas
 
 MODELS = (br.GRM, br.CF, br.RACD, br.NBI, br.HeatS, br.Hybrid, br.RP3Beta, br.PageRank, br.GraphFilter)
 METRICS = ["ranking_score", "recall@20", "ndcg@20", "coverage@20", "diversity@20", "novelty@20"]
@@ -20,59 +18,46 @@ RANDOM_SPLITS = 5
 HALF_LIVES = (None, 5, 10, 20, 50)
 
 
-@dataclass
-class Factors(LaneScorer):
-    """Scores that are the product of a row for the item and a row for the user."""
-
-    items: np.ndarray
-    users: np.ndarray
-
-    def score_lanes(self, sources):
-        block = np.zeros((len(self.items), 64), np.float32)
-        with serial_blas():
-            block[:, : len(sources.users)] = self.items @ self.users[sources.users].T
-        return block
-
-
-class Peer(br.Recommender):
-    """Another method in the form of a model, so that `evaluate` measures it in the same way."""
-
-    def _scorer(self, links, learned):
-        return Factors(**learned)
-
-
-class EASE(Peer):
+class EASE:
     """Steck (2019): ridge regression of each item on all the others."""
 
     def __init__(self, ridge):
         self.ridge = ridge
 
-    def _learn(self, B, G):
-        A = peer_matrix(B).toarray()
+    def fit(self, B):
+        self.A = A = peer_matrix(B).toarray()
         inverse = linalg.inv(A.T @ A + self.ridge * np.eye(A.shape[1], dtype=np.float32), assume_a="pos")
-        weights = -inverse / inverse.diagonal()[:, None]
-        np.fill_diagonal(weights, 0)
-        return {"items": weights, "users": A}
+        self.weights = -inverse / inverse.diagonal()
+        np.fill_diagonal(self.weights, 0)
+
+    def score_users(self, rows):
+        return self.A[rows] @ self.weights
 
 
-class ALS(Peer):
-    def __init__(self, factors, regularization, alpha):
-        self.factors, self.regularization, self.alpha = factors, regularization, alpha
+class ALS:
+    """The manual's wrapper, with the one thread of BLAS that implicit asks for."""
 
-    def _learn(self, B, G):
-        with serial_blas():
-            model = AlternatingLeastSquares(**self.parameters, num_threads=THREADS, random_state=0)
-            model.fit(peer_matrix(B), show_progress=False)
-        return {"items": model.item_factors, "users": model.user_factors}
+    def __init__(self, **options):
+        self.options = options
+
+    def fit(self, B):
+        with threadpool_limits(1, "blas"):
+            self.als = AlternatingLeastSquares(**self.options, num_threads=THREADS, random_state=0)
+            self.als.fit(peer_matrix(B), show_progress=False)
+
+    def score_users(self, rows):
+        return self.als.user_factors[rows] @ self.als.item_factors.T
 
 
 PEERS = (
-    [EASE(ridge) for ridge in (100, 200, 300, 500, 800, 1200, 2000)],
-    [
-        ALS(factors, ridge, alpha)
+    {f"EASE(ridge={ridge})": EASE(ridge) for ridge in (100, 200, 300, 500, 800, 1200, 2000)},
+    {
+        f"ALS(factors={factors}, regularization={ridge}, alpha={alpha})": ALS(
+            factors=factors, regularization=ridge, alpha=alpha
+        )
         for factors in (16, 32, 64, 128)
         for ridge, alpha in ((3, 0.5), (10, 1), (30, 2))
-    ],
+    },
 )
 
 

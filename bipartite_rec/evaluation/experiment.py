@@ -68,7 +68,7 @@ def evaluate(
     >>> list(result.table.index), len(result.ranks)
     (['GRM', 'NBI'], 36)
     """
-    named = _by_name(models)
+    named = by_name(models)
     lengths = sorted({require_count("at", length) for length in (at if isinstance(at, Iterable) else [at])})
     if not lengths:
         raise UsageError("Give one list length at least, as in ", Argument("at", [10]), ".")
@@ -117,7 +117,8 @@ def evaluate(
     return Evaluation(table, lengths, pd.DataFrame(links), {name: placements[name] for name in named})
 
 
-def _by_name(models: Any) -> dict[Hashable, Recommender | pd.DataFrame]:
+def by_name(models: Any) -> dict[Hashable, Recommender | pd.DataFrame]:
+    """The models, in their order, under the names that their rows get."""
     if isinstance(models, Mapping):
         named = {name: _checked(model) for name, model in models.items()}
     else:

@@ -163,9 +163,11 @@ def _mean_with_interval(values: np.ndarray, weights: np.ndarray) -> tuple[float,
 
 def _upper_bounds(degrees: np.ndarray, groups: int) -> list[int]:
     """The highest degree of each group. A degree that overfills one group leaves the rest to be shared."""
-    bounds, left = [0], np.sort(degrees[degrees > 0])
+    bounds, left = [0], degrees[degrees > 0]
     while len(left):
-        bounds.append(left[(len(left) - 1) // (groups + 1 - len(bounds))])
+        values, counts = np.unique(left, return_counts=True)
+        even_share = len(left) / (groups + 1 - len(bounds))
+        bounds.append(values[np.abs(counts.cumsum() - even_share).argmin()])
         left = left[left > bounds[-1]]
     return bounds
 

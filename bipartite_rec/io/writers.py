@@ -54,7 +54,7 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
     Parameters
     ----------
     frame
-        The table. Its index is left out.
+        The table. Its index is left out. A list in a cell is joined by "|", except in JSON.
     path
         The file, or None for standard output.
     format
@@ -69,6 +69,8 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
     7,'=1+1
     """
     format = table_format(path, format)
+    if format != "json":
+        frame = _lists_joined(frame)
     if path is None:
         _print(_as_text(frame, format))
         return
@@ -83,6 +85,15 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
             marked = format != "json" and not is_stream(path) and not _is_ascii(frame)
             with draft.open("w", encoding="utf-8-sig" if marked else "utf-8", newline="") as file:
                 file.writelines(_as_text(frame, format))
+
+
+def _lists_joined(frame: pd.DataFrame) -> pd.DataFrame:
+    joined = frame.copy(deep=False)
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype == np.dtype(object) and list in map(type, cells := frame.iloc[:, position].tolist()):
+            texts = ["|".join(map(str, cell)) if isinstance(cell, list) else cell for cell in cells]
+            joined.isetitem(position, pd.array(texts, dtype=object))
+    return joined
 
 
 def _print(pieces: Iterable[str]) -> None:

@@ -33,6 +33,7 @@ def test_recommend_prints_the_librarys_list_and_says_what_it_read(run):
     "model", [*sorted(MODELS.keys() - {"diffusion"}), "Diffusion:a=1,b=0.5", "nbi:weight=rating"]
 )
 def test_every_model_is_within_reach(run, model):
+    pd.read_csv("r.csv").assign(time=pd.date_range("2024-01-01", periods=7)).to_csv("r.csv", index=False)
     out, _ = run(f"recommend r.csv --model {model} --format json -n 1")
     assert [row["user"] for row in json.loads(out)] == [1, 2, 3]
 

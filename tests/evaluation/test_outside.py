@@ -9,6 +9,7 @@ import pytest
 import bipartite_rec as br
 from tests.strategies import random_links
 
+ROOT = Path(__file__).resolve().parents[2]
 TIMES = ["fit_seconds", "rank_seconds"]
 
 
@@ -51,7 +52,9 @@ def test_an_outside_model_gets_every_link_attribute_and_cannot_spoil_the_next():
             super().fit(B)
             B.matrix.data *= B.link_values["rating"]
 
-    train, probe = br.split(br.Biadjacency.from_scipy(random_links(30, 20, 0.3) * np.arange(1, 21)).to_graph())
+    train, probe = br.split(
+        br.Biadjacency.from_scipy(random_links(30, 20, 0.3) * np.arange(1, 21)).to_graph()
+    )
     table = br.evaluate([Rough(), PlainNBI()], train, probe).table.drop(columns=TIMES)
     assert table.iloc[0].equals(table.iloc[1])
 
@@ -116,9 +119,18 @@ def test_faulty_lists_are_named(frame, cause):
 
 def test_the_metrics_equal_those_of_rectools():
     """RecTools 0.19 gave these for the same lists, with ``NDCG(20, divide_by_achievable=True)``."""
-    B = br.Biadjacency.read(Path(__file__).resolve().parents[2] / "data" / "movielens-small", min_rating=3)
+    B = br.Biadjacency.read(ROOT / "data" / "movielens-small", min_rating=3)
     train, probe = br.split(B, cutoff="2010-01-01")
     row = br.evaluate(br.GRM().fit(train).recommend_all(50), train, probe, at=20).table.iloc[0]
     assert row[["precision@20", "recall@20", "ndcg@20", "map@20", "mrr@20"]].tolist() == pytest.approx(
         [0.259950248756, 0.06911530827, 0.300828239371, 0.039528226602, 0.560106451689], abs=1e-11
     )
+
+
+@pytest.mark.filterwarnings("ignore:.*BLAS")
+def test_the_manuals_wrapper_of_als_runs_and_learns():
+    pytest.importorskip("implicit")
+    code = (ROOT / "docs" / "evaluation.md").read_text("utf-8").partition("```py\n")[2].partition("```")[0]
+    train, probe = br.split(br.datasets.planted(200, 200, 4000)[0])
+    exec(code, names := {"br": br, "train": train, "probe": probe})
+    assert br.evaluate([br.GRM(), names["ALS"]()], train, probe).compare("GRM")["low"].item() > 0

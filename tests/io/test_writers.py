@@ -114,6 +114,17 @@ def test_text_beyond_ascii_is_marked_for_excel_and_reads_back(tmp_path, monkeypa
     assert path.read_bytes().startswith(b"user")
 
 
+@pytest.mark.parametrize(
+    ("suffix", "read"), [("csv", pd.read_csv), ("xlsx", pd.read_excel), ("parquet", pd.read_parquet)]
+)
+def test_a_list_in_a_cell_is_joined(tmp_path, suffix, read):
+    br.write_table(
+        frame := pd.DataFrame({"reasons": [[1, 2], ["=a", "b"]]}), path := tmp_path / f"a.{suffix}"
+    )
+    assert read(path)["reasons"].tolist() == ["1|2", "'" * (suffix == "csv") + "=a|b"]
+    assert frame.iat[0, 0] == [1, 2]
+
+
 def test_a_sheet_loses_nothing_in_silence(tmp_path):
     br.write_table(pd.DataFrame({"z": [np.inf]}), path := tmp_path / "a.xlsx")
     assert load_workbook(path).active["A2"].value == "inf"
