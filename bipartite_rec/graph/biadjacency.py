@@ -14,6 +14,10 @@ from bipartite_rec.errors import Argument, DataError, require_attribute_name
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import from_networkx, to_networkx
 from bipartite_rec.graph.side import KINDS, Side, id_index, node_order
+from bipartite_rec.graph.sparse_checks import canonical_copy, require_sound
+from bipartite_rec.memory import require_memory
+
+_NODE_BYTES = 600
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +36,7 @@ class Biadjacency:
         An array for each edge attribute, such as ``rating`` and ``time``, in the order of
         ``matrix.indices``. NaN or None marks a link that lacks it.
     disliked
-        The pairs rated under ``min_rating``, in the form of `matrix`; None if there are none.
+        The pairs rated under ``min_rating`` or marked negative, in the form of `matrix`; or None.
     graph_attributes
         What NetworkX keeps in ``G.graph``.
 
@@ -52,6 +56,9 @@ class Biadjacency:
     link_values: dict[str, np.ndarray] = field(default_factory=dict)
     disliked: sparse.csr_array | None = None
     graph_attributes: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.require_intact()
 
     @classmethod
     def read(cls, path: PathLike, **options: Any) -> "Biadjacency":
@@ -78,10 +85,18 @@ class Biadjacency:
     ) -> "Biadjacency":
         """Take a sparse or dense matrix of users x items, whose ids are 0, 1, ... unless given.
 
-        Every entry but zero is a link. Unless all are 1, the entries become the links' ``rating``.
-        Of an entry that is stored twice, the last counts.
+        A positive entry is a link, and a negative one a dislike. Unless all the positive entries are 1, they
+        become the links' ``rating``. An entry that is stored twice is added up. A pandas table, such as a
+        pivot table, brings its own labels, and its NaN is no link.
         """
-        values = _canonical(matrix)
+        if isinstance(matrix, pd.DataFrame):
+            users, items = (
+                matrix.index if users is None else users,
+                matrix.columns if items is None else items,
+            )
+            if all(dtype.kind in "biuf" for dtype in matrix.dtypes):
+                matrix = matrix.astype(float).fillna(0)
+        values = canonical_copy(matrix)
         sides = []
         for axis, (kind, given) in enumerate(zip(KINDS, (users, items), strict=True)):
             ids = id_index(np.arange(values.shape[axis]) if given is None else given)
@@ -96,8 +111,9 @@ class Biadjacency:
                 order = node_order(ids)
                 ids, values = ids[order], (values[:, order] if axis else values[order]).sorted_indices()
             sides.append(Side(kind, ids))
-        ratings = {} if (values.data == 1).all() else {"rating": values.data}
-        return cls(with_values(values, np.ones(values.nnz)), sides[0], sides[1], ratings)
+        ratings = {} if ((values.data == 1) | (values.data < 0)).all() else {"rating": values.data}
+        B = cls(with_values(values, np.ones(values.nnz)), sides[0], sides[1], ratings)
+        return B.disliking(values.data < 0)
 
     @property
     def users(self) -> pd.Index:
@@ -116,6 +132,9 @@ class Biadjacency:
 
     def to_graph(self) -> nx.Graph:
         """Return the same data as a NetworkX graph, with ratings, times, titles and dislikes."""
+        self.require_intact()
+        nodes = sum(self.matrix.shape)
+        require_memory("The graph", nodes, _NODE_BYTES, "Keep it as a Biadjacency.", unit="nodes")
         return to_networkx.bipartite_graph(
             self.matrix,
             self.user_side,
@@ -124,6 +143,18 @@ class Biadjacency:
             self.disliked,
             self.graph_attributes,
         )
+
+    def require_intact(self) -> None:
+        """Refuse arrays that do not fit each other, as after a change in place. Kernels check no index."""
+        shape = len(self.user_side), len(self.item_side)
+        for name, matrix in (("matrix", self.matrix), ("disliked", self.disliked)):
+            if name == "matrix" or matrix is not None:
+                require_sound(matrix, shape, f"The Biadjacency's {name}")
+        sized = [(self.matrix.nnz, column) for column in self.link_values.values()]
+        for side in (self.user_side, self.item_side):
+            sized += [(len(side), own) for own in (side.names, *side.attributes.values()) if own is not None]
+        if any(len(column) != size for size, column in sized):
+            raise DataError("The Biadjacency's attributes do not match its links and nodes. Make it again.")
 
     def side_named(self, name: str) -> Side:
         """The "users" or the "items", with every attribute that their nodes have in a graph."""
@@ -202,6 +233,7 @@ SameKind = TypeVar("SameKind", bound=GraphLike)
 def as_biadjacency(G: GraphLike, *keep: str | None) -> Biadjacency:
     """Convert a public function's input. Of a graph's edge attributes, only those in `keep` are read."""
     if isinstance(G, Biadjacency):
+        G.require_intact()
         return G
     wanted: Collection[str] = [name for name in keep if isinstance(name, str)]
     return Biadjacency(*from_networkx.unpack(G, None, wanted))
@@ -209,7 +241,7 @@ def as_biadjacency(G: GraphLike, *keep: str | None) -> Biadjacency:
 
 def with_all_attributes(G: GraphLike) -> Biadjacency:
     """Convert the input of a function that returns data."""
-    return G if isinstance(G, Biadjacency) else Biadjacency.from_graph(G)
+    return as_biadjacency(G) if isinstance(G, Biadjacency) else Biadjacency.from_graph(G)
 
 
 def in_kind_of(G: SameKind, B: Biadjacency) -> SameKind:
@@ -220,29 +252,3 @@ def in_kind_of(G: SameKind, B: Biadjacency) -> SameKind:
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
     """A matrix that shares the pattern of `matrix` and holds `values`."""
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
-
-
-def _canonical(matrix: Any) -> sparse.csr_array:
-    """A float copy with sorted indices, no repeats and no zeros."""
-    given: Any = matrix if sparse.issparse(matrix) else np.asarray(matrix)
-    if given.ndim != 2 or given.dtype.kind not in "biuf":
-        raise DataError(
-            f"Expected a two-dimensional matrix of numbers, not {given.ndim} dimensions of {given.dtype}."
-        )
-    if 0 in given.shape:
-        raise DataError(
-            f"The matrix is empty: its shape is {given.shape}. It needs a user and an item at least."
-        )
-    values = sparse.csr_array(given, dtype=float, copy=True)
-    values.sum_duplicates()
-    if sparse.issparse(given) and given.format in ("coo", "csr", "csc") and values.nnz < given.nnz:
-        # SciPy adds repeats up, which would turn a row stored twice into a weight of 2.
-        entries = given.tocoo()
-        last = ~pd.Index(entries.row.astype(np.int64) * given.shape[1] + entries.col).duplicated(keep="last")
-        values = sparse.csr_array(
-            (entries.data[last].astype(float), (entries.row[last], entries.col[last])), given.shape
-        )
-    if not np.isfinite(values.data).all():
-        raise DataError("The matrix holds NaN or infinity. Put 0 where there is no link.")
-    values.eliminate_zeros()
-    return values

@@ -27,8 +27,12 @@ def require_time(name: str, value: Any) -> float:
         return float(value)
     if isinstance(value, Real):
         return require_number(name, value)
-    if isinstance(value, str | datetime.date | np.datetime64):
-        dates = pd.to_datetime([value], format="ISO8601", utc=True, errors="coerce")
+    if isinstance(value, datetime.date | np.datetime64) or (
+        isinstance(value, str) and re.search(r"\d", value)
+    ):
+        # A month in words leaves no doubt about the order, as 01/02/2024 would.
+        worded = re.fullmatch(r"(\d\d? [A-Za-z]+|[A-Za-z]+ \d\d?,?) \d{4}", str(value))
+        dates = pd.to_datetime([value], format="mixed" if worded else "ISO8601", utc=True, errors="coerce")
         if not dates.hasnans:
             return float(unix_seconds(dates)[0])
     raise UsageError(

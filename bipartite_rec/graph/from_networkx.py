@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from itertools import chain
+from numbers import Real
 from typing import Any
 
 import networkx as nx
@@ -86,7 +87,10 @@ def _given_sides(records: Records, users: Iterable[Hashable]) -> tuple[list[Hash
 
 
 def _simplified(G: nx.Graph) -> nx.Graph:
-    """One undirected edge for each linked pair: the latest by time, else the last."""
+    """One undirected edge for each linked pair: the latest by time, else the last.
+
+    The weights of parallel edges add up. An edge and its reverse are one link seen from both ends.
+    """
     simple = nx.Graph()
     simple.graph.update(G.graph)
     simple.add_nodes_from(G)
@@ -97,6 +101,12 @@ def _simplified(G: nx.Graph) -> nx.Graph:
                 continue
             earlier.clear()
         simple.add_edges_from([(u, v, values)])
+    if G.is_multigraph():
+        for u, neighbors in G.adjacency():
+            for v, parallel in neighbors.items():
+                weights = [values.get("weight", 1) for values in parallel.values()]
+                if "weight" in chain(*parallel.values()) and all(isinstance(w, Real) for w in weights):
+                    simple[u][v]["weight"] = sum(weights)
     return simple
 
 

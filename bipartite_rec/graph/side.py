@@ -105,16 +105,15 @@ class Side:
         return list(zip(self.nodes, records, strict=True))
 
     def matches(self, key: Any) -> list[int]:
-        """The positions that `key` names: as an id, its text form, a node name, then a title."""
+        """The positions that `key` names: as an id, a node name, then as an id's text form or a title."""
         if isinstance(key, bool) or not isinstance(key, Hashable):
             raise ValueError(f"Name one {self.kind} by its id, node name or title, not by {key!r}.")
         with suppress(KeyError, TypeError, pd.errors.InvalidIndexError):
             return [int(self.ids.get_loc(key))]
-        if str(key) in self.by_text:
-            return [self.by_text[str(key)]]
-        if key in self._by_node:
+        if key in self._by_node and str(key) not in self.by_text:
             return [self._by_node[key]]
-        return self._by_title.matches(key) if isinstance(key, str) else []
+        as_id = [self.by_text[str(key)]] if str(key) in self.by_text else []
+        return list(dict.fromkeys(as_id + (self._by_title.matches(key) if isinstance(key, str) else [])))
 
     def locate(self, key: Any) -> int:
         """The one position that `key` names."""
@@ -122,7 +121,10 @@ class Side:
         if len(found) == 1:
             return found[0]
         if found:
-            raise DataError(f"{key!r} names {len(found)} {self.kind}s: {self.describe(found)}. Pass the id.")
+            raise DataError(
+                f"{key!r} names {len(found)} {self.kind}s: {self.describe(found)}. "
+                f"Pass the id, or the node name, such as {self.nodes[found[0]]!r}."
+            )
         nearest = self.describe(self._nearest(key))
         raise DataError(
             f"There is no {self.kind} {key!r}." + (f" The nearest: {nearest}." if nearest else "")

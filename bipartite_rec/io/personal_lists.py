@@ -80,7 +80,9 @@ def read_basket(path: PathLike, G: GraphLike, *, min_rating: float | None = None
     missing = []
     for entry, rating in zip(entries, ratings, strict=True):
         # The title "300" is not the id 300.
-        found = ([] if by_title else items.matches(entry)) or _titled(titles, entry)
+        found = (
+            [] if by_title else items.matches(entry)[: 1 if entry in items.by_text else None]
+        ) or _titled(titles, entry)
         if len(found) == 1:
             verdicts[found[0]] = not rating < min_rating
         else:

@@ -45,10 +45,58 @@ def test_every_family_of_matrix_is_taken(kind):
     assert links(B, "rating") == {("b", 8, 2), ("a", 9, 1)}
 
 
-def test_a_repeat_is_one_link_and_a_stored_zero_is_none():
-    matrix = sparse.coo_array(([1, 1, 0], ([0, 0, 1], [0, 0, 1])))
-    assert links(br.Biadjacency.from_scipy(matrix), "rating") == {(0, 0, None)}
+@pytest.mark.parametrize("form", ["tocoo", "tocsr"])
+def test_repeats_add_up_and_a_stored_zero_is_no_link(form):
+    matrix = sparse.coo_array(([4, 5, 0], ([0, 0, 1], [0, 0, 1])))
+    assert links(br.Biadjacency.from_scipy(getattr(matrix, form)()), "rating") == {(0, 0, 9)}
     assert matrix.nnz == 3
+
+
+def test_a_negative_entry_is_a_dislike():
+    B = br.Biadjacency.from_scipy([[1, -1], [0, -1]])
+    assert links(B, "rating") == {(0, 0, None)}
+    assert B.disliked.toarray().tolist() == [[0, 1], [0, 1]]
+
+
+def test_a_pivot_table_brings_its_labels():
+    rows = pd.DataFrame({"user": ["b", "a"], "item": [1, 2], "rating": [5, 3]})
+    B = br.Biadjacency.from_scipy(rows.pivot(index="user", columns="item", values="rating"))
+    assert links(B, "rating") == {("b", 1, 5), ("a", 2, 3)}
+
+
+@pytest.mark.parametrize("format", ["csr", "csc", "bsr", "coo"])
+@pytest.mark.parametrize("index", [-1, 2, 10**9])
+def test_an_index_out_of_range_is_refused(format, index):
+    matrix = sparse.csr_array(np.eye(2)).asformat(format)
+    (matrix.col if format == "coo" else matrix.indices)[0] = index
+    with pytest.raises(br.DataError, match="damaged"):
+        br.Biadjacency.from_scipy(matrix)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda B: B.matrix.resize(5, 9),
+        lambda B: B.matrix.resize(2, 1),
+        lambda B: B.disliked.resize(1, 3),
+        lambda B: B.matrix.indices.put(0, 10**9),
+        lambda B: B.matrix.indices.put(0, 1),
+        lambda B: B.matrix.indptr.put(1, 99),
+        lambda B: B.link_values.update(rating=np.ones(1)),
+    ],
+)
+def test_arrays_that_were_changed_reach_no_kernel(change):
+    B = br.Biadjacency.from_scipy([[1, 2, 0], [-1, 1, 1]])
+    change(B)
+    for use in (br.NBI().fit, br.project, br.core, br.Biadjacency.to_graph):
+        with pytest.raises(br.DataError, match="Biadjacency's"):
+            use(B)
+
+
+def test_parallel_weights_add_up_and_a_reverse_edge_does_not():
+    G = nx.MultiGraph([("a", "x", {"weight": 40, "rating": 1}), ("a", "x", {"weight": 1, "rating": 5})])
+    for H in (G, G.to_directed()):
+        assert br.Biadjacency.from_graph(H, ["a"]).to_graph()["a"]["x"] == {"weight": 41, "rating": 5}
 
 
 @pytest.mark.parametrize(

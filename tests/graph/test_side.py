@@ -10,7 +10,7 @@ TITLES = {
     3: "Sabrina (1954)",
     4: "Sabrina (1995)",
     5: "Amélie (2001)",
-    6: "1",
+    6: "item:1",
     7: "Ulee's Gold (1997)",
     8: "Ulee's Gold (1997)",
 }
@@ -60,3 +60,12 @@ def test_a_table_stands_for_its_ids_and_not_its_column_names():
 def test_text_ids_are_not_taken_for_numbers():
     items = br.Biadjacency.from_scipy([[1, 1]], items=["007", "7"]).item_side
     assert [items.locate(key) for key in ("007", "7", 7)] == [0, 1, 1]
+
+
+def test_text_that_is_one_items_id_and_anothers_title_is_ambiguous():
+    titles = {2: "300 (2007)", 300: "Heat (1995)"}
+    items = br.Biadjacency.from_frame(pd.DataFrame({"user": 1, "item": [2, 300]}), titles=titles).item_side
+    for find in (items.locate, items.locate_all):
+        with pytest.raises(br.DataError, match=r"300 \(Heat \(1995\)\), 2 \(300 \(2007\)\).*'item:300'"):
+            find("300")
+    assert [items.locate(key) for key in (300, "item:300", "300 (2007)", "2")] == [1, 1, 0, 0]
