@@ -12,6 +12,12 @@ def degrees(links: Links) -> np.ndarray:
     return np.concatenate([links.by_user.lengths, links.by_item.lengths])
 
 
+def degree_shares(links: Links) -> np.ndarray:
+    """The share of the other side that each node is linked to."""
+    sizes = [links.by_user.height, links.by_item.height]
+    return degrees(links) * np.repeat(1 / np.array(sizes[::-1]), sizes)
+
+
 def neighbors_of(links: Links) -> Rows:
     """A sorted row of neighbors for each node."""
     columns = np.concatenate([links.by_user.columns + np.uint32(links.by_user.height), links.by_item.columns])

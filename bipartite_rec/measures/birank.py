@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 
-def birank(
+def birank_scores(
     weights: sparse.csr_array,
     priors: np.ndarray | None = None,
     damping: tuple[float, float] = (1.0, 1.0),

@@ -1,6 +1,6 @@
 """The table of measures with a row for each node."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from bipartite_rec.errors import Argument, DataError, UsageError, require_count
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
 from bipartite_rec.graph.side import id_index
 from bipartite_rec.measures.adjacency import core_numbers, degrees
-from bipartite_rec.measures.birank import birank
+from bipartite_rec.measures.birank import birank_scores
 from bipartite_rec.measures.butterflies import butterflies_by_node
 from bipartite_rec.measures.overlaps import clustering, redundancy
 from bipartite_rec.measures.roles import participation, within_z
@@ -95,7 +95,7 @@ def measure(
     {'degree': 2.0, 'betweenness': 1.0}
     """
     names = names or ("degree", "core", "birank", *(() if communities is None else OF_COMMUNITIES))
-    _require_names(names, communities is not None, sources is not None)
+    require_measures(names, communities is not None, sources is not None)
     B = as_biadjacency(G, "weight" if "birank" in names else None)
     links = links_of(B.matrix)
     labels = np.empty(0) if communities is None else _labels(B, links, communities)
@@ -105,7 +105,7 @@ def measure(
         if name == "betweenness":
             return betweenness(links, sample, refuse_long=sources is None)
         if name == "birank":
-            return birank(_weights(B))
+            return birank_scores(_weights(B))
         return _OF_LINKS[name](links) if name in _OF_LINKS else OF_COMMUNITIES[name](links, labels)
 
     # Betweenness first, so that its refusal wastes no other work.
@@ -119,7 +119,8 @@ def measure(
     return pd.DataFrame(table | {name: columns[name] for name in names}, id_index(B.nodes).rename("node"))
 
 
-def _require_names(names: tuple[str, ...], has_communities: bool, has_sources: bool) -> None:
+def require_measures(names: Collection[str], has_communities: bool, has_sources: bool) -> None:
+    """Refuse an unknown name, a measure without what it needs, and an option without its measure."""
     for name in names:
         if not isinstance(name, str) or name not in MEASURES:
             raise UsageError(

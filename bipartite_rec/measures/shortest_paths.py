@@ -1,5 +1,8 @@
 """Closeness and betweenness, each scaled by the most that a node of its side can have."""
 
+from math import comb
+from typing import Literal
+
 import numpy as np
 
 from bipartite_rec.engine.csr import Links, Rows
@@ -9,6 +12,7 @@ from bipartite_rec.measures.searches import Searches, Workspace, mark
 from bipartite_rec.measures.vectors import add_up_paths, count_bits, pass_back_dependency
 from bipartite_rec.settings import settings
 
+Scale = Literal["side", "pairs"] | None
 MOST_SECONDS = 90
 _SECONDS_A_LINK, _SECONDS_A_VISIT = 1e-8, 5e-8
 _PROBES = 4
@@ -51,18 +55,27 @@ def _add_dependencies(neighbors: Rows, space: Workspace, distances: int, totals:
             mark(visits, before, marks, False)
 
 
-def closeness(links: Links, normalized: bool = True) -> np.ndarray:
-    """The least possible sum of distances over each node's own; `normalized`, times the share it reaches."""
+def closeness(links: Links, normalized: bool = True, by_side: bool = True) -> np.ndarray:
+    """The least possible sum of distances over each node's own; `normalized`, times the share it reaches.
+
+    Unless `by_side`, the least is that of a one-mode graph: one step to each node that is reached.
+    """
     users, items = links.by_user.height, links.by_item.height
     searches = Searches(links)
     distances = searches.totals(_add_distances, "Measuring closeness")
     least = np.repeat([items + 2.0 * (users - 1), users + 2.0 * (items - 1)], [users, items])
+    least = least if by_side else searches.reached
     scores = np.divide(least, distances, out=np.zeros(users + items), where=distances > 0)
     return scores * (searches.reached / (users + items - 1)) if normalized else scores
 
 
-def betweenness(links: Links, sources: np.ndarray | None = None, refuse_long: bool = False) -> np.ndarray:
-    """Each node's shares of the shortest paths between others; with `sources`, an unbiased estimate."""
+def betweenness(
+    links: Links, sources: np.ndarray | None = None, refuse_long: bool = False, scale: Scale = "side"
+) -> np.ndarray:
+    """Each node's shares of the shortest paths between others; with `sources`, an unbiased estimate.
+
+    They are divided by the most that a node of its side can have, by the pairs of other nodes, or by nothing.
+    """
     users, items = links.by_user.height, links.by_item.height
     searches = Searches(links, sources)
     if refuse_long:
@@ -74,7 +87,10 @@ def betweenness(links: Links, sources: np.ndarray | None = None, refuse_long: bo
         )
     if sources is not None:
         shares *= (users + items) / len(sources)
-    most = np.repeat([_most_between(users, items), _most_between(items, users)], [users, items])
+    if scale == "side":
+        most = np.repeat([_most_between(users, items), _most_between(items, users)], [users, items])
+    else:
+        most = np.array(comb(users + items - 1, 2) if scale else 1)
     return np.divide(shares, most, out=np.zeros(users + items), where=most > 0)
 
 
