@@ -74,4 +74,5 @@ def notes_shown(arguments: Namespace) -> Iterator[None]:
         logger.removeHandler(notes)
     for note in notes.buffer:
         note.args = with_flags(note.args or (), arguments)
-        say(arguments, note.getMessage())
+        if note.levelno >= logging.WARNING or not arguments.quiet:
+            print(note.getMessage(), file=sys.stderr)

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ class Scoring(Protocol):
     def score_users(self, rows: np.ndarray, /) -> Any: ...
 
 
-Model = Scoring | pd.DataFrame
+Model: TypeAlias = Scoring | pd.DataFrame
 
 
 def evaluate(

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.engine.csr import Rows
+from bipartite_rec.engine.jit import kernel
 from bipartite_rec.errors import DataError
 from bipartite_rec.evaluation.align import positions_in
 from bipartite_rec.graph import Biadjacency, Side
@@ -28,8 +29,9 @@ def place_in_lists(
     width = len(B.items)
 
     def links_in(rows: Rows) -> np.ndarray:
-        keys = np.arange(rows.height).repeat(rows.lengths) * width + rows.columns
-        return pd.Index(keys).get_indexer(np.where(items < 0, -1, owners * width + items))
+        found = np.full(len(items), -1)
+        _find_links(rows, owners, items, np.full(width + 1, -1), found)
+        return found
 
     if (seen := links_in(skip) >= 0).any():
         log.warning(f"{name}: passed over {seen.sum():,} listed items that their users already have.")
@@ -53,14 +55,35 @@ def place_in_lists(
     return top[listed], positions, reaches[(len(reaches) - 1) // 2] if len(reaches) else 0
 
 
+@kernel
+def _find_links(
+    rows: Rows, owners: np.ndarray, items: np.ndarray, links: np.ndarray, found: np.ndarray
+) -> None:
+    """For each entry, the number of the same link in `rows`. `owners` ascend, and `links` is -1 by item."""
+    for entry, owner in enumerate(owners):
+        if entry == 0 or owner != owners[entry - 1]:
+            for link in range(rows.starts[owner], rows.starts[owner + 1]):
+                links[rows.columns[link]] = link
+        if links[items[entry]] >= rows.starts[owner]:
+            found[entry] = links[items[entry]]
+
+
 def _entries(
     name: Hashable, frame: pd.DataFrame, B: Biadjacency, users: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each entry's place in `users` and its column, or -1, by user and then by rank."""
+
+    def refuse_repeats(column: str, repeated: np.ndarray) -> None:
+        for row in frame.iloc[repeated[:1]].to_dict("records"):
+            raise DataError(
+                f"The lists {name!r} give the user {row['user']!r} the {column} {row[column]!r} twice. "
+                "Give each user one list, with each item and each rank once."
+            )
+
     if any(list(frame.columns).count(column) != 1 for column in _COLUMNS):
         raise DataError(f"The lists {name!r} need the columns {_COLUMNS}, and have {list(frame.columns)}.")
     ranks = pd.to_numeric(frame["rank"], errors="coerce").to_numpy(float, na_value=np.nan)
-    if (faulty := np.isnan(ranks) | frame["user"].isna() | frame["item"].isna()).any():
+    if (faulty := ~np.isfinite(ranks) | frame["user"].isna() | frame["item"].isna()).any():
         row = frame.loc[faulty, _COLUMNS].head(1).to_dict("records")[0]
         raise DataError(f"The lists {name!r} need a user, an item and a number as rank in each row: {row}.")
     rows, columns = (_located(name, frame[side.kind], side) for side in (B.user_side, B.item_side))
@@ -70,18 +93,16 @@ def _entries(
     if (owners < 0).all():
         raise DataError(f"The lists {name!r} are for no user of the probe. Make them from the same split.")
     order = np.flatnonzero(owners >= 0)
-    order = order[np.lexsort((ranks[order], owners[order]))]
-    owners, columns, ranks = owners[order], columns[order], ranks[order]
-    for column, repeated in (
-        ("item", pd.Index(owners * (len(B.items) + 1) + columns).duplicated() & (columns >= 0)),
-        ("rank", np.append(False, (owners[1:] == owners[:-1]) & (ranks[1:] == ranks[:-1]))),
-    ):
-        if repeated.any():
-            row = frame.iloc[[order[repeated.argmax()]]].to_dict("records")[0]
-            raise DataError(
-                f"The lists {name!r} give the user {row['user']!r} the {column} {row[column]!r} twice. "
-                "Give each user one list, with each item and each rank once."
-            )
+    order = order[np.argsort(owners[order], kind="stable")]
+    owners = owners[order]
+    same_user = owners[1:] == owners[:-1]
+    if (same_user & (np.diff(ranks[order]) <= 0)).any():
+        order = order[np.lexsort((ranks[order], owners))]
+        refuse_repeats("rank", order[1:][same_user & (np.diff(ranks[order]) == 0)])
+    columns = columns[order]
+    pairs = np.where(columns < 0, -1 - order, owners * len(B.items) + columns)
+    if not np.diff(np.sort(pairs)).all():
+        refuse_repeats("item", order[pd.Index(pairs).duplicated()])
     return owners, columns
 
 

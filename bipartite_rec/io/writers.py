@@ -137,16 +137,18 @@ def _json_records(rows: pd.DataFrame) -> str:
     """pandas' own writer stops at 15 decimals, which is no digit of a small p-value."""
     if len(set(names := list(map(str, rows.columns)))) < len(names):
         raise DataError(f"JSON needs distinct column names, not {names}. Rename one.")
-    cells = rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
-    records = [dict(zip(names, map(_json_value, row), strict=True)) for row in cells]
+    columns = [map(_json_value, column.tolist()) for _, column in rows.items()]
+    records = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
     return json.dumps(records, ensure_ascii=False, separators=(",", ":"))
 
 
 def _json_value(value: Any) -> Any:
-    if value is None or isinstance(value, str | int):
+    if isinstance(value, (int, str)):
         return value
     if isinstance(value, float):
         return value if math.isfinite(value) else None
+    if value is None or value is pd.NA or value is pd.NaT:
+        return None
     if isinstance(value, np.number | np.bool_ | np.ndarray):
         return _json_value(value.tolist())
     if isinstance(value, Mapping):
