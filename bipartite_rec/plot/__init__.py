@@ -3,18 +3,23 @@
 from importlib import import_module
 from typing import Any
 
-from bipartite_rec.plot.accuracy import hitting_rate, ranks
+from bipartite_rec.plot.accuracy import compare, hitting_rate, ranks
 from bipartite_rec.plot.community_overview import communities
 from bipartite_rec.plot.distributions import degrees
 from bipartite_rec.plot.link_matrix import matrix
+from bipartite_rec.plot.node_roles import roles
+from bipartite_rec.plot.null_distribution import significance
+from bipartite_rec.plot.partition_flow import alluvial
 from bipartite_rec.plot.projection_map import layout, projection
 from bipartite_rec.plot.score_flow import explanation
 from bipartite_rec.plot.two_rows import bipartite
 
 __all__ = [
     "Explorer",
+    "alluvial",
     "bipartite",
     "communities",
+    "compare",
     "degrees",
     "explanation",
     "explore",
@@ -23,6 +28,8 @@ __all__ = [
     "matrix",
     "projection",
     "ranks",
+    "roles",
+    "significance",
 ]
 
 

@@ -1,19 +1,38 @@
 """Users and items together, by community: node by node for a small graph, as flows for a large one."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from scipy import sparse
 
-from bipartite_rec.communities import Partition
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, USER_MARK, Box, Canvas, rectangle, ribbon
-from bipartite_rec.plot.drawing.coloring import Groups, community_key, groups_of
-from bipartite_rec.plot.drawing.community_links import CommunityLinks, table_of
+from bipartite_rec.plot.content.community_links import (
+    CommunityLinks,
+    community_links,
+    degrees_of,
+    weight_words,
+)
+from bipartite_rec.plot.content.figure_data import FigureData, Labels, Weight, weight_for
+from bipartite_rec.plot.content.node_style import line_widths
+from bipartite_rec.plot.content.node_values import Values
+from bipartite_rec.plot.content.shown_communities import Levels
+from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas, rectangle, ribbon
+from bipartite_rec.plot.drawing.keys import Nameplate, card_width, cards, draw_key
 from bipartite_rec.plot.drawing.palette import MUTED, REST, fill, ink, tint
-from bipartite_rec.plot.drawing.text import shorten
-from bipartite_rec.plot.drawing.wording import SIDES, Sides, capital, counted, names_of, require_sides
+from bipartite_rec.plot.drawing.text import LINE, shorten, width_of
+from bipartite_rec.plot.drawing.wording import (
+    SIDES,
+    Header,
+    Sides,
+    Wording,
+    capital,
+    counted,
+    require_header,
+    require_sides,
+)
 from bipartite_rec.plot.map.embedding import by_stress
-from bipartite_rec.plot.map.node_link import Scene
+from bipartite_rec.plot.map.node_link import FEW, NodeLinkDiagram
 
 _EVERY_NODE_UP_TO = 250
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -22,9 +41,14 @@ _LEAST_PITCH = 1.9  # between the marks of a disc; any closer and they blur
 
 def communities(
     G: GraphLike,
-    communities: Partition | None = None,
+    communities: Levels | None = None,
     *,
-    title: str | None = None,
+    color: Values | None = None,
+    size: Values | None = None,
+    labels: Labels = None,
+    weight: Weight = None,
+    title: Wording = None,
+    caption: Wording = None,
     sides: Sides = SIDES,
     seed: int = 0,
     ax: Axes | None = None,
@@ -39,9 +63,9 @@ def communities(
     G
         A bipartite graph or a `Biadjacency`.
     communities
-        A `Communities`, a list of sets of nodes or a dict; by default ``leiden(G, seed=seed)``.
-    title, sides, seed, ax
-        As for `projection`.
+        A `Communities`, a list of sets of nodes or a dict; by default the first level of `hierarchy`.
+    color, size, labels, weight, title, caption, sides, seed, ax
+        As for `projection`. In the rows of a large graph, `labels` choose the names beside each.
 
     Examples
     --------
@@ -51,79 +75,126 @@ def communities(
     >>> ax.texts[0].get_text()
     'Communities of women and events'
     """
-    B = as_biadjacency(G)
+    header, weight = require_header(title, caption), weight_for(communities, weight)
     require_sides(sides)
-    groups = groups_of(B, communities, seed)
-    table = table_of(B, groups)
-    title = f"Communities of {sides[0]} and {sides[1]}" if title is None else title
-    if len(groups.labels) <= _EVERY_NODE_UP_TO:
-        canvas = Canvas(ax, (640, 460) if len(groups.labels) <= 60 else (800, 580))
-        _every_node(canvas, B, groups, table, title, sides, seed)
+    B = as_biadjacency(G, weight)
+    data = FigureData(B, (B.user_side, B.item_side), communities, color, size, labels, weight, seed)
+    table = community_links(B, data)
+    default = f"Communities of {sides[0]} and {sides[1]}"
+    if (count := sum(B.matrix.shape)) <= _EVERY_NODE_UP_TO:
+        canvas = Canvas(ax, (640, 460) if count <= FEW else (800, 580))
+        _every_node(canvas, B, data, header, default, table.summary, sides)
     else:
-        canvas = Canvas(ax, (760, np.clip(110 + 95 * len(table.shades), 320, 640)), least=(540, 350))
-        _flows(canvas, table, title, sides)
+        canvas = Canvas(ax, (760, np.clip(110 + 95 * len(table.plates), 260, 640)))
+        if (most := int((canvas.height - 85) / 16)) < len(table.coloring.plates):
+            table = community_links(B, data, max(most - 1, 2))
+        _rows(canvas, table, data, header, default, sides)
     return canvas.ax
 
 
 def _every_node(
-    canvas: Canvas, B: Biadjacency, groups: Groups, table: CommunityLinks, title: str, sides: Sides, seed: int
+    canvas: Canvas, B: Biadjacency, data: FigureData, header: Header, title: str, summary: str, sides: Sides
 ) -> None:
-    links = sparse.block_array([[None, B.matrix], [B.matrix.T, None]], format="csr")
-    users, items = B.matrix.shape
-    nodes = np.arange(users + items)
-    scene = Scene(
-        groups,
+    A = B.weighted(data.weight)
+    links = sparse.block_array([[None, A], [A.T, None]], format="csr")
+    nodes, degrees = np.arange(sum(A.shape)), degrees_of(A)
+    widths, on_widths = line_widths(sparse.triu(links, 1).tocoo().data, data.weight)
+    diagram = NodeLinkDiagram(
+        data,
         nodes,
-        names_of(B.user_side, range(users)) + names_of(B.item_side, range(items)),
-        np.diff(links.indptr),
-        np.repeat([USER_MARK, ITEM_MARK], (users, items)),
+        data.coloring(nodes),
+        degrees,
+        data.sizes(nodes, "number of links", degrees),
+        np.repeat([USER_MARK, ITEM_MARK], A.shape),
         links,
-        by_stress(links, np.random.default_rng(seed)),
+        widths,
+        by_stress(links, np.random.default_rng(data.seed)),
     )
-    box = canvas.header(title, f"{table.verdict} Size: number of links.{groups.gray_note(nodes)}")
-    box = canvas.key(box, [(counted(users, sides[0]), USER_MARK), (counted(items, sides[1]), ITEM_MARK)])
-    if not scene.has_headings(box):
-        box = community_key(canvas, box, groups, scene.numbers)
-    scene.draw(canvas, box)
+    box = canvas.header(header, title, summary, diagram.caption + on_widths)
+    diagram.draw(canvas, box, list(zip(map(counted, A.shape, sides), (USER_MARK, ITEM_MARK), strict=True)))
 
 
-def _flows(canvas: Canvas, table: CommunityLinks, title: str, sides: Sides) -> None:
-    shades = table.shades
-    members = [table.members(shade) for shade in shades]
-    largest = max((len(side) for both in members for side in both), default=1)
-    radius = min(0.46 * (canvas.height - 80) / max(len(shades), 1), 0.065 * canvas.width)
-    each = _round_up(largest * (_LEAST_PITCH / radius) ** 2)
-    marks = "One mark a node" if each == 1 else f"One mark for {each:,} nodes"
-    box = canvas.header(
-        title,
-        f"{table.verdict}{table.left_out} {marks}, sized by links. Ribbon width: number of links; "
-        "in color where there are more than by chance.",
-    )
-    if not shades:
+def _rows(
+    canvas: Canvas, table: CommunityLinks, data: FigureData, header: Header, title: str, sides: Sides
+) -> None:
+    """A row for each community: its users, ribbons, its items and its names. Discs are for a wide page."""
+    if not len(table.nodes):
+        canvas.header(header, title, table.summary)
         return
-    users_x, items_x = (
-        box.left + 98 + radius,
-        box.right - min(table.card_width() + 8, 0.36 * box.width) - radius,
+    plates, grouped = table.plates, table.plates[0].names != []
+    members = [table.members(place) for place in range(len(plates))]
+    largest = max(len(side) for both in members for side in both)
+    colors, sizes = data.colors(table.nodes), data.sizes(table.nodes, "number of links", table.degrees)
+    discs = canvas.width >= 520 or data.color is not None or data.size is not None
+    radius = min(0.46 * (canvas.height - 80) / len(plates), 0.065 * canvas.width) * discs
+    each = _round_up(largest * (_LEAST_PITCH / radius) ** 2) if discs else 1
+    detail = f" Ribbon width: {weight_words(data.weight)}."
+    detail += " In color: inside a community; tinted: above what the two ends' totals predict." * grouped
+    if discs:
+        detail += " One mark a node." if each == 1 else f" One mark for {each:,} nodes."
+        detail += sizes.caption + (colors.caption if colors else "")
+    box = canvas.header(header, title, table.summary + table.left_out, detail)
+    head, pitch = SMALL_TYPE if canvas.narrow else 9.5, radius / (np.sqrt(largest / each) + 1.2)
+    box = draw_key(canvas, box, sizes.key(canvas, 0.87 * pitch) + (colors.key(canvas) if colors else []))
+
+    counts = [
+        counted(len(users), sides[0]) if not canvas.narrow else f"{len(users):,}" for users, _ in members
+    ]
+    texts = [
+        *((count, head, True) for count in counts),
+        *((text, 8, False) for lines in table.inside * (not canvas.narrow) for text in lines),
+    ]
+    margin = min(max(width_of(*text) for text in texts), 0.25 * box.width) + 6
+    card_room = (
+        min(card_width(plates) + 8, (0.5 if canvas.narrow else 0.36) * box.width) if grouped else margin + 20
     )
-    for x, noun, marker in zip((users_x, items_x), sides, "▲●", strict=True):
-        canvas.text(
-            x, box.top + 6, shorten(f"{marker} {capital(noun)}", 120, 9.5, True), 9.5, bold=True, ha="center"
-        )
-    step = (box.height - 16) / len(shades)
-    middles = box.top + 16 + step * (np.arange(len(shades)) + 0.5)
-    pitch = min(radius, 0.48 * step) / (np.sqrt(largest / each) + 1.2)
-    for shade, y, (users, items) in zip(shades, middles, members, strict=True):
-        for x, degrees, marker in ((users_x, users, USER_MARK), (items_x, items, ITEM_MARK)):
-            _disc(canvas, (x, y), np.sort(degrees)[::-1][::each] / table.degrees.max(), pitch, shade, marker)
-        lines = table.cohesion(shade) if shade < REST else []
-        lines = lines[: max(int((step - 14) / 10.4), 0)]
-        x, top = users_x - radius - 6, y - 6.2 - 5.2 * len(lines)
-        count = shorten(counted(len(users), sides[0]), 94, 9.5, True)
-        top = canvas.lines(x, top, [count], 9.5, bold=True, ha="right", color=ink(shade))
-        canvas.lines(x, top, lines, 8, ha="right", color=MUTED)
-        card = Box(items_x + radius + 8, y - step / 2 + 2, box.right, y + step / 2 - 2)
-        table.card(canvas, card, shade, counted(len(items), sides[1]))
-    _ribbons(canvas, table, users_x + radius + 9, items_x - radius - 9, middles, 0.72 * step)
+    users_x, items_x = box.left + margin + radius, box.right - card_room - radius
+    gap = radius + 9 if discs else 3.5
+    for x, noun, marker, align in zip((users_x, items_x), sides, "▲●", ("right", "left"), strict=True):
+        text = shorten(f"{marker} " * discs + capital(noun), min(120, 0.9 * (items_x - users_x)), head, True)
+        x = x if radius > 25 or align == "left" else box.left
+        canvas.text(x, box.top + 5, text, head, bold=True, ha="center" if radius > 25 else "left")
+    step = (box.height - 13) / len(plates)
+    middles = box.top + 13 + step * (np.arange(len(plates)) + 0.5)
+    pitch *= min(0.48 * step / radius, 1) if discs else 0
+    for place, (plate, y, both) in enumerate(zip(plates, middles, members, strict=True)):
+        for x, own, marker in zip((users_x, items_x), both, (USER_MARK, ITEM_MARK), strict=True):
+            if discs and len(own):
+                own = own[np.argsort(-sizes.relative[own], kind="stable")][::each]
+                rgba = (
+                    colors.rgba[own]
+                    if colors
+                    else [(0.6, 0.6, 0.6) if plate.shade == REST else fill(plate.shade)]
+                )
+                _disc(canvas, (x, y), sizes.relative[own], pitch, plate.shade, rgba, marker)
+        lines = [] if canvas.narrow else table.inside[place][: max(int((step - 14) / 10.4), 0)]
+        x, top = users_x - radius - 5, y - LINE * (head + 8 * len(lines)) / 2
+        count = shorten(counts[place], margin - 5, head, True)
+        top = canvas.lines(x, top, [count], head, bold=True, ha="right", color=ink(plate.shade))
+        canvas.lines(x, top, [shorten(line, margin - 5, 8) for line in lines], 8, ha="right", color=MUTED)
+    figures = [counted(len(items), sides[1]) for _, items in members]
+    if grouped:
+        boxes = [Box(items_x + radius + 6, y - step / 2 + 1, box.right, y + step / 2 - 1) for y in middles]
+        figures = [" · ".join([own, *table.inside[n] * canvas.narrow]) for n, own in enumerate(figures)]
+        cards(canvas, boxes, _relabeled(table, data), figures)
+    else:
+        text = shorten(figures[0], card_room - 6, head, True)
+        canvas.text(items_x + radius + 6, middles[0], text, head, bold=True, color=ink(plates[0].shade))
+    _ribbons(canvas, table, users_x + gap, items_x - gap, middles, min(0.72 * step, 90))
+
+
+def _relabeled(table: CommunityLinks, data: FigureData) -> list[Nameplate]:
+    """The plates, named by the nodes that the caller chose."""
+    if data.most_named is None:
+        return table.plates
+    chosen = data.to_name(table.nodes, np.argsort(-table.degrees, kind="stable"), ids_too=True)[
+        : data.most_named
+    ]
+    plates = list(table.plates)
+    for place, plate in enumerate(table.coloring.plates):
+        own = chosen[table.coloring.places[chosen] == place]
+        plates[place] = plate._replace(names=data.names(table.nodes[own]) or [f"Community {plate.number}"])
+    return plates
 
 
 def _round_up(number: float) -> int:
@@ -133,31 +204,29 @@ def _round_up(number: float) -> int:
 
 
 def _disc(
-    canvas: Canvas, center: tuple[float, float], sizes: np.ndarray, pitch: float, shade: int, marker: str
+    canvas: Canvas,
+    center: tuple[float, float],
+    sizes: np.ndarray,
+    pitch: float,
+    shade: int,
+    colors: Any,
+    marker: str,
 ) -> None:
     """Pack marks as a sunflower does its seeds, the largest in the middle."""
-    if not len(sizes):
-        return
     turns = np.arange(len(sizes))
     spiral = pitch * np.sqrt(turns + 0.5 * (len(sizes) > 1)) * np.exp(1j * _GOLDEN_ANGLE * turns)
     rim = pitch * (np.sqrt(len(sizes)) + 1.2)
     canvas.marks(center, rim, [tint(shade, 0.12)], edgecolors=[fill(shade)], linewidths=0.8, zorder=3)
     xy = np.column_stack([spiral.real, spiral.imag]) + center
-    canvas.marks(
-        xy,
-        pitch * (0.42 + 0.45 * np.sqrt(sizes)),
-        [fill(shade) if shade < REST else (0.6, 0.6, 0.6)],
-        marker,
-        linewidths=0,
-    )
+    canvas.marks(xy, pitch * (0.36 + 0.51 * sizes), colors, marker, linewidths=0)
 
 
 def _ribbons(
     canvas: Canvas, table: CommunityLinks, left: float, right: float, middles: np.ndarray, tallest: float
 ) -> None:
-    shades = np.array(table.shades)
-    links, lift = table.drawn_links[np.ix_(shades, shades)], table.lift[np.ix_(shades, shades)]
-    bands = links * tallest / max(links.sum(axis=0).max(), links.sum(axis=1).max(), 1)
+    shades, links = np.array([plate.shade for plate in table.plates]), table.between
+    favored = links * links.sum() > np.outer(links.sum(axis=1), links.sum(axis=0))
+    bands = links * tallest / max(links.sum(axis=0).max(), links.sum(axis=1).max(), 1e-300)
     leaving = (middles - bands.sum(axis=1) / 2)[:, None] + bands.cumsum(axis=1) - bands
     arriving = middles - bands.sum(axis=0) / 2 + bands.cumsum(axis=0) - bands
     for source, target in zip(*np.nonzero(links), strict=True):
@@ -166,7 +235,7 @@ def _ribbons(
         )
         if source == target:
             canvas.shapes([outline], [fill(shades[source], 0.88)], zorder=3)
-        elif lift[source, target] > 1:
+        elif favored[source, target]:
             canvas.shapes([outline], [fill(shades[source], 0.4)], zorder=2)
         else:
             canvas.shapes([outline], [fill(REST, 0.33)])

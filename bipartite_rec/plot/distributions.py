@@ -5,13 +5,30 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from bipartite_rec.graph import GraphLike, as_biadjacency
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, USER_MARK
-from bipartite_rec.plot.drawing.line_chart import chart_axes, finish
+from bipartite_rec.plot.drawing.canvas import ITEM_MARK, USER_MARK, Headroom
+from bipartite_rec.plot.drawing.chart import add_legend, chart_axes, dress
 from bipartite_rec.plot.drawing.palette import COLORS
-from bipartite_rec.plot.drawing.wording import SIDES, Sides, counted, require_sides
+from bipartite_rec.plot.drawing.wording import (
+    SIDES,
+    Sides,
+    Wording,
+    amount,
+    counted,
+    one_line,
+    require_header,
+    require_sides,
+)
 
 
-def degrees(G: GraphLike, *, sides: Sides = SIDES, ax: Axes | None = None) -> Axes:
+def degrees(
+    G: GraphLike,
+    *,
+    weight: str | None = None,
+    title: Wording = None,
+    caption: Wording = None,
+    sides: Sides = SIDES,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw the share of users, and of items, that have k links or more, on logarithmic axes.
 
     Such a cumulative curve needs no bins. Nodes without links have no place on it, so the legend counts them.
@@ -20,10 +37,10 @@ def degrees(G: GraphLike, *, sides: Sides = SIDES, ax: Axes | None = None) -> Ax
     ----------
     G
         A bipartite graph or a `Biadjacency`.
-    sides
-        What to call the users and the items, in the plural.
-    ax
-        Where to draw; by default in a new figure.
+    weight
+        An edge attribute: draw each node's sum of it, in place of its number of links.
+    title, caption, sides, ax
+        As for `projection`.
 
     Examples
     --------
@@ -32,10 +49,10 @@ def degrees(G: GraphLike, *, sides: Sides = SIDES, ax: Axes | None = None) -> Ax
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['18 women, median 4', '14 events, median 5.5']
     """
-    A = as_biadjacency(G).matrix
+    A, header = as_biadjacency(G, weight).weighted(weight), require_header(title, caption)
     require_sides(sides)
     ax = chart_axes(ax)
-    both = np.diff(A.indptr), np.bincount(A.indices, minlength=A.shape[1])
+    both = A.sum(axis=1), A.sum(axis=0)
     legend = []
     for own, noun, marker, color in zip(both, sides, (USER_MARK, ITEM_MARK), COLORS[::2], strict=False):
         linked = own[own > 0]
@@ -44,21 +61,27 @@ def degrees(G: GraphLike, *, sides: Sides = SIDES, ax: Axes | None = None) -> Ax
         (line,) = ax.plot(
             values, shares, marker=marker, color=color, lw=1, ms=5 if len(values) < 30 else 3, mew=0
         )
-        figures = f", median {np.median(linked):,g}" if len(linked) else ""
+        figures = f", median {amount(np.median(linked))}" if len(linked) else ""
         figures += f" ({len(own) - len(linked):,} more without links)" if len(linked) < len(own) else ""
         legend.append((line, counted(len(linked), noun), figures))
 
-    most, rarest = max(2, *map(np.max, both)), 1 / max(2, *A.shape)
-    ax.set(xlim=(0.88, 1.2 * most), ylim=(0.7 * rarest, 1.2), xscale="log", yscale="log")
-    for axis, span, words in ((ax.xaxis, most, _as_count), (ax.yaxis, 1 / rarest, _as_percent)):
+    positive, rarest = np.concatenate([[1, 2], *(own[own > 0] for own in both)]), 1 / max(2, *A.shape)
+    least, most = (positive[2:] if weight is not None and A.nnz else positive).min(), positive.max()
+    ax.set(xlim=(0.88 * least, 1.2 * most), ylim=(0.7 * rarest, 1.2), xscale="log", yscale="log")
+    for axis, span, words in ((ax.xaxis, most / least, _as_amount), (ax.yaxis, 1 / rarest, _as_percent)):
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 150 else (1,)))
         axis.set_major_formatter(FuncFormatter(words))
         axis.set_minor_formatter(NullFormatter())
-    return finish(ax, "Number of links, k", "Share with k links or more", legend, "lower left")
+    if weight is None:
+        dress(ax, "Number of links, k", "Share with k links or more")
+    else:
+        dress(ax, f"Sum of {one_line(weight)}, s", "Share with s or more")
+    add_legend(ax, legend, "lower left")
+    return Headroom(ax).close(header)
 
 
-def _as_count(value: float, _: int) -> str:
-    return f"{value:,.0f}"
+def _as_amount(value: float, _: int) -> str:
+    return amount(value)
 
 
 def _as_percent(value: float, _: int) -> str:

@@ -9,39 +9,58 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy import sparse
 
-from bipartite_rec.communities import Partition
 from bipartite_rec.communities.network import AnyGraph
-from bipartite_rec.errors import DataError
-from bipartite_rec.graph import Side
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SOLID_MARKS, Box, Canvas
-from bipartite_rec.plot.drawing.coloring import community_key, groups_of
-from bipartite_rec.plot.drawing.wording import SIDES, Sides, names_of, noun_for, one_line, require_sides
-from bipartite_rec.plot.map.contents import Atlas, atlas_of, closeness, mappable, side_of_map
-from bipartite_rec.plot.map.embedding import MOST_FOR_STRESS
-from bipartite_rec.plot.map.node_link import Scene
+from bipartite_rec.errors import Argument, DataError, UsageError, require_count
+from bipartite_rec.graph import Biadjacency, Side
+from bipartite_rec.graph.from_networkx import is_one_mode
+from bipartite_rec.plot.content.figure_data import FigureData, Labels, Weight, weight_for
+from bipartite_rec.plot.content.node_style import sizes_of
+from bipartite_rec.plot.content.node_values import NodeValues, Values
+from bipartite_rec.plot.content.shown_communities import Coloring, Levels
+from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SOLID_MARKS, Canvas, Size
+from bipartite_rec.plot.drawing.wording import (
+    SIDES,
+    Sides,
+    Wording,
+    counted,
+    noun_for,
+    one_line,
+    require_header,
+    require_sides,
+)
+from bipartite_rec.plot.map.embedding import MOST_FOR_STRESS, embed
+from bipartite_rec.plot.map.neighbors import closest, heaviest, mappable, popularity_of, side_of_map
+from bipartite_rec.plot.map.node_link import FEW, NodeLinkDiagram
+from bipartite_rec.plot.map.positions import beside_neighbors, largest_radius, nominal_box, spaced
+from bipartite_rec.projection import Projection
 
 Positions = Mapping[Hashable, Any]
 Highlight = Iterable[Any] | Mapping[str, Iterable[Any]]
 
-SIZE, SMALL_SIZE = (800.0, 580.0), (560.0, 400.0)
-FRAME = Box(6, 47, 794, 574)  # what a title and a caption leave of SIZE
-_SMALL_UP_TO = 40
+_MOST_NODES = 5000  # more discs than this cannot be told apart on a page
+_NEIGHBORS = 10  # of each node, that decide its position
 _MARKERS = (ITEM_MARK, *SOLID_MARKS)
 
 
 def projection(
     P: AnyGraph,
-    communities: Partition | None = None,
+    communities: Levels | None = None,
     *,
+    color: Values | None = None,
+    size: Values | None = None,
+    labels: Labels = None,
+    weight: Weight = None,
     highlight: Highlight | None = None,
+    within: int | None = None,
     pos: Positions | None = None,
     max_nodes: int = 900,
-    title: str | None = None,
+    title: Wording = None,
+    caption: Wording = None,
     sides: Sides = SIDES,
     seed: int = 0,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a map on which similar nodes lie close, communities lie apart and size shows popularity.
+    """Draw a map on which similar nodes lie close. Positions come from the links, never from the colors.
 
     Parameters
     ----------
@@ -49,17 +68,29 @@ def projection(
         Any projection, dense or directed, as a graph or a `Projection`; or a bipartite graph or
         `Biadjacency`, whose items are mapped.
     communities
-        A `Communities`, a list of sets of nodes or a dict; by default ``leiden(P, seed=seed)``.
-        The ten largest get a color.
+        A `Communities`, a list of sets of nodes, a dict, or the levels from `hierarchy`. By default
+        ``hierarchy(P, levels=2, seed=seed)``, or `leiden` for a one-mode graph. They get territories
+        only if they beat chance and lie apart.
+    color, size
+        A node attribute, a name from `measure`, "year", or a dict or Series by node. Numbers get a
+        color bar or a size key, and categories a legend.
+    labels
+        False, how many nodes to name, or which.
+    weight
+        The edge attribute that a link counts for. By default the one that the communities were
+        found with; False for none.
     highlight
         Nodes to mark and name: ids, node names, titles, or a table from ``recommend``. A dict of up
         to four such lists gives each its own marker, under its key.
+    within
+        A community's number: map only that one, colored by its districts.
     pos
-        A position for each node, as from `layout` or NetworkX. They are kept, but for the scale.
+        Positions by node, as from `layout` or NetworkX. They are kept, but for the scale. A node
+        without one goes beside its closest neighbor.
     max_nodes
         How many nodes to show, up to 5,000. The most popular are chosen.
-    title
-        The heading; "" for none.
+    title, caption
+        Text in place of the figure's own, or False for none. ``ax.get_label()`` gives the caption.
     sides
         What to call the users and the items, in the plural.
     seed
@@ -78,39 +109,66 @@ def projection(
     >>> "E8" in [text.get_text() for text in ax.texts]
     True
     """
-    graph = mappable(P)
+    header = require_header(title, caption)
     require_sides(sides)
-    side = side_of_map(graph)
+    graph, weight = _converted(P, communities, weight)
+    side, popularity = side_of_map(graph), popularity_of(graph)
+    data = FigureData(graph, (side,), communities, color, size, labels, weight, seed, depth=2)
+    noun, name, candidates = noun_for(side, sides), "", np.arange(len(side))
+    if within is not None:
+        candidates, name = data.zoom_to(within)
     highlights = _highlights(side, highlight)
     # The shortest list goes first, so that ten recommendations are named before a long history.
     lists = sorted(highlights.values(), key=len)
-    atlas = atlas_of(graph, groups_of(graph, communities, seed), max_nodes, [p for own in lists for p in own])
-    scene = scene_of(atlas, atlas.positions(seed) if pos is None else _given(atlas, pos))
-    scene.fixed = pos is not None
-    for own, marker in zip(highlights.values(), _MARKERS, strict=False):
-        scene.markers[np.searchsorted(atlas.shown, own)] = marker
-    if lists:
-        places = [np.searchsorted(atlas.shown, own) for own in lists]
-        ordered = [own[np.argsort(-atlas.popularity[own], kind="stable")] for own in places]
-        scene.marked = pd.unique(np.concatenate(ordered))
+    shown = _most_popular(popularity, candidates, max_nodes, np.concatenate([data.named, *lists]))
+    neighbors, links, links_each = _links_among(graph, shown, weight)
+    xy = _embedded(neighbors, links, seed) if pos is None else _completed(side, shown, pos, neighbors, seed)
 
-    noun = noun_for(side, sides)
-    canvas = Canvas(ax, SIZE if len(atlas.shown) > _SMALL_UP_TO else SMALL_SIZE)
-    box = canvas.header(f"A map of the {noun}" if title is None else title, atlas.caption(noun))
-    box = canvas.key(box, list(zip(highlights, _MARKERS, strict=False)))
-    if not scene.has_headings(box):
-        box = community_key(canvas, box, atlas.groups, scene.numbers)
-    scene.draw(canvas, box)
+    markers = np.full(len(shown), ITEM_MARK)
+    for own, marker in zip(highlights.values(), _MARKERS, strict=False):
+        markers[np.searchsorted(shown, own)] = marker
+    marked = [np.searchsorted(shown, own[np.argsort(-popularity[own], kind="stable")]) for own in lists]
+    grouped = data.color is None or data.given is not None or within is not None
+    weights = sparse.triu(links, 1).tocoo().data
+    diagram = NodeLinkDiagram(
+        data,
+        shown,
+        data.coloring(shown) if grouped else Coloring.plain(len(shown)),
+        popularity[shown],
+        data.sizes(shown, "popularity", popularity[shown]),
+        markers,
+        links,
+        np.clip(weights / np.median(weights), 0.5, 2) if len(weights) else weights,
+        xy,
+        pos is not None,
+        pd.unique(np.concatenate([shown[:0], *marked])),
+    )
+
+    count = counted(len(candidates), noun)
+    text = count if len(shown) >= len(candidates) else f"{len(shown):,} of {count}, chosen by popularity"
+    text += f", each linked to its {links_each} closest among them" if links_each else ", and their links"
+    text += "." if weight is None else f", weighted by {one_line(weight)}."
+    canvas = Canvas(ax, _sheet(len(shown)))
+    verdict = data.finding.verdict if grouped else ""
+    box = canvas.header(header, f"A map of the {noun}{name}", text + verdict, diagram.caption)
+    diagram.draw(canvas, box, list(zip(highlights, _MARKERS, strict=False)))
     return canvas.ax
 
 
 def layout(
-    P: AnyGraph, communities: Partition | None = None, *, max_nodes: int = 900, seed: int = 0
+    P: AnyGraph,
+    communities: Levels | None = None,
+    *,
+    weight: Weight = None,
+    pos: Positions | None = None,
+    max_nodes: int = 900,
+    seed: int = 0,
 ) -> dict[Hashable, np.ndarray]:
     """Return the map's position for each node, between -1 and 1, for ``pos=`` here or in NetworkX.
 
-    The arguments are those of `projection`; of a bipartite graph, the items get positions. A node
-    beyond `max_nodes` goes beside its closest placed neighbor, or to the rim if it has none.
+    The arguments are those of `projection`, but `communities` only tell the default `weight`. Of a
+    bipartite graph, the items get positions. A node beyond `max_nodes`, or one that `pos` lacks, goes
+    beside its closest placed neighbor, or to the rim if it has none.
 
     Examples
     --------
@@ -121,34 +179,76 @@ def layout(
     14
     >>> ax = br.plot.projection(G, pos=pos)
     """
-    graph = mappable(P)
-    atlas = atlas_of(graph, groups_of(graph, communities, seed), max_nodes)
-    board, _ = scene_of(atlas, atlas.positions(seed)).arrange(FRAME)
-    xy = np.full((len(atlas.side), 2), np.nan)
-    xy[atlas.shown] = (board.xy - np.add(FRAME[:2], FRAME[2:]) / 2) * (2, -2) / FRAME.width
-    if len(atlas.shown) < len(xy):
-        _place_the_rest(xy, closeness(graph, np.arange(len(xy)), top_k=5), np.random.default_rng(seed))
-    return dict(zip(atlas.side.nodes, xy, strict=True))
+    require_count("seed", seed, 0)
+    graph, weight = _converted(P, communities, weight)
+    side, popularity = side_of_map(graph), popularity_of(graph)
+    everyone = np.arange(len(side))
+    if pos is None:
+        shown = _most_popular(popularity, everyone, max_nodes, everyone[:0])
+        (neighbors, links, _), box = _links_among(graph, shown, weight), nominal_box(_sheet(len(shown)))
+        relative = sizes_of(NodeValues("", popularity[shown].astype(float))).relative
+        radii = relative * largest_radius(relative, box)
+        placed = spaced(_embedded(neighbors, links, seed), radii, box)
+        xy = np.full((len(side), 2), np.nan)
+        xy[shown] = (placed - (box.width / 2, box.height / 2)) * 2 / box.width
+        if len(shown) < len(side):
+            xy = np.clip(beside_neighbors(xy, _both_ways(closest(graph, everyone, 5, weight)), seed), -1, 1)
+    else:
+        xy = _completed(side, everyone, pos, closest(graph, everyone, _NEIGHBORS, weight), seed)
+    return dict(zip(side.nodes, xy * (1, -1), strict=True))
 
 
-def scene_of(atlas: Atlas, positions: np.ndarray) -> Scene:
-    names, markers = names_of(atlas.side, atlas.shown), np.full(len(atlas.shown), ITEM_MARK)
-    districts = atlas.districts if len(atlas.shown) > MOST_FOR_STRESS else None
-    return Scene(
-        atlas.groups, atlas.nodes, names, atlas.popularity, markers, atlas.links, positions, districts
-    )
+def _converted(
+    P: AnyGraph, communities: Levels | None, weight: Weight
+) -> tuple[Biadjacency | Projection, str | None]:
+    """The graph, and the weight that is still to be applied to it."""
+    if isinstance(P, Projection) or is_one_mode(P):
+        return mappable(P, weight_for(None, weight)), None
+    weight = weight_for(communities, weight)
+    return mappable(P, weight), weight
 
 
-def _place_the_rest(xy: np.ndarray, weights: sparse.csr_array, rng: np.random.Generator) -> None:
-    while (placed := ~np.isnan(xy[:, 0])).any():
-        waiting = np.flatnonzero(~placed)
-        ties = weights[waiting][:, np.flatnonzero(placed)]
-        if not (reached := np.diff(ties.indptr) > 0).any():
-            break
-        beside = xy[placed][ties[reached].argmax(axis=1)]
-        xy[waiting[reached]] = np.clip(beside + rng.normal(0, 0.015, beside.shape), -1, 1)
-    turns = np.linspace(0, 2 * np.pi, len(waiting), endpoint=False)
-    xy[waiting] = np.column_stack([np.cos(turns), 0.7 * np.sin(turns)])
+def _sheet(count: int) -> Size:
+    return (800.0, 580.0) if count > 40 else (560.0, 400.0)
+
+
+def _most_popular(
+    popularity: np.ndarray, candidates: np.ndarray, most: int, wanted: np.ndarray
+) -> np.ndarray:
+    """The `wanted` nodes, and the most popular `candidates` up to `most` in all."""
+    wanted = np.unique(wanted)
+    if max(require_count("max_nodes", most), len(wanted)) > _MOST_NODES:
+        raise UsageError(
+            f"A map holds {_MOST_NODES:,} nodes at most. Lower ",
+            Argument("max_nodes", bare=True),
+            ", or mark fewer.",
+        )
+    order = candidates[np.argsort(-popularity[candidates], kind="stable")]
+    if len(order) > FEW and popularity[order].any():
+        order = order[popularity[order] > 0]
+    return np.sort(pd.unique(np.concatenate([wanted, order]))[: max(most, len(wanted))])
+
+
+def _both_ways(neighbors: sparse.csr_array) -> sparse.csr_array:
+    return neighbors.maximum(neighbors.T).tocsr()
+
+
+def _links_among(
+    graph: Biadjacency | Projection, nodes: np.ndarray, weight: str | None
+) -> tuple[sparse.csr_array, sparse.csr_array, int | None]:
+    """Each node's neighbors; the links to draw; and how many of those each keeps, or None if they are all."""
+    each = 5 if len(nodes) > FEW else 3
+    # Enough of each row to tell whether all the links are few enough to draw.
+    reach = _NEIGHBORS if isinstance(graph, Biadjacency) and len(nodes) > MOST_FOR_STRESS else len(nodes)
+    found = closest(graph, nodes, reach, weight)
+    neighbors = heaviest(found, _NEIGHBORS)
+    if found.nnz <= 2 * each * len(nodes) and (np.diff(found.indptr) < reach).all():
+        return neighbors, _both_ways(found), None
+    return neighbors, _both_ways(heaviest(neighbors, each)), each
+
+
+def _embedded(neighbors: sparse.csr_array, links: sparse.csr_array, seed: int) -> np.ndarray:
+    return embed(neighbors if neighbors.shape[0] > MOST_FOR_STRESS else links, seed)
 
 
 def _highlights(side: Side, highlight: Highlight | None) -> dict[str, np.ndarray]:
@@ -158,17 +258,29 @@ def _highlights(side: Side, highlight: Highlight | None) -> dict[str, np.ndarray
     named = isinstance(highlight, dict) and not any(isinstance(own, dict) for own in highlight.values())
     lists = highlight if named and isinstance(highlight, dict) else {"Highlighted": highlight}
     if len(lists) > len(_MARKERS):
-        raise ValueError(f"highlight takes {len(_MARKERS)} lists at most, not {len(lists)}. Join some.")
+        raise UsageError(
+            Argument("highlight", bare=True),
+            f" takes {len(_MARKERS)} lists at most, not {len(lists)}. Join some.",
+        )
     return {one_line(name): side.locate_all(own) for name, own in lists.items()}
 
 
-def _given(atlas: Atlas, pos: Positions) -> np.ndarray:
+def _completed(
+    side: Side, nodes: np.ndarray, pos: Positions, neighbors: sparse.csr_array, seed: int
+) -> np.ndarray:
+    """The positions of `nodes`, with y running down: from `pos`, or else by their neighbors."""
     if not isinstance(pos, Mapping):
         raise TypeError(f"pos must be a dict from node to (x, y), not {type(pos).__name__}.")
-    xy = np.full((len(atlas.shown), 2), np.nan)
-    for row, node in enumerate(atlas.side.nodes[position] for position in atlas.shown):
+    xy = np.full((len(nodes), 2), np.nan)
+    for row, node in enumerate(side.nodes[position] for position in nodes):
         with suppress(KeyError, TypeError, ValueError):
             xy[row] = np.reshape(pos[node], 2)
-        if not np.isfinite(xy[row]).all():
-            raise DataError(f"pos needs two numbers for every node, but has {pos.get(node)!r} for {node!r}.")
-    return xy * (1, -1)
+        if node in pos and not np.isfinite(xy[row]).all():
+            raise DataError(
+                Argument("pos"), f" needs two numbers for a node, but has {pos[node]!r} for {node!r}."
+            )
+    if np.isnan(xy).all():
+        raise DataError(
+            Argument("pos"), f" holds none of the map's nodes, such as {node!r}. Key it by node name."
+        )
+    return beside_neighbors(xy * (1, -1), _both_ways(neighbors), seed)

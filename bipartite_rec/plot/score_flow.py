@@ -5,24 +5,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
+from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Side
-from bipartite_rec.plot.drawing.canvas import Box, Canvas, rectangle, ribbon
+from bipartite_rec.plot.content.score_paths import Paths, paths_of
+from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, rectangle, ribbon
 from bipartite_rec.plot.drawing.palette import FAINT, INK, MUTED, fill
-from bipartite_rec.plot.drawing.score_paths import Paths, paths_of
-from bipartite_rec.plot.drawing.text import LINE, in_two_lines, shorten, width_of
+from bipartite_rec.plot.drawing.text import LINE, paragraph, shorten, shorten_all, width_of
 from bipartite_rec.plot.drawing.wording import (
     SIDES,
     Sides,
+    Wording,
     capital,
     counted,
     full_name,
     names_of,
+    require_header,
     require_sides,
 )
 from bipartite_rec.recommenders import Recommender
 
-_NAMED = 8  # nodes in a column
-_BAR, _FIGURE, _TYPE = 6.0, 31.0, 8.5
+_BAR = 6.0
+_FIGURE = 3.65  # the room for a percentage, in font sizes
 _BLUE = 0
 
 
@@ -38,13 +41,15 @@ def explanation(
     user: Any,
     item: Any,
     *,
-    title: str | None = None,
+    labels: int = 8,
+    title: Wording = None,
+    caption: Wording = None,
     sides: Sides = SIDES,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw how a score flows from a user's items, through the users who share them, to `item`.
 
-    The shares are those of ``model.explain(user, item)``. The eight largest sources that have such
+    The shares are those of ``model.explain(user, item)``. The largest sources that have such
     a path are drawn, and the caption says how much of the score they bring.
 
     Parameters
@@ -53,7 +58,9 @@ def explanation(
         A fitted recommender.
     user, item
         By id, node name or title.
-    title, sides, ax
+    labels
+        How many nodes to name in each column, if there is room.
+    title, caption, sides, ax
         As for `projection`.
 
     Examples
@@ -66,17 +73,33 @@ def explanation(
     """
     if not isinstance(model, Recommender):
         raise TypeError(f"Expected a fitted model, such as NBI().fit(G), not {type(model).__name__}.")
+    header, most = require_header(title, caption), require_count("labels", labels)
     require_sides(sides)
-    paths = paths_of(model, user, item, _NAMED)
+    paths = paths_of(model, user, item, most)
     users, items = model.graph.user_side, model.graph.item_side
     who, what = full_name(users, paths.user), names_of(items, [paths.item])[0]
 
-    canvas = Canvas(ax, (720, 440 if paths.flows.any() else 70), least=(500, 320))
-    box = canvas.header(f"Why {what} for {who}?" if title is None else title, _caption(model, paths, sides))
+    canvas = Canvas(ax, (720, max(440, 130 + 16 * most) if paths.flows.any() else 70))
+    if paths.flows.any() and (fitting := max(int((canvas.height - 80) / 13) - 2, 2)) < most:
+        paths, most = paths_of(model, user, item, fitting), fitting
+    box = canvas.header(
+        header,
+        f"Why {what} for {who}?",
+        _caption(model, paths, sides),
+        " Width: share of the score." * bool(paths.flows.any()),
+    )
     if paths.flows.any():
-        left, middle, flows = _columns(paths, users, items, sides)
+        left, middle, flows = _columns(paths, users, items, sides, most)
         headings = f"{capital(sides[1])} of {who}", f"{capital(sides[0])} who share them", "Recommended"
-        _draw(canvas, box, left, middle, flows, what, headings)
+        _draw(
+            canvas,
+            box,
+            left,
+            middle,
+            flows,
+            what,
+            (capital(sides[1]), capital(sides[0])) if canvas.narrow else headings,
+        )
     return canvas.ax
 
 
@@ -84,7 +107,6 @@ def _caption(model: Recommender, paths: Paths, sides: Sides) -> str:
     text = f"{model.name} scores it {paths.score:.3g}."
     if not paths.flows.any():
         return f"{text} None of that passes through shared {sides[0]}, so there is no flow to draw."
-    text += " Width: share of the score."
     shown = paths.flows.shape[paths.by_users]
     if shown < paths.sources:
         text += (
@@ -93,20 +115,20 @@ def _caption(model: Recommender, paths: Paths, sides: Sides) -> str:
         )
     if paths.against:
         text += f" Not counted: {counted(paths.against, sides[1])} that take from the score."
-    return text + (
-        ""
-        if paths.exact
-        else f" The split among the {sides[paths.by_users]} is a guide: the model makes none."
+    return text + f" The split among the {sides[paths.by_users]} is a guide: the model makes none." * (
+        not paths.exact
     )
 
 
-def _columns(paths: Paths, users: Side, items: Side, sides: Sides) -> tuple[Column, Column, np.ndarray]:
+def _columns(
+    paths: Paths, users: Side, items: Side, sides: Sides, most: int
+) -> tuple[Column, Column, np.ndarray]:
     """The two columns, each with its lesser nodes pooled, and the flows between them."""
     flows, columns = paths.flows, []
     for side, nodes, noun in ((items, paths.items, sides[1]), (users, paths.users, sides[0])):
         totals = flows.sum(axis=1)
         order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
-        named = order[: _NAMED if len(order) > _NAMED + 2 else None]
+        named = order[: most if len(order) > most + 1 else None]
         if side is users and not paths.by_users:
             # Level with their sources, so that few ribbons cross.
             named = named[np.argsort(flows[named] @ np.arange(flows.shape[1]) / totals[named], kind="stable")]
@@ -121,9 +143,9 @@ def _columns(paths: Paths, users: Side, items: Side, sides: Sides) -> tuple[Colu
     return columns[0], columns[1], flows
 
 
-def _stack(shares: np.ndarray, unit: float, box: Box) -> np.ndarray:
+def _stack(shares: np.ndarray, unit: float, line: float, box: Box) -> np.ndarray:
     """The tops of bars that fill `box` evenly, each with room for a line of text."""
-    slots = np.maximum(shares * unit, _TYPE * LINE)
+    slots = np.maximum(shares * unit, line)
     slots += (box.height - slots.sum()) / len(slots)
     return box.top + np.cumsum(slots) - (slots + shares * unit) / 2
 
@@ -137,23 +159,28 @@ def _draw(
     target: str,
     headings: tuple[str, ...],
 ) -> None:
-    left_names, left_width = _fitted(
-        left, 0.26 * box.width, min(width_of(headings[0], 9, True), 0.3 * box.width)
+    size, head, last = (SMALL_TYPE, SMALL_TYPE, 0.04) if canvas.narrow else (8.5, 9.0, 0.15)
+    line, figure_room = size * LINE, _FIGURE * size
+    least = min(width_of(headings[0], head, True), 0.3 * box.width)
+    left_names, left_width = _fitted(left, (0.3 if canvas.narrow else 0.26) * box.width, least, size)
+    middle_names, middle_width = _fitted(
+        middle, (0.24 if canvas.narrow else 0.16) * box.width, 6 * size, size
     )
-    middle_names, middle_width = _fitted(middle, 0.16 * box.width, 70)
-    start, end = box.left + left_width + _BAR, box.right - 0.15 * box.width - 12
+    start, end = box.left + left_width + _BAR, box.right - last * box.width - 12 + 4 * canvas.narrow
     enter = start + 0.64 * (end - start - middle_width)
     leave = enter + middle_width
     spots = (
         (start, "right", left_width + _BAR),
-        ((enter + leave) / 2, "center", middle_width + 80),
+        ((enter + leave) / 2, "center", middle_width + 1.8 * min(enter - start, end - leave)),
         (end, "left", box.right - end),
     )
-    for text, (x, align, room) in zip(headings, spots, strict=True):
-        canvas.text(x, box.top + 8, shorten(text, room, 9, True), 9, bold=True, ha=align, color=MUTED)
-    box = box._replace(top=box.top + 20)
-    unit = (box.height - (_NAMED + 2) * _TYPE * LINE) * 0.9 / flows.sum()
-    left_tops, middle_tops = _stack(left.shares, unit, box), _stack(middle.shares, unit, box)
+    for text, (x, align, room) in zip(headings, spots, strict=False):
+        canvas.text(
+            x, box.top + 0.7 * head, shorten(text, room, head, True), head, bold=True, ha=align, color=MUTED
+        )
+    box = box._replace(top=box.top + 1.8 * head)
+    unit = max(box.height - max(flows.shape) * line, 1) * 0.9 / flows.sum()
+    left_tops, middle_tops = _stack(left.shares, unit, line, box), _stack(middle.shares, unit, line, box)
 
     bands = flows * unit
     leaving = left_tops[:, None] + bands.cumsum(axis=1) - bands
@@ -165,7 +192,7 @@ def _draw(
     onward = (box.top + box.bottom - heights.sum()) / 2 + heights.cumsum() - heights
     for top, arrival, height, single in zip(middle_tops, onward, heights, middle.single, strict=True):
         canvas.shapes([ribbon(leave, top, end, arrival, height)], [fill(_BLUE, 0.5 if single else 0.22)])
-        pad = max(_TYPE * LINE - height, 0) / 2
+        pad = max(line - height, 0) / 2
         canvas.shapes([rectangle(enter, top - pad, leave, top + height + pad)], FAINT)
     for top, share in zip(left_tops, left.shares, strict=True):
         canvas.shapes([rectangle(start - _BAR, top, start, top + share * unit)], [fill(_BLUE)])
@@ -175,20 +202,30 @@ def _draw(
         (middle, middle_names, middle_tops, leave),
     ):
         for name, figure, y in zip(names, column.figures, tops + column.shares * unit / 2, strict=True):
-            canvas.text(edge - 5 - _FIGURE * bool(figure), y, name, _TYPE, ha="right")
-            canvas.lines(
-                edge - 5, y - _TYPE * LINE / 2, [figure] if figure else [], _TYPE, ha="right", color=MUTED
-            )
+            canvas.text(edge - 4 - figure_room * bool(figure), y, name, size, ha="right")
+            canvas.lines(edge - 4, y - line / 2, [figure] if figure else [], size, ha="right", color=MUTED)
     canvas.shapes([rectangle(end, onward[0], end + _BAR, onward[0] + heights.sum())], INK)
-    lines = in_two_lines(target, 0.15 * box.width / 1.25, 10, bold=True)
-    canvas.lines(end + _BAR + 5, (box.top + box.bottom - len(lines) * 10 * LINE) / 2, lines, 10, bold=True)
+    level = (box.top + box.bottom) / 2
+    if canvas.narrow:
+        canvas.text(
+            end + _BAR + 7,
+            level,
+            shorten(target, box.height, size, True),
+            size,
+            bold=True,
+            ha="center",
+            rotation=90,
+        )
+    else:
+        lines = paragraph(target, last * box.width, 10, 3, bold=True)
+        canvas.lines(end + _BAR + 5, level - len(lines) * 10 * LINE / 2, lines, 10, bold=True)
 
 
-def _fitted(column: Column, room: float, least: float) -> tuple[list[str], float]:
+def _fitted(column: Column, room: float, least: float, size: float) -> tuple[list[str], float]:
     """A column's names cut to `room`, and its width."""
-    names = [shorten(name, room, _TYPE) for name in column.names]
+    names = shorten_all(column.names, room, size)
     return names, max(
-        least, max(width_of(name, _TYPE) for name in names) + 10 + _FIGURE * any(column.figures)
+        least, max(width_of(name, size) for name in names) + 7 + _FIGURE * size * any(column.figures)
     )
 
 

@@ -5,17 +5,30 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from bipartite_rec.communities import Partition
-from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, USER_MARK, Canvas
-from bipartite_rec.plot.drawing.coloring import Groups, groups_of
+from bipartite_rec.plot.content.community_links import degrees_of, share_inside, weight_words
+from bipartite_rec.plot.content.figure_data import FigureData, Labels, Weight, weight_for
+from bipartite_rec.plot.content.node_style import line_widths
+from bipartite_rec.plot.content.node_values import Values
+from bipartite_rec.plot.content.shown_communities import Coloring, Levels
+from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas
 from bipartite_rec.plot.drawing.crossings import few_crossings
-from bipartite_rec.plot.drawing.palette import INK, REST, fill
-from bipartite_rec.plot.drawing.text import LINE, in_two_lines, shorten, width_of, wrap
-from bipartite_rec.plot.drawing.wording import SIDES, Sides, counted, full_name, names_of, require_sides
+from bipartite_rec.plot.drawing.keys import community_key, draw_key, marker_key
+from bipartite_rec.plot.drawing.palette import INK, PLAIN, REST, fill
+from bipartite_rec.plot.drawing.placement import NameRow
+from bipartite_rec.plot.drawing.text import LINE, wrap
+from bipartite_rec.plot.drawing.wording import (
+    SIDES,
+    Sides,
+    Wording,
+    counted,
+    full_name,
+    require_header,
+    require_sides,
+)
 
 _WHOLE_UP_TO = 120  # nodes in a row
+_IDS_UP_TO = 40  # nodes in a row, for which bare ids are worth printing
 _CHOSEN = (16, 25)  # how many users and items stand for a larger graph
 
 
@@ -23,20 +36,24 @@ class Excerpt(NamedTuple):
     users: np.ndarray
     items: np.ndarray
     caption: str
-    focus: int = -1  # a position among all users and then all items
 
 
 def bipartite(
     G: GraphLike,
-    communities: Partition | None = None,
+    communities: Levels | None = None,
     *,
+    color: Values | None = None,
+    size: Values | None = None,
+    labels: Labels = None,
+    weight: Weight = None,
     around: Any = None,
-    title: str | None = None,
+    title: Wording = None,
+    caption: Wording = None,
     sides: Sides = SIDES,
     seed: int = 0,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw users above and items below, in an order under which few links cross.
+    """Draw users above and items below, community by community, so that few links cross.
 
     Of a graph with over 120 nodes on a side, only a sample is drawn, and the caption says so.
 
@@ -45,10 +62,10 @@ def bipartite(
     G
         A bipartite graph or a `Biadjacency`.
     communities
-        What colors the nodes: a `Communities`, a list of sets or a dict; by default ``leiden(G, seed=seed)``.
+        A `Communities`, a list of sets of nodes or a dict; by default the first level of `hierarchy`.
     around
         A user or an item, by id, node name or title: draw it, its neighbors and the nodes most like it.
-    title, sides, seed, ax
+    color, size, labels, weight, title, caption, sides, seed, ax
         As for `projection`.
 
     Examples
@@ -58,103 +75,118 @@ def bipartite(
     >>> ax.texts[0].get_text()
     'Around Flora Price'
     """
-    B = as_biadjacency(G)
+    header, weight = require_header(title, caption), weight_for(communities, weight)
     require_sides(sides)
-    groups, cut = groups_of(B, communities, seed), len(B.users)
+    B = as_biadjacency(G, weight)
+    data, cut = (
+        FigureData(B, (B.user_side, B.item_side), communities, color, size, labels, weight, seed),
+        len(B.users),
+    )
+    W, default = B.weighted(weight), f"The links between {sides[0]} and {sides[1]}"
+    focus = -1 if around is None else data.locate(around)
     if around is not None:
-        users, items, caption, focus = _surroundings(B, around, sides)
-    elif max(B.matrix.shape) <= _WHOLE_UP_TO or not B.matrix.nnz:
-        users, items, caption, focus = _whole(B, sides)
-    else:
-        users, items, caption, focus = _sample(B, groups, sides)
-    A = (B.matrix[users][:, items].toarray() > 0).astype(float)
-    rows, columns = few_crossings(A, seed)
-    users, items, A = users[rows], items[columns], A[np.ix_(rows, columns)]
-    nodes = np.concatenate([users, items + cut])
-    if title is None and focus >= 0:
-        title = "Around " + (
+        users, items, text = _surroundings(B, focus, sides)
+        default = "Around " + (
             full_name(B.user_side, focus) if focus < cut else full_name(B.item_side, focus - cut)
         )
+    elif whole := max(W.shape) <= _WHOLE_UP_TO or not W.nnz:
+        users, items, text = _whole(B, sides)
+    else:
+        users, items, text = _sample(B, sides, seed)
+    if len(asked := np.setdiff1d(data.named[:_WHOLE_UP_TO], np.concatenate([users, items + cut]))):
+        users, items = np.append(users, asked[asked < cut]), np.append(items, asked[asked >= cut] - cut)
+        text += f" Added: {counted(len(asked), 'named nodes')}."
+
+    coloring = data.coloring(np.concatenate([users, items + cut]))
+    groups = np.unique(coloring.labels, return_inverse=True)[1]
+    rows, columns = few_crossings((W[users][:, items].toarray() > 0).astype(float), seed, groups)
+    coloring = coloring.take(np.concatenate([rows, columns + len(users)]))
+    users, items = users[rows], items[columns]
+    nodes, A = np.concatenate([users, items + cut]), W[users][:, items]
+    colors, sizes = data.colors(nodes), data.sizes(nodes, "links drawn", degrees_of(A))
+    links = A.tocoo()
+    widths, detail = line_widths(links.data, weight)
+    detail += sizes.caption + (colors.caption if colors else coloring.gray_note)
+    if A.nnz < W.nnz and (found := data.finding.communities):
+        shares = f"{share_inside(A, coloring.labels):.0%} here, {share_inside(W, found.labels):.0%} in all"
+        detail = f" Share of {weight_words(weight)} inside communities: {shares}.{detail}"
 
     longest = max(A.shape)
-    width = float(np.clip(48 * longest, 440, max(860, 9 * longest)))
     canvas = Canvas(
-        ax,
-        (width, 340 if longest <= 18 and B.item_side.titles is None else 470),
-        least=(max(440, 6 * longest), 280),
+        ax, (float(np.clip(48 * longest, 440, max(860, 9 * longest))), 380 if longest <= 18 else 490)
     )
-    box = canvas.header(
-        f"The links between {sides[0]} and {sides[1]}" if title is None else title,
-        f"{caption} Size: links drawn. Color: community.{groups.gray_note(nodes)}",
+    box = canvas.header(header, default, text + data.finding.verdict, detail)
+    radius = min(0.48 * box.width / longest, 0.035 * box.height + 1, 10)
+    key = marker_key(canvas, list(zip(sides, (USER_MARK, ITEM_MARK), strict=True)))
+    key += (
+        sizes.key(canvas, radius)
+        + (colors.key(canvas) if colors else [])
+        + community_key(canvas, coloring.plates)
     )
-    degrees = np.concatenate([A.sum(axis=1), A.sum(axis=0)])
-    sizes = 0.35 + 0.65 * np.sqrt(degrees / max(degrees.max(), 1))
+    box = draw_key(canvas, box, key)
+    ids_too = around is not None or (whole and longest <= _IDS_UP_TO)
+    wanted = np.lexsort((-degrees_of(A), nodes != focus))
+    wanted = data.to_name(nodes, wanted, ids_too)[: data.most_named]
+    rgba = colors.rgba if colors else fill(coloring.shades)
     xy = np.empty((len(nodes), 2))
-    for own, side, positions, marker, edge, inward in (
-        (slice(len(users)), B.user_side, users, USER_MARK, box.top, 1),
-        (slice(len(users), None), B.item_side, items, ITEM_MARK, box.bottom, -1),
+    for first, last, marker, side in (
+        (0, len(users), USER_MARK, "top"),
+        (len(users), len(nodes), ITEM_MARK, "bottom"),
     ):
-        pitch = box.width / max(len(positions), 1)
-        xy[own, 0] = box.left + pitch * (np.arange(len(positions)) + 0.5)
-        names = names_of(side, positions)
-        inner = _write_row(
-            canvas, names, xy[own, 0], nodes[own] == focus, pitch, edge, inward, 0.3 * box.height
+        own, named = slice(first, last), wanted[(wanted >= first) & (wanted < last)]
+        edges = np.linspace(box.left, box.right, last - first + 1)
+        names = dict(zip((named - first).tolist(), data.names(nodes[named]), strict=True))
+        bold = next(iter(np.flatnonzero(nodes[own] == focus)), -1)
+        inner = _write_row(canvas, box, names, edges, side, bold)
+        xy[own, 0], xy[own, 1] = (
+            (edges[:-1] + edges[1:]) / 2,
+            inner + (radius + 1) * (1 if side == "top" else -1),
         )
-        radii = sizes[own] * min(0.48 * pitch / sizes[own].max(initial=0.35), 10)
-        xy[own, 1] = inner + inward * (radii.max(initial=0) + 4)
-        canvas.marks(xy[own], radii, fill(groups.shades[nodes[own]]), marker, edgecolors=INK, linewidths=0.6)
-
-    above, below = np.nonzero(A)
-    below = below + len(users)
-    labels, shades = groups.labels[nodes], groups.shades[nodes]
-    inside = (labels[above] == labels[below]) & (shades[above] < REST)
-    own = (nodes[above] == focus) | (nodes[below] == focus)
-    boldness = float(np.clip(9 / np.sqrt(len(above) + 1), 0.4, 1))
-    colors = np.where(
-        inside[:, None], fill(shades[above], 0.15 + 0.7 * boldness), (0.6, 0.6, 0.6, 0.6 * boldness)
-    )
-    ends = np.stack([xy[above], xy[below]], axis=1)
-    canvas.strokes(ends[~inside & ~own], colors[~inside & ~own], 0.9 * boldness)
-    canvas.strokes(ends[inside & ~own], colors[inside & ~own], 1.2 * boldness, zorder=2.5)
-    canvas.strokes(ends[own], INK, 0.6, zorder=3)
+        radii = radius * (sizes.relative[own] if size is not None else 0.3 + 0.7 * sizes.relative[own])
+        canvas.marks(xy[own], radii, rgba[own], marker, edgecolors=INK, linewidths=min(0.12 * radius, 0.6))
+    above, below = links.row, links.col + len(users)
+    own_links = (nodes[above] == focus) | (nodes[below] == focus)
+    _draw_links(canvas, xy, above, below, coloring, widths * min(radius / 6, 1) ** 0.5, own_links)
     return canvas.ax
 
 
-def _write_row(
+def _draw_links(
     canvas: Canvas,
-    names: list[str],
-    xs: np.ndarray,
-    bold: np.ndarray,
-    pitch: float,
-    edge: float,
-    inward: int,
-    deepest: float,
+    xy: np.ndarray,
+    above: np.ndarray,
+    below: np.ndarray,
+    coloring: Coloring,
+    widths: np.ndarray,
+    black: np.ndarray,
+) -> None:
+    shades = coloring.shades[above]
+    inside = (coloring.labels[above] == coloring.labels[below]) & (shades != REST)
+    boldness = float(np.clip(9 / np.sqrt(len(above) + 1), 0.4, 1))
+    strength = np.where(shades == PLAIN, 0.1 + 0.5 * boldness, 0.15 + 0.7 * boldness)
+    colors = np.where(inside[:, None], fill(shades, strength), (0.6, 0.6, 0.6, 0.6 * boldness))
+    ends = np.stack([xy[above], xy[below]], axis=1)
+    for own, zorder in ((~inside & ~black, 2), (inside & ~black, 2.5)):
+        canvas.strokes(ends[own], colors[own], 1.1 * boldness * widths[own], zorder)
+    canvas.strokes(ends[black], INK, 0.6 * widths[black], zorder=3)
+
+
+def _write_row(
+    canvas: Canvas, box: Box, names: dict[int, str], edges: np.ndarray, side: str, bold: int
 ) -> float:
-    """Write names level if they fit, else upright, from `edge` inward. Return where they end."""
-    pairs = list(zip(names, bold.tolist(), strict=True))
-    for size in (8.5, 7.5, 7):
-        blocks = [wrap(name.split(), pitch - 1.5 - 4 * (size > 7), size, heavy) for name, heavy in pairs]
-        if all(
-            len(lines) <= 3 and " ".join(lines) == name for lines, name in zip(blocks, names, strict=True)
-        ):
-            inner = edge + inward * size * LINE * max(map(len, blocks), default=0)
-            for x, lines, (_, heavy) in zip(xs, blocks, pairs, strict=True):
+    """Write names level if they fit, else upright, from a `side` of `box` inward. Return where they end."""
+    edge, inward = (box.top, 1) if side == "top" else (box.bottom, -1)
+    pitch = box.width / max(len(edges) - 1, 1)
+    for size in (8.5, SMALL_TYPE, canvas.smallest_type):
+        blocks = {place: wrap(name.split(), pitch - 2, size, place == bold) for place, name in names.items()}
+        if all(len(lines) <= 3 and " ".join(lines) == names[place] for place, lines in blocks.items()):
+            inner = edge + inward * size * LINE * max(map(len, blocks.values()), default=0)
+            for place, lines in blocks.items():
                 top = inner - size * LINE * len(lines) * (inward > 0)
-                canvas.lines(x, top, lines, size, bold=heavy, ha="center")
-            return inner
-    size = min(pitch / LINE, 8.5)
-    if pitch >= 2.4 * size * LINE:
-        blocks = [in_two_lines(name, deepest / 1.25, size, heavy) for name, heavy in pairs]
-    else:
-        blocks = [[shorten(name, deepest, size, heavy)] for name, heavy in pairs]
-    rows = list(zip(xs, blocks, bold.tolist(), strict=True))
-    inner = edge + inward * max(width_of(line, size, heavy) for _, lines, heavy in rows for line in lines)
-    upright: dict[str, Any] = {"rotation": 90, "ha": "center", "va": "bottom" if inward > 0 else "top"}
-    for x, lines, heavy in rows:
-        for number, line in enumerate(lines):
-            canvas.text(
-                x + (number - (len(lines) - 1) / 2) * size * LINE, inner, line, size, bold=heavy, **upright
-            )
+                canvas.lines(edges[place] + pitch / 2, top, lines, size, bold=place == bold, ha="center")
+            return inner + 3 * inward
+    row = NameRow.of(canvas, names, len(edges) - 1, box.width, 0.32 * box.height)
+    inner = edge + inward * row.depth * (1.15 if bold in names else 1)
+    row.write(canvas, edges, inner, side, bold)
     return inner
 
 
@@ -166,39 +198,28 @@ def _best(scores: np.ndarray, count: int) -> np.ndarray:
 def _whole(B: Biadjacency, sides: Sides) -> Excerpt:
     users, items = B.matrix.shape
     links = counted(B.matrix.nnz, "links")
-    caption = f"{counted(users, sides[0])} (▲), {counted(items, sides[1])} (●) and {links}."
+    caption = f"{counted(users, sides[0])}, {counted(items, sides[1])} and {links}."
     caption += f" Drawn: the first {_WHOLE_UP_TO} of a side." * (max(users, items) > _WHOLE_UP_TO)
     return Excerpt(np.arange(users)[:_WHOLE_UP_TO], np.arange(items)[:_WHOLE_UP_TO], caption)
 
 
-def _sample(B: Biadjacency, groups: Groups, sides: Sides) -> Excerpt:
-    A, (users, items) = B.matrix, B.matrix.shape
-    popularity, activity = A.sum(axis=0), np.maximum(np.diff(A.indptr), 1)
-    user_shades, item_shades = groups.shades[:users], groups.shades[users:]
-    shades = _best(np.bincount(item_shades, popularity)[:REST], 5).tolist() or [REST]
-    rows, columns = [], []
-    for shade in shades:
-        columns.append(_best(popularity * (item_shades == shade), _CHOSEN[1] // len(shades)))
-        # The heaviest users have nearly every hit, which would draw a complete graph.
-        devotion = A[:, columns[-1]].sum(axis=1) / activity**0.7
-        rows.append(_best(devotion * (user_shades == shade), _CHOSEN[0] // len(shades)))
-        columns[-1] = columns[-1][A[rows[-1]][:, columns[-1]].sum(axis=0) > 0]
+def _sample(B: Biadjacency, sides: Sides, seed: int) -> Excerpt:
+    """A sample that is blind to the communities, so that it cannot flatter them."""
+    A = B.matrix
+    items = _best(A.sum(axis=0), _CHOSEN[1])
+    shared = A[:, items].sum(axis=1)
+    least = 2 if np.count_nonzero(shared >= 2) >= _CHOSEN[0] else 1
+    users = np.sort(np.random.default_rng(seed).permutation(np.flatnonzero(shared >= least))[: _CHOSEN[0]])
     caption = (
-        f"A sample of the main communities: {sum(map(len, columns))} of the most popular of "
-        f"{counted(items, sides[1])} (●), and the {sum(map(len, rows))} of {counted(users, sides[0])} (▲) "
-        "who keep to those most. The rest are left out."
+        f"A sample: the {len(items)} most linked of {counted(A.shape[1], sides[1])}, and {len(users)} of "
+        f"{counted(A.shape[0], sides[0])}, at random from those with {least} or more of them."
     )
-    return Excerpt(np.concatenate(rows), np.concatenate(columns), caption)
+    return Excerpt(users, items, caption)
 
 
-def _surroundings(B: Biadjacency, key: Any, sides: Sides) -> Excerpt:
-    as_user, as_item = B.user_side.matches(key), B.item_side.matches(key)
-    if as_user and as_item:
-        names = B.user_side.nodes[as_user[0]], B.item_side.nodes[as_item[0]]
-        raise DataError(f"{key!r} names both a user and an item. Pass {names[0]!r} or {names[1]!r}.")
-    is_user = bool(as_user) or str(key).startswith("user:")
-    center = (B.user_side if is_user else B.item_side).locate(key)
-    A = B.matrix if is_user else B.matrix.T.tocsr()
+def _surroundings(B: Biadjacency, node: int, sides: Sides) -> Excerpt:
+    is_user = node < len(B.users)
+    A, center = (B.matrix, node) if is_user else (B.matrix.T.tocsr(), node - len(B.users))
     own = A[[center]].toarray()[0]
     likeness = A @ own / np.sqrt(np.maximum(np.diff(A.indptr), 1))
     likeness[center] = np.inf
@@ -210,6 +231,4 @@ def _surroundings(B: Biadjacency, key: Any, sides: Sides) -> Excerpt:
         f"{len(neighbors)} of its {counted(int(own.sum()), other_noun)} (black links), and the "
         f"{counted(len(peers) - 1, own_noun)} most like it. The rest are left out."
     )
-    if is_user:
-        return Excerpt(peers, neighbors, caption, center)
-    return Excerpt(neighbors, peers, caption, len(B.users) + center)
+    return Excerpt(peers, neighbors, caption) if is_user else Excerpt(neighbors, peers, caption)

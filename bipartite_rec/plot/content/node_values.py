@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.communities import Communities
+from bipartite_rec.communities import Communities, years_of
 from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.graph.side import object_array
-from bipartite_rec.graph.titles import split_title
+from bipartite_rec.measures import MEASURES, OF_COMMUNITIES, measure
 from bipartite_rec.plot.drawing.wording import one_line
 from bipartite_rec.projection import Projection
 
@@ -90,24 +90,20 @@ def _named(
     if any(name in side.attributes for side in sides):
         return np.concatenate([side.attributes.get(name, np.full(len(side), None)) for side in sides])
     if name == "year":
-        titles = chain.from_iterable([None] * len(s) if s.titles is None else s.titles for s in sides)
-        years = [split_title(title)[1] if isinstance(title, str) else None for title in titles]
-        if not any(years):
+        if np.isnan(years := np.concatenate([years_of(side) for side in sides])).all():
             raise DataError(
                 Argument(argument, name), " needs an attribute 'year', or titles such as 'Fargo (1996)'."
             )
-        return object_array([year and int(year) for year in years])
+        return years.astype(object)
     if isinstance(graph, Projection):
         measures = {"degree": np.diff(graph.matrix.indptr), "popularity": graph.popularity}
         if name in measures:
             return measures[name].astype(object)
         choices = list(measures)
     else:
-        from bipartite_rec import measures as measuring
-
-        if name in (choices := list(measuring.MEASURES)):
-            needed = communities() if name in measuring.OF_COMMUNITIES else None
-            return _looked_up(sides, measuring.measure(graph, name, communities=needed)[name], argument)
+        if name in (choices := list(MEASURES)):
+            needed = communities() if name in OF_COMMUNITIES else None
+            return _looked_up(sides, measure(graph, name, communities=needed)[name], argument)
     known = dict.fromkeys([*chain.from_iterable(side.attributes for side in sides), "year", *choices])
     raise UsageError(
         Argument(argument, name),

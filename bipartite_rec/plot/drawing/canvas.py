@@ -7,25 +7,29 @@ was clear of its neighbors stays clear.
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import Collection, LineCollection, PathCollection, PolyCollection
 from matplotlib.markers import MarkerStyle
-from matplotlib.patches import PathPatch
+from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
-from matplotlib.transforms import IdentityTransform
+from matplotlib.transforms import Affine2D, IdentityTransform, ScaledTranslation, Transform
 
 from bipartite_rec.plot.drawing.palette import INK, MUTED
-from bipartite_rec.plot.drawing.text import LINE, Label, shorten, width_of, wrap
+from bipartite_rec.plot.drawing.text import LINE, Label, paragraph
+from bipartite_rec.plot.drawing.wording import Header
 
 Size = tuple[float, float]
 
 USER_MARK, ITEM_MARK = "^", "o"
 SOLID_MARKS = ("D", "s", "P")  # black, for the highlighted lists after the first
 MARGIN = 6.0
-_SMALLEST = (440.0, 320.0)
+SMALL_TYPE = 7.5  # legible on any canvas
+_LEAST_SCALE = 0.85  # points a unit, at which that is 6 points with a little to spare
+_SMALLEST = (210.0, 150.0)  # units: no figure can be laid out in less
+_ROOMY = (440.0, 320.0)
+_CLEARANCE = 4.0  # between a chart and its header
 _LAYOUT_PAD = 6.0  # what constrained layout keeps around an Axes
 
 
@@ -47,6 +51,8 @@ class Box(NamedTuple):
 def axes_for(ax: Axes | None, size: Size) -> Axes:
     """The caller's Axes, or one in a new figure of `size` points."""
     if ax is None:
+        import matplotlib.pyplot as plt
+
         inches = (size[0] + _LAYOUT_PAD) / 72, (size[1] + _LAYOUT_PAD) / 72
         return plt.subplots(figsize=inches, layout="constrained")[1]
     if not isinstance(ax, Axes):
@@ -59,18 +65,26 @@ def points_of(ax: Axes) -> np.ndarray:
     return np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size) * 72 / ax.figure.dpi
 
 
+def settle(ax: Axes) -> None:
+    """Let the figure's layout engine give `ax` its size now, which it would do only on drawing."""
+    whole = ax.figure.figure  # also from inside a subfigure
+    if engine := whole.get_layout_engine():
+        engine.execute(whole)
+
+
 class _Scaler(Artist):
     """Drawn first, it brings line widths and marker sizes in step with the size of the Axes."""
 
     zorder = -1000
 
-    def __init__(self, size: Size) -> None:
+    def __init__(self, size: Size | None) -> None:
         super().__init__()
         self._size, self._applied = size, 1.0
         self._collections: list[Collection] = []
 
     def scale(self) -> float:
-        return float((points_of(self.axes) / self._size).min())  # type: ignore[arg-type]
+        """The points that a unit takes; 1 for a sheet of no fixed size."""
+        return 1.0 if self._size is None else float((points_of(self.axes) / self._size).min())  # type: ignore[arg-type]
 
     def follow(self, collection: Collection) -> None:
         self._resize(collection, self._applied)
@@ -90,33 +104,65 @@ class _Scaler(Artist):
 
 
 class Canvas:
-    """A sheet of `size` units in a new figure, or one in the shape of `ax` and no smaller than `least`."""
+    """A sheet of `size` units in a new figure, or one in the shape of `ax`."""
 
-    def __init__(self, ax: Axes | None, size: Size, least: Size = _SMALLEST) -> None:
+    def __init__(self, ax: Axes | None, size: Size) -> None:
         self.ax = axes_for(ax, size)
         self.ax.xaxis.set_visible(False)
         self.ax.yaxis.set_visible(False)
         self.ax.spines[:].set_visible(False)
         if ax is not None:
-            whole = ax.figure.figure  # also from inside a subfigure
-            if engine := whole.get_layout_engine():
-                engine.execute(whole)  # it has yet to give the Axes its size
+            settle(ax)
             points = points_of(ax)
             enlarged = max(1.0, np.sqrt(points.prod() / np.prod(size)))
-            size = tuple(points / min(enlarged, *(points / np.minimum(least, size))))
+            legible = max(min(enlarged, *(points / np.minimum(_ROOMY, size))), _LEAST_SCALE)
+            size = tuple(points / min(legible, *(points / _SMALLEST)))
         self.width, self.height = size
         self.ax.set(xlim=(0, self.width), ylim=(self.height, 0), aspect="equal", facecolor="white")
-        self._scaler = _Scaler(size)
-        self._add(self._scaler)
+        self._transform: Transform = self.ax.transData
+        self._scaler, self._fine_print = _Scaler(size), SMALL_TYPE
+        self.ax.add_artist(self._scaler).set_in_layout(False)
 
-    def header(self, title: str, caption: str) -> Box:
-        """Write the title and the caption, and return the room under them."""
-        room, y = self.width - 2 * MARGIN, MARGIN
-        large, small = (15.0, 8.5) if self.width > 600 else (12.0, 7.5)
-        if title:
-            y = self.lines(MARGIN, y, [shorten(title, room, large, True)], large, bold=True) + 2
-        y = self.lines(MARGIN, y, wrap(caption.split(), room, small), small, color=MUTED)
-        return Box(MARGIN, y + 8, self.width - MARGIN, self.height - MARGIN)
+    @property
+    def narrow(self) -> bool:
+        """Whether this is about a column of a page, in which a figure must say less."""
+        return self.width < 400
+
+    @property
+    def smallest_type(self) -> float:
+        """The least size of text that is legible on this sheet."""
+        return min(SMALL_TYPE * _LEAST_SCALE / self._scaler.scale(), SMALL_TYPE)
+
+    def header(self, header: Header, title: str, caption: str, detail: str = "") -> Box:
+        """Write the caller's title and caption or else these, and return the room under them.
+
+        The `detail` of a caption is dropped in little room. The Axes keeps the whole as its label.
+        """
+        margin = 2 if self.narrow else MARGIN
+        y = self._write_header(margin, margin, self._header_lines(header, title, caption, detail, margin))
+        return Box(margin, y + margin + 2, self.width - margin, self.height - margin)
+
+    def _header_lines(
+        self, header: Header, title: str, caption: str, detail: str, margin: float
+    ) -> list[tuple[list[str], float]]:
+        room = self.width - 2 * margin
+        large, small = (
+            (15.0, 8.5)
+            if self.width > 600
+            else ((1.33 if self.narrow else 1.6) * self._fine_print, self._fine_print)
+        )
+        whole = header.caption or " ".join(f"{caption} {detail}".split())
+        self.ax.set_label(whole)
+        most = max(int(0.4 * self.height / (small * LINE)), 3)
+        lines = paragraph(whole if header.caption is None else header.caption, room, small, most)
+        if header.caption is None and len(lines) > max(most // 3, 2):
+            lines = paragraph(caption, room, small, most)
+        heading = paragraph(title if header.title is None else header.title, room, large, 2, bold=True)
+        return [(heading, large), (lines, small)]
+
+    def _write_header(self, x: float, y: float, blocks: list[tuple[list[str], float]]) -> float:
+        y = self.lines(x, y, *blocks[0], bold=True) + 2 * bool(blocks[0][0])
+        return self.lines(x, y, *blocks[1], color=MUTED)
 
     def text(
         self,
@@ -132,7 +178,7 @@ class Canvas:
         """Write one line, by default to the right of x and centered on y."""
         label = Label(0, 0, text, size, bold, halo, self._scaler.scale)
         label.set(position=(x, y), **{"color": INK, "ha": "left", "va": "center", "zorder": 10} | style)
-        self.ax.add_artist(label).set_in_layout(False)
+        self._add(label)
 
     def lines(self, x: float, top: float, lines: Sequence[str], size: float, **style: Any) -> float:
         """Write lines from `top` down, and return where they end."""
@@ -150,13 +196,13 @@ class Canvas:
             [shape.get_path().transformed(shape.get_transform())],
             sizes,
             offsets=np.reshape(xy, (-1, 2)),
-            offset_transform=self.ax.transData,
+            offset_transform=self._transform,
             facecolors=colors,
             zorder=zorder,
             **{"edgecolors": "white", "linewidths": 0.4} | style,
         )
-        marks.set_transform(IdentityTransform())
         self._collect(marks)
+        marks.set_transform(IdentityTransform())
 
     def strokes(self, paths: Any, colors: Any, widths: Any, zorder: float = 2) -> None:
         """Draw lines through lists of points."""
@@ -175,32 +221,47 @@ class Canvas:
         outline = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
         self._add(PathPatch(outline, facecolor=color, edgecolor="none", zorder=0.5))
 
-    def key(self, box: Box, entries: Sequence[tuple[str, str]]) -> Box:
-        """Explain markers (text, marker) along the bottom of `box`, and return the room above."""
-        x, y = box.left, box.bottom - 6
-        for text, marker in entries:
-            text = shorten(text, box.width / len(entries) - 26, 8.5)
-            self.marks(
-                [x + 5, y],
-                4,
-                INK if marker in SOLID_MARKS else "white",
-                marker,
-                edgecolors=INK,
-                linewidths=0.8,
-            )
-            self.text(x + 13, y, text, 8.5)
-            x += width_of(text, 8.5) + 26
-        return box._replace(bottom=y - 10) if entries else box
-
     def _collect(self, collection: Collection) -> None:
         self._scaler.follow(collection)
+        collection.set(transform=self._transform, clip_on=self._transform is self.ax.transData)
         self.ax.add_collection(collection, autolim=False).set_in_layout(False)
 
     def _add(self, artist: Artist) -> None:
+        artist.set(transform=self._transform, clip_on=self._transform is self.ax.transData)
         self.ax.add_artist(artist).set_in_layout(False)
 
 
-def rectangle(left: float, top: float, right: float, bottom: float) -> list[tuple[float, float]]:
+class Headroom(Canvas):
+    """The strip above a chart, for its title, caption and keys. A unit is a point, and y is 0 at the chart's top."""
+
+    def __init__(self, ax: Axes) -> None:
+        settle(ax)
+        self.ax = ax
+        self.width, self.height = points_of(ax)
+        corner = ScaledTranslation(0, 1, ax.transAxes)  # type: ignore[arg-type]
+        self._transform = Affine2D().scale(1 / 72, -1 / 72) + ax.figure.dpi_scale_trans + corner
+        self._scaler = _Scaler(None)
+        self._fine_print = 6.5 if self.width < 300 else SMALL_TYPE
+        self.box = Box(0, -self.height, self.width, -_CLEARANCE)
+
+    def close(self, header: Header, title: str = "", caption: str = "", detail: str = "") -> Axes:
+        """Write the header above any keys, which have taken their room from `box`, and make room for it all."""
+        blocks = self._header_lines(header, title, caption, detail, 0)
+        top = self.box.bottom - sum(len(lines) * size * LINE + 2 * bool(lines) for lines, size in blocks)
+        self._write_header(0, top, blocks)
+        if top == -_CLEARANCE:
+            return self.ax
+        room = Rectangle((0, top), 1, -top, fill=False, linewidth=0)
+        self._add(room)
+        room.set_in_layout(True)
+        if not self.ax.figure.figure.get_layout_engine():
+            left, bottom, width, height = self.ax.get_position().bounds
+            self.ax.set_position((left, bottom, width, height * max(1 + (top + 12) / self.height, 0.3)))
+            self.ax.set_in_layout(True)
+        return self.ax
+
+
+def rectangle(left: Any, top: Any, right: Any, bottom: Any) -> list[tuple[Any, Any]]:
     return [(left, top), (right, top), (right, bottom), (left, bottom)]
 
 

@@ -22,18 +22,29 @@ GRAY = "#c8c8c8"
 INK = "#1c1e21"
 MUTED = "#5d6269"
 FAINT = "#e7e8ea"
-REST = len(COLORS)  # the shade of every community that has no color of its own
-
 NUMBER_COLORS = "viridis"
+REST = len(COLORS)  # the shade of every community that has no color of its own
+PLAIN = REST + 1  # the shade of nodes and communities where color says nothing, or something else
 
-_SHADES = to_rgba_array([*COLORS, GRAY])
+_MAIN = to_rgba_array(COLORS)
+# Paler and darker variants, in another order, for the tracked communities that come after the first ten.
+_VARIANTS = np.vstack([1 - 0.5 * (1 - np.roll(_MAIN, 3, axis=0)), np.roll(_MAIN, 5, axis=0) ** 2])
+_SHADES = np.vstack([_MAIN, to_rgba_array([GRAY, "#66707d"]), _VARIANTS])
 _LIGHTEST_TEXT = 0.17  # the luminance up to which text has a contrast of 4.5 to 1
 
 
-def shades_for(numbers: Sequence[int]) -> dict[int, int]:
-    """A shade for each of up to ten communities. One numbered under 10 has its own, in every figure."""
-    free = (shade for shade in range(REST) if shade not in numbers)
-    return {number: number if number < REST else next(free) for number in sorted(numbers)}
+def shades_for(numbers: Sequence[int], lasting: bool = False) -> dict[int, int]:
+    """A shade for each of up to ten communities. One numbered under 10 has its own, in every figure.
+
+    The others get the colors that are left; or, if `lasting`, a variant that their number decides.
+    """
+    shades: dict[int, int] = {}
+    for number in sorted(numbers, key=lambda number: (number < 0, number)):
+        own = number if 0 <= number < REST else PLAIN + 1 + (number - REST) % len(_VARIANTS)
+        free = (shade for shade in range(REST) if shade not in shades.values())
+        kept = own < REST or (lasting and own not in shades.values())
+        shades[number] = own if kept else next(free, own)
+    return shades
 
 
 def fill(shades: np.ndarray | int, alpha: float | np.ndarray = 1.0) -> np.ndarray:
@@ -43,12 +54,12 @@ def fill(shades: np.ndarray | int, alpha: float | np.ndarray = 1.0) -> np.ndarra
     return colors
 
 
-def quiet(shades: np.ndarray, strength: float) -> np.ndarray:
+def quiet(shades: np.ndarray) -> np.ndarray:
     """Shades made see-through, the dark ones more so, until they weigh about the same."""
-    return fill(shades, strength * np.minimum(0.48 + 0.7 * _luminance(fill(shades)), 0.9))
+    return fill(shades, np.minimum(0.55 + 0.7 * _luminance(fill(shades)), 0.9))
 
 
-def tint(shades: np.ndarray | int, strength: float) -> np.ndarray:
+def tint(shades: np.ndarray | int, strength: float | np.ndarray) -> np.ndarray:
     """Shades mixed with white, yet opaque."""
     return 1 - strength * (1 - _SHADES[shades])
 

@@ -1,13 +1,14 @@
 """Room on a canvas for discs and labels, none over another."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from bipartite_rec.plot.drawing.canvas import Box, Canvas
 from bipartite_rec.plot.drawing.palette import INK, MUTED
-from bipartite_rec.plot.drawing.text import LINE, width_of
+from bipartite_rec.plot.drawing.text import LINE, shorten_all, width_of
 
 # Right, left, above, below, then the corners: the order in which readers look for a label.
 _DIRECTIONS = np.array([(1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (-1, -1), (1, 1), (-1, 1)])
@@ -28,17 +29,15 @@ def inset(box: Box, x: float, y: float) -> Box:
     return Box(box.left + x, box.top + y, box.right - x, box.bottom - y)
 
 
-def separate(xy: np.ndarray, radii: np.ndarray, box: Box, rounds: int = 80) -> np.ndarray:
-    """Push overlapping discs apart, inside `box`."""
+def separate(xy: np.ndarray, radii: np.ndarray, box: Box, movable: np.ndarray | None = None) -> np.ndarray:
+    """Push overlapping discs apart, inside `box`: all of them, or those marked as `movable`."""
+    moves = True if movable is None else movable[:, None]
     turns = np.arange(len(xy)) * 2.4
-    xy = xy + 0.01 * np.column_stack([np.cos(turns), np.sin(turns)])  # so that twins can part
-    for _ in range(rounds):
-        xy = _inside(xy + _pushes(xy, radii), radii, box)
+    xy = xy + moves * 0.01 * np.column_stack([np.cos(turns), np.sin(turns)])  # so that twins can part
+    for _ in range(60):
+        pushed = np.clip(xy + _pushes(xy, radii), np.add.outer(radii, box[:2]), np.add.outer(-radii, box[2:]))
+        xy = np.where(moves, pushed, xy)
     return xy
-
-
-def _inside(xy: np.ndarray, radii: np.ndarray, box: Box) -> np.ndarray:
-    return np.clip(xy, np.add.outer(radii, box[:2]), np.add.outer(-radii, box[2:]))
 
 
 def _pushes(xy: np.ndarray, radii: np.ndarray) -> np.ndarray:
@@ -50,7 +49,7 @@ def _pushes(xy: np.ndarray, radii: np.ndarray) -> np.ndarray:
     return np.column_stack([np.bincount(first, o, count) - np.bincount(second, o, count) for o in offsets.T])
 
 
-def spread(wanted: np.ndarray, heights: np.ndarray, low: float, high: float) -> np.ndarray:
+def stacked(wanted: np.ndarray, heights: np.ndarray, low: float, high: float) -> np.ndarray:
     """Centers, in the order given and near `wanted`, for a column of texts that must not meet."""
     packed = np.cumsum(heights) - heights / 2
     slack = wanted - packed
@@ -58,17 +57,57 @@ def spread(wanted: np.ndarray, heights: np.ndarray, low: float, high: float) -> 
     return packed + np.clip(steady, low, high - heights.sum())
 
 
+class NameRow(NamedTuple):
+    """Names that stand across a row or a column of nodes, each near its own; `depth` is the room that they take."""
+
+    places: np.ndarray  # in the row
+    texts: list[str]
+    size: float
+    depth: float
+
+    @classmethod
+    def of(
+        cls, canvas: Canvas, names: dict[int, str], count: int, length: float, deepest: float
+    ) -> "NameRow":
+        """Take `names` by place among `count`, the most wanted first, as far as they fit into `length`."""
+        size = float(np.clip(length / max(count, 1) / LINE, canvas.smallest_type, 8.5))
+        crowded = count * size * LINE > length + 1e-6
+        places = np.sort(list(names)[: int(0.75 * length / (size * LINE)) if crowded else None]).astype(int)
+        gap = 10 if crowded else 4
+        texts = shorten_all([names[place] for place in places], deepest - gap, size)
+        return cls(places, texts, size, max((width_of(text, size) + gap for text in texts), default=0))
+
+    def write(self, canvas: Canvas, edges: np.ndarray, base: float, side: str, bold: int = -1) -> None:
+        """Write them on the `side` (left, top or bottom) of the line `base`, whose cells have these `edges`."""
+        wanted = (edges[self.places] + edges[self.places + 1]) / 2
+        spots = stacked(wanted, np.full(len(wanted), self.size * LINE), edges[0], edges[-1])
+        outward, order = (1 if side == "bottom" else -1), slice(None, None, -1 if side == "left" else 1)
+        crowded = len(edges) > 1 and edges[1] - edges[0] < self.size * LINE - 1e-6
+        start = base + outward * (10 if crowded else 4)
+        style: dict[str, Any] = {"ha": "right"}
+        if side != "left":
+            style = {"rotation": 90, "ha": "center", "va": "bottom" if side == "top" else "top"}
+        for place, text, spot in zip(self.places, self.texts, spots, strict=True):
+            x, y = (spot, start)[order]
+            canvas.text(x, y, text, self.size, bold=place == bold, **style)
+        if crowded:
+            ends = zip(wanted, spots, strict=True)
+            canvas.strokes(
+                [[(a, base + outward)[order], (b, start - outward)[order]] for a, b in ends], MUTED, 0.5
+            )
+
+
 class Tag(NamedTuple):
     """A node's label, and where it goes."""
 
     node: int
-    lines: list[str]
+    lines: Sequence[str]
     size: float
     box: Box
     leader: np.ndarray | None
 
 
-class Board:
+class LabelPlacer:
     """Hands out the free spots among the discs in `box`, first come, first served.
 
     Labels avoid the `notable` discs above all, since those will want labels too.
@@ -83,7 +122,7 @@ class Board:
         self._guarded = np.zeros(len(xy), bool)
 
     def guard(self, nodes: np.ndarray | int) -> None:
-        """Keep text off these nodes, and keep them where they are."""
+        """Keep text off these nodes."""
         self._guarded[nodes] = True
 
     def avoid(self, points: np.ndarray) -> None:
@@ -96,7 +135,7 @@ class Board:
     def obstacles(self) -> np.ndarray:
         return np.vstack([self.texts, self._squares(1.0)[self._guarded]])
 
-    def tag(self, node: int, lines: list[str], size: float, *, leader: bool = False) -> bool:
+    def tag(self, node: int, lines: Sequence[str], size: float, *, leader: bool = False) -> bool:
         """Label a node at the free spot that hides least, if any. `leader` allows one further off."""
         if not leader and not self._guarded[node] and self._is_crowded(node):
             return False
@@ -124,19 +163,6 @@ class Board:
                 self.guard(node)
                 return True
         return False
-
-    def clear(self) -> None:
-        """Move the discs out from under the text."""
-        free, radii = ~self._guarded, self.radii + 0.7
-        for _ in range(40):
-            xy = self.xy + _pushes(self.xy, radii)
-            # How far each disc is from leaving each text by its left, top, right and bottom.
-            reach = np.concatenate([xy[:, None] - self.texts[:, :2], self.texts[:, 2:] - xy[:, None]], axis=2)
-            reach += radii[:, None, None] - 0.7
-            discs, texts = np.nonzero((reach > 0).all(axis=2))
-            ways = reach[discs, texts].argmin(axis=1)
-            xy[discs, ways % 2] += reach[discs, texts, ways] * np.where(ways < 2, -1, 1)
-            self.xy = np.where(free[:, None], _inside(xy, radii, self.box), self.xy)
 
     def write(self, canvas: Canvas, stressed: np.ndarray) -> None:
         """Draw the tags; in gray, but for those of the `stressed` nodes."""

@@ -1,8 +1,10 @@
 """Text that shows as typed, is measured before it is drawn, and keeps to that measure at any size and dpi."""
 
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from os.path import commonprefix
 from typing import Any
 
 from matplotlib.font_manager import FontProperties
@@ -11,6 +13,9 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Bbox
 
+from bipartite_rec.plot.drawing.fonts import families_for
+
+SMALLEST_POINTS = 6.0  # what journals accept
 LINE = 1.3  # the height of a line, in font sizes
 _SLACK = 1.08  # room for hinting, which changes widths with the dpi
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -18,7 +23,7 @@ _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 def width_of(text: str, size: float, bold: bool = False) -> float:
     """The room that one line takes, in the units of `size`."""
-    font = FontProperties(size=1, weight="bold" if bold else "normal")
+    font = FontProperties(family=families_for(text), size=1, weight="bold" if bold else "normal")
     return _measure(text, font) * size * _SLACK
 
 
@@ -39,6 +44,35 @@ def shorten(text: str, room: float, size: float, bold: bool = False) -> str:
     return (words if len(words) > 0.7 * len(cut) else cut).rstrip(" .,:;-·") + "…"
 
 
+def shorten_all(names: Sequence[str], room: float, size: float, bold: bool = False) -> list[str]:
+    """Cut each name to fit `room`. Names that begin alike lose their middle, so that they stay distinct."""
+    alike = defaultdict(list)
+    for name in dict.fromkeys(names):
+        alike[shorten(name, room, size, bold)].append(name)
+    short: dict[str, str] = {}
+    for cut, group in alike.items():
+        shared = commonprefix(group)
+        # From the start of the word in which they differ, if that is near.
+        shared = re.sub(r"(?<=[\s._-])[^\s._-]{1,6}$", "", shared)
+        if len(group) == 1 or not shared:
+            short |= dict.fromkeys(group, cut)
+            continue
+        ends = [name[len(shared) :].strip() for name in group]
+        spare = room - max(width_of(end, size, bold) for end in ends)
+        start = shorten(f"{shared}…", max(spare, 0.4 * room), size, bold).rstrip(" .,:;-·…") + "…"
+        ends = shorten_all(ends, room - width_of(start, size, bold), size, bold)
+        short |= {name: start + end for name, end in zip(group, ends, strict=True)}
+    taken: set[str] = set()
+    for name, cut in sorted(short.items(), key=lambda pair: pair[0] != pair[1]):
+        number = 1
+        while cut in taken:  # in a room of a few letters, only a number can tell them apart
+            number += 1
+            cut = f"{shorten(name, room - width_of(f' {number}', size, bold), size, bold)} {number}"
+        short[name] = cut
+        taken.add(cut)
+    return [short[name] for name in names]
+
+
 def wrap(parts: list[str], room: float, size: float, bold: bool = False, joint: str = " ") -> list[str]:
     """Join `parts` into lines that fit `room`."""
     lines: list[str] = []
@@ -50,18 +84,35 @@ def wrap(parts: list[str], room: float, size: float, bold: bool = False, joint: 
     return lines
 
 
+def paragraph(text: str, room: float, size: float, most: int, bold: bool = False) -> list[str]:
+    """`text` in `most` lines at most. A run of letters that is longer than a line is broken."""
+    parts = []
+    for word in text[:5000].split():
+        while len(word) > 1 and (width := width_of(word[:200], size, bold)) > room:
+            fitting = max(int(0.9 * len(word[:200]) * room / width), 1)
+            parts.append(word[:fitting])
+            word = word[fitting:]
+        parts.append(word)
+    lines = wrap(parts, room, size, bold)
+    return (
+        lines
+        if len(lines) <= most
+        else [*lines[: most - 1], shorten(" ".join(lines[most - 1 :]), room, size, bold)]
+    )
+
+
 def in_two_lines(text: str, room: float, size: float, bold: bool = False) -> list[str]:
-    """`text` in one line if it fits `room`, else in two of like length."""
-    gaps = [place for place, letter in enumerate(text[:60]) if letter == " "]
+    """`text` in one line if it fits `room` or has no gap, else in two of like length."""
+    gaps = [place for place, letter in enumerate(text) if letter == " "]
     if not gaps or width_of(text, size, bold) <= room:
-        return [shorten(text, 1.25 * room, size, bold)]
-    gap = min(gaps, key=lambda place: abs(place - min(len(text), 54) / 2) - 6 * (text[place - 1] in ":-"))
-    return [shorten(part, 1.1 * room, size, bold) for part in (text[:gap], text[gap + 1 :])]
+        return [text]
+    gap = min(gaps, key=lambda place: abs(place - len(text) / 2) - 4 * (text[place - 1] in ":-"))
+    return [text[:gap], text[gap + 1 :]]
 
 
 def literal(text: Text) -> None:
-    """Keep Matplotlib from reading dollar signs in `text` as mathematics."""
-    text.update(_LITERAL)
+    """Show `text` as typed: in a font that has its letters, and with dollar signs that are no mathematics."""
+    text.update(_LITERAL | {"fontfamily": families_for(text.get_text())})
 
 
 class _Halo(Stroke):
@@ -81,7 +132,8 @@ class Label(Text):
     def __init__(
         self, x: float, y: float, text: str, size: float, bold: bool, halo: bool, scale: Callable[[], float]
     ) -> None:
-        super().__init__(x, y, text, fontweight="bold" if bold else "normal", **_LITERAL)
+        super().__init__(x, y, text, fontweight="bold" if bold else "normal")
+        literal(self)
         self._units, self._room = size, width_of(text, size, bold)
         self._halo, self._scale = halo, scale
         self._fitted = size * scale()
@@ -92,8 +144,9 @@ class Label(Text):
         restyled = font.get_size() / self._fitted  # someone has called set_fontsize
         self._units, self._room = self._units * restyled, self._room * restyled
         pixels = scale * self.axes.figure.dpi / 72  # type: ignore[union-attr]
+        full = self._units * scale
         for shrink in (1, 0.96, 0.92, 0.87, 0.8, 0.7):
-            font.set_size(self._units * scale * shrink)
+            font.set_size(max(full * shrink, SMALLEST_POINTS if full >= SMALLEST_POINTS else 0))
             box = super().get_window_extent(renderer)
             along, across = box.size[::-1] if self.get_rotation() else box.size
             if along <= self._room * pixels + 0.5 and across <= self._units * LINE * pixels:
@@ -103,6 +156,7 @@ class Label(Text):
     def set_text(self, s: Any) -> None:
         super().set_text(s)
         if hasattr(self, "_room"):
+            self.set_fontfamily(families_for(self.get_text()))
             self._room = width_of(self.get_text(), self._units, self.get_fontweight() == "bold")
 
     def get_window_extent(self, renderer: Any = None, dpi: float | None = None) -> Bbox:
@@ -118,3 +172,9 @@ class Label(Text):
             super().draw(renderer)
             self.set_path_effects([])
         super().draw(renderer)
+
+
+def outlined(text: Text) -> Text:
+    """Put a pale ground behind a chart's `text`, so that it reads over marks."""
+    text.set_bbox({"boxstyle": "round,pad=0.08", "facecolor": "white", "edgecolor": "none", "alpha": 0.7})
+    return text

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from numbers import Number
-from typing import Any
+from typing import Any, NamedTuple
 
 from bipartite_rec.communities import Communities
+from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.graph import Side
 from bipartite_rec.graph.titles import split_title
 
@@ -15,9 +16,31 @@ SIDES: Sides = ("users", "items")
 _CODE = re.compile(r"[\w:.-]{0,8}?\d[\da-zA-Z-]*")  # 17, u17, item_17, B00004TZY8, a UUID
 
 
+Wording = str | bool | None
+
+
+class Header(NamedTuple):
+    """The caller's title and caption: None for the figure's own, and "" for none."""
+
+    title: str | None
+    caption: str | None
+
+
+def require_header(title: Wording, caption: Wording) -> Header:
+    texts = []
+    for name, given in (("title", title), ("caption", caption)):
+        if not isinstance(given, str | bool | None):
+            raise UsageError(Argument(name, bare=True), f" must be text or False, not {given!r}.")
+        texts.append(None if given in (None, True) else one_line(given or ""))
+    return Header(*texts)
+
+
 def require_sides(sides: Any) -> None:
     if not (isinstance(sides, tuple | list) and len(sides) == 2 and all(isinstance(s, str) for s in sides)):
-        raise ValueError(f"sides must be two plural nouns, such as ('plants', 'pollinators'), not {sides!r}.")
+        raise UsageError(
+            Argument("sides", bare=True),
+            f" must be two plural nouns, such as ('plants', 'pollinators'), not {sides!r}.",
+        )
 
 
 def noun_for(side: Side, sides: Sides) -> str:
@@ -28,8 +51,19 @@ def counted(count: int, plural: str) -> str:
     """Such as "1,574 items" or "1 item"."""
     if count != 1:
         return f"{count:,} {plural}"
-    singular = plural if plural.endswith("species") else plural.replace("ities", "ity").removesuffix("s")
+    singular = (
+        plural if plural.endswith("species") else re.sub(r"(?<=it|or)ies$", "y", plural).removesuffix("s")
+    )
     return f"1 {singular}"
+
+
+def amount(value: float) -> str:
+    """A number for a key: three digits, or all of a whole part under a million."""
+    return (
+        f"{value:,.0f}"
+        if 100 <= abs(value) < 1e6
+        else f"{value:.3g}".replace("e+0", "e").replace("e-0", "e-")
+    )
 
 
 def capital(text: str) -> str:
@@ -74,7 +108,7 @@ def _plain(title: str, dated: bool = False) -> str:
 
 def community_names(communities: Communities, numbers: Iterable[int]) -> dict[int, list[str]]:
     """What to call each community: its given name, the items that most set it apart, or its number."""
-    side, given = communities.sides[-1], getattr(communities, "names", None) or {}
+    side, given = communities.sides[-1], communities.names
     names: dict[int, list[str]] = {number: [] for number in numbers}
     if has_names(side) and names.keys() - given.keys():
         best = communities.characteristic_items(4)

@@ -1,189 +1,235 @@
 """Nodes and links on a canvas: the drawing that the map and the picture of a small graph share."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
-from bipartite_rec.communities import Communities
-from bipartite_rec.plot.drawing.canvas import SOLID_MARKS, Box, Canvas
-from bipartite_rec.plot.drawing.coloring import Groups, notes_on
-from bipartite_rec.plot.drawing.palette import INK, REST, fill, quiet
-from bipartite_rec.plot.drawing.placement import Board, fit, inset, separate
-from bipartite_rec.plot.drawing.text import in_two_lines, shorten
+from bipartite_rec.plot.content.figure_data import FigureData
+from bipartite_rec.plot.content.node_style import NodeSizes
+from bipartite_rec.plot.content.shown_communities import Coloring
+from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, SOLID_MARKS, Box, Canvas
+from bipartite_rec.plot.drawing.keys import Nameplate, community_key, draw_key, marker_key
+from bipartite_rec.plot.drawing.palette import INK, PLAIN, REST, fill, quiet
+from bipartite_rec.plot.drawing.placement import LabelPlacer, fit, inset
+from bipartite_rec.plot.drawing.text import in_two_lines, shorten_all
 from bipartite_rec.plot.map.embedding import MOST_FOR_STRESS
-from bipartite_rec.plot.map.territories import Heading, Territories
+from bipartite_rec.plot.map.positions import largest_radius, nominal_box, spaced
+from bipartite_rec.plot.map.territories import TITLE, Heading, Territories
 
-_NAME_ALL_UP_TO = 60
+FEW = 60  # up to so many nodes, all are named
 _NAMED_DISTRICT = 0.025  # the share of the nodes from which a district gets a note
 _SURE_LABELS = 10
+_APART = 0.4  # how far nearest neighbors must agree for territories: 0 by luck, 1 always
 
 
 @dataclass(eq=False)
-class Scene:
-    """`nodes` are positions in `groups`; the other arrays have an entry for each of them."""
+class NodeLinkDiagram:
+    """`nodes` are positions in `data`; the other arrays have an entry for each of them."""
 
-    groups: Groups
+    data: FigureData
     nodes: np.ndarray
-    names: list[str]
+    coloring: Coloring
     popularity: np.ndarray
+    sizes: NodeSizes
     markers: np.ndarray
     links: sparse.csr_array
+    widths: np.ndarray  # of the upper triangle of `links`, around 1
     positions: np.ndarray
-    districts: Communities | None = None
-    marked: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))  # in the order of their naming
     fixed: bool = False  # whether the positions are the caller's
+    marked: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))  # in the order of their naming
 
-    @cached_property
-    def shades(self) -> np.ndarray:
-        return self.groups.shades[self.nodes]
+    def __post_init__(self) -> None:
+        self._colors = self.data.colors(self.nodes)
 
     @property
-    def numbers(self) -> list[int]:
-        """The colored communities that are here."""
-        return np.unique(self.shades[self.shades < REST]).tolist()
+    def caption(self) -> str:
+        """What sizes and colors mean."""
+        if self._colors is not None:
+            return self.sizes.caption + self._colors.caption
+        return (
+            self.sizes.caption + " Color: community." * bool(self.coloring.plates) + self.coloring.gray_note
+        )
 
     @cached_property
-    def apart(self) -> bool:
-        """Whether the communities lie in regions of their own."""
-        if len(self.nodes) < 3:
+    def has_territories(self) -> bool:
+        """Whether the communities are more than chance, and lie in regions of their own."""
+        places = self.coloring.places
+        if not self.coloring.plates or len(places) < 3 or self.data.finding.doubtful:
             return False
-        nearest = KDTree(self.positions).query(self.positions, 2)[1][:, 1]
-        return bool((self.shades[nearest] == self.shades).mean() > 0.7)
+        nearest = KDTree(self.positions).query(self.positions, min(4, len(places)))[1][:, 1:]
+        by_luck = ((np.bincount(places) / len(places)) ** 2).sum()
+        return bool((places[nearest] == places[:, None]).mean() - by_luck >= _APART * (1 - by_luck))
 
-    def has_headings(self, box: Box) -> bool:
-        """Whether communities are named on the spot, and need no key."""
-        return self.apart and len(self.nodes) > MOST_FOR_STRESS and box.width * box.height > 2.4e5
+    @cached_property
+    def _districts(self) -> np.ndarray:
+        """Each node's district on a large map, or -1 if its community has no others."""
+        districts = self.data.finding.communities.districts if self.has_territories else None  # type: ignore[union-attr]
+        if districts is None or len(self.nodes) <= MOST_FOR_STRESS:
+            return np.full(len(self.nodes), -1)
+        labels = districts.labels[self.data.in_graph(self.nodes)]
+        whole = (
+            np.bincount(districts.labels)[labels]
+            == np.bincount(self.data.finding.communities.labels)[self.coloring.labels]
+        )  # type: ignore[union-attr]
+        return np.where(whole | (self.coloring.shades == REST), -1, labels)
 
-    def radii(self, box: Box) -> np.ndarray:
-        shape = 0.12 + np.sqrt(self.popularity / max(self.popularity.max(), 1e-9))
-        radii = shape * min(np.sqrt(0.085 * box.width * box.height / (np.pi * shape @ shape)), 11)
-        radii[self.marked] = np.maximum(radii[self.marked], 3.2 if len(self.marked) > 30 else 4.2)
-        return radii
-
-    def spaced(self, box: Box, radii: np.ndarray) -> np.ndarray:
-        """The positions in `box`, with room around each disc unless they are fixed."""
+    def draw(self, canvas: Canvas, box: Box, markers: Sequence[tuple[str, str]]) -> None:
+        """Fill `box` with the diagram and its key, in which `markers` are explained as (text, marker)."""
+        nominal = nominal_box((canvas.width, canvas.height))
+        radius = largest_radius(self.sizes.relative, nominal)
+        radii = radius * self.sizes.relative
+        on_the_spot = (
+            self.has_territories and len(self.nodes) > MOST_FOR_STRESS and box.width * box.height > 2.4e5
+        )
+        key = marker_key(canvas, markers) + self.sizes.key(canvas, radius)
+        key += [] if self._colors is None else self._colors.key(canvas)
+        key += [] if on_the_spot else community_key(canvas, self.coloring.plates)
+        box = draw_key(canvas, box, key)
         if self.fixed:
-            return fit(self.positions, inset(box, 0.05 * box.width, radii.max() + 0.04 * box.height))
-        pitch = np.sqrt(box.width * box.height / len(radii))
-        inner = inset(
-            box, max(0.05 * box.width, min(0.5 * pitch, 45)), max(0.06 * box.height, min(0.45 * pitch, 38))
-        )
-        room = radii + min(0.12 * pitch, 14)
-        room[self.naming_order()[:40]] += 2
-        room[self.naming_order()[:_SURE_LABELS]] += 2
-        return separate(fit(self.positions, inner, stretch=1.7), room, inset(box, 8, 8))
-
-    def arrange(self, box: Box) -> tuple[Board, list[Heading]]:
-        """Find a place for every disc, heading and label."""
-        radii, queue = self.radii(box), self.naming_order()
-        few = len(self.nodes) <= _NAME_ALL_UP_TO
-        wanted = len(radii) if few else min(int(box.width * box.height / 6000), 15 + len(radii) // 3)
-        if len(self.marked) and not few:
-            queue = queue[: max(len(self.marked), wanted // 2)]
-        board = Board(box, self.spaced(box, radii), radii, queue[:wanted])
-        if few:
-            board.avoid(_along(board.xy, sparse.triu(self.links).tocoo(), np.linspace(0.04, 0.96, 24)))
-        sure = queue if few else queue[: min(_SURE_LABELS, wanted // 3)]
-        board.guard(np.concatenate([sure, self.marked]))
-        headings = self._headings(board) if self.has_headings(box) else []
-        size = 9.0 if few and box.width > 520 else 7.8
-        for node in queue[: 4 * wanted].tolist():
-            name = self.names[node]
-            lines = [shorten(name, 0.45 * box.width, size)] if few else in_two_lines(name, 15 * size, size)
-            if not board.tag(node, lines, size, leader=node in sure) and few:
-                board.tag(node, [shorten(name, 12 * size, 7)], 7, leader=True)
-            if len(board.tags) >= wanted:
-                break
-        if not self.fixed:
-            board.clear()
-        return board, headings
-
-    def _headings(self, board: Board) -> list[Heading]:
-        ground, names = Territories(board.box, board.xy), self.groups.names
-        notes: dict[int, str] = {}
-        if self.districts is not None and not len(self.marked):
-            large = np.flatnonzero(self.districts.sizes >= max(_NAMED_DISTRICT * len(self.nodes), 15))
-            notes = notes_on(self.districts, large.tolist())
-        homes = {district: int(self.shades[self._parts == district][0]) for district in notes}
-        divided = {shade for shade, count in Counter(homes.values()).items() if count > 1 and shade < REST}
-        headings = [
-            ground.heading(
-                board, self.shades == n, n, names[n][:2], "" if n in divided else self.groups.notes[n]
+            xy = fit(self.positions, inset(box, 0.04 * box.width, radius + 0.03 * box.height))
+        else:
+            xy = spaced(self.positions, radii, nominal) * (
+                box.width / nominal.width,
+                box.height / nominal.height,
             )
-            for n in self.numbers
-        ]
-        headings += [
-            ground.heading(board, self._parts == district, homes[district], [], note)
-            for district, note in notes.items()
-            if note and homes[district] in divided
-        ]
-        return [heading for heading in headings if heading]
-
-    @property
-    def _parts(self) -> np.ndarray:
-        """Each node's district on a large map; else its shade."""
-        return self.shades if self.districts is None else self.districts.labels
-
-    def naming_order(self) -> np.ndarray:
-        """The marked nodes, then the most popular, favoring those that lead their part of the map."""
-        order = np.argsort(-self.popularity, kind="stable")
-        ahead = pd.Series(order).groupby(self._parts[order]).cumcount().to_numpy()
-        worth = (
-            np.sqrt(self.popularity[order]) / (1 + ahead) ** 0.5 * np.where(self.shades[order] < REST, 1, 0.6)
+            xy += box[:2]
+        radii[self.marked] = np.maximum(
+            radii[self.marked], min(3.2 if len(self.marked) > 30 else 4.2, radius)
         )
-        return pd.unique(np.concatenate([self.marked, order[:5], order[np.argsort(-worth, kind="stable")]]))
 
-    def draw(self, canvas: Canvas, box: Box) -> None:
-        board, headings = self.arrange(box)
-        if self.apart:
-            self._draw_ground(canvas, box, board.xy)
-        self._draw_links(canvas, board.xy)
+        queue, wanted = self._naming_order(box)
+        placer = LabelPlacer(box, xy, radii, queue[:wanted])
+        all_sure = len(self.nodes) <= FEW or self.data.most_named is not None
+        sure = queue[: wanted if all_sure else min(_SURE_LABELS, wanted // 3)]
+        placer.guard(np.concatenate([sure, self.marked]))
+        if self.has_territories:
+            self._draw_territories(canvas, placer, on_the_spot)
+        self._place_labels(placer, queue, wanted, sure)
+        self._draw_links(canvas, xy)
+        self._draw_nodes(canvas, placer)
+
+    def _naming_order(self, box: Box) -> tuple[np.ndarray, int]:
+        """The marked nodes, then the most popular, favoring those that lead their part; and how many to name."""
+        order = np.argsort(-self.popularity, kind="stable")
+        if self.data.most_named is None:
+            parts = np.where(self._districts < 0, -1 - self.coloring.places, self._districts)
+            ahead = pd.Series(order).groupby(parts[order]).cumcount().to_numpy()
+            worth = np.sqrt(self.popularity[order] / (1 + ahead)) * np.where(
+                self.coloring.shades[order] == REST, 0.6, 1
+            )
+            order = np.concatenate([order[:5], order[np.argsort(-worth, kind="stable")]])
+        few = len(self.nodes) <= FEW
+        marked = self.marked if self.data.most_named is None else self.marked[:0]
+        order = pd.unique(np.concatenate([marked, self.data.to_name(self.nodes, order, ids_too=few)]))
+        if self.data.most_named is not None:
+            return order, self.data.most_named
+        area = box.width * box.height
+        wanted = int(
+            min(area / 900, len(order)) if few else min(max(area / 7000, 7), 15 + len(self.nodes) / 3)
+        )
+        return order[: max(len(marked), wanted // 2)] if len(marked) and not few else order, wanted
+
+    def _place_labels(self, placer: LabelPlacer, queue: np.ndarray, wanted: int, sure: np.ndarray) -> None:
+        few, width = len(self.nodes) <= FEW, placer.box.width
+        if few:
+            placer.avoid(_along(placer.xy, sparse.triu(self.links).tocoo(), np.linspace(0.04, 0.96, 24)))
+        size = 9.0 if few and width > 520 else 7.8 if width > 400 else SMALL_TYPE
+        queue = queue[: 4 * wanted]
+        names = shorten_all(self.data.names(self.nodes[queue]), min(0.4 * width, 24 * size), size)
+        for node, name in zip(queue.tolist(), names, strict=True):
+            if len(placer.tags) < wanted:
+                lines = in_two_lines(name, min(0.3 * width, (22 if few else 14) * size), size)
+                placer.tag(node, lines, size, leader=node in sure or node in self.marked[:_SURE_LABELS])
+
+    def _draw_territories(self, canvas: Canvas, placer: LabelPlacer, on_the_spot: bool) -> None:
+        xy, owners, places, plates = (
+            placer.xy,
+            np.arange(len(self.nodes)),
+            self.coloring.places,
+            self.coloring.plates,
+        )
+        if len(xy) <= FEW:
+            # Few nodes lie far apart, so the links among them count as ground too.
+            edges = sparse.triu(self.links).tocoo()
+            edges.data = edges.data * (places[edges.row] == places[edges.col])
+            edges.eliminate_zeros()
+            xy = np.vstack([xy, _along(xy, edges, np.array([1 / 3, 2 / 3]))])
+            owners = np.concatenate([owners, edges.row, edges.row])
+        ground, least = Territories(placer.box, xy), 1 if len(self.nodes) <= MOST_FOR_STRESS else 4
+        districts, counts = np.unique(self._districts[self._districts >= 0], return_counts=True)
+        for place, plate in enumerate(plates):
+            ground.draw(canvas, places[owners] == place, fill(plate.shade, 0.1), least)
+        large = districts[counts >= max(_NAMED_DISTRICT * len(self.nodes), 15)].tolist()
+        shades = {district: self.coloring.shades[self._districts == district][0] for district in large}
+        for district in large:
+            ground.draw(canvas, self._districts == district, fill(shades[district], 0.1), 10)
+
+        headings = []
+        if on_the_spot:
+            names = iter(
+                shorten_all([name for plate in plates for name in plate.names[:2]], 165, TITLE, True)
+            )
+            plates = [plate._replace(names=[next(names) for _ in plate.names[:2]]) for plate in plates]
+        elif len(self.nodes) > MOST_FOR_STRESS or self._colors is not None:
+            plates = [plate._replace(names=[], note="") for plate in plates]
+        else:
+            plates = []
+        headings = [(Heading(plate), places[owners] == place) for place, plate in enumerate(plates)]
+        if on_the_spot and large and not len(self.marked):
+            notes = self.data.finding.communities.districts.notes  # type: ignore[union-attr]
+            headings += [
+                (
+                    Heading(Nameplate(district, shades[district], [], notes[district]), True),
+                    self._districts == district,
+                )
+                for district in large
+                if notes[district]
+            ]
+        for heading, members in headings:
+            if spot := ground.spot_for(placer, members, heading.size):
+                heading.write(canvas, spot)
+
+    def _draw_nodes(self, canvas: Canvas, placer: LabelPlacer) -> None:
         ringed = np.zeros(len(self.nodes), bool)
-        ringed[self.marked if len(self.marked) else [tag.node for tag in board.tags]] = True
-        plain = quiet(self.shades, 0.55 if len(self.marked) else 1)
+        ringed[self.marked if len(self.marked) else [tag.node for tag in placer.tags]] = True
+        full = fill(self.coloring.shades) if self._colors is None else self._colors.rgba
+        plain = quiet(self.coloring.shades) if self._colors is None else full.copy()
+        plain[:, 3] *= 0.55 if len(self.marked) else 1
+        xy, radii = placer.xy, placer.radii
         for marker in np.unique(self.markers):
             if (own := ~ringed & (self.markers == marker)).any():
-                canvas.marks(board.xy[own], board.radii[own], plain[own], marker)
-            if (own := ringed & (self.markers == marker)).any():
-                colors = INK if marker in SOLID_MARKS else fill(self.shades[own])
                 canvas.marks(
-                    board.xy[own], board.radii[own], colors, marker, zorder=5, edgecolors=INK, linewidths=0.8
+                    xy[own], radii[own], plain[own], marker, linewidths=np.minimum(0.15 * radii[own], 0.4)
                 )
-        board.write(canvas, ringed)
-        for heading in headings:
-            heading.write(canvas)
-
-    def _draw_ground(self, canvas: Canvas, box: Box, xy: np.ndarray) -> None:
-        owners = np.arange(len(xy))
-        if len(xy) <= _NAME_ALL_UP_TO:
-            # Few nodes lie far apart, so the shortest links between them count as ground too.
-            same = self.shades[:, None] == self.shades
-            tree = minimum_spanning_tree(cdist(xy, xy) * same).tocoo()
-            xy = np.vstack([xy, _along(xy, tree, np.array([1 / 3, 2 / 3]))])
-            owners = np.concatenate([owners, tree.row, tree.row])
-        Territories(box, xy).draw(canvas, self._parts[owners], self.shades[owners])
+            if (own := ringed & (self.markers == marker)).any():
+                colors, rims = (
+                    INK if marker in SOLID_MARKS else full[own],
+                    np.clip(0.2 * radii[own], 0.5, 0.8),
+                )
+                canvas.marks(xy[own], radii[own], colors, marker, zorder=5, edgecolors=INK, linewidths=rims)
+        placer.write(canvas, ringed)
 
     def _draw_links(self, canvas: Canvas, xy: np.ndarray) -> None:
         edges = sparse.triu(self.links, 1).tocoo()
         if not edges.nnz:
             return
         ends = np.stack([xy[edges.row], xy[edges.col]], axis=1)
-        shades = self.shades[edges.row]
-        inside = (shades == self.shades[edges.col]) & (shades < REST)
-        boldness = float(np.clip(12 / np.sqrt(edges.nnz), 0.3, 1))
-        widths = 1.3 * boldness * np.clip(edges.data / np.median(edges.data), 0.5, 2)
+        shades, labels = self.coloring.shades[edges.row], self.coloring.labels
+        inside = (labels[edges.row] == labels[edges.col]) & (shades != REST) & (shades != PLAIN)
+        boldness, scale = float(np.clip(12 / np.sqrt(edges.nnz), 0.3, 1)), min(canvas.width / 560, 1) ** 0.7
+        widths = 1.3 * boldness * scale * self.widths
         strength = (0.12 + 0.5 * boldness) * (0.6 if len(self.marked) else 1)
         # Long links would otherwise take most of the ink.
-        strength *= np.minimum(1, 500 * boldness**2 / (np.hypot(*(ends[:, 0] - ends[:, 1]).T) + 1)) ** 0.6
+        strength *= (
+            np.minimum(1, 500 * scale * boldness**2 / (np.hypot(*(ends[:, 0] - ends[:, 1]).T) + 1)) ** 0.6
+        )
         gray = np.column_stack([np.full((edges.nnz, 3), 0.55), 0.8 * strength])
-        canvas.strokes(ends[~inside], gray[~inside], 0.8 * widths[~inside])
+        canvas.strokes(ends[~inside], gray[~inside], widths[~inside])
         canvas.strokes(ends[inside], fill(shades[inside], strength[inside]), widths[inside], zorder=3)
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.recommenders import GRM, Diffusion, Recommender, RP3Beta
+from bipartite_rec.recommenders import Recommender
 
 
 class Paths(NamedTuple):
@@ -32,18 +32,13 @@ def paths_of(model: Recommender, user: Any, item: Any, most: int) -> Paths:
     sources = (B.user_side if by_users else B.item_side).locate_all(adding["source"])
     shares = adding["contribution"].to_numpy() / (adding["contribution"].sum() or 1)
 
-    A = B.weighted(model.weight)
-    holders = A[:, [item]].toarray()[:, 0]
-    # Popularity takes no notice of what the user has.
-    own = np.empty(0, np.intp) if isinstance(model, GRM) else A[[user]].indices
+    A, relay = B.weighted(model.weight), model._relay(item)
     if by_users:
-        others, routes = own, A[sources][:, own]
+        others = A[[user]].indices if model.personal else np.empty(0, np.intp)
+        routes = A[sources][:, others]
     else:
-        others = np.flatnonzero(holders)
-        passed_on = holders[others] / A[others].sum(axis=1) ** (
-            model.alpha if isinstance(model, RP3Beta) else 1
-        )
-        routes = (A[others][:, sources].T * passed_on).tocsr()
+        others = relay.users
+        routes = (A[others][:, sources].T * relay.shares).tocsr()
     followed = np.flatnonzero(np.diff(routes.indptr))[:most]
     flows = routes[followed].toarray()
     flows *= (shares[followed] / flows.sum(axis=1))[:, None]
@@ -51,6 +46,4 @@ def paths_of(model: Recommender, user: Any, item: Any, most: int) -> Paths:
         (others, sources[followed], flows.T) if by_users else (sources[followed], others, flows)
     )
     score, against = float(table["contribution"].sum()), len(table) - len(adding)
-    return Paths(
-        user, item, score, items, users, flows, by_users, len(adding), against, isinstance(model, Diffusion)
-    )
+    return Paths(user, item, score, items, users, flows, by_users, len(adding), against, relay.exact)

@@ -1,0 +1,201 @@
+"""What tells a reader the meaning of a color, a size or a marker."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, SOLID_MARKS, Box, Canvas, rectangle
+from bipartite_rec.plot.drawing.palette import INK, MUTED, REST, fill, ink, is_light
+from bipartite_rec.plot.drawing.text import LINE, shorten, shorten_all, width_of, wrap
+
+BADGE = 6.0  # half the height of a community's number on its color
+_TYPE, _HEAD = 8.0, 9.5
+_GAP, _ROW = 10.0, 13.5
+
+
+class KeyItem(NamedTuple):
+    """A piece of a key, which draws itself from its left end and its middle height."""
+
+    width: float
+    draw: Callable[[float, float], None]
+    height: float = _ROW
+
+
+class Nameplate(NamedTuple):
+    """How a figure presents one community."""
+
+    number: int
+    shade: int
+    names: list[str]
+    note: str
+
+
+def draw_key(canvas: Canvas, box: Box, items: Sequence[KeyItem]) -> Box:
+    """Set `items` in rows along the bottom of `box`, and return the room above."""
+    rows: list[list[KeyItem]] = []
+    for item in items:
+        if not rows or sum(other.width + _GAP for other in rows[-1]) + item.width > box.width + 1e-6:
+            rows.append([])
+        rows[-1].append(item)
+    bottom = box.bottom
+    for row in reversed(rows):
+        x, height = box.left, max(item.height for item in row)
+        for item in row:
+            item.draw(x, bottom - height / 2)
+            x += item.width + _GAP
+        bottom -= height
+    return box._replace(bottom=bottom - 4 * bool(rows))
+
+
+def _type_on(canvas: Canvas) -> float:
+    return SMALL_TYPE if canvas.narrow else _TYPE
+
+
+def _named(
+    canvas: Canvas,
+    texts: Sequence[str],
+    indents: Sequence[float],
+    symbol: Callable[[int, float, float], None],
+) -> list[KeyItem]:
+    """A symbol and a text for each entry: in one row if they fit, else in columns of one width."""
+    size, room = _type_on(canvas), canvas.width - 12
+    widths = [indent + width_of(text, size) for indent, text in zip(indents, texts, strict=True)]
+    if sum(widths) + _GAP * (len(widths) - 1) > room:
+        most_rows = 2 if canvas.height < 200 else 3
+        across = max(int((room + _GAP) // (min(max(widths), 230) + _GAP)), -(-len(texts) // most_rows))
+        widths = [(room + _GAP) / across - _GAP] * len(texts)
+        texts = shorten_all(texts, widths[0] - max(indents), size)
+
+    def item(place: int) -> KeyItem:
+        def draw(x: float, y: float) -> None:
+            symbol(place, x, y)
+            canvas.text(x + indents[place], y, texts[place], size)
+
+        return KeyItem(widths[place], draw)
+
+    return [item(place) for place in range(len(texts))]
+
+
+def marker_key(canvas: Canvas, entries: Sequence[tuple[str, str]]) -> list[KeyItem]:
+    """Explain markers, given as (text, marker)."""
+
+    def symbol(place: int, x: float, y: float) -> None:
+        color = INK if (marker := entries[place][1]) in SOLID_MARKS else "white"
+        canvas.marks([x + 4.5, y], 3.6, color, marker, zorder=9, edgecolors=INK, linewidths=0.8)
+
+    return _named(canvas, [text for text, _ in entries], [12] * len(entries), symbol)
+
+
+def category_key(canvas: Canvas, names: Sequence[str], shades: Sequence[int]) -> list[KeyItem]:
+    def symbol(place: int, x: float, y: float) -> None:
+        canvas.marks([x + 4, y], 4, [fill(shades[place])], zorder=9, linewidths=0)
+
+    return _named(canvas, names, [11] * len(names), symbol)
+
+
+def community_key(canvas: Canvas, plates: Sequence[Nameplate]) -> list[KeyItem]:
+    """Each community's number and names. Where they have no names, the numbers stand alone."""
+    texts = [" · ".join(plate.names[: 1 if canvas.narrow or len(plates) > 6 else 2]) for plate in plates]
+    if all(text == f"Community {plate.number}" for text, plate in zip(texts, plates, strict=True)):
+        texts = [""] * len(plates)
+
+    def symbol(place: int, x: float, y: float) -> None:
+        badge(canvas, x, y, plates[place])
+
+    indents = [badge_width(plate) + 3 * bool(text) for plate, text in zip(plates, texts, strict=True)]
+    items = _named(canvas, texts, indents, symbol)
+    return items if any(texts) or not plates else [_word(canvas, "Community"), *items]
+
+
+def _word(canvas: Canvas, text: str) -> KeyItem:
+    size = _type_on(canvas)
+    return KeyItem(width_of(text, size), lambda x, y: canvas.text(x, y, text, size))
+
+
+def color_bar(canvas: Canvas, name: str, colors: np.ndarray, ticks: Sequence[str]) -> KeyItem:
+    """A strip of `colors`, with `ticks` under its start, its middle and its end."""
+    size = _type_on(canvas)
+    name = shorten(name, 0.25 * canvas.width, size)
+    indent = width_of(name, size) + 5 * bool(name)
+    length = max(3.2 * max(width_of(tick, SMALL_TYPE) for tick in ticks) + 8, 80 if canvas.narrow else 150)
+
+    def draw(x: float, y: float) -> None:
+        canvas.lines(x, y - 11, [name] if name else [], size)
+        edges = x + indent + np.linspace(0, length, len(colors) + 1)
+        # Each reaches to the end, under the next, so that no seam shows between them.
+        canvas.shapes([rectangle(left, y - 9, edges[-1], y - 2) for left in edges[:-1]], colors, zorder=9)
+        for tick, share, align in zip(ticks, (0, 0.5, 1), ("left", "center", "right"), strict=True):
+            canvas.text(x + indent + share * length, y + 4.5, tick, SMALL_TYPE, ha=align, color=MUTED)
+
+    return KeyItem(indent + length, draw, 22)
+
+
+def size_key(canvas: Canvas, name: str, ticks: Sequence[str], radii: np.ndarray) -> KeyItem:
+    size = _type_on(canvas)
+    name = shorten(name, 0.25 * canvas.width, size)
+    steps = [2 * radius + width_of(tick, SMALL_TYPE) + 7 for tick, radius in zip(ticks, radii, strict=True)]
+    starts = width_of(name, size) + 5 * bool(name) + np.cumsum([0, *steps])
+
+    def draw(x: float, y: float) -> None:
+        canvas.lines(x, y - size * LINE / 2, [name] if name else [], size)
+        for tick, radius, start in zip(ticks, radii, x + starts, strict=False):
+            canvas.marks([start + radius, y], radius, "white", zorder=9, edgecolors=MUTED, linewidths=0.6)
+            canvas.text(start + 2 * radius + 2.5, y, tick, SMALL_TYPE, color=MUTED)
+
+    return KeyItem(starts[-1] - 4, draw, max(2 * radii.max() + 2, _ROW))
+
+
+def badge_width(plate: Nameplate) -> float:
+    return max(2 * BADGE, width_of(str(plate.number), SMALL_TYPE, True) + 3)
+
+
+def badge(canvas: Canvas, left: float, y: float, plate: Nameplate) -> None:
+    """Draw a community's number on its color, so that color is never the only cue."""
+    right = left + badge_width(plate)
+    canvas.shapes([rectangle(left, y - BADGE + 0.5, right, y + BADGE - 0.5)], [fill(plate.shade)], zorder=9)
+    color = INK if is_light(plate.shade) else "white"
+    canvas.text(
+        (left + right) / 2, y + 0.3, str(plate.number), SMALL_TYPE, bold=True, ha="center", color=color
+    )
+
+
+def card_width(plates: Sequence[Nameplate]) -> float:
+    """The room in which every card has two names in its first line."""
+    return 20 + max([175, *(width_of(" · ".join(plate.names[:2]), _HEAD, True) for plate in plates)])
+
+
+def cards(
+    canvas: Canvas, boxes: Sequence[Box], plates: Sequence[Nameplate], figures: Sequence[str]
+) -> list[float]:
+    """Name each community in as many lines as its box holds, and return the level of each first line."""
+    indent = max(map(badge_width, plates)) + 4
+    room, head, body = boxes[0].width - indent, SMALL_TYPE if canvas.narrow else _HEAD, _type_on(canvas)
+    taken = [1 + (width_of(" · ".join(plate.names[:2]), head, True) <= room) for plate in plates]
+    heads = [" · ".join(plate.names[:count]) for plate, count in zip(plates, taken, strict=True)]
+    levels = []
+    for box, plate, numbers, count, first in zip(
+        boxes, plates, figures, taken, shorten_all(heads, room, head, True), strict=True
+    ):
+        more = [name for name in plate.names[count:] if width_of(name, body) <= room]
+        more = wrap(more, room, body, joint=" · ")
+        # By their worth, since a low box drops the last. A fact is dropped whole, never cut.
+        lines: list[tuple[int, str, Any]] = [(3, _whole_facts(numbers, room, body), MUTED)]
+        lines += [(0, line, INK) for line in more[:1]] + [(2, _whole_facts(plate.note, room, body), MUTED)]
+        lines += [(1, line, INK) for line in more[1:2]]
+        lines = sorted([line for line in lines if line[1]][: max(int((box.height / LINE - head) / body), 0)])
+        y = (box.top + box.bottom - LINE * (head + body * len(lines))) / 2
+        levels.append(y + head * LINE / 2)
+        if plate.shade != REST:
+            badge(canvas, box.left, levels[-1], plate)
+        y = canvas.lines(box.left + indent, y, [first], head, bold=True, color=ink(plate.shade))
+        for _, line, color in lines:
+            y = canvas.lines(box.left + indent, y, [line], body, color=color)
+    return levels
+
+
+def _whole_facts(text: str, room: float, size: float) -> str:
+    facts = text.split(" · ")
+    while facts and width_of(" · ".join(facts), size) > room:
+        facts.pop()
+    return " · ".join(facts)

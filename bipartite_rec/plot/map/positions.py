@@ -1,0 +1,66 @@
+"""Where a map's discs go on a sheet: from the links and the discs' sizes, and from nothing else."""
+
+import numpy as np
+from scipy import sparse
+
+from bipartite_rec.plot.drawing.canvas import Box, Size
+from bipartite_rec.plot.drawing.placement import fit, inset, separate
+from bipartite_rec.plot.map.embedding import MOST_FOR_STRESS
+
+_INKED = 0.075  # the share of a map that its discs cover
+_ROOM_TO_NAME = 40  # the largest discs, which will want labels
+
+
+def nominal_box(size: Size) -> Box:
+    """What a usual header and key leave of a sheet. The actual ones, which depend on the colors, move no disc."""
+    return Box(0, 0, size[0] - 12, max(size[1] - (75 if size[0] < 400 else 58), 0.4 * size[1]))
+
+
+def largest_radius(relative: np.ndarray, box: Box) -> float:
+    area = box.width * box.height
+    return float(min(np.sqrt(_INKED * area / (np.pi * relative @ relative)), 11, np.sqrt(area) / 32))
+
+
+def spaced(xy: np.ndarray, radii: np.ndarray, box: Box) -> np.ndarray:
+    """Fill `box` with the points, and leave room around each disc."""
+    if len(xy) > MOST_FOR_STRESS:
+        xy = _evened(xy)
+    pitch = np.sqrt(box.width * box.height / len(radii))
+    inner = inset(
+        box, max(0.03 * box.width, min(0.5 * pitch, 45)), max(0.04 * box.height, min(0.45 * pitch, 38))
+    )
+    room = radii + min(0.1 * pitch, 14)
+    room[np.argsort(-radii, kind="stable")[:_ROOM_TO_NAME]] += 0.1 * min(pitch, 25)
+    return separate(fit(xy, inner, stretch=1.7), room, inset(box, 0.01 * box.width, 0.01 * box.width))
+
+
+def _evened(xy: np.ndarray) -> np.ndarray:
+    """Turn the points to fill a wide rectangle best, and draw in those that stray."""
+    turns = np.exp(1j * np.linspace(0, np.pi / 2, 18, endpoint=False))[:, None] * (xy @ [1, 1j])
+    spans = [np.diff(np.quantile(part, [0.01, 0.99], axis=1), axis=0)[0] for part in (turns.real, turns.imag)]
+    best = (spans[0] * spans[1]).argmin()
+    xy = np.column_stack([turns[best].real, turns[best].imag])
+    xy = xy if spans[0][best] >= spans[1][best] else xy[:, ::-1]
+    evenly = (xy.argsort(axis=0).argsort(axis=0) / len(xy) - 0.5) * np.sqrt(12) * xy.std(axis=0)
+    return (xy + evenly) / 2
+
+
+def beside_neighbors(xy: np.ndarray, weights: sparse.csr_array, seed: int) -> np.ndarray:
+    """Put each node whose position is NaN beside its closest placed neighbor, or on the rim if it has none."""
+    xy, rng = xy.copy(), np.random.default_rng(seed)
+    low, high = np.nanmin(xy, axis=0), np.nanmax(xy, axis=0)
+    span = float((high - low).max()) or 1.0
+    while True:
+        waiting, placed = np.flatnonzero(np.isnan(xy[:, 0])), np.flatnonzero(~np.isnan(xy[:, 0]))
+        ties = weights[waiting][:, placed]
+        if not (reached := np.diff(ties.indptr) > 0).any():
+            break
+        turns = rng.uniform(0, 2 * np.pi, reached.sum())
+        steps = (
+            span * rng.uniform(0.005, 0.02, (len(turns), 1)) * np.column_stack([np.cos(turns), np.sin(turns)])
+        )
+        xy[waiting[reached]] = xy[placed[ties[reached].argmax(axis=1)]] + steps
+    turns = np.linspace(0, 2 * np.pi, len(waiting), endpoint=False)
+    rim = np.maximum(high - low, 0.1 * span) / 2 * np.column_stack([np.cos(turns), np.sin(turns)])
+    xy[waiting] = (low + high) / 2 + rim
+    return xy

@@ -1,0 +1,281 @@
+"""How nodes pass from the communities of one partition to those of the next."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from bipartite_rec.communities import Communities, Partition, as_communities
+from bipartite_rec.errors import DataError, require_count
+from bipartite_rec.graph.side import id_index
+from bipartite_rec.plot.content.shown_communities import own_labels
+from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, rectangle, ribbon
+from bipartite_rec.plot.drawing.palette import MUTED, REST, fill, ink, shades_for
+from bipartite_rec.plot.drawing.text import LINE, shorten_all, width_of
+from bipartite_rec.plot.drawing.wording import Wording, community_names, counted, one_line, require_header
+
+Partitions = Iterable[Partition] | Mapping[Any, Partition] | pd.DataFrame
+
+_MOST_COLUMNS = 200
+_THINNEST = 2.5  # a community that would be drawn thinner is pooled with its like
+
+
+class Step(NamedTuple):
+    """One partition: its heading, each node's community by number, and any Communities that names those."""
+
+    heading: str
+    numbers: pd.Series
+    described: Communities | None = None
+
+
+class Column(NamedTuple):
+    """The bars of a step, from the top. A bar may pool several communities."""
+
+    bars: pd.DataFrame  # number, shade, size, communities
+    places: pd.Series  # each node's bar
+
+
+def alluvial(
+    partitions: Partitions,
+    *,
+    labels: bool | int | None = None,
+    title: Wording = None,
+    caption: Wording = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a column of communities for each partition, and ribbons for the nodes that pass between them.
+
+    Parameters
+    ----------
+    partitions
+        The levels from `hierarchy`, any list of partitions, a dict of them by heading, or the table
+        from `track`, whose communities keep their colors.
+    labels
+        False, or how many communities to name in each column.
+    title, caption, ax
+        As for `projection`.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> G = br.datasets.southern_women()
+    >>> ax = br.plot.alluvial({"Leiden": br.leiden(G), "BSSCD": br.bsscd(G)})
+    >>> {"Leiden", "BSSCD"} <= {text.get_text() for text in ax.texts}
+    True
+    """
+    header, tracked = require_header(title, caption), isinstance(partitions, pd.DataFrame)
+    most = None if labels is None or labels is True else require_count("labels", labels or 0, 0)
+    steps = _periods(partitions) if tracked else _listed(partitions)
+    if len(steps) > _MOST_COLUMNS:
+        raise DataError(
+            f"{len(steps):,} partitions are too many to draw: the limit is {_MOST_COLUMNS}. Take fewer, or longer periods."
+        )
+    canvas = Canvas(ax, (760, 520) if steps else (440, 60))
+    if not steps:
+        canvas.header(
+            header,
+            "No communities",
+            "There is no partition to draw. A hierarchy is empty where nothing beats chance.",
+        )
+        return canvas.ax
+    nested = not tracked and len(steps) > 1 and all(_nests(b.numbers, a.numbers) for a, b in pairwise(steps))
+    if nested and not isinstance(partitions, Mapping):
+        steps = [step._replace(heading=f"Level {level}") for level, step in enumerate(steps, 1)]
+    text = "Height: number of nodes. "
+    if tracked:
+        default, text = (
+            "Communities over time",
+            text + "A community keeps its color; ribbons are the nodes of both periods.",
+        )
+    else:
+        default = "Communities within communities" if nested else "Partitions compared"
+        text += "Color: the first column's community" + (
+            "." if nested else " that most of a bar's nodes are in."
+        )
+    box = canvas.header(
+        header, default, text, "Gray: smaller communities and lone nodes. Thin bars of one color are pooled."
+    )
+    box = box._replace(top=box.top + 14)
+    tallest = max(len(step.numbers) for step in steps)
+    columns = _columns(steps, tracked, _THINNEST * tallest / box.height)
+    _draw(canvas, box, steps, columns, tracked, most)
+    return canvas.ax
+
+
+def _periods(table: Any) -> list[Step]:
+    if lacking := {"period", "node", "community"} - set(table.columns):
+        raise DataError(
+            f"The table lacks the column {min(lacking)!r}. Pass what track returned, or a list of partitions."
+        )
+    if table.duplicated(["period", "node"]).any():
+        raise DataError("The table has a node twice in one period. Put each node in one community.")
+    periods = list(table.groupby("period", observed=True))
+    headings = pd.Index([period for period, _ in periods]).astype(str)
+    return [
+        Step(one_line(heading), pd.Series(rows["community"].to_numpy(np.int64), id_index(rows["node"])))
+        for heading, (_, rows) in zip(headings, periods, strict=True)
+    ]
+
+
+def _listed(partitions: Any) -> list[Step]:
+    if isinstance(partitions, Communities | str) or not isinstance(partitions, Iterable):
+        raise TypeError(
+            f"Expected a list of partitions or the table from track, not {type(partitions).__name__}."
+        )
+    named = (
+        partitions.items()
+        if isinstance(partitions, Mapping)
+        else ((f"Partition {n}", p) for n, p in enumerate(partitions, 1))
+    )
+    steps = []
+    for heading, partition in named:
+        given = as_communities(partition)
+        numbers, names = own_labels(partition, given)
+        linked = given.degrees != 0
+        nodes = pd.Series(
+            (given.labels if numbers is None else numbers[given.labels])[linked],
+            id_index(given.nodes)[linked],
+        )
+        described = replace(given, names=names) if names else given if given.modularity_kind else None
+        steps.append(Step(one_line(heading), nodes, described))
+    return steps
+
+
+def _nests(fine: pd.Series, broad: pd.Series) -> bool:
+    parents = broad.reindex(fine.index)
+    return bool(parents.notna().all() and (parents.groupby(fine.to_numpy()).nunique() == 1).all())
+
+
+def _columns(steps: list[Step], tracked: bool, least: float) -> list[Column]:
+    """Color, pool and order each step's communities, those of one color together and near their sources."""
+    sizes = pd.concat([step.numbers.value_counts() for step in (steps if tracked else steps[:1])])
+    totals = sizes[sizes > 1].groupby(level=0).sum().sort_values(ascending=False, kind="stable")
+    shades = shades_for(totals.index[: 3 * REST if tracked else REST].tolist(), lasting=tracked)
+    rank = {shade: place for place, shade in enumerate([*shades.values(), REST])}
+    first = steps[0].numbers.map(shades).fillna(REST)
+    columns: list[Column] = []
+    for _, numbers, _ in steps:
+        nodes = pd.DataFrame({"number": numbers})
+        nodes["source"] = columns[-1].places.reindex(numbers.index) if columns and not tracked else 0.0
+        nodes["shade"] = numbers.map(shades).fillna(REST) if tracked else first.reindex(numbers.index)
+        usual = (
+            nodes[["number", "shade"]]
+            .value_counts()
+            .reset_index()
+            .drop_duplicates("number")
+            .set_index("number")["shade"]
+        )
+        bars = nodes.groupby("number").agg(size=("number", "size"), source=("source", "mean"))
+        bars["shade"] = usual.reindex(bars.index).fillna(REST).astype(int)
+        pooled = (bars["size"] < least) | (bars["shade"] == REST)
+        pooled &= pooled.groupby(bars["shade"]).transform("sum") > 1
+        bars["bar"] = np.where(pooled, -1 - bars["shade"], np.arange(len(bars)))
+        merged = (
+            bars.reset_index()
+            .groupby("bar")
+            .agg(
+                number=("number", "first"),
+                shade=("shade", "first"),
+                size=("size", "sum"),
+                source=("source", "mean"),
+                communities=("size", "size"),
+            )
+        )
+        order = np.lexsort(
+            (-merged["size"], merged["source"], merged["communities"] > 1, merged["shade"].map(rank))
+        )
+        merged = merged.iloc[order]
+        places = pd.Series(merged.index.get_indexer(bars["bar"]), bars.index)
+        columns.append(Column(merged.reset_index(drop=True), numbers.map(places)))
+    return columns
+
+
+def _draw(
+    canvas: Canvas, box: Box, steps: list[Step], columns: list[Column], tracked: bool, most: int | None
+) -> None:
+    size, count = SMALL_TYPE if canvas.narrow else 8.5, len(columns)
+    gap = min(5, 0.25 * box.height / max(len(bars) for bars, _ in columns))
+    unit = min((box.height - gap * (len(bars) - 1)) / max(bars["size"].sum(), 1) for bars, _ in columns)
+    margin = (
+        34 if tracked else min(box.width / count, 0.36 * box.width, 200) if count > 1 else 0.9 * box.width
+    )
+    xs = np.linspace(box.left, box.right - margin, count) if count > 1 else np.array([box.left])
+    pitch = xs[1] - xs[0] if count > 1 else margin
+    thickness = min(9, 0.3 * pitch)
+    tops = []
+    for x, (bars, _) in zip(xs, columns, strict=True):
+        heights = bars["size"].to_numpy() * unit
+        own = np.cumsum(heights + gap) - heights - gap
+        tops.append(own + box.top + (box.height - heights.sum() - gap * (len(bars) - 1)) / 2)
+        outlines = [
+            rectangle(x, top, x + thickness, top + height)
+            for top, height in zip(tops[-1], heights, strict=True)
+        ]
+        canvas.shapes(outlines, fill(bars["shade"].to_numpy()), zorder=3)
+
+    for step, (before, after) in enumerate(pairwise(columns)):
+        shared = np.zeros((len(before.bars), len(after.bars)))
+        targets = after.places.reindex(before.places.index).dropna()
+        np.add.at(shared, (before.places.reindex(targets.index).to_numpy(), targets.to_numpy(int)), unit)
+        leaving = tops[step][:, None] + shared.cumsum(axis=1) - shared
+        arriving = tops[step + 1] + shared.cumsum(axis=0) - shared
+        pairs = np.argwhere(shared)
+        outlines = [
+            ribbon(xs[step] + thickness, leaving[a, b], xs[step + 1], arriving[a, b], shared[a, b])
+            for a, b in pairs
+        ]
+        canvas.shapes(outlines, fill(before.bars["shade"].to_numpy()[pairs[:, 0]], 0.33))
+
+    rooms = [*[pitch] * (count - 1), margin]
+    headings = [step.heading for step in steps]
+    if tracked:
+        widest = max(width_of(heading, size, True) for heading in headings)
+        every = int(np.ceil((widest + 8) / pitch))
+        headings = [h * (n % every == 0 and xs[n] + widest <= box.right) for n, h in enumerate(headings)]
+        # The last one ends at the edge, if the one before leaves it room.
+        if (
+            count > 1
+            and not headings[-1]
+            and max(x for x, h in zip(xs, headings, strict=True) if h) + 2 * widest + 8 < box.right
+        ):
+            canvas.text(box.right, box.top - 9, steps[-1].heading, size, bold=True, ha="right", color=MUTED)
+    else:
+        headings = shorten_all(headings, min(rooms) - 3, size, True)
+    for x, room, heading, step, (bars, _), own in zip(xs, rooms, headings, steps, columns, tops, strict=True):
+        if heading:
+            canvas.text(x, box.top - 9, heading, size, bold=True, color=MUTED)
+        bars = bars.assign(middle=own + bars["size"] * unit / 2)
+        if heading or pitch >= 30:
+            _write_names(canvas, x + thickness + 2.5, room - thickness - 5, bars, step, unit, size, most)
+
+
+def _write_names(
+    canvas: Canvas,
+    x: float,
+    room: float,
+    bars: pd.DataFrame,
+    step: Step,
+    unit: float,
+    size: float,
+    most: int | None,
+) -> None:
+    """Name the largest bars that lie clear of each other."""
+    kept: list[Any] = []
+    for bar in bars.sort_values("size", ascending=False, kind="stable").itertuples():
+        clear = all(abs(bar.middle - other.middle) >= size * LINE for other in kept)
+        if clear and bar.size * unit > 0.4 * size and len(kept) != most:
+            kept.append(bar)
+    numbers = [bar.number for bar in kept if bar.communities == 1]
+    names = community_names(step.described, numbers) if step.described is not None and room > 45 else {}
+    texts = []
+    for bar in kept:
+        name = names.get(bar.number, [""])[0]
+        own = f"{bar.number} {name}" if name not in ("", f"Community {bar.number}") else str(bar.number)
+        texts.append(own if bar.communities == 1 else counted(bar.communities, "others"))
+    for bar, text, short in zip(kept, texts, shorten_all(texts, max(room, 2.5 * size), size), strict=True):
+        if text == short or (bar.communities == 1 and " " in short):
+            canvas.text(x, bar.middle, short, size, halo=True, color=ink(bar.shade))
