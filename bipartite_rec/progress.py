@@ -14,7 +14,8 @@ def progress_bar(label: str, total: int | None = None) -> Any:
     from tqdm import tqdm
 
     # Jupyter paints standard error red, and keeps the paint after a bar has been wiped.
-    file = sys.stdout if type(sys.stderr).__module__.startswith("ipykernel") else sys.stderr
+    in_notebook = all(type(out).__module__.startswith("ipykernel") for out in (sys.stdout, sys.stderr))
+    file = sys.stdout if in_notebook else sys.stderr
     hidden = not settings.progress or file is None
     return tqdm(
         desc=label, total=total, file=file, delay=QUIET_SECONDS, miniters=1, leave=False, disable=hidden

@@ -33,6 +33,9 @@ def each_result(
 
     Ctrl-C waits for the blocks that are under way, so each should take well under a second.
     """
+    if executor is None and len(blocks) == 1:  # One user's list: setting up a bar would show in its time.
+        yield task(payload, blocks[0])
+        return
     running = (
         _on_threads(task, payload, blocks)
         if executor is None

@@ -121,3 +121,15 @@ def test_a_scheduler_without_workers_says_so(B, monkeypatch, caplog):
     with local_client(0) as client, pytest.raises(TimeoutError, match="has no workers"):
         br.NBI().fit(B).recommend_all(executor=client)
     assert "Waiting" in caplog.text
+
+
+def test_an_outside_model_ranks_on_the_cluster_as_on_threads(client, B):
+    class Shared:
+        def fit(self, B):
+            self.A = B.matrix
+
+        def score_users(self, rows):
+            return (self.A[rows] @ self.A.T @ self.A).toarray()
+
+    ours, theirs = (br.evaluate(Shared(), *br.split(B), executor=on).ranks for on in (None, client))
+    pd.testing.assert_frame_equal(ours, theirs)
