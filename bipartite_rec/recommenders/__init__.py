@@ -2,6 +2,7 @@
 
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.diffusion import NBI, Diffusion, HeatS, Hybrid, RP3Beta
+from bipartite_rec.recommenders.forecast import Forecast
 from bipartite_rec.recommenders.graph_filter import GraphFilter
 from bipartite_rec.recommenders.neighborhoods import CF
 from bipartite_rec.recommenders.pagerank import PageRank
@@ -16,6 +17,7 @@ __all__ = [
     "NBI",
     "RACD",
     "Diffusion",
+    "Forecast",
     "GraphFilter",
     "HeatS",
     "Hybrid",

@@ -1,41 +1,45 @@
-"""A polynomial and low-rank filter of the walk between items, which fits its own coefficients."""
+"""A filter of the walk between items, which fits its own coefficients."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, Rows, links_of, rows_of
-from bipartite_rec.engine.lists import Scorer
+from bipartite_rec.engine.csr import ALL_ONES, Links, Rows, links_of, side_by_side, starts_of
+from bipartite_rec.engine.lists import Scorer, Sources
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency, GraphLike
-from bipartite_rec.progress import Progress
-from bipartite_rec.recommenders.base import Learned, Recommender
-from bipartite_rec.recommenders.filters.basis import TRAITS, Basis, Filter, rank_for
-from bipartite_rec.recommenders.filters.fitting import Examples, examples_of, fit_coefficients
-from bipartite_rec.recommenders.filters.serial_blas import serial_blas
+from bipartite_rec.recommenders.base import Recommender
+from bipartite_rec.recommenders.filters.blend import Blend, Recipe
+from bipartite_rec.recommenders.filters.examples import Quiz
+from bipartite_rec.recommenders.filters.fitting import FEWEST_LINKS, fit_recipe
+from bipartite_rec.recommenders.filters.format_1 import SpectralFilter
+from bipartite_rec.recommenders.filters.held_out import hold_out
+from bipartite_rec.recommenders.filters.plain_walks import PlainWalks
+from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved
 
 _FOLDS = 10
 _MOST_FOLDS_USED = 3
-_ENOUGH_USERS = 12288
-_PILOT_USERS = 1024
-_FEWEST_LINKS = 1000
+_ENOUGH_USERS = 6144
+_USERS_PER_BASKET = 4
+_BASKET_SIZES = (1, 1, 2, 3, 5, 8)
 
 
 class GraphFilter(Recommender):
-    """The most accurate model here, with nothing to tune: a filter of the walk that fits itself to the data.
+    """The most accurate model for links without times, with nothing to tune: walks that fit themselves.
 
-    A user's links pass through Chebyshev polynomials of two degree-normalized walks between items, and
-    are projected on bands of up to 512 leading eigenvectors. The score is a weighted sum of these terms,
-    whose coefficients vary smoothly with the degrees of the item and the user. `fit` holds out a tenth of
-    the links, finds the coefficients that rank them best, and then uses the whole graph. A graph of under
-    1,000 links gets fixed coefficients. Scores and contributions may be negative.
+    A user's links pass up to four times through each of two degree-normalized walks between items. Each
+    result is bent, and the score is their weighted sum. The coefficients vary smoothly with the degrees of
+    the item and the user, and with how strongly the walks reach the item. `fit` holds out a tenth of the
+    links, finds the coefficients that rank them best for whole users and for short baskets, checks them
+    against plain walks, and then uses the whole graph. A graph of under 1,000 links gets fixed
+    coefficients. Scores and contributions may be negative.
 
     It is of the family of GF-CF (Shen et al., 2021), BSPM (Choi et al., 2023) and ChebyCF (Kim et al., 2025).
 
     Parameters
     ----------
     seed
-        Decides which links are held out, and where the search for eigenvectors starts.
+        Decides which links are held out.
 
     Examples
     --------
@@ -49,51 +53,56 @@ class GraphFilter(Recommender):
         self.seed = require_count("seed", seed, 0)
 
     def _learn(self, B: Biadjacency, G: GraphLike) -> Learned:
-        links, rng = links_of(B.matrix), np.random.default_rng(self.seed)
-        rank = rank_for(links) if B.matrix.nnz >= _FEWEST_LINKS else 0
-        with serial_blas():
-            basis = Basis.of(links, rank, rng)
-            coefficients = _fixed_coefficients(basis)
-            if B.matrix.nnz >= _FEWEST_LINKS:
-                coefficients = _fitted_coefficients(B, rank, coefficients, rng)
-        return {"tops": basis.tops, "vectors": basis.vectors, "coefficients": coefficients}
+        rng, plain = np.random.default_rng(self.seed), Recipe.plain(PlainWalks.count(), PlainWalks.plain)
+        return (fit_recipe(_quizzes(B, rng), plain, rng) if B.matrix.nnz >= FEWEST_LINKS else plain)._asdict()
+
+    def _carry_over(self, before: Fitted, B: Biadjacency, moved: Moved) -> Learned:
+        worth_keeping = "vectors" not in before.learned and len(before.links.by_user.columns) >= FEWEST_LINKS
+        return before.learned if worth_keeping else self._learn(B, B)
 
     def _scorer(self, links: Links, learned: Learned) -> Scorer:
-        return Filter(Basis(links, learned["tops"], learned["vectors"]), learned["coefficients"])
+        if "vectors" in learned:
+            return SpectralFilter(links, learned)
+        return Blend(PlainWalks(links), Recipe.stored(learned, PlainWalks.count()))
 
 
-def _fixed_coefficients(basis: Basis) -> np.ndarray:
-    """W + W² of the first walk, up to a multiple of the identity: no unseen item scores below zero."""
-    coefficients = np.zeros((len(basis.term_scales), TRAITS))
-    coefficients[:2, 0] = 1, 1 / 8
-    return coefficients
-
-
-def _fitted_coefficients(
-    B: Biadjacency, rank: int, start: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    examples: list[Examples] = []
-    pilot, count = start, min(max(_ENOUGH_USERS // len(B.users), 1), _MOST_FOLDS_USED)
-    with Progress("Holding out links", count) as bar:
-        for kept, held, users in _folds(B, count, rng):
-            basis = Basis.of(kept, rank, rng)
-            if not examples:
-                # A link's real rivals are what a good filter ranks high, so a rough fit comes first.
-                first = examples_of(Filter(basis, start), held, users[:_PILOT_USERS], rng)
-                pilot = fit_coefficients(first, start)
-            examples += examples_of(Filter(basis, pilot), held, users, rng)
-            bar.advance()
-    return fit_coefficients(examples, start) if examples else start
-
-
-def _folds(B: Biadjacency, count: int, rng: np.random.Generator) -> Iterator[tuple[Links, Rows, np.ndarray]]:
-    """For each of `count` tenths of the links: the rest, the tenth, and some users who have both."""
+def _quizzes(B: Biadjacency, rng: np.random.Generator) -> Iterator[Quiz]:
+    """For each of a few tenths of the links: users to find them for, and baskets to find the rest from."""
     folds = rng.permutation(B.matrix.nnz) % _FOLDS
-    for fold in range(count):
-        kept = links_of(B.select_links(folds != fold).matrix)
-        # An item's only link would teach the filter that items without links are a good bet.
-        reachable = kept.item_degrees[B.matrix.indices] > 0
-        held = rows_of(B.select_links((folds == fold) & reachable).matrix)
-        users = rng.permutation(np.flatnonzero((held.lengths > 0) & (kept.user_degrees > 0)))[:_ENOUGH_USERS]
-        if len(users):
-            yield kept, held, users
+    wanted = _ENOUGH_USERS
+    for fold in range(_MOST_FOLDS_USED):
+        rest, held = hold_out(B, folds != fold, folds == fold)
+        links = links_of(rest.matrix)
+        users = rng.permutation(np.flatnonzero((held.lengths > 0) & (links.user_degrees > 0)))[:wanted]
+        # A basket is made of held-out links too, so that, as for a newcomer, the graph knows nothing of it.
+        shoppers = rng.permutation(np.flatnonzero(held.lengths > 1))[: len(users) // _USERS_PER_BASKET]
+        baskets, others = _drawn_apart(held.take(shoppers), rng)
+        order, everyone = rng.permutation(len(users) + len(shoppers)), np.concatenate([users, shoppers])
+        own = _one_after_another(links.by_user.take(users), baskets).take(order)
+        yield Quiz(
+            PlainWalks(links),
+            Sources(own, everyone[order], own.lengths.astype(float)),
+            _one_after_another(held.take(users), others).take(order),
+            side_by_side(links.by_user, held).take(everyone[order]),
+        )
+        if (wanted := wanted - len(users)) < _ENOUGH_USERS // 4:
+            return
+
+
+def _drawn_apart(rows: Rows, rng: np.random.Generator) -> tuple[Rows, Rows]:
+    """A short basket out of each row, and the rest, which is one item at least."""
+    sizes = np.minimum(rng.choice(_BASKET_SIZES, rows.height), rows.lengths - 1)
+    owners = np.arange(rows.height).repeat(rows.lengths)
+    shuffled = rows.columns[np.lexsort((rng.random(len(owners)), owners))]
+    drawn = np.arange(len(owners)) < (rows.starts[:-1] + sizes)[owners]
+    return Rows(starts_of(sizes), shuffled[drawn], ALL_ONES), Rows(
+        starts_of(rows.lengths - sizes), shuffled[~drawn], ALL_ONES
+    )
+
+
+def _one_after_another(first: Rows, second: Rows) -> Rows:
+    return Rows(
+        starts_of(np.append(first.lengths, second.lengths)),
+        np.append(first.columns, second.columns),
+        ALL_ONES,
+    )

@@ -9,6 +9,7 @@ from bipartite_rec.graph import Biadjacency
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.diffusion import NBI, Diffusion, HeatS, Hybrid, RP3Beta
 from bipartite_rec.recommenders.fitted import Learned, require_array
+from bipartite_rec.recommenders.forecast import Forecast
 from bipartite_rec.recommenders.graph_filter import GraphFilter
 from bipartite_rec.recommenders.neighborhoods import CF
 from bipartite_rec.recommenders.pagerank import PageRank
@@ -28,6 +29,7 @@ _CLASSES: tuple[type[Recommender], ...] = (
     RP3Beta,
     PageRank,
     GraphFilter,
+    Forecast,
 )
 MODELS = {model.__name__.lower(): model for model in _CLASSES}
 

@@ -19,6 +19,12 @@ def _libraries() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _let_go() -> None:
+    """threadpoolctl ignores all threads but the one that set a limit, until that one ends a `with` block."""
+    with _libraries().limit(limits=None):
+        pass
+
+
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Keep BLAS to one thread: its own would fight ours, and their number could change the rounding.
@@ -28,7 +34,9 @@ def serial_blas() -> Iterator[None]:
     global _holders
     with _lock:
         if not _holders:
-            _limit.enter_context(_libraries().limit(limits=1))
+            _limit.callback(_let_go)
+            _limit.callback(_libraries().limit(limits=1).restore_original_limits)
+            _let_go()
         _holders += 1
     try:
         yield

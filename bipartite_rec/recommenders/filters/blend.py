@@ -1,0 +1,188 @@
+"""From terms to scores: each term is bent, and added under a coefficient that varies from case to case."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bipartite_rec.engine.csr import blocks_of, scratch, single_entries, transposed
+from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.lists import LaneScorer, Sources, lane_blocks
+from bipartite_rec.engine.runner import map_blocks
+from bipartite_rec.recommenders.filters.terms import Terms
+from bipartite_rec.recommenders.fitted import Learned, require_array
+from bipartite_rec.errors import DataError
+
+USER_TRAITS = 3
+TRAITS = 2 * USER_TRAITS + 4
+
+
+class Recipe(NamedTuple):
+    """All that is fitted."""
+
+    scales: np.ndarray  # by term: its usual value at a link
+    coefficients: np.ndarray  # `shapes` x `traits`
+
+    @classmethod
+    def plain(cls, count: int, roots: dict[int, float]) -> "Recipe":
+        """The sum of some of `count` terms' square roots, under fixed coefficients."""
+        coefficients = np.zeros((2 * count + 1, TRAITS))
+        coefficients[list(roots), 0] = list(roots.values())
+        return cls(np.ones(count), coefficients)
+
+    @classmethod
+    def stored(cls, learned: Learned, count: int) -> "Recipe":
+        """The recipe in a model's arrays, if it is sound and for `count` terms."""
+        scales = require_array(learned, "scales", np.float64, count)
+        if not (scales > 0).all():
+            raise DataError("The learned scales must be above 0.")
+        return cls(scales, require_array(learned, "coefficients", np.float64, 2 * count + 1, TRAITS))
+
+
+def shapes(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """Rows for the root r of each term over its scale, for each r / (1 + r), and for 1. Columns are cases."""
+    count, rows = len(values), np.ones((2 * len(values) + 1, values.shape[1]), np.float32)
+    roots = np.sqrt(values / scales.astype(np.float32)[:, None], out=rows[:count])
+    np.divide(roots, 1 + roots, out=rows[count:-1])
+    return rows
+
+
+def traits(terms: Terms, bent: np.ndarray, item_sizes: np.ndarray, of_users: np.ndarray) -> np.ndarray:
+    """`TRAITS` rows, of which each of the `shapes` in `bent` has a weighted sum as its coefficient."""
+    return np.vstack([of_users, of_users * item_sizes, item_sizes * item_sizes, gates(terms, bent)])
+
+
+def gates(terms: Terms, bent: np.ndarray) -> np.ndarray:
+    """The last `traits`: how strongly some of the walks reach the item, from 0 to 1."""
+    return bent[terms.count() + np.array(terms.gates)]
+
+
+def log_sizes(degrees: np.ndarray, all_degrees: np.ndarray) -> np.ndarray:
+    """Log degrees, less their mean over the links' ends, which holding out some links hardly shifts."""
+    return (np.log1p(degrees) - np.average(np.log1p(all_degrees), weights=all_degrees)).astype(np.float32)
+
+
+class Blend(LaneScorer):
+    def __init__(self, terms: Terms, recipe: Recipe) -> None:
+        self.terms, self.recipe = terms, recipe
+        self.item_sizes = log_sizes(terms.links.item_degrees, terms.links.item_degrees)
+        self._factors = np.ascontiguousarray((terms.lifts / recipe.scales[:, None]).T, np.float32)
+
+    def user_traits(self, sources: Sources) -> np.ndarray:
+        """`USER_TRAITS` x sources: 1, the size, and the shortness, which tells 1 link from 3."""
+        known = self.terms.links.user_degrees
+        degrees = sources.degrees.clip(max=known.max())  # nothing was fitted beyond
+        return np.array([np.ones(len(degrees)), log_sizes(degrees, known), 1 / (1 + degrees)], np.float32)
+
+    def score_lanes(self, sources: Sources) -> np.ndarray:
+        return self.add_up(self.terms.onward(sources), sources)
+
+    def add_up(self, blocks: np.ndarray, sources: Sources) -> np.ndarray:
+        """Items x lanes, from the `blocks` of `Terms.onward`. The thread's next sum overwrites it."""
+        coefficients, (_, items, lanes) = self.recipe.coefficients, blocks.shape
+        of_users = np.pad(self.user_traits(sources), [(0, 0), (0, lanes - len(sources.users))])
+        by_users = coefficients[:, : 2 * USER_TRAITS].reshape(-1, 2, USER_TRAITS)
+        by_lane = np.einsum("fkt,tl->fkl", by_users, of_users).astype(np.float32, order="C")
+        others = coefficients[:, 2 * USER_TRAITS :].astype(np.float32, order="C")
+        total = scratch("blend", items * lanes, np.float32).reshape(items, lanes)
+        _add_up(blocks, self._factors, self.item_sizes, np.array(self.terms.gates), by_lane, others, total)
+        return total
+
+    def link_shares(self, source: Sources, item: int) -> np.ndarray:
+        items = np.array([item])
+        return self._shares(self.terms.back(items)(source, np.zeros(1, np.intp)), source, items)
+
+    def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
+        """Sources x n x `k`: the links that add most to each of `items`. Each item is walked back from once."""
+        slots = transposed(single_entries(items.ravel()), len(self.item_sizes))
+        listed, found = np.flatnonzero(slots.lengths), np.full((items.size, k), -1, np.int32)
+
+        def fill(_: None, block: slice) -> None:
+            parts, asked = self.terms.back(listed[block]), slots.take(listed[block])
+            lanes, owners = np.arange(asked.height).repeat(asked.lengths), asked.columns // items.shape[1]
+            for some in blocks_of(sources.degrees[owners] * 100):
+                askers = sources.take(owners[some])
+                shares = self._shares(parts(askers, lanes[some]), askers, listed[block][lanes[some]])
+                found[asked.columns[some]] = _largest(askers, shares, k)
+
+        if len(listed):
+            map_blocks(fill, None, lane_blocks(len(listed)), label="Finding reasons")
+        return found.reshape(*items.shape, k)
+
+    def _shares(self, parts: np.ndarray, sources: Sources, items: np.ndarray) -> np.ndarray:
+        """Split each source's score of its item among its links, given their `parts` in each path's term.
+
+        A bent term is shared in proportion to those parts, and what no link sends is shared equally.
+        """
+        lengths, paths = sources.links.lengths, len(parts)
+        walked = np.zeros((paths, len(items)), np.float32)
+        walked[:, lengths > 0] = np.add.reduceat(
+            parts, sources.links.starts[:-1][lengths > 0].astype(np.intp), axis=1
+        )
+        table, periods = self.terms.trends_at(sources)
+        bent = shapes(np.vstack([walked, table[:, items, periods]]), self.recipe.scales)
+        cases = traits(self.terms, bent, self.item_sizes[items], self.user_traits(sources))
+        added = bent * np.einsum("ft,tn->fn", self.recipe.coefficients, cases)
+        by_path = added[:paths] + added[self.terms.count() :][:paths]
+        gains = (by_path / np.where(walked > 0, walked, 1)).astype(np.float32)
+        rest = (added.sum(axis=0) - by_path.sum(axis=0)) / lengths.clip(1)
+        return np.einsum("pn,pn->n", parts, gains.repeat(lengths, axis=1)) + rest.repeat(lengths)
+
+
+def _largest(sources: Sources, shares: np.ndarray, k: int) -> np.ndarray:
+    """Sources x `k`: the items of the largest positive `shares`, the first in node order on a tie; else -1."""
+    lengths, none = sources.links.lengths, np.iinfo(np.int32).max
+    starts, columns = (
+        sources.links.starts[:-1][lengths > 0].astype(np.intp),
+        sources.links.columns.astype(np.int32),
+    )
+    found, shares = np.full((len(lengths), k), -1, np.int32), shares.clip(0)
+    for place in range(min(k, lengths.max(initial=0))):
+        best = np.maximum.reduceat(shares, starts)
+        items = np.minimum.reduceat(
+            np.where(shares == best.repeat(lengths[lengths > 0]), columns, none), starts
+        )
+        found[lengths > 0, place] = np.where(best > 0, items, -1)
+        shares[columns == items.repeat(lengths[lengths > 0])] = 0
+    return found
+
+
+@kernel
+def _add_up(
+    blocks: np.ndarray,
+    factors: np.ndarray,
+    item_sizes: np.ndarray,
+    gates: np.ndarray,
+    by_lane: np.ndarray,
+    others: np.ndarray,
+    total: np.ndarray,
+) -> None:
+    """The sum of `shapes` under their coefficients, with the users' `traits` already summed in `by_lane`."""
+    count, items, lanes = blocks.shape
+    bent, one = np.empty((2 * count + 1, lanes), np.float32), np.float32(1)
+    for lane in range(lanes):
+        bent[2 * count, lane] = 1
+    for item in range(items):
+        size = item_sizes[item]
+        for term in range(count):
+            factor, flat = factors[item, term], np.uint64(count + term)
+            for lane in range(lanes):
+                root = np.sqrt(blocks[term, item, lane] * factor)
+                bent[term, lane], bent[flat, lane] = root, root / (one + root)
+        first, second, third = (
+            np.uint64(count + gates[0]),
+            np.uint64(count + gates[1]),
+            np.uint64(count + gates[2]),
+        )
+        for lane in range(lanes):
+            total[item, lane] = 0
+        for shape in range(2 * count + 1):
+            level, a, b, c = (
+                others[shape, 0] * size * size,
+                others[shape, 1],
+                others[shape, 2],
+                others[shape, 3],
+            )
+            for lane in range(lanes):
+                gated = a * bent[first, lane] + b * bent[second, lane] + c * bent[third, lane]
+                coefficient = by_lane[shape, 0, lane] + by_lane[shape, 1, lane] * size + level + gated
+                total[item, lane] += bent[shape, lane] * coefficient

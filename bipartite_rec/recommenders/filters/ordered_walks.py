@@ -1,0 +1,91 @@
+"""Forecast's terms: walks that know the order of links, from a history that fades, and the items' trends."""
+
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from bipartite_rec.engine.csr import Links
+from bipartite_rec.engine.lists import Sources
+from bipartite_rec.recommenders.filters.sweeps import Histories, batch_factors, sweep_for
+from bipartite_rec.recommenders.filters.terms import Path, Step, Terms
+
+_NEXT, _LATER = Step(0.25, 0.4, earlier=False), Step(0.25, 0.85, earlier=False)
+_BEFORE, _EARLIER = _NEXT.transposed, _LATER.transposed
+_AROUND = Step(0.5, 0.85)
+_LAST, _FEW, _MANY = 0.1, 0.5, 0.85  # the memory of what is mostly the last link, the last few, and many
+
+_PERIODS = 64
+_PERIOD_FADES = (0.5, 2.0, 8.0)  # in periods
+_HORIZON_FADES = (1 / 16, 1 / 4, 1.0)  # in horizons
+
+
+def _paths(memory: float, *walks: tuple[Step, ...]) -> list[Path]:
+    return [Path(steps, memory=memory) for steps in walks]
+
+
+class OrderedWalks(Terms):
+    """`everyone` has each user's links oldest first, with their times as values; so must any sources."""
+
+    paths = (
+        *_paths(_LAST, (_NEXT,), (_BEFORE,), (_LATER,), (_EARLIER,)),
+        *_paths(_FEW, (_NEXT,), (_BEFORE,), (_LATER,), (_EARLIER,), (_NEXT, _NEXT), (_LATER, _LATER)),
+        *_paths(_FEW, (_LATER, _AROUND), (_EARLIER, _AROUND), (_LATER, _AROUND, _AROUND)),
+        *_paths(_MANY, (_LATER,), (_EARLIER,), (_LATER, _AROUND)),
+    )
+    trends = 4
+    gates = (0, 6, 10)
+    plain: ClassVar = {4: 1.0, 6: 1.0, 7: 0.5, 10: 0.5, len(paths) + 1: 0.5}
+
+    def __init__(self, links: Links, everyone: Sources, horizon: float | None) -> None:
+        super().__init__(links)
+        self.histories, times = Histories.of(everyone.links), everyone.links.values
+        self.now, largest = times.max(), np.diff(self.histories.first_links).max()
+        steps = {step for path in self.paths for step in path.steps}
+        self.factors = {step.fade: batch_factors(step.fade, largest).astype(np.float32) for step in steps}
+        self.user_shares = {
+            step.user_exponent: (np.maximum(links.user_degrees, 1) ** -step.user_exponent).astype(np.float32)
+            for step in steps
+        }
+        items, count = self.histories.items, len(self.item_degrees)
+        if horizon is None:
+            self.period_starts, trends = _around_each_period(items, times, count)
+        else:
+            self.period_starts = np.empty(0)
+            faded = (np.exp2((times - self.now) / (fade * horizon)) for fade in _HORIZON_FADES)
+            trends = [np.bincount(items, weights / weights.sum(), count)[:, None] for weights in faded]
+        # Items that users end on are in fashion, which shows even where times only give the order.
+        fashion = (np.bincount(items, self.histories.recency(_FEW), count) + 0.5) / (links.item_degrees + 1)
+        fashion *= links.item_degrees > 0
+        self.table = np.array(
+            [*trends, np.broadcast_to(0.01 * fashion[:, None], trends[0].shape)], np.float32
+        )
+
+    def amounts(self, sources: Sources, memory: float) -> np.ndarray:
+        totals = (1 - memory**sources.degrees) / (1 - memory)
+        return Histories.of(sources.links).recency(memory) / totals.repeat(sources.links.lengths)
+
+    def take_step(self, step: Step, block: np.ndarray, out: np.ndarray) -> None:
+        out.fill(0)
+        shares, factors = self.user_shares[step.user_exponent], self.factors[step.fade]
+        for way in [1] * step.later + [-1] * step.earlier:
+            sweep_for(block.shape[1])(self.histories, shares, factors, way, block, out)
+        out *= (1 / self.item_degrees).astype(np.float32)[:, None]
+
+    def trends_at(self, sources: Sources) -> tuple[np.ndarray, np.ndarray]:
+        links, latest = sources.links, np.full(len(sources.users), self.now)
+        latest[links.lengths > 0] = links.values[links.starts[1:][links.lengths > 0] - 1]
+        return self.table, np.searchsorted(self.period_starts, latest, side="right")
+
+
+def _around_each_period(
+    items: np.ndarray, times: np.ndarray, count: int
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Cut time into periods with equally many links; for each fade, items x periods: their shares around then."""
+    starts = np.setdiff1d(np.sort(times)[np.arange(_PERIODS) * len(times) // _PERIODS], times.min())
+    periods = np.searchsorted(starts, times, side="right")
+    taken = sparse.csr_array((np.ones(len(items), np.float32), (items, periods)), (count, len(starts) + 1))
+    sizes = np.bincount(periods)
+    middles = (np.cumsum(sizes) - sizes / 2) * _PERIODS / len(times)
+    weights = (np.exp2(-abs(middles[:, None] - middles) / fade) for fade in _PERIOD_FADES)
+    return starts, [taken @ (w / (sizes[:, None] * w).sum(axis=0)).astype(np.float32) for w in weights]
