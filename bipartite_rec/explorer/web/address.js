@@ -1,0 +1,53 @@
+// The state as the part of an address after "#". It names nodes by id, and passes over what the map lacks.
+import { contents } from "./catalog.js";
+import { currentHighlight } from "./highlight.js";
+import { camera, homeView, moveTo, viewOf } from "./map/camera.js";
+import { insideLasso, state, update, wholeCategory, wholeCommunity } from "./state.js";
+
+const rounded = (/** @type {number[]} */ numbers) => numbers.map((value) => +value.toFixed(5)).join("_");
+const numbersIn = (/** @type {string | null} */ text) => (text ? text.split("_").map(Number) : []);
+
+export function currentAddress() {
+  const { nodes, community, lasso, category } = state.selection;
+  const fields = new URLSearchParams();
+  if (community !== undefined) fields.set("community", contents.communities[community].path);
+  else if (category) fields.set("category", rounded(category));
+  else if (lasso) fields.set("lasso", rounded(lasso.flat()));
+  else for (const node of nodes) fields.append("node", contents.ids[node]);
+  for (const node of state.basket) fields.append("basket", contents.ids[node]);
+  if (state.basketOpen) fields.set("open", "basket");
+  if (state.coloring !== contents.coloring) fields.set("color", state.coloring);
+  const view = rounded([camera.x, camera.y, camera.zoom]);
+  if (fields.size || view !== rounded([homeView.x, homeView.y, homeView.zoom])) fields.set("view", view);
+  return fields.toString();
+}
+
+function nodesWith(/** @type {string[]} */ ids) {
+  const places = new Map(ids.length ? contents.ids.map((id, node) => [id, node]) : []);
+  return [...new Set(ids)].flatMap((id) => places.get(id) ?? []);
+}
+
+function selectionIn(/** @type {URLSearchParams} */ fields) {
+  const community = contents.communities.findIndex(({ path }) => path === fields.get("community"));
+  if (community >= 0) return wholeCommunity(community);
+  const category = numbersIn(fields.get("category"));
+  if (contents.colorings[category[0]]?.categories?.[category[1]] !== undefined) return wholeCategory(category);
+  const corners = numbersIn(fields.get("lasso"));
+  if (corners.length) return insideLasso(corners.flatMap((x, at) => (at % 2 ? [] : [[x, corners[at + 1]]])));
+  return { nodes: nodesWith(fields.getAll("node")) };
+}
+
+export function restore(/** @type {string} */ address) {
+  const fields = new URLSearchParams(address.replace(/^#/, ""));
+  const names = [...contents.colorings.map(({ name }) => name), "community"];
+  update({
+    selection: selectionIn(fields),
+    basket: contents.hasBasket ? nodesWith(fields.getAll("basket")) : [],
+    basketOpen: contents.hasBasket && fields.get("open") === "basket",
+    coloring: names.find((name) => name === fields.get("color")) ?? contents.coloring,
+  });
+  const [x, y, zoom] = numbersIn(fields.get("view"));
+  const { nodes } = currentHighlight();
+  if ([x, y, zoom].every(Number.isFinite)) moveTo({ x, y, zoom });
+  else moveTo(nodes.length ? viewOf(nodes) : homeView);
+}

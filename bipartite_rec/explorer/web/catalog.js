@@ -1,0 +1,100 @@
+// What Python wrote into the page. Nodes are numbered from 0, the most popular first.
+import { byId } from "./dom.js";
+
+/**
+ * @typedef {object} Community
+ * @property {string} path Its number; that of a part follows its parent's, as in "2.0".
+ * @property {number} parent -1 at the first level.
+ * @property {string} name
+ * @property {string} note
+ * @property {string} color Empty for a part, which takes a shade of its parent's.
+ * @property {string[]} evidence
+ *
+ * @typedef {{low: number, high: number, logarithmic: boolean, ticks: string[]}} Scale
+ *
+ * @typedef {object} Coloring Has `categories` with a color each, or else a ramp of colors.
+ * @property {string} name
+ * @property {string[]} colors
+ * @property {string} values For each node, its number, or the place of its category; NaN for none.
+ * @property {string[]} [categories]
+ * @property {Scale} [range]
+ *
+ * @typedef {object} Contents
+ * @property {string} noun What the nodes are called, in the plural.
+ * @property {string} popularityName
+ * @property {string} similarityName
+ * @property {string} sharedName Empty if the graph does not tell what two nodes share.
+ * @property {string} neighborSource
+ * @property {string} noNeighbors
+ * @property {string} verdict
+ * @property {boolean} hasBasket
+ * @property {boolean} hasRim
+ * @property {boolean} named Whether the nodes have more than numbers for names.
+ * @property {string} gray
+ * @property {string} coloring
+ * @property {string[]} ids
+ * @property {string[]} titles
+ * @property {string[]} labels Shorter titles; empty where the title serves.
+ * @property {Community[]} communities Parents stand before their parts.
+ * @property {Coloring[]} colorings
+ * @property {Record<string, string>} arrays
+ */
+
+/** @type {Contents} */
+export const contents = JSON.parse(byId("contents").textContent ?? "");
+
+/** @param {string} text Deflated bytes, in base 64. */
+async function unpack(text) {
+  const letters = atob(text);
+  const bytes = new Uint8Array(letters.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).arrayBuffer();
+}
+
+const floats = async (/** @type {string} */ text) => new Float32Array(await unpack(text));
+const integers = async (/** @type {string} */ text) => new Int32Array(await unpack(text));
+const packed = contents.arrays;
+
+export const [xs, ys, sizes, popularity, similarities] = await Promise.all(
+  [packed.x, packed.y, packed.size, packed.popularity, packed.similarities].map(floats),
+);
+export const [listStarts, listed, sharedCounts, finestCommunity] = await Promise.all(
+  [packed.starts, packed.neighbors, packed.shared, packed.community].map(integers),
+);
+export const coloringValues = await Promise.all(contents.colorings.map(({ values }) => floats(values)));
+
+export const everyNode = contents.ids.map((_, node) => node);
+/** Whether a node lies on the rim, for want of a neighbor to place it by. */
+export const isOnRim = (/** @type {number} */ node) => contents.hasRim && listStarts[node] === listStarts[node + 1];
+export const labelOf = (/** @type {number} */ node) => contents.labels[node] || contents.titles[node];
+
+/** A node's neighbors, the most similar first. The basket uses them all, and the page shows ten. */
+export function neighborsOf(/** @type {number} */ node, most = 10) {
+  const start = listStarts[node];
+  return Array.from(listed.subarray(start, Math.min(start + most, listStarts[node + 1])), (other, at) => ({
+    node: other,
+    similarity: similarities[start + at],
+    shared: sharedCounts[start + at],
+  }));
+}
+
+/** The communities that hold `community`, the broadest first, and then itself. */
+export function lineageOf(/** @type {number} */ community) {
+  const lineage = [];
+  for (let at = community; at >= 0; at = contents.communities[at].parent) lineage.unshift(at);
+  return lineage;
+}
+
+/** @type {number[][]} */
+export const members = contents.communities.map(() => []);
+for (const node of everyNode) {
+  for (let at = finestCommunity[node]; at >= 0; at = contents.communities[at].parent) members[at].push(node);
+}
+
+/** @type {Map<number, number[]>} */
+const parts = new Map(contents.communities.map(({ parent }) => [parent, []]));
+for (const [community, { parent }] of contents.communities.entries()) parts.get(parent)?.push(community);
+
+/** The parts of a community; of -1, the first level. */
+export const partsOf = (/** @type {number} */ community) => parts.get(community) ?? [];

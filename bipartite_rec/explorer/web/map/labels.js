@@ -1,0 +1,183 @@
+// Names on the map: as many as have room, so that zooming in brings more. They are buttons above the canvas.
+import { contents, isOnRim, labelOf, lineageOf, xs, ys } from "../catalog.js";
+import { byId, element } from "../dom.js";
+import { state } from "../state.js";
+import { camera, radiusOf, screenX, screenY } from "./camera.js";
+import { coloringPlace, communityColors, inkOf } from "./colors.js";
+import { extentOf, heartOf, shownCommunities } from "./regions.js";
+
+/** @typedef {{x: number, y: number, width: number, height: number}} Box */
+
+const LINE = 16;
+const CELL = 30; // pixels; on a crowded map, only the first node in each square may get a label
+const FEW = 130; // with no more nodes than this, every one is named that can be, and none is covered
+const MOST_NUMBERS = 40; // bare ids are written only where so few nodes show
+const FAMILY = getComputedStyle(document.body).fontFamily;
+const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+
+/** @type {Map<string, number>} */
+const widths = new Map();
+/** @type {Map<string, HTMLElement>} */
+let written = new Map();
+/** The named nodes, each with the side that its label is on. They keep it while the map is only dragged. */
+let settled = { scale: 0, highlight: {}, sides: /** @type {Map<number, number>} */ (new Map()) };
+
+function widthOf(/** @type {string} */ text, /** @type {string} */ font) {
+  let width = widths.get(font + text);
+  if (width === undefined) {
+    ruler.font = `${font} ${FAMILY}`;
+    width = ruler.measureText(text).width;
+    widths.set(font + text, width);
+  }
+  return width;
+}
+
+function shortened(/** @type {string} */ text, /** @type {number} */ most) {
+  const letters = [...text];
+  // The end stays, since it is what tells a sequel or a subspecies apart.
+  return letters.length > most
+    ? `${letters
+        .slice(0, most - 9)
+        .join("")
+        .trimEnd()}…${letters.slice(-8).join("")}`
+    : text;
+}
+
+/** The labels of one frame, and the room that they take. */
+class Sheet {
+  /** @type {Map<string, HTMLElement>} */
+  labels = new Map();
+
+  /** @param {Box[]} taken */
+  constructor(taken) {
+    this.taken = taken;
+  }
+
+  /** Whether `box` is on the screen, and `gap` pixels clear of all that is taken. */
+  fits(/** @type {Box} */ { x, y, width, height }, /** @type {number} */ gap) {
+    if (x < 2 || y < 2 || x + width > camera.width - 2 || y + height > camera.height - 2) return false;
+    return this.taken.every(
+      (b) => x > b.x + b.width + gap || b.x > x + width + gap || y > b.y + b.height + gap || b.y > y + height + gap,
+    );
+  }
+
+  write(/** @type {string} */ key, /** @type {Box} */ box, /** @type {() => HTMLElement} */ make) {
+    const label = written.get(key) ?? Object.assign(byId("labels").appendChild(make()), { tabIndex: -1 });
+    label.style.transform = `translate(${Math.round(box.x)}px, ${Math.round(box.y)}px)`;
+    this.labels.set(key, label);
+    this.taken.push(box);
+  }
+
+  heading(/** @type {number} */ community) {
+    const { name, note, parent } = contents.communities[community];
+    const narrow = camera.width < 520;
+    const font = `700 ${(parent < 0 ? 15 : 13) - (narrow ? 2 : 0)}px`;
+    const lines = name
+      .split(" · ")
+      .slice(0, narrow ? 1 : 2)
+      .map((line) => shortened(line, 30));
+    const remark = narrow ? "" : shortened(note, 44);
+    const width = Math.max(widthOf(remark, "11px"), ...lines.map((line) => widthOf(line, font)));
+    const height = 17 * lines.length + (remark ? 15 : 0);
+    const [x, y] = [screenX(heartOf(community)), screenY(heartOf(community))];
+    if (x < 0 || x > camera.width) return;
+    const left = Math.min(Math.max(x - width / 2, 3), camera.width - width - 3);
+    const box = [0.5, 1.1, -0.1]
+      .map((up) => ({ x: left, y: y - up * height, width, height }))
+      .find((own) => this.fits(own, 8));
+    if (!box) return;
+    this.write(`community ${community} ${narrow}`, box, () => {
+      const label = element("button.heading", ...lines.map((line) => element("b", line)), element("small", remark));
+      label.dataset.community = `${community}`;
+      label.style.font = `${font}/17px ${FAMILY}`;
+      label.style.color = inkOf(communityColors[community]);
+      return label;
+    });
+  }
+
+  /** Name a node on the first of `sides` that has room, and return that side. */
+  name(
+    /** @type {number} */ node,
+    /** @type {boolean} */ bold,
+    /** @type {number} */ gap,
+    sides = [0, 1, 2, 3, 4, 5, 6, 7],
+  ) {
+    const [x, y, away] = [screenX(node), screenY(node), radiusOf(node) + 4];
+    const text = shortened(labelOf(node), 34);
+    const width = widthOf(text, bold ? "700 12px" : "12px");
+    const corners = [
+      [x + away, y - LINE / 2],
+      [x - away - width, y - LINE / 2],
+      [x - width / 2, y - away - LINE],
+      [x - width / 2, y + away],
+      ...[y - away - LINE, y + away].flatMap((top) => [
+        [x, top],
+        [x - width, top],
+      ]),
+    ];
+    const boxes = corners.map(([left, top]) => ({ x: left, y: top, width, height: LINE }));
+    const side = sides.find((own) => this.fits(boxes[own], gap));
+    if (side === undefined) return undefined;
+    this.write(`node ${node} ${bold}`, boxes[side], () => {
+      const label = element(bold ? "button.name.picked" : "button.name", text);
+      label.dataset.node = `${node}`;
+      return label;
+    });
+    this.reserve(node);
+    return side;
+  }
+
+  reserve(/** @type {number} */ node) {
+    const radius = radiusOf(node);
+    this.taken.push({ x: screenX(node) - radius, y: screenY(node) - radius, width: 2 * radius, height: 2 * radius });
+  }
+}
+
+/** The squares are fixed to the map, so that dragging it changes nothing. */
+function firstInEachCell(/** @type {number[]} */ nodes) {
+  const cellOf = (/** @type {number} */ at) => Math.floor((at * camera.scale) / CELL) & 255;
+  const used = new Uint8Array(256 * 256);
+  return nodes.filter((node) => {
+    const cell = 256 * cellOf(xs[node]) + cellOf(ys[node]);
+    if (used[cell] || (isOnRim(node) && camera.zoom < 2)) return false;
+    used[cell] = 1;
+    return true;
+  });
+}
+
+function headings(/** @type {import("../highlight.js").Highlight} */ highlight) {
+  const chosen = state.basketOpen ? undefined : state.selection.community;
+  if (coloringPlace() >= 0 || contents.ids.length <= FEW) return [];
+  if (highlight.nodes.length && chosen === undefined) return [];
+  return shownCommunities()
+    .filter((own) => extentOf(own) > 64 && (chosen === undefined || lineageOf(own).includes(chosen)))
+    .sort((a, b) => extentOf(b) - extentOf(a));
+}
+
+/**
+ * Write the labels of a frame, and return the nodes that got one.
+ * @param {number[]} nodes Those on the screen that may be named, in that order.
+ * @param {import("../highlight.js").Highlight} highlight
+ * @param {Box[]} covered The controls that lie over the map.
+ */
+export function writeLabels(nodes, highlight, covered) {
+  const sheet = new Sheet([...covered]);
+  for (const community of headings(highlight)) sheet.heading(community);
+
+  const few = nodes.length <= FEW;
+  const candidates = !contents.named && nodes.length > MOST_NUMBERS ? [] : few ? nodes : firstInEachCell(nodes);
+  if (few) for (const node of nodes) sheet.reserve(node);
+  // A crowded map gets fewer names, so that it can still be seen between them.
+  const gap = few ? 1 : Math.min(nodes.length ** 0.36, 20);
+  const kept = settled.scale === camera.scale && settled.highlight === highlight ? settled.sides : new Map();
+  settled = { scale: camera.scale, highlight, sides: new Map() };
+  for (const node of [...candidates.filter((own) => kept.has(own)), ...candidates.filter((own) => !kept.has(own))]) {
+    const sides = kept.has(node) ? [kept.get(node), 0, 1] : few ? undefined : [0, 1];
+    const side = sheet.name(node, highlight.anchors.includes(node), kept.has(node) ? gap / 2 : gap, sides);
+    if (side !== undefined) settled.sides.set(node, side);
+  }
+
+  for (const [key, label] of written) if (!sheet.labels.has(key)) label.remove();
+  written = sheet.labels;
+  return [...settled.sides.keys()];
+}

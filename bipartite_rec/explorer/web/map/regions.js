@@ -1,0 +1,48 @@
+// Which communities show at this zoom, and where their names go.
+import { contents, isOnRim, members, partsOf, sizes, xs, ys } from "../catalog.js";
+import { state } from "../state.js";
+import { camera, nodeSpacing } from "./camera.js";
+
+const placed = members.map((own) => own.filter((node) => !isOnRim(node)));
+
+/** The side, in pixels, of the square that a community's nodes would fill. */
+export function extentOf(/** @type {number} */ community) {
+  return Math.sqrt(placed[community].length) * nodeSpacing * camera.scale;
+}
+
+/** Whether a community shows as its parts: when it is selected, or has grown to fill most of the screen. */
+export function isOpen(/** @type {number} */ community) {
+  if (!partsOf(community).length) return false;
+  const { path } = contents.communities[community];
+  const chosen = contents.communities[state.selection.community ?? -1];
+  if (chosen && !state.basketOpen && `${chosen.path}.`.startsWith(`${path}.`)) return true;
+  // Beside a list of nodes, the map keeps the colors that they have in the list.
+  if (state.basketOpen || state.selection.nodes.length) return false;
+  return camera.zoom > 1.5 && extentOf(community) > 0.6 * Math.min(camera.width, camera.height);
+}
+
+/** @returns {number[]} */
+export function shownCommunities(parent = -1) {
+  return partsOf(parent).flatMap((community) => (isOpen(community) ? shownCommunities(community) : [community]));
+}
+
+/** @type {Map<number, number>} */
+const hearts = new Map();
+
+/** The member where a community is densest. Its mean may lie on another's ground. */
+export function heartOf(/** @type {number} */ community) {
+  const known = hearts.get(community);
+  if (known !== undefined) return known;
+  const step = Math.ceil(placed[community].length / 150);
+  const sample = placed[community].filter((_, at) => at % step === 0);
+  const reach = (placed[community].length * nodeSpacing ** 2) / 12;
+  const crowds = sample.map((a) =>
+    sample.reduce(
+      (sum, b) => sum + (0.1 + sizes[b]) * Math.exp(-((xs[a] - xs[b]) ** 2 + (ys[a] - ys[b]) ** 2) / reach),
+      0,
+    ),
+  );
+  const heart = sample[crowds.indexOf(Math.max(...crowds))];
+  hearts.set(community, heart);
+  return heart;
+}

@@ -1,0 +1,156 @@
+// The panel beside the map: the overview, a node, a community, several nodes, or the basket.
+import { recommendations } from "../basket.js";
+import {
+  coloringValues,
+  contents,
+  finestCommunity,
+  labelOf,
+  lineageOf,
+  neighborsOf,
+  partsOf,
+  popularity,
+} from "../catalog.js";
+import { button, byId, element, formatted } from "../dom.js";
+import { showHighlight } from "../map/draw.js";
+import { valueText } from "../map/legend.js";
+import { loneNode, state, update, watchers, wholeCommunity } from "../state.js";
+import { communityRow, likeButton, listOf, markLiked, nodeRow, visit } from "./rows.js";
+
+const REASONS = 3;
+
+const similarityText = (/** @type {number} */ value) =>
+  value >= 0.1 && value < 10 ? value.toFixed(2) : formatted(value);
+const note = (/** @type {string} */ text) => element("p.note", text);
+
+function nodeList(/** @type {string} */ heading, /** @type {number[]} */ nodes) {
+  return listOf([heading, contents.popularityName], nodes, (node) => nodeRow(node, formatted(popularity[node])));
+}
+
+/** The way back: the whole map, and then each community of `lineage`. */
+function trail(/** @type {number[]} */ lineage) {
+  const steps = lineage.map((community, depth) =>
+    button(
+      "link",
+      () => visit(wholeCommunity(community)),
+      (depth ? "" : "Community ") + contents.communities[community].path,
+    ),
+  );
+  return element(
+    "nav",
+    button("link", () => visit({ nodes: [] }), `All ${contents.noun}`),
+    ...steps,
+  );
+}
+
+function overview() {
+  const communities = listOf(["Communities", contents.noun], partsOf(-1), communityRow);
+  const popular = communities.length ? [] : nodeList("By popularity", [...contents.ids.keys()]);
+  return [note(contents.verdict), ...communities, ...popular];
+}
+
+function nodeDetails(/** @type {number} */ node) {
+  const facts = [
+    ["id", contents.ids[node]],
+    [contents.popularityName, formatted(popularity[node])],
+  ];
+  for (const [place, { name }] of contents.colorings.entries()) {
+    const value = coloringValues[place][node];
+    if (name === state.coloring && !Number.isNaN(value)) facts.push([name, valueText(place, value)]);
+  }
+  const neighbors = neighborsOf(node);
+  const list = listOf(["Most similar", contents.similarityName], neighbors, (own) =>
+    nodeRow(
+      own.node,
+      similarityText(own.similarity),
+      contents.sharedName && `${formatted(own.shared)} ${contents.sharedName}`,
+    ),
+  );
+  return [
+    trail(lineageOf(finestCommunity[node])),
+    element("h2", contents.titles[node]),
+    element("dl", ...facts.map(([name, value]) => element("div", element("dt", name), element("dd", value)))),
+    ...likeButton(node, "action"),
+    ...list,
+    neighbors.length
+      ? element("p.note", "The heaviest edges of this node in ", element("code", contents.neighborSource))
+      : note(contents.noNeighbors),
+  ];
+}
+
+function communityDetails(/** @type {number} */ community) {
+  const own = contents.communities[community];
+  return [
+    trail(lineageOf(community)),
+    element("h2", own.name),
+    note(own.note),
+    element("div.evidence", ...own.evidence.map((sentence) => element("p", sentence))),
+    ...listOf(["Parts", contents.noun], partsOf(community), communityRow),
+    ...nodeList("Members", state.selection.nodes),
+  ];
+}
+
+function selectionDetails() {
+  const { nodes, category } = state.selection;
+  const heading = `${category ? `${valueText(category[0], category[1])}: ` : ""}${formatted(nodes.length)} selected`;
+  const addAll = () => update({ basket: [...new Set([...state.basket, ...nodes])] });
+  const actions = contents.hasBasket && nodes.length <= 200 ? [button("action", addAll, "Add all to the basket")] : [];
+  return [trail([]), element("h2", heading), ...actions, ...nodeList("Selected", nodes)];
+}
+
+function basketDetails() {
+  if (!state.basket.length)
+    return [note(`Press + beside the ${contents.noun} that you like, and others are recommended here and on the map.`)];
+  const found = listOf(["Recommended", "score"], recommendations(), ({ node, score, reasons }) => {
+    const more = reasons.length > REASONS ? ` and ${reasons.length - REASONS} more` : "";
+    const named = reasons
+      .slice(0, REASONS)
+      .map((reason) => `${labelOf(reason.node)} (${similarityText(reason.similarity)})`);
+    return nodeRow(node, similarityText(score), `Because of ${named.join(", ")}${more}`);
+  });
+  return [
+    ...listOf(["In the basket"], state.basket, nodeRow),
+    button("link", () => update({ basket: [] }), "Empty the basket"),
+    ...found,
+    note(
+      found.length
+        ? "A score adds up the similarities in brackets."
+        : "Nothing in the basket has a neighbor outside it.",
+    ),
+  ];
+}
+
+function details() {
+  const [{ nodes, community }, node] = [state.selection, loneNode()];
+  if (state.basketOpen) return basketDetails();
+  if (community !== undefined) return communityDetails(community);
+  if (node !== undefined) return nodeDetails(node);
+  return nodes.length ? selectionDetails() : overview();
+}
+
+export function startPanel() {
+  /** @type {unknown[]} */
+  let shown = [];
+  const show = () => {
+    // A list that has been scrolled or lengthened stays so while its nodes go into the basket.
+    const subject = state.basketOpen ? ["basket", state.basket] : [state.selection, state.coloring];
+    if (subject[0] !== shown[0]) byId("scroller").scrollTop = 0;
+    if (subject.some((own, at) => own !== shown[at])) {
+      const focused = byId("details").contains(document.activeElement);
+      byId("details").replaceChildren(...details());
+      if (focused) byId("details").focus({ preventScroll: true });
+    }
+    shown = subject;
+    markLiked();
+    byId("basket-size").textContent = state.basket.length ? formatted(state.basket.length) : "";
+    byId("explore-tab").ariaPressed = `${!state.basketOpen}`;
+    byId("basket-tab").ariaPressed = `${state.basketOpen}`;
+  };
+  byId("tabs").hidden = !contents.hasBasket;
+  byId("explore-tab").onclick = () => update({ basketOpen: false });
+  byId("basket-tab").onclick = () => {
+    update({ basketOpen: true });
+    if (state.basket.length) showHighlight();
+  };
+  watchers.push(show);
+  show();
+}

@@ -1,0 +1,163 @@
+"""What a report says of communities: their test against chance, the hierarchy, and the bridges."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bipartite_rec.chance import Significance
+from bipartite_rec.communities import Communities, hierarchy_from, leiden
+from bipartite_rec.graph import Biadjacency
+from bipartite_rec.measures import measure
+from bipartite_rec.measures.against_chance import significance
+from bipartite_rec.plot.content.shown_communities import find
+from bipartite_rec.plot.drawing.palette import COLORS, GRAY, REST
+from bipartite_rec.plot.drawing.wording import Sides, capital, counted, full_name, names_of
+from bipartite_rec.report.tables import Cell, Table, figure_text
+
+_LEVELS = 3
+_MOST_LINKS_FULLY_TESTED = 5000
+_MOST_PARTS, _MOST_BRIDGES = 12, 8
+
+
+class Structure(NamedTuple):
+    levels: list[Communities]
+    verdict: str
+    tests: list[Significance]  # only of small data
+    chance: Table | None
+    outline: str
+    tables: list[Table]  # of the first two levels
+    bridges: list[Table]
+
+
+def structure(B: Biadjacency, sides: Sides, weight: str | None, seed: int) -> Structure:
+    if not B.matrix.nnz:
+        return Structure([], "There are no links to test.", [], None, "", [], [])
+    broad = leiden(B, weight=weight, seed=seed)
+    levels = hierarchy_from(broad, _LEVELS)
+    assert broad.evidence is not None
+    verdict = broad.evidence.verdict
+    sentence = (
+        f"The best communities found have a Barber modularity of {verdict.observed:z.3f}. The same search "
+        f"reaches {verdict.expected:z.3f}, on average, in {verdict.shuffles} shuffles of the data. "
+        + (
+            "So the communities beat chance."
+            if verdict.passed
+            else "That is no clear lead, so no communities beat chance."
+        )
+    )
+    tests = [
+        significance(B, statistic, weight=weight, seed=seed)
+        for statistic in ("modularity", "nestedness")
+        if B.matrix.nnz <= _MOST_LINKS_FULLY_TESTED
+    ]
+    if not levels:
+        return Structure([], sentence, tests, _chance(tests), "", [], [])
+    counts = [np.count_nonzero(level.sizes > 1) for level in levels]
+    outline = f"There {'is' if counts[0] == 1 else 'are'} {counted(counts[0], 'communities')}. " + (
+        f"Split wherever their own links beat their shuffles, they become {', and then '.join(f'{n:,}' for n in counts[1:])}."
+        if counts[1:]
+        else "None has parts that beat chance."
+    )
+    # The figures' own choice, so that a community has one color throughout.
+    shown = find(B, levels, weight, seed, 1).communities
+    assert shown is not None
+    coloring = shown.coloring(np.arange(len(broad.labels)))
+    colors = {plate.number: COLORS[plate.shade] for plate in coloring.plates if plate.shade < REST}
+    tables = [_level(levels[:depth], colors, sides) for depth in (1, 2)[: len(levels)]]
+    return Structure(
+        levels, sentence, tests, _chance(tests), outline, tables, _bridges(B, broad, colors, sides)
+    )
+
+
+def _chance(tests: Sequence[Significance]) -> Table | None:
+    rows = [
+        [
+            Cell(capital(test.statistic)),
+            Cell(f"{test.observed:z.3f}"),
+            Cell(f"{test.null.mean():z.3f} ± {test.null.std(ddof=1):.3f}"),
+            Cell(f"{test.z:z.1f}" if np.isfinite(test.z) else "–"),
+            Cell(f"{test.p_value:.2f}"),
+        ]
+        for test in tests
+    ]
+    if not rows:
+        return None
+    remark = f"The full test, on {len(tests[0].null)} shuffles: p is the share of them, and the data, that reach the data's value."
+    return Table(["Statistic", "The data", "Shuffles", "z", "p"], rows, [1, 2, 3, 4], remark)
+
+
+def _level(levels: Sequence[Communities], colors: dict[int, str], sides: Sides) -> Table:
+    """The largest communities of the last of `levels`; of the second level, only those that are parts."""
+    level, is_first = levels[-1], len(levels) == 1
+    parents = levels[0].labels[np.unique(level.labels, return_index=True)[1]]
+    numbers = np.flatnonzero((level.sizes > 1) & (is_first | (level.sizes < levels[0].sizes[parents])))
+    listed = sorted(numbers[: REST if is_first else _MOST_PARTS].tolist(), key=lambda number: parents[number])
+    summary, notes = level.summary(), level.notes()
+    users, items = (_typical(level, side, listed) for side in (0, 1))
+    rows = [
+        [
+            Cell(
+                f"{number}" if is_first else f"{parents[number]}.{number}",
+                color=colors.get(parents[number], GRAY),
+            ),
+            Cell(items[number], notes[number]),
+            Cell(users[number]),
+            Cell(f"{summary['items'][number]:,}"),
+            Cell(f"{summary['users'][number]:,}"),
+            Cell(figure_text(summary["inside"][number], ".0%")),
+            Cell(figure_text(summary["chance"][number], ".0%")),
+            Cell(summary["evidence"][number]),
+        ]
+        for number in listed
+    ]
+    headings = ["Community" if is_first else "Part", f"Typical {sides[1]}", f"Typical {sides[0]}"]
+    headings += [capital(sides[1]), capital(sides[0]), "Links inside", "By chance", "Evidence"]
+    noun = "communities" if is_first else "parts"
+    cut = f"The {len(listed)} largest of {counted(len(numbers), noun)}; the explorer has more."
+    return Table(headings, rows, [3, 4, 5, 6], cut * (len(listed) < len(numbers)))
+
+
+def _typical(level: Communities, side: int, numbers: Sequence[int]) -> dict[int, str]:
+    """The names of the nodes of one side that most set each community apart."""
+    best, own = level.characteristic_items(3, side=("users", "items")[side]), level.sides[side]
+    position = {node: place for place, node in enumerate(own.nodes)}
+    return {
+        number: " · ".join(
+            names_of(own, [position[node] for node in best["node"][best["community"] == number]])
+        )
+        for number in numbers
+    }
+
+
+def _bridges(B: Biadjacency, communities: Communities, colors: dict[int, str], sides: Sides) -> list[Table]:
+    """For each side, the well-linked nodes whose links are spread most evenly over the communities."""
+    measured = measure(B, "degree", "participation", communities=communities).reset_index(drop=True)
+    tables = []
+    for side, start, noun in ((B.item_side, len(B.users), sides[1]), (B.user_side, 0, sides[0])):
+        own = measured.iloc[start : start + len(side)]
+        # With few links, an even spread is luck.
+        least = max(int(own["degree"].nlargest(max(len(own) // 10, 20)).min()), 2)
+        eligible = own[(own["degree"] >= least) & (own["participation"] > 0)]
+        best = eligible.sort_values(["participation", "degree"], ascending=False, kind="stable").head(
+            _MOST_BRIDGES
+        )
+        rows = [
+            [
+                Cell(full_name(side, row - start), color=colors.get(communities.labels[row], GRAY)),
+                Cell(f"{degree:,}"),
+                Cell(f"{participation:.2f}"),
+            ]
+            for row, degree, participation in best[["degree", "participation"]].itertuples()
+        ]
+        remark = f"The first {len(best)} of the {counted(len(eligible), noun)} with {least:,} links or more, in two communities or more."
+        if rows:
+            tables.append(
+                Table(
+                    [capital(noun), "Links", "Participation"],
+                    rows,
+                    [1, 2],
+                    remark * (len(best) < len(eligible)),
+                )
+            )
+    return tables
