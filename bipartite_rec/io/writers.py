@@ -98,6 +98,8 @@ def _lists_joined(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _print(pieces: Iterable[str]) -> None:
     """Write UTF-8 to standard output, whose own encoding may lack a title's letters."""
+    if sys.stdout is None:
+        raise OSError("Standard output is closed. Name a file to write to.")
     if hasattr(sys.stdout, "buffer") and codecs.lookup(sys.stdout.encoding).name != "utf-8":
         sys.stdout.flush()
         sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
