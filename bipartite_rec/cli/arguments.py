@@ -11,6 +11,7 @@ COMMANDS = {
     "recommend": "list the best items for every user, for some, or for a newcomer",
     "project": "link the items, or the users, that share neighbors",
     "communities": "find communities of users and items; a CSV -o can be loaded again",
+    "describe": "give the size and shape of the graph, or measures of its nodes",
     "evaluate": "compare models on links held out of the data",
 }
 

@@ -1,1 +1,1 @@
-"""numba loops over arrays, and the runner that maps them over blocks. Nothing here knows a graph or an id."""
+"""The loops over arrays that several tasks share, and their runner. Nothing here knows a graph or an id."""

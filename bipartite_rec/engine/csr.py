@@ -1,4 +1,8 @@
-"""Sparse rows in the form that kernels take, and their division into blocks of work."""
+"""Sparse rows in the form that kernels take, and their division into blocks of work.
+
+`Rows` is a CSR matrix as three plain arrays, with no values where all are 1. Work arrays are kept for each
+thread and used again, since fresh memory costs a page fault for every 4 kB.
+"""
 
 import threading
 from collections.abc import Iterable
@@ -8,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import lean_kernel
 
 ALL_ONES = np.empty(0)
 _MOST_BLOCKS = 2000
@@ -58,7 +62,7 @@ class Rows(NamedTuple):
         return sparse.csr_array((values, *indices), shape=(self.height, width))
 
 
-@kernel
+@lean_kernel
 def _copy_rows(source: Rows, rows: np.ndarray, out: Rows) -> None:
     for row in range(len(rows)):
         origin, target, length = (
@@ -74,7 +78,8 @@ def _copy_rows(source: Rows, rows: np.ndarray, out: Rows) -> None:
 
 
 def _unsigned(indices: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(indices, np.int32).view(np.uint32)
+    # Writable, since numba would compile every kernel again for an array that is not.
+    return np.require(indices, np.int32, "CW").view(np.uint32)
 
 
 def starts_of(lengths: np.ndarray) -> np.ndarray:
@@ -85,7 +90,7 @@ def starts_of(lengths: np.ndarray) -> np.ndarray:
 
 def rows_of(matrix: sparse.csr_array | sparse.csc_array, weighted: bool = False) -> Rows:
     """The rows of a CSR matrix, or the columns of a CSC one."""
-    values = np.ascontiguousarray(matrix.data, float) if weighted else ALL_ONES
+    values = np.require(matrix.data, float, "CW") if weighted else ALL_ONES
     return Rows(_unsigned(matrix.indptr), _unsigned(matrix.indices), values)
 
 
@@ -102,9 +107,9 @@ def no_entries(height: int) -> Rows:
     return Rows(np.zeros(height + 1, np.uint32), np.empty(0, np.uint32), ALL_ONES)
 
 
-def stacked(parts: Iterable[Rows], room: int) -> Rows:
+def stacked(parts: Iterable[Rows], room: int, kind: type = np.float64) -> Rows:
     """The parts, one under another. Each is let go once copied, and spare `room` is never touched."""
-    columns, values, lengths, filled = np.empty(room, np.uint32), np.empty(room), [], 0
+    columns, values, lengths, filled = np.empty(room, np.uint32), np.empty(room, kind), [], 0
     for part in parts:
         entries = slice(filled, filled + len(part.columns))
         columns[entries], values[entries], filled = part.columns, part.values, entries.stop
@@ -114,7 +119,7 @@ def stacked(parts: Iterable[Rows], room: int) -> Rows:
     return Rows(starts_of(np.concatenate(lengths)), columns, values)
 
 
-@kernel
+@lean_kernel
 def _side_by_side(left: Rows, right: Rows, columns: np.ndarray) -> None:
     filled = 0
     for row in range(len(left.starts) - 1):
@@ -160,7 +165,7 @@ def transposed(rows: Rows, width: int) -> Rows:
     return rows_of(carried.to_csr(width).tocsc(), weighted=len(rows.values) > 0)
 
 
-@kernel
+@lean_kernel
 def product_steps(left: Rows, right: Rows, steps: np.ndarray) -> None:
     """Count the additions that each row of ``left @ right`` takes."""
     for row in range(len(steps)):
@@ -192,6 +197,7 @@ _scratch = threading.local()
 
 def scratch(name: str, length: int, dtype: type) -> np.ndarray:
     """This thread's buffer of that name, aligned to a cache line: zeros at first, then as it was left."""
+    name += dtype.__name__
     buffer = getattr(_scratch, name, None)
     if buffer is None or len(buffer) < length:
         buffer = aligned_zeros(length, dtype)

@@ -1,10 +1,15 @@
-"""What turns a sum over shared neighbors into a weight or a score."""
+"""What turns a sum over shared neighbors into a weight or a score.
+
+Every weighting divides that sum by some mix of the two nodes' degrees. One formula with coefficients covers
+them all, so one compiled loop serves every weighting.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import helper, lean_kernel
+from bipartite_rec.engine.simd import LANES
 
 _NO, _YES = np.float32(0), np.float32(1)
 
@@ -42,7 +47,7 @@ class Scaling(NamedTuple):
     target_sizes: np.ndarray
 
 
-@kernel
+@helper
 def weigh(f: Formula, total: float, source: float, target: float) -> float:
     smaller, larger = source if source < target else target, target if source < target else source
     by_sizes = f.source * source + f.target * target + f.smaller * smaller + f.larger * larger
@@ -51,23 +56,42 @@ def weigh(f: Formula, total: float, source: float, target: float) -> float:
     return np.float32(weight) if f.single else weight  # type: ignore[return-value]
 
 
-@kernel
+@lean_kernel
 def _weigh_lanes(
-    block: np.ndarray, formula: Formula, sources: np.ndarray, targets: np.ndarray, totals: np.ndarray
+    block: np.ndarray,
+    formula: Formula,
+    sources: np.ndarray,
+    targets: np.ndarray,
+    rows: np.ndarray,
+    totals: np.ndarray,
 ) -> None:
-    for target in range(block.shape[0]):
+    for target in rows:
         size = np.float32(targets[target])
-        for lane in range(block.shape[1]):
+        for lane in range(LANES):
             weight = weigh(formula, block[target, lane], sources[lane], size)  # type: ignore[arg-type]
             block[target, lane] = weight
             totals[lane] += weight
 
 
 def weigh_lanes(
-    block: np.ndarray, formula: Formula, source_sizes: np.ndarray, target_sizes: np.ndarray
+    block: np.ndarray,
+    formula: Formula,
+    source_sizes: np.ndarray,
+    target_sizes: np.ndarray,
+    rows: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Weigh a dense block of targets x sources in place, and return each lane's total. No size may be 0."""
-    sources, totals = np.ones(block.shape[1], np.float32), np.zeros(block.shape[1], np.float32)
+    """Weigh a block of targets x sources in place, or its `rows`, and return each lane's total.
+
+    No size may be 0.
+    """
+    sources, totals = np.ones(LANES, np.float32), np.zeros(LANES, np.float32)
     sources[: len(source_sizes)] = source_sizes
-    _weigh_lanes(block, formula, sources, target_sizes, totals)
+    _weigh_lanes(
+        block,
+        formula,
+        sources,
+        target_sizes,
+        np.arange(len(block), dtype=np.uint32) if rows is None else rows,
+        totals,
+    )
     return totals

@@ -5,12 +5,13 @@ only they weigh the same, and ties go to the first. So a hub need list only the 
 such class, provided that the others still get its share when another path reaches them.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from bipartite_rec.engine.csr import ALL_ONES, Rows, starts_of
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import helper
 from bipartite_rec.engine.simd import lowest_bit
 
 _SMALLEST_HUB = 2000
@@ -48,7 +49,7 @@ def shortened(right: Rows, sizes: np.ndarray, best: int) -> tuple[Rows, Hubs | N
     return Rows(starts_of(lengths), right.columns[kept], ALL_ONES), Hubs(hubs.astype(np.uint32), unlisted)
 
 
-@kernel
+@helper
 def add_unlisted(left: Rows, row: int, right: Rows, hubs: Hubs, sums: np.ndarray, shares: np.ndarray) -> None:
     """Give the columns that this row has reached the shares of its hubs that dropped them."""
     entries, own = range(left.starts[row], left.starts[row + 1]), 0
@@ -64,7 +65,7 @@ def add_unlisted(left: Rows, row: int, right: Rows, hubs: Hubs, sums: np.ndarray
                 column = right.columns[link]
                 if not first_pass:
                     sums[column] = abs(sums[column])
-                elif sums[column] > 0:
+                elif math.copysign(1, sums[column]) > 0:
                     bits = own & hubs.unlisted[column]
                     while bits:
                         sums[column] += shares[lowest_bit(bits)]

@@ -1,4 +1,7 @@
-"""The one way in which a function becomes a kernel."""
+"""How a function becomes a kernel: machine code that numba compiles on first use and keeps on disk.
+
+Kernels run without Python's global lock, so plain threads use every core.
+"""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -10,23 +13,43 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, free of the GIL, and cache on disk if any folder is writable."""
-    compiled: Any = numba.njit(function, nogil=True, error_model="numpy")
+    compiled: Any = numba.njit(function, **_OPTIONS)
     with suppress(RuntimeError):
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A `kernel` that makes no array, so it is spared reference counts, which are slow."""
+    compiled: Any = kernel(function)
+    compiled.targetoptions["_nrt"] = False
+    return compiled
+
+
+def helper(function: Function) -> Function:
+    """A part of kernels that makes no array. Called from Python, it runs as plain Python."""
+    return register_jitable(_nrt=False, error_model="numpy")(function)
 
 
 class _Cache(FunctionCache):
     """numba's cache, which on its own watches a kernel's file only, and fails the call when it fails."""
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
-        parts = [*_ingredients(self._py_func, self._py_func.__module__.split(".")[0], set()), *_fields(sig)]
+        parts = [
+            *_ingredients(self._py_func, self._py_func.__module__.split(".")[0], set()),
+            *_fields(sig),
+            _OPTIONS,
+        ]
         return super()._index_key(sig, codegen), hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

@@ -1,142 +1,159 @@
-"""From lanes of scores to each lane's best items, and to the places of given ones."""
+"""From lanes of scores to each lane's best items, and to the places of given ones.
 
-from typing import NamedTuple
+Scores are made a few items at a time and compared with all 64 lanes' floors at once, so they are never
+stored, and an item that can enter no list costs one vector comparison.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bipartite_rec.engine.csr import ALL_ONES, Rows
-from bipartite_rec.engine.jit import kernel
-from bipartite_rec.engine.lanes import as_marks, new_block, place, pull_lanes, scratch_block
-from bipartite_rec.engine.simd import LANES, lanes_above, lowest_bit, sum_rows
+from bipartite_rec.engine.jit import helper, lean_kernel
+from bipartite_rec.engine.lanes import new_block, pull_lanes, pull_row, scratch_block
+from bipartite_rec.engine.simd import LANES, lanes_above, lowest_bit
+from bipartite_rec.engine.top_n import SINGLE_TIES, cut_back, key_of, rank_of, room_for, score_of
 
-_LOW = 0xFFFFFFFF
+_PULLED_AT_ONCE = 64  # no branch on the scores holds up the loads of so many items
 
 
 class Pull(NamedTuple):
-    """The scores ``factors[:, None] * (rows @ block)``, put off so that they need never be stored.
-
-    The rows and factors come in the order in which the items are to be looked at.
-    """
+    """The scores ``factors[:, None] * (rows @ block)``, put off so that they need never be stored."""
 
     rows: Rows
     block: np.ndarray
     factors: np.ndarray
 
     @classmethod
-    def of(cls, scores: np.ndarray, order: np.ndarray) -> "Pull":
+    def of(cls, scores: np.ndarray) -> "Pull":
         """A block of finished scores, of up to `LANES` lanes."""
         if scores.shape[1] != LANES:
             narrow, scores = scores, new_block(len(scores))
             scores[:, : narrow.shape[1]] = narrow
+        each = np.arange(len(scores) + 1, dtype=np.uint32)
         return cls(
-            Rows(np.arange(len(order) + 1, dtype=np.uint32), order, ALL_ONES),
+            Rows(each, each[:-1], ALL_ONES),
             np.ascontiguousarray(scores, np.float32),
-            np.ones(len(order)),
+            np.ones(len(scores)),
         )
 
     def scores(self) -> np.ndarray:
         return pull_lanes(*self)
 
 
-@kernel
-def key_of(score: float, rank: int) -> int:
-    """One int64 that sorts by float32 score, and among equal scores puts the lowest rank highest."""
-    bits = np.int64(np.float32(score + np.float32(0)).view(np.int32))  # adding 0 turns -0.0 into 0.0
-    return ((bits ^ 0x7FFFFFFF if bits < 0 else bits) << 32) | (_LOW - rank)  # type: ignore[return-value]
+class Shortlists(NamedTuple):
+    """The best `n` so far of several lists."""
+
+    keys: np.ndarray  # a row for each list
+    counts: np.ndarray
+    floors: np.ndarray  # what a score must beat
+    n: int
+    slack: float  # a floor's share of the n-th score
+
+    @classmethod
+    def empty(cls, lists: int, n: int, in_order: bool = True) -> "Shortlists":
+        """If items do not come `in_order` of their ranks, ties get in too, and only positive scores do."""
+        floors = np.full(max(lists, LANES), np.inf, np.float32)
+        floors[:lists], slack = (-np.inf, 1.0) if in_order else (0, 1 - 2**-22)
+        return cls(np.empty((lists, room_for(n)), np.int64), np.zeros(lists, np.intp), floors, n, slack)
+
+    def best(self, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each settled list's items, with -1 once none is left, and their scores."""
+        shape = len(self.counts), self.n
+        items, scores = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
+        _write_out(self, order, items, scores)
+        return items, scores
 
 
-@kernel
-def score_of(key: int) -> float:
-    bits = key >> 32
-    return np.int32(bits ^ 0x7FFFFFFF if bits < 0 else bits).view(np.float32)  # type: ignore[return-value]
+@helper
+def settle(lists: Shortlists, row: int) -> None:
+    """Cut one list back to its best, and raise its floor."""
+    lists.counts[row] = cut_back(lists.keys[row], lists.counts[row], lists.n)
+    if lists.counts[row] == lists.n:
+        lists.floors[row] = score_of(lists.keys[row, lists.n - 1], SINGLE_TIES) * lists.slack
 
 
-NO_KEY = np.int64(-0x7F800001 << 32)  # of the score -inf
+@helper
+def offer(lists: Shortlists, row: int, score: float, rank: int) -> bool:
+    """Add an item to one list, and tell whether that must now `settle`."""
+    at = np.uint64(row)
+    lists.keys[at, np.uint64(lists.counts[at])] = key_of(np.float64(score), np.int64(rank), SINGLE_TIES)
+    lists.counts[at] += 1
+    return lists.counts[at] == lists.keys.shape[1]
 
 
-@kernel
-def replace_worst(heaps: np.ndarray, heap: int, key: int) -> float:
-    """Put `key` into a row of `heaps` in place of its root, the least, and return the new root's score."""
-    size, at = np.uint64(heaps.shape[1]), np.uint64(0)
-    one = np.uint64(1)
-    while at + at + one < size:
-        child = at + at + one
-        if child + one < size:
-            child += np.uint64(heaps[heap, child + one] < heaps[heap, child])
-        if key < heaps[heap, child]:
-            break
-        heaps[heap, at], at = heaps[heap, child], child
-    heaps[heap, at] = key
-    return score_of(heaps[heap, 0])
-
-
-@kernel
-def _pull_best(
-    pull: Pull, order: np.ndarray, barred: np.ndarray, floors: np.ndarray, heaps: np.ndarray, out: np.ndarray
-) -> None:
-    (starts, columns, values), block, factors = pull
-    for rank in range(len(order)):
-        row = order[rank] if len(out) > 1 else np.uint32(0)
-        if len(values):
-            sum_rows(out, row, block, columns, values, starts[rank], starts[rank + 1], factors[rank])
-        else:
-            sum_rows(out, row, block, columns, None, starts[rank], starts[rank + 1], factors[rank])
-        # Items come in the order that breaks ties, so only a higher score displaces one.
-        lanes = lanes_above(out, row, floors) & ~barred[rank]
-        while lanes:
-            lane = np.int64(lowest_bit(lanes))
-            lanes &= lanes - np.uint64(1)
-            floors[lane] = replace_worst(heaps, lane, key_of(out[row, lane], rank))  # type: ignore[arg-type]
-
-
-@kernel
-def unpack(keys: np.ndarray, order: np.ndarray, items: np.ndarray, scores: np.ndarray) -> None:
-    """Turn rows of ascending keys into lists, best first."""
-    for row in range(items.shape[0]):
-        for position in range(items.shape[1]):
-            key = keys[row, -1 - position]
-            if key != NO_KEY:
-                items[row, position], scores[row, position] = order[_LOW - (key & _LOW)], score_of(key)
-
-
-def best_in_lanes(
-    pull: Pull, skip: Rows, order: np.ndarray, width: int, items: np.ndarray, scores: np.ndarray, store: bool
-) -> np.ndarray:
-    """Write each lane's best items outside `skip` into a row of `items` and `scores`; ties go by `order`.
-
-    With `store`, also return the block of all scores, with -inf for those in `skip`.
-    """
-    floors = np.full(LANES, np.inf, np.float32)
-    floors[: len(items)] = -np.inf
-    heaps, out = np.full(items.shape, NO_KEY), scratch_block("scores", len(order) if store else 1)
-    _pull_best(pull, order, as_marks(skip, width).take(order), floors, heaps, out)
-    heaps.sort()
-    unpack(heaps, order, items, scores)
-    if store:
-        place(skip._replace(values=ALL_ONES), out, -np.inf)
-    return out
-
-
-@kernel
-def positions_in_lanes(block: np.ndarray, tie_ranks: np.ndarray, probe: Rows, positions: np.ndarray) -> None:
-    """Find the place, from 1, of each entry of `probe` in the list of its lane."""
-    slots = 0
-    for lane in range(len(probe.starts) - 1):
-        slots = max(slots, np.int64(probe.starts[lane + 1] - probe.starts[lane]))  # type: ignore[assignment]
-    scores, ranks = np.zeros((slots, LANES), np.float32), np.zeros((slots, LANES), np.uint32)
-    ahead = np.zeros((slots, LANES), np.uint32)
-    for lane in range(len(probe.starts) - 1):
-        for slot, link in enumerate(range(probe.starts[lane], probe.starts[lane + 1])):
-            scores[slot, lane], ranks[slot, lane] = (
-                block[probe.columns[link], lane],
-                tie_ranks[probe.columns[link]],
+@lean_kernel
+def _write_out(lists: Shortlists, order: np.ndarray, items: np.ndarray, scores: np.ndarray) -> None:
+    for row in range(len(items)):
+        for place in range(lists.counts[row]):
+            key = lists.keys[row, place]
+            items[row, place], scores[row, place] = (
+                order[rank_of(key, SINGLE_TIES)],
+                score_of(key, SINGLE_TIES),
             )
-    for row in range(len(block)):
-        rank = tie_ranks[row]
-        for slot in range(slots):
-            for lane in range(LANES):
-                score, own = block[row, lane], scores[slot, lane]
-                ahead[slot, lane] += (score > own) | ((score == own) & (rank < ranks[slot, lane]))
+
+
+@lean_kernel
+def _pull_best(
+    pull: Pull, items: np.ndarray, ranks: np.ndarray, barred: np.ndarray, lists: Shortlists, out: np.ndarray
+) -> None:
+    for first in range(0, len(items), _PULLED_AT_ONCE):
+        some, shift = items[first : first + _PULLED_AT_ONCE], first if len(out) >= len(items) else 0
+        for place, item in enumerate(some):
+            pull_row(out, shift + place, pull.block, pull.rows, np.int64(item), pull.factors[item])
+        for place, item in enumerate(some):
+            lanes = lanes_above(out, shift + place, lists.floors) & ~barred[item]
+            while lanes:
+                lane: Any = np.int64(lowest_bit(lanes))
+                lanes &= lanes - np.uint64(1)
+                if offer(lists, lane, out[np.uint64(shift + place), np.uint64(lane)], ranks[item]):
+                    settle(lists, lane)
+    for lane in range(len(lists.counts)):
+        settle(lists, lane)
+
+
+def pull_best(
+    pull: Pull,
+    items: np.ndarray,
+    ranks: np.ndarray,
+    barred: np.ndarray,
+    lists: Shortlists,
+    out: np.ndarray | None = None,
+) -> None:
+    """Offer `items` to each lane's list, but for the lanes marked in `barred`, and settle the lists.
+
+    `out`, if given, gets a row of scores for each of `items`.
+    """
+    _pull_best(
+        pull, items, ranks, barred, lists, scratch_block("scores", _PULLED_AT_ONCE) if out is None else out
+    )
+
+
+@helper
+def count_ahead(scores: np.ndarray, own: float, own_place: int) -> int:
+    """How many `scores` come before the score `own`, which ties put at `own_place` among them."""
+    count, place = np.int32(0), np.int32(own_place)
+    for other in range(len(scores)):
+        count = np.int32(
+            count + ((scores[other] > own) | ((scores[other] == own) & (np.int32(other) < place)))
+        )
+    return count  # type: ignore[return-value]
+
+
+@lean_kernel
+def positions_in_lanes(
+    block: np.ndarray, ranks: np.ndarray, skip: Rows, probe: Rows, column: np.ndarray, positions: np.ndarray
+) -> None:
+    """Add to `positions` what is ahead of each entry of `probe` in its lane. `block` has a row by rank."""
     for lane in range(len(probe.starts) - 1):
-        for slot, link in enumerate(range(probe.starts[lane], probe.starts[lane + 1])):
-            positions[link] = ahead[slot, lane] + 1
+        for entry in range(skip.starts[lane], skip.starts[lane + 1]):
+            block[ranks[skip.columns[entry]], lane] = -np.inf
+    for first in range(0, len(block), len(column)):
+        scores = column[: min(len(column), len(block) - first)]
+        for lane in range(len(probe.starts) - 1):
+            if probe.starts[lane] < probe.starts[lane + 1]:
+                for place in range(len(scores)):
+                    scores[place] = block[np.uint64(first + place), lane]
+            for link in range(probe.starts[lane], probe.starts[lane + 1]):
+                rank = ranks[probe.columns[link]]
+                positions[link] += count_ahead(scores, block[rank, lane], rank - first)

@@ -1,9 +1,13 @@
-"""Dense blocks in which each column, or lane, is one user, so that one vector instruction serves many."""
+"""Dense blocks in which each column, or lane, is one user, so that one vector instruction serves many.
+
+A push writes sparse rows into a block. A pull multiplies a sparse matrix by a block, reading each link once
+for all 64 lanes.
+"""
 
 import numpy as np
 
 from bipartite_rec.engine.csr import Rows, aligned_zeros, scratch
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import helper, lean_kernel
 from bipartite_rec.engine.simd import LANES, sum_rows
 
 _UNSCALED = np.empty(0)
@@ -19,15 +23,20 @@ def scratch_block(name: str, height: int) -> np.ndarray:
     return scratch(name, height * LANES, np.float32).reshape(height, LANES)
 
 
-@kernel
+@helper
+def pull_row(out: np.ndarray, at: int, block: np.ndarray, rows: Rows, row: int, factor: float) -> None:
+    """``out[at] = factor * (rows[row] @ block)``."""
+    start, stop = rows.starts[np.uint64(row)], rows.starts[np.uint64(row + 1)]
+    if len(rows.values):
+        sum_rows(out, at, block, rows.columns, rows.values, start, stop, factor)
+    else:
+        sum_rows(out, at, block, rows.columns, None, start, stop, factor)
+
+
+@lean_kernel
 def _pull_lanes(rows: Rows, block: np.ndarray, factors: np.ndarray, out: np.ndarray) -> None:
-    starts, columns, values = rows
-    for row in range(len(starts) - 1):
-        factor = factors[row] if len(factors) else 1.0
-        if len(values):
-            sum_rows(out, row, block, columns, values, starts[row], starts[row + 1], factor)
-        else:
-            sum_rows(out, row, block, columns, None, starts[row], starts[row + 1], factor)
+    for row in range(len(rows.starts) - 1):
+        pull_row(out, row, block, rows, row, factors[row] if len(factors) else 1.0)
 
 
 def pull_lanes(
@@ -42,7 +51,7 @@ def pull_lanes(
     return out
 
 
-@kernel
+@lean_kernel
 def place(rows: Rows, block: np.ndarray, absent: float) -> None:
     """Write row r of `rows` into lane r, with `absent` where the rows hold no values."""
     for lane in range(len(rows.starts) - 1):
@@ -57,7 +66,7 @@ def as_lanes(rows: Rows, width: int) -> np.ndarray:
     return block
 
 
-@kernel
+@lean_kernel
 def push(left: Rows, right: Rows, block: np.ndarray) -> None:
     """Add row r of ``left @ right`` into lane r."""
     starts, columns, values = right
@@ -68,7 +77,7 @@ def push(left: Rows, right: Rows, block: np.ndarray) -> None:
                 block[columns[link], lane] += amount * np.float32(values[link]) if len(values) else amount
 
 
-@kernel
+@lean_kernel
 def _mark(rows: Rows, marks: np.ndarray) -> None:
     """Set bit r of `marks` at the columns of row r."""
     for lane in range(len(rows.starts) - 1):
@@ -83,7 +92,7 @@ def as_marks(rows: Rows, width: int) -> np.ndarray:
     return marks
 
 
-@kernel
+@lean_kernel
 def pull_marks(rows: Rows, marks: np.ndarray, shares: np.ndarray, out: np.ndarray) -> None:
     """`pull_lanes` for unweighted rows and a block that holds ``shares[r]`` in the marked lanes of row r.
 

@@ -1,4 +1,8 @@
-"""From a way of scoring items to users' lists, a block of users at a time."""
+"""From a way of scoring items to users' lists, a block of users at a time.
+
+A `Scorer` says how to score a block: as a sparse product, a pull or a dense array. The best items are chosen
+while the scores are made, so no users x items matrix is ever held.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -7,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bipartite_rec.engine.csr import Rows, scratch
-from bipartite_rec.engine.jit import kernel
-from bipartite_rec.engine.lane_ranking import Pull, best_in_lanes, positions_in_lanes
+from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.lane_ranking import Pull, Shortlists, positions_in_lanes, pull_best
+from bipartite_rec.engine.lanes import as_marks, scratch_block
 from bipartite_rec.engine.products import KEEP_ALL, Keep, Product, multiply
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.engine.simd import LANES
@@ -63,16 +68,14 @@ class Scorer(ABC):
     """A fitted model's arithmetic. It holds arrays only, since it is what a cluster is sent."""
 
     @abstractmethod
-    def plan(self, sources: Sources, order: np.ndarray | None = None) -> Plan:
-        """The cheapest way to score `sources`, and in what blocks. A `Pull` has its items in `order`."""
+    def plan(self, sources: Sources) -> Plan:
+        """The cheapest way to score `sources`, and in what blocks."""
 
     def lists(
         self, sources: Sources, skip: Rows, popularity: Popularity, n: int, probe: Rows | None, executor: Any
     ) -> Lists:
         """Each source's best `n` items outside `skip`, and where its `probe` items stand."""
-        return lists_by_plan(
-            self.plan(sources, popularity.order), sources, skip, popularity, n, probe, executor
-        )
+        return lists_by_plan(self.plan(sources), sources, skip, popularity, n, probe, executor)
 
     def scores(self, sources: Sources, items: slice) -> np.ndarray:
         """The scores of `items`, as a dense array with a row for each source."""
@@ -91,7 +94,7 @@ class LaneScorer(Scorer):
     def score_lanes(self, sources: Sources) -> np.ndarray:
         """The scores of up to `LANES` sources, as a float32 block of items x lanes."""
 
-    def plan(self, sources: Sources, order: np.ndarray | None = None) -> Plan:
+    def plan(self, sources: Sources) -> Plan:
         return self.score_lanes, lane_blocks(len(sources.users))
 
 
@@ -137,55 +140,59 @@ class _Job(NamedTuple):
     def lists(self, block: slice) -> Lists:
         scored, skip = self.route(self.sources.part(block)), self.skip.part(block)
         order, tie_ranks, allowed = self.popularity
-        items, scores = (
-            np.full((skip.height, self.n), -1, np.int32),
-            np.zeros((skip.height, self.n), np.float32),
-        )
         probe = None if self.probe is None else self.probe.part(block)
-        positions = np.empty(0 if probe is None else len(probe.columns), np.uint32)
+        positions = np.ones(0 if probe is None else len(probe.columns), np.uint32)
         if isinstance(scored, Product):
+            shape = skip.height, self.n
+            items, scores = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
             best = multiply(scored, skip, Keep(self.n, 0.0, tie_ranks, allowed))
-            _fill_lists(best, skip, order, scratch("listed", len(tie_ranks), np.bool_), items, scores)
+            found = np.arange(self.n) < best.lengths[:, None]
+            items[found], scores[found] = order.take(best.columns), best.values
+            top_up(items, skip, self.popularity)
             if probe is not None:
                 _positions_in_rows(
                     multiply(scored, skip, Keep(0, 0.0, tie_ranks)), skip, probe, tie_ranks, positions
                 )
         else:
-            pull = scored if isinstance(scored, Pull) else Pull.of(scored, order)
-            every_score = best_in_lanes(
-                pull, skip, order, len(tie_ranks), items, scores, store=probe is not None
-            )
-            if probe is not None:
-                positions_in_lanes(every_score, tie_ranks, probe, positions)
+            pull = scored if isinstance(scored, Pull) else Pull.of(scored)
+            every_score = None if probe is None else scratch_block("every score", len(order))
+            lists = Shortlists.empty(skip.height, self.n)
+            pull_best(pull, order, tie_ranks, as_marks(skip, len(tie_ranks)), lists, every_score)
+            items, scores = lists.best(order)
+            if every_score is not None and probe is not None:
+                positions_in_lanes(every_score, tie_ranks, skip, probe, np.empty(256, np.float32), positions)
         return Lists(items, scores, positions)
 
 
-@kernel
-def _fill_lists(
-    best: Rows, skip: Rows, order: np.ndarray, taken: np.ndarray, items: np.ndarray, scores: np.ndarray
-) -> None:
-    """Write out `best`, whose columns are ranks, and top up each list with the most popular items left."""
+def top_up(items: np.ndarray, skip: Rows, popularity: Popularity) -> None:
+    """Fill the places that are -1, for want of an item that scores above 0, with the most popular left."""
+    _top_up(items, skip, popularity.order, scratch("taken", len(popularity.ranks), np.bool_))
+
+
+@lean_kernel
+def _top_up(items: np.ndarray, skip: Rows, order: np.ndarray, taken: np.ndarray) -> None:
     for row in range(len(items)):
-        filled = 0
-        for entry in range(best.starts[row], best.starts[row + 1]):
-            items[row, filled], scores[row, filled] = order[best.columns[entry]], best.values[entry]
-            taken[order[best.columns[entry]]] = True
+        if items[row, -1] >= 0:
+            continue
+        filled, skipped = 0, skip.columns[skip.starts[row] : skip.starts[row + 1]]
+        for item in skipped:
+            taken[item] = True
+        while items[row, filled] >= 0:
+            taken[items[row, filled]] = True
             filled += 1
-        for entry in range(skip.starts[row], skip.starts[row + 1]):
-            taken[skip.columns[entry]] = True
         for item in order:
             if filled == items.shape[1]:
                 break
             if not taken[item]:
                 items[row, filled] = item
                 filled += 1
-        for entry in range(best.starts[row], best.starts[row + 1]):
-            taken[order[best.columns[entry]]] = False
-        for entry in range(skip.starts[row], skip.starts[row + 1]):
-            taken[skip.columns[entry]] = False
+        for item in skipped:
+            taken[item] = False
+        for place in range(filled):
+            taken[items[row, place]] = False
 
 
-@kernel
+@lean_kernel
 def _positions_in_rows(
     scored: Rows, skip: Rows, probe: Rows, tie_ranks: np.ndarray, positions: np.ndarray
 ) -> None:

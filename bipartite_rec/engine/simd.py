@@ -1,8 +1,10 @@
-"""The two operations on a row of 64 lanes that numba does not vectorize well by itself, spelled out for LLVM.
+"""The vector operations that numba does not find by itself, spelled out for LLVM.
 
-LLVM fits the vectors to any processor. Blocks are C-contiguous float32 arrays of `LANES` columns.
+Each works on 64 numbers at once, or on 32 keys, and keeps them in registers throughout. LLVM fits the vectors
+to any processor. Arrays are C-contiguous, a row is 64 of their entries, and nothing checks a bound.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -12,8 +14,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 LANES = 64
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_BITS = ir.VectorType(ir.IntType(1), LANES)
+SORTED = 32  # the keys of one run of a sorting network
+_FLOATS, _BITS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(1), LANES)
 
 
 class _Emitter:
@@ -28,68 +30,168 @@ class _Emitter:
     def element(self, array: Any, index: Any) -> Any:
         return self.builder.load(self.builder.gep(self._data(array), [index]))
 
-    def address(self, block: Any, row: Any) -> Any:
-        return self.builder.gep(self.builder.bitcast(self._data(block), _VECTOR.as_pointer()), [row])
+    def _address(self, array: Any, row: Any, width: int) -> Any:
+        vector = ir.VectorType(self.context.get_data_type(array[0].dtype), width)
+        return self.builder.gep(self.builder.bitcast(self._data(array), vector.as_pointer()), [row])
 
-    def row(self, block: Any, row: Any) -> Any:
-        return self.builder.load(self.address(block, row), align=4)
+    def row(self, array: Any, row: Any, width: int = LANES) -> Any:
+        return self.builder.load(self._address(array, row, width), align=1)
 
-    def in_every_lane(self, number: Any) -> Any:
-        single = number if number.type == ir.FloatType() else self.builder.fptrunc(number, ir.FloatType())
-        first = self.builder.insert_element(_VECTOR(None), single, ir.IntType(32)(0))
-        return self.builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+    def store(self, vector: Any, array: Any, row: Any) -> None:
+        self.builder.store(vector, self._address(array, row, vector.type.count), align=1)
+
+    def shuffled(self, vector: Any, places: list[int]) -> Any:
+        return self.builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(places))(places))
+
+    def in_every_lane(self, number: Any, kind: Any = _FLOATS) -> Any:
+        fitted = number if number.type == kind.element else self.builder.fptrunc(number, kind.element)
+        return self.shuffled(self.builder.insert_element(kind(None), fitted, ir.IntType(32)(0)), [0] * LANES)
+
+    def fold(self, start: Any, stop: Any, step: Any, kind: Any, add: Callable[[Any, Any], Any]) -> Any:
+        """From zeros of `kind`, ``total = add(total, index)`` over a range."""
+        total = cgutils.alloca_once_value(self.builder, kind(None))
+        with cgutils.for_range_slice(self.builder, start, stop, step) as (index, _):
+            self.builder.store(add(self.builder.load(total), index), total)
+        return self.builder.load(total)
+
+    def higher_and_lower(self, keys: Any, others: Any) -> tuple[Any, Any]:
+        above = self.builder.icmp_signed(">", keys, others)
+        return self.builder.select(above, keys, others), self.builder.select(above, others, keys)
 
 
-def _sum_rows(
+def _operation(signature: Any, emit: Callable[..., Any]) -> Any:
+    """What an intrinsic returns. `emit` gets an Emitter, then the arguments, each array as a pair."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        pairs = zip(signature.args, values, strict=True)
+        return emit(
+            _Emitter(context, builder), *(p if isinstance(p[0], types.Array) else p[1] for p in pairs)
+        )
+
+    return signature, generate
+
+
+_ONE = cgutils.intp_t(1)
+_intrinsic: Any = intrinsic
+lowest_bit: Any = trailing_zeros
+
+
+@_intrinsic
+def sum_rows(
     _: Any, out: Any, row: Any, block: Any, columns: Any, values: Any, start: Any, stop: Any, factor: Any
 ) -> Any:
-    """``out[row] = factor * sum(values[e] * block[columns[e]] for e in range(start, stop))``.
+    """``out[row] = factor * sum(values[e] * block[columns[e]] for e in range(start, stop))``, in float32.
 
-    The sum stays in registers. `values` may be None. A block whose rows each hold one value in some
-    lanes may be given as a uint64 array, with a bit for each of those lanes;
-    `values` then holds the value of each row.
+    `values` may be None. A block whose rows each hold one value in some
+    lanes may be given as a uint64 array, with a bit for each such lane; `values` then holds each row's value.
     """
+    weighted, marked = values != types.none, block.ndim == 1
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        emit = _Emitter(context, builder)
-        target, _, source, indices, weights, *_ = zip(signature.args, arguments, strict=True)
-        total = cgutils.alloca_once_value(builder, _VECTOR(None))
-        with cgutils.for_range(builder, arguments[6], start=arguments[5]) as loop:
-            column, before = (
-                builder.zext(emit.element(indices, loop.index), cgutils.intp_t),
-                builder.load(total),
+    def emit(
+        on: Any, out: Any, row: Any, block: Any, columns: Any, values: Any, start: Any, stop: Any, factor: Any
+    ) -> None:
+        build = on.builder
+
+        def column(entry: Any) -> Any:
+            return build.zext(on.element(columns, entry), cgutils.intp_t)
+
+        def add(total: Any, entry: Any) -> Any:
+            if marked:
+                added = build.fadd(total, on.in_every_lane(on.element(values, column(entry))))
+                return build.select(build.bitcast(on.element(block, column(entry)), _BITS), added, total)
+            term = on.row(block, column(entry))
+            return build.fadd(
+                total, build.fmul(term, on.in_every_lane(on.element(values, entry))) if weighted else term
             )
-            if block.ndim == 1:
-                added = builder.fadd(before, emit.in_every_lane(emit.element(weights, column)))
-                after = builder.select(builder.bitcast(emit.element(source, column), _BITS), added, before)
-            else:
-                term = emit.row(source, column)
-                if values != types.none:
-                    term = builder.fmul(term, emit.in_every_lane(emit.element(weights, loop.index)))
-                after = builder.fadd(before, term)
-            builder.store(after, total)
-        scaled = builder.fmul(builder.load(total), emit.in_every_lane(arguments[7]))
-        builder.store(scaled, emit.address(target, arguments[1]), align=4)
 
-    return types.void(
-        out, types.intp, block, columns, values, types.intp, types.intp, types.float64
-    ), generate
+        on.store(build.fmul(on.fold(start, stop, _ONE, _FLOATS, add), on.in_every_lane(factor)), out, row)
+
+    index = types.intp
+    return _operation(types.void(out, index, block, columns, values, index, index, types.float64), emit)
 
 
-def _lanes_above(_: Any, block: Any, row: Any, floors: Any) -> Any:
-    """A bit for each lane in which ``block[row] > floors``."""
+@_intrinsic
+def lanes_above(_: Any, block: Any, row: Any, floors: Any) -> Any:
+    """A bit for each lane in which a row of `block` is above `floors`: a row of them, or one number."""
+    one = not isinstance(floors, types.Array)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        emit = _Emitter(context, builder)
-        scores, limits = (
-            emit.row((block, arguments[0]), arguments[1]),
-            emit.row((floors, arguments[2]), cgutils.intp_t(0)),
+    def emit(on: Any, block: Any, row: Any, floors: Any) -> Any:
+        scores = on.row(block, row)
+        limits = on.in_every_lane(floors, scores.type) if one else on.row(floors, cgutils.intp_t(0))
+        return on.builder.bitcast(on.builder.fcmp_ordered(">", scores, limits), ir.IntType(LANES))
+
+    return _operation(types.uint64(block, types.intp, types.float64 if one else floors), emit)
+
+
+@_intrinsic
+def largest_lane(_: Any, block: Any, row: Any, factors: Any) -> Any:
+    """``max(block[row] * factors)``, of float32 numbers that are not negative."""
+
+    def emit(on: Any, block: Any, row: Any, factors: Any) -> Any:
+        scaled = on.builder.fmul(on.row(block, row), on.row(factors, cgutils.intp_t(0)))
+        bits = on.builder.bitcast(scaled, ir.VectorType(ir.IntType(32), LANES))  # which compare as they do
+        while half := bits.type.count // 2:
+            bits, _ = on.higher_and_lower(*(on.shuffled(bits, [*range(at, at + half)]) for at in (0, half)))
+        return on.builder.bitcast(bits, ir.FloatType())
+
+    return _operation(types.float32(block, types.intp, factors), emit)
+
+
+@_intrinsic
+def largest_of_rows(_: Any, out: Any, row: Any, block: Any, start: Any, stop: Any, step: Any) -> Any:
+    """``out[row] = block[start:stop:step].max(axis=0, initial=0)``, in float64. NaN is passed over."""
+
+    def emit(on: Any, out: Any, row: Any, block: Any, *rows: Any) -> None:
+        def larger(most: Any, index: Any) -> Any:
+            new = on.row(block, index)
+            return on.builder.select(on.builder.fcmp_ordered(">", new, most), new, most)
+
+        most = on.fold(*rows, ir.VectorType(on.context.get_data_type(block[0].dtype), LANES), larger)
+        doubles = ir.VectorType(ir.DoubleType(), LANES)
+        wide = most if most.type == doubles else on.builder.fpext(most, doubles)
+        on.store(
+            on.builder.bitcast(wide, ir.VectorType(on.context.get_data_type(out[0].dtype), LANES)), out, row
         )
-        return builder.bitcast(builder.fcmp_ordered(">", scores, limits), ir.IntType(LANES))
 
-    return types.uint64(block, types.intp, floors), generate
+    return _operation(types.void(out, types.intp, block, *[types.intp] * 3), emit)
 
 
-lowest_bit: Any = trailing_zeros
-sum_rows: Any = intrinsic(_sum_rows)
-lanes_above: Any = intrinsic(_lanes_above)
+def _network(keys: Any, stages: list[int]) -> Any:
+    """In each stage, the key at place p meets that at ``p ^ stage``, and the higher goes first."""
+
+    def emit(on: Any, keys: Any, run: Any) -> None:
+        vector, places = on.row(keys, run, SORTED), range(SORTED)
+        for stage in stages:
+            ends = on.higher_and_lower(vector, on.shuffled(vector, [p ^ stage for p in places]))
+            picks = ir.VectorType(ir.IntType(32), SORTED)([p + SORTED * (p > p ^ stage) for p in places])
+            vector = on.builder.shuffle_vector(*ends, picks)
+        on.store(vector, keys, run)
+
+    return _operation(types.void(keys, types.intp), emit)
+
+
+@_intrinsic
+def sort_run(_: Any, keys: Any, run: Any) -> Any:
+    """Sort one run of `SORTED` keys, highest first."""
+    return _network(keys, [1, 3, 1, 7, 2, 1, 15, 4, 2, 1, 31, 8, 4, 2, 1])
+
+
+@_intrinsic
+def finish_run(_: Any, keys: Any, run: Any) -> Any:
+    """`sort_run` for keys that only rise and then fall, or the reverse."""
+    return _network(keys, [16, 8, 4, 2, 1])
+
+
+@_intrinsic
+def exchange(_: Any, keys: Any, run: Any, other: Any, mirrored: Any) -> Any:
+    """Pair the keys of two runs, the `other` perhaps `mirrored`, and give `run` the higher of each pair."""
+
+    def emit(on: Any, keys: Any, run: Any, other: Any, mirrored: Any) -> None:
+        def turned(vector: Any) -> Any:
+            return on.builder.select(mirrored, on.shuffled(vector, [*reversed(range(SORTED))]), vector)
+
+        higher, lower = on.higher_and_lower(on.row(keys, run, SORTED), turned(on.row(keys, other, SORTED)))
+        on.store(higher, keys, run)
+        on.store(turned(lower), keys, other)
+
+    return _operation(types.void(keys, types.intp, types.intp, types.boolean), emit)

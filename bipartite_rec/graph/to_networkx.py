@@ -62,20 +62,31 @@ def add_edges(
     targets: np.ndarray,
     values: Mapping[str, np.ndarray],
 ) -> None:
-    """Add the edges ``source_nodes[sources] -> target_nodes[targets]``, with the `values` that each has."""
-    source_names, target_names = object_array(source_nodes), object_array(target_nodes)
-    steps = range(0, len(sources), _EDGES_A_STEP)
-    with _no_garbage_collection(), progress_bar("Building the graph", len(steps)) as bar:
-        for start in steps:
+    """Add the edges ``source_nodes[sources] -> target_nodes[targets]``, with the `values` that each has.
+
+    The nodes must be in `G` already, and the edges new. This is the one place that fills NetworkX's own
+    dicts, which takes a third of the time of ``add_edges_from``.
+    """
+    names = object_array(source_nodes), object_array(target_nodes)
+    outward = object_array([G._adj[node] for node in source_nodes])
+    inward = object_array([(G._pred if G.is_directed() else G._adj)[node] for node in target_nodes])
+    with _no_garbage_collection(), progress_bar("Building the graph", len(sources)) as bar:
+        for start in range(0, len(sources), _EDGES_A_STEP):
             step = slice(start, start + _EDGES_A_STEP)
-            columns = [source_names[sources[step]].tolist(), target_names[targets[step]].tolist()]
-            if values:
-                columns.append(_records({name: column[step] for name, column in values.items()}))
-            G.add_edges_from(zip(*columns, strict=True))
-            bar.update()
+            first, second = sources[step], targets[step]
+            records = _records({name: column[step] for name, column in values.items()}, len(first))
+            columns = names[0][first], names[1][second], outward[first], inward[second]
+            for source, target, leaving, arriving, record in zip(
+                *(c.tolist() for c in columns), records, strict=True
+            ):
+                leaving[target] = arriving[source] = record
+            bar.update(len(first))
+    G.__networkx_cache__.clear()
 
 
-def _records(columns: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
+def _records(columns: Mapping[str, np.ndarray], count: int) -> list[dict[str, Any]]:
+    if not columns:
+        return [{} for _ in range(count)]
     (first, values), *others = columns.items()
     records = [{first: value} for value in values.tolist()]
     for name, values in others:

@@ -1,4 +1,4 @@
-"""The choice of a route, and the selection kernels at sizes where their shortcuts set in."""
+"""Choosing the best, at sizes where the shortcuts set in."""
 
 import numpy as np
 import pytest
@@ -6,28 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-import bipartite_rec as br
-from bipartite_rec.engine.csr import links_of, rows_of, single_entries
+from bipartite_rec.engine.csr import rows_of, single_entries
 from bipartite_rec.engine.formulas import SUM, Scaling
-from bipartite_rec.engine.lane_ranking import NO_KEY, key_of, score_of
+from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.products import Keep, Product, multiply
-from bipartite_rec.recommenders.walks import route_costs
-
-
-@pytest.mark.parametrize(
-    ("shape", "linear", "expected"),
-    [
-        ((10, 10, 30), True, route_costs.SPARSE),
-        ((1000, 1500, 80_000), True, route_costs.LANES_DENSE_PUSH),
-        ((10_000, 15_000, 200_000), False, route_costs.LANES_SPARSE_PUSH),
-        ((30_000, 500, 600_000), True, route_costs.ITEM_BLOCKS),
-        ((300_000, 200_000, 900_000), True, route_costs.ITEM_MATRIX),
-        ((300_000, 200_000, 900_000), False, route_costs.SPARSE),
-    ],
-)
-def test_the_shape_decides_the_route(shape, linear, expected):
-    links = links_of(br.datasets.planted(*shape, communities=2)[0].matrix)
-    assert route_costs.Costs(links, links.by_user, linear, 0).cheapest() == expected
+from bipartite_rec.engine.top_n import NO_KEY, SINGLE_TIES, cut_back, key_of, rank_of, room_for, score_of
 
 
 @given(
@@ -50,13 +33,27 @@ def test_the_best_of_a_long_row_are_those_of_a_full_sort(seed, best, levels, den
 
 @given(
     st.lists(
-        st.tuples(st.floats(width=32, allow_nan=False, allow_infinity=False), st.integers(0, 2**31)),
+        st.tuples(st.floats(width=32, allow_nan=False, allow_infinity=False), st.integers(0, SINGLE_TIES)),
         min_size=2,
         max_size=2,
     )
 )
 def test_keys_sort_by_score_then_by_rank(pairs):
     (a, rank_a), (b, rank_b) = pairs
-    key_a, key_b = key_of(np.float32(a), rank_a), key_of(np.float32(b), rank_b)
+    key_a, key_b = key_of(a, rank_a, SINGLE_TIES), key_of(b, rank_b, SINGLE_TIES)
     assert (key_a > key_b) == ((a, -rank_a) > (b, -rank_b))
-    assert score_of(key_a) == a > score_of(NO_KEY) == -np.inf
+    assert key_a > NO_KEY
+    assert (score_of(key_a, SINGLE_TIES), rank_of(key_a, SINGLE_TIES)) == (a, rank_a)
+
+
+@kernel
+def compiled_cut_back(keys, count, n):
+    return cut_back(keys, count, n)
+
+
+@pytest.mark.parametrize("count", [0, 1, 31, 32, 33, 64, 65, 96, 129, 200, 1000])
+def test_the_sorting_network_sorts(count):
+    keys = np.random.default_rng(count).integers(-(2**62), 2**62, room_for(count))
+    expected = np.sort(keys[:count])[::-1]
+    assert compiled_cut_back(keys, count, 40) == min(count, 40)
+    np.testing.assert_array_equal(keys[:count], expected)

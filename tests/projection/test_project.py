@@ -156,7 +156,7 @@ def test_the_shortcut_past_hubs_changes_no_edge(weighting, seed, k, loops, least
 @given(seed=st.integers(0, 999), least=st.integers(1, 4))
 def test_min_shared_drops_thin_edges_before_the_heaviest_are_chosen(weighting, seed, least):
     A = random_links(20, 15, 0.3, seed)
-    expected = dense(A, "items", weighting) * (A.T @ (A * 1.0) >= least)
+    expected = dense(A, "items", weighting) * (least <= A.T @ (A * 1.0))
     np.testing.assert_array_equal(dense(A, "items", weighting, min_shared=least), expected)
     heaviest = dense(A, "items", weighting, min_shared=least, top_k=2)
     np.testing.assert_allclose(np.sort(heaviest)[:, -2:], np.sort(expected)[:, -2:])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bipartite_rec.engine.csr import ALL_ONES, Rows
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import lean_kernel
 
 
 class CommunityRows(NamedTuple):
@@ -31,7 +31,7 @@ def community_rows_of(by_item: Rows, labels: np.ndarray) -> CommunityRows:
     return CommunityRows(rows, link_labels[starts[:-1]], np.searchsorted(starts, by_item.starts))
 
 
-@kernel
+@lean_kernel
 def _find_runs(
     links: Rows, labels: np.ndarray, run_labels: np.ndarray, firsts: np.ndarray, runs: np.ndarray
 ) -> None:

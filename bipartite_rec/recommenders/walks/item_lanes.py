@@ -12,14 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bipartite_rec.engine.csr import Rows, no_entries, transposed
-from bipartite_rec.engine.jit import kernel
-from bipartite_rec.engine.lane_ranking import NO_KEY, key_of, replace_worst, unpack
-from bipartite_rec.engine.lanes import as_marks, new_block
+from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.lane_ranking import Shortlists, count_ahead, offer, settle
+from bipartite_rec.engine.lanes import as_marks, pull_row
 from bipartite_rec.engine.lists import Lists, Popularity
 from bipartite_rec.engine.runner import Stripe, map_stripes
-from bipartite_rec.engine.simd import LANES, lanes_above, lowest_bit, sum_rows
+from bipartite_rec.engine.simd import LANES, lanes_above, largest_lane, lowest_bit
+from bipartite_rec.engine.top_n import room_for
 
-_HEAP_BYTES = 1e9  # for all threads together
+_SHORTLIST_BYTES = 1e9  # for all threads together
 _ROUNDING = 1.01  # a float32 sum may come out this much above its bound
 
 
@@ -28,7 +29,8 @@ class _Block(NamedTuple):
     first_rank: int
     lanes_used: int
     barred: np.ndarray  # for each user, a bit for each lane to skip
-    space: np.ndarray  # two rows to work in
+    space: np.ndarray  # a row to work in, and one of ones
+    largest: np.ndarray  # room for each row's largest weight
 
 
 class _Probe(NamedTuple):
@@ -49,7 +51,9 @@ class _Job(NamedTuple):
         for block in stripe:
             items = self.order[block * LANES : (block + 1) * LANES]
             barred = as_marks(self.skipped_by.take(items), self.links.height)
-            yield _Block(self.columns_of(items), block * LANES, len(items), barred, new_block(2))
+            weights = self.columns_of(items)
+            largest = np.empty(len(weights), np.float32)
+            yield _Block(weights, block * LANES, len(items), barred, np.ones((2, LANES), np.float32), largest)
 
     def probe_scores(self, stripe: Stripe) -> np.ndarray:
         """The scores of the probe links to this stripe's items, and 0 for the others."""
@@ -58,17 +62,16 @@ class _Job(NamedTuple):
             _score_probe(self.links, block, probe)
         return probe.scores
 
-    def best_and_ahead(self, stripe: Stripe) -> tuple[np.ndarray, np.ndarray]:
+    def best_and_ahead(self, stripe: Stripe) -> tuple[Shortlists, np.ndarray]:
         """Of this stripe's items: each user's best, and how many are ahead of each probe link."""
-        heaps = np.full((self.links.height, self.n), NO_KEY)
-        floors = np.full(self.links.height, -np.inf, np.float32)
+        lists = Shortlists.empty(self.links.height, self.n)
         ahead = np.zeros(len(self.probe.ranks), np.uint32)
         for block in self._blocks(stripe):
-            _offer(self.links, block, floors, heaps, self.probe, ahead)
-        return heaps, ahead
+            _offer(self.links, block, lists, self.probe, ahead)
+        return lists, ahead
 
 
-def lists_by_item_blocks(
+def lists_by_item_lanes(
     columns_of: Callable[[np.ndarray], np.ndarray],
     links: Rows,
     skip: Rows,
@@ -94,30 +97,28 @@ def lists_by_item_blocks(
     run = partial(
         map_stripes,
         steps=-(-len(order) // LANES),
-        most=int(_HEAP_BYTES / (8 * n * links.height)),
+        most=int(_SHORTLIST_BYTES / (8 * room_for(n) * links.height)),
         executor=executor,
     )
     if probe is not None:
         job.probe.scores[:] = sum(run(_Job.probe_scores, job, label="Scoring the probe"))
-    heaps, ahead = zip(*run(_Job.best_and_ahead, job, label="Ranking"), strict=True)
-    keys = np.concatenate(heaps, axis=1)
-    del heaps
-    keys.sort()
-    items, scores = np.full((links.height, n), -1, np.int32), np.zeros((links.height, n), np.float32)
-    unpack(keys, order, items, scores)
-    return Lists(items, scores, sum(ahead, np.ones(len(ranks), np.uint32)))
+    (lists, *others), ahead = zip(*run(_Job.best_and_ahead, job, label="Ranking"), strict=True)
+    for other in others:
+        _merge(other, lists)
+    return Lists(*lists.best(order), sum(ahead, np.ones(len(ranks), np.uint32)))
 
 
-@kernel
-def _score_user(links: Rows, user: int, block: _Block) -> None:
-    start, stop = links.starts[user], links.starts[user + 1]
-    if len(links.values):
-        sum_rows(block.space, 0, block.weights, links.columns, links.values, start, stop, 1.0)
-    else:
-        sum_rows(block.space, 0, block.weights, links.columns, None, start, stop, 1.0)
+@lean_kernel
+def _merge(other: Shortlists, lists: Shortlists) -> None:
+    """Add to `lists` the best of `other`. Both are settled, so there is room."""
+    for user in range(len(lists.counts)):
+        for place in range(other.counts[user]):
+            lists.keys[user, lists.counts[user] + place] = other.keys[user, place]
+        lists.counts[user] += other.counts[user]
+        settle(lists, user)
 
 
-@kernel
+@lean_kernel
 def _score_probe(links: Rows, block: _Block, probe: _Probe) -> None:
     for user in range(len(probe.starts) - 1):
         scored = False
@@ -125,45 +126,34 @@ def _score_probe(links: Rows, block: _Block, probe: _Probe) -> None:
             lane = probe.ranks[link] - block.first_rank
             if 0 <= lane < LANES:
                 if not scored:
-                    _score_user(links, user, block)
+                    pull_row(block.space, 0, block.weights, links, user, 1.0)
                 probe.scores[link], scored = block.space[0, lane], True
 
 
-@kernel
-def _offer(
-    links: Rows, block: _Block, floors: np.ndarray, heaps: np.ndarray, probe: _Probe, ahead: np.ndarray
-) -> None:
+@lean_kernel
+def _offer(links: Rows, block: _Block, lists: Shortlists, probe: _Probe, ahead: np.ndarray) -> None:
     starts, columns, values = links
-    weights, first_rank, lanes_used, barred, space = block
-    largest = np.empty(len(weights), np.float32)
+    weights, first_rank, lanes_used, barred, space, largest = block
     for item in range(len(weights)):
-        most = np.int32(0)  # floats of one sign compare as their bits do, which vectorizes
-        for lane in range(LANES):
-            most = max(most, np.float32(weights[item, lane]).view(np.int32))
-        largest[item] = np.int32(most).view(np.float32)
-    scores, limits, unused = space[0], space[1], ~(~np.uint64(0) >> np.uint64(LANES - lanes_used))
-    for user in range(len(floors)):
+        largest[item] = largest_lane(weights, item, space[1])
+    scores, unused = space[0], ~(~np.uint64(0) >> np.uint64(LANES - lanes_used))
+    for user in range(len(lists.counts)):
         if probe.starts[user] == probe.starts[user + 1]:
             bound = 0.0
             for link in range(starts[user], starts[user + 1]):
                 bound += largest[columns[link]] * values[link] if len(values) else largest[columns[link]]
-            if bound * _ROUNDING <= floors[user]:
+            if bound * _ROUNDING <= lists.floors[user]:
                 continue
-        _score_user(links, user, block)
+        pull_row(block.space, 0, block.weights, links, user, 1.0)
         lanes = barred[user] | unused
         while lanes:
             scores[lowest_bit(lanes)] = -np.inf
             lanes &= lanes - np.uint64(1)
         for link in range(probe.starts[user], probe.starts[user + 1]):
-            own, own_lane, count = probe.scores[link], np.int32(probe.ranks[link] - first_rank), 0
-            for lane in range(LANES):
-                count += (scores[lane] > own) | ((scores[lane] == own) & (lane < own_lane))
-            ahead[link] += count
-        for lane in range(LANES):
-            limits[lane] = floors[user]
-        lanes = lanes_above(space, 0, limits)
+            ahead[link] += count_ahead(scores, probe.scores[link], probe.ranks[link] - first_rank)
+        lanes = lanes_above(space, 0, lists.floors[user])
         while lanes:
             lane = np.int64(lowest_bit(lanes))  # type: ignore[assignment]
             lanes &= lanes - np.uint64(1)
-            if scores[lane] > floors[user]:
-                floors[user] = replace_worst(heaps, user, key_of(scores[lane], first_rank + lane))
+            if offer(lists, user, scores[lane], first_rank + lane) or not lanes:
+                settle(lists, user)

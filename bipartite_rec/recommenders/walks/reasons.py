@@ -20,7 +20,7 @@ def largest_sources(
     listed, found = np.flatnonzero(slots.lengths), np.full((*items.shape, k), -1, np.int32)
 
     def fill(_: None, block: slice) -> None:
-        column = scratch("sums", len(work), float)
+        column = scratch("sums", len(work), np.float64)
         _largest(columns_of(listed[block]), slots.take(listed[block]), links, column, found)
 
     scans = slots.lengths[listed] * len(links.columns) / max(links.height, 1)

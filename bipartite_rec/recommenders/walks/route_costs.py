@@ -11,25 +11,28 @@ import numpy as np
 from bipartite_rec.engine.csr import Links, Rows, steps_of
 from bipartite_rec.engine.simd import LANES
 
-SPARSE, ITEM_MATRIX, LANES_SPARSE_PUSH, LANES_DENSE_PUSH, ITEM_BLOCKS = ROUTES = (
+SPARSE, ITEM_MATRIX, USER_LANES, BOUNDED_LANES, ITEM_LANES = ROUTES = (
     "sparse",
     "item matrix",
-    "lanes, sparse push",
-    "lanes, dense push",
-    "item blocks",
+    "user lanes",
+    "bounded lanes",
+    "item lanes",
 )
-BY_USER = ROUTES[:-1]  # those that finish a block of users at a time
+EVERY_SCORE = ROUTES[:3]  # the others find lists only
 
 _PULL_PER_LINK = 4.0
 _MARKED_PUSH_PER_LINK = 2.0
 _PUSH_INTO_LANE = 2.5
 _LANES_PER_NODE = 30.0
 _PER_BLOCK = 1e5
-_PER_USER_REACHED = 60.0  # finding the row is a cache miss or two
+_PER_BOUNDED_BLOCK = 8e5
+_LEFT_BY_BOUNDS = 0.45  # of a pull, the bounds included
+_ORDERING_PULLS = 7
+_PER_USER_REACHED = 30.0  # finding the row is a cache miss or two
 _MOST_MATRIX_ENTRIES = 1.7e8  # 2 GB
 _MOST_CACHED_ROWS = 80_000  # a block of 20 MB
 _OUT_OF_CACHE = 2.5
-_WITH_PROBE = 2.5  # item blocks then take two passes, and skip nothing
+_WITH_PROBE = 2.5  # item lanes then take two passes, and skip nothing
 
 
 @dataclass
@@ -51,11 +54,14 @@ class Costs:
         blocks = max(-(-self.sources.height // LANES), 1)
         upkeep = (by_user.height + by_item.height) * _LANES_PER_NODE + _PER_BLOCK
         pull = blocks * (_pull(by_item, by_user.height) + upkeep)
+        pushing = self._pushes.sum() * _PUSH_INTO_LANE
         costs = {
             SPARSE: self.sparse_steps.sum(),
-            LANES_SPARSE_PUSH: pull + self._pushes.sum() * _PUSH_INTO_LANE,
-            LANES_DENSE_PUSH: pull + blocks * _dense_push(self.sources, by_user),
+            USER_LANES: pull + min(pushing, blocks * _dense_push(self.sources, by_user)),
         }
+        if not self.probed:
+            skipping = (blocks * _LEFT_BY_BOUNDS + _ORDERING_PULLS) * _pull(by_item, by_user.height)
+            costs[BOUNDED_LANES] = skipping + pushing + blocks * _PER_BOUNDED_BLOCK
         two_hops = len(by_user.columns) * self._degree_reached
         if self.linear and min(two_hops, by_item.height**2) < _MOST_MATRIX_ENTRIES:
             steps = np.minimum(self._pushes * self._degree_reached, self.sources.lengths * by_item.height)
@@ -66,7 +72,7 @@ class Costs:
             blocks = -(-by_item.height // LANES)
             building = min(two_hops * _PUSH_INTO_LANE, blocks * _dense_push(by_item, by_item))
             one_pass = building + blocks * (_pull(self.sources, by_item.height) + upkeep)
-            costs[ITEM_BLOCKS] = one_pass * (_WITH_PROBE if self.probed else 1) + 10 * _PER_BLOCK
+            costs[ITEM_LANES] = one_pass * (_WITH_PROBE if self.probed else 1) + 10 * _PER_BLOCK
         return costs
 
     @cached_property
@@ -107,4 +113,4 @@ def _dense_push(sources: Rows, links: Rows) -> float:
 
 
 def _with_collecting(steps: np.ndarray, width: int) -> np.ndarray:
-    return steps + np.minimum(6 * steps, 3 * width)
+    return 0.7 * steps + np.minimum(2 * steps, width / 4)

@@ -1,7 +1,7 @@
 """The walk behind every diffusion and neighborhood model: push to users, weigh or prune there, pull back."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,8 @@ from bipartite_rec.engine.lists import Lists, Plan, Popularity, Scorer, Sources,
 from bipartite_rec.engine.products import Keep, Product, multiply
 from bipartite_rec.engine.runner import each_result
 from bipartite_rec.recommenders.walks import route_costs
-from bipartite_rec.recommenders.walks.item_lanes import lists_by_item_blocks
+from bipartite_rec.recommenders.walks.bounded_lanes import BoundedLanes
+from bipartite_rec.recommenders.walks.item_lanes import lists_by_item_lanes
 from bipartite_rec.recommenders.walks.reasons import largest_sources
 
 
@@ -39,40 +40,46 @@ class Walk(Scorer):
         self, sources: Sources, skip: Rows, popularity: Popularity, n: int, probe: Rows | None, executor: Any
     ) -> Lists:
         estimate = self._costs(sources, probe)
-        if self._has_a_choice(sources) and estimate.cheapest() == route_costs.ITEM_BLOCKS:
-            return lists_by_item_blocks(
+        route = estimate.cheapest() if self._has_a_choice(sources) else route_costs.SPARSE
+        if route == route_costs.ITEM_LANES:
+            return lists_by_item_lanes(
                 self._item_columns, sources.links, skip, popularity, n, probe, executor
             )
-        plan = self._plan(sources, popularity.order, estimate)
-        return lists_by_plan(plan, sources, skip, popularity, n, probe, executor)
+        if route == route_costs.BOUNDED_LANES:
+            return BoundedLanes(
+                self._push_sparsely,
+                self.links,
+                sources,
+                skip,
+                popularity,
+                n,
+                self.item_sizes.astype(np.float32),
+            ).lists(executor)
+        return lists_by_plan(self._plan(sources, estimate), sources, skip, popularity, n, probe, executor)
 
-    def plan(self, sources: Sources, order: np.ndarray | None = None) -> Plan:
-        return self._plan(sources, order, self._costs(sources))
+    def plan(self, sources: Sources) -> Plan:
+        return self._plan(sources, self._costs(sources))
 
-    def _plan(self, sources: Sources, order: np.ndarray | None, estimate: route_costs.Costs) -> Plan:
+    def _plan(self, sources: Sources, estimate: route_costs.Costs) -> Plan:
         if len(sources.users) == 1:
             return self.score_sparse, [slice(0, 1)]
-        route = estimate.cheapest(route_costs.BY_USER) if self._has_a_choice(sources) else route_costs.SPARSE
+        route = (
+            estimate.cheapest(route_costs.EVERY_SCORE) if self._has_a_choice(sources) else route_costs.SPARSE
+        )
         if route == route_costs.SPARSE:
-            return self.score_sparse, blocks_of(estimate.sparse_steps / 2)
+            return self.score_sparse, blocks_of(estimate.sparse_steps)
         if route == route_costs.ITEM_MATRIX:
             matrix = self._item_matrix()
             return partial(_through_matrix, matrix, self.item_sizes), blocks_of(
                 steps_of(sources.links, matrix)
             )
-        # A copy of the rows in the order of the pull, which then reads memory straight through.
-        by_item, factors = self.links.by_item, 1 / self.item_sizes
-        pulled = (by_item, factors) if order is None else (by_item.take(order), factors[order])
-        return partial(self._pull, *pulled, route == route_costs.LANES_DENSE_PUSH), lane_blocks(
-            len(sources.users)
-        )
+        return self._push, lane_blocks(len(sources.users))
 
     def _has_a_choice(self, sources: Sources) -> bool:
         return len(sources.users) > 1 and not (self.neighbors or self.masked)
 
     def _costs(self, sources: Sources, probe: Rows | None = None) -> route_costs.Costs:
-        linear = self.formula == PER_TARGET and not (self.others_only or self.average)
-        return route_costs.Costs(self.links, sources.links, linear, self.neighbors, probe is not None)
+        return route_costs.Costs(self.links, sources.links, self._linear, self.neighbors, probe is not None)
 
     def link_shares(self, source: Sources, item: int) -> np.ndarray:
         column = self._columns(np.array([item])).to_csr(len(self.item_sizes)).toarray()[0]
@@ -105,14 +112,35 @@ class Walk(Scorer):
         totals = reached.to_csr(len(self.user_sizes)).sum(axis=1) if self.average else np.ones(reached.height)
         return Product(reached, self.links.by_user, Scaling(SCORE, totals, self.item_sizes))
 
-    def _pull(self, rows: Rows, factors: np.ndarray, dense: bool, sources: Sources) -> Pull:
-        on_users = _pushed(sources.links, self.item_shares, self.links, dense)
+    def _push(self, sources: Sources) -> Pull:
+        return self._weighed(sources, _pushed(sources.links, self.item_shares, self.links))
+
+    def _push_sparsely(self, sources: Sources, zeros: np.ndarray, users: np.ndarray) -> Pull:
+        if self._linear:
+            push(self.sent(sources), self._outward, zeros)
+            return Pull(self.links.by_item, zeros, self._factors)
+        push(self.sent(sources), self.links.by_item, zeros)
+        return self._weighed(sources, zeros, users)
+
+    def _weighed(self, sources: Sources, on_users: np.ndarray, users: np.ndarray | None = None) -> Pull:
         if self.others_only:
             place(single_entries(sources.users), on_users, 0.0)
-        totals = weigh_lanes(on_users, self.formula, np.maximum(sources.degrees, 1), self.user_sizes)
+        totals = weigh_lanes(on_users, self.formula, np.maximum(sources.degrees, 1), self.user_sizes, users)
         if self.average:
-            weigh_lanes(on_users, PER_SOURCE, np.where(totals > 0, totals, 1), self.user_sizes)
-        return Pull(rows, on_users, factors)
+            weigh_lanes(on_users, PER_SOURCE, np.where(totals > 0, totals, 1), self.user_sizes, users)
+        return Pull(self.links.by_item, on_users, self._factors)
+
+    @property
+    def _linear(self) -> bool:
+        return self.formula == PER_TARGET and not (self.others_only or self.average)
+
+    @cached_property
+    def _outward(self) -> Rows:
+        return self.links.by_item.scaled_by_column(1 / self.user_sizes)
+
+    @cached_property
+    def _factors(self) -> np.ndarray:
+        return 1 / self.item_sizes
 
     @property
     def _link_sizes(self) -> np.ndarray:
@@ -120,18 +148,18 @@ class Walk(Scorer):
 
     def _item_matrix(self) -> Rows:
         """What one link to each item adds to the score of each item."""
-        outward, by_user = self.links.by_item.scaled_by_column(1 / self.user_sizes), self.links.by_user
+        outward, by_user = self._outward, self.links.by_user
         product, steps = (
             Product(outward, by_user, Scaling(SCORE, self._link_sizes, self.item_sizes)),
             steps_of(outward, by_user),
         )
         parts = each_result(_rows_of_product, product, blocks_of(steps), label="Projecting")
-        return stacked(parts, int(np.minimum(steps, outward.height).sum()))
+        return stacked(parts, int(np.minimum(steps, outward.height).sum()), np.float32)
 
     def _item_columns(self, items: np.ndarray) -> np.ndarray:
         """The columns `items` of the item matrix as lanes, without its diagonal."""
         users, links = self.links.by_item.take(items), self.links.swapped
-        block = _pushed(users, 1 / self.user_sizes, links, route_costs.dense_push_pays(users, links))
+        block = _pushed(users, 1 / self.user_sizes, links)
         place(single_entries(items), block, 0.0)
         weigh_lanes(block, SCORE, self.item_sizes[items], self._link_sizes)
         return block
@@ -143,16 +171,14 @@ def _rows_of_product(product: Product, rows: slice) -> Rows:
 
 
 def _through_matrix(matrix: Rows, sizes: np.ndarray, sources: Sources) -> Product:
-    return Product(
-        sources.links, matrix, Scaling(SUM._replace(single=True), sources.degrees, sizes), ordered=False
-    )
+    return Product(sources.links, matrix, Scaling(SUM, sources.degrees, sizes), ordered=False)
 
 
-def _pushed(sources: Rows, shares: np.ndarray | None, links: Links, dense: bool) -> np.ndarray:
+def _pushed(sources: Rows, shares: np.ndarray | None, links: Links) -> np.ndarray:
     """A block of users x lanes: what the items of each row of `sources`, times their `shares`, send there."""
     by_user, by_item = links.by_user, links.by_item
     on_users = scratch_block("pushed", by_user.height)
-    if not dense:
+    if not route_costs.dense_push_pays(sources, links):
         on_users.fill(0)
         push(sources.scaled_by_column(shares), by_item, on_users)
     elif len(sources.values) or len(by_user.values):

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+import bipartite_rec as br
 from bipartite_rec.engine.csr import links_of
 from bipartite_rec.engine.formulas import PER_TARGET
 from bipartite_rec.engine.lists import Popularity, Sources
 from bipartite_rec.recommenders.walks.walk import Walk
+from bipartite_rec.settings import settings
 
 
 def walk_on(A, a=1.0, b=0.3):
@@ -49,3 +51,33 @@ def test_shares_and_reasons_are_the_terms_of_the_score():
         shares = walk.link_shares(everyone.take(np.array([user])), items[user, slot])
         np.testing.assert_allclose(shares, terms[A[user] > 0], rtol=1e-6)
         np.testing.assert_allclose(np.where(found < 0, 0, terms[found]), np.sort(terms)[::-1][:3], rtol=1e-6)
+
+
+@pytest.mark.parametrize("b", [0, 1])
+@pytest.mark.parametrize("n", [1, 20, 70])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_bounds_lose_no_item_of_a_graph_with_communities(route, b, n, weighted):
+    A = br.datasets.planted(900, 1200, 7000, communities=12, mixing=0.02)[0].matrix.toarray()
+    A *= np.random.default_rng(0).lognormal(0, 2, A.shape) if weighted else 1
+    walk, everyone, W = walk_on(A, b=b)
+    lists = walk.lists(everyone, everyone.links, Popularity.by(walk.links.by_item.lengths), n, None, None)
+    scores = np.where(A > 0, -1, A @ W)
+    best = -np.sort(-scores)[:, :n]
+    np.testing.assert_allclose(
+        [lists.scores, np.take_along_axis(scores, lists.items, 1)], [best, best], rtol=1e-4
+    )
+    assert all(len(set(items)) == n for items in lists.items)
+
+
+def test_ties_go_to_the_popular_item_on_any_route_and_any_threads(route, monkeypatch):
+    A = random_links(4, (400, 300), 0.01, weighted=False)
+    links = links_of(sparse.csr_array(A))
+    counting = Walk(links, None, PER_TARGET, np.ones(400), np.ones(300))  # whole scores, so ties are exact
+    everyone, popularity = Sources(links.by_user, np.arange(400), links.user_degrees), Popularity.by(A.sum(0))
+    scores = np.where(A > 0, -1, A @ A.T @ A)[:, popularity.order]
+    expected = popularity.order[np.argsort(-scores, kind="stable")[:, :15]]
+    for threads in (1, 3):
+        monkeypatch.setattr(settings, "threads", threads)
+        np.testing.assert_array_equal(
+            counting.lists(everyone, links.by_user, popularity, 15, None, None).items, expected
+        )
