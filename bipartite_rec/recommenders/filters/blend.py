@@ -6,11 +6,13 @@ import numpy as np
 
 from bipartite_rec.engine.csr import blocks_of, scratch, single_entries, transposed
 from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.lanes import new_block
 from bipartite_rec.engine.lists import LaneScorer, Sources, lane_blocks
 from bipartite_rec.engine.runner import map_blocks
+from bipartite_rec.errors import DataError
+from bipartite_rec.recommenders.filters.lane_values import flat, load_row, square_root, store_row
 from bipartite_rec.recommenders.filters.terms import Terms
 from bipartite_rec.recommenders.fitted import Learned, require_array
-from bipartite_rec.errors import DataError
 
 USER_TRAITS = 3
 TRAITS = 2 * USER_TRAITS + 4
@@ -81,10 +83,20 @@ class Blend(LaneScorer):
         coefficients, (_, items, lanes) = self.recipe.coefficients, blocks.shape
         of_users = np.pad(self.user_traits(sources), [(0, 0), (0, lanes - len(sources.users))])
         by_users = coefficients[:, : 2 * USER_TRAITS].reshape(-1, 2, USER_TRAITS)
-        by_lane = np.einsum("fkt,tl->fkl", by_users, of_users).astype(np.float32, order="C")
+        by_lane, bent = new_block(2 * len(coefficients), lanes), new_block(len(coefficients), lanes)
+        by_lane[:], bent[-1] = np.einsum("fkt,tl->fkl", by_users, of_users).reshape(-1, lanes), 1
         others = coefficients[:, 2 * USER_TRAITS :].astype(np.float32, order="C")
         total = scratch("blend", items * lanes, np.float32).reshape(items, lanes)
-        _add_up(blocks, self._factors, self.item_sizes, np.array(self.terms.gates), by_lane, others, total)
+        _add_up(
+            flat(blocks),
+            self._factors,
+            self.item_sizes,
+            self.terms.gates,
+            flat(by_lane),
+            others,
+            flat(bent),
+            flat(total),
+        )
         return total
 
     def link_shares(self, source: Sources, item: int) -> np.ndarray:
@@ -151,38 +163,29 @@ def _add_up(
     blocks: np.ndarray,
     factors: np.ndarray,
     item_sizes: np.ndarray,
-    gates: np.ndarray,
+    gates: tuple[int, int, int],
     by_lane: np.ndarray,
     others: np.ndarray,
+    bent: np.ndarray,
     total: np.ndarray,
 ) -> None:
     """The sum of `shapes` under their coefficients, with the users' `traits` already summed in `by_lane`."""
-    count, items, lanes = blocks.shape
-    bent, one = np.empty((2 * count + 1, lanes), np.float32), np.float32(1)
-    for lane in range(lanes):
-        bent[2 * count, lane] = 1
+    (items, count), one = factors.shape, np.float32(1)
     for item in range(items):
-        size = item_sizes[item]
         for term in range(count):
-            factor, flat = factors[item, term], np.uint64(count + term)
-            for lane in range(lanes):
-                root = np.sqrt(blocks[term, item, lane] * factor)
-                bent[term, lane], bent[flat, lane] = root, root / (one + root)
-        first, second, third = (
-            np.uint64(count + gates[0]),
-            np.uint64(count + gates[1]),
-            np.uint64(count + gates[2]),
+            root = square_root(load_row(blocks, term * items + item) * factors[item, term])
+            store_row(bent, term, root)
+            store_row(bent, count + term, root / (one + root))
+        size, score = item_sizes[item], load_row(bent, 0) * np.float32(0)
+        a, b, c = (
+            load_row(bent, count + gates[0]),
+            load_row(bent, count + gates[1]),
+            load_row(bent, count + gates[2]),
         )
-        for lane in range(lanes):
-            total[item, lane] = 0
         for shape in range(2 * count + 1):
-            level, a, b, c = (
-                others[shape, 0] * size * size,
-                others[shape, 1],
-                others[shape, 2],
-                others[shape, 3],
+            by_sizes = load_row(by_lane, 2 * shape) + size * (
+                load_row(by_lane, 2 * shape + 1) + size * others[shape, 0]
             )
-            for lane in range(lanes):
-                gated = a * bent[first, lane] + b * bent[second, lane] + c * bent[third, lane]
-                coefficient = by_lane[shape, 0, lane] + by_lane[shape, 1, lane] * size + level + gated
-                total[item, lane] += bent[shape, lane] * coefficient
+            coefficient = by_sizes + a * others[shape, 1] + b * others[shape, 2] + c * others[shape, 3]
+            score = score + load_row(bent, shape) * coefficient
+        store_row(total, item, score)

@@ -7,7 +7,8 @@ from scipy import sparse
 
 from bipartite_rec.engine.csr import Links
 from bipartite_rec.engine.lists import Sources
-from bipartite_rec.recommenders.filters.sweeps import Histories, batch_factors, sweep_for
+from bipartite_rec.recommenders.filters.lane_values import flat
+from bipartite_rec.recommenders.filters.sweeps import Histories, batch_factors, sweep
 from bipartite_rec.recommenders.filters.terms import Path, Step, Terms
 
 _NEXT, _LATER = Step(0.25, 0.4, earlier=False), Step(0.25, 0.85, earlier=False)
@@ -69,7 +70,7 @@ class OrderedWalks(Terms):
         out.fill(0)
         shares, factors = self.user_shares[step.user_exponent], self.factors[step.fade]
         for way in [1] * step.later + [-1] * step.earlier:
-            sweep_for(block.shape[1])(self.histories, shares, factors, way, block, out)
+            sweep(self.histories, shares, factors, way, flat(block), flat(out))
         out *= (1 / self.item_degrees).astype(np.float32)[:, None]
 
     def trends_at(self, sources: Sources) -> tuple[np.ndarray, np.ndarray]:

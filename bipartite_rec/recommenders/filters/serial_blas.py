@@ -20,9 +20,10 @@ def _libraries() -> Any:
 
 
 def _let_go() -> None:
-    """threadpoolctl ignores all threads but the one that set a limit, until that one ends a `with` block."""
-    with _libraries().limit(limits=None):
-        pass
+    """Newer threadpoolctl ignores every thread but the first to set a limit, until told not to."""
+    for library in _libraries().lib_controllers:
+        if hasattr(library, "clear_controlling_thread"):
+            library.clear_controlling_thread(force=True)
 
 
 @contextmanager
@@ -34,6 +35,7 @@ def serial_blas() -> Iterator[None]:
     global _holders
     with _lock:
         if not _holders:
+            _let_go()
             _limit.callback(_let_go)
             _limit.callback(_libraries().limit(limits=1).restore_original_limits)
             _let_go()

@@ -3,16 +3,16 @@
 The projection is never built. Links of one time are taken in every order alike: they count for their mean.
 """
 
-from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from bipartite_rec.engine.csr import Rows
 from bipartite_rec.engine.jit import kernel
+from bipartite_rec.recommenders.filters.lane_values import load_row, store_row
 
-_FADED_OUT = np.float32(1e-20)  # arithmetic on numbers much smaller is slow
+# Adding this and taking it away turns what is far smaller into 0, before it becomes slow to compute with.
+_FADED_OUT = np.float32(1e-15)
 
 
 class Histories(NamedTuple):
@@ -49,53 +49,39 @@ def batch_factors(fade: float, largest: int) -> np.ndarray:
     return np.stack([to_end / sizes.clip(1), between / (sizes * (sizes - 1)).clip(1), powers], axis=1)
 
 
-@cache
-def sweep_for(lanes: int) -> Callable[..., None]:
-    """The kernel for blocks of so many lanes. A known width lets the compiler unroll its loops."""
-
-    @kernel
-    def sweep(
-        histories: Histories,
-        shares: np.ndarray,
-        factors: np.ndarray,
-        way: int,
-        block: np.ndarray,
-        out: np.ndarray,
-    ) -> None:
-        """Add to `out` what each user passes on of `block`: to later items for `way` 1, to earlier for -1."""
-        items, first_links, first_batches = histories
-        carried, sent = np.empty(lanes, np.float32), np.empty(lanes, np.float32)
-        zero = np.float32(0)
-        for user in range(len(shares)):
-            share, first, last = shares[user], first_batches[user], first_batches[user + 1] - 1
-            for lane in range(lanes):
-                carried[lane] = 0
-            for count in range(last - first + 1):
-                batch = np.uint64(first + count if way > 0 else last - count)
-                start, stop = first_links[batch], first_links[batch + np.uint64(1)]
-                size = np.uint64(stop - start)
-                to_end, between, across = factors[size, 0], factors[size, 1], factors[size, 2]
-                if size == 1:
-                    item = items[np.uint64(start)]
-                    for lane in range(lanes):
-                        before = carried[lane]
-                        out[item, lane] += share * before
-                        carried[lane] = (before * across if before > _FADED_OUT else zero) + block[item, lane]
-                    continue
-                for lane in range(lanes):
-                    sent[lane] = 0
-                for link in range(start, stop):
-                    item = items[np.uint64(link)]
-                    for lane in range(lanes):
-                        sent[lane] += block[item, lane]
-                for link in range(start, stop):
-                    item = items[np.uint64(link)]
-                    for lane in range(lanes):
-                        out[item, lane] += share * (
-                            to_end * carried[lane] + between * (sent[lane] - block[item, lane])
-                        )
-                for lane in range(lanes):
-                    before = carried[lane]
-                    carried[lane] = (before * across if before > _FADED_OUT else zero) + to_end * sent[lane]
-
-    return sweep
+@kernel
+def sweep(
+    histories: Histories,
+    shares: np.ndarray,
+    factors: np.ndarray,
+    way: int,
+    block: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Add to `out` what each user passes on of `block`: to later items for `way` 1, to earlier ones for -1."""
+    items, first_links, first_batches = histories
+    nothing, fade = load_row(block, 0) * np.float32(0), factors[1, 2]
+    for user in range(len(shares)):
+        carried, share = nothing, shares[user]
+        first, last = first_batches[user], first_batches[user + 1] - 1
+        for count in range(last - first + 1):
+            batch = first + count if way > 0 else last - count
+            start, stop = first_links[np.uint64(batch)], first_links[np.uint64(batch + 1)]
+            if stop - start == 1:
+                item = items[np.uint64(start)]
+                store_row(out, item, load_row(out, item) + share * carried)
+                carried = fade * carried + _FADED_OUT - _FADED_OUT + load_row(block, item)
+                continue
+            to_end, between, across = (
+                factors[stop - start, 0],
+                factors[stop - start, 1],
+                factors[stop - start, 2],
+            )
+            sent = nothing
+            for link in range(start, stop):
+                sent = sent + load_row(block, items[np.uint64(link)])
+            for link in range(start, stop):
+                item = items[np.uint64(link)]
+                passed = to_end * carried + between * (sent - load_row(block, item))
+                store_row(out, item, load_row(out, item) + share * passed)
+            carried = across * carried + _FADED_OUT - _FADED_OUT + to_end * sent
