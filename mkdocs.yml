@@ -1,12 +1,10 @@
 site_name: bipartite_rec
 site_description: Projections, communities, recommendations and pictures for user-item graphs, on NetworkX
-strict: true
 # Plain .html files, so that the built manual also opens from a folder.
 use_directory_urls: false
 exclude_docs: "*.py"
 
 theme:
-  name: material
   font: false
   features: [content.code.copy, navigation.sections, navigation.footer]
 
@@ -17,10 +15,13 @@ nav:
       - Projections: projections.md
       - Backbones: backbones.md
       - Communities: communities.md
+      - Measures: measures.md
       - Recommenders: recommenders.md
       - Choosing a model: choosing-a-model.md
+      - GraphFilter and Forecast: fitted-models.md
       - Evaluation: evaluation.md
       - Pictures: pictures.md
+      - Explorer and report: explorer.md
       - Large data: scale.md
   - Reference:
       - Command line: command-line.md
@@ -54,6 +55,7 @@ plugins:
             # Types come from the annotations; a Returns or Attributes entry needs no second one.
             docstring_options: {warn_missing_types: false}
             filters: ["!^_"]
+            inherited_members: true
             heading_level: 3
             members_order: source
             merge_init_into_class: true

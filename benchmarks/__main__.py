@@ -6,7 +6,7 @@ from pkgutil import iter_modules
 
 import bipartite_rec as br
 from benchmarks import suites
-from benchmarks.harness import HEADER, THREADS
+from benchmarks.harness import HEADER, processor
 
 SUITES = [module.name for module in iter_modules(suites.__path__)]
 
@@ -15,8 +15,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"of {SUITES}; without any, all")
     br.configure(progress=False)
+    print(processor())
     for suite in parser.parse_args().suites or SUITES:
-        print(f"\n## {suite} ({THREADS} threads)\n\n{HEADER}")
+        print(f"\n## {suite}\n\n{HEADER}")
         for row in import_module(f"benchmarks.suites.{suite}").run():
             print(row, flush=True)
 

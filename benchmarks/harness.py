@@ -5,6 +5,8 @@ A suite is a module with ``run()``, which yields a `Row` for each comparison.
 
 import gc
 import os
+import platform
+import subprocess
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -21,6 +23,7 @@ from bipartite_rec.settings import settings
 DATA = Path(os.environ.get("BIPARTITE_REC_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
 THREADS = settings.threads
 STANDARD = ("ml-100k", "ml-1m", "gowalla", "yelp2018")
+LISTED = (*STANDARD, "lastfm-2k", "amazon-beauty", "very sparse")
 
 Call = Callable[[], object]
 
@@ -66,6 +69,13 @@ def peak_megabytes() -> int:
     return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1000
 
 
+def processor() -> str:
+    """Its name and caches, where Linux tells them."""
+    told = subprocess.getoutput("lscpu").splitlines()
+    wanted = [" ".join(line.split()) for line in told if line.strip().startswith(("Model name", "L2", "L3"))]
+    return "; ".join([*(wanted or [platform.processor()]), f"{THREADS} threads"])
+
+
 def compare(job: str, data: str, ours: Call, peers: Mapping[str, Call], note: str = "") -> Row:
     """Time our call beside each peer's."""
     return Row(job, data, seconds(ours), {name: seconds(call) for name, call in peers.items()}, note)
@@ -91,6 +101,12 @@ def dataset(name: str) -> br.Biadjacency:
     """What speed is measured on: ML-100K's ratings of 3 and up, all of ML-1M, else the training set."""
     if name == "ml-100k":
         return br.Biadjacency.read(DATA / name, min_rating=3)
+    if name == "lastfm-2k":
+        return br.Biadjacency.read(DATA / name / "user_artists.dat")
+    if name == "amazon-beauty":
+        return br.Biadjacency.read(DATA / "amazon-sequences" / "Beauty.txt", format="adjlist")
+    if name == "very sparse":
+        return br.datasets.planted(200_000, 50_000, 1_000_000)[0]
     if name == "ml-1m":
         pairs = [(B, B.matrix.tocoo()) for B in standard_split(name)]
         frames = [

@@ -71,7 +71,9 @@ def blas_nbi(A, n):
 def exact_nbi(A, n):
     """Every exact peer that can hold the data, by name."""
     peers = {"similaripy": similaripy_nbi, "sparse_dot_topn": sparse_dot_topn_nbi, "SciPy": scipy_nbi}
-    if A.shape[0] * A.shape[1] < 2e8:
+    if A.shape[0] * A.shape[1] > 5e9:
+        del peers["SciPy"]  # it makes every score dense
+    if A.shape[0] * A.shape[1] < 3e8:
         peers["dense BLAS"] = blas_nbi
     return {name: lambda peer=peer: peer(A, n) for name, peer in peers.items()}
 

@@ -1,4 +1,4 @@
-"""The public functions through each interface, on three sizes of four shapes that nothing was tuned on.
+"""The public functions through each interface, on two sizes of four shapes that nothing was tuned on.
 
 ``python -m benchmarks.wide [WORD ...]`` runs the rows whose name holds every word, worst printed first.
 """
@@ -16,18 +16,18 @@ import numpy as np
 import pandas as pd
 
 import bipartite_rec as br
-from benchmarks import baselines, by_hand
-from benchmarks.harness import peer_matrix, seconds
+from benchmarks import baselines, by_hand, wide_jobs
+from benchmarks.harness import peer_matrix, processor, seconds
 
-SIZES = {"tiny": 500, "usual": 100_000, "large": 1_000_000}  # links
+SIZES = {"usual": 100_000, "large": 1_000_000}  # links
 SHAPES = {
     "few users": (300, 10_000),
     "few items": (10_000, 300),
     "hub": (4000, 4000),
     "text ids": (2000, 3000),
 }
-# The accuracy benchmark times it at a million links, and a graph's conversion is lost in its fit.
-_TOO_LONG = ("GraphFilter Biadjacency large", "GraphFilter graph usual", "GraphFilter graph large")
+# At the larger size these, or their baselines, take minutes; and a graph's conversion is lost in their time.
+_LONG = ("GraphFilter", "Forecast", "louvain", "significance", "consensus", "backbone", "write_graph", "tune")
 COMMANDS = {
     "recommend": ["-n", "20"],
     "project": ["--top-k", "20"],
@@ -68,6 +68,15 @@ def races(frame, folder):
         yield job, "Biadjacency", partial(ours, B), [partial(other, A) for other in others]
         through_graph = [lambda other=other: other(baselines.matrix_of_graph(G, B)) for other in others]
         yield job, "graph", partial(ours, G), through_graph
+    times = 1_600_000_000 + np.random.default_rng(0).integers(360 * wide_jobs.DAY, size=len(frame))
+    timed, on_data, on_results = wide_jobs.jobs(frame.assign(time=times), Path(folder))
+    for interface, data in (("Biadjacency", timed), ("graph", timed.to_graph())):
+        for job, (ours, theirs) in on_data.items():
+            # From a graph, the baseline must first get its table or matrix out.
+            unpack = partial(baselines.matrix_of_graph, data, timed) if interface == "graph" else int
+            yield job, interface, partial(ours, data), [lambda a=unpack, b=theirs: (a(), b())]
+    for job, (ours, theirs) in on_results.items():
+        yield job, "result", ours, [theirs]
     for command, flags in COMMANDS.items():
         ours = partial(python, "bipartite_rec", command, path, "-o", out, *flags)
         yield command, "command line", ours, [partial(python, "benchmarks.by_hand", command, path, out)]
@@ -82,12 +91,15 @@ def main(words):
             for shape in SHAPES:
                 for job, interface, ours, others in races(frame_of(shape, links), folder):
                     name = f"{job} {interface} {size}"
-                    if all(word in name for word in words) and name not in _TOO_LONG:
-                        if size == "tiny" or job == "NBI":
+                    long = job in _LONG and (size == "large" or interface == "graph")
+                    if all(word in name for word in words) and not long:
+                        if size == "usual" or job == "NBI":
                             ours()  # loads the kernels, of which NBI takes others as it grows
                         time, *theirs = (seconds(call, budget=0.1) for call in (ours, *others))
                         results[job, interface, size][shape] = min(theirs) / time, time
-                print(f"done: {size}, {shape}", file=sys.stderr)
+                        print(name, shape, f"{min(theirs) / time:.2f} ({time:.3f} s)", file=sys.stderr)
+
+    print(f"{processor()}\n\nA cell is the ratio, and our milliseconds.\n")
     print(f"| job | through | size | {' | '.join(SHAPES)} |\n|---|---|---|{'--:|' * len(SHAPES)}")
     for row, cells in sorted(results.items(), key=lambda result: min(result[1].values())):
         print(

@@ -5,7 +5,7 @@ from networkx.algorithms import bipartite
 
 import bipartite_rec as br
 from benchmarks import peers
-from benchmarks.harness import Row, compare, dataset, peer_matrix, seconds
+from benchmarks.harness import LISTED, Row, compare, dataset, peer_matrix, seconds
 
 
 def run():
@@ -16,17 +16,18 @@ def run():
     yield Row("graph, count", "ml-100k", seconds(lambda: br.project(G, weighting="count")), networkx)
     note = "twice the edges of NetworkX's count"
     yield Row("graph, resource allocation", "ml-100k", seconds(lambda: br.project(G)), networkx, note)
-    for name in ("ml-100k", "ml-1m", "gowalla"):
+    for name in LISTED:
         yield from run_on(name)
 
 
 def run_on(name):
     B = dataset(name)
     A, links = peer_matrix(B, float), B.matrix.tocoo()
-    edges = zip(links.row.tolist(), (links.col + len(B.users)).tolist(), strict=True)
-    graph = igraph.Graph.Bipartite([0] * len(B.users) + [1] * len(B.items), list(edges))
-    full = peers.full_projections(A) | {"igraph (count)": lambda: graph.bipartite_projection(which=1)}
-    yield compare("matrix, full", name, lambda: br.projection_matrix(B), full)
+    if name in ("ml-100k", "ml-1m", "gowalla"):
+        edges = zip(links.row.tolist(), (links.col + len(B.users)).tolist(), strict=True)
+        graph = igraph.Graph.Bipartite([0] * len(B.users) + [1] * len(B.items), list(edges))
+        full = peers.full_projections(A) | {"igraph (count)": lambda: graph.bipartite_projection(which=1)}
+        yield compare("matrix, full", name, lambda: br.projection_matrix(B), full)
     yield compare(
         "matrix, top 20", name, lambda: br.projection_matrix(B, top_k=20), peers.top_k_projections(A, 20)
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bipartite_rec.errors import DataError
+from bipartite_rec.errors import Argument, DataError
 
 _PRECISION = 1e-12  # of each expected degree
 _MOST_ITERATIONS = 1000
@@ -47,7 +47,9 @@ def link_chances(
             step /= 2
             chances, lacking = state(logs + step)
         logs += step
-    raise DataError("The link probabilities for 'sdsm' did not converge. Use model='hypergeometric'.")
+    raise DataError(
+        "The link probabilities for 'sdsm' did not converge. Use ", Argument("model", "hypergeometric"), "."
+    )
 
 
 def _settled(

@@ -7,7 +7,7 @@ import numpy as np
 
 from bipartite_rec.engine.csr import Links, blocks_of
 from bipartite_rec.engine.runner import map_blocks
-from bipartite_rec.errors import DataError
+from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.projection.backbones.bicm import link_chances
 from bipartite_rec.projection.backbones.corrections import Criterion
 from bipartite_rec.projection.backbones.p_values import (
@@ -94,8 +94,10 @@ def sdsm(links: Links, criterion: Criterion) -> Tested:
     )
     if steps.sum() > _MOST_SDSM_STEPS:
         raise DataError(
-            f"model='sdsm' would take about {steps.sum():.0e} steps for {len(degrees):,} distinct degrees, "
-            f"over the limit of {_MOST_SDSM_STEPS:.0e}. Use model='hypergeometric', or a smaller graph."
+            f"'sdsm' would take about {steps.sum():.0e} steps for {len(degrees):,} distinct degrees, "
+            f"over the limit of {_MOST_SDSM_STEPS:.0e}. Use ",
+            Argument("model", "hypergeometric"),
+            ", or a smaller graph.",
         )
     chances, classes = link_chances(degrees, sizes, user_degrees, user_sizes), np.searchsorted(degrees, own)
     extra_steps = np.zeros(len(own))
