@@ -72,7 +72,8 @@ def alluvial(
     steps = _periods(partitions) if tracked else _listed(partitions)
     if len(steps) > _MOST_COLUMNS:
         raise DataError(
-            f"{len(steps):,} partitions are too many to draw: the limit is {_MOST_COLUMNS}. Take fewer, or longer periods."
+            f"{len(steps):,} partitions are too many to draw: the limit is {_MOST_COLUMNS}. "
+            "Take fewer, or longer periods."
         )
     canvas = Canvas(ax, (760, 520) if steps else (440, 60))
     if not steps:

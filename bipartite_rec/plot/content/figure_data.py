@@ -119,7 +119,7 @@ class FigureData:
 
     def in_graph(self, nodes: np.ndarray) -> np.ndarray:
         """Positions among all the graph's nodes, where users come first even if they are not drawn."""
-        hidden = isinstance(self.graph, Biadjacency) and len(self.sides) == 1
+        hidden = isinstance(self.graph, Biadjacency) and self.sides[0].kind == "item"
         return nodes + self.graph.matrix.shape[0] * hidden
 
     def coloring(self, nodes: np.ndarray, most: int = REST) -> Coloring:

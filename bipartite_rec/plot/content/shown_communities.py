@@ -209,7 +209,8 @@ class Finding(NamedTuple):
             return ""
         theirs = f"{self.evidence.verdict.expected:z.2f} in shuffled graphs searched alike"
         if self.communities is None:
-            return f" No communities beat chance: modularity {self.evidence.verdict.observed:z.2f}, against {theirs}."
+            best = self.evidence.verdict.observed
+            return f" No communities beat chance: modularity {best:z.2f}, against {theirs}."
         ours = f"Barber's modularity {self.communities.described.modularity:z.2f}"
         added = " The side that they lack joins those of most of its links." * self.communities.completed
         if self.doubtful:

@@ -157,6 +157,9 @@ class Canvas:
         lines = paragraph(whole if header.caption is None else header.caption, room, small, most)
         if header.caption is None and len(lines) > max(most // 3, 2):
             lines = paragraph(caption, room, small, most)
+        elif header.caption is None and len(lines) == 2:
+            apart = paragraph(caption, room, small, 2) + paragraph(detail, room, small, 2)
+            lines = apart if len(apart) == 2 else lines
         heading = paragraph(title if header.title is None else header.title, room, large, 2, bold=True)
         return [(heading, large), (lines, small)]
 
@@ -232,7 +235,7 @@ class Canvas:
 
 
 class Headroom(Canvas):
-    """The strip above a chart, for its title, caption and keys. A unit is a point, and y is 0 at the chart's top."""
+    """The strip above a chart, for its header and keys. A unit is a point, and y is 0 at the chart's top."""
 
     def __init__(self, ax: Axes) -> None:
         settle(ax)
@@ -245,7 +248,7 @@ class Headroom(Canvas):
         self.box = Box(0, -self.height, self.width, -_CLEARANCE)
 
     def close(self, header: Header, title: str = "", caption: str = "", detail: str = "") -> Axes:
-        """Write the header above any keys, which have taken their room from `box`, and make room for it all."""
+        """Write the header above `box.bottom`, which keys may have raised, and make room for it all."""
         blocks = self._header_lines(header, title, caption, detail, 0)
         top = self.box.bottom - sum(len(lines) * size * LINE + 2 * bool(lines) for lines, size in blocks)
         self._write_header(0, top, blocks)

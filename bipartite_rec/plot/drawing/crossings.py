@@ -41,7 +41,7 @@ def _swept(A: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> tuple
 
 
 def _sifted(A: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Move each row in turn to where it crosses least in its group (Matuszewski, Schönfeld and Molitor 1999)."""
+    """Move each row in turn to where it crosses least in its group (Matuszewski et al. 1999)."""
     crossings = A @ (np.cumsum(A, axis=1) - A).T  # [u, v]: while u stands before v
     order = list(range(len(A)))
     for row in range(len(A)):

@@ -58,7 +58,7 @@ def stacked(wanted: np.ndarray, heights: np.ndarray, low: float, high: float) ->
 
 
 class NameRow(NamedTuple):
-    """Names that stand across a row or a column of nodes, each near its own; `depth` is the room that they take."""
+    """Names along a row or a column of nodes, each near its own. They reach out by `depth`."""
 
     places: np.ndarray  # in the row
     texts: list[str]
@@ -78,7 +78,7 @@ class NameRow(NamedTuple):
         return cls(places, texts, size, max((width_of(text, size) + gap for text in texts), default=0))
 
     def write(self, canvas: Canvas, edges: np.ndarray, base: float, side: str, bold: int = -1) -> None:
-        """Write them on the `side` (left, top or bottom) of the line `base`, whose cells have these `edges`."""
+        """Write them on the `side` (left, top or bottom) of the line `base`, cut at these `edges`."""
         wanted = (edges[self.places] + edges[self.places + 1]) / 2
         spots = stacked(wanted, np.full(len(wanted), self.size * LINE), edges[0], edges[-1])
         outward, order = (1 if side == "bottom" else -1), slice(None, None, -1 if side == "left" else 1)

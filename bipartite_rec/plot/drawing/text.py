@@ -51,7 +51,7 @@ def shorten_all(names: Sequence[str], room: float, size: float, bold: bool = Fal
         alike[shorten(name, room, size, bold)].append(name)
     short: dict[str, str] = {}
     for cut, group in alike.items():
-        shared = commonprefix(group)
+        shared = commonprefix(group)  # noqa: RUF071 (names, not paths)
         # From the start of the word in which they differ, if that is near.
         shared = re.sub(r"(?<=[\s._-])[^\s._-]{1,6}$", "", shared)
         if len(group) == 1 or not shared:
@@ -119,7 +119,7 @@ class _Halo(Stroke):
     """A white outline, stretched to the width that hinting has given its text."""
 
     def __init__(self, size: float, stretch: float) -> None:
-        super().__init__(linewidth=0.26 * size, foreground="white", alpha=0.72)
+        super().__init__(linewidth=0.26 * size, foreground="white", alpha=0.85)
         self._stretch = Affine2D().scale(stretch, 1)
 
     def draw_path(self, renderer: Any, gc: Any, tpath: Any, affine: Any, rgbFace: Any = None) -> None:

@@ -1,6 +1,6 @@
 """Nodes and links on a canvas: the drawing that the map and the picture of a small graph share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -22,7 +22,7 @@ from bipartite_rec.plot.map.positions import largest_radius, nominal_box, spaced
 from bipartite_rec.plot.map.territories import TITLE, Heading, Territories
 
 FEW = 60  # up to so many nodes, all are named
-_NAMED_DISTRICT = 0.025  # the share of the nodes from which a district gets a note
+_NAMED_DISTRICT = 0.02  # the share of the nodes from which a district is drawn
 _SURE_LABELS = 10
 _APART = 0.4  # how far nearest neighbors must agree for territories: 0 by luck, 1 always
 
@@ -52,43 +52,65 @@ class NodeLinkDiagram:
         if self._colors is not None:
             return self.sizes.caption + self._colors.caption
         return (
-            self.sizes.caption + " Color: community." * bool(self.coloring.plates) + self.coloring.gray_note
+            self.sizes.caption
+            + " Color: community." * bool(self.coloring.plates)
+            + " Darker ground: its districts." * bool(self._districts)
+            + self.coloring.gray_note
         )
 
     @cached_property
-    def has_territories(self) -> bool:
+    def _nearest(self) -> np.ndarray:
+        return KDTree(self.positions).query(
+            self.positions, min(6 if len(self.nodes) > FEW else 3, len(self.nodes))
+        )[1][:, 1:]
+
+    @cached_property
+    def _has_territories(self) -> bool:
         """Whether the communities are more than chance, and lie in regions of their own."""
         places = self.coloring.places
         if not self.coloring.plates or len(places) < 3 or self.data.finding.doubtful:
             return False
-        nearest = KDTree(self.positions).query(self.positions, min(4, len(places)))[1][:, 1:]
         by_luck = ((np.bincount(places) / len(places)) ** 2).sum()
-        return bool((places[nearest] == places[:, None]).mean() - by_luck >= _APART * (1 - by_luck))
+        return bool((places[self._nearest] == places[:, None]).mean() - by_luck >= _APART * (1 - by_luck))
+
+    def _holds_ground(self, members: np.ndarray) -> bool:
+        """Whether enough of these nodes lie among their own kind for a name on the spot to mean them."""
+        at_home = members[self._nearest[members]].mean(axis=1) > 0.5
+        return bool(at_home.sum() >= max(0.35 * len(at_home), 6))
 
     @cached_property
-    def _districts(self) -> np.ndarray:
-        """Each node's district on a large map, or -1 if its community has no others."""
-        districts = self.data.finding.communities.districts if self.has_territories else None  # type: ignore[union-attr]
-        if districts is None or len(self.nodes) <= MOST_FOR_STRESS:
-            return np.full(len(self.nodes), -1)
+    def _districts(self) -> dict[int, np.ndarray]:
+        """The members of each district that has ground of its own on a large map."""
+        if not self._has_territories or len(self.nodes) <= MOST_FOR_STRESS:
+            return {}
+        communities = self.data.finding.communities
+        if communities is None or (districts := communities.districts) is None:
+            return {}
         labels = districts.labels[self.data.in_graph(self.nodes)]
-        whole = (
-            np.bincount(districts.labels)[labels]
-            == np.bincount(self.data.finding.communities.labels)[self.coloring.labels]
-        )  # type: ignore[union-attr]
-        return np.where(whole | (self.coloring.shades == REST), -1, labels)
+        is_part = (
+            np.bincount(districts.labels)[labels] < np.bincount(communities.labels)[self.coloring.labels]
+        )
+        counts = np.bincount(labels[is_part & (self.coloring.shades != REST)])
+        large = np.flatnonzero(counts >= max(_NAMED_DISTRICT * len(labels), 12)).tolist()
+        return {label: labels == label for label in large if self._holds_ground(labels == label)}
 
     def draw(self, canvas: Canvas, box: Box, markers: Sequence[tuple[str, str]]) -> None:
         """Fill `box` with the diagram and its key, in which `markers` are explained as (text, marker)."""
         nominal = nominal_box((canvas.width, canvas.height))
         radius = largest_radius(self.sizes.relative, nominal)
         radii = radius * self.sizes.relative
-        on_the_spot = (
-            self.has_territories and len(self.nodes) > MOST_FOR_STRESS and box.width * box.height > 2.4e5
-        )
+        plates = self.coloring.plates
+        grounded = [
+            place
+            for place in range(len(plates) * self._has_territories)
+            if len(self.nodes) > MOST_FOR_STRESS and self._holds_ground(self.coloring.places == place)
+        ]
+        roomy = box.width * box.height > 2.4e5  # for names on the spot, which then need no key
         key = marker_key(canvas, markers) + self.sizes.key(canvas, radius)
         key += [] if self._colors is None else self._colors.key(canvas)
-        key += [] if on_the_spot else community_key(canvas, self.coloring.plates)
+        key += community_key(
+            canvas, [plate for n, plate in enumerate(plates) if not (roomy and n in grounded)]
+        )
         box = draw_key(canvas, box, key)
         if self.fixed:
             xy = fit(self.positions, inset(box, 0.04 * box.width, radius + 0.03 * box.height))
@@ -107,17 +129,22 @@ class NodeLinkDiagram:
         all_sure = len(self.nodes) <= FEW or self.data.most_named is not None
         sure = queue[: wanted if all_sure else min(_SURE_LABELS, wanted // 3)]
         placer.guard(np.concatenate([sure, self.marked]))
-        if self.has_territories:
-            self._draw_territories(canvas, placer, on_the_spot)
+        if self._has_territories:
+            ground = self._draw_territories(canvas, placer)
+            for heading, members in self._headings(grounded, roomy):
+                if spot := ground.spot_for(placer, members, heading.size):
+                    heading.write(canvas, spot)
         self._place_labels(placer, queue, wanted, sure)
         self._draw_links(canvas, xy)
         self._draw_nodes(canvas, placer)
 
     def _naming_order(self, box: Box) -> tuple[np.ndarray, int]:
-        """The marked nodes, then the most popular, favoring those that lead their part; and how many to name."""
+        """The nodes to name, and how many: the marked, then the popular, above all where they lead."""
         order = np.argsort(-self.popularity, kind="stable")
         if self.data.most_named is None:
-            parts = np.where(self._districts < 0, -1 - self.coloring.places, self._districts)
+            parts = -1 - self.coloring.places
+            for label, members in self._districts.items():
+                parts[members] = label
             ahead = pd.Series(order).groupby(parts[order]).cumcount().to_numpy()
             worth = np.sqrt(self.popularity[order] / (1 + ahead)) * np.where(
                 self.coloring.shades[order] == REST, 0.6, 1
@@ -146,53 +173,34 @@ class NodeLinkDiagram:
                 lines = in_two_lines(name, min(0.3 * width, (22 if few else 14) * size), size)
                 placer.tag(node, lines, size, leader=node in sure or node in self.marked[:_SURE_LABELS])
 
-    def _draw_territories(self, canvas: Canvas, placer: LabelPlacer, on_the_spot: bool) -> None:
-        xy, owners, places, plates = (
-            placer.xy,
-            np.arange(len(self.nodes)),
-            self.coloring.places,
-            self.coloring.plates,
-        )
+    def _draw_territories(self, canvas: Canvas, placer: LabelPlacer) -> Territories:
+        xy, places = placer.xy, self.coloring.places
         if len(xy) <= FEW:
             # Few nodes lie far apart, so the links among them count as ground too.
             edges = sparse.triu(self.links).tocoo()
             edges.data = edges.data * (places[edges.row] == places[edges.col])
             edges.eliminate_zeros()
             xy = np.vstack([xy, _along(xy, edges, np.array([1 / 3, 2 / 3]))])
-            owners = np.concatenate([owners, edges.row, edges.row])
-        ground, least = Territories(placer.box, xy), 1 if len(self.nodes) <= MOST_FOR_STRESS else 4
-        districts, counts = np.unique(self._districts[self._districts >= 0], return_counts=True)
-        for place, plate in enumerate(plates):
-            ground.draw(canvas, places[owners] == place, fill(plate.shade, 0.1), least)
-        large = districts[counts >= max(_NAMED_DISTRICT * len(self.nodes), 15)].tolist()
-        shades = {district: self.coloring.shades[self._districts == district][0] for district in large}
-        for district in large:
-            ground.draw(canvas, self._districts == district, fill(shades[district], 0.1), 10)
+            places = np.concatenate([places, places[edges.row], places[edges.row]])
+        ground = Territories(placer.box, xy)
+        for place, plate in enumerate(self.coloring.plates):
+            ground.draw(canvas, places == place, fill(plate.shade, 0.1), 1 if len(self.nodes) <= FEW else 5)
+        for members in self._districts.values():
+            ground.draw(canvas, members, fill(self.coloring.shades[members][0], 0.09), 10)
+        return ground
 
-        headings = []
-        if on_the_spot:
-            names = iter(
-                shorten_all([name for plate in plates for name in plate.names[:2]], 165, TITLE, True)
-            )
-            plates = [plate._replace(names=[next(names) for _ in plate.names[:2]]) for plate in plates]
-        elif len(self.nodes) > MOST_FOR_STRESS or self._colors is not None:
-            plates = [plate._replace(names=[], note="") for plate in plates]
-        else:
-            plates = []
-        headings = [(Heading(plate), places[owners] == place) for place, plate in enumerate(plates)]
-        if on_the_spot and large and not len(self.marked):
-            notes = self.data.finding.communities.districts.notes  # type: ignore[union-attr]
-            headings += [
-                (
-                    Heading(Nameplate(district, shades[district], [], notes[district]), True),
-                    self._districts == district,
-                )
-                for district in large
-                if notes[district]
+    def _headings(self, grounded: list[int], roomy: bool) -> Iterator[tuple[Heading, np.ndarray]]:
+        """What to write on the ground, and whose ground: numbers; with room, names and notes too."""
+        plates = [self.coloring.plates[place] for place in grounded]
+        names = iter(shorten_all([name for plate in plates for name in plate.names[:2]], 165, TITLE, True))
+        for place, plate in zip(grounded, plates, strict=True):
+            own = [
+                next(names) for _ in plate.names[: 2 * roomy] if plate.names != [f"Community {plate.number}"]
             ]
-        for heading, members in headings:
-            if spot := ground.spot_for(placer, members, heading.size):
-                heading.write(canvas, spot)
+            yield Heading(plate._replace(names=own, note=plate.note * roomy)), self.coloring.places == place
+        for label, members in self._districts.items() if roomy and not len(self.marked) else ():
+            if note := self.data.finding.communities.districts.notes[label]:  # type: ignore[union-attr]
+                yield Heading(Nameplate(label, self.coloring.shades[members][0], [], note), True), members
 
     def _draw_nodes(self, canvas: Canvas, placer: LabelPlacer) -> None:
         ringed = np.zeros(len(self.nodes), bool)

@@ -12,7 +12,7 @@ _ROOM_TO_NAME = 40  # the largest discs, which will want labels
 
 
 def nominal_box(size: Size) -> Box:
-    """What a usual header and key leave of a sheet. The actual ones, which depend on the colors, move no disc."""
+    """What a usual header and key leave of a sheet. The actual ones depend on the colors."""
     return Box(0, 0, size[0] - 12, max(size[1] - (75 if size[0] < 400 else 58), 0.4 * size[1]))
 
 
@@ -41,12 +41,16 @@ def _evened(xy: np.ndarray) -> np.ndarray:
     best = (spans[0] * spans[1]).argmin()
     xy = np.column_stack([turns[best].real, turns[best].imag])
     xy = xy if spans[0][best] >= spans[1][best] else xy[:, ::-1]
-    evenly = (xy.argsort(axis=0).argsort(axis=0) / len(xy) - 0.5) * np.sqrt(12) * xy.std(axis=0)
-    return (xy + evenly) / 2
+    ranks = xy.argsort(axis=0).argsort(axis=0) / len(xy)
+    # Up and down, a point is ranked among those near it from left to right, which fills the corners.
+    order = np.argsort(ranks[:, 1])
+    strips = np.exp(-(((ranks[order, :1] - np.linspace(0, 1, 21)) / 0.1) ** 2) / 2)
+    ranks[order, 1] = (strips * strips.cumsum(axis=0) / strips.sum(axis=0)).sum(axis=1) / strips.sum(axis=1)
+    return (xy + (ranks - 0.5) * np.sqrt(12) * xy.std(axis=0)) / 2
 
 
 def beside_neighbors(xy: np.ndarray, weights: sparse.csr_array, seed: int) -> np.ndarray:
-    """Put each node whose position is NaN beside its closest placed neighbor, or on the rim if it has none."""
+    """Put each node that is at NaN beside its closest placed neighbor, or on the rim if it has none."""
     xy, rng = xy.copy(), np.random.default_rng(seed)
     low, high = np.nanmin(xy, axis=0), np.nanmax(xy, axis=0)
     span = float((high - low).max()) or 1.0
