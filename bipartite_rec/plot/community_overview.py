@@ -19,7 +19,7 @@ from bipartite_rec.plot.content.node_values import Values
 from bipartite_rec.plot.content.shown_communities import Levels
 from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas, rectangle, ribbon
 from bipartite_rec.plot.drawing.keys import Nameplate, card_width, cards, draw_key
-from bipartite_rec.plot.drawing.palette import MUTED, REST, fill, ink, tint
+from bipartite_rec.plot.drawing.palette import MUTED, PLAIN, REST, fill, ink, tint
 from bipartite_rec.plot.drawing.text import LINE, shorten, width_of
 from bipartite_rec.plot.drawing.wording import (
     SIDES,
@@ -80,7 +80,9 @@ def communities(
     B = as_biadjacency(G, weight)
     data = FigureData(B, (B.user_side, B.item_side), communities, color, size, labels, weight, seed)
     table = community_links(B, data)
-    default = f"Communities of {sides[0]} and {sides[1]}"
+    default = (
+        f"{'Communities' if data.finding.communities else 'No communities'} of {sides[0]} and {sides[1]}"
+    )
     if (count := sum(B.matrix.shape)) <= _EVERY_NODE_UP_TO:
         canvas = Canvas(ax, (640, 460) if count <= FEW else (800, 580))
         _every_node(canvas, B, data, header, default, table.summary, sides)
@@ -145,9 +147,7 @@ def _rows(
         *((text, 8, False) for lines in table.inside * (not canvas.narrow) for text in lines),
     ]
     margin = min(max(width_of(*text) for text in texts), 0.25 * box.width) + 6
-    card_room = (
-        min(card_width(plates) + 8, (0.5 if canvas.narrow else 0.36) * box.width) if grouped else margin + 20
-    )
+    card_room = min(card_width(plates) + 8, (0.5 if canvas.narrow else 0.36) * box.width) if grouped else 90
     users_x, items_x = box.left + margin + radius, box.right - card_room - radius
     gap = radius + 9 if discs else 3.5
     for x, noun, marker, align in zip((users_x, items_x), sides, "▲●", ("right", "left"), strict=True):
@@ -180,6 +180,8 @@ def _rows(
     else:
         text = shorten(figures[0], card_room - 6, head, True)
         canvas.text(items_x + radius + 6, middles[0], text, head, bold=True, color=ink(plates[0].shade))
+        text = shorten(counted(table.matrix.nnz, "links"), items_x - users_x - 2 * gap, head)
+        canvas.text((users_x + items_x) / 2, middles[0], text, head, ha="center")
     _ribbons(canvas, table, users_x + gap, items_x - gap, middles, min(0.72 * step, 90))
 
 
@@ -234,7 +236,9 @@ def _ribbons(
             left, leaving[source, target], right, arriving[source, target], bands[source, target]
         )
         if source == target:
-            canvas.shapes([outline], [fill(shades[source], 0.88)], zorder=3)
+            canvas.shapes(
+                [outline], [fill(shades[source], 0.3 if shades[source] == PLAIN else 0.88)], zorder=3
+            )
         elif favored[source, target]:
             canvas.shapes([outline], [fill(shades[source], 0.4)], zorder=2)
         else:

@@ -16,7 +16,7 @@ from bipartite_rec.plot.content.node_style import NodeColors, NumberScale
 from bipartite_rec.plot.content.node_values import Values
 from bipartite_rec.plot.content.shown_communities import Levels
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, rectangle
-from bipartite_rec.plot.drawing.keys import KeyItem, card_width, cards, color_bar, community_key, draw_key
+from bipartite_rec.plot.drawing.keys import KeyItem, card_width, cards, color_bar, draw_key
 from bipartite_rec.plot.drawing.palette import FAINT, MUTED, PLAIN, REST, fill, ink, tint
 from bipartite_rec.plot.drawing.placement import NameRow, stacked
 from bipartite_rec.plot.drawing.text import LINE, shorten
@@ -144,7 +144,7 @@ def _colors(
 ) -> tuple[NodeColors | None, bool, list[KeyItem]]:
     """The caller's colors of the items or else of the users, whether of the users, and the key."""
     if data.color is None:
-        return None, False, [] if in_blocks else community_key(canvas, table.coloring.plates)
+        return None, False, [] if in_blocks else table.coloring.key(canvas)
     colors = data.colors(table.nodes[table.cut :])
     assert colors is not None
     if by_users := bool((colors.rgba == fill(REST)).all()):
@@ -182,7 +182,7 @@ def _margins(
     sides: Sides,
 ) -> tuple[Box, np.ndarray, np.ndarray]:
     """Name the rows and columns. Return the room for the cells, and their edges across and down."""
-    room = min(0.3 * box.width, 0.3 * box.height, 115)
+    room = min(0.34 * box.width, 0.34 * box.height, 125)
     wanted = np.argsort(-table.degrees, kind="stable")
     wanted = data.to_name(table.nodes, wanted, ids_too=max(table.matrix.shape) <= _IDS_UP_TO)[
         : data.most_named

@@ -11,7 +11,7 @@ from bipartite_rec.plot.content.node_values import Values
 from bipartite_rec.plot.content.shown_communities import Levels
 from bipartite_rec.plot.drawing.canvas import ITEM_MARK, USER_MARK, Box, Headroom, axes_for, points_of, settle
 from bipartite_rec.plot.drawing.chart import dress, type_size
-from bipartite_rec.plot.drawing.keys import community_key, draw_key, marker_key
+from bipartite_rec.plot.drawing.keys import draw_key, marker_key
 from bipartite_rec.plot.drawing.palette import INK, MUTED, fill
 from bipartite_rec.plot.drawing.placement import LabelPlacer
 from bipartite_rec.plot.drawing.text import LINE, literal, outlined, shorten_all, width_of
@@ -93,7 +93,7 @@ def roles(
         data.sizes(nodes, "number of links", degrees[nodes]),
     )
     radius = np.sqrt(above.width * above.height) / 70
-    radii = radius * (sizes.relative if size is not None else 0.15 + 0.85 * sizes.relative)
+    radii = above.unit * radius * (sizes.relative if size is not None else 0.15 + 0.85 * sizes.relative)
     rgba = colors.rgba if colors else fill(coloring.shades)
     rgba[:, 3] = np.clip(25 / np.sqrt(len(nodes)), 0.5, 0.85)
     is_user = nodes < len(B.users)
@@ -102,7 +102,7 @@ def roles(
         ax.scatter(*xy[own].T, (2 * radii[own]) ** 2, rgba[own], marker, **style)  # type: ignore[arg-type, misc]
     counts = map(counted, (int(is_user.sum()), int((~is_user).sum())), sides)
     key = marker_key(above, list(zip(counts, (USER_MARK, ITEM_MARK), strict=True))) + sizes.key(above, radius)
-    key += colors.key(above) if colors else community_key(above, coloring.plates)
+    key += colors.key(above) if colors else coloring.key(above, names=not above.narrow)
     above.box = draw_key(above, above.box, key)
     detail = sizes.caption + (colors.caption if colors else coloring.gray_note)
     above.close(header, f"Roles of {sides[0]} and {sides[1]}", data.finding.verdict, detail)

@@ -146,7 +146,11 @@ def projection(
 
     count = counted(len(candidates), noun)
     text = count if len(shown) >= len(candidates) else f"{len(shown):,} of {count}, chosen by popularity"
-    text += f", each linked to its {links_each} closest among them" if links_each else ", and their links"
+    text += (
+        f", each linked to its {links_each} closest{' of these' * (len(shown) < len(side))}"
+        if links_each
+        else ", and their links"
+    )
     text += "." if weight is None else f", weighted by {one_line(weight)}."
     canvas = Canvas(ax, _sheet(len(shown)))
     verdict = data.finding.verdict if grouped else ""

@@ -13,7 +13,7 @@ from bipartite_rec.plot.content.node_values import Values
 from bipartite_rec.plot.content.shown_communities import Coloring, Levels
 from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas
 from bipartite_rec.plot.drawing.crossings import few_crossings
-from bipartite_rec.plot.drawing.keys import community_key, draw_key, marker_key
+from bipartite_rec.plot.drawing.keys import draw_key, marker_key
 from bipartite_rec.plot.drawing.palette import INK, PLAIN, REST, fill
 from bipartite_rec.plot.drawing.placement import NameRow
 from bipartite_rec.plot.drawing.text import LINE, wrap
@@ -121,7 +121,7 @@ def bipartite(
     key += (
         sizes.key(canvas, radius)
         + (colors.key(canvas) if colors else [])
-        + community_key(canvas, coloring.plates)
+        + coloring.key(canvas, names=not canvas.narrow)
     )
     box = draw_key(canvas, box, key)
     ids_too = around is not None or (whole and longest <= _IDS_UP_TO)
@@ -137,7 +137,9 @@ def bipartite(
         edges = np.linspace(box.left, box.right, last - first + 1)
         names = dict(zip((named - first).tolist(), data.names(nodes[named]), strict=True))
         bold = next(iter(np.flatnonzero(nodes[own] == focus)), -1)
-        inner = _write_row(canvas, box, names, edges, side, bold)
+        inner = _write_row(
+            canvas, box, names, edges, side, bold, box.height * (0.5 if len(named) == len(wanted) else 0.34)
+        )
         xy[own, 0], xy[own, 1] = (
             (edges[:-1] + edges[1:]) / 2,
             inner + (radius + 1) * (1 if side == "top" else -1),
@@ -171,7 +173,7 @@ def _draw_links(
 
 
 def _write_row(
-    canvas: Canvas, box: Box, names: dict[int, str], edges: np.ndarray, side: str, bold: int
+    canvas: Canvas, box: Box, names: dict[int, str], edges: np.ndarray, side: str, bold: int, deepest: float
 ) -> float:
     """Write names level if they fit, else upright, from a `side` of `box` inward. Return where they end."""
     edge, inward = (box.top, 1) if side == "top" else (box.bottom, -1)
@@ -184,7 +186,7 @@ def _write_row(
                 top = inner - size * LINE * len(lines) * (inward > 0)
                 canvas.lines(edges[place] + pitch / 2, top, lines, size, bold=place == bold, ha="center")
             return inner + 3 * inward
-    row = NameRow.of(canvas, names, len(edges) - 1, box.width, 0.32 * box.height)
+    row = NameRow.of(canvas, names, len(edges) - 1, box.width, min(deepest, 150))
     inner = edge + inward * row.depth * (1.15 if bold in names else 1)
     row.write(canvas, edges, inner, side, bold)
     return inner

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from bipartite_rec.graph import Biadjacency
@@ -69,6 +70,15 @@ def weight_words(weight: str | None) -> str:
     return "links" if weight is None else one_line(weight)
 
 
+def _cohesion(row: pd.Series, weight: str | None) -> list[str]:
+    """A community's row of `Communities.summary` in words."""
+    tested = row["evidence"] in ("beats chance", "weak")
+    return [
+        f"{row['inside']:.0%} of {weight_words(weight)} inside",
+        f"{row['chance']:.0%} by chance" if tested else row["evidence"],
+    ]
+
+
 def community_links(
     B: Biadjacency, data: FigureData, most: int = REST, *, grouped: bool = True
 ) -> CommunityLinks:
@@ -90,11 +100,7 @@ def community_links(
         share = f"{share_inside(A, communities.labels):.0%} of the {counted(A.nnz, 'links')}{weighted}"
         summary = f"{share} stay inside {counted(count, 'communities')}.{summary}"
         own = [coloring.labels[coloring.places == place][0] for place in range(len(coloring.plates))]
-        inside = [
-            [f"{row['inside']:.0%} of {weight_words(data.weight)} inside"]
-            + [f"{row['chance']:.0%} by chance"] * bool(np.isfinite(row.get("chance", np.nan)))
-            for _, row in communities.table.loc[own].iterrows()
-        ]
+        inside = [_cohesion(row, data.weight) for _, row in communities.table.loc[own].iterrows()]
         if count > _MOST_AMONG_MANY and (coloring.shades == REST).mean() > 2 / 3:
             # Among thousands of communities, the largest would be specks.
             nodes = nodes[np.isin(coloring.labels, np.argsort(-sizes, kind="stable")[:_MOST_AMONG_MANY])]

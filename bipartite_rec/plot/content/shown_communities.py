@@ -1,6 +1,6 @@
 """The communities that a figure shows: which they are, whether they beat chance, and which get a color."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
@@ -15,7 +15,8 @@ from bipartite_rec.communities.network import Network, network_of
 from bipartite_rec.communities.quality import labels_on
 from bipartite_rec.communities.result import found_on
 from bipartite_rec.graph import Biadjacency, Side
-from bipartite_rec.plot.drawing.keys import Nameplate
+from bipartite_rec.plot.drawing.canvas import Canvas
+from bipartite_rec.plot.drawing.keys import KeyItem, Nameplate, category_key, community_key
 from bipartite_rec.plot.drawing.palette import PLAIN, REST, shades_for
 from bipartite_rec.plot.drawing.wording import community_names, counted, one_line
 from bipartite_rec.projection import Projection
@@ -41,6 +42,13 @@ class Coloring(NamedTuple):
     @property
     def gray_note(self) -> str:
         return f" Gray: {self.gray}." if self.gray else ""
+
+    def key(self, canvas: Canvas, names: bool = True, but: Collection[int] = ()) -> list[KeyItem]:
+        """The key to the plates, `but` for those at these places."""
+        plates = [plate for place, plate in enumerate(self.plates) if place not in but]
+        # A narrow caption has no room to explain the gray.
+        gray = category_key(canvas, ["others"], [REST]) if self.gray and canvas.narrow else []
+        return community_key(canvas, plates, names) + gray
 
     def take(self, nodes: np.ndarray) -> "Coloring":
         return self._replace(labels=self.labels[nodes], places=self.places[nodes], shades=self.shades[nodes])
@@ -90,6 +98,7 @@ class ShownCommunities:
                 shades[number],
                 [f"Community {number}"] if names[label] == [f"Community {label}"] else names[label],
                 self.notes[label],
+                label in self.described.names,
             )
             for label in colored
         ]
@@ -217,7 +226,7 @@ class Finding(NamedTuple):
             return f" The communities do not beat chance: {ours}, against {theirs}.{added}"
         if self.evidence.splits:
             return f" {ours}. Each split of a broader community beats shuffles of its links."
-        return f" {ours}, against {theirs}.{added}"
+        return f" {ours} beats chance: {theirs}.{added}"
 
 
 def find(

@@ -77,14 +77,17 @@ class _Scaler(Artist):
 
     zorder = -1000
 
-    def __init__(self, size: Size | None) -> None:
+    def __init__(self, size: Size | float) -> None:
+        """`size` is that of the sheet that fills the Axes, or else a fixed scale."""
         super().__init__()
-        self._size, self._applied = size, 1.0
+        self._size, self._applied = size, size if isinstance(size, float) else 1.0
         self._collections: list[Collection] = []
 
     def scale(self) -> float:
-        """The points that a unit takes; 1 for a sheet of no fixed size."""
-        return 1.0 if self._size is None else float((points_of(self.axes) / self._size).min())  # type: ignore[arg-type]
+        """The points that a unit takes."""
+        return (
+            self._size if isinstance(self._size, float) else float((points_of(self.axes) / self._size).min())
+        )  # type: ignore[arg-type]
 
     def follow(self, collection: Collection) -> None:
         self._resize(collection, self._applied)
@@ -117,21 +120,18 @@ class Canvas:
             enlarged = max(1.0, np.sqrt(points.prod() / np.prod(size)))
             legible = max(min(enlarged, *(points / np.minimum(_ROOMY, size))), _LEAST_SCALE)
             size = tuple(points / min(legible, *(points / _SMALLEST)))
-        self.width, self.height = size
+        self.width, self.height = map(float, size)
         self.ax.set(xlim=(0, self.width), ylim=(self.height, 0), aspect="equal", facecolor="white")
         self._transform: Transform = self.ax.transData
-        self._scaler, self._fine_print = _Scaler(size), SMALL_TYPE
+        self._scaler = _Scaler(size)
+        # A new figure has yet to give the Axes its size, at which a unit is a point.
+        self.smallest_type = SMALL_TYPE * min(_LEAST_SCALE / (1 if ax is None else self._scaler.scale()), 1)
         self.ax.add_artist(self._scaler).set_in_layout(False)
 
     @property
     def narrow(self) -> bool:
         """Whether this is about a column of a page, in which a figure must say less."""
         return self.width < 400
-
-    @property
-    def smallest_type(self) -> float:
-        """The least size of text that is legible on this sheet."""
-        return min(SMALL_TYPE * _LEAST_SCALE / self._scaler.scale(), SMALL_TYPE)
 
     def header(self, header: Header, title: str, caption: str, detail: str = "") -> Box:
         """Write the caller's title and caption or else these, and return the room under them.
@@ -146,11 +146,7 @@ class Canvas:
         self, header: Header, title: str, caption: str, detail: str, margin: float
     ) -> list[tuple[list[str], float]]:
         room = self.width - 2 * margin
-        large, small = (
-            (15.0, 8.5)
-            if self.width > 600
-            else ((1.33 if self.narrow else 1.6) * self._fine_print, self._fine_print)
-        )
+        large, small = (15.0, 8.5) if self.width > 600 else (10.0 if self.narrow else 12.0, SMALL_TYPE)
         whole = header.caption or " ".join(f"{caption} {detail}".split())
         self.ax.set_label(whole)
         most = max(int(0.4 * self.height / (small * LINE)), 3)
@@ -235,16 +231,18 @@ class Canvas:
 
 
 class Headroom(Canvas):
-    """The strip above a chart, for its header and keys. A unit is a point, and y is 0 at the chart's top."""
+    """The strip above a chart, for its header and keys. Nothing on it scales; y is 0 at the chart's top."""
 
     def __init__(self, ax: Axes) -> None:
         settle(ax)
         self.ax = ax
-        self.width, self.height = points_of(ax)
+        self.unit = _LEAST_SCALE if points_of(ax)[0] < 330 else 1.0  # in points
+        self.width, self.height = map(float, points_of(ax) / self.unit)
         corner = ScaledTranslation(0, 1, ax.transAxes)  # type: ignore[arg-type]
-        self._transform = Affine2D().scale(1 / 72, -1 / 72) + ax.figure.dpi_scale_trans + corner
-        self._scaler = _Scaler(None)
-        self._fine_print = 6.5 if self.width < 300 else SMALL_TYPE
+        self._transform = (
+            Affine2D().scale(self.unit / 72, -self.unit / 72) + ax.figure.dpi_scale_trans + corner
+        )
+        self._scaler = _Scaler(self.unit)
         self.box = Box(0, -self.height, self.width, -_CLEARANCE)
 
     def close(self, header: Header, title: str = "", caption: str = "", detail: str = "") -> Axes:

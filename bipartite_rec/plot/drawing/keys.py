@@ -11,7 +11,7 @@ from bipartite_rec.plot.drawing.text import LINE, shorten, shorten_all, width_of
 
 BADGE = 6.0  # half the height of a community's number on its color
 _TYPE, _HEAD = 8.0, 9.5
-_GAP, _ROW = 10.0, 13.5
+_GAP, _ROW = 8.0, 13.5
 
 
 class KeyItem(NamedTuple):
@@ -29,6 +29,7 @@ class Nameplate(NamedTuple):
     shade: int
     names: list[str]
     note: str
+    named_by_hand: bool = False
 
 
 def draw_key(canvas: Canvas, box: Box, items: Sequence[KeyItem]) -> Box:
@@ -58,23 +59,28 @@ def _named(
     indents: Sequence[float],
     symbol: Callable[[int, float, float], None],
 ) -> list[KeyItem]:
-    """A symbol and a text for each entry: in one row if they fit, else in columns of one width."""
-    size, room = _type_on(canvas), canvas.width - 12
-    widths = [indent + width_of(text, size) for indent, text in zip(indents, texts, strict=True)]
-    if sum(widths) + _GAP * (len(widths) - 1) > room:
-        most_rows = 2 if canvas.height < 200 else 3
-        across = max(int((room + _GAP) // (min(max(widths), 230) + _GAP)), -(-len(texts) // most_rows))
-        widths = [(room + _GAP) / across - _GAP] * len(texts)
-        texts = shorten_all(texts, widths[0] - max(indents), size)
+    """A symbol and a text for each entry."""
+    size = _type_on(canvas)
+    texts = shorten_all(texts, max(_room_for(canvas, texts, max(indents, default=0)), 7 * size), size)
 
     def item(place: int) -> KeyItem:
         def draw(x: float, y: float) -> None:
             symbol(place, x, y)
-            canvas.text(x + indents[place], y, texts[place], size)
+            canvas.lines(x + indents[place], y - size * LINE / 2, [texts[place]] * bool(texts[place]), size)
 
-        return KeyItem(widths[place], draw)
+        return KeyItem(indents[place] + width_of(texts[place], size) - 0.6 * _GAP * (not texts[place]), draw)
 
     return [item(place) for place in range(len(texts))]
+
+
+def _room_for(canvas: Canvas, texts: Sequence[str], indent: float) -> float:
+    """The width to which the longest of `texts` must be cut for a key of two or three rows."""
+    widths = np.array([width_of(text, _type_on(canvas)) for text in texts])
+    rooms = np.linspace(min(230, 0.6 * canvas.width), 0, 40)
+    total = (np.minimum(widths, rooms[:, None]) + indent + _GAP).sum(axis=1)
+    return float(
+        rooms[min(np.count_nonzero(total > canvas.width * (1.7 if canvas.height < 220 else 2.6)), 39)]
+    )
 
 
 def marker_key(canvas: Canvas, entries: Sequence[tuple[str, str]]) -> list[KeyItem]:
@@ -94,10 +100,12 @@ def category_key(canvas: Canvas, names: Sequence[str], shades: Sequence[int]) ->
     return _named(canvas, names, [11] * len(names), symbol)
 
 
-def community_key(canvas: Canvas, plates: Sequence[Nameplate]) -> list[KeyItem]:
-    """Each community's number and names. Where they have no names, the numbers stand alone."""
+def community_key(canvas: Canvas, plates: Sequence[Nameplate], names: bool = True) -> list[KeyItem]:
+    """Each community's number and names. Without names, or room for them, the numbers stand alone."""
     texts = [" · ".join(plate.names[: 1 if canvas.narrow or len(plates) > 6 else 2]) for plate in plates]
-    if all(text == f"Community {plate.number}" for text, plate in zip(texts, plates, strict=True)):
+    unnamed = all(text == f"Community {plate.number}" for text, plate in zip(texts, plates, strict=True))
+    cramped = not names or _room_for(canvas, texts, 15) < 7 * SMALL_TYPE
+    if unnamed or (cramped and not any(plate.named_by_hand for plate in plates)):
         texts = [""] * len(plates)
 
     def symbol(place: int, x: float, y: float) -> None:
@@ -110,7 +118,7 @@ def community_key(canvas: Canvas, plates: Sequence[Nameplate]) -> list[KeyItem]:
 
 def _word(canvas: Canvas, text: str) -> KeyItem:
     size = _type_on(canvas)
-    return KeyItem(width_of(text, size), lambda x, y: canvas.text(x, y, text, size))
+    return KeyItem(width_of(text, size) - 0.7 * _GAP, lambda x, y: canvas.text(x, y, text, size))
 
 
 def color_bar(canvas: Canvas, name: str, colors: np.ndarray, ticks: Sequence[str]) -> KeyItem:
@@ -162,7 +170,7 @@ def badge(canvas: Canvas, left: float, y: float, plate: Nameplate) -> None:
 
 def card_width(plates: Sequence[Nameplate]) -> float:
     """The room in which every card has two names in its first line."""
-    return 20 + max([175, *(width_of(" · ".join(plate.names[:2]), _HEAD, True) for plate in plates)])
+    return 20 + max([215, *(width_of(" · ".join(plate.names[:2]), _HEAD, True) for plate in plates)])
 
 
 def cards(
@@ -173,6 +181,11 @@ def cards(
     room, head, body = boxes[0].width - indent, SMALL_TYPE if canvas.narrow else _HEAD, _type_on(canvas)
     taken = [1 + (width_of(" · ".join(plate.names[:2]), head, True) <= room) for plate in plates]
     heads = [" · ".join(plate.names[:count]) for plate, count in zip(plates, taken, strict=True)]
+    # "15 smaller communities" gives up its noun whole.
+    heads = [
+        text.rpartition(" ")[0] if plate.shade == REST and width_of(text, head, True) > room else text
+        for text, plate in zip(heads, plates, strict=True)
+    ]
     levels = []
     for box, plate, numbers, count, first in zip(
         boxes, plates, figures, taken, shorten_all(heads, room, head, True), strict=True

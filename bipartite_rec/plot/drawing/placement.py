@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from bipartite_rec.plot.drawing.canvas import Box, Canvas
+from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas
 from bipartite_rec.plot.drawing.palette import INK, MUTED
 from bipartite_rec.plot.drawing.text import LINE, shorten_all, width_of
 
@@ -71,6 +71,8 @@ class NameRow(NamedTuple):
     ) -> "NameRow":
         """Take `names` by place among `count`, the most wanted first, as far as they fit into `length`."""
         size = float(np.clip(length / max(count, 1) / LINE, canvas.smallest_type, 8.5))
+        if any(width_of(name, size) > deepest - 4 for name in names.values()):
+            size = min(size, SMALL_TYPE)
         crowded = count * size * LINE > length + 1e-6
         places = np.sort(list(names)[: int(0.75 * length / (size * LINE)) if crowded else None]).astype(int)
         gap = 10 if crowded else 4
@@ -118,7 +120,7 @@ class LabelPlacer:
         self._worth[notable] = np.linspace(6, 2, len(notable))
         self.box, self.xy, self.radii = box, xy, radii
         self.tags: list[Tag] = []
-        self.texts, self._avoided = np.empty((0, 4)), np.empty((0, 4))
+        self.texts = self._avoided = self._leaders = np.empty((0, 4))
         self._guarded = np.zeros(len(xy), bool)
 
     def guard(self, nodes: np.ndarray | int) -> None:
@@ -127,7 +129,7 @@ class LabelPlacer:
 
     def avoid(self, points: np.ndarray) -> None:
         """Keep text off these points, such as those of links, where there is a choice."""
-        self._avoided = np.hstack([points - 1.5, points + 1.5])
+        self._avoided = _dots(points, 1.5)
 
     def reserve(self, box: Box) -> None:
         self.texts = np.vstack([self.texts, box])
@@ -143,7 +145,7 @@ class LabelPlacer:
         discs, obstacles = self._squares(0), self.obstacles()
         if self._guarded[node]:
             obstacles = np.delete(obstacles, len(self.texts) + self._guarded[:node].sum(), axis=0)
-        for length in _LEADER_LENGTHS if leader else (0,):
+        for length in (own for own in _LEADER_LENGTHS if own <= leader * 0.15 * self.box.width):
             anchors = self.xy[node] + _UNIT_DIRECTIONS * (self.radii[node] + 1.5 + length)
             centers = anchors + _DIRECTIONS * half + _DIRECTIONS * (1, 0)
             spots = np.hstack([centers - half, centers + half])
@@ -151,7 +153,11 @@ class LabelPlacer:
             free &= (spots[:, :2] >= self.box[:2]).all(axis=1) & (spots[:, 2:] <= self.box[2:]).all(axis=1)
             # At a corner, only a line tells whose label it is.
             free &= ~_DIRECTIONS.all(axis=1) | (length > 0)
-            if free.any():
+            lines_at = self.xy[node] + np.linspace(0, 1, 16)[:, None, None] * (anchors - self.xy[node])
+            if length:  # a line must cross no text
+                crossed = _overlaps(_dots(lines_at.reshape(-1, 2), 0.5), self.texts).any(axis=1)
+                free &= ~crossed.reshape(16, -1).any(axis=0)
+            if (free := free & ~_overlaps(spots, self._leaders).any(axis=1)).any():
                 # A label that ends near another disc could be taken for that one's.
                 hidden = _overlaps(spots + np.array([-6, -2, 6, 2]), discs)
                 hidden[:, node] = 0
@@ -161,6 +167,8 @@ class LabelPlacer:
                 self.tags.append(Tag(node, lines, size, Box(*spots[best]), line))
                 self.reserve(self.tags[-1].box)
                 self.guard(node)
+                if length:
+                    self._leaders = np.vstack([self._leaders, _dots(lines_at[:, best], 1)])
                 return True
         return False
 
@@ -182,8 +190,12 @@ class LabelPlacer:
         )
 
     def _squares(self, pad: float) -> np.ndarray:
-        reach = (self.radii + pad)[:, None]
-        return np.hstack([self.xy - reach, self.xy + reach])
+        return _dots(self.xy, (self.radii + pad)[:, None])
+
+
+def _dots(points: np.ndarray, reach: float | np.ndarray) -> np.ndarray:
+    """A square around each point."""
+    return np.hstack([points - reach, points + reach])
 
 
 def _overlaps(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from bipartite_rec.graph.titles import split_title
 
 Sides = tuple[str, str]
 SIDES: Sides = ("users", "items")
+_FEW_CODES = 60  # so few, such as E1 to E14, are known by heart
 _CODE = re.compile(r"[\w:.-]{0,8}?\d[\da-zA-Z-]*")  # 17, u17, item_17, B00004TZY8, a UUID
 
 
@@ -81,7 +82,7 @@ def title_of(side: Side, position: int) -> str | None:
 
 def has_names(side: Side) -> bool:
     """Whether the nodes' names tell a reader anything, as titles and species do and codes do not."""
-    if side.titles is not None:
+    if side.titles is not None or (len(side) <= _FEW_CODES and side.ids.dtype.kind not in "iu"):
         return True
     sample = side.ids[:: len(side) // 200 + 1].tolist()
     return 2 * sum(bool(_CODE.fullmatch(str(own))) for own in sample) < len(sample)

@@ -13,7 +13,7 @@ from bipartite_rec.plot.content.figure_data import FigureData
 from bipartite_rec.plot.content.node_style import NodeSizes
 from bipartite_rec.plot.content.shown_communities import Coloring
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, SOLID_MARKS, Box, Canvas
-from bipartite_rec.plot.drawing.keys import Nameplate, community_key, draw_key, marker_key
+from bipartite_rec.plot.drawing.keys import Nameplate, draw_key, marker_key
 from bipartite_rec.plot.drawing.palette import INK, PLAIN, REST, fill, quiet
 from bipartite_rec.plot.drawing.placement import LabelPlacer, fit, inset
 from bipartite_rec.plot.drawing.text import in_two_lines, shorten_all
@@ -105,12 +105,10 @@ class NodeLinkDiagram:
             for place in range(len(plates) * self._has_territories)
             if len(self.nodes) > MOST_FOR_STRESS and self._holds_ground(self.coloring.places == place)
         ]
-        roomy = box.width * box.height > 2.4e5  # for names on the spot, which then need no key
+        roomy = bool(box.width * box.height > 2.4e5)  # for names on the spot, which then need no key
         key = marker_key(canvas, markers) + self.sizes.key(canvas, radius)
         key += [] if self._colors is None else self._colors.key(canvas)
-        key += community_key(
-            canvas, [plate for n, plate in enumerate(plates) if not (roomy and n in grounded)]
-        )
+        key += self.coloring.key(canvas, but=grounded * roomy)
         box = draw_key(canvas, box, key)
         if self.fixed:
             xy = fit(self.positions, inset(box, 0.04 * box.width, radius + 0.03 * box.height))
@@ -132,7 +130,7 @@ class NodeLinkDiagram:
         if self._has_territories:
             ground = self._draw_territories(canvas, placer)
             for heading, members in self._headings(grounded, roomy):
-                if spot := ground.spot_for(placer, members, heading.size):
+                if spot := ground.spot_for(placer, members, heading):
                     heading.write(canvas, spot)
         self._place_labels(placer, queue, wanted, sure)
         self._draw_links(canvas, xy)
@@ -157,7 +155,9 @@ class NodeLinkDiagram:
             return order, self.data.most_named
         area = box.width * box.height
         wanted = int(
-            min(area / 900, len(order)) if few else min(max(area / 7000, 7), 15 + len(self.nodes) / 3)
+            min(area / (900 if box.width > 400 else 1800), len(order))
+            if few
+            else min(max(area / 7000, 7), 15 + len(self.nodes) / 12)
         )
         return order[: max(len(marked), wanted // 2)] if len(marked) and not few else order, wanted
 
@@ -167,7 +167,7 @@ class NodeLinkDiagram:
             placer.avoid(_along(placer.xy, sparse.triu(self.links).tocoo(), np.linspace(0.04, 0.96, 24)))
         size = 9.0 if few and width > 520 else 7.8 if width > 400 else SMALL_TYPE
         queue = queue[: 4 * wanted]
-        names = shorten_all(self.data.names(self.nodes[queue]), min(0.4 * width, 24 * size), size)
+        names = shorten_all(self.data.names(self.nodes[queue]), min(0.52 * width, 24 * size), size)
         for node, name in zip(queue.tolist(), names, strict=True):
             if len(placer.tags) < wanted:
                 lines = in_two_lines(name, min(0.3 * width, (22 if few else 14) * size), size)

@@ -41,6 +41,9 @@ def _evened(xy: np.ndarray) -> np.ndarray:
     best = (spans[0] * spans[1]).argmin()
     xy = np.column_stack([turns[best].real, turns[best].imag])
     xy = xy if spans[0][best] >= spans[1][best] else xy[:, ::-1]
+    low, high = np.quantile(xy, [0.02, 0.98], axis=0)
+    inner, slack = np.clip(xy, low, high), 0.08 * (high - low) + 1e-9
+    xy = inner + slack * np.tanh((xy - inner) / slack)
     ranks = xy.argsort(axis=0).argsort(axis=0) / len(xy)
     # Up and down, a point is ranked among those near it from left to right, which fills the corners.
     order = np.argsort(ranks[:, 1])

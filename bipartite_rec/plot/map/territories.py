@@ -26,7 +26,7 @@ class Heading(NamedTuple):
 
     @property
     def size(self) -> tuple[float, float]:
-        _, _, names, note = self.plate
+        names, note = self.plate.names, self.plate.note
         text = max([width_of(note, SMALL_TYPE), *(width_of(name, TITLE, True) for name in names)])
         height = LINE * (TITLE * len(names) + SMALL_TYPE * bool(note)) + 1
         if self.is_district:
@@ -34,7 +34,7 @@ class Heading(NamedTuple):
         return badge_width(self.plate) + (text and text + 3), max(height, 2 * BADGE)
 
     def write(self, canvas: Canvas, box: Box) -> None:
-        _, shade, names, note = self.plate
+        _, shade, names, note, _ = self.plate
         if self.is_district:
             canvas.lines(box.left, box.top, [note], SMALL_TYPE, halo=True, color=ink(shade), style="italic")
             return
@@ -68,9 +68,9 @@ class Territories:
         if shores := [ring for ring in shores if Path(ring).contains_points(self._xy).sum() >= least]:
             canvas.region(shores, color)
 
-    def spot_for(self, placer: LabelPlacer, members: np.ndarray, size: tuple[float, float]) -> Box | None:
-        """Reserve the emptiest spot of `size` beside the main ground of `members`."""
-        across, down = size[0] / 2, size[1] / 2
+    def spot_for(self, placer: LabelPlacer, members: np.ndarray, heading: Heading) -> Box | None:
+        """Reserve the emptiest spot for `heading` beside the main ground of `members`."""
+        across, down = np.divide(heading.size, 2)
         own = self._density(members)
         others = self._total - own
         parts, count = ndimage.label(own > np.maximum(others, _SHORE))
@@ -78,7 +78,9 @@ class Territories:
             parts == 1 + np.bincount(parts.ravel(), own.ravel())[1:].argmax() if count else own == own.max()
         )
         away = ndimage.distance_transform_edt(~ground) * _CELL
-        strangeness = away + 14 * np.minimum(own, 3) + 45 * np.minimum(others, 2)
+        # A note has no color bold enough to tell whose it is, so it keeps closer.
+        keeping_off = 7 if heading.is_district else 14
+        strangeness = 1.5 * away + keeping_off * np.minimum(own, 3) + 45 * np.minimum(others, 2)
         costs = ndimage.uniform_filter(strangeness, (int(2 * down / _CELL) + 2, int(2 * across / _CELL) + 2))
         row, column = ndimage.center_of_mass(ground)
         x, y = self._x, self._y[:, None]
@@ -91,7 +93,7 @@ class Territories:
                 np.inf
             )
         row, column = np.unravel_index(costs.argmin(), costs.shape)
-        if np.isinf(costs[row, column]):
+        if np.isinf(costs[row, column]) or (heading.is_district and away[row, column] > 12):
             return None
         box = Box(x[column] - across, self._y[row] - down, x[column] + across, self._y[row] + down)
         placer.reserve(box)
