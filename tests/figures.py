@@ -3,9 +3,12 @@
 from functools import cache
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.collections import PathCollection
+from matplotlib.patches import PathPatch
+from matplotlib.text import Text
 from scipy import sparse
 
 import bipartite_rec as br
@@ -27,6 +30,12 @@ def movies():
 @cache
 def movie_groups():
     return br.leiden(movies())
+
+
+@cache
+def planted():
+    """Four communities, and more nodes than are drawn one by one."""
+    return br.datasets.planted(300, 300, 5000, communities=4, mixing=0.15)
 
 
 def awkward():
@@ -60,6 +69,28 @@ def texts(ax):
 
 def wording(ax):
     return " ".join(texts(ax))
+
+
+def column(layout="constrained"):
+    """The Axes of a figure as wide as a journal's column."""
+    return plt.subplots(figsize=(3.4, 2.8), layout=layout)[1]
+
+
+def smallest_type(ax):
+    ax.figure.draw_without_rendering()
+    own = ax.findobj(Text) if ax.xaxis.get_visible() else ax.texts
+    return min(text.get_fontsize() for text in own if text.get_text() and text.get_visible())
+
+
+def territories(ax):
+    return [patch for patch in ax.patches if isinstance(patch, PathPatch)]
+
+
+def segments(ax):
+    """The lines that stand for links, and their widths."""
+    found = [c for c in ax.collections if hasattr(c, "get_segments") and c.get_zorder() in (2, 2.5, 3)]
+    widths = [np.resize(c.get_linewidth(), len(c.get_segments())) for c in found]
+    return [line for c in found for line in c.get_segments()], np.concatenate(widths)
 
 
 def marks(ax):

@@ -179,7 +179,7 @@ def compare(
     names = shorten_all([one_line(row[0]) for row in rows], 0.38 * points_of(ax)[0], size)
     ax.set_yticks(range(len(rows)), names)
     ax.set_ylim(len(rows) - 0.4, -0.6)
-    ax.xaxis.set_major_locator(MaxNLocator(5 if points_of(ax)[0] > 280 else 3, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(MaxNLocator(7 if points_of(ax)[0] > 280 else 4, steps=[1, 2, 5, 10]))
     dress(ax, f"Difference in {metric} ({'higher' if sign > 0 else 'lower'} is better)", "")
     ax.spines["left"].set_visible(False)
     ax.tick_params(axis="y", length=0)

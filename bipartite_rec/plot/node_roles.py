@@ -119,8 +119,8 @@ def _write_names(
 ) -> None:
     """Name the four corners and the first nodes of `queue`, by offsets in points, which hold on zooming."""
     settle(ax)
-    (width, height), size = points_of(ax), 0.88 * type_size(ax)
-    wanted = int(np.clip(width * height / 9000, 3, 20)) if data.most_named is None else data.most_named
+    (width, height), size = points_of(ax), min(0.88 * type_size(ax), 7.8)
+    wanted = int(np.clip(width * height / 12000, 3, 14)) if data.most_named is None else data.most_named
     queue = queue[: 3 * wanted]
     near = np.union1d(queue, np.arange(len(xy))[-2000:])
     spots = (ax.transLimits.transform(xy[near]) * (1, -1) + (0, 1)) * (width, height)

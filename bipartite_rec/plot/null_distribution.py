@@ -53,7 +53,7 @@ def significance(
         xlim=(min(low, edges[0]) - 0.05 * span, max(high, edges[-1]) + 0.05 * span),
         ylim=(0, 1.35 * np.max(counts)),
     )
-    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     dress(ax, capital(one_line(result.statistic)), "Number of shuffles")
     entries = [
@@ -62,8 +62,6 @@ def significance(
     ]  # type: ignore[index]
     add_legend(ax, entries, "upper left" if observed > (low + high) / 2 else "upper right")
     reached = int((null >= observed).sum())
-    text = (
-        f"{reached:,} of {counted(len(null), 'shuffles')} reach the observed value: p = {result.p_value:.2g}"
-    )
-    text += f", z = {result.z:z,.1f}." if np.isfinite(result.z) else "."
+    text = f"{reached:,} of {counted(len(null), 'shuffles')} reach the observed value: p\N{NBSP}=\N{NBSP}{result.p_value:.2g}"
+    text += f", z\N{NBSP}=\N{NBSP}{result.z:z,.1f}." if np.isfinite(result.z) else "."
     return Headroom(ax).close(header, "", text, f"A shuffle keeps {_KEPT[result.null_model]}.")

@@ -16,7 +16,7 @@ from bipartite_rec.plot.content.shown_communities import own_labels
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, rectangle, ribbon
 from bipartite_rec.plot.drawing.palette import MUTED, REST, fill, ink, shades_for
 from bipartite_rec.plot.drawing.text import LINE, shorten_all, width_of
-from bipartite_rec.plot.drawing.wording import Wording, community_names, counted, one_line, require_header
+from bipartite_rec.plot.drawing.wording import Wording, community_names, one_line, require_header
 
 Partitions = Iterable[Partition] | Mapping[Any, Partition] | pd.DataFrame
 
@@ -97,12 +97,10 @@ def alluvial(
         text += "Color: the first column's community" + (
             "." if nested else " that most of a bar's nodes are in."
         )
-    box = canvas.header(
-        header, default, text, "Gray: smaller communities and lone nodes. Thin bars of one color are pooled."
-    )
+    box = canvas.header(header, default, text, "Small communities are pooled.")
     box = box._replace(top=box.top + 14)
     tallest = max(len(step.numbers) for step in steps)
-    columns = _columns(steps, tracked, _THINNEST * tallest / box.height)
+    columns = _columns(steps, tracked, nested, _THINNEST * tallest / box.height)
     _draw(canvas, box, steps, columns, tracked, most)
     return canvas.ax
 
@@ -151,7 +149,7 @@ def _nests(fine: pd.Series, broad: pd.Series) -> bool:
     return bool(parents.notna().all() and (parents.groupby(fine.to_numpy()).nunique() == 1).all())
 
 
-def _columns(steps: list[Step], tracked: bool, least: float) -> list[Column]:
+def _columns(steps: list[Step], tracked: bool, nested: bool, least: float) -> list[Column]:
     """Color, pool and order each step's communities, those of one color together and near their sources."""
     sizes = pd.concat([step.numbers.value_counts() for step in (steps if tracked else steps[:1])])
     totals = sizes[sizes > 1].groupby(level=0).sum().sort_values(ascending=False, kind="stable")
@@ -162,21 +160,15 @@ def _columns(steps: list[Step], tracked: bool, least: float) -> list[Column]:
     for _, numbers, _ in steps:
         nodes = pd.DataFrame({"number": numbers})
         nodes["source"] = columns[-1].places.reindex(numbers.index) if columns and not tracked else 0.0
-        nodes["shade"] = numbers.map(shades).fillna(REST) if tracked else first.reindex(numbers.index)
-        usual = (
-            nodes[["number", "shade"]]
-            .value_counts()
-            .reset_index()
-            .drop_duplicates("number")
-            .set_index("number")["shade"]
-        )
-        bars = nodes.groupby("number").agg(size=("number", "size"), source=("source", "mean"))
-        bars["shade"] = usual.reindex(bars.index).fillna(REST).astype(int)
-        pooled = (bars["size"] < least) | (bars["shade"] == REST)
-        pooled &= pooled.groupby(bars["shade"]).transform("sum") > 1
-        bars["bar"] = np.where(pooled, -1 - bars["shade"], np.arange(len(bars)))
-        merged = (
-            bars.reset_index()
+        nodes["shade"] = numbers.map(shades) if tracked else first.reindex(numbers.index)
+        commonest = nodes.value_counts(["number", "shade"]).reset_index().drop_duplicates("number")
+        own = nodes.groupby("number").agg(size=("number", "size"), source=("source", "mean"))
+        own["shade"] = commonest.set_index("number")["shade"].reindex(own.index).fillna(REST).astype(int)
+        # In a hierarchy a pool has one parent, so that no ribbons cross.
+        alone = np.where((own["size"] >= least) & (own["shade"] != REST), np.arange(len(own)), -1)
+        own["bar"] = own.groupby([own["shade"], own["source"].fillna(0) * nested, alone]).ngroup()
+        bars = (
+            own.reset_index()
             .groupby("bar")
             .agg(
                 number=("number", "first"),
@@ -186,12 +178,11 @@ def _columns(steps: list[Step], tracked: bool, least: float) -> list[Column]:
                 communities=("size", "size"),
             )
         )
-        order = np.lexsort(
-            (-merged["size"], merged["source"], merged["communities"] > 1, merged["shade"].map(rank))
-        )
-        merged = merged.iloc[order]
-        places = pd.Series(merged.index.get_indexer(bars["bar"]), bars.index)
-        columns.append(Column(merged.reset_index(drop=True), numbers.map(places)))
+        bars = bars.iloc[
+            np.lexsort((-bars["size"], bars["communities"] > 1, bars["source"], bars["shade"].map(rank)))
+        ]
+        places = pd.Series(bars.index.get_indexer(own["bar"]), own.index)
+        columns.append(Column(bars.reset_index(drop=True), numbers.map(places)))
     return columns
 
 
@@ -275,8 +266,8 @@ def _write_names(
     texts = []
     for bar in kept:
         name = names.get(bar.number, [""])[0]
-        own = f"{bar.number} {name}" if name not in ("", f"Community {bar.number}") else str(bar.number)
-        texts.append(own if bar.communities == 1 else counted(bar.communities, "others"))
+        own = f"{bar.number}: {name}" if name not in ("", f"Community {bar.number}") else str(bar.number)
+        texts.append(own if bar.communities == 1 else f"({bar.communities:,} small)")
     for bar, text, short in zip(kept, texts, shorten_all(texts, max(room, 2.5 * size), size), strict=True):
         if text == short or (bar.communities == 1 and " " in short):
             canvas.text(x, bar.middle, short, size, halo=True, color=ink(bar.shade))

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import bipartite_rec as br
-from tests.figures import ODD
+from tests.figures import ODD, column, planted, smallest_type, texts
 from tests.strategies import random_links
 
 
@@ -51,7 +51,72 @@ def test_the_legend_fits_a_small_axes(name):
     assert all(ax.bbox.contains(*corner) for corner in ax.get_legend().get_window_extent().corners())
 
 
-@pytest.mark.parametrize("draw", [br.plot.hitting_rate, br.plot.ranks])
+@pytest.mark.parametrize("draw", [br.plot.hitting_rate, br.plot.ranks, br.plot.compare])
 def test_only_an_evaluation_is_taken(draw, evaluation):
     with pytest.raises(TypeError, match="result of evaluate"):
         draw(evaluation.table)
+
+
+def test_degrees_by_weight():
+    ax = br.plot.degrees(br.Biadjacency.from_scipy([[87, 1], [2, 0]]), weight="rating")
+    np.testing.assert_allclose(ax.lines[0].get_xydata(), [(2, 1), (88, 1 / 2)])
+
+
+def test_ready_made_lists_end_where_they_do():
+    train, probe = br.split(planted()[0])
+    result = br.evaluate({"NBI": br.NBI(), "lists": br.NBI().fit(train).recommend_all(n=10)}, train, probe)
+    whole, short = br.plot.hitting_rate(result).lines
+    assert short.get_xdata()[-1] <= 10 < whole.get_xdata()[-1]
+    assert len((ax := br.plot.ranks(result)).lines) == 1 and "lists" in ax.get_label()
+    assert "too short: lists" in br.plot.compare(result).get_label()
+
+
+@pytest.mark.parametrize("metric", ["ndcg@20", "ranking_score"])
+def test_compare_draws_the_table_against_the_best(metric):
+    result = br.evaluate([br.GRM(), br.NBI(), br.HeatS()], *br.split(planted()[0]))
+    ax = br.plot.compare(result, metric=metric)
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    assert names == list(result.table[metric].sort_values(ascending=metric == "ranking_score").index)
+    drawn = [
+        [*dot.get_xdata(), *bar.get_xdata()] for bar, dot in zip(ax.lines[3::2], ax.lines[4::2], strict=True)
+    ]
+    np.testing.assert_allclose(drawn, result.compare(names[0], metric).loc[names[1:]])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("null", [[0.1, 0.2, 0.2, 0.35], [3.0, 4.0, 4.0, 9.0], [2.0, 2.0], [0.0]])
+def test_significance_counts_every_shuffle(null):
+    result = br.Significance(0.3, np.array(null), "$height$")
+    ax = br.plot.significance(result)
+    assert sum(bar.get_height() for bar in ax.containers[0]) == len(null)
+    assert ax.lines[0].get_xdata()[0] == 0.3 and ax.get_xlim()[0] < 0.3 < ax.get_xlim()[1]
+    assert f"{result.p_value:.2g}" in ax.get_label() and not ax.xaxis.label.get_parse_math()
+
+
+def test_roles_are_the_measures():
+    B, truth = planted()
+    ax = br.plot.roles(B, truth, labels=["item:7"])
+    table = br.measure(B, "participation", "within_z", communities=truth)
+    for marks, side in zip(ax.collections, ("user", "item"), strict=False):
+        expected = table.loc[table["side"] == side, ["participation", "within_z"]].to_numpy(float)
+        assert sorted(marks.get_offsets().round(9).tolist()) == sorted(expected.round(9).tolist())
+    (label,) = [text for text in ax.texts if text.get_text() == "item 7"]
+    np.testing.assert_allclose(label.xy, table.loc["item:7", ["participation", "within_z"]].to_numpy(float))
+    assert "No communities beat chance" in br.plot.roles(br.randomize(B)).get_label()
+
+
+@pytest.mark.parametrize("layout", ["constrained", None])
+def test_charts_fit_a_column_with_their_header(evaluation, layout):
+    B, truth = planted()
+    for draw, arguments in (
+        (br.plot.hitting_rate, [evaluation]),
+        (br.plot.ranks, [evaluation]),
+        (br.plot.compare, [evaluation]),
+        (br.plot.degrees, [B]),
+        (br.plot.roles, [B, truth]),
+        (br.plot.significance, [br.Significance(0.3, np.arange(9) / 40)]),
+    ):
+        ax = draw(*arguments, title="Mine", caption="Many words " * 9, ax=column(layout))
+        assert smallest_type(ax) >= 6 and "Mine" in texts(ax)
+        for text in ax.texts:
+            assert all(ax.figure.bbox.contains(*corner) for corner in text.get_window_extent().corners())

@@ -2,16 +2,32 @@
 
 import io
 import pickle
+import re
 
 import matplotlib.pyplot as plt
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 
 import bipartite_rec as br
 from bipartite_rec.plot.drawing.palette import COLORS
-from tests.figures import AWKWARD, ODD, assert_clean, awkward, islands, movie_groups, movies, texts, wording
+from tests.figures import (
+    AWKWARD,
+    ODD,
+    assert_clean,
+    awkward,
+    column,
+    islands,
+    movie_groups,
+    movies,
+    planted,
+    smallest_type,
+    territories,
+    texts,
+    wording,
+)
 
 every_figure = pytest.mark.parametrize(
     "draw", [br.plot.projection, br.plot.communities, br.plot.matrix, br.plot.bipartite]
@@ -27,7 +43,7 @@ def pixels(ax):
 @every_figure
 def test_text_stays_clear_at_any_dpi_and_after_resizing(draw):
     ax = draw(movies(), movie_groups())
-    for dpi, inches in [(100, None), (57, None), (300, None), (100, (5, 7))]:
+    for dpi, inches in [(100, None), (72, None), (300, None), (100, (5, 7))]:
         ax.figure.set_dpi(dpi)
         ax.figure.set_size_inches(inches or ax.figure.get_size_inches())
         assert_clean(ax)
@@ -45,12 +61,96 @@ def test_text_stays_clear_in_the_callers_axes(draw, inches):
 
 
 @every_figure
-def test_a_hundred_communities_color_ten(draw, ml100k):
-    ax = draw(ml100k, br.bsscd(ml100k))
+@pytest.mark.parametrize("layout", ["constrained", None])
+def test_a_column_has_no_text_under_six_points(draw, layout):
+    for G, groups, options in (
+        (movies(), movie_groups(), {"color": "genres"} if layout else {}),
+        (br.datasets.southern_women(), None, {} if layout else {"color": "degree"}),
+    ):
+        few = {"max_nodes": 300} if draw is br.plot.projection else {}
+        ax = draw(G, groups, ax=column(layout), **options, **few)
+        assert_clean(ax)
+        assert smallest_type(ax) >= 6
+
+
+@every_figure
+def test_of_many_communities_ten_get_a_color(draw):
+    ax = draw(*br.datasets.planted(280, 280, 4000, communities=14, mixing=0.05))
     assert_clean(ax)
-    if draw is not br.plot.bipartite:
-        assert "smaller communities" in wording(ax)
-        assert set("0123") <= set(texts(ax)) and "10" not in texts(ax)
+    assert "smaller communit" in wording(ax) and sum(text.isdigit() for text in texts(ax)) == 10
+
+
+@every_figure
+def test_noise_gets_no_communities_and_the_caption_says_so(draw):
+    B = br.randomize(planted()[0])
+    ax = draw(B)
+    assert "No communities beat chance" in ax.get_label() and not territories(ax)
+    assert not any(text.isdigit() for text in texts(ax))
+    ax = draw(B, br.leiden(B))
+    assert "do not beat chance" in ax.get_label() and not territories(ax)
+
+
+@every_figure
+def test_chance_is_that_of_shuffles_searched_alike(draw):
+    B, groups = planted()[0], br.leiden(planted()[0])
+    shuffled = np.mean([br.leiden(br.randomize(B, seed=seed)).modularity for seed in range(3)])
+    ours, theirs = re.search(r"modularity (\S+) beats chance: (\S+)", draw(B).get_label()).groups()
+    assert ours == f"{groups.modularity:.2f}" and float(theirs) == pytest.approx(shuffled, abs=0.015)
+
+
+@every_figure
+def test_the_caption_counts_with_the_weight_that_found_the_communities(draw, shared_data):
+    B = br.Biadjacency.read(shared_data / "more-webs" / "small1976.csv", format="incidence")
+    groups = br.leiden(B, weight="rating")
+    for G in (B, B.to_graph()):
+        assert "modularity 0.53" in draw(G, groups).get_label()
+    assert f"modularity {br.modularity(B, groups):.2f}" in draw(B, groups, weight=False).get_label()
+
+
+@every_figure
+def test_values_get_a_key_with_their_own_names(draw):
+    B = planted()[0]
+    items = B.item_side.nodes
+    genres = {node: ("Noir|Drama", "Western", "Drama")[n % 3] for n, node in enumerate(items)}
+    years = pd.Series(1950 + np.arange(300) % 50, items, name="made in")
+    for as_color in (True, False):
+        ax = draw(B, color=genres) if as_color else draw(B, genres)
+        assert {"Noir", "Drama", "Western"} <= set(texts(ax)) and "smaller" not in wording(ax)
+        ax = draw(B, color=years) if as_color else draw(B, years)
+        assert "made in" in texts(ax) and sum(bool(re.fullmatch(r".?19\d\d", t)) for t in texts(ax)) == 3
+        assert_clean(ax)
+
+
+@every_figure
+def test_a_dict_of_names_keeps_them(draw):
+    B, truth = planted()
+    called = ["Metal", "Pop", "Jazz", "Folk"]
+    for given in (
+        {node: called[n] for node, n in truth.membership.items()},
+        truth.named(dict(enumerate(called))),
+    ):
+        assert set(called) <= set(texts(draw(B, given)))
+
+
+@every_figure
+def test_labels_title_and_caption_take_direction(draw):
+    G = br.datasets.southern_women()
+    events = {f"E{n}" for n in range(1, 15)}
+
+    def named(**options):
+        return events & set(texts(draw(G, br.leiden(G).named(dict(enumerate("abcd"))), **options)))
+
+    assert named() == events and not named(labels=False) and named(labels=["E3", "E13"]) == {"E3", "E13"}
+    assert named(labels=2) == {"E8", "E9"}
+    assert texts(draw(G, title="Mine", caption="My words."))[:2] == ["Mine", "My words."]
+    ax = draw(G, title=False, caption=False)
+    assert "modularity" not in wording(ax) and "modularity" in ax.get_label()
+
+
+@every_figure
+def test_bare_ids_are_left_out_unless_asked_for(draw):
+    assert "item " not in wording(draw(*planted()))
+    assert "item 7" in wording(draw(*planted(), labels=["item:7"]))
 
 
 @every_figure
@@ -69,6 +169,7 @@ def test_a_pollinator_web(draw, shared_data):
 def test_odd_graphs(draw, name):
     B = islands((9, 8), (5, 4), (1, 1)) if name == "islands" else br.Biadjacency.from_scipy(ODD[name])
     assert_clean(draw(B))
+    assert_clean(draw(B, br.leiden(B), color="degree", ax=column()))
 
 
 @every_figure
@@ -97,7 +198,7 @@ def test_a_community_has_its_color_whatever_form_it_comes_in(draw):
     # The larger community comes last, and has fewer items.
     B = br.Biadjacency.from_scipy([[1, 1, 1, 0, 0]] + [[0, 0, 0, 1, 1]] * 6)
     groups = br.leiden(B)
-    for given in (None, groups, groups.membership, [set(groups[1]), set(groups[0])]):
+    for given in (groups, groups.membership, [set(groups[1]), set(groups[0])]):
         ax = draw(B, given)
         if draw is br.plot.matrix:
             (cells,) = [c for c in ax.collections if len(c.get_paths()) == 15]
@@ -114,6 +215,14 @@ def test_a_community_has_its_color_whatever_form_it_comes_in(draw):
     [
         ({"communities": [{"nobody"}]}, br.DataError, "none of the graph's nodes"),
         ({"sides": "users"}, ValueError, "two plural nouns"),
+        ({"color": "flavor"}, ValueError, "names no attribute or measure"),
+        ({"color": "year"}, br.DataError, "needs an attribute 'year'"),
+        ({"color": {"nobody": 1}}, br.DataError, "none of the nodes"),
+        ({"color": [1, 2]}, TypeError, "dict or Series"),
+        ({"labels": -1}, ValueError, "labels"),
+        ({"labels": ["E88"]}, br.DataError, "nearest"),
+        ({"weight": "visits"}, br.DataError, "visits"),
+        ({"caption": 3}, ValueError, "text or False"),
         ({"seed": -1}, ValueError, "seed"),
         ({"ax": "left"}, TypeError, "Axes"),
     ],

@@ -2,11 +2,25 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_hex
+from scipy import sparse
 from scipy.spatial import KDTree
 
 import bipartite_rec as br
-from bipartite_rec.plot.map.contents import closeness, mappable, thinned
-from tests.figures import assert_clean, islands, marks, movie_groups, movies, texts, wording
+from bipartite_rec.plot.drawing.palette import COLORS, GRAY
+from bipartite_rec.plot.map.neighbors import closest, mappable
+from tests.figures import (
+    assert_clean,
+    islands,
+    marks,
+    movie_groups,
+    movies,
+    planted,
+    segments,
+    territories,
+    texts,
+    wording,
+)
 from tests.strategies import random_links
 
 
@@ -18,12 +32,110 @@ def purity(ax):
 
 
 def test_the_map_of_movies():
-    ax = br.plot.projection(movies(), movie_groups())
+    levels = br.hierarchy(movies(), levels=2)
+    ax = br.plot.projection(movies())
     xy, _ = marks(ax)
-    assert len(xy) == 900 and "900 of 9,066 items" in wording(ax)
-    assert purity(ax) > 0.9
+    assert len(xy) == 900 and "900 of 9,066 items" in wording(ax) and "districts" in wording(ax)
+    assert purity(ax) > 0.65 and len(territories(ax)) > 5
     assert np.quantile(KDTree(xy).query(xy, 2)[0][:, 1], 0.02) > 3
-    assert {"Forrest Gump", "Pulp Fiction"} <= set(texts(ax)) and len(texts(ax)) > 60
+    assert {"Forrest Gump", "Pulp Fiction"} <= set(texts(ax)) and len(texts(ax)) > 50
+    notes = [text for text in texts(ax) if "mostly" in text]
+    assert len(notes) > 4 and set(notes) <= {*levels[0].notes(2), *levels[1].notes(2)}
+
+
+def test_random_labels_are_not_pulled_together():
+    B = movies()
+    labels = np.random.default_rng(0).integers(4, size=len(B.nodes))
+    ax = br.plot.projection(B, dict(zip(B.nodes, labels.tolist(), strict=True)))
+    xy, colors = marks(ax)
+    nearest = KDTree(xy).query(xy, 11)[1][:, 1:]
+    assert (colors[nearest, :3] == colors[:, None, :3]).all(axis=2).mean() < 0.28
+    assert not territories(ax) and "mostly" not in wording(ax) and "do not beat chance" in ax.get_label()
+
+
+def test_positions_are_those_of_layout_whatever_the_colors():
+    B, truth = planted()
+    expected = np.array(list(br.plot.layout(B).values())) * (1, -1)
+    for options in ({}, {"communities": truth}, {"communities": br.bsscd(B)}, {"color": "degree"}):
+        xy = marks(br.plot.projection(B, labels=False, **options))[0]
+        np.testing.assert_allclose(
+            *((own - own.min(axis=0)) / np.ptp(own, axis=0) for own in (xy, expected)), atol=1e-6
+        )
+
+
+def test_a_one_mode_graph_claims_nothing_about_chance_and_random_labels_get_no_ground():
+    P = br.project(planted()[0], top_k=8)
+    ax = br.plot.projection(P)
+    assert "chance" not in ax.get_label() and len(territories(ax)) == 4
+    assert not territories(br.plot.projection(P, {node: n % 3 for n, node in enumerate(sorted(P, key=str))}))
+
+
+def test_communities_of_the_items_alone_are_tested_too():
+    B = planted()[0]
+    ax = br.plot.projection(B, br.leiden(br.projection_matrix(B, top_k=8)))
+    assert "beats chance" in ax.get_label() and len(territories(ax)) == 4
+
+
+@pytest.mark.parametrize("weight", [None, "rating"])
+def test_links_are_those_of_the_whole_graphs_projection(weight):
+    B = br.Biadjacency.from_scipy(random_links(60, 80, 0.3, weighted=True))
+    nodes = np.arange(0, 80, 3)
+    whole = br.projection_matrix(B, weighting="symmetric_allocation", weight=weight).matrix
+    expected, found = whole.toarray()[np.ix_(nodes, nodes)], closest(B, nodes, 4, weight).toarray()
+    np.testing.assert_allclose(found[found > 0], expected[found > 0])
+    np.testing.assert_allclose(np.sort(found)[:, -4:], np.sort(expected)[:, -4:])
+
+
+def test_colors_go_to_the_communities_that_are_on_the_map():
+    # Eleven communities have more nodes than the last, whose items are the most popular.
+    B = br.Biadjacency.from_scipy(sparse.block_diag([np.ones((3, 60))] * 11 + [np.ones((8, 40))]))
+    ax = br.plot.projection(B, br.leiden(B), max_nodes=50)
+    colors = [to_hex(color) for color in marks(ax)[1]]
+    assert GRAY not in colors and "11" in texts(ax)
+
+
+def test_sizes_have_a_key():
+    G = br.datasets.southern_women()
+    ax = br.plot.projection(G, size={f"E{n}": 10 * n for n in range(1, 15)}, labels=["E14"])
+    (named,), (others,) = ([c for c in ax.collections if c.get_zorder() == z] for z in (5, 4))
+    assert named.get_sizes()[0] > others.get_sizes().max() and {"10", "140"} <= set(texts(ax))
+    with pytest.raises(ValueError, match="needs numbers"):
+        br.plot.projection(movies(), size="genres")
+
+
+def test_zooming_in_shows_one_community_by_its_districts():
+    B = movies()
+    broad, fine = levels = br.hierarchy(B, levels=2)
+    ax = br.plot.projection(B, within=4)
+    items = [node for node in broad[4] if node.startswith("item:")]
+    assert len(marks(ax)[0]) == len(items) and "in community 4" in texts(ax)[0]
+    numbers = {int(text) for text in texts(ax) if text.isdigit()}
+    assert len(numbers) > 1 and numbers <= set(fine.labels_of(items))
+    assert texts(br.plot.projection(B, levels, within=4)) == texts(ax)
+    assert "beats chance" in br.plot.projection(B, broad, within=4, max_nodes=50).get_label()
+
+
+def test_positions_of_one_period_serve_the_next():
+    B, truth = planted()
+    old = br.plot.layout(br.subset(B, items=B.items[:240]))
+    new = br.plot.layout(B, pos=old)
+    assert all(np.array_equal(new[node], old[node]) for node in old) and len(new) == 300
+    nearest = KDTree(list(old.values())).query(list(new.values())[240:])[1]
+    assert (truth.labels_of(list(old))[nearest] == truth.labels_of(list(new)[240:])).mean() > 0.9
+    assert purity(br.plot.projection(B, truth, pos=old)) > 0.9
+
+
+def test_a_tracked_community_keeps_its_color():
+    B, truth = planted()
+
+    def colors(numbers):
+        period = pd.Series(np.array(numbers)[truth.labels], truth.nodes)
+        own = [to_hex(color) for color in marks(br.plot.projection(B, period, labels=False))[1]]
+        return dict(zip(period[B.item_side.nodes], own, strict=True))
+
+    first, second = colors([3, 12, 0, 17]), colors([12, 2, 17, 3])
+    assert all(first[number] == second[number] for number in (3, 12, 17))
+    assert first[3] == COLORS[3] and len({*first.values(), *second.values()}) == 5
 
 
 def test_a_large_map_is_the_same_for_a_seed_and_keeps_components_apart():
@@ -41,7 +153,7 @@ def test_any_dense_projection_is_thinned(weighting, onto):
     B, truth = br.datasets.planted(150, 150, 2500, communities=3)
     ax = br.plot.projection(br.project(B, onto, weighting), truth)
     assert f"150 {onto}, each linked to its 5 closest" in wording(ax)
-    assert sum(len(c.get_segments()) for c in ax.collections if hasattr(c, "get_segments")) <= 5 * 150
+    assert len(segments(ax)[0]) <= 5 * 150
     assert purity(ax) > 0.9
 
 
@@ -51,22 +163,15 @@ def test_any_dense_projection_is_thinned(weighting, onto):
 )
 def test_weights_are_freed_of_popularity(given, balanced):
     B = br.Biadjacency.from_scipy(random_links(30, 20, 0.5))
-    found = closeness(mappable(br.project(B, weighting=given)), np.arange(20)).toarray()
+    found = closest(mappable(br.project(B, weighting=given)), np.arange(20), 20).toarray()
     expected = br.projection_matrix(B, weighting=balanced).matrix.toarray()
     np.testing.assert_allclose(found / found.max(), expected / expected.max())
-
-
-def test_thinning_keeps_what_either_end_wants():
-    weights = np.triu(np.random.default_rng(0).random((12, 12)), 1)
-    weights += weights.T
-    wanted = weights >= np.sort(weights, axis=1)[:, [-3]]
-    assert np.array_equal(thinned(weights, 3).toarray(), weights * (wanted | wanted.T))
 
 
 def test_a_sparse_one_mode_graph_keeps_its_links():
     ax = br.plot.projection(nx.karate_club_graph())
     assert_clean(ax)
-    assert sum(len(c.get_segments()) for c in ax.collections if c.get_zorder() in (2, 3)) == 78
+    assert len(segments(ax)[0]) == 78
 
 
 def test_highlighted_nodes_are_shown_and_named_however_rare():
@@ -109,7 +214,9 @@ def test_layout_places_every_node_beside_its_kind():
         ({"highlight": ["E88"]}, "nearest"),
         ({"highlight": dict.fromkeys("abcde", ("E1",))}, "4 lists"),
         ({"highlight": pd.DataFrame({"movie": ["E1"]})}, "column 'item'"),
-        ({"pos": {}}, "two numbers for every node"),
+        ({"pos": {}}, "none of the map's nodes"),
+        ({"pos": dict.fromkeys(br.datasets.southern_women(), "left")}, "two numbers"),
+        ({"within": 9}, "none of the map's 4 communities"),
         ({"max_nodes": 10**6}, "5,000 nodes at most"),
     ],
 )

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 import bipartite_rec as br
-from bipartite_rec.plot.drawing.score_paths import paths_of
-from tests.figures import assert_clean, awkward, movies, texts, wording
+from bipartite_rec.plot.content.score_paths import paths_of
+from tests.figures import assert_clean, awkward, movies, smallest_type, texts, wording
 from tests.strategies import random_links
 
 
@@ -22,11 +22,12 @@ def test_flows_equal_the_terms_of_the_formula(model, power):
 
 
 @pytest.mark.parametrize("model", [br.NBI(), br.CF(), br.RACD(), br.PageRank()])
-@pytest.mark.parametrize("inches", [None, (3, 2.5)])
+@pytest.mark.parametrize("inches", [None, (3.4, 2.8)])
 def test_the_largest_source_is_named_with_its_share(model, inches):
     ax = inches and plt.subplots(figsize=inches)[1]
     ax = br.plot.explanation(model.fit(movies()), 5, "Pulp Fiction", ax=ax)
     assert_clean(ax)
+    assert smallest_type(ax) >= 6
     table = model.explain(5, "Pulp Fiction")
     assert f"{table['contribution'][0] / table['contribution'].sum():.1%}" in texts(ax)
     assert "Why Pulp Fiction for user 5?" in texts(ax) and "Drawn:" in wording(ax)

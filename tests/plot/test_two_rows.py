@@ -1,4 +1,5 @@
-from itertools import combinations
+import re
+from itertools import combinations, groupby
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from hypothesis import given
 
 import bipartite_rec as br
 from bipartite_rec.plot.drawing.crossings import count_crossings, few_crossings
-from tests.figures import assert_clean, movie_groups, movies, texts, wording
+from tests.figures import assert_clean, marks, movie_groups, movies, planted, segments, texts, wording
 from tests.strategies import link_matrices
 
 
@@ -27,7 +28,7 @@ def test_southern_women_are_drawn_whole_with_few_crossings():
     A = B.matrix.toarray()
     assert count_crossings(A[np.ix_(*few_crossings(A, 0))]) < 0.5 * count_crossings(A)
     ax = br.plot.bipartite(B)
-    assert sum(len(c.get_segments()) for c in ax.collections if hasattr(c, "get_segments")) == 89
+    assert len(segments(ax)[0]) == 89
     assert all(name in wording(ax) for name in B.users)
 
 
@@ -41,3 +42,36 @@ def test_the_surroundings_of_a_node(key, name):
 def test_an_id_of_both_sides_is_refused():
     with pytest.raises(br.DataError, match="'user:5' or 'item:5'"):
         br.plot.bipartite(movies(), movie_groups(), around=5)
+
+
+@given(link_matrices(8))
+def test_groups_stay_together_in_one_order_on_both_sides(A):
+    groups = np.arange(sum(A.shape)) * 7 % 3
+    rows, columns = few_crossings(A, 0, groups)
+    runs = [[group for group, _ in groupby(own)] for own in (groups[rows], groups[len(A) + columns])]
+    assert all(len(own) == len(set(own)) for own in runs)
+    assert [g for g in runs[0] if g in runs[1]] == [g for g in runs[1] if g in runs[0]]
+
+
+def test_modules_are_drawn_together_and_keyed():
+    ax = br.plot.bipartite(br.datasets.southern_women())
+    xy, colors = marks(ax)
+    for row in np.unique(xy[:, 1]):
+        assert len(list(groupby(map(tuple, colors[xy[:, 1] == row])))) == 4
+    assert {"users", "items", "0", "1", "2", "3"} <= set(texts(ax))
+
+
+def test_the_sample_is_blind_to_the_communities():
+    B, truth = planted()
+    drawn = [br.plot.bipartite(B, groups, labels=True) for groups in (truth, br.bsscd(B))]
+    names = [{text for text in texts(ax) if re.fullmatch(r"(user|item) \d+", text)} for ax in drawn]
+    assert names[0] == names[1] and len(names[0]) == 41
+    here, in_all = map(int, re.search(r"(\d+)% here, (\d+)% in all", drawn[0].get_label()).groups())
+    assert abs(here - in_all) < 15
+
+
+@pytest.mark.parametrize("draw", [br.plot.bipartite, br.plot.communities])
+def test_a_heavy_link_is_wide(draw):
+    ax = draw(br.Biadjacency.from_scipy([[87, 1], [1, 2]]), weight="rating")
+    widths = np.sort(segments(ax)[1])
+    assert widths[-1] > 4 * widths[0] and widths[2] > widths[1] and "1 to 87" in ax.get_label()

@@ -29,7 +29,7 @@ class NumberScale(NamedTuple):
         least, most = known.min(), known.max()
         logarithmic = bool(least > 0 and most > _SKEWED * np.median(known))
         low, high = np.quantile(known, [0.02, 0.98], method="nearest")
-        if logarithmic or high - low > 0.7 * (most - least) or low == high:
+        if logarithmic or high - low > 0.85 * (most - least) or low == high:
             low, high = least, most
         middle = np.sqrt(low * high) if logarithmic else (low + high) / 2
         years = least >= 1000 and most < 2200
@@ -100,7 +100,7 @@ def sizes_of(size: NodeValues, keyed: bool = True) -> NodeSizes:
     known = size.values[~np.isnan(size.values)]
     least, most = (known.min(), known.max()) if len(known) else (0, 0)
     # From zero, so that area reads as amount, unless that would leave no difference to see.
-    start = least if least < 0 or 0.5 * most < least < most else 0
+    start = least if least < 0 or (0.2 if keyed else 0.5) * most < least < most else 0
 
     def relative(values: np.ndarray) -> np.ndarray:
         return 0.12 + 0.88 * np.sqrt(np.nan_to_num(values - start) / (most - start or 1))

@@ -4,6 +4,7 @@ A unit is about a point. When the Axes changes size later, everything on it scal
 was clear of its neighbors stays clear.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -124,9 +125,9 @@ class Canvas:
         self.ax.set(xlim=(0, self.width), ylim=(self.height, 0), aspect="equal", facecolor="white")
         self._transform: Transform = self.ax.transData
         self._scaler = _Scaler(size)
+        self.ax.add_artist(self._scaler).set_in_layout(False)
         # A new figure has yet to give the Axes its size, at which a unit is a point.
         self.smallest_type = SMALL_TYPE * min(_LEAST_SCALE / (1 if ax is None else self._scaler.scale()), 1)
-        self.ax.add_artist(self._scaler).set_in_layout(False)
 
     @property
     def narrow(self) -> bool:
@@ -147,7 +148,7 @@ class Canvas:
     ) -> list[tuple[list[str], float]]:
         room = self.width - 2 * margin
         large, small = (15.0, 8.5) if self.width > 600 else (10.0 if self.narrow else 12.0, SMALL_TYPE)
-        whole = header.caption or " ".join(f"{caption} {detail}".split())
+        whole = header.caption or re.sub(" +", " ", f"{caption} {detail}").strip()
         self.ax.set_label(whole)
         most = max(int(0.4 * self.height / (small * LINE)), 3)
         lines = paragraph(whole if header.caption is None else header.caption, room, small, most)

@@ -87,7 +87,7 @@ def wrap(parts: list[str], room: float, size: float, bold: bool = False, joint: 
 def paragraph(text: str, room: float, size: float, most: int, bold: bool = False) -> list[str]:
     """`text` in `most` lines at most. A run of letters that is longer than a line is broken."""
     parts = []
-    for word in text[:5000].split():
+    for word in filter(None, text[:5000].split(" ")):
         while len(word) > 1 and (width := width_of(word[:200], size, bold)) > room:
             fitting = max(int(0.9 * len(word[:200]) * room / width), 1)
             parts.append(word[:fitting])

@@ -198,7 +198,9 @@ class NodeLinkDiagram:
                 next(names) for _ in plate.names[: 2 * roomy] if plate.names != [f"Community {plate.number}"]
             ]
             yield Heading(plate._replace(names=own, note=plate.note * roomy)), self.coloring.places == place
-        for label, members in self._districts.items() if roomy and not len(self.marked) else ():
+        for label, members in (
+            self._districts.items() if roomy and not len(self.marked) and not self._colors else ()
+        ):
             if note := self.data.finding.communities.districts.notes[label]:  # type: ignore[union-attr]
                 yield Heading(Nameplate(label, self.coloring.shades[members][0], [], note), True), members
 

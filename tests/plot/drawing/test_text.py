@@ -1,0 +1,66 @@
+import io
+import logging
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bipartite_rec as br
+from bipartite_rec.plot.drawing import fonts
+from bipartite_rec.plot.drawing.text import paragraph, shorten_all, width_of
+from tests.figures import assert_clean, wording
+
+CJK = ["千と千尋の神隠し", "霸王别姬", "기생충"]
+words = st.sampled_from(
+    ["Harry Potter and the", "Star Wars:", "Episode", "I", "II", "Andrena.sp.", "1", "10"]
+)
+
+
+@given(
+    st.lists(st.lists(words, min_size=1, max_size=5).map(" ".join), max_size=8, unique=True),
+    st.integers(30, 150),
+)
+def test_distinct_names_stay_distinct_and_fit(names, room):
+    short = shorten_all(names, room, 8)
+    assert len(set(short)) == len(names)
+    assert all(width_of(text, 8) <= room + 1 for text in short)
+    assert all(text == name for text, name in zip(short, names, strict=True) if width_of(name, 8) <= room)
+
+
+def test_names_that_begin_alike_keep_their_ends():
+    names = ["Harry Potter and the Goblet of Fire", "Harry Potter and the Half-Blood Prince"]
+    first, second = shorten_all(names, 100, 8)
+    assert first.startswith("Harry") and "Goblet" in first and "Half" in second
+
+
+def test_a_paragraph_without_gaps_is_broken_not_cut():
+    assert "".join(paragraph("x" * 100, 120, 8, 9)).replace(" ", "") == "x" * 100
+
+
+def draw_cjk_names():
+    frame = pd.DataFrame([(0, 0), (0, 1), (1, 1), (1, 2)], columns=["user", "item"])
+    G = br.from_frame(frame, titles=dict(enumerate(CJK)))
+    for ax in (br.plot.bipartite(G), br.plot.degrees(G, sides=("人", "映画"))):
+        for kind in ("png", "pdf"):
+            ax.figure.savefig(io.BytesIO(), format=kind, dpi=50)
+    ax = br.plot.matrix(G)
+    assert_clean(ax)
+    assert all(name in wording(ax) for name in CJK)
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_installed_font_is_found_unasked(caplog):
+    if not all(map(fonts._font_with, "".join(CJK))):
+        pytest.skip("no font with Chinese, Japanese and Korean letters is installed")
+    draw_cjk_names()
+    assert not caplog.records
+
+
+@pytest.mark.filterwarnings("error")
+def test_without_a_font_one_message_says_what_to_install(caplog, monkeypatch):
+    monkeypatch.setattr(fonts, "_font_with", lambda letter: None)
+    fonts._advise.cache_clear()
+    with caplog.at_level(logging.WARNING):
+        draw_cjk_names()
+    assert ["fonts-noto-cjk" in record.message for record in caplog.records] == [True]
