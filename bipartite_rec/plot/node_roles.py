@@ -1,5 +1,7 @@
 """Each node's role: how linked it is inside its community, against how evenly it links to all."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -128,7 +130,7 @@ def _write_names(
     placer = LabelPlacer(Box(0, 0, width, height), spots, radii[near], places[:wanted])
     placer.guard(places[:wanted])
 
-    def write(text: str, anchor: tuple[float, float], offset: np.ndarray, **style: object) -> None:
+    def write(text: str, anchor: tuple[float, float], offset: np.ndarray, **style: Any) -> None:
         label = ax.annotate(
             text, anchor, tuple(offset), textcoords="offset points", size=size, va="center", **style
         )  # type: ignore[arg-type]

@@ -1,5 +1,7 @@
 """A statistic of the data beside those of its shuffles."""
 
+import math
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -47,7 +49,7 @@ def significance(
     edges = start + width * np.arange((null.max() - start) // width + 2)
 
     ax = axes_for(ax, (440, 290))
-    counts, _, bars = ax.hist(null, edges, color=tint(PLAIN, 0.6), edgecolor="white", linewidth=0.4)
+    counts, *_ = ax.hist(null, edges, color=tuple(tint(PLAIN, 0.6)), edgecolor="white", linewidth=0.4)
     line = ax.axvline(observed, color=COLORS[2], linewidth=2)
     ax.set(
         xlim=(min(low, edges[0]) - 0.05 * span, max(high, edges[-1]) + 0.05 * span),
@@ -58,10 +60,11 @@ def significance(
     dress(ax, capital(one_line(result.statistic)), "Number of shuffles")
     entries = [
         (line, "Observed", f": {amount(observed)}"),
-        (bars[0], counted(len(null), "shuffles"), f": mean {amount(null.mean())}"),
-    ]  # type: ignore[index]
+        (ax.patches[-1], counted(len(null), "shuffles"), f": mean {amount(null.mean())}"),
+    ]
     add_legend(ax, entries, "upper left" if observed > (low + high) / 2 else "upper right")
     reached = int((null >= observed).sum())
-    text = f"{reached:,} of {counted(len(null), 'shuffles')} reach the observed value: p\N{NBSP}=\N{NBSP}{result.p_value:.2g}"
-    text += f", z\N{NBSP}=\N{NBSP}{result.z:z,.1f}." if np.isfinite(result.z) else "."
+    figures = [f"p = {result.p_value:.2g}"] + [f"z = {result.z:z,.1f}"] * math.isfinite(result.z)
+    text = f"{reached:,} of {counted(len(null), 'shuffles')} reach the observed value: "
+    text += ", ".join(figure.replace(" ", "\N{NO-BREAK SPACE}") for figure in figures) + "."
     return Headroom(ax).close(header, "", text, f"A shuffle keeps {_KEPT[result.null_model]}.")

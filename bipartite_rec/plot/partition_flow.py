@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from bipartite_rec.plot.drawing.palette import MUTED, REST, fill, ink, shades_fo
 from bipartite_rec.plot.drawing.text import LINE, shorten_all, width_of
 from bipartite_rec.plot.drawing.wording import Wording, community_names, one_line, require_header
 
-Partitions = Iterable[Partition] | Mapping[Any, Partition] | pd.DataFrame
+Partitions: TypeAlias = Iterable[Partition] | Mapping[Any, Partition] | pd.DataFrame
 
 _MOST_COLUMNS = 200
 _THINNEST = 2.5  # a community that would be drawn thinner is pooled with its like
@@ -216,18 +216,20 @@ def _draw(
         leaving = tops[step][:, None] + shared.cumsum(axis=1) - shared
         arriving = tops[step + 1] + shared.cumsum(axis=0) - shared
         pairs = np.argwhere(shared)
-        outlines = [
+        bands = [
             ribbon(xs[step] + thickness, leaving[a, b], xs[step + 1], arriving[a, b], shared[a, b])
             for a, b in pairs
         ]
-        canvas.shapes(outlines, fill(before.bars["shade"].to_numpy()[pairs[:, 0]], 0.33))
+        canvas.shapes(bands, fill(before.bars["shade"].to_numpy()[pairs[:, 0]], 0.33))
 
     rooms = [*[pitch] * (count - 1), margin]
     headings = [step.heading for step in steps]
     if tracked:
         widest = max(width_of(heading, size, True) for heading in headings)
         every = int(np.ceil((widest + 8) / pitch))
-        headings = [h * (n % every == 0 and xs[n] + widest <= box.right) for n, h in enumerate(headings)]
+        headings = [
+            h if n % every == 0 and xs[n] + widest <= box.right else "" for n, h in enumerate(headings)
+        ]
         # The last one ends at the edge, if the one before leaves it room.
         if (
             count > 1

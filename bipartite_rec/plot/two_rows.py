@@ -113,7 +113,11 @@ def bipartite(
 
     longest = max(A.shape)
     canvas = Canvas(
-        ax, (float(np.clip(48 * longest, 440, max(860, 9 * longest))), 380 if longest <= 18 else 490)
+        ax,
+        (
+            float(np.clip(48 * longest, 440, max(860, 9 * longest))),
+            380 if longest <= 18 and B.item_side.titles is None else 490,
+        ),
     )
     box = canvas.header(header, default, text + data.finding.verdict, detail)
     radius = min(0.48 * box.width / longest, 0.035 * box.height + 1, 10)
@@ -136,7 +140,7 @@ def bipartite(
         own, named = slice(first, last), wanted[(wanted >= first) & (wanted < last)]
         edges = np.linspace(box.left, box.right, last - first + 1)
         names = dict(zip((named - first).tolist(), data.names(nodes[named]), strict=True))
-        bold = next(iter(np.flatnonzero(nodes[own] == focus)), -1)
+        bold = next(iter(np.flatnonzero(nodes[own] == focus).tolist()), -1)
         inner = _write_row(
             canvas, box, names, edges, side, bold, box.height * (0.5 if len(named) == len(wanted) else 0.34)
         )

@@ -63,8 +63,11 @@ def test_modules_are_drawn_together_and_keyed():
 
 def test_the_sample_is_blind_to_the_communities():
     B, truth = planted()
-    drawn = [br.plot.bipartite(B, groups, labels=True) for groups in (truth, br.bsscd(B))]
-    names = [{text for text in texts(ax) if re.fullmatch(r"(user|item) \d+", text)} for ax in drawn]
+    drawn = [
+        br.plot.bipartite(B, groups.named(dict.fromkeys(range(len(groups)), "a")), labels=True, caption=False)
+        for groups in (truth, br.bsscd(B))
+    ]
+    names = [set(re.findall(r"(?:user|item) \d+", wording(ax))) for ax in drawn]
     assert names[0] == names[1] and len(names[0]) == 41
     here, in_all = map(int, re.search(r"(\d+)% here, (\d+)% in all", drawn[0].get_label()).groups())
     assert abs(here - in_all) < 15

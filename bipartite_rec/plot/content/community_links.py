@@ -94,7 +94,7 @@ def community_links(
     if A.nnz and grouped and (communities := data.finding.communities):
         sizes = np.bincount(coloring.labels)
         count, weighted = (
-            np.count_nonzero(sizes),
+            int(np.count_nonzero(sizes)),
             f", weighted by {weight_words(data.weight)}," * bool(data.weight),
         )
         share = f"{share_inside(A, communities.labels):.0%} of the {counted(A.nnz, 'links')}{weighted}"

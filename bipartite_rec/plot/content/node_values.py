@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import chain
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from bipartite_rec.measures import MEASURES, OF_COMMUNITIES, measure
 from bipartite_rec.plot.drawing.wording import one_line
 from bipartite_rec.projection import Projection
 
-Values = str | Mapping[Any, Any] | pd.Series
+Values: TypeAlias = str | Mapping[Any, Any] | pd.Series
 
 
 class NodeValues(NamedTuple):

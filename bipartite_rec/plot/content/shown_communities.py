@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from bipartite_rec.plot.drawing.palette import PLAIN, REST, shades_for
 from bipartite_rec.plot.drawing.wording import community_names, counted, one_line
 from bipartite_rec.projection import Projection
 
-Levels = Partition | pd.Series | Sequence[Communities]
+Levels: TypeAlias = Partition | pd.Series | Sequence[Communities]
 _FIRST_YEAR = 1000
 
 
@@ -234,7 +234,7 @@ def find(
 ) -> Finding:
     """Take the `given` communities and test them, or find `depth` levels. A one-mode graph gets no test."""
     network = network_of(graph, weight)
-    levels = [] if given is None else as_levels(given)
+    levels: list[Any] = [] if given is None else as_levels(given)
     if not levels and network.matrix.nnz:
         broad = leiden(graph, weight=weight, seed=seed)
         if broad.evidence is not None and not broad.evidence.verdict.passed:

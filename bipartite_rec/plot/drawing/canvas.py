@@ -86,9 +86,9 @@ class _Scaler(Artist):
 
     def scale(self) -> float:
         """The points that a unit takes."""
-        return (
-            self._size if isinstance(self._size, float) else float((points_of(self.axes) / self._size).min())
-        )  # type: ignore[arg-type]
+        if isinstance(self._size, float):
+            return self._size
+        return float((points_of(self.axes) / self._size).min())  # type: ignore[arg-type]
 
     def follow(self, collection: Collection) -> None:
         self._resize(collection, self._applied)

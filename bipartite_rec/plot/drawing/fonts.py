@@ -2,7 +2,7 @@
 
 import logging
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache
 
 from matplotlib import font_manager, rcParams
 from matplotlib.font_manager import FontProperties, fontManager
@@ -30,9 +30,9 @@ def families_for(text: str) -> list[str]:
     families = list(rcParams["font.family"])
     if text.isascii():
         return families
-    files = [font_manager.findfont(FontProperties(family=[family])) for family in families]
-    for letter in text:
-        if not any(_has(file, letter) for file in files):
+    files: list[str] = [font_manager.findfont(FontProperties(family=[family])) for family in families]
+    for letter in filter(str.isprintable, text):
+        if not any(ord(letter) in _letters_of(file) for file in files):
             if found := _font_with(letter):
                 families.append(found.name)
                 files.append(found.fname)
@@ -41,23 +41,16 @@ def families_for(text: str) -> list[str]:
     return list(dict.fromkeys(families))
 
 
-@lru_cache(maxsize=1 << 16)
-def _has(file: str, letter: str) -> bool:
-    return ord(letter) in _letters_of(file) or not letter.isprintable()
-
-
-@lru_cache(maxsize=8)
+@cache
 def _letters_of(file: str) -> frozenset[int]:
-    return frozenset(FT2Font(file).get_charmap())
+    try:
+        return frozenset(FT2Font(file).get_charmap())
+    except (OSError, RuntimeError):  # removed since Matplotlib listed it
+        return frozenset()
 
 
-@lru_cache(maxsize=1 << 16)
 def _font_with(letter: str) -> font_manager.FontEntry | None:
-    for font in _installed():
-        with suppress(OSError, RuntimeError):  # removed since Matplotlib listed it
-            if FT2Font(font.fname).get_char_index(ord(letter)):
-                return font
-    return None
+    return next((font for font in _installed() if ord(letter) in _letters_of(font.fname)), None)
 
 
 @cache

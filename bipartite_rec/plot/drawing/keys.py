@@ -78,9 +78,7 @@ def _room_for(canvas: Canvas, texts: Sequence[str], indent: float) -> float:
     widths = np.array([width_of(text, _type_on(canvas)) for text in texts])
     rooms = np.linspace(min(230, 0.6 * canvas.width), 0, 40)
     total = (np.minimum(widths, rooms[:, None]) + indent + _GAP).sum(axis=1)
-    return float(
-        rooms[min(np.count_nonzero(total > canvas.width * (1.7 if canvas.height < 220 else 2.6)), 39)]
-    )
+    return float(rooms[total <= canvas.width * (1.7 if canvas.height < 220 else 2.6)].max(initial=0))
 
 
 def marker_key(canvas: Canvas, entries: Sequence[tuple[str, str]]) -> list[KeyItem]:

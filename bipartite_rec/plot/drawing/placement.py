@@ -90,7 +90,7 @@ class NameRow(NamedTuple):
         if side != "left":
             style = {"rotation": 90, "ha": "center", "va": "bottom" if side == "top" else "top"}
         for place, text, spot in zip(self.places, self.texts, spots, strict=True):
-            x, y = (spot, start)[order]
+            x, y = (start, spot) if side == "left" else (spot, start)
             canvas.text(x, y, text, self.size, bold=place == bold, **style)
         if crowded:
             ends = zip(wanted, spots, strict=True)

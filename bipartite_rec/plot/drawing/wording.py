@@ -116,7 +116,7 @@ def community_names(communities: Communities, numbers: Iterable[int]) -> dict[in
         best = best[best["community"].isin(names)]
         position = {node: place for place, node in enumerate(side.nodes)}
         for number, name in zip(
-            best["community"], names_of(side, map(position.get, best["node"])), strict=True
+            best["community"], names_of(side, map(position.__getitem__, best["node"])), strict=True
         ):
             names[number].append(name)
     return {

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import lean_kernel
 
 _BATCH = 64  # the points that share a walk, at most
 _OPENING = 0.06  # a cell acts as one point if its variance is under this share of its squared distance
@@ -46,7 +46,7 @@ class Forces:
         return exaggeration * pulls + pushes[:2] / np.float32(pushes[2].sum(dtype=float) - xy.shape[1])
 
 
-@kernel
+@lean_kernel
 def _pull(
     starts: np.ndarray, others: np.ndarray, weights: np.ndarray, xy: np.ndarray, out: np.ndarray
 ) -> None:
@@ -61,7 +61,7 @@ def _pull(
         out[0, point], out[1, point] = along_x, along_y
 
 
-@kernel
+@lean_kernel
 def _push(
     xy: np.ndarray,
     sums: np.ndarray,

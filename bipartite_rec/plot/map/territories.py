@@ -51,8 +51,11 @@ class Territories:
         self._xy = xy
         self._x, self._y = np.arange(box.left, box.right, _CELL), np.arange(box.top, box.bottom, _CELL)
         reach = max(min(0.55 * np.sqrt(box.width * box.height / len(xy)), 20), _CELL)
-        self._across = np.exp(-(((self._x[:, None] - xy[:, 0]) / reach) ** 2) / 2)
-        self._down = np.exp(-(((self._y[:, None] - xy[:, 1]) / reach) ** 2) / 2)
+        # Cut off far out, where the products would be subnormal numbers, which are slow.
+        self._across, self._down = (
+            np.exp(-np.minimum(((grid[:, None] - own) / reach) ** 2 / 2, 30)).astype(np.float32)
+            for grid, own in zip((self._x, self._y), xy.T, strict=True)
+        )
         self._total = self._density(np.ones(len(xy), bool))
 
     def _density(self, members: np.ndarray) -> np.ndarray:
