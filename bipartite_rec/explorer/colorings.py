@@ -22,7 +22,7 @@ _OTHER = "#8a8f98"
 
 
 def colorings_of(catalog: Catalog, figure: FigureData, min_shared: int) -> tuple[list[dict[str, Any]], str]:
-    """The caller's coloring and the usual ones that the data allows, and the name of the one to start with."""
+    """The caller's coloring and the usual ones that the data allows, and the name of the first."""
     found = {}
     if (asked := figure.values("color")) is not None:
         found[asked.name if asked.name not in ("", "community") else "given values"] = asked

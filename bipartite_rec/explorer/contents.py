@@ -28,9 +28,8 @@ def contents_of(catalog: Catalog, figure: FigureData, sides: Sides, min_shared: 
     colorings, first = colorings_of(catalog, figure, min_shared)
     sizes = figure.sizes(positions, "popularity", catalog.popularity)
     relative = sizes.relative - sizes.relative.min(initial=1)
-    tree, finest = tree_of(
-        figure.finding.communities, catalog, sides, min_shared if side.kind == "item" else 0
-    )
+    fewest = min_shared if side.kind == "item" and catalog.links is not None else 0
+    tree, finest = tree_of(figure.finding.communities, catalog, sides, fewest)
     xy = positions_of(catalog, figure.seed)
     titles = [full_name(side, position) for position in positions.tolist()]
     counts_shared = catalog.links is not None and figure.weight is None
@@ -49,7 +48,7 @@ def contents_of(catalog: Catalog, figure: FigureData, sides: Sides, min_shared: 
         "neighborSource": _source(catalog, min_shared, figure.weight),
         "noNeighbors": "It has no neighbor on this map."
         if catalog.links is None
-        else f"It shares {counted(min_shared, others)} with no other on this map, so it has no neighbors.",
+        else f"It has no neighbor on this map, which takes {counted(min_shared, others)} in common.",
         "verdict": figure.finding.verdict.strip(),
         "hasBasket": side.kind != "user",
         "hasRim": catalog.links is not None and lists.nnz > 0,
@@ -71,6 +70,8 @@ def contents_of(catalog: Catalog, figure: FigureData, sides: Sides, min_shared: 
     for community in tree:
         colors.append(community["color"] or colors[community["parent"]])
     caption = _caption(catalog, noun, others, min_shared) + sizes.caption
+    if tree and (finest < 0).any():
+        caption += " Gray: in no community" + f" with {counted(fewest, others)} or more" * (fewest > 1) + "."
     discs = xy, np.array([*colors, GRAY])[finest], relative
     return Contents(catalog, counted(len(positions), noun), caption, data, discs)
 
@@ -95,5 +96,5 @@ def _caption(catalog: Catalog, noun: str, others: str, min_shared: int) -> str:
         text += f" Left out: {unlinked:,} without any."
     text += " Similar ones lie close; long distances mean little."
     if catalog.links is not None and (alone := np.count_nonzero(np.diff(catalog.lists.indptr) == 0)):
-        text += f" The rim holds the {alone:,} that share {counted(min_shared, others)} with no other."
+        text += f" On the rim: {alone:,} with no neighbor, which takes {counted(min_shared, others)} in common."
     return text

@@ -84,7 +84,7 @@ def _most_popular(popularity: np.ndarray, linked: np.ndarray, most: int) -> np.n
 
 
 def _heaviest(edges: sparse.csr_array, order: np.ndarray) -> sparse.csr_array:
-    """Each row's heaviest entries off the diagonal, ties by column; rows and columns are then put in `order`."""
+    """Each row's heaviest entries off the diagonal, ties by column; with rows and columns in `order`."""
     places = np.argsort(order)
     entries = edges.sorted_indices().tocoo()
     real = (entries.row != entries.col) & (entries.data > 0)

@@ -47,7 +47,7 @@ class Explorer:
     >>> page = br.plot.explore(br.datasets.southern_women())
     >>> page.selected = ["E8", "E9"]
     >>> page.selected
-    ['E8', 'E9']
+    ['item:E8', 'item:E9']
     """
 
     def __init__(self, title: str, contents: Contents) -> None:
@@ -109,8 +109,8 @@ class Explorer:
         places[self._positions] = np.arange(len(self._positions))
         if len(missing := positions[places[positions] < 0]):
             raise DataError(
-                f"The map lacks {self._side.describe(missing[:3])}: it holds the linked nodes, up to max_nodes. "
-                "Choose among page.nodes."
+                f"The map lacks {self._side.describe(missing[:3].tolist())}: it holds the linked nodes, "
+                "up to max_nodes. Choose among page.nodes."
             )
         return list(dict.fromkeys(places[positions].tolist()))
 

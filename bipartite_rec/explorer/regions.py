@@ -28,7 +28,7 @@ def tree_of(
 ) -> tuple[list[dict[str, Any]], np.ndarray]:
     """The communities, parents first, and the place among them of each node's finest: -1 for none.
 
-    One with under `fewest_others` nodes on the other side is left out: its members would be one person's links.
+    One with under `fewest_others` on the other side is left out: its members might be one person's links.
     """
     tree: list[dict[str, Any]] = []
     finest, above = np.full(len(catalog.positions), -1), None

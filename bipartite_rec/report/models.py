@@ -44,14 +44,15 @@ def comparison(B: Biadjacency, sides: Sides, seed: int) -> Comparison | None:
     """The models on one split, if there are links enough: by time where the links have an order."""
     if B.matrix.nnz < _LEAST_LINKS:
         return None
-    timed = _has_order(B) and hasattr(recommenders, "Forecast")
+    timed = _has_order(B)
     train, probe = split(B, by="last", seed=seed) if timed else split(B, probe=0.1, seed=seed)
     hidden = (
         f"the latest link of each of {counted(probe.matrix.nnz, sides[0])}"
         if timed
         else f"the other {probe.matrix.nnz:,}, chosen at random"
     )
-    method = f"Each model, with its default settings, learned from {train.matrix.nnz:,} links and was asked for {hidden}."
+    method = f"Each model, with its default settings, learned from {train.matrix.nnz:,} links"
+    method += f" and was asked for {hidden}."
     ideas, learned = dict(_WALKS), "Forecast" if timed else "GraphFilter"
     if B.matrix.nnz <= _LEARNED_UP_TO:
         ideas[learned] = _LEARNED[learned]

@@ -53,12 +53,13 @@ def structure(B: Biadjacency, sides: Sides, weight: str | None, seed: int) -> St
     ]
     if not levels:
         return Structure([], sentence, tests, _chance(tests), "", [], [])
-    counts = [np.count_nonzero(level.sizes > 1) for level in levels]
-    outline = f"There {'is' if counts[0] == 1 else 'are'} {counted(counts[0], 'communities')}. " + (
-        f"Split wherever their own links beat their shuffles, they become {', and then '.join(f'{n:,}' for n in counts[1:])}."
-        if counts[1:]
-        else "None has parts that beat chance."
-    )
+    first, *finer = (np.count_nonzero(level.sizes > 1) for level in levels)
+    outline = f"The search finds {counted(first, 'communities')}. "
+    if finer:
+        counts = ", and then ".join(f"{count:,}" for count in finer)
+        outline += f"Split wherever their own links beat their shuffles, they become {counts}."
+    else:
+        outline += "None has parts that beat chance."
     # The figures' own choice, so that a community has one color throughout.
     shown = find(B, levels, weight, seed, 1).communities
     assert shown is not None
@@ -83,7 +84,8 @@ def _chance(tests: Sequence[Significance]) -> Table | None:
     ]
     if not rows:
         return None
-    remark = f"The full test, on {len(tests[0].null)} shuffles: p is the share of them, and the data, that reach the data's value."
+    remark = (f"The full test, on {len(tests[0].null)} shuffles. A small p says that few of them reach the data's "
+"value. Communities are shown only if they pass the quick test above, which asks for about 0.01.")
     return Table(["Statistic", "The data", "Shuffles", "z", "p"], rows, [1, 2, 3, 4], remark)
 
 
@@ -138,7 +140,7 @@ def _bridges(B: Biadjacency, communities: Communities, colors: dict[int, str], s
         own = measured.iloc[start : start + len(side)]
         # With few links, an even spread is luck.
         least = max(int(own["degree"].nlargest(max(len(own) // 10, 20)).min()), 2)
-        eligible = own[(own["degree"] >= least) & (own["participation"] > 0)]
+        eligible = own[own["degree"] >= least]
         best = eligible.sort_values(["participation", "degree"], ascending=False, kind="stable").head(
             _MOST_BRIDGES
         )
@@ -149,15 +151,16 @@ def _bridges(B: Biadjacency, communities: Communities, colors: dict[int, str], s
                 Cell(f"{participation:.2f}"),
             ]
             for row, degree, participation in best[["degree", "participation"]].itertuples()
+            if participation > 0
         ]
-        remark = f"The first {len(best)} of the {counted(len(eligible), noun)} with {least:,} links or more, in two communities or more."
+        remark = f"The first {len(rows)} of {counted(len(eligible), noun)} with {least:,} links or more."
         if rows:
             tables.append(
                 Table(
                     [capital(noun), "Links", "Participation"],
                     rows,
                     [1, 2],
-                    remark * (len(best) < len(eligible)),
+                    remark,
                 )
             )
     return tables

@@ -1,5 +1,5 @@
 // The part of the map that shows. At zoom 1 the whole map fits, on a screen of any size.
-import { everyNode, sizes, xs, ys } from "../catalog.js";
+import { everyNode, isOnRim, sizes, xs, ys } from "../catalog.js";
 
 /** @typedef {{x: number, y: number, zoom: number}} View */
 
@@ -96,6 +96,7 @@ export function zoomed(/** @type {number} */ factor, from = [camera.width / 2, c
 /** The view that holds `nodes`, with room for their labels. */
 export function viewOf(/** @type {number[]} */ nodes) {
   const many = nodes.length > 60;
-  const box = boxOf(nodes, many ? 0.03 : 0);
+  const inside = nodes.filter((node) => !isOnRim(node));
+  const box = boxOf(many && inside.length > 20 ? inside : nodes, many ? 0.04 : 0);
   return { x: box.x, y: box.y, zoom: Math.max(clamped(scaleToFit(box, many ? 0.85 : 0.62) / homeScale()), 1) };
 }

@@ -34,13 +34,14 @@ function widthOf(/** @type {string} */ text, /** @type {string} */ font) {
 
 function shortened(/** @type {string} */ text, /** @type {number} */ most) {
   const letters = [...text];
+  if (letters.length <= most) return text;
   // The end stays, since it is what tells a sequel or a subspecies apart.
-  return letters.length > most
-    ? `${letters
-        .slice(0, most - 9)
-        .join("")
-        .trimEnd()}…${letters.slice(-8).join("")}`
-    : text;
+  const end = letters
+    .slice(-9)
+    .join("")
+    .replace(/^\S* (?=\S)/, " ");
+  const start = letters.slice(0, most - end.length).join("");
+  return `${start.replace(/[\s:,-]+\S{0,9}$/, "")}…${end}`;
 }
 
 /** The labels of one frame, and the room that they take. */
@@ -133,16 +134,17 @@ class Sheet {
   }
 }
 
-/** The squares are fixed to the map, so that dragging it changes nothing. */
-function firstInEachCell(/** @type {number[]} */ nodes) {
+/** The better known of the first nodes in each square. The squares move with the map, so dragging changes little. */
+function leaders(/** @type {number[]} */ nodes) {
   const cellOf = (/** @type {number} */ at) => Math.floor((at * camera.scale) / CELL) & 255;
   const used = new Uint8Array(256 * 256);
-  return nodes.filter((node) => {
+  const first = nodes.filter((node) => {
     const cell = 256 * cellOf(xs[node]) + cellOf(ys[node]);
     if (used[cell] || (isOnRim(node) && camera.zoom < 2)) return false;
     used[cell] = 1;
     return true;
   });
+  return first.slice(0, Math.max(0.6 * first.length, FEW));
 }
 
 function headings(/** @type {import("../highlight.js").Highlight} */ highlight) {
@@ -165,7 +167,7 @@ export function writeLabels(nodes, highlight, covered) {
   for (const community of headings(highlight)) sheet.heading(community);
 
   const few = nodes.length <= FEW;
-  const candidates = !contents.named && nodes.length > MOST_NUMBERS ? [] : few ? nodes : firstInEachCell(nodes);
+  const candidates = !contents.named && nodes.length > MOST_NUMBERS ? [] : few ? nodes : leaders(nodes);
   if (few) for (const node of nodes) sheet.reserve(node);
   // A crowded map gets fewer names, so that it can still be seen between them.
   const gap = few ? 1 : Math.min(nodes.length ** 0.36, 20);
