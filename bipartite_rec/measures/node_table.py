@@ -74,7 +74,7 @@ def measure(
     Raises
     ------
     DataError
-        If `sources` is left out, and exact betweenness would take over a minute and a half.
+        If `sources` is left out, and exact betweenness would take over about a minute.
 
     References
     ----------

@@ -10,8 +10,13 @@ from bipartite_rec.engine.csr import Links, Rows, aligned_zeros, blocks_of, star
 from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.runner import each_result
 from bipartite_rec.engine.simd import LANES
+from bipartite_rec.errors import Argument
 from bipartite_rec.measures.adjacency import components, degrees, neighbors_of, renumbered
+from bipartite_rec.memory import require_memory
+from bipartite_rec.settings import settings
 
+_BYTES_A_NODE = 80  # its words, its total and a few visits; room for more visits is rarely touched
+_STEPS_A_LINK = 10  # a batch's work on a link, in additions
 _PULL_SPEEDUP = 4  # a link costs about this much less when read in order than when written to
 
 
@@ -29,7 +34,7 @@ class Workspace(NamedTuple):
     visits: Visits
     seen: np.ndarray  # a word for each node, as is `marks`; both are 0 between uses
     marks: np.ndarray
-    block: np.ndarray  # nodes x lanes; memory is taken only where it is written to
+    block: np.ndarray  # nodes x lanes, where paths are counted
     others: np.ndarray  # room for some of one node's neighbors, and for their `words`
     words: np.ndarray
 
@@ -93,7 +98,7 @@ Tally = Callable[[Rows, Workspace, int, np.ndarray], None]
 class Searches:
     """Searches from `sources`, or from every node, in batches whose members meet a node at few distances."""
 
-    def __init__(self, links: Links, sources: np.ndarray | None = None) -> None:
+    def __init__(self, links: Links, sources: np.ndarray | None = None, counts_paths: bool = False) -> None:
         component, degree = components(links), degrees(links)
         sizes = np.bincount(component)
         self.reached = sizes[component] - 1  # the others in each node's component
@@ -111,7 +116,17 @@ class Searches:
         self._lows, self._highs = bounds[component_of_source[firsts]], bounds[component_of_source[lasts] + 1]
         # For each batch, the links of the components that it starts in, read from both ends.
         self.spans = (self.neighbors.starts[self._highs] - self.neighbors.starts[self._lows]).astype(float)
-        self._local = threading.local()
+        self._local, self._block_height = threading.local(), len(degree) * counts_paths
+        threads = min(settings.threads, len(firsts))
+        require_memory(
+            f"The searches on {threads} threads",
+            threads * len(degree),
+            _BYTES_A_NODE + 8 * LANES * counts_paths,
+            "Lower ",
+            Argument("threads", bare=True),
+            ", or measure a core of the graph.",
+            unit="rows",
+        )
 
     def run(self, batch: int) -> tuple[Workspace, int]:
         """Search from one batch: this thread's workspace, and the number of distances in its visits."""
@@ -129,12 +144,13 @@ class Searches:
                 tally(self.neighbors, *self.run(batch), part)
             return part
 
-        return sum(each_result(add_up, None, blocks_of(10 * self.spans), label=label))[self._place]  # type: ignore[index]
+        blocks = blocks_of(_STEPS_A_LINK * self.spans)
+        return sum(each_result(add_up, None, blocks, label=label), np.zeros(len(self._place)))[self._place]
 
     def _workspace(self) -> Workspace:
         nodes, most = self.neighbors.height, int(self.neighbors.lengths.max())
         room = LANES * (int(self.reached.max()) + 1) + 1
         visits = Visits(np.empty(nodes + 1, np.intp), np.empty(room, np.uint32), np.empty(room, np.uint64))
         seen, marks = np.zeros((2, nodes), np.uint64)
-        block = aligned_zeros(nodes * LANES, float).reshape(nodes, LANES)
+        block = aligned_zeros(self._block_height * LANES, float).reshape(-1, LANES)
         return Workspace(visits, seen, marks, block, np.empty(most, np.uint32), np.empty(most, np.uint64))

@@ -13,8 +13,11 @@ from bipartite_rec.measures.vectors import add_up_paths, count_bits, pass_back_d
 from bipartite_rec.settings import settings
 
 Scale = Literal["side", "pairs"] | None
-MOST_SECONDS = 90
-_SECONDS_A_LINK, _SECONDS_A_VISIT = 1e-8, 5e-8
+MOST_SECONDS = 60
+# Measured on one core. A link costs more as the nodes' rows outgrow the caches.
+_NODES, _SECONDS_A_LINK = (2e4, 7e4, 5e5), (5e-9, 1.7e-8, 4.2e-8)
+_SECONDS_A_VISIT = 5e-8
+_FEW_STEPS = 1e7  # too few to be worth an estimate
 _PROBES = 4
 
 
@@ -77,7 +80,7 @@ def betweenness(
     They are divided by the most that a node of its side can have, by the pairs of other nodes, or by nothing.
     """
     users, items = links.by_user.height, links.by_item.height
-    searches = Searches(links, sources)
+    searches = Searches(links, sources, counts_paths=True)
     if refuse_long:
         _require_time(searches, users + items)
     shares = searches.totals(_add_dependencies, "Measuring betweenness") / 2  # each path has two ends
@@ -104,19 +107,19 @@ def _most_between(own: int, other: int) -> float:
 def _require_time(searches: Searches, nodes: int) -> None:
     """Estimate from the steps of a few batches, not from a clock, so that a busy machine decides alike."""
     reached = np.cumsum(searches.spans)
-    if searches.spans.sum() < 1e7:
+    if searches.spans.sum() < _FEW_STEPS:
         return
     rates, degrees = [], searches.neighbors.lengths
     for batch in np.searchsorted(reached, (np.arange(_PROBES) + 0.5) * reached[-1] / _PROBES):
         space, distances = searches.run(batch)
         met = space.visits.nodes[: space.visits.starts[distances]]
-        cost = _SECONDS_A_LINK * degrees[met].sum() + _SECONDS_A_VISIT * len(met)
+        cost = np.interp(nodes, _NODES, _SECONDS_A_LINK) * degrees[met].sum() + _SECONDS_A_VISIT * len(met)
         rates.append(cost / searches.spans[batch])
     seconds = np.mean(rates) * reached[-1] / settings.threads
     if seconds > MOST_SECONDS:
         sample = max(int(float(f"{nodes * 10 / seconds:.1g}")), 64)
         raise DataError(
-            f"Exact betweenness of these {nodes:,} nodes would take about {seconds / 60:,.0f} minutes. Pass ",
+            f"Exact betweenness of these {nodes:,} nodes would take about {seconds / 60:,.1f} minutes. Pass ",
             Argument("sources", sample),
             " to estimate it from a seeded sample of nodes, or ",
             Argument("sources", "all"),

@@ -183,6 +183,12 @@ def test_long_betweenness_is_refused_with_ways_on_that_work(monkeypatch):
     assert exact.corr(sampled) > 0.95
 
 
+def test_searches_that_would_not_fit_in_memory_are_refused(monkeypatch):
+    monkeypatch.setattr("bipartite_rec.memory.memory_budget", lambda: 10**7)
+    with pytest.raises(br.DataError, match="Lower threads"):
+        br.measure(br.Biadjacency.from_scipy(sparse.eye_array(100_000)), "betweenness")
+
+
 def test_more_paths_than_a_float_holds():
     G = nx.Graph((node, (k, way)) for k in range(700) for node in (k, k + 1) for way in range(3))
     with pytest.raises(br.DataError, match="too many to count"):
