@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from bipartite_rec.engine.csr import ALL_ONES, Links, Rows, starts_of, transposed
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import lean_kernel
 
 
 def degrees(links: Links) -> np.ndarray:
@@ -37,7 +37,7 @@ def components(links: Links) -> np.ndarray:
     return csgraph.connected_components(outward.to_csr(len(lengths)), directed=False)[1]
 
 
-@kernel
+@lean_kernel
 def _peel(neighbors: Rows, left: np.ndarray, order: np.ndarray, place: np.ndarray, first: np.ndarray) -> None:
     """Remove nodes, lightest first. `order` stays sorted by links `left`; those with k start at first[k]."""
     for step in range(len(order)):

@@ -6,12 +6,12 @@ Each is found once, from its heaviest node, so no step leads through a hub to a 
 import numpy as np
 
 from bipartite_rec.engine.csr import Links, Rows, blocks_of, steps_of
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.engine.runner import Stripe, map_stripes
 from bipartite_rec.measures.adjacency import degrees, neighbors_of, renumbered
 
 
-@kernel
+@lean_kernel
 def _count(neighbors: Rows, first: int, last: int, paths: np.ndarray, twice: np.ndarray) -> int:
     """Count the butterflies whose lowest node is in a range; unless `twice` is empty, add 2 to each node."""
     starts, columns, _ = neighbors
@@ -22,7 +22,8 @@ def _count(neighbors: Rows, first: int, last: int, paths: np.ndarray, twice: np.
             if sweep == 1 and not len(twice):
                 continue
             if sweep == 2 and 16 * steps > len(paths) - node:
-                paths[node:] = 0
+                for later in range(node, len(paths)):
+                    paths[np.uint64(later)] = 0
                 continue
             for link in range(starts[node], starts[node + 1]):
                 middle = columns[link]

@@ -6,7 +6,7 @@ Its sum over pairs of nodes is regrouped by the neighbor that a pair shares, so 
 import numpy as np
 
 from bipartite_rec.engine.csr import Rows, links_of, transposed
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.graph import GraphLike, as_biadjacency
 
 
@@ -53,7 +53,8 @@ def nodf(by_user: Rows, by_item: Rows) -> float:
         if len(order):
             sharers = transposed(rows.take(order), width)
             if len(sharers.values):
-                _count_heavier_and_stronger(sharers, _weight_ranks(sharers), degrees[order], nested)
+                tree = np.empty(len(order) + 1, np.int64)
+                _count_heavier_and_stronger(sharers, _weight_ranks(sharers), degrees[order], tree, nested)
             else:
                 _count_heavier(sharers, degrees[order], nested)
         total += float((nested / degrees[order]).sum())
@@ -61,7 +62,7 @@ def nodf(by_user: Rows, by_item: Rows) -> float:
     return 100 * total / pairs if pairs else 0.0
 
 
-@kernel
+@lean_kernel
 def _count_heavier(sharers: Rows, degrees: np.ndarray, nested: np.ndarray) -> None:
     """Add to each node the heavier nodes in each row that it is in. A row runs from heavy to light."""
     starts, nodes, _ = sharers
@@ -80,13 +81,12 @@ def _weight_ranks(rows: Rows) -> np.ndarray:
     return np.searchsorted(np.sort(keys), keys) - np.repeat(rows.starts[:-1], rows.lengths)
 
 
-@kernel
+@lean_kernel
 def _count_heavier_and_stronger(
-    sharers: Rows, ranks: np.ndarray, degrees: np.ndarray, nested: np.ndarray
+    sharers: Rows, ranks: np.ndarray, degrees: np.ndarray, tree: np.ndarray, nested: np.ndarray
 ) -> None:
     """As `_count_heavier`, for links of a larger weight only: a Fenwick tree counts the heavier by rank."""
     starts, nodes, _ = sharers
-    tree = np.zeros(len(degrees) + 1, np.int64)
     for row in range(len(starts) - 1):
         waiting, length = np.int64(starts[row]), np.int64(starts[row + 1] - starts[row])
         tree[: length + 1] = 0

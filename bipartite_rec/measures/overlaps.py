@@ -12,7 +12,7 @@ import numpy as np
 from bipartite_rec.engine import formulas
 from bipartite_rec.engine.csr import ALL_ONES, Links, Rows, blocks_of, scratch, single_entries, steps_of
 from bipartite_rec.engine.formulas import Formula, Scaling, weigh
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.engine.lanes import as_marks
 from bipartite_rec.engine.products import Product, multiply
 from bipartite_rec.engine.runner import map_blocks
@@ -78,7 +78,7 @@ def _classes_of(words: np.ndarray, degrees: np.ndarray) -> _Classes:
     return _Classes(words[first], degrees[first], sizes, of_user)
 
 
-@kernel
+@lean_kernel
 def _overlap_by_class(classes: _Classes, formula: Formula, first: int, last: int, sums: np.ndarray) -> None:
     """For a user of each class: the overlaps with all others if hubs alone were shared, and their number."""
     words, degrees, sizes, _ = classes
@@ -91,7 +91,7 @@ def _overlap_by_class(classes: _Classes, formula: Formula, first: int, last: int
                 sums[own, 1] += count
 
 
-@kernel
+@lean_kernel
 def _add_overlaps(
     shared: Rows,
     users: np.ndarray,
@@ -141,7 +141,7 @@ def clustering(links: Links, mode: str = "dot", wanted: np.ndarray | None = None
     return scores
 
 
-@kernel
+@lean_kernel
 def _redundant_by_class(classes: _Classes, first: int, last: int, at_hub: np.ndarray) -> None:
     """Count for each hub the ordered pairs of its users that share another hub."""
     words, _, sizes, _ = classes
@@ -154,7 +154,7 @@ def _redundant_by_class(classes: _Classes, first: int, last: int, at_hub: np.nda
                     word &= word - np.uint64(1)
 
 
-@kernel
+@lean_kernel
 def _add_redundant(
     shared: Rows,
     rows: Rows,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bipartite_rec.engine.csr import Links, Rows, aligned_zeros, blocks_of, starts_of
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import helper, lean_kernel
 from bipartite_rec.engine.runner import each_result
 from bipartite_rec.engine.simd import LANES
 from bipartite_rec.errors import Argument
@@ -39,14 +39,14 @@ class Workspace(NamedTuple):
     words: np.ndarray
 
 
-@kernel
+@helper
 def mark(visits: Visits, distance: int, marks: np.ndarray, on: bool) -> None:
     """Write the lanes of the visits at one distance into `marks`, or else clear them."""
     for visit in range(visits.starts[distance], visits.starts[distance + 1]):
         marks[visits.nodes[visit]] = visits.lanes[visit] if on else np.uint64(0)
 
 
-@kernel
+@lean_kernel
 def _search(neighbors: Rows, sources: np.ndarray, low: int, high: int, space: Workspace) -> int:
     """List the visits of searches that stay among the nodes from `low` to `high`; count their distances."""
     starts, columns, _ = neighbors
@@ -87,7 +87,8 @@ def _search(neighbors: Rows, sources: np.ndarray, low: int, high: int, space: Wo
         for visit in range(last, filled):
             seen[nodes[visit]] |= lanes[visit]
         distance, first, last = distance + 1, last, filled
-    seen[low:high] = 0
+    for node in range(low, high):
+        seen[node] = 0
     return distance
 
 

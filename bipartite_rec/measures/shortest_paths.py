@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from bipartite_rec.engine.csr import Links, Rows
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.measures.searches import Searches, Workspace, mark
 from bipartite_rec.measures.vectors import add_up_paths, count_bits, pass_back_dependency
@@ -21,7 +21,7 @@ _FEW_STEPS = 1e7  # too few to be worth an estimate
 _PROBES = 4
 
 
-@kernel
+@lean_kernel
 def _add_distances(neighbors: Rows, space: Workspace, distances: int, totals: np.ndarray) -> None:
     """Distances are symmetric, so a node can collect those from the sources as its own."""
     starts, nodes, lanes = space.visits
@@ -30,7 +30,7 @@ def _add_distances(neighbors: Rows, space: Workspace, distances: int, totals: np
             totals[nodes[visit]] += distance * count_bits(lanes[visit])
 
 
-@kernel
+@lean_kernel
 def _add_dependencies(neighbors: Rows, space: Workspace, distances: int, totals: np.ndarray) -> None:
     """Brandes' two sweeps: count the shortest paths outward, then pass each node's share of them back."""
     visits, _, marks, block, others, words = space

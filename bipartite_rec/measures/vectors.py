@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from bipartite_rec.engine.simd import LANES
+from bipartite_rec.engine.simd import LANES, _operation
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _BITS = ir.VectorType(ir.IntType(1), LANES)
@@ -20,7 +20,7 @@ _BITS = ir.VectorType(ir.IntType(1), LANES)
 
 def _count_bits(_: Any, word: Any) -> Any:
     """The number of bits that are set."""
-    return types.int64(types.uint64), lambda context, builder, signature, words: builder.ctpop(words[0])
+    return _operation(types.int64(types.uint64), lambda on, word: on.builder.ctpop(word))
 
 
 def _from_neighbors(finish: Callable[[Any, Any, Any], tuple[Any, Any]]) -> Any:
@@ -30,37 +30,31 @@ def _from_neighbors(finish: Callable[[Any, Any, Any], tuple[Any, Any]]) -> Any:
     that sum and the node's old row into its new row, and a row whose sum over `lanes` is returned.
     """
 
+    def emit(on: Any, block: Any, node: Any, lanes: Any, others: Any, words: Any, count: Any) -> Any:
+        build = on.builder
+
+        def only(word: Any, row: Any, otherwise: Any) -> Any:
+            return build.select(build.bitcast(word, _BITS), row, otherwise)
+
+        def add(total: Any, entry: Any) -> Any:
+            row = on.row(block, build.zext(on.element(others, entry), cgutils.intp_t))
+            return only(on.element(words, entry), build.fadd(total, row), total)
+
+        total, old = on.fold(cgutils.intp_t(0), count, cgutils.intp_t(1), _VECTOR, add), on.row(block, node)
+        new, result = finish(build, total, old)
+        on.store(only(lanes, new, old), block, node)
+        return _sum_of_lanes(on, only(lanes, result, _VECTOR(None)))
+
     def step(_: Any, block: Any, node: Any, lanes: Any, others: Any, words: Any, count: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            def data(place: int) -> Any:
-                return context.make_array(signature.args[place])(context, builder, values[place]).data
-
-            def only(word: Any, row: Any, otherwise: Any) -> Any:
-                return builder.select(builder.bitcast(word, _BITS), row, otherwise)
-
-            rows = builder.bitcast(data(0), _VECTOR.as_pointer())
-            total = cgutils.alloca_once_value(builder, _VECTOR(None))
-            with cgutils.for_range(builder, values[5]) as loop:
-                other, word = (builder.load(builder.gep(data(place), [loop.index])) for place in (3, 4))
-                row = builder.load(builder.gep(rows, [builder.zext(other, cgutils.intp_t)]), align=8)
-                before = builder.load(total)
-                builder.store(only(word, builder.fadd(before, row), before), total)
-            address = builder.gep(rows, [values[1]])
-            old = builder.load(address, align=8)
-            new, result = finish(builder, builder.load(total), old)
-            builder.store(only(values[2], new, old), address, align=8)
-            return _sum_of_lanes(builder, only(values[2], result, _VECTOR(None)))
-
-        return types.float64(block, types.intp, types.uint64, others, words, types.intp), generate
+        return _operation(types.float64(block, types.intp, types.uint64, others, words, types.intp), emit)
 
     return intrinsic(step)
 
 
-def _sum_of_lanes(builder: Any, row: Any) -> Any:
+def _sum_of_lanes(on: Any, row: Any) -> Any:
     while half := row.type.count // 2:
-        places = (ir.VectorType(ir.IntType(32), half)(list(range(at, at + half))) for at in (0, half))
-        row = builder.fadd(*(builder.shuffle_vector(row, row, part) for part in places))
-    return builder.extract_element(row, ir.IntType(32)(0))
+        row = on.builder.fadd(*(on.shuffled(row, list(range(at, at + half))) for at in (0, half)))
+    return on.builder.extract_element(row, ir.IntType(32)(0))
 
 
 def _paths(builder: Any, nearer: Any, _: Any) -> tuple[Any, Any]:

@@ -12,6 +12,7 @@ from scipy import sparse
 
 import bipartite_rec as br
 from bipartite_rec.measures import MEASURES, overlaps, shortest_paths
+from bipartite_rec.settings import settings
 from tests.strategies import link_matrices, random_links
 
 
@@ -154,8 +155,6 @@ def test_a_graph_without_links():
 
 
 def test_threads_change_nothing(monkeypatch):
-    from bipartite_rec.settings import settings
-
     B = br.Biadjacency.from_scipy(random_links(400, 500, 0.1))
     tables = []
     for threads in 1, 3:
