@@ -38,9 +38,12 @@ def _projection(B: nx.Graph, nodes: Nodes, weighting: str, weigh: Any = np.asarr
     room = int(np.minimum(finder.steps[rows], len(B)).sum())
     edges = stacked(each_result(EdgeFinder.edges_from, finder, blocks, label="Projecting"), room)
     sources = np.repeat(rows, edges.lengths)
-    once = (sources < edges.columns) | ~graph.mask(nodes)[edges.columns]
+    beyond = ~graph.mask(nodes)[edges.columns]
+    P.add_nodes_from(graph.nodes[place] for place in np.unique(edges.columns[beyond]).tolist())
+    once, members, place_in_p = (sources < edges.columns) | beyond, list(P), np.zeros(len(B), np.int32)
+    place_in_p[graph.places(members)] = np.arange(len(members))
     values = {} if weigh is None else {"weight": weigh(edges.values[once])}
-    add_edges(P, graph.nodes, sources[once], graph.nodes, edges.columns[once], values)
+    add_edges(P, members, place_in_p[sources[once]], members, place_in_p[edges.columns[once]], values)
     return P
 
 
