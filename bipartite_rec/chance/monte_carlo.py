@@ -97,14 +97,18 @@ def quick_test(observed: float, draw: Callable[[range], list[float]], spread: fl
     """
     from scipy.special import stdtrit
 
+    def bound(count: int) -> float:
+        """The lead that would pass at `count` shuffles, if those to come vary as those so far."""
+        freedom = _GUESS_COUNTS_FOR + count - 1
+        variance = (_GUESS_COUNTS_FOR * spread**2 + (count - 1) * null.var(ddof=1)) / freedom
+        return -stdtrit(freedom, alpha * count / sum(_LOOKS)) * math.sqrt(variance * (1 + 1 / count))
+
     null = np.empty(0)
     for count in _LOOKS:
         null = np.append(null, draw(range(len(null), count)))
-        freedom, lead = _GUESS_COUNTS_FOR + count - 1, observed - null.mean()
-        variance = (_GUESS_COUNTS_FOR * spread**2 + count * null.var()) / freedom
-        bound = -stdtrit(freedom, alpha * count / sum(_LOOKS)) * math.sqrt(variance * (1 + 1 / count))
-        beaten = null.max() >= observed
-        hopeless = count > _LOOKS[0] and lead < -stdtrit(_LOOKS[-1], alpha) * null.std() / 2
-        if beaten or hopeless or lead > bound:
+        lead, beaten = observed - null.mean(), null.max() >= observed
+        passed = bool(lead > bound(count) and not beaten)
+        hopeless = beaten or lead * (1 + 2 / math.sqrt(count)) < bound(_LOOKS[-1])
+        if passed or hopeless:
             break
-    return Verdict(observed, float(null.mean()), count, bool(lead > bound and not beaten))
+    return Verdict(observed, float(null.mean()), count, passed)

@@ -21,7 +21,7 @@ NULLS = ("degrees", "counts")
 Shuffle: TypeAlias = Callable[[np.random.Generator], Biadjacency]
 _FEWEST_TRADES = 1000
 _TRADES_A_CALL = 200_000  # a fraction of a second, so that Ctrl-C is heard
-_MOST_COUNTS = 2**31 - 1
+_MOST_COUNTS = 10**9 - 1  # NumPy's limit
 
 
 @overload
@@ -110,8 +110,9 @@ def shuffled_matrix(matrix: sparse.csr_array, rng: np.random.Generator) -> spars
     for left in range(trades_to_mix(len(chain.starts) - 1, matrix.nnz), 0, -_TRADES_A_CALL):
         trade(chain, min(left, _TRADES_A_CALL), rng)
     _shuffle_each_row(chain.starts, chain.columns, rng)
-    traded = sparse.csr_array((matrix.data, chain.columns.view(np.int32), matrix.indptr), matrix.shape)
-    return traded.tocsc().tocsr()  # sorts the rows in linear time
+    traded = sparse.csr_array((matrix.data.copy(), chain.columns.view(np.int32), matrix.indptr), matrix.shape)
+    traded.sort_indices()
+    return traded
 
 
 @kernel
@@ -136,14 +137,17 @@ def _same_degrees(B: Biadjacency, rng: np.random.Generator) -> Biadjacency:
 def _same_sums(
     B: Biadjacency, weight: str, row_sums: np.ndarray, column_sums: np.ndarray, rng: np.random.Generator
 ) -> Biadjacency:
+    """Pair the units at random, as Patefield does: one by one, or cell by cell if the cells are fewer."""
     shape = B.matrix.shape
     if row_sums.sum() <= math.prod(shape):
-        # Pairing the units at random gives Patefield's distribution without a dense table.
         rows, columns = (np.repeat(np.arange(len(s), dtype=np.int32), s) for s in (row_sums, column_sums))
         matrix = sparse.csr_array((np.ones(len(rows), int), (rows, rng.permutation(columns))), shape)
     else:
-        from scipy.stats import random_table
-
-        matrix = sparse.csr_array(random_table.rvs(row_sums, column_sums, random_state=rng))
+        # scipy.stats.random_table draws the same, but gives negative counts for a table of one row.
+        table, left = np.zeros(shape, int), column_sums.copy()
+        for row, total in enumerate(row_sums):
+            table[row] = rng.multivariate_hypergeometric(left, total)
+            left -= table[row]
+        matrix = sparse.csr_array(table)
     counts, matrix.data = matrix.data, np.ones(matrix.nnz)
     return replace(B, matrix=matrix, link_values={weight: counts}, disliked=None)

@@ -13,6 +13,7 @@ from bipartite_rec.engine.runner import map_blocks
 
 Finder: TypeAlias = Callable[[Network, int], np.ndarray]
 ALPHA = 0.01
+DECIMALS = 6  # of a share that is stored, so that a spreadsheet keeps it whole
 # A guess at the standard deviation of modularity on shuffles: the search's own part, and that over √links.
 _SEARCH_SPREAD, _LINK_SPREAD = 0.002, 0.3
 
@@ -58,8 +59,8 @@ def evidence_for(origin: Origin, labels: np.ndarray) -> Evidence:
     """Test any partition of the graph."""
     network, finder, seed = origin
     # A partition that was polished further would beat a single search of noise, so that search must pass too.
-    searched = network.measure(finder(network, seed))[0]
-    return tested(origin, labels, ALPHA, at_most=searched, threads=True)
+    evidence = tested(origin, labels, ALPHA, network.measure(finder(network, seed))[0], threads=True)
+    return replace(evidence, verdict=replace(evidence.verdict, observed=network.measure(labels)[0]))
 
 
 def tested(
@@ -81,7 +82,7 @@ def tested(
     spread = _SEARCH_SPREAD + _LINK_SPREAD * np.sqrt((weights**2).sum()) / (weights.sum() or 1)
     verdict = quick_test(min(own.modularity, at_most), draw, spread, alpha)
     chance = np.where(own.sizes > 0, own.blind + np.mean(best, axis=0) * (1 - own.blind), np.nan)
-    return Evidence(replace(verdict, observed=own.modularity), chance)
+    return Evidence(verdict, chance.round(DECIMALS))
 
 
 def _searched_shuffle(origin: Origin, number: int) -> _Measured:

@@ -1,8 +1,10 @@
 """A partition of a graph's nodes, kept as arrays."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from html import escape
 from itertools import repeat
 from numbers import Integral
 from typing import Any, TypeAlias, overload
@@ -161,11 +163,21 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
         return traits_of(self, require_count("n", n))
 
     def notes(self, n: int = 3) -> list[str]:
-        """Each community's `traits` in a line, such as "Drama, War · mostly 1959–1986", which may be empty."""
+        """Each community's `traits` in a line, which may be empty: "Drama, War · mostly 1959–1986"."""
         genres, years = summary.traits_as_text(self, require_count("n", n))
         return [
             " · ".join(filter(None, (g, y and f"mostly {y}"))) for g, y in zip(genres, years, strict=True)
         ]
+
+    def headline(self) -> str:
+        """Their number and modularity, and what shuffles say of it, in a sentence or two."""
+        said = f"{repr(self)[1:-1]}."
+        if (evidence := self._affordable_evidence) is None:
+            return said
+        verdict = evidence.verdict
+        subject = "They" if verdict.observed == self.modularity else "The first level's communities"
+        outcome = "beat" if verdict.passed else "do not beat"
+        return f"{said} {subject} {outcome} chance: shuffled graphs reach {verdict.expected:.4f}."
 
     def summary(self, n: int = 3) -> pd.DataFrame:
         """Describe each community in a row.
@@ -196,8 +208,8 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
         return frame
 
     def save(self, path: PathLike) -> None:
-        """Write a CSV file with a row for each node, from which `load` restores everything here."""
-        storage.write(self, path)
+        """Write a CSV file with a row for each node, from which `load` restores the same summary."""
+        storage.write(self, self._affordable_evidence, path)
 
     @classmethod
     def load(cls, path: PathLike) -> "Communities":
@@ -209,7 +221,10 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
             If the file is damaged or cut short.
         """
         found = storage.read(path)
-        return as_communities(found) if isinstance(found, dict) else cls(*found)
+        if isinstance(found, dict):
+            return as_communities(found)
+        table, evidence = found
+        return cls(*(getattr(table, column.name) for column in fields(table)), known_evidence=evidence)
 
     def _positions(self, nodes: Nodes) -> np.ndarray:
         if isinstance(nodes, Biadjacency | Projection | Network):
@@ -269,7 +284,7 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
         rest = f" The {_SHOWN} largest:" if len(self) > _SHOWN else ""
         with pd.option_context("display.max_colwidth", None):
             rows = self.summary().head(_SHOWN).to_html(float_format="{:.0%}".format, na_rep="")
-        return f"<p>{repr(self)[1:-1]}.{rest}</p>{rows}"
+        return f"<p>{escape(self.headline(), quote=False)}{rest}</p>{rows}"
 
 
 def _sides_of(graph: Biadjacency | Projection | Network) -> tuple[Side, ...]:
@@ -305,30 +320,32 @@ def as_communities(partition: Partition) -> Communities:
     """Take a Communities, NetworkX's list of sets of nodes, or python-louvain's dict from node to label."""
     if isinstance(partition, Communities):
         return partition
+    given = labelled_nodes(partition)
+    numbers: dict[Hashable, int] = {}
+    labels = np.array([numbers.setdefault(label, len(numbers)) for label in given.values()], np.intp)
+    nodes, unknown = list(given), np.full(len(given), np.nan)
+    return Communities((Side("node", id_index(nodes), nodes),), largest_first(labels), unknown, unknown)
+
+
+def labelled_nodes(partition: Partition) -> dict[Hashable, Hashable]:
+    """Each node's label, which in a list of sets is its set's position."""
     try:
         if isinstance(partition, Mapping | pd.Series):
             pairs = list(partition.items())
         else:
             pairs = [(node, number) for number, group in enumerate(partition) for node in _members(group)]
-        nodes = [node for node, _ in pairs]
-        numbers: dict[Hashable, int] = {}
-        labels = np.array([numbers.setdefault(label, len(numbers)) for _, label in pairs], np.intp)
-        distinct = len(set(nodes))
+        hash(tuple(pairs))
     except TypeError:
         raise TypeError(
             "Communities must be a Communities, a list of sets of nodes, or a dict from node to community, "
             f"not this {type(partition).__name__}."
         ) from None
-    if not nodes:
+    if not (labels := dict(pairs)):
         raise DataError("The communities are empty: they hold no node.")
-    ids = id_index(nodes)
-    if distinct < len(nodes):
-        twin = ids[ids.duplicated()].tolist()[0]
+    if len(labels) < len(pairs):
+        twin = Counter(node for node, _ in pairs).most_common(1)[0][0]
         raise DataError(f"The node {twin!r} is in two communities. Put each node in exactly one.")
-    # Communities of one size keep the order that they came in.
-    ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
-    unknown = np.full(len(nodes), np.nan)
-    return Communities((Side("node", ids, nodes),), ranks[labels], unknown, unknown)
+    return labels
 
 
 def _members(group: Iterable[Hashable]) -> Iterable[Hashable]:

@@ -1,58 +1,79 @@
-"""Communities as a CSV file. Every later release must read version 1, as the manual describes it."""
+"""Communities as a CSV file. Every later release must read versions 1 and 2, as the manual describes them."""
 
-import io
 import json
+import math
 import re
 import zlib
 from ast import literal_eval
 from collections.abc import Hashable
 from contextlib import suppress
-from typing import Any
+from dataclasses import asdict
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from bipartite_rec.chance.monte_carlo import Verdict
+from bipartite_rec.communities.evidence import Evidence
 from bipartite_rec.communities.node_table import NodeTable
 from bipartite_rec.errors import DataError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Side
-from bipartite_rec.graph.side import id_index, object_array
-from bipartite_rec.io.formats.layout import find_layout, with_one_character
-from bipartite_rec.io.formats.tables import Reading
-from bipartite_rec.io.formula_escapes import unescape_formulas
-from bipartite_rec.io.source import Source, open_sources
+from bipartite_rec.graph.side import KINDS, id_index, object_array
+from bipartite_rec.io.tables import read_text_table
 from bipartite_rec.io.writers import write_table
 
-VERSION = 1
-_CHECKED = ("node", "side", "id", "community", "degree", "inside", "node_type", "id_type")
-_ATTRIBUTES = ("title", "genres", "popularity")
+Columns: TypeAlias = dict[str, list[str]]
+
+VERSION = 2
+_CHECKED_IN_1 = ("node", "side", "id", "community", "degree", "inside", "node_type", "id_type")
+_ATTRIBUTES = ("title", "genres", "year", "popularity")
+_NUMBERS = {
+    "degree": "degrees",
+    "inside": "inside",
+    "strength": "strengths",
+    "inside_strength": "inside_strengths",
+    "stability": "stabilities",
+}
 _READERS: dict[str, Any] = {"str": str, "int": int, "literal": literal_eval}
 _UNSAFE = re.compile("[\0\ufeff\ud800-\udfff]")
+_DAMAGED = "it is damaged, changed or cut short"
 
 
-def write(communities: NodeTable, path: PathLike) -> None:
+def write(table: NodeTable, evidence: Evidence | None, path: PathLike) -> None:
     """Write a row for each node. The last cell describes the whole, so a file cut short lacks it."""
-    nodes, node_types = _as_text(communities.nodes)
-    ids, id_types = _as_text([i for side in communities.sides for i in side.ids.tolist()])
-    kinds = [side.kind for side in communities.sides for _ in range(len(side))]
-    columns = {"node": nodes, "side": kinds, "id": ids, "community": _counts(communities.labels)}
+    nodes, node_types = _as_text(table.nodes)
+    ids, id_types = _as_text([i for side in table.sides for i in side.ids.tolist()])
+    kinds = [side.kind for side in table.sides for _ in range(len(side))]
+    columns = {"node": nodes, "side": kinds, "id": ids, "community": _number_cells(table.labels)}
+    if table.names:
+        columns["name"] = [_text_cell(table.names.get(label)) for label in table.labels.tolist()]
     for name in _ATTRIBUTES:
-        if any(name in side.attributes for side in communities.sides):
-            columns[name] = list(map(_cell, communities.attribute(name)))
-    columns |= {"degree": _counts(communities.degrees), "inside": _counts(communities.inside)}
+        if any(name in side.attributes for side in table.sides):
+            columns[name] = list(map(_text_cell, table.attribute(name)))
+    for name, field in _NUMBERS.items():
+        if (values := getattr(table, field)) is not None:
+            columns[name] = _number_cells(values)
+    about: dict[str, Any] = {"version": VERSION, "nodes": len(nodes)}
+    if table.modularity_kind:
+        about |= {"modularity": table.modularity, "kind": table.modularity_kind}
+    if table.weight is not None:
+        about["weight"] = table.weight
+    if evidence is not None:
+        columns["chance"], about["verdict"] = (
+            _number_cells(evidence.chance[table.labels]),
+            asdict(evidence.verdict),
+        )
     columns |= {"node_type": node_types, "id_type": id_types}
-    about: dict[str, Any] = {"version": VERSION, "nodes": len(nodes), "crc32": _checksum(columns)}
-    if communities.modularity_kind:
-        about |= {"modularity": communities.modularity, "kind": communities.modularity_kind}
-    columns["about"] = [""] * (len(nodes) - 1) + [json.dumps(about)]
+    columns["about"] = [""] * (len(nodes) - 1) + [json.dumps(about | {"crc32": _checksum(columns, about)})]
     write_table(pd.DataFrame(columns, dtype=object), path, "csv")
 
 
-def read(path: PathLike) -> tuple[Any, ...] | dict[Hashable, str]:
-    """The fields of a Communities. A table of only ``node`` and ``community`` gives a dict instead."""
+def read(path: PathLike) -> tuple[NodeTable, Evidence | None] | dict[Hashable, str]:
+    """What `write` was given. A table of only ``node`` and ``community`` gives a dict instead."""
     try:
-        frame = _table(*Reading().text(open_sources(path)[0]))
-        columns = {str(name): column.tolist() for name, column in unescape_formulas(frame).items()}
+        frame = read_text_table(path, ("node", "community"))
+        columns = {str(name): column.tolist() for name, column in frame.items()}
         if not {"node", "community"} <= set(columns):
             raise DataError("it lacks the column 'node' or 'community'")
         if frame.empty:
@@ -60,41 +81,70 @@ def read(path: PathLike) -> tuple[Any, ...] | dict[Hashable, str]:
         return _whole(columns) if {"about", "node_type", "degree"} & set(columns) else _plain(columns)
     except FileNotFoundError:
         raise
-    except (ValueError, KeyError, TypeError, SyntaxError) as error:
-        cause = (
-            str(error).rstrip(".") if isinstance(error, DataError) else "it is damaged, changed or cut short"
-        )
+    # Python's parsers answer brackets nested too deep with the last two.
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        SyntaxError,
+        OverflowError,
+        RecursionError,
+        MemoryError,
+    ) as error:
+        cause = str(error).rstrip(".") if isinstance(error, DataError) else _DAMAGED
         raise DataError(f"Cannot load communities from {path}: {cause}. Save them again.") from None
 
 
-def _table(source: Source, sep: str | None) -> pd.DataFrame:
-    """The cells as text, however a spreadsheet has saved them since."""
-    layout = find_layout(source, sep, ("node", "community"))
-    data, sep = with_one_character(source.data, layout.sep)
-    options = {"sep": sep, "skiprows": layout.lines_above - 1, "dtype": object, "na_filter": False}
-    frame = pd.read_csv(io.BytesIO(data), **options)
-    if not isinstance(frame.index, pd.RangeIndex):
-        raise DataError("its rows have more cells than its header")
-    # Our own cells may start with a space, so spaces are padding only where the header has them too.
-    if all(name != name.lstrip() for name in frame.columns[1:]):
-        frame = pd.read_csv(io.BytesIO(data), skipinitialspace=True, **options)
-    return frame[(frame != "").any(axis=1)].rename(columns=lambda name: name.strip().lower())
-
-
-def _whole(columns: dict[str, list[str]]) -> tuple[Any, ...]:
-    about = json.loads(columns["about"][-1])
+def _whole(columns: Columns) -> tuple[NodeTable, Evidence | None]:
+    about = dict(json.loads(columns.pop("about")[-1]))
     if about["version"] > VERSION:
         raise DataError(
             f"its version {about['version']} needs a later release of bipartite-rec than this one"
         )
-    if about["nodes"] != len(columns["node"]) or about["crc32"] != _checksum(columns):
-        raise DataError("rows were changed, added or lost (to edit one, keep only 'node' and 'community')")
+    if about["nodes"] != len(columns["node"]) or about.pop("crc32") != _checksum(columns, about):
+        raise DataError(
+            "something was changed, added or lost (to edit one, keep only 'node' and 'community')"
+        )
+    if about["version"] == 1:
+        columns = {name: columns[name] for name in (*_CHECKED_IN_1, *_ATTRIBUTES) if name in columns}
+    labels = np.array(columns["community"], np.intp)
+    numbers, a_member = np.unique(labels, return_index=True)
+    names = {
+        n: name for n, row in enumerate(a_member) if "name" in columns and (name := columns["name"][row])
+    }
+    values: dict[str, Any] = {
+        field: _numbers(columns[name]) for name, field in _NUMBERS.items() if name in columns
+    }
+    table = NodeTable(
+        _sides(columns),
+        labels,
+        modularity=float(about.get("modularity", np.nan)),
+        modularity_kind=about.get("kind"),
+        weight=about.get("weight"),
+        names=names,
+        **values,
+    )
+    if not (
+        np.array_equal(numbers, np.arange(len(numbers)))
+        and len(set(table.nodes)) == len(labels)
+        and table.modularity_kind in (None, "Barber", "Newman")
+        and isinstance(table.weight, str | None)
+    ):
+        raise DataError(_DAMAGED)
+    if "verdict" not in about:
+        return table, None
+    return table, Evidence(Verdict(**about["verdict"]), _numbers(columns["chance"])[a_member])
+
+
+def _sides(columns: Columns) -> tuple[Side, ...]:
     nodes, ids = (
         [_READERS[kind](text) for kind, text in zip(columns[f"{name}_type"], columns[name], strict=True)]
         for name in ("node", "id")
     )
-    sides, start = [], 0
-    for kind in dict.fromkeys(columns["side"]):
+    kinds, sides, start = tuple(dict.fromkeys(columns["side"])), [], 0
+    if kinds not in (KINDS, KINDS[:1], KINDS[1:], ("node",)):
+        raise DataError(_DAMAGED)
+    for kind in kinds:
         rows = slice(start, start + columns["side"].count(kind))
         ours = all(node == f"{kind}:{i}" for node, i in zip(nodes[rows], ids[rows], strict=True))
         attributes = {
@@ -104,14 +154,10 @@ def _whole(columns: dict[str, list[str]]) -> tuple[Any, ...]:
         }
         sides.append(Side(kind, id_index(ids[rows]), None if ours else nodes[rows], attributes))
         start = rows.stop
-    degrees, inside = (
-        np.array([cell or "nan" for cell in columns[name]], float) for name in ("degree", "inside")
-    )
-    labels = np.array(columns["community"], np.intp)
-    return tuple(sides), labels, degrees, inside, float(about.get("modularity", np.nan)), about.get("kind")
+    return tuple(sides)
 
 
-def _plain(columns: dict[str, list[str]]) -> dict[Hashable, str]:
+def _plain(columns: Columns) -> dict[Hashable, str]:
     if not all(columns["community"]):
         raise DataError("a row has no community")
     whole_numbers = all(re.fullmatch("0|-?[1-9][0-9]*", text) for text in columns["node"])
@@ -153,18 +199,34 @@ def _built_in(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _cell(value: Any) -> str:
+def _text_cell(value: Any) -> str:
     if isinstance(value, list | tuple):
-        return "|".join(map(str, value))
-    return "" if value is None or value is pd.NA or value != value else str(value)
+        value = "|".join(map(str, value))
+    return "" if value is None or value is pd.NA or value != value else _UNSAFE.sub("\ufffd", str(value))
 
 
-def _counts(values: np.ndarray) -> list[str]:
-    return ["" if value != value else str(int(value)) for value in values.tolist()]
+def _number_cells(values: np.ndarray) -> list[str]:
+    return ["" if math.isnan(value) else str(value).removesuffix(".0") for value in values.tolist()]
 
 
-def _checksum(columns: dict[str, list[str]]) -> int:
-    checksum = 0
-    for name in _CHECKED:
-        checksum = zlib.crc32("\n".join(columns[name]).encode(), checksum)
+def _numbers(cells: list[str]) -> np.ndarray:
+    values = np.array([cell or "nan" for cell in cells], float)
+    if (values < 0).any():
+        raise DataError(_DAMAGED)
+    return values
+
+
+def _checksum(columns: Columns, about: dict[str, Any]) -> int:
+    """Numbers count by their value, since a spreadsheet spells them in its own way."""
+    if about["version"] == 1:
+        return zlib.crc32("".join("\n".join(columns[name]) for name in _CHECKED_IN_1).encode())
+    checksum = zlib.crc32(json.dumps(about, sort_keys=True).encode())
+    for name, cells in sorted(columns.items()):
+        numeric = name in _NUMBERS or name == "chance"
+        content = (
+            np.nan_to_num(_numbers(cells), nan=-1).astype("<f8").tobytes()
+            if numeric
+            else json.dumps(cells).encode()
+        )
+        checksum = zlib.crc32(name.encode() + content, checksum)
     return checksum

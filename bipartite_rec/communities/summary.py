@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.communities.evidence import Evidence
+from bipartite_rec.communities.evidence import DECIMALS, Evidence
 from bipartite_rec.communities.node_table import NodeTable
 from bipartite_rec.communities.traits import traits_of, years_of
 from bipartite_rec.graph import Side
@@ -26,7 +26,7 @@ def table(nodes: NodeTable, n: int, evidence: Evidence | None) -> pd.DataFrame:
     judged = np.full(count, "untested")
     if evidence is not None:
         frame["chance"] = evidence.chance
-        above = frame["inside"].to_numpy() > evidence.chance + 1e-9
+        above = frame["inside"].to_numpy() > evidence.chance + 10**-DECIMALS
         judged = np.where(evidence.verdict.passed & above, "beats chance", "weak")
     frame["evidence"] = np.where(small, "too small", judged).tolist()
     if nodes.stabilities is not None:

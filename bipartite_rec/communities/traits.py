@@ -8,7 +8,8 @@ from bipartite_rec.graph import Side
 
 _NO_GENRE = ("", "unknown", "(no genres listed)")
 _ALPHA = 0.01  # the share of random partitions that get any genre, or any span
-_LEAST_LIFT = 1.2
+_GENRE_LIFT, _SPAN_LIFT = 1.2, 1.5  # how many times its share of all items a trait must have
+_GENRE_SHARE = 0.2  # a rarer genre does not describe a community, however much of it is there
 _SPANS_TRIED = 10  # spans overlap, so the best of all is worth about so many tests
 
 
@@ -19,10 +20,14 @@ def traits_of(table: NodeTable, n: int) -> pd.DataFrame:
     labels = table.labels[rows][linked]
     sizes = np.bincount(labels, minlength=len(table.sizes))
     genres = _genres(labels, side.attributes.get("genres", np.full(len(side), None))[linked])
+    common = genres[genres["count"] >= _GENRE_SHARE * sizes[genres["community"]]]
     spans = _spans(labels, years_of(side)[linked], sizes)
     kinds = [
-        _striking(genres, sizes, genres["trait"].nunique()).groupby("community").head(n).assign(kind="genre"),
-        _striking(spans, sizes, _SPANS_TRIED).assign(kind="years"),
+        _striking(common, sizes, genres["trait"].nunique(), _GENRE_LIFT)
+        .groupby("community")
+        .head(n)
+        .assign(kind="genre"),
+        _striking(spans, sizes, _SPANS_TRIED, _SPAN_LIFT).assign(kind="years"),
     ]
     found = pd.concat(kinds).sort_values("community", kind="stable", ignore_index=True)
     return found[["community", "kind", "trait", "share", "overall"]]
@@ -51,12 +56,13 @@ def _genres(labels: np.ndarray, cells: np.ndarray) -> pd.DataFrame:
 def _spans(labels: np.ndarray, years: np.ndarray, sizes: np.ndarray) -> pd.DataFrame:
     """As `_genres`, for the span that holds most of a community's items and most exceeds its share of all."""
     dated = ~np.isnan(years)
-    ordered, records = np.sort(years[dated]), []
-    for number, own in pd.Series(years[dated]).groupby(labels[dated]):
-        values, counts = np.unique(own, return_counts=True)
+    known, ordered, records = years[dated], np.sort(years[dated]), []
+    for number, own in pd.Series(ordered).groupby(labels[dated]).indices.items():
+        values, counts = np.unique(known[own], return_counts=True)
         count = counts.cumsum() - (counts.cumsum() - counts)[:, None]  # by first year and last
         total = np.searchsorted(ordered, values, side="right") - np.searchsorted(ordered, values)[:, None]
-        excess = np.where(count > sizes[number] / 2, count / sizes[number] - total / len(labels), -1)
+        share, overall = count / sizes[number], total / len(labels)
+        excess = np.where((share > 1 / 2) & (share >= _SPAN_LIFT * overall), share - overall, -1)
         if excess[best := divmod(int(excess.argmax()), len(values))] > 0:
             span = "–".join(f"{year:.0f}" for year in np.unique(values[list(best)]))
             records.append((number, span, count[best], total[best]))
@@ -64,7 +70,7 @@ def _spans(labels: np.ndarray, years: np.ndarray, sizes: np.ndarray) -> pd.DataF
     return pd.DataFrame(records, columns=list(types)).astype(types)
 
 
-def _striking(counts: pd.DataFrame, sizes: np.ndarray, tests_each: int) -> pd.DataFrame:
+def _striking(counts: pd.DataFrame, sizes: np.ndarray, tests_each: int, lift: float) -> pd.DataFrame:
     """The rows that pass a likelihood-ratio test, corrected for the number of tests; the strongest first."""
     count, total = counts["count"].to_numpy(float), counts["total"].to_numpy(float)
     size, everything = sizes[counts["community"].to_numpy(int)], max(sizes.sum(), 1)
@@ -76,5 +82,5 @@ def _striking(counts: pd.DataFrame, sizes: np.ndarray, tests_each: int) -> pd.Da
     log_ratio = entropy(size, everything - size) + entropy(total, everything - total) - joint
     counts = counts.assign(share=count / size, overall=total / everything, log_ratio=log_ratio)
     bar = np.log(max(tests_each * np.count_nonzero(sizes > 1), 1) / _ALPHA)
-    passing = counts[(log_ratio > bar) & (counts["share"] >= _LEAST_LIFT * counts["overall"])]
+    passing = counts[(log_ratio > bar) & (counts["share"] >= lift * counts["overall"])]
     return passing.sort_values("log_ratio", ascending=False, kind="stable")

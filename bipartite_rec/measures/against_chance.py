@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bipartite_rec import measures
 from bipartite_rec.chance import Significance
 from bipartite_rec.chance.shuffles import Shuffle, shuffle_of, with_all_attributes
 from bipartite_rec.communities import leiden
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import DataError, require_choice, require_count
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
+from bipartite_rec.measures.nodf import nestedness
 
+STATISTICS = ("modularity", "nestedness")
 Statistic = str | Callable[[Biadjacency], float]
 
 
@@ -61,7 +62,7 @@ def significance(
     0.05
     """
     if not callable(statistic):
-        require_choice("statistic", statistic, ("modularity", "nestedness"))
+        require_choice("statistic", statistic, STATISTICS)
     samples, seed = require_count("samples", samples), require_count("seed", seed, 0)
     B = with_all_attributes(G) if callable(statistic) else as_biadjacency(G, weight)
     test = _Test(statistic, weight, shuffle_of(B, null, weight), seed)
@@ -89,7 +90,7 @@ class _Test(NamedTuple):
         elif self.statistic == "modularity":
             value = leiden(B, weight=self.weight, seed=seed).modularity
         else:
-            value = measures.nestedness(B, weight=self.weight)
+            value = nestedness(B, weight=self.weight)
         if not (isinstance(value, Real) and math.isfinite(value)):
             raise DataError(f"The statistic of {source} is {value!r}. It must be one finite number.")
         return float(value)

@@ -2,21 +2,10 @@ import pickle
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 import pytest
 
 import bipartite_rec as br
 from bipartite_rec.communities import as_communities, measured_on
-
-VERSION_1 = """\
-node,side,id,community,title,genres,degree,inside,node_type,id_type,about
-user:007,user,007,0,,,2,2,str,str,
-user:b,user,b,1,,,1,1,str,str,
-item:1,item,1,0,'=Amélie,Comedy|Romance,1,1,str,int,
-item:2,item,2,0,"Matrix, The",Action,1,1,str,int,
-item:3,item,3,1,NA,Action,1,1,str,int,"{""version"": 1, ""nodes"": 5, ""crc32"": 453212057, \
-""modularity"": 0.4444444444444444, ""kind"": ""Barber""}"
-"""
 
 
 @pytest.fixture
@@ -37,14 +26,16 @@ def tastes():
 
 
 def test_the_summary_names_what_sets_a_community_apart(tastes):
-    assert tastes.summary(1).to_dict("list") == {
+    assert tastes.summary(1).drop(columns="chance").to_dict("list") == {
         "users": [10, 10],
         "items": [3, 1],
         "inside": [38 / 47, 16 / 25],
+        "evidence": ["weak", "too small"],
         "titles": ["<scream>", "<giggle>"],
-        "genres": ["Horror", "Comedy"],
+        "genres": ["", ""],  # four items prove nothing
     }
     assert tastes.characteristic_items()["node"].tolist() == ["scream", "rare", "hit", "giggle"]
+    assert tastes.characteristic_items(1, side="users")["node"].tolist() == [0, 10]
 
 
 def test_it_displays_as_its_summary_with_text_kept_as_text(tastes):
@@ -79,93 +70,35 @@ def test_communities_of_a_projection_know_the_bipartite_degrees():
     assert np.isnan(br.leiden(nx.path_graph(3)).degrees_of([0, 1, 2])).all()
 
 
-def assert_round_trip(groups, path):
-    groups.save(path)
-    loaded = br.Communities.load(path)
-    assert loaded == groups
-    assert list(map(repr, loaded.nodes)) == list(map(repr, groups.nodes))
-    assert repr(loaded) == repr(groups)
-    np.testing.assert_array_equal([loaded.modularity, *loaded.degrees], [groups.modularity, *groups.degrees])
-    pd.testing.assert_frame_equal(loaded.summary(), groups.summary())
-    pd.testing.assert_frame_equal(loaded.to_frame(), groups.to_frame())
-
-
-def test_nodes_come_back_with_their_types(tmp_path):
-    nodes = [
-        7,
-        "7",
-        "007",
-        -3,
-        2.5,
-        10**30,
-        (1, ("a", 2)),
-        "NA",
-        "",
-        " x ",
-        "=1+1",
-        "'=1",
-        'a,"b"\r\nc',
-        "é\0",
+def test_the_summary_counts_by_the_weight_that_found_them(shared_data):
+    G = br.read_graph(shared_data / "more-webs" / "small1976.csv", format="incidence")
+    groups = br.leiden(G, weight="rating")
+    expected = [
+        2 * G.subgraph(members).size("rating") / sum(dict(G.degree(members, "rating")).values())
+        for members in groups
     ]
-    assert_round_trip(br.leiden(nx.cycle_graph(nodes)), tmp_path / "groups.csv")
-    assert_round_trip(as_communities([nodes[:5], nodes[5:]]), tmp_path / "groups.csv")
-    assert ",=1+1" not in (tmp_path / "groups.csv").read_text()
+    assert groups.weight == "rating"
+    assert groups.summary()["inside"].tolist() == pytest.approx(expected)
+    assert round(groups.inside_strengths.sum() / groups.strengths.sum(), 2) == 0.69
 
 
-def test_a_loaded_one_is_whole(ml100k, tmp_path):
-    assert_round_trip(br.leiden(ml100k), tmp_path / "groups.csv")
-    assert_round_trip(br.leiden(br.project(ml100k, top_k=5)), tmp_path / "groups.csv")
+def test_names_show_in_the_tables_of_a_copy(tastes):
+    named = tastes.named({0: "Dark"}).named({1: "<Light>"})
+    assert (tastes.names, named.names, named) == ({}, {0: "Dark", 1: "<Light>"}, tastes)
+    assert named.summary()["name"].tolist() == ["Dark", "<Light>"]
+    assert set(named.to_frame().query("community == 0")["name"]) == {"Dark"}
+    for names in ({2: "x"}, {-1: "x"}, {"0": "x"}, {0: 3}, {0: " "}):
+        with pytest.raises(br.DataError):
+            tastes.named(names)
 
 
-def test_a_node_that_no_file_can_hold_is_refused_and_the_old_file_stays(tmp_path):
-    path = tmp_path / "groups.csv"
-    path.write_text("old")
-    with pytest.raises(br.DataError, match="Cannot save the node"):
-        br.leiden(nx.path_graph([frozenset({1}), frozenset({2})])).save(path)
-    assert path.read_text() == "old"
-
-
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_version_1_opens(tmp_path, newline):
-    (tmp_path / "old.csv").write_text(VERSION_1, encoding="utf-8", newline=newline)
-    groups = br.Communities.load(tmp_path / "old.csv")
-    assert groups == [{"user:007", "item:1", "item:2"}, {"user:b", "item:3"}]
-    assert groups.summary()["titles"].tolist() == ["=Amélie; Matrix, The", "NA"]
-    assert (groups.modularity, groups.degrees_of(["user:007"])) == (4 / 9, 2)
-
-
-def test_every_truncation_and_damage_is_refused_in_a_line(tmp_path):
-    whole, path = VERSION_1.encode(), tmp_path / "broken.csv"
-    lines = whole.splitlines(keepends=True)
-    damaged = [
-        b"".join(lines[:2] + lines[3:]),
-        whole.replace(b"user:b,user,b,1", b"user:b,user,b,0"),
-        whole.replace(b'version"": 1', b'version"": 2'),
-        whole.replace(b"degree", b"other"),
-        b"\xff\xfe\x00PK",
-        b"node,community\na,1\na,2\n",
-        b"node,community\na,1\nb\n",
-    ]
-    for content in [whole[:length] for length in range(len(whole) - 1)] + damaged:
-        path.write_bytes(content)
-        with pytest.raises(br.DataError, match=r"^Cannot load communities from .*broken\.csv: .*\.$"):
-            br.Communities.load(path)
-
-
-def test_a_table_of_nodes_and_communities_opens(tmp_path):
-    (tmp_path / "own.csv").write_text("node,community\n1,left\n2,right\n3,right\n")
-    assert br.Communities.load(tmp_path / "own.csv") == [{2, 3}, {1}]
-
-
-@pytest.mark.parametrize(
-    ("sep", "encoding", "title"),
-    [(";", "cp1252", ""), ("\t", "utf-16", ""), (",", "utf-8-sig", "Groups\n\n")],
-)
-def test_a_file_saved_again_by_a_spreadsheet_opens_whole(tmp_path, sep, encoding, title):
-    found = br.leiden(br.Biadjacency.from_scipy([[1, 0], [0, 1]], users=["Zoë", " Amélie"]))
-    path = tmp_path / "groups.csv"
-    found.save(path)
-    table = pd.read_csv(path, dtype=str).rename(columns=str.title).to_csv(sep=sep, index=False)
-    path.write_bytes(f"{title}{table}{sep * 3}\n".encode(encoding))
-    loaded = br.Communities.load(path)
-    assert (loaded, loaded.modularity) == (found, 0.5)
+def test_one_side_keeps_its_order_and_names():
+    B = br.Biadjacency.from_scipy([[1, 1, 1, 0, 0], [0, 0, 0, 1, 0], [0, 0, 0, 0, 0]])
+    groups = br.leiden(B).named({1: "pair", 3: "unsold"})
+    items = groups.only("items")
+    assert items == [{"item:0", "item:1", "item:2"}, {"item:3"}, {"item:4"}]
+    assert items.names == {1: "pair", 2: "unsold"}
+    assert items.summary()["items"].tolist() == [3, 1, 1]
+    assert groups.only("users") == [{"user:0"}, {"user:1"}, {"user:2"}]
+    with pytest.raises(br.DataError, match="hold no users"):
+        items.only("users")

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from bipartite_rec.communities.evidence import ALPHA, Evidence, Origin, tested
+from bipartite_rec.communities.evidence import ALPHA, DECIMALS, Evidence, Origin, tested
 from bipartite_rec.communities.finders.leiden import leiden
 from bipartite_rec.communities.network import Network
 from bipartite_rec.communities.result import Communities, found_on
@@ -14,6 +14,9 @@ from bipartite_rec.communities.summary import FEWEST_LINKS, FEWEST_OF_A_SIDE
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import GraphLike, as_biadjacency
+from bipartite_rec.progress import progress_bar
+
+_LINKS_FOR_A_THREAD = 3000  # on smaller parts, threads would only queue for the interpreter
 
 
 def hierarchy(
@@ -44,12 +47,12 @@ def hierarchy(
     >>> br.hierarchy(br.randomize(B))
     []
     """
-    levels = None if levels is None else require_count("levels", levels)
     return hierarchy_from(leiden(as_biadjacency(G, weight), weight=weight, seed=seed), levels)
 
 
 def hierarchy_from(broad: Communities, levels: int | None = None) -> list[Communities]:
     """The hierarchy under communities just found. If it is empty, ``broad.evidence`` says why."""
+    levels = None if levels is None else require_count("levels", levels)
     if broad.origin is None or broad.evidence is None or not broad.evidence.verdict.passed:
         return []
     found, fresh = [broad], np.ones(len(broad), bool)
@@ -66,19 +69,24 @@ def _next_level(
     network, count = origin.network, len(above)
     assert above.evidence is not None
     users, items = (_members(labels, count) for labels in network.by_side(above.labels))
-    roomy = np.bincount(above.labels, above.inside) >= 4 * FEWEST_LINKS  # two parts, and two ends to a link
+    links = np.bincount(above.labels, above.inside) / 2
     tried = [
         number
-        for number in np.flatnonzero(fresh & roomy).tolist()
+        for number in np.flatnonzero(fresh & (links >= 2 * FEWEST_LINKS)).tolist()
         if min(len(users[number]), len(items[number])) >= 2 * FEWEST_OF_A_SIDE
     ]
     seeds = np.random.default_rng([origin.seed, depth, 2]).integers(2**63, size=count).tolist()
 
-    def split(_: None, number: int) -> tuple[np.ndarray, Evidence]:
+    def split(_: None, number: int) -> tuple[int, tuple[np.ndarray, Evidence]]:
         part = network.with_matrix(network.matrix[users[number]][:, items[number]])
-        return _split(part, seeds[number], ALPHA / len(tried))
+        return number, _split(part, seeds[number], ALPHA / len(tried))
 
-    outcomes = dict(zip(tried, map_blocks(split, None, tried, label=f"Level {depth + 1}"), strict=True))
+    large = [number for number in tried if links[number] >= _LINKS_FOR_A_THREAD]
+    outcomes = dict(map_blocks(split, None, large, label=f"Level {depth + 1}"))
+    with progress_bar(f"Level {depth + 1}", len(tried) - len(large)) as bar:
+        for number in sorted({*tried} - {*large}):
+            outcomes.update([split(None, number)])
+            bar.update()
     labels, chance = above.labels.copy(), above.evidence.chance[above.labels]
     strengths, within = np.concatenate(network.strengths), network.inside(above.labels, network.weighted)
     unused = count
@@ -94,7 +102,7 @@ def _next_level(
     level = found_on(network, labels, seed=origin.seed)
     a_member = np.unique(level.labels, return_index=True)[1]
     splits = {number: evidence.verdict for number, (_, evidence) in outcomes.items()}
-    evidence = Evidence(above.evidence.verdict, chance[a_member], splits)
+    evidence = Evidence(above.evidence.verdict, chance[a_member].round(DECIMALS), splits)
     return replace(level, known_evidence=evidence), labels[a_member] >= count
 
 

@@ -9,11 +9,11 @@ from bipartite_rec.engine.jit import kernel
 _TOLERANCE = 1e-6  # of a node's strength: above float32's rounding, so that no moves go round in a circle
 
 
-class Level(NamedTuple):
+class SearchGraph(NamedTuple):
     """An undirected graph without self-loops, as symmetric CSR.
 
     By chance, nodes v and w share ``strengths[v, 0] * strengths[w, 1] + strengths[v, 1] * strengths[w, 0]``
-    times `chance`. That is Barber's null model if the columns hold users' and items' degrees,
+    times `null_scale`. That is Barber's null model if the columns hold users' and items' degrees,
     and Newman's if both hold half a degree.
     """
 
@@ -21,10 +21,10 @@ class Level(NamedTuple):
     columns: np.ndarray  # uint32
     weights: np.ndarray  # float32; empty if all are 1
     strengths: np.ndarray
-    chance: float
+    null_scale: float
 
 
-class Tally(NamedTuple):
+class LinkSums(NamedTuple):
     """Room to add up one node's links by label. The sums are 0 between nodes."""
 
     sums: np.ndarray
@@ -32,38 +32,38 @@ class Tally(NamedTuple):
 
 
 @kernel
-def totals_of(level: Level, labels: np.ndarray, count: int) -> np.ndarray:
+def totals_of(graph: SearchGraph, labels: np.ndarray, count: int) -> np.ndarray:
     """For each of `count` labels: its nodes' two strengths, and their number."""
     totals = np.zeros((count, 3))
     for node in range(len(labels)):
-        totals[labels[node], 0] += level.strengths[node, 0]
-        totals[labels[node], 1] += level.strengths[node, 1]
+        totals[labels[node], 0] += graph.strengths[node, 0]
+        totals[labels[node], 1] += graph.strengths[node, 1]
         totals[labels[node], 2] += 1
     return totals
 
 
 @kernel
 def move(
-    level: Level,
+    graph: SearchGraph,
     nodes: np.ndarray,
     labels: np.ndarray,
     totals: np.ndarray,
-    leads: np.ndarray,
+    margins: np.ndarray,
     within: np.ndarray,
-    tally: Tally,
+    link_sums: LinkSums,
 ) -> float:
     """Move each of `nodes` to its best neighboring community, and return the gain in links above chance.
 
-    `leads` holds how far each node's community was ahead of its next best. Neighbors that move eat
+    `margins` holds how far each node's community was ahead of its next best. Neighbors that move eat
     into that, and a node is looked at only once none is left. With `within`, this is Leiden's
     refinement: only nodes that are alone move, and only to neighbors of their own label in it.
     """
-    starts, columns, weights, strengths, chance = level
-    sums, reached = tally
+    starts, columns, weights, strengths, null_scale = graph
+    sums, reached = link_sums
     refining, gained = len(within) > 0, 0.0
     for node in nodes:
         own = labels[node]
-        if totals[own, 2] > 1 if refining else leads[node] > 0:
+        if totals[own, 2] > 1 if refining else margins[node] > 0:
             continue
         count = np.uint64(0)
         for link in range(starts[node], starts[node + 1]):
@@ -77,19 +77,19 @@ def move(
         totals[own, 0] -= a
         totals[own, 1] -= b
         totals[own, 2] -= 1
-        staying = sums[own] - chance * (a * totals[own, 1] + b * totals[own, 0])
+        staying = sums[own] - null_scale * (a * totals[own, 1] + b * totals[own, 0])
         # A lone node joins on a tie, so that a star or a complete graph is one community.
         best, most, second = own, staying + _TOLERANCE * (a + b) * (1 if totals[own, 2] else -1e-3), 0.0
         sums[own] = -np.inf
         for place in range(count):
             label = reached[place]
-            gain = sums[label] - chance * (a * totals[label, 1] + b * totals[label, 0])
+            gain = sums[label] - null_scale * (a * totals[label, 1] + b * totals[label, 0])
             sums[label] = 0
             second = max(second, min(gain, most))
             if gain > most and not (refining and within[label] != within[node]):
                 best, most = label, gain
         sums[own] = 0
-        labels[node], leads[node] = best, most - second + 1e-30
+        labels[node], margins[node] = best, most - second + 1e-30
         totals[best, 0] += a
         totals[best, 1] += b
         totals[best, 2] += 1
@@ -97,7 +97,7 @@ def move(
             gained += most - staying
             if not refining:
                 for link in range(starts[node], starts[node + 1]):
-                    leads[columns[link]] -= weights[link] if len(weights) else np.float32(1)
+                    margins[columns[link]] -= weights[link] if len(weights) else np.float32(1)
     return gained
 
 
@@ -130,16 +130,16 @@ def members_of(groups: np.ndarray, totals: np.ndarray) -> np.ndarray:
 
 @kernel
 def merge(
-    level: Level,
+    graph: SearchGraph,
     groups: np.ndarray,
     members: np.ndarray,
     first: int,
     last: int,
-    merged: Level,
+    merged: SearchGraph,
     sums: np.ndarray,
 ) -> None:
     """Add the links of ``members[first:last]`` to `merged`, which has a node for each group."""
-    starts, columns, weights, _, _ = level
+    starts, columns, weights, _, _ = graph
     for place in range(first, last):
         node = members[place]
         group = groups[node]

@@ -1,4 +1,4 @@
-"""Escape a local optimum of modularity: kick the partition, let it settle, and keep it unless it is worse.
+"""Escape a local optimum of modularity: perturb the partition, let it settle, and keep it unless it is worse.
 
 Every node's links to every community stand in a table, so that finding the nodes that want to move
 is a vector loop, and only those that do move cost their links. Work is counted in steps, never
@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.communities.search.local_moves import Level
+from bipartite_rec.communities.search.local_moves import SearchGraph
 from bipartite_rec.engine.jit import kernel
 
-GAIN, STEPS, KICKS, BEST = range(4)
+GAIN, STEPS, TRIES, BEST = range(4)
 _TOLERANCE = 1e-6  # of a node's strength
 _CELLS_A_STEP = 4  # cells of the table that are scanned in the time that one link is moved
-_PATIENCE = 10  # a kick is given up once this many more sweeps like the last would not make up for it
+_PATIENCE = 10  # a perturbation is given up once this many more sweeps like the last would not make up for it
 _MOST_SWEEPS = 50
-_EARLY_KICKS = 64
+_EARLY_TRIES = 64
 _KINDS = 7
 (
     _SPLIT,  # a random half of a community founds a new one
@@ -30,101 +30,101 @@ _KINDS = 7
 ) = range(_KINDS)
 
 
-class Slots(NamedTuple):
-    """A partition into slots. The last slot holds the nodes that take no part."""
+class LinkTable(NamedTuple):
+    """A partition, with every node's links to every community. The last holds the nodes that take no part."""
 
-    slots: np.ndarray
-    links: np.ndarray  # slots x nodes
-    totals: np.ndarray  # slots x 2 strengths, times `chance`
-    account: np.ndarray  # GAIN and BEST in links above chance, and the STEPS and KICKS so far
+    labels: np.ndarray
+    links: np.ndarray  # communities x nodes
+    totals: np.ndarray  # communities x 2 strengths, times `null_scale`
+    counters: np.ndarray  # GAIN and BEST in links above chance, and the STEPS and TRIES so far
 
 
 @kernel
-def fill(level: Level, table: Slots) -> None:
-    """Work out an empty table's links and totals from its slots."""
-    starts, columns, weights, strengths, chance = level
-    for node, slot in enumerate(table.slots):
-        table.totals[slot, 0] += chance * strengths[node, 0]
-        table.totals[slot, 1] += chance * strengths[node, 1]
+def fill(graph: SearchGraph, table: LinkTable) -> None:
+    """Work out an empty table's links and totals from its labels."""
+    starts, columns, weights, strengths, null_scale = graph
+    for node, label in enumerate(table.labels):
+        table.totals[label, 0] += null_scale * strengths[node, 0]
+        table.totals[label, 1] += null_scale * strengths[node, 1]
         for link in range(starts[node], starts[node + 1]):
-            table.links[slot, columns[link]] += weights[link] if len(weights) else 1.0
+            table.links[label, columns[link]] += weights[link] if len(weights) else 1.0
 
 
 @kernel
-def _put(level: Level, table: Slots, node: int | np.int64, slot: int | np.int64) -> None:
-    starts, columns, weights, strengths, chance = level
-    slots, links, totals, account = table
-    own, a, b = slots[node], strengths[node, 0], strengths[node, 1]
-    totals[own, 0] -= chance * a
-    totals[own, 1] -= chance * b
-    account[GAIN] += links[slot, node] - links[own, node]
-    account[GAIN] -= a * (totals[slot, 1] - totals[own, 1]) + b * (totals[slot, 0] - totals[own, 0])
-    totals[slot, 0] += chance * a
-    totals[slot, 1] += chance * b
-    slots[node] = slot
+def _put(graph: SearchGraph, table: LinkTable, node: int | np.int64, label: int | np.int64) -> None:
+    starts, columns, weights, strengths, null_scale = graph
+    labels, links, totals, counters = table
+    own, a, b = labels[node], strengths[node, 0], strengths[node, 1]
+    totals[own, 0] -= null_scale * a
+    totals[own, 1] -= null_scale * b
+    counters[GAIN] += links[label, node] - links[own, node]
+    counters[GAIN] -= a * (totals[label, 1] - totals[own, 1]) + b * (totals[label, 0] - totals[own, 0])
+    totals[label, 0] += null_scale * a
+    totals[label, 1] += null_scale * b
+    labels[node] = label
     for link in range(starts[node], starts[node + 1]):
         weight = weights[link] if len(weights) else 1.0
         links[own, columns[link]] -= weight
-        links[slot, columns[link]] += weight
-    account[STEPS] += 20 + starts[node + 1] - starts[node]
+        links[label, columns[link]] += weight
+    counters[STEPS] += 20 + starts[node + 1] - starts[node]
 
 
 @kernel
-def _best_other(level: Level, table: Slots, node: int, floor: float) -> int:
-    """The other slot that suits `node` best, if it gains more than `floor`; else its own."""
-    slots, links, totals, _ = table
-    choice: Any = np.int64(slots[node])
-    for slot in range(len(links) - 1):
-        gain = links[slot, node] - level.strengths[node, 0] * totals[slot, 1]
-        gain -= level.strengths[node, 1] * totals[slot, 0]
-        if gain > floor and slot != slots[node]:
-            choice, floor = slot, gain
+def _best_other(graph: SearchGraph, table: LinkTable, node: int, floor: float) -> int:
+    """The other community that suits `node` best, if it gains more than `floor`; else its own."""
+    labels, links, totals, _ = table
+    choice: Any = np.int64(labels[node])
+    for label in range(len(links) - 1):
+        gain = links[label, node] - graph.strengths[node, 0] * totals[label, 1]
+        gain -= graph.strengths[node, 1] * totals[label, 0]
+        if gain > floor and label != labels[node]:
+            choice, floor = label, gain
     return choice
 
 
 @kernel
-def _settle(level: Level, table: Slots, scratch: np.ndarray, aim: float) -> None:
+def _settle(graph: SearchGraph, table: LinkTable, scratch: np.ndarray, aim: float) -> None:
     """Move nodes until none gains, or until the gain can no longer be expected to reach `aim`."""
-    slots, links, totals, account = table
+    labels, links, totals, counters = table
     a, b, best = scratch[0], scratch[1], scratch[2]
     width = len(links) - 1
     for _ in range(_MOST_SWEEPS):
-        before = account[GAIN]
-        for slot in range(width):
-            row, first, second = links[slot], totals[slot, 0], totals[slot, 1]
+        before = counters[GAIN]
+        for label in range(width):
+            row, first, second = links[label], totals[label, 0], totals[label, 1]
             for node in range(len(row)):
                 gain = row[node] - a[node] * second - b[node] * first
-                best[node] = gain if gain > best[node] and slots[node] != slot else best[node]
-        account[STEPS] += (2 + width / _CELLS_A_STEP) * len(slots)
-        for node in range(len(slots)):
-            own = slots[node]
+                best[node] = gain if gain > best[node] and labels[node] != label else best[node]
+        counters[STEPS] += (2 + width / _CELLS_A_STEP) * len(labels)
+        for node in range(len(labels)):
+            own = labels[node]
             staying = links[own, node] - a[node] * totals[own, 1] - b[node] * totals[own, 0]
-            staying += 2 * level.chance * a[node] * b[node] + _TOLERANCE * (a[node] + b[node])
+            staying += 2 * graph.null_scale * a[node] * b[node] + _TOLERANCE * (a[node] + b[node])
             if best[node] > staying and own < width:
-                choice = _best_other(level, table, node, staying)
+                choice = _best_other(graph, table, node, staying)
                 if choice != own:
-                    _put(level, table, node, choice)
+                    _put(graph, table, node, choice)
             best[node] = -np.inf
-        if account[GAIN] == before or account[GAIN] + _PATIENCE * (account[GAIN] - before) < aim:
+        if counters[GAIN] == before or counters[GAIN] + _PATIENCE * (counters[GAIN] - before) < aim:
             break
 
 
 @kernel
-def _kick(level: Level, table: Slots, rng: np.random.Generator) -> None:
-    """Splits gain most often: each community gets one at first, and every other early kick is one."""
-    starts, columns = level.starts, level.columns
-    slots, _, totals, account = table
-    width, turn = len(totals) - 1, int(account[KICKS])
+def _perturb_once(graph: SearchGraph, table: LinkTable, rng: np.random.Generator) -> None:
+    """Splits gain most often: each community gets one at first, and every other early perturbation is one."""
+    starts, columns = graph.starts, graph.columns
+    labels, _, totals, counters = table
+    width, turn = len(totals) - 1, int(counters[TRIES])
     smallest = 0
-    for slot in range(width):
-        if totals[slot, 0] + totals[slot, 1] < totals[smallest, 0] + totals[smallest, 1]:
-            smallest = slot
+    for label in range(width):
+        if totals[label, 0] + totals[label, 1] < totals[smallest, 0] + totals[smallest, 1]:
+            smallest = label
     center = np.int64(columns[int(rng.random() * starts[-1])])
-    own, other = np.int64(slots[center]), np.int64(slots[columns[int(rng.random() * starts[-1])]])
+    own, other = np.int64(labels[center]), np.int64(labels[columns[int(rng.random() * starts[-1])]])
     kind = int(rng.random() * _KINDS)
     if turn < width and totals[turn, 0] + totals[turn, 1] > _TOLERANCE:
         own, kind = np.int64(turn), _SPLIT
-    elif turn < _EARLY_KICKS and turn % 2:
+    elif turn < _EARLY_TRIES and turn % 2:
         kind = _SPLIT
     if own == width:
         return
@@ -132,56 +132,56 @@ def _kick(level: Level, table: Slots, rng: np.random.Generator) -> None:
         other = np.int64(smallest)
     if kind in (_SHIFT, _SECEDE, _GATHER):
         for link in range(starts[center], starts[center + 1]):
-            if slots[columns[link]] == own or (kind == _GATHER and slots[columns[link]] < width):
-                _put(level, table, np.int64(columns[link]), other)
-        _put(level, table, center, other)
+            if labels[columns[link]] == own or (kind == _GATHER and labels[columns[link]] < width):
+                _put(graph, table, np.int64(columns[link]), other)
+        _put(graph, table, center, other)
         return
-    for node in range(len(slots)):
-        if kind == _SHUFFLE and slots[node] == other and rng.random() < 0.5:
-            _put(level, table, node, own)
-        elif slots[node] == own and (kind in (_MERGE, _SCATTER) or rng.random() < 0.5):
-            _put(level, table, node, _best_other(level, table, node, -np.inf) if kind == _SCATTER else other)
+    for node in range(len(labels)):
+        if kind == _SHUFFLE and labels[node] == other and rng.random() < 0.5:
+            _put(graph, table, node, own)
+        elif labels[node] == own and (kind in (_MERGE, _SCATTER) or rng.random() < 0.5):
+            _put(graph, table, node, _best_other(graph, table, node, -np.inf) if kind == _SCATTER else other)
 
 
 @kernel
-def _copy(source: Slots, target: Slots) -> None:
-    target.account[GAIN] = source.account[GAIN]
-    for node in range(len(source.slots)):
-        target.slots[node] = source.slots[node]
-    for slot in range(len(source.links)):
-        target.totals[slot, 0], target.totals[slot, 1] = source.totals[slot, 0], source.totals[slot, 1]
-        for node in range(len(source.slots)):
-            target.links[slot, node] = source.links[slot, node]
+def _copy(source: LinkTable, target: LinkTable) -> None:
+    target.counters[GAIN] = source.counters[GAIN]
+    for node in range(len(source.labels)):
+        target.labels[node] = source.labels[node]
+    for label in range(len(source.links)):
+        target.totals[label, 0], target.totals[label, 1] = source.totals[label, 0], source.totals[label, 1]
+        for node in range(len(source.labels)):
+            target.links[label, node] = source.links[label, node]
 
 
 @kernel
-def kick(
-    level: Level,
-    table: Slots,
-    kept: Slots,
+def perturb(
+    graph: SearchGraph,
+    table: LinkTable,
+    kept: LinkTable,
     best: np.ndarray,
     scratch: np.ndarray,
     leeway: float,
     steps: float,
     rng: np.random.Generator,
 ) -> None:
-    """Kick until `table` has taken `steps`, and note the slots of the best partition in `best`.
+    """Perturb until `table` has taken `steps`, and note the labels of the best partition in `best`.
 
-    `kept` is a copy of `table` to fall back on. A kick may lose up to `leeway` and still stand.
+    `kept` is a copy of `table` to fall back on. A perturbation may lose up to `leeway` and still stand.
     `scratch` has three rows: the two strengths, and minus infinity.
     """
-    account = table.account
-    while account[STEPS] < steps:
-        aim = account[GAIN] - leeway * rng.random()
-        _kick(level, table, rng)
-        _settle(level, table, scratch, aim)
-        account[KICKS] += 1
-        account[STEPS] += 500 + table.links.size / _CELLS_A_STEP
-        if account[GAIN] > account[BEST] + _TOLERANCE * leeway:
-            account[BEST] = account[GAIN]
+    counters = table.counters
+    while counters[STEPS] < steps:
+        aim = counters[GAIN] - leeway * rng.random()
+        _perturb_once(graph, table, rng)
+        _settle(graph, table, scratch, aim)
+        counters[TRIES] += 1
+        counters[STEPS] += 500 + table.links.size / _CELLS_A_STEP
+        if counters[GAIN] > counters[BEST] + _TOLERANCE * leeway:
+            counters[BEST] = counters[GAIN]
             for node in range(len(best)):
-                best[node] = table.slots[node]
-        if account[GAIN] >= aim:
+                best[node] = table.labels[node]
+        if counters[GAIN] >= aim:
             _copy(table, kept)
         else:
             _copy(kept, table)
