@@ -4,17 +4,16 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias, overload
+from typing import TypeAlias
 
-import networkx as nx
 import numpy as np
 from scipy import sparse
 
 from bipartite_rec.chance.curveball import chain_of, trade
 from bipartite_rec.engine.csr import rows_of
-from bipartite_rec.engine.jit import kernel
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
 from bipartite_rec.graph import Biadjacency, GraphLike
+from bipartite_rec.graph.biadjacency import SameKind, in_kind_of, with_values
 from bipartite_rec.memory import require_memory
 
 NULLS = ("degrees", "counts")
@@ -24,13 +23,7 @@ _TRADES_A_CALL = 200_000  # a fraction of a second, so that Ctrl-C is heard
 _MOST_COUNTS = 10**9 - 1  # NumPy's limit
 
 
-@overload
-def randomize(
-    G: Biadjacency, *, null: str = ..., weight: str | None = ..., seed: int = ...
-) -> Biadjacency: ...
-@overload
-def randomize(G: nx.Graph, *, null: str = ..., weight: str | None = ..., seed: int = ...) -> nx.Graph: ...
-def randomize(G: GraphLike, *, null: str = "degrees", weight: str | None = None, seed: int = 0) -> GraphLike:
+def randomize(G: SameKind, *, null: str = "degrees", weight: str | None = None, seed: int = 0) -> SameKind:
     """Return the same nodes with their links shuffled: what the data would look like by chance.
 
     Parameters
@@ -64,7 +57,7 @@ def randomize(G: GraphLike, *, null: str = "degrees", weight: str | None = None,
     """
     B = with_all_attributes(G)
     shuffled = shuffle_of(B, null, weight)(np.random.default_rng(require_count("seed", seed, 0)))
-    return shuffled if B is G else shuffled.to_graph()
+    return in_kind_of(G, shuffled)
 
 
 def with_all_attributes(G: GraphLike) -> Biadjacency:
@@ -109,29 +102,20 @@ def shuffled_matrix(matrix: sparse.csr_array, rng: np.random.Generator) -> spars
     chain = chain_of(rows_of(matrix), matrix.shape[1])
     for left in range(trades_to_mix(len(chain.starts) - 1, matrix.nnz), 0, -_TRADES_A_CALL):
         trade(chain, min(left, _TRADES_A_CALL), rng)
-    _shuffle_each_row(chain.starts, chain.columns, rng)
-    traded = sparse.csr_array((matrix.data.copy(), chain.columns.view(np.int32), matrix.indptr), matrix.shape)
+    values = matrix.data.copy()
+    if matrix.nnz and np.ptp(values):
+        # Trades leave popular columns at the front of a row, where they would all get its first values.
+        values = values[np.argsort(chain.owners + rng.random(matrix.nnz) / 2)]
+    traded = sparse.csr_array((values, chain.columns.view(np.int32), matrix.indptr), matrix.shape)
     traded.sort_indices()
     return traded
 
 
-@kernel
-def _shuffle_each_row(starts: np.ndarray, columns: np.ndarray, rng: np.random.Generator) -> None:
-    """Trades leave popular columns at the front of a row, where they would all get its first values."""
-    for row in range(len(starts) - 1):
-        for entry in range(starts[row], starts[row + 1]):
-            other = np.uint64(entry + int(rng.random() * (starts[row + 1] - entry)))
-            columns[entry], columns[other] = columns[other], columns[entry]
-
-
 def _same_degrees(B: Biadjacency, rng: np.random.Generator) -> Biadjacency:
-    links = B.matrix
-    matrix = shuffled_matrix(
-        sparse.csr_array((np.arange(links.nnz), links.indices, links.indptr), links.shape), rng
-    )
-    origins, matrix.data = matrix.data, np.ones(links.nnz)
-    values = {name: column[origins] for name, column in B.link_values.items()}
-    return replace(B, matrix=matrix, link_values=values, disliked=None)
+    numbered = with_values(B.matrix, np.arange(B.matrix.nnz)) if B.link_values else B.matrix
+    matrix = shuffled_matrix(numbered, rng)
+    values = {name: column[matrix.data] for name, column in B.link_values.items()}
+    return replace(B, matrix=with_values(matrix, np.ones(matrix.nnz)), link_values=values, disliked=None)
 
 
 def _same_sums(

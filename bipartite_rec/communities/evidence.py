@@ -15,7 +15,7 @@ Finder: TypeAlias = Callable[[Network, int], np.ndarray]
 ALPHA = 0.01
 DECIMALS = 6  # of a share that is stored, so that a spreadsheet keeps it whole
 # A guess at the standard deviation of modularity on shuffles: the search's own part, and that over √links.
-_SEARCH_SPREAD, _LINK_SPREAD = 0.002, 0.3
+_SEARCH_SPREAD, _LINK_SPREAD = 0.002, 0.15
 
 
 class Origin(NamedTuple):

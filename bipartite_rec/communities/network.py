@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from bipartite_rec.engine.csr import Rows, rows_of
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.graph import Biadjacency, Side, as_biadjacency
 from bipartite_rec.graph.from_networkx import is_one_mode, side_of
@@ -89,7 +89,7 @@ class Network:
         return replace(self, matrix=matrix, links=matrix)
 
 
-@kernel
+@lean_kernel
 def _add_inside(
     rows: Rows, row_labels: np.ndarray, column_labels: np.ndarray, by_row: np.ndarray, by_column: np.ndarray
 ) -> None:

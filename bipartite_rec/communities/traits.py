@@ -56,9 +56,9 @@ def _genres(labels: np.ndarray, cells: np.ndarray) -> pd.DataFrame:
 def _spans(labels: np.ndarray, years: np.ndarray, sizes: np.ndarray) -> pd.DataFrame:
     """As `_genres`, for the span that holds most of a community's items and most exceeds its share of all."""
     dated = ~np.isnan(years)
-    known, ordered, records = years[dated], np.sort(years[dated]), []
-    for number, own in pd.Series(ordered).groupby(labels[dated]).indices.items():
-        values, counts = np.unique(known[own], return_counts=True)
+    known, owners, ordered, records = years[dated], labels[dated], np.sort(years[dated]), []
+    for number in np.flatnonzero(np.bincount(owners) > 1):
+        values, counts = np.unique(known[owners == number], return_counts=True)
         count = counts.cumsum() - (counts.cumsum() - counts)[:, None]  # by first year and last
         total = np.searchsorted(ordered, values, side="right") - np.searchsorted(ordered, values)[:, None]
         share, overall = count / sizes[number], total / len(labels)

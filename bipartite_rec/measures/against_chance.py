@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -65,6 +66,8 @@ def significance(
         require_choice("statistic", statistic, STATISTICS)
     samples, seed = require_count("samples", samples), require_count("seed", seed, 0)
     B = with_all_attributes(G) if callable(statistic) else as_biadjacency(G, weight)
+    if not callable(statistic):
+        B = replace(B, link_values={name: values for name, values in B.link_values.items() if name == weight})
     test = _Test(statistic, weight, shuffle_of(B, null, weight), seed)
     observed = test.value(B, seed, "the data")
     values = np.array(map_blocks(_Test.sample, test, range(samples), label="Shuffling", executor=executor))

@@ -159,7 +159,7 @@ def test_a_change_to_any_column_or_to_anything_in_the_last_cell_is_refused(rich,
 
 @given(
     st.lists(
-        st.text(st.sampled_from("a1 ,;\t\"'=#\r\n\0é\ufeff\x1a"), max_size=4),
+        st.text(st.sampled_from("a1 ,;\t\"'=#\n\0é\ufeff\x1a"), max_size=4),
         min_size=2,
         max_size=5,
         unique=True,

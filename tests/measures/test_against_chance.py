@@ -36,12 +36,12 @@ def test_what_the_shuffles_keep_is_never_significant():
 
 def test_noise_passes_as_often_as_its_level():
     rng, passed = np.random.default_rng(0), 0
-    for seed in range(100):
+    for seed in range(200):
         A = rng.random(rng.integers(5, 40, 2)) < rng.uniform(0.1, 0.7)
         passed += (
             br.significance(br.Biadjacency.from_scipy(A), "nestedness", samples=19, seed=seed).p_value <= 0.05
         )
-    assert 1 <= passed <= 10
+    assert 2 <= passed <= 20
 
 
 def test_real_communities_pass_and_a_web_without_any_does_not(ml100k, shared_data):

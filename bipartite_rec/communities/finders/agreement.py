@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.communities.evidence import DECIMALS
+from bipartite_rec.communities.evidence import DECIMALS, Finder
 from bipartite_rec.communities.network import AnyGraph, Network, network_of
 from bipartite_rec.communities.result import Communities, found_on
 from bipartite_rec.communities.search.modularity_search import search
@@ -17,6 +17,7 @@ from bipartite_rec.memory import require_memory
 # After each round, the part of a link's weight that depends on how often its ends fell together.
 # It starts low, so that the searches go on exploring instead of settling on the first round's luck.
 _PULLS = (0.1, 0.1, 0.1, 0.1, 0.2, 0.5, 1.0)
+_SHAKE = 1e-3
 
 
 def consensus(
@@ -61,13 +62,11 @@ def consensus(
     reweighted, independent = network, None
     for number, pull in enumerate(_PULLS, 1):
         seeds = rng.integers(2**63, size=runs).tolist()
-        votes = map_blocks(partial(finder, thorough=number == 1), reweighted, seeds, label=f"Round {number}")
+        vote = partial(_untied, finder) if number == 1 else partial(finder, thorough=False)
+        votes = map_blocks(vote, reweighted, seeds, label=f"Round {number}")
         independent = independent or votes
         together = _together(network, votes)
-        matrix = network.matrix.copy()
-        matrix.data *= 1 - pull + pull * together
-        matrix.eliminate_zeros()
-        reweighted = replace(network.with_matrix(matrix), weighted=True)
+        reweighted = _scaled(network, 1 - pull + pull * together)
         if np.isin(together, (0, 1)).all():
             break
     assert independent is not None
@@ -78,6 +77,22 @@ def consensus(
     found = found_on(network, labels, finder, seed)
     stayed = sum(_with_largest_part(found.labels, run) for run in independent)
     return replace(found, stabilities=np.round(stayed / runs, DECIMALS))
+
+
+def _untied(finder: Finder, network: Network, seed: int) -> np.ndarray:
+    """Search with the weights shaken a little. Else a tie would always go one way, and look stable."""
+    rows, columns = network.by_side(
+        1 + _SHAKE * np.random.default_rng([seed, 1]).random(len(network.degrees))
+    )
+    links = network.matrix.tocoo()
+    return finder(_scaled(network, rows[links.row] * columns[links.col]), seed)
+
+
+def _scaled(network: Network, factors: np.ndarray) -> Network:
+    matrix = network.matrix.copy()
+    matrix.data *= factors
+    matrix.eliminate_zeros()
+    return replace(network.with_matrix(matrix), weighted=True)
 
 
 def _together(network: Network, votes: list[np.ndarray]) -> np.ndarray:

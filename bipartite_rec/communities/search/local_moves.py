@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import kernel, lean_kernel
 
 _TOLERANCE = 1e-6  # of a node's strength: above float32's rounding, so that no moves go round in a circle
 
@@ -42,7 +42,7 @@ def totals_of(graph: SearchGraph, labels: np.ndarray, count: int) -> np.ndarray:
     return totals
 
 
-@kernel
+@lean_kernel
 def move(
     graph: SearchGraph,
     nodes: np.ndarray,
@@ -128,7 +128,7 @@ def members_of(groups: np.ndarray, totals: np.ndarray) -> np.ndarray:
     return members
 
 
-@kernel
+@lean_kernel
 def merge(
     graph: SearchGraph,
     groups: np.ndarray,

@@ -3,10 +3,10 @@
 import numpy as np
 
 from bipartite_rec.engine.csr import Rows
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import helper, kernel
 
 
-@kernel
+@helper
 def _root(parents: np.ndarray, node: int | np.int64) -> int | np.int64:
     while parents[node] != node:
         parents[node] = parents[parents[node]]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bipartite_rec.communities.search.local_moves import SearchGraph
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import helper, lean_kernel
 
 GAIN, STEPS, TRIES, BEST = range(4)
 _TOLERANCE = 1e-6  # of a node's strength
@@ -39,7 +39,7 @@ class LinkTable(NamedTuple):
     counters: np.ndarray  # GAIN and BEST in links above chance, and the STEPS and TRIES so far
 
 
-@kernel
+@lean_kernel
 def fill(graph: SearchGraph, table: LinkTable) -> None:
     """Work out an empty table's links and totals from its labels."""
     starts, columns, weights, strengths, null_scale = graph
@@ -50,7 +50,7 @@ def fill(graph: SearchGraph, table: LinkTable) -> None:
             table.links[label, columns[link]] += weights[link] if len(weights) else 1.0
 
 
-@kernel
+@helper
 def _put(graph: SearchGraph, table: LinkTable, node: int | np.int64, label: int | np.int64) -> None:
     starts, columns, weights, strengths, null_scale = graph
     labels, links, totals, counters = table
@@ -69,7 +69,7 @@ def _put(graph: SearchGraph, table: LinkTable, node: int | np.int64, label: int 
     counters[STEPS] += 20 + starts[node + 1] - starts[node]
 
 
-@kernel
+@helper
 def _best_other(graph: SearchGraph, table: LinkTable, node: int, floor: float) -> int:
     """The other community that suits `node` best, if it gains more than `floor`; else its own."""
     labels, links, totals, _ = table
@@ -82,7 +82,7 @@ def _best_other(graph: SearchGraph, table: LinkTable, node: int, floor: float) -
     return choice
 
 
-@kernel
+@helper
 def _settle(graph: SearchGraph, table: LinkTable, scratch: np.ndarray, aim: float) -> None:
     """Move nodes until none gains, or until the gain can no longer be expected to reach `aim`."""
     labels, links, totals, counters = table
@@ -109,7 +109,7 @@ def _settle(graph: SearchGraph, table: LinkTable, scratch: np.ndarray, aim: floa
             break
 
 
-@kernel
+@helper
 def _perturb_once(graph: SearchGraph, table: LinkTable, rng: np.random.Generator) -> None:
     """Splits gain most often: each community gets one at first, and every other early perturbation is one."""
     starts, columns = graph.starts, graph.columns
@@ -143,7 +143,7 @@ def _perturb_once(graph: SearchGraph, table: LinkTable, rng: np.random.Generator
             _put(graph, table, node, _best_other(graph, table, node, -np.inf) if kind == _SCATTER else other)
 
 
-@kernel
+@helper
 def _copy(source: LinkTable, target: LinkTable) -> None:
     target.counters[GAIN] = source.counters[GAIN]
     for node in range(len(source.labels)):
@@ -154,7 +154,7 @@ def _copy(source: LinkTable, target: LinkTable) -> None:
             target.links[label, node] = source.links[label, node]
 
 
-@kernel
+@lean_kernel
 def perturb(
     graph: SearchGraph,
     table: LinkTable,

@@ -1,5 +1,6 @@
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import bipartite_rec as br
@@ -11,9 +12,12 @@ def test_seeds_agree_at_no_loss_of_modularity(shared_data):
     runs = [br.leiden(B, seed=seed) for seed in range(5)]
     assert br.compare(one, other).ami >= 0.9 > br.compare(*runs[:2]).ami
     assert min(one.modularity, other.modularity) >= np.mean([run.modularity for run in runs])
-    moved = one.stability < 0.5
     assert one.stability.between(0, 1).all()
-    assert br.compare(one.stability.index[moved].to_series().map(one.membership), runs[0]).ami < 0.5
+    labels = pd.Series(one.membership)
+    firm, loose = (
+        br.compare(labels[kept], runs[0]).ami for kept in (one.stability > 0.9, one.stability < 0.5)
+    )
+    assert firm > 0.9 > 0.7 > loose
 
 
 def test_only_the_node_between_two_cliques_wavers():
