@@ -12,7 +12,7 @@ import pytest
 
 import bipartite_rec as br
 from bipartite_rec.cli import main
-from bipartite_rec.cli.arguments import parser
+from bipartite_rec.cli.arguments import COMMANDS, parser
 from bipartite_rec.recommenders import MODELS
 from bipartite_rec.settings import settings
 
@@ -72,7 +72,7 @@ def test_the_api_page_has_every_public_name():
         assert [name for name in module.__all__ if getattr(module, name) not in [*listed, br.datasets]] == []
 
 
-@pytest.mark.parametrize("command", ["report", "recommend", "project", "communities", "evaluate"])
+@pytest.mark.parametrize("command", COMMANDS)
 def test_the_command_line_page_has_every_option(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])

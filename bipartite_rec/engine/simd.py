@@ -59,7 +59,7 @@ class _Emitter:
         return self.builder.select(above, keys, others), self.builder.select(above, others, keys)
 
 
-def _operation(signature: Any, emit: Callable[..., Any]) -> Any:
+def operation(signature: Any, emit: Callable[..., Any]) -> Any:
     """What an intrinsic returns. `emit` gets an Emitter, then the arguments, each array as a pair."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
@@ -107,7 +107,7 @@ def sum_rows(
         on.store(build.fmul(on.fold(start, stop, _ONE, _FLOATS, add), on.in_every_lane(factor)), out, row)
 
     index = types.intp
-    return _operation(types.void(out, index, block, columns, values, index, index, types.float64), emit)
+    return operation(types.void(out, index, block, columns, values, index, index, types.float64), emit)
 
 
 @_intrinsic
@@ -120,7 +120,7 @@ def lanes_above(_: Any, block: Any, row: Any, floors: Any) -> Any:
         limits = on.in_every_lane(floors, scores.type) if one else on.row(floors, cgutils.intp_t(0))
         return on.builder.bitcast(on.builder.fcmp_ordered(">", scores, limits), ir.IntType(LANES))
 
-    return _operation(types.uint64(block, types.intp, types.float64 if one else floors), emit)
+    return operation(types.uint64(block, types.intp, types.float64 if one else floors), emit)
 
 
 @_intrinsic
@@ -134,7 +134,7 @@ def largest_lane(_: Any, block: Any, row: Any, factors: Any) -> Any:
             bits, _ = on.higher_and_lower(*(on.shuffled(bits, [*range(at, at + half)]) for at in (0, half)))
         return on.builder.bitcast(bits, ir.FloatType())
 
-    return _operation(types.float32(block, types.intp, factors), emit)
+    return operation(types.float32(block, types.intp, factors), emit)
 
 
 @_intrinsic
@@ -153,7 +153,7 @@ def largest_of_rows(_: Any, out: Any, row: Any, block: Any, start: Any, stop: An
             on.builder.bitcast(wide, ir.VectorType(on.context.get_data_type(out[0].dtype), LANES)), out, row
         )
 
-    return _operation(types.void(out, types.intp, block, *[types.intp] * 3), emit)
+    return operation(types.void(out, types.intp, block, *[types.intp] * 3), emit)
 
 
 def _network(keys: Any, stages: list[int]) -> Any:
@@ -167,7 +167,7 @@ def _network(keys: Any, stages: list[int]) -> Any:
             vector = on.builder.shuffle_vector(*ends, picks)
         on.store(vector, keys, run)
 
-    return _operation(types.void(keys, types.intp), emit)
+    return operation(types.void(keys, types.intp), emit)
 
 
 @_intrinsic
@@ -194,4 +194,4 @@ def exchange(_: Any, keys: Any, run: Any, other: Any, mirrored: Any) -> Any:
         on.store(higher, keys, run)
         on.store(turned(lower), keys, other)
 
-    return _operation(types.void(keys, types.intp, types.intp, types.boolean), emit)
+    return operation(types.void(keys, types.intp, types.intp, types.boolean), emit)

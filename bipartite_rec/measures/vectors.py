@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from bipartite_rec.engine.simd import LANES, _operation
+from bipartite_rec.engine.simd import LANES, operation
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _BITS = ir.VectorType(ir.IntType(1), LANES)
@@ -20,7 +20,7 @@ _BITS = ir.VectorType(ir.IntType(1), LANES)
 
 def _count_bits(_: Any, word: Any) -> Any:
     """The number of bits that are set."""
-    return _operation(types.int64(types.uint64), lambda on, word: on.builder.ctpop(word))
+    return operation(types.int64(types.uint64), lambda on, word: on.builder.ctpop(word))
 
 
 def _from_neighbors(finish: Callable[[Any, Any, Any], tuple[Any, Any]]) -> Any:
@@ -46,7 +46,7 @@ def _from_neighbors(finish: Callable[[Any, Any, Any], tuple[Any, Any]]) -> Any:
         return _sum_of_lanes(on, only(lanes, result, _VECTOR(None)))
 
     def step(_: Any, block: Any, node: Any, lanes: Any, others: Any, words: Any, count: Any) -> Any:
-        return _operation(types.float64(block, types.intp, types.uint64, others, words, types.intp), emit)
+        return operation(types.float64(block, types.intp, types.uint64, others, words, types.intp), emit)
 
     return intrinsic(step)
 
