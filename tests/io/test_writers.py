@@ -1,6 +1,7 @@
 import io
 import json
 import re
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -115,7 +116,8 @@ def test_text_beyond_ascii_is_marked_for_excel_and_reads_back(tmp_path, monkeypa
 
 
 @pytest.mark.parametrize(
-    ("suffix", "read"), [("csv", pd.read_csv), ("xlsx", pd.read_excel), ("parquet", pd.read_parquet)]
+    ("suffix", "read"),
+    [("csv", pd.read_csv), ("xlsx", partial(pd.read_excel, engine="openpyxl")), ("parquet", pd.read_parquet)],
 )
 def test_a_list_in_a_cell_is_joined(tmp_path, suffix, read):
     br.write_table(
@@ -202,3 +204,13 @@ def test_any_partition_is_written_as_a_node_attribute(tmp_path, suffix, read):
     for partition, cause in [([{1}], "none of"), ([set(G), set(G)], "two communities"), ([1], "must be")]:
         with pytest.raises(ValueError, match=cause):
             br.write_graph(G, path, communities=partition)
+
+
+@graph_formats
+def test_names_and_stability_go_with_the_communities(tmp_path, suffix, read):
+    G, path = br.datasets.southern_women(), tmp_path / f"a.{suffix}"
+    groups = br.consensus(G, runs=4).named({0: "Early"})
+    br.write_graph(G, path, communities=groups)
+    H = read(path)
+    assert dict(H.nodes(data="stability")) == groups.stability.to_dict()
+    assert [{H.nodes[node]["community_name"] for node in group} for group in groups[:2]] == [{"Early"}, {"1"}]
