@@ -16,14 +16,32 @@ from bipartite_rec.settings import configure
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status: 2 for bad input, 130 after Ctrl-C."""
-    words = sys.argv[1:] if argv is None else argv
-    arguments = parser(only=words[0] if words else "").parse_args(words)
-    logging.getLogger("bipartite_rec").setLevel(logging.INFO)
-    with redirect_stderr(Expendable(sys.stderr)), inputs_protected():  # type: ignore[type-var]
-        return _run(arguments)
+    return _run(_parsed(sys.argv[1:] if argv is None else argv))
+
+
+def script() -> None:
+    """`main` in a process of its own."""
+    # What the parser's imports load lives to the end, so the collector need not walk it, now or at exit.
+    gc.disable()
+    arguments = _parsed(sys.argv[1:])
+    gc.freeze()
+    gc.enable()
+    status = _run(arguments)
+    gc.freeze()
+    sys.exit(status)
+
+
+def _parsed(words: Sequence[str]) -> Namespace:
+    return parser(only=words[0] if words else "").parse_args(words)
 
 
 def _run(arguments: Namespace) -> int:
+    logging.getLogger("bipartite_rec").setLevel(logging.INFO)
+    with redirect_stderr(Expendable(sys.stderr)), inputs_protected():  # type: ignore[type-var]
+        return _status_of(arguments)
+
+
+def _status_of(arguments: Namespace) -> int:
     try:
         configure(threads=arguments.threads, progress=not arguments.quiet)
         arguments.run(arguments)
@@ -43,12 +61,3 @@ def _run(arguments: Namespace) -> int:
         print("bipartite-rec:", *str(error).splitlines(), file=sys.stderr)
         return 2
     return 0
-
-
-def script() -> None:
-    """`main` in a process of its own."""
-    # What the libraries load lives to the end, so the collector need not walk it, now or at exit.
-    gc.freeze()
-    status = main()
-    gc.freeze()
-    sys.exit(status)
