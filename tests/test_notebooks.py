@@ -1,5 +1,6 @@
 """The notebooks run as they are, beside a copy of the repository's data."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -26,4 +27,27 @@ def test_a_notebook_is_stored_without_outputs_and_runs(path, tmp_path, monkeypat
     for cell in cells:
         if "br.plot." in cell.source:
             assert any({"image/png", "text/html"} & output.get("data", {}).keys() for output in cell.outputs)
+        # Jupyter paints standard error red, even once a progress bar has been wiped from it.
+        assert not any(output.get("name") == "stderr" and "\r" in output.text for output in cell.outputs)
         assert not any("Warning" in output.get("text", "") for output in cell.outputs), cell.source
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w\s-]", "", heading).strip().lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebooks_links_lead_to_files_that_jupyter_serves(path):
+    text = "\n".join(c.source for c in nbformat.read(path, as_version=4).cells if c.cell_type == "markdown")
+    for link in re.findall(r"\]\((?!https?:)([^)#][^)]*)\)", text):
+        name, _, anchor = link.partition("#")
+        target = (path.parent / name).resolve()
+        assert target.is_file() and target.is_relative_to(ROOT), link
+        assert not anchor or anchor in anchors_of(target), link
+
+
+def test_the_manual_starts_jupyter_where_it_serves_the_manual_too():
+    """Given a folder or a file, JupyterLab serves nothing above it."""
+    pages = [page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]]
+    assert {rest.strip() for page in pages for rest in re.findall(r"jupyter lab\b([^`#\n]*)", page)} == {""}

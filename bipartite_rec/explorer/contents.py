@@ -96,5 +96,7 @@ def _caption(catalog: Catalog, noun: str, others: str, min_shared: int) -> str:
         text += f" Left out: {unlinked:,} without any."
     text += " Similar ones lie close; long distances mean little."
     if catalog.links is not None and (alone := np.count_nonzero(np.diff(catalog.lists.indptr) == 0)):
-        text += f" On the rim: {alone:,} with no neighbor, which takes {counted(min_shared, others)} in common."
+        text += (
+            f" On the rim: {alone:,} with no neighbor, which takes {counted(min_shared, others)} in common."
+        )
     return text

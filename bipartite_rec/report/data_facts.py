@@ -34,9 +34,7 @@ def facts(B: Biadjacency, sides: Sides, weight: str | None) -> Facts:
     order = np.argsort(-popularity, kind="stable")
     half = int(np.searchsorted(popularity[order].cumsum(), B.matrix.nnz / 2)) + 1
     concentration = (
-        f"Half of all links go to {counted(half, items)}, the most popular {half / len(order):.1%}. "
-        f"The median number of links is {np.median(np.diff(B.matrix.indptr)):,g} among the {users}, "
-        f"and {np.median(popularity):,g} among the {items}."
+        f"Half of all links go to {counted(half, items)}, the most popular {half / len(order):.1%}."
     )
     popular = Table(
         [f"The most popular {items}", capital(users)],
@@ -75,8 +73,8 @@ def _on_links(B: Biadjacency, sides: Sides, weight: str | None) -> list[str]:
         return [*sentences, "Every link counts as 1."]
     return [
         *sentences,
-        f"Communities and maps weigh each link by its {weight}. In counts of links, in the bridges and in "
-        "the models, every link counts as 1.",
+        f"The communities, the tests against chance and the maps weigh each link by its {weight}. In counts "
+        "of links, in the bridges and in the models, every link counts as 1.",
     ]
 
 

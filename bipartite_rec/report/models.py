@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bipartite_rec import recommenders
+from bipartite_rec import plot, recommenders
 from bipartite_rec.evaluation import Evaluation, evaluate, split
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.plot.drawing.wording import Sides, counted, full_name, names_of
 from bipartite_rec.recommenders import NBI, Recommender
+from bipartite_rec.report.images import CHART, Image, image
 from bipartite_rec.report.tables import Cell, Table, figure_text
 
 _LEAST_LINKS = 20  # under which a tenth is no probe
@@ -37,7 +38,27 @@ class Sample(NamedTuple):
     activity: str
     has: list[str]
     recommended: list[str]
-    case: tuple[Recommender, Any, Any]  # the model, the user and the first item
+    case: tuple[Any, Any]  # the ids of the user and of the first item
+
+
+class ModelSections(NamedTuple):
+    method: str
+    table: Table | None
+    samples: list[Sample]
+    images: dict[str, Image]
+
+
+def model_sections(B: Biadjacency, sides: Sides, seed: int) -> ModelSections:
+    """Plain text and pictures, which can come back from another process."""
+    images, method, table = {}, "There are too few links to hide some and compare models on them.", None
+    if compared := comparison(B, sides, seed):
+        evaluation, metric, best, method, table = compared
+        images["compare"] = image(CHART, plot.compare, evaluation, best, metric=metric)
+        images["hitting_rate"] = image(CHART, plot.hitting_rate, evaluation)
+    model = NBI()
+    if shown := samples(model.fit(B), B, sides) if B.matrix.nnz else []:
+        images["explanation"] = image((10.5, 6.0), plot.explanation, model, *shown[0].case, sides=sides)
+    return ModelSections(method, table, shown, images)
 
 
 def comparison(B: Biadjacency, sides: Sides, seed: int) -> Comparison | None:
@@ -99,32 +120,31 @@ def _table(evaluation: Evaluation, ideas: dict[str, str], length: int, best: str
         rows.append([Cell(name, idea), ndcg, gaps.get(name, Cell("–")), *others])
     first, *rest = headings.values()
     remark = (
-        "The best figure in each column is marked. NDCG: hits, weighted by their place. Where an interval "
-        f"holds 0, this data cannot tell that model from {best}. Hitting rate: the share of hidden links in "
-        f"the top {length}. Ranking score: how far down its list a hidden link stands; 0.5 is chance, and "
+        "The best figure in each column is marked. NDCG: hits, weighted by their place. Gap: in NDCG, with "
+        "its 95% interval; where that holds 0, this data cannot tell the two apart. Hitting rate: the "
+        f"share of hidden links in the top {length}. "
+        "Ranking score: how far down its list a hidden link stands; 0.5 is chance, and "
         "lower is better. Coverage: the share of the catalog that is in any list. Diversity: how much two "
         "lists differ."
     )
-    return Table(
-        ["Model", first, f"NDCG less {best}'s, with its 95% interval", *rest], rows, range(1, 7), remark
-    )
+    return Table(["Model", first, f"Gap to {best}", *rest], rows, range(1, 7), remark)
 
 
-def samples(B: Biadjacency, sides: Sides) -> list[Sample]:
-    """NBI's lists for the users at the median and the quartiles of activity."""
+def samples(model: Recommender, B: Biadjacency, sides: Sides) -> list[Sample]:
+    """The lists for the users at the median and the quartiles of activity."""
     A = B.matrix
     activity = np.diff(A.indptr)
     order = np.argsort(activity, kind="stable")
     order = order[(activity[order] > 0) & (activity[order] < A.shape[1])]
     if not len(order):
         return []
-    model, found = NBI().fit(B), []
+    found = []
     for user in dict.fromkeys(order[[len(order) // 2, len(order) // 4, 3 * len(order) // 4]].tolist()):
         table = model.recommend(B.users[user], n=8)
         if not len(items := table["item"][table["score"] > 0].tolist()):
             continue
-        case = model, B.users[user], items[0]
-        has = names_of(B.item_side, B.item_side.locate_all(model.explain(*case[1:])["source"][:4]))
+        case = B.users[user], items[0]
+        has = names_of(B.item_side, B.item_side.locate_all(model.explain(*case)["source"][:4]))
         recommended = names_of(B.item_side, B.item_side.locate_all(items))
         found.append(
             Sample(full_name(B.user_side, user), counted(activity[user], sides[1]), has, recommended, case)

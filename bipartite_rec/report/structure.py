@@ -84,8 +84,10 @@ def _chance(tests: Sequence[Significance]) -> Table | None:
     ]
     if not rows:
         return None
-    remark = (f"The full test, on {len(tests[0].null)} shuffles. A small p says that few of them reach the data's "
-"value. Communities are shown only if they pass the quick test above, which asks for about 0.01.")
+    remark = (
+        f"The full test, on {len(tests[0].null)} shuffles. A small p says that few of them reach the data's "
+        "value. Communities are shown only if they pass the quick test above, which asks for about 0.01."
+    )
     return Table(["Statistic", "The data", "Shuffles", "z", "p"], rows, [1, 2, 3, 4], remark)
 
 
@@ -95,7 +97,7 @@ def _level(levels: Sequence[Communities], colors: dict[int, str], sides: Sides) 
     parents = levels[0].labels[np.unique(level.labels, return_index=True)[1]]
     numbers = np.flatnonzero((level.sizes > 1) & (is_first | (level.sizes < levels[0].sizes[parents])))
     listed = sorted(numbers[: REST if is_first else _MOST_PARTS].tolist(), key=lambda number: parents[number])
-    summary, notes = level.summary(), level.notes()
+    summary, notes = level.summary(), level.notes(2)
     users, items = (_typical(level, side, listed) for side in (0, 1))
     rows = [
         [
@@ -116,7 +118,7 @@ def _level(levels: Sequence[Communities], colors: dict[int, str], sides: Sides) 
     headings = ["Community" if is_first else "Part", f"Typical {sides[1]}", f"Typical {sides[0]}"]
     headings += [capital(sides[1]), capital(sides[0]), "Links inside", "By chance", "Evidence"]
     noun = "communities" if is_first else "parts"
-    cut = f"The {len(listed)} largest of {counted(len(numbers), noun)}; the explorer has more."
+    cut = f"The {len(listed)} largest of {counted(len(numbers), noun)}."
     return Table(headings, rows, [3, 4, 5, 6], cut * (len(listed) < len(numbers)))
 
 

@@ -25,5 +25,7 @@ def lists_of(page):
     """For each node, its neighbors with their similarities, in the page's order."""
     arrays, nodes = contents_of(page)["arrays"], page.nodes
     starts, others = (unpacked(arrays[name], "<i4").tolist() for name in ("starts", "neighbors"))
-    pairs = list(zip((nodes[other] for other in others), unpacked(arrays["similarities"]).tolist(), strict=True))
+    pairs = list(
+        zip((nodes[other] for other in others), unpacked(arrays["similarities"]).tolist(), strict=True)
+    )
     return {node: dict(pairs[start:end]) for node, start, end in zip(nodes, starts, starts[1:], strict=False)}

@@ -26,7 +26,9 @@ def test_every_linked_film_is_on_a_small_page(film_page):
     assert "All 7,939 items with links. Left out: 1,127" in film_page.html
 
 
-@pytest.mark.parametrize("options", [{}, {"onto": "users"}, {"max_nodes": 300}, {"weight": "rating"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"onto": "users"}, {"max_nodes": 300}, {"weight": "rating"}], ids=str
+)
 def test_the_neighbors_are_those_of_the_call_that_the_page_names(options):
     G = br.subset(movies(), users=movies().users[:40])
     page = br.plot.explore(G, **options)
@@ -56,7 +58,11 @@ def test_the_lists_follow_the_definition(A, min_shared):
 def test_neighbors_lie_close(film_page):
     xy, place = positions_of(film_page), {node: at for at, node in enumerate(film_page.nodes)}
     nearest = KDTree(xy).query(xy, 51)[1]
-    found = [place[other] in nearest[place[node]] for node, own in lists_of(film_page).items() for other in list(own)[:10]]
+    found = [
+        place[other] in nearest[place[node]]
+        for node, own in lists_of(film_page).items()
+        for other in list(own)[:10]
+    ]
     assert np.mean(found) > 0.52  # what openTSNE reaches on the same lists
 
 
@@ -102,7 +108,9 @@ def test_noise_has_no_communities_and_labels_move_nothing():
 
 def test_colors_and_sizes_are_the_callers():
     B = planted()
-    page = br.plot.explore(B, color="clustering", size={node: at for at, node in enumerate(B.item_side.nodes)})
+    page = br.plot.explore(
+        B, color="clustering", size={node: at for at, node in enumerate(B.item_side.nodes)}
+    )
     contents = contents_of(page)
     assert contents["coloring"] == contents["colorings"][0]["name"] == "clustering"
     expected = br.measure(B, "clustering")["clustering"][page.nodes]
@@ -141,7 +149,9 @@ def test_the_selection_is_set_by_any_name(film_page):
     assert heard[-1] == []
 
 
-@pytest.mark.parametrize("options", [{"max_nodes": 100_001}, {"onto": "both"}, {"min_shared": 0}, {"color": "x"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{"max_nodes": 100_001}, {"onto": "both"}, {"min_shared": 0}, {"color": "x"}], ids=str
+)
 def test_a_bad_argument_is_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         br.plot.explore(br.datasets.southern_women(), **options)

@@ -130,7 +130,9 @@ def test_zooming_brings_in_labels_and_finer_communities(page, screen, film_page)
     def shown():
         settle(page)
         numbers = page.locator(".heading").evaluate_all("all => all.map(own => +own.dataset.community)")
-        return {tree[number]["path"].count(".") for number in numbers}, set(page.locator(".name").all_inner_texts())
+        return {tree[number]["path"].count(".") for number in numbers}, set(
+            page.locator(".name").all_inner_texts()
+        )
 
     depths, names = shown()
     assert depths == {0}
@@ -193,7 +195,9 @@ def test_the_basket_recommends_with_reasons_and_a_link_restores_all(page, film_p
     page.click("#basket-tab")
     lists, scores = lists_of(film_page), Counter()
     for liked in ("item:5618", "item:3000"):
-        scores.update({node: value for node, value in lists[liked].items() if node not in ("item:5618", "item:3000")})
+        scores.update(
+            {node: value for node, value in lists[liked].items() if node not in ("item:5618", "item:3000")}
+        )
     best = [node for node, _ in scores.most_common(15)]
     expect(titles_under(page, "Recommended")).to_have_text([title(node) for node in best])
     reason = page.locator("section[aria-label=Recommended] li small").first
@@ -230,14 +234,18 @@ def test_the_lasso_takes_what_it_encloses(page, screen):
 
 
 def test_a_broken_address_is_passed_over(browser, saved):
-    with opened(browser, saved, address="#node=nope&basket=%&community=x&category=9_z&color=y&view=1_NaN") as page:
+    with opened(
+        browser, saved, address="#node=nope&basket=%&community=x&category=9_z&color=y&view=1_NaN"
+    ) as page:
         assert view(page)[2] == 1
         expect(titles_under(page, "Communities").first).to_be_visible()
 
 
 def test_titles_stay_text_in_the_frame_that_jupyter_shows(browser, tmp_path):
     cell = br.plot.explore(awkward(), title="</title><i>", sides=("<b>", "</script>"))._repr_html_()
-    (tmp_path / "cell.html").write_text(f'<meta charset="utf-8"><link rel="icon" href="data:,">{cell}', "utf-8")
+    (tmp_path / "cell.html").write_text(
+        f'<meta charset="utf-8"><link rel="icon" href="data:,">{cell}', "utf-8"
+    )
     with opened(browser, tmp_path / "cell.html") as page:
         settle(frame := page.frames[1])
         expect(page.locator("img")).to_be_hidden()

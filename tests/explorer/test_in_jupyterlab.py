@@ -20,7 +20,8 @@ PATIENCE = 120_000  # milliseconds
 CODE = "import bipartite_rec as br\npage = br.plot.explore(br.datasets.southern_women())\npage"
 IN_THE_KERNEL = """async code => {
     const {kernel} = jupyterapp.shell.currentWidget.sessionContext.session;
-    const reply = await kernel.requestExecute({code, user_expressions: {now: "page.selected, page.basket"}}).done;
+    const user_expressions = {now: "page.selected, page.basket"};
+    const reply = await kernel.requestExecute({code, user_expressions}).done;
     return reply.content.user_expressions.now.data["text/plain"];
 }"""
 
@@ -50,7 +51,10 @@ def lab(tmp_path_factory):
                 assert server.poll() is None
                 time.sleep(0.1)
             about = json.loads((home / started[0].name.replace("-open.html", ".json")).read_text())
-            yield root / "notebooks", lambda name: f"{about['url']}doc/tree/notebooks/{name}?token={about['token']}"
+            yield (
+                root / "notebooks",
+                lambda name: f"{about['url']}doc/tree/notebooks/{name}?token={about['token']}",
+            )
         finally:
             server.terminate()
 
@@ -80,7 +84,9 @@ def test_the_map_and_python_follow_each_other(browser, lab):
         context.set_default_timeout(PATIENCE)
         page = context.new_page()
         page.goto(address("live.ipynb"))
-        page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'")
+        page.wait_for_function(
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+        )
         command(page, "notebook:run-all-cells")
         frame = map_frame(page)
         expect(page.get_by_text("This is a picture")).to_be_hidden()

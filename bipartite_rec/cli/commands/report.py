@@ -1,6 +1,8 @@
 """The command ``report``."""
 
 import logging
+import os
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from logging.handlers import BufferingHandler
@@ -10,6 +12,10 @@ from bipartite_rec.cli.inputs import add_reading, read
 from bipartite_rec.cli.messages import say
 from bipartite_rec.cli.outputs import check_output
 from bipartite_rec.cli.running import add_running
+from bipartite_rec.cli.second_process import second_process
+from bipartite_rec.graph import Biadjacency
+
+_MOST_LINKS_COPIED = 2_000_000  # to the second process; with more, the models keep every core busy anyway
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,23 +36,34 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from bipartite_rec.report import write_report
-
     check_output(arguments)
-    # The page repeats what the reader said of the rows that it merged or passed over.
+    with second_process("bipartite_rec.report") as helper:
+        from bipartite_rec.report import write_report
+
+        B, notes = _read_with_notes(arguments)
+        write_report(
+            B,
+            arguments.output,
+            name=Path(arguments.data).resolve().name,
+            sides=tuple(arguments.sides),
+            weight=arguments.weight,
+            notes=notes,
+            seed=arguments.seed,
+            executor=helper if B.matrix.nnz <= _MOST_LINKS_COPIED else None,
+        )
+    say(arguments, f"Wrote {arguments.output}. Open it in a browser.")
+
+
+def _read_with_notes(arguments: Namespace) -> tuple[Biadjacency, list[str]]:
+    """The data, and what the reader said of the rows that it merged or passed over."""
     logger, said = logging.getLogger("bipartite_rec"), BufferingHandler(sys.maxsize)
     logger.addHandler(said)
     try:
         B = read(arguments, arguments.data)
     finally:
         logger.removeHandler(said)
-    write_report(
-        B,
-        arguments.output,
-        name=Path(arguments.data).resolve().name,
-        sides=tuple(arguments.sides),
-        weight=arguments.weight,
-        notes=[note.getMessage() for note in said.buffer],
-        seed=arguments.seed,
-    )
-    say(arguments, f"Wrote {arguments.output}. Open it in a browser.")
+    # The page gets passed on, and the folders of this machine are nobody's business.
+    paths = [Path(given) for given in (arguments.data, arguments.titles) if given]
+    folders = {str(own.parent) for path in paths for own in (path, path.expanduser(), path.resolve())} - {"."}
+    hidden = "|".join(re.escape(folder + os.sep) for folder in sorted(folders, reverse=True))
+    return B, [re.sub(hidden, "", note.getMessage()) for note in said.buffer]
