@@ -12,14 +12,15 @@ from scipy import sparse
 from bipartite_rec.chance.curveball import chain_of, trade
 from bipartite_rec.engine.csr import rows_of
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
-from bipartite_rec.graph import Biadjacency, GraphLike
-from bipartite_rec.graph.biadjacency import SameKind, in_kind_of, with_values
+from bipartite_rec.graph import Biadjacency
+from bipartite_rec.graph.biadjacency import SameKind, in_kind_of, with_all_attributes, with_values
 from bipartite_rec.memory import require_memory
 
 NULLS = ("degrees", "counts")
 Shuffle: TypeAlias = Callable[[np.random.Generator], Biadjacency]
 _FEWEST_TRADES = 1000
 _TRADES_A_CALL = 200_000  # a fraction of a second, so that Ctrl-C is heard
+_MOST_SORTED_IN_PLACE = 10_000
 _MOST_COUNTS = 10**9 - 1  # NumPy's limit
 
 
@@ -58,10 +59,6 @@ def randomize(G: SameKind, *, null: str = "degrees", weight: str | None = None, 
     B = with_all_attributes(G)
     shuffled = shuffle_of(B, null, weight)(np.random.default_rng(require_count("seed", seed, 0)))
     return in_kind_of(G, shuffled)
-
-
-def with_all_attributes(G: GraphLike) -> Biadjacency:
-    return G if isinstance(G, Biadjacency) else Biadjacency.from_graph(G)
 
 
 def shuffle_of(B: Biadjacency, null: str, weight: str | None) -> Shuffle:
@@ -107,6 +104,8 @@ def shuffled_matrix(matrix: sparse.csr_array, rng: np.random.Generator) -> spars
         # Trades leave popular columns at the front of a row, where they would all get its first values.
         values = values[np.argsort(chain.owners + rng.random(matrix.nnz) / 2)]
     traded = sparse.csr_array((values, chain.columns.view(np.int32), matrix.indptr), matrix.shape)
+    if matrix.nnz > _MOST_SORTED_IN_PLACE:
+        return traded.tocsc().tocsr()  # which sorts the rows in linear time
     traded.sort_indices()
     return traded
 

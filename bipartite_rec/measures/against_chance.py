@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bipartite_rec.chance import Significance
-from bipartite_rec.chance.shuffles import Shuffle, shuffle_of, with_all_attributes
+from bipartite_rec.chance.shuffles import Shuffle, shuffle_of
 from bipartite_rec.communities import leiden
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import DataError, require_choice, require_count
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
+from bipartite_rec.graph.biadjacency import with_all_attributes
 from bipartite_rec.measures.nodf import nestedness
 
 STATISTICS = ("modularity", "nestedness")

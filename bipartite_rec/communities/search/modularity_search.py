@@ -43,7 +43,7 @@ def search(
 ) -> np.ndarray:
     """A label for each node. Each community is connected, and the partition no worse than `start`.
 
-    Unless `thorough`, a small graph gets no more perturbations than its size pays for.
+    Unless `thorough`, it gives up sooner, and a small graph gets only the perturbations that it pays for.
     """
     graph = _search_graph(network, resolution)
     labels = np.arange(len(graph.strengths), dtype=np.uint32)
@@ -57,7 +57,7 @@ def search(
             labels if start is None else start.astype(np.uint32), start is not None, _ROUGHLY
         )
         labels, gain = run.perturbed(labels, thorough), np.inf
-        while gain > max(_WORTH_AN_ENTRY * len(graph.columns), _CLOSELY):
+        while gain > max(_WORTH_AN_ENTRY * len(graph.columns), _CLOSELY if thorough else _ROUGHLY):
             labels, gain = run.improve(labels, True, _CLOSELY)
     return labels
 
