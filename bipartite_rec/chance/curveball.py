@@ -32,7 +32,7 @@ def trade(chain: Chain, trades: int, rng: np.random.Generator) -> None:
     the rest. As no length ever changes, all graphs stay equally likely.
     """
     starts, columns, owners, width = chain
-    marks, pool = np.zeros(width, np.int64), np.empty(width, np.uint32)
+    marks, pool = np.zeros(width, np.int64), np.zeros(width, np.uint32)
     for turn in range(1, trades + 1):
         short, long = int(rng.random() * (len(starts) - 1)), int(owners[int(rng.random() * len(owners))])
         if short == long:

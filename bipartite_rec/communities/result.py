@@ -281,9 +281,10 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
         return f"<Communities: {len(self):,} of {len(self.labels):,} nodes{score}{alone}>"
 
     def _repr_html_(self) -> str:
-        rest = f" The {_SHOWN} largest:" if len(self) > _SHOWN else ""
+        linked = self.summary()[np.bincount(self.labels, self.degrees) != 0]
+        rest = f" The {_SHOWN} largest:" if len(linked) > _SHOWN else ""
         with pd.option_context("display.max_colwidth", None):
-            rows = self.summary().head(_SHOWN).to_html(float_format="{:.0%}".format, na_rep="")
+            rows = linked.head(_SHOWN).to_html(float_format="{:.0%}".format, na_rep="")
         return f"<p>{escape(self.headline(), quote=False)}{rest}</p>{rows}"
 
 

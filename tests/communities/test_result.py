@@ -1,4 +1,5 @@
 import pickle
+from html import escape
 
 import networkx as nx
 import numpy as np
@@ -42,6 +43,13 @@ def test_it_displays_as_its_summary_with_text_kept_as_text(tastes):
     html = tastes._repr_html_()
     assert "Barber's modularity" in html
     assert "&lt;scream&gt;" in html
+
+
+def test_it_displays_titles_whole_and_no_lone_nodes(ml100k):
+    groups = br.leiden(ml100k)
+    html = groups._repr_html_()
+    assert all(escape(titles, quote=False) in html for titles in groups.summary()["titles"][:4])
+    assert html.count("<tr") == 2 + 4
 
 
 def test_it_is_a_sequence_of_frozensets_largest_first(tastes):

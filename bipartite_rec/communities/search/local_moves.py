@@ -104,7 +104,10 @@ def move(
 @kernel
 def renumber(labels: np.ndarray) -> int:
     """Number the labels from 0 in order of appearance, in place, and return how many there are."""
-    numbers = np.zeros(labels.max() + 1, np.uint32)
+    highest = 0
+    for label in labels:  # `labels.max()` would take longer to compile than all the rest
+        highest = label if label > highest else highest
+    numbers = np.zeros(highest + 1, np.uint32)
     count = 0
     for node in range(len(labels)):
         if not numbers[labels[node]]:
@@ -117,7 +120,7 @@ def renumber(labels: np.ndarray) -> int:
 @kernel
 def members_of(groups: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """The nodes, group by group."""
-    places, members = np.empty(len(totals), np.uint32), np.empty(len(groups), np.uint32)
+    places, members = np.zeros(len(totals), np.uint32), np.zeros(len(groups), np.uint32)
     total = 0
     for group in range(len(totals)):
         places[group] = total

@@ -137,10 +137,10 @@ def _perturb_once(graph: SearchGraph, table: LinkTable, rng: np.random.Generator
         _put(graph, table, center, other)
         return
     for node in range(len(labels)):
-        if kind == _SHUFFLE and labels[node] == other and rng.random() < 0.5:
-            _put(graph, table, node, own)
-        elif labels[node] == own and (kind in (_MERGE, _SCATTER) or rng.random() < 0.5):
-            _put(graph, table, node, _best_other(graph, table, node, -np.inf) if kind == _SCATTER else other)
+        chosen = labels[node] == own or (kind == _SHUFFLE and labels[node] == other)
+        if chosen and (kind in (_MERGE, _SCATTER) or rng.random() < 0.5):
+            target = other if labels[node] == own else own
+            _put(graph, table, node, _best_other(graph, table, node, -np.inf) if kind == _SCATTER else target)
 
 
 @helper
@@ -181,7 +181,5 @@ def perturb(
             counters[BEST] = counters[GAIN]
             for node in range(len(best)):
                 best[node] = table.labels[node]
-        if counters[GAIN] >= aim:
-            _copy(table, kept)
-        else:
-            _copy(kept, table)
+        stands = counters[GAIN] >= aim
+        _copy(table if stands else kept, kept if stands else table)
