@@ -22,7 +22,7 @@ def merge(G: SameKind, newer: GraphLike, repeats: str = "last") -> SameKind:
         Graphs or `Biadjacency`s. The result is of the kind of `G`. The ids 7 and "7" are one node.
     repeats
         For a pair in both, "last" takes the link or dislike of `newer`. "sum" does so too, but adds up the
-        two links' ``rating`` and ``weight``; in a graph with neither, each link counts 1.
+        two links' numbers, such as ``rating``, but for ``time``; in a graph with none, each link counts 1.
 
     Examples
     --------
@@ -41,7 +41,9 @@ def merge(G: SameKind, newer: GraphLike, repeats: str = "last") -> SameKind:
             f"The node {min(shared, key=str)!r} is a user in one graph and an item in the other. Rename one."
         )
     names = dict.fromkeys(name for B in both for name in B.link_values)
-    summed = ([name for name in ("rating", "weight") if name in names] or ["rating"]) * (repeats == "sum")
+    columns_of = {name: [B.link_values[name] for B in both if name in B.link_values] for name in names}
+    numeric = [name for name, own in columns_of.items() if name != "time" and all(map(_is_numeric, own))]
+    summed = (numeric or ["rating"]) * (repeats == "sum")
     rows, columns, parts = [], [], []
     for B, user_place, item_place in zip(both, user_places, item_places, strict=True):
         amounts = {
@@ -78,6 +80,10 @@ def merge(G: SameKind, newer: GraphLike, repeats: str = "last") -> SameKind:
         and all(name in A.link_values and A.link_values[name].dtype.kind == "i" for A in both)
     }
     return in_kind_of(G, replace(B, link_values=B.link_values | whole))
+
+
+def _is_numeric(column: np.ndarray) -> bool:
+    return pd.api.types.infer_dtype(column) in ("integer", "floating", "mixed-integer-float", "empty")
 
 
 def _end_to_end(columns: list[np.ndarray]) -> np.ndarray:

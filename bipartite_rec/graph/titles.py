@@ -43,6 +43,14 @@ def _fold(name: str) -> str:
     return "".join(kept) or name
 
 
+def _is_part(part: str, whole: str) -> bool:
+    """Whether `part` is what a colon or dash sets off in `whole`, or two or more of its words in a row."""
+    words = [_fold(word) for word in re.sub("(?i)^(the|an?) ", "", _article_first(part.strip())).split()]
+    if _fold(part) in map(_fold, re.split(":| - ", whole)):
+        return True
+    return len(words) > 1 and f" {' '.join(words)} " in f" {' '.join(map(_fold, whole.split()))} "
+
+
 class TitleIndex:
     """Finds the positions of a title, however it is spelled."""
 
@@ -50,6 +58,7 @@ class TitleIndex:
         self._exact: dict[str, list[int]] = defaultdict(list)
         self._main: dict[str, list[int]] = defaultdict(list)
         self._other: dict[str, list[int]] = defaultdict(list)
+        self._names: dict[str | None, list[tuple[int, str]]] = defaultdict(list)  # by year
         self._parts: dict[int, tuple[set[str], str | None]] = {}
         for position, title in enumerate(titles):
             if title is None:
@@ -57,6 +66,7 @@ class TitleIndex:
             names, year = split_title(str(title))
             main, *others = map(_fold, names)
             self._parts[position] = {main, *others}, year
+            self._names[year].append((position, names[0]))
             self._exact[str(title).casefold()].append(position)
             self._main[main].append(position)
             for other in set(others):
@@ -73,6 +83,10 @@ class TitleIndex:
             if found:
                 return found
         return []
+
+    def containing(self, name: str, year: str) -> list[int]:
+        """The titles of that `year` of which `name` is a part, or which are a part of it."""
+        return [p for p, own in self._names.get(year, ()) if _is_part(name, own) or _is_part(own, name)]
 
     def _agrees(self, position: int, names: list[str], year: str | None) -> bool:
         own_names, own_year = self._parts[position]

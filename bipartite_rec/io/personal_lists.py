@@ -1,27 +1,40 @@
 """One person's list of titles, such as a Letterboxd export, matched against a catalog."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from bipartite_rec.errors import DataError, require_number
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import GraphLike, as_biadjacency
 from bipartite_rec.graph.side import Side
 from bipartite_rec.graph.titles import TitleIndex, split_title
-from bipartite_rec.io.columns import plain_name, usual_columns
-from bipartite_rec.io.formats.delimited import Body
-from bipartite_rec.io.formats.layout import Row, filled_width, is_comment, sample_rows
-from bipartite_rec.io.formats.tables import Reading
+from bipartite_rec.io.columns import columns_named, usual_columns
 from bipartite_rec.io.formula_escapes import unescape_formula
-from bipartite_rec.io.links import log
-from bipartite_rec.io.source import Source, open_sources
-from bipartite_rec.io.values import CellError, Origin, to_numbers
+from bipartite_rec.io.item_titles import title_columns
+from bipartite_rec.io.options import FileOptions
+from bipartite_rec.io.source import Source, log, open_sources
+from bipartite_rec.io.tables.cells import Cells, CellTable, trimmed
+from bipartite_rec.io.tables.delimited import ONE_COLUMN
+from bipartite_rec.io.tables.header import HeaderHints, find_table
+from bipartite_rec.io.tables.opening import is_text, open_cells
+from bipartite_rec.io.values import encode_ids, labels_of, to_numbers
 
-_TOP_ROWS = 10
+_LETTERBOXD = {"ratings.csv": ["watched.csv", "likes/films.csv"], "watched.csv": ["likes/films.csv"]}
+_NO_FILM = re.compile("episode|^tv ?series|game|podcast", re.IGNORECASE)  # among IMDb's types
+_ID_NAME = ".*(id|isbn|asin|sku|code)"
+_ROWS_TO_TELL = 10
+
+
+class _Entry(NamedTuple):
+    """`kind` is "title" or "id" where a column says so, and "other" for what is in no catalog of films."""
+
+    text: str
+    rating: float = np.nan
+    kind: str = ""
+    out_of_ten: bool = False
 
 
 class Basket(NamedTuple):
@@ -48,8 +61,8 @@ def read_basket(path: PathLike, G: GraphLike, *, min_rating: float | None = None
     Parameters
     ----------
     path
-        A Letterboxd export (a CSV file or the whole zip), another table with a column of titles or item ids
-        and maybe of years and ratings, or plain text with a title or id on each line.
+        An export of Letterboxd (a CSV file or the whole zip), IMDb or Goodreads; another table with a column
+        of titles or item ids, and maybe of years and ratings; or plain text with a title or id on each line.
     G
         The graph whose items are the catalog.
     min_rating
@@ -69,27 +82,34 @@ def read_basket(path: PathLike, G: GraphLike, *, min_rating: float | None = None
     if min_rating is not None:
         require_number("min_rating", min_rating)
     items = as_biadjacency(G).item_side
-    source, sep = Reading().text(open_sources(path)[0])
-    entries, ratings, by_title = _entries(source, sep)
+    entries = [entry for source in open_sources(path, _LETTERBOXD) for entry in _entries(source)]
     if not entries:
-        raise DataError(f"{source.name} lists nothing: it is empty.")
+        raise DataError(f"{path} lists nothing: it is empty.")
     if min_rating is None:
-        min_rating = 6 if (ratings > 5).any() else 3
+        min_rating = 6 if any(entry.rating > 5 or entry.out_of_ten for entry in entries) else 3
     titles = TitleIndex(items.ids if items.titles is None else items.titles)
-    verdicts: dict[int, bool] = {}
-    missing = []
-    for entry, rating in zip(entries, ratings, strict=True):
-        # The title "300" is not the id 300.
-        found = (
-            [] if by_title else items.matches(entry)[: 1 if entry in items.by_text else None]
-        ) or _titled(titles, entry)
-        if len(found) == 1:
-            verdicts[found[0]] = not rating < min_rating
+    # Among other ids, 300 is an id; in a column of titles, it is a title.
+    all_ids = len(entries) > 1 and all(entry.text in items.by_text for entry in entries)
+    ratings: dict[int, float] = {}
+    missing, doubtful = [], []
+    for text, rating, kind, _ in entries:
+        if text in items.by_text and (kind == "id" or (all_ids and not kind)):
+            found = [items.by_text[text]]
         else:
-            missing.append(entry + f" [could be {items.describe(found)}]" * bool(found))
-            verdicts = dict.fromkeys(found, False) | verdicts
-    if low := int((ratings < min_rating).sum()):
-        log.info(f"Entries of {source.name} rated under {min_rating:g}, which do not count as liked: {low}.")
+            found = (
+                []
+                if kind == "other"
+                else ([] if kind == "title" else items.matches(text)) or _titled(titles, text)
+            )
+        if len(found) != 1:
+            missing.append(text + f" [could be {items.describe(found)}]" * bool(found))
+            doubtful += found
+        elif found[0] not in ratings or not np.isnan(rating):
+            ratings[found[0]] = rating
+    verdicts = {position: not rating < min_rating for position, rating in ratings.items()}
+    if low := sum(entry.rating < min_rating for entry in entries):
+        log.info("Entries of %s rated under %g, which do not count as liked: %d.", path, min_rating, low)
+    verdicts |= {position: False for position in doubtful if position not in verdicts}
     return Basket(_ids(items, verdicts, True), list(dict.fromkeys(missing)), _ids(items, verdicts, False))
 
 
@@ -99,65 +119,79 @@ def _ids(items: Side, verdicts: dict[int, bool], liked: bool) -> list[Hashable]:
 
 def _titled(titles: TitleIndex, entry: str) -> list[int]:
     """Catalogs date a film by its premiere or by its release, which may be a year apart."""
-    year = split_title(entry)[1]
-    if (found := titles.matches(entry)) or year is None:
+    if found := titles.matches(entry):
         return found
+    entry = re.sub(r"[,;\t] *(\d{4})$", r" (\1)", entry)
+    if (year := split_title(entry)[1]) is None:
+        return []
     name = entry[: entry.rindex("(")]
-    return [
-        position for near in (int(year) - 1, int(year) + 1) for position in titles.matches(f"{name}({near})")
-    ]
+    near = [position for step in (-1, 1) for position in titles.matches(f"{name}({int(year) + step})")]
+    return titles.matches(entry) or near or titles.containing(name, year)
 
 
-def _entries(source: Source, sep: str | None) -> tuple[list[str], np.ndarray, bool]:
-    """What the file lists, the rating of each or NaN, and whether they are surely titles."""
-    sep, rows = sample_rows(source, sep)
+def _entries(source: Source) -> list[_Entry]:
+    """What a file lists: the rows of its table if it has a header, else its lines."""
+    hints = HeaderHints(True, is_usual=lambda row: bool(title_columns(row) or usual_columns(row, "item")))
+    cells = open_cells(source, FileOptions(sep=ONE_COLUMN))
+    # Titles hold commas, so only a header shows that there are columns.
+    first = [line for row in cells.top[:_ROWS_TO_TELL] for line in row]
+    if is_text(source) and (
+        seps := [sep for line in first for sep in "\t;|," if hints.names_columns(line.split(sep))]
+    ):
+        cells = open_cells(source, FileOptions(sep=seps[0]))
+    rows = [trimmed(row) for row in cells.top[:_ROWS_TO_TELL]]
     # A Letterboxd list has a table about itself above that of its films.
-    headers = [(line, row) for line, row in rows[:_TOP_ROWS] if _is_header(row) and sep != " "]
-    if not headers:
-        lines = [_unquoted(line.strip()) for line in source.data.decode().splitlines()]
-        lines = [unescape_formula(line) for line in lines if line and not is_comment([line], "")]
-        lines = lines[1:] if lines and _columns(lines[:1]).keys() & {"title", "item"} else lines
-        return lines, np.full(len(lines), np.nan), False
-    line, header = headers[-1]
-    roles = _columns(header)
-    body = Body(source, sep, line, max(roles.values()) + 1, filled_width(header))
-    table = pd.concat(body.columns(list(roles.values())), axis=1, keys=list(roles)).map(str.strip)
-    by_title = "title" in roles
-    table = table[table["title" if by_title else "item"] != ""]
-    entries = [unescape_formula(entry) for entry in table["title" if by_title else "item"]]
-    if "year" in roles:
-        years = (re.match(r"\d{4}", year) for year in table["year"])
-        entries = [
-            f"{entry} ({year[0]})" if year and not split_title(entry)[1] else entry
-            for entry, year in zip(entries, years, strict=True)
-        ]
-    try:
-        ratings = (
-            to_numbers(table["rating"], None, Origin(source.name))
-            if "rating" in roles
-            else np.full(len(table), np.nan)
-        )
-    except CellError as error:
-        raise error.at(source.name, f"line {table.index[error.position]}") from None
-    return entries, ratings, by_title
+    if ["Position", "Name"] in [row[:2] for row in rows]:
+        return _table_entries(find_table(cells, HeaderHints(True, ["Position", "Name"])))
+    if any(map(hints.names_columns, rows)) and hints.is_usual((table := find_table(cells, hints)).names):
+        return _table_entries(table)
+    lines = _lines(cells)
+    header = [lines.pop(0)] if hints.is_usual(lines[:1]) else []
+    return [_Entry(line, kind="id" * bool(columns_named(header, _ID_NAME))) for line in lines]
 
 
-def _is_header(row: Row) -> bool:
-    return filled_width(row) > 1 and bool(_columns(row).keys() & {"title", "item"})
+def read_lines(path: PathLike) -> list[str]:
+    """The names in a file that has one on each line."""
+    return _lines(open_cells(open_sources(path)[0], FileOptions(sep=ONE_COLUMN)))
 
 
-def _columns(header: Row) -> dict[str, int]:
+def _lines(cells: Cells) -> list[str]:
+    cells.require_computed(0)
+    rows = map(trimmed, cells.content(cells.rows(np.arange(len(cells)))))
+    return [unescape_formula(line) for row in rows if (line := ", ".join(filter(None, row)).strip(",;"))]
+
+
+def _table_entries(table: CellTable) -> list[_Entry]:
     """A title is preferred to an id, which may be that of another catalog."""
-    plain = [plain_name(name) for name in header]
-    found = {
-        "title": usual_columns(header, "title") or [p for p, name in enumerate(plain) if name == "name"],
-        "year": [p for p, name in enumerate(plain) if name == "year"],
-        "rating": usual_columns(header, "rating"),
-    }
-    if not found["title"]:
-        found["item"] = usual_columns(header, "item")
-    return {role: positions[0] for role, positions in found.items() if positions}
+    names, origin = table.names, table.origin
 
+    def texts(positions: Sequence[int]) -> list[str]:
+        labels = labels_of(table.column(positions[0]).tolist(), origin) if positions else [None] * count
+        return [label or "" for label in labels]
 
-def _unquoted(line: str) -> str:
-    return line[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")*"', line) else line
+    titled = title_columns(names)
+    column = table.column((titled or usual_columns(names, "item"))[0])
+    count = len(column)
+    entries, is_id = texts(titled), not titled and bool(columns_named([column.name], _ID_NAME))
+    if not titled:
+        codes, ids = encode_ids(column, origin)
+        entries = ["" if code < 0 else str(ids[code]) for code in codes]
+    rated = usual_columns(names, "rating")
+    ratings = to_numbers(table.column(rated[0]), None, origin) if rated else np.full(count, np.nan)
+    if columns_named(names, "myrating|exclusiveshelf"):
+        ratings = np.where(ratings == 0, np.nan, ratings)  # Goodreads' way to say unrated
+    years, types = texts(columns_named(names, "year")), texts(columns_named(names, "titletype"))
+    shelves = texts(columns_named(names, "exclusiveshelf", "bookshelves|shelves"))
+    is_imdb = bool(columns_named(names, "const"))
+    return [
+        _Entry(
+            f"{text} ({year[:4]})"
+            if re.match(r"\d{4}", year) and not is_id and not split_title(text)[1]
+            else text,
+            rating,
+            "other" if _NO_FILM.search(type) else "title" if titled else "id" * is_id,
+            is_imdb,
+        )
+        for text, rating, year, type, shelf in zip(entries, ratings, years, types, shelves, strict=True)
+        if text and not ("to-read" in shelf and np.isnan(rating))
+    ]

@@ -1,23 +1,36 @@
 """Files to graphs."""
 
+import codecs
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import networkx as nx
 
-from bipartite_rec.errors import DataError, require_choice
+from bipartite_rec.errors import Argument, DataError, UsageError, require_choice
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import Biadjacency
-from bipartite_rec.graph.from_networkx import is_one_mode
-from bipartite_rec.io.columns import Column, Options
-from bipartite_rec.io.formats import matrices, networks
-from bipartite_rec.io.formats.catalog import catalog_table
-from bipartite_rec.io.formats.tables import Reading, read_table
-from bipartite_rec.io.frames import Titles, from_table, with_titles
-from bipartite_rec.io.links import log, rated_at_least
-from bipartite_rec.io.source import Source, open_sources
+from bipartite_rec.io.formats import edge_lists, lists, matrices, pajek, xml_graphs
+from bipartite_rec.io.item_titles import Titles, with_titles
+from bipartite_rec.io.links import choose_columns, rated_at_least, table_links
+from bipartite_rec.io.options import ROLES, Column, FileOptions
+from bipartite_rec.io.source import Source, log, open_sources
 
-FORMATS = ("table", "incidence", "adjlist", "konect", "mtx", "npz", "pajek", "graphml", "gexf")
+_READERS: dict[str, Callable[[Source, FileOptions], Biadjacency | nx.Graph]] = {
+    "incidence": matrices.read_incidence,
+    "adjlist": partial(lists.read_lists, baskets=False),
+    "baskets": partial(lists.read_lists, baskets=True),
+    "konect": edge_lists.read_konect,
+    "mtx": matrices.read_mtx,
+    "npz": matrices.read_npz,
+    "pajek": pajek.read_pajek,
+    "graphml": partial(xml_graphs.read_xml, format="graphml"),
+    "gexf": partial(xml_graphs.read_xml, format="gexf"),
+}
+FORMATS = ("table", *_READERS)
 _SUFFIXES = {f".{format}": format for format in FORMATS} | {".net": "pajek", ".paj": "pajek"}
+_MEANINGLESS = dict.fromkeys(FORMATS, (*ROLES, "explode")) | {"table": (), "konect": ()}
+_MEANINGLESS |= dict.fromkeys(("graphml", "gexf"), ("user", "item", "explode", "repeats"))
 
 
 def read_graph(
@@ -35,6 +48,10 @@ def read_graph(
     dayfirst: bool | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
+    header: bool | None = None,
+    repeats: str | None = None,
+    explode: str | bool | None = None,
+    drop_missing: bool = False,
 ) -> nx.Graph:
     """Read a user-item graph from a file, or from a MovieLens folder or zip of any edition.
 
@@ -48,17 +65,19 @@ def read_graph(
     user, item, rating, time
         Columns, by name or numbered from 0. Left out, they are found by their usual names, or by
         position where there is no header. ``rating=False`` and ``time=False`` do without that column.
-    min_rating, titles, dayfirst, decimal
+    min_rating, titles, dayfirst, decimal, repeats, explode, drop_missing
         As for `from_frame`.
     format
         "table" (delimited text, RecBole, Excel, Parquet or JSON records), "incidence", "adjlist",
-        "konect", "mtx", "npz", "pajek", "graphml" or "gexf". The file's name usually tells.
+        "baskets", "konect", "mtx", "npz", "pajek", "graphml" or "gexf". The file's name usually tells.
     sep
         What separates the cells. Left out, it is a comma, semicolon, tab, pipe, space or "::".
     encoding
         The text's encoding. Left out, it is detected.
     sheet
-        The sheet's name, for a workbook with several tables.
+        The sheet's name, for a workbook with several tables; or the network's, for a Pajek project.
+    header
+        Whether the table's first row names its columns. Needed only where the cells do not tell.
 
     Returns
     -------
@@ -75,24 +94,13 @@ def read_graph(
     ...     list(br.read_graph(path, min_rating=3).edges(data="rating"))
     [('user:ann', 'item:Fargo', 4.5)]
     """
-    options = Options(user, item, rating, time, min_rating, dayfirst, decimal)
-    read = _read(path, format, Reading(sep, encoding, sheet), options, titles)
+    read = _read(**locals())
     return read if isinstance(read, nx.Graph) else read.to_graph()
 
 
-def read_biadjacency(
-    path: PathLike,
-    *,
-    titles: Titles | None = None,
-    format: str | None = None,
-    sep: str | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    **given: Any,
-) -> Biadjacency:
+def read_biadjacency(path: PathLike, **given: Any) -> Biadjacency:
     """`read_graph`, as arrays."""
-    read = _read(path, format, Reading(sep, encoding, sheet), Options(**given), titles)
-    if isinstance(read, nx.Graph):
+    if isinstance(read := _read(path, **given), nx.Graph):
         raise DataError(
             f"{path} is one-mode, as a projection is. Read the data with users and items instead."
         )
@@ -100,51 +108,34 @@ def read_biadjacency(
 
 
 def _read(
-    path: PathLike, format: str | None, how: Reading, options: Options, titles: Titles | None
+    path: PathLike, format: str | None = None, titles: Titles | None = None, **given: Any
 ) -> Biadjacency | nx.Graph:
     require_choice("format", format, (*FORMATS, None))
-    source, catalog = open_sources(path)
-    name, chosen = source.name, format or _format_of(source)
-    log.info(f"Reading {name} as {chosen}.")
-    if chosen in ("table", "konect"):
-        how = networks.konect_reading(source, how) if chosen == "konect" else how
-        table = read_table(source, how, options, surely=format is not None or chosen == "konect")
+    options = FileOptions(**given)
+    source, *catalogs = open_sources(path)
+    name, chosen, item_column = source.name, format or _format_of(source), None
+    for argument in _MEANINGLESS[chosen]:
+        if given.get(argument) is not None:
+            raise UsageError(
+                Argument(argument), f" is for the columns of a table, but {chosen} has none. Leave it out."
+            )
+    log.info("Reading %s as %s.", name, chosen)
+    if chosen == "table":
+        table = edge_lists.link_table(source, options, surely=format is not None)
         del source  # a long file's text is as large as all that follows
-        B = from_table(table, options)
-        del table
-    elif chosen in ("graphml", "gexf"):
-        _require_no_columns(options, chosen, ("user", "item"))
-        G = networks.read_xml(source, chosen)
-        if is_one_mode(G) and nx.get_node_attributes(G, "bipartite"):
-            return G
-        B = networks.from_xml(source, G, options)
-    else:
-        _require_no_columns(options, chosen, ("user", "item", "rating", "time"))
-        B = _read_matrix(source, chosen, how, options)
-    if catalog is not None:
-        B = with_titles(B, catalog_table(catalog, how.encoding), catalog.name)
-    return with_titles(rated_at_least(B, options.min_rating, name), titles)
+        roles = choose_columns(table, options)
+        B, item_column = table_links(table, roles, options), table.names[roles["item"]]
+    elif isinstance(B := _READERS[chosen](source, options), nx.Graph):
+        return B
+    for catalog in catalogs:
+        B = with_titles(B, catalog, item_column, options.encoding)
+    return with_titles(rated_at_least(B, options.min_rating, name), titles, item_column)
 
 
 def _format_of(source: Source) -> str:
-    if source.data.startswith(b"%%MatrixMarket"):
+    start = source.data[:20].removeprefix(codecs.BOM_UTF8)
+    if start.startswith(b"%%MatrixMarket"):
         return "mtx"
-    if source.data.startswith((b"% bip ", b"% sym ", b"% asym ")):
+    if start.startswith((b"% bip ", b"% sym ", b"% asym ")):
         return "konect"
     return _SUFFIXES.get(source.file.suffix, "table")
-
-
-def _read_matrix(source: Source, format: str, how: Reading, options: Options) -> Biadjacency:
-    if format == "incidence":
-        return matrices.read_incidence(source, how, options.decimal)
-    if format == "adjlist":
-        return networks.read_adjlist(source, how)
-    if format == "pajek":
-        return networks.read_pajek(source, how.encoding)
-    return matrices.read_mtx(source) if format == "mtx" else matrices.read_npz(source)
-
-
-def _require_no_columns(options: Options, format: str, roles: tuple[str, ...]) -> None:
-    for role in roles:
-        if role in options.given:
-            raise ValueError(f"{role}= names a column of a table, but {format} has none. Leave it out.")

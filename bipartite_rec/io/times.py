@@ -1,121 +1,109 @@
 """A table's column of times, as Unix seconds."""
 
 import warnings
-from collections.abc import Hashable
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bipartite_rec.io.values import (
-    NUMBER,
-    Origin,
-    distinct_text,
-    floats,
-    is_arrow_text,
-    refuse,
-    spread,
-    to_numbers,
-)
+from bipartite_rec.errors import Argument
+from bipartite_rec.graph.dates import unix_seconds
+from bipartite_rec.io.options import Options
+from bipartite_rec.io.values import NUMBER, Distinct, Origin, is_arrow_text, to_numbers
 
-_ANY_NUMBER = NUMBER + r"|[0-9]+,[0-9]+|[0-9]{1,3}(?:[^-/:0-9][0-9]{3})+(?:[.,][0-9]+)?"
-_SHORT_DATE = r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b"
+_ANY_NUMBER = NUMBER + r"|[0-9]+,[0-9]+|[0-9]{1,3}(?:[^-/:0-9][0-9]{3})+(?:[.,][0-9]+)?|"
+_SHORT_DATE = r"^(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(?:\d{4}|\d\d)\.?$"
+# Given less, pandas would make up the rest; given a month 13, it would take that for the day.
+_OTHER_DATE = r"^\d{4}[-/.] ?(?:0?\d|1[012])[-/.] ?\d\d?\.?$|[A-Za-z]{3}.*\d{4}|\d.*[A-Za-z]{3}.*\d\d|[A-Za-z]{3}.*\d\D+\d\d"
+_CLOCK = r"(?:T|,? +)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm]\b)?(?: ?[A-Z]+)?(?: ?[-+]\d[\d:]*)?)(?: \(.*\))?"
 _LATEST_SECOND = 1e11  # the year 5138: a larger time is in a finer unit
 _SHEET_DAY_1970 = 25_569
 _TRIAL = 100
+_WAY_OUT = (", or pass ", Argument("time", False), " to do without times")
 
 
-def to_seconds(column: pd.Series, dayfirst: bool | None, decimal: str | None, origin: Origin) -> np.ndarray:
-    """A column as Unix seconds: ints if all are whole, else floats with NaN for an empty cell."""
-    way_out = ", or pass time=False to do without times"
-    name, column = column.name, _typed_if_plain(column)
+def to_seconds(column: pd.Series, options: Options, origin: Origin) -> np.ndarray:
+    """A column as Unix seconds, with NaN for an empty cell."""
+    column = _typed_if_plain(column)
     if column.dtype.kind == "M":
-        seconds = _unix(pd.DatetimeIndex(column))
-    elif column.dtype == np.int64:
-        seconds = _from_count(column.to_numpy(), name)
-    elif column.dtype.kind in "iuf":
-        seconds = _from_count(to_numbers(column, None, origin, way_out), name)
-    else:
-        codes, text = distinct_text(column)
-        if (text.str.fullmatch(_ANY_NUMBER) | (text == "")).all():
-            seconds = _from_count(to_numbers(column, decimal, origin, way_out), name)
-        else:
-            dates = _from_dates(_year_first(text, codes, dayfirst))
-            refuse(np.isnan(dates) & (text != ""), codes, text, f"{{!r}} is not a date. Correct it{way_out}.")
-            seconds = spread(dates, codes)
-    return whole_if_possible(seconds)
+        return unix_seconds(pd.DatetimeIndex(column))
+    if column.dtype == np.int64:
+        return _from_count(column.to_numpy(), column, origin)
+    if column.dtype.kind not in "iuf":
+        found = Distinct(column, origin)
+        if not (text := found.text()).str.fullmatch(_ANY_NUMBER).all():
+            return found.by_row(_from_dates(found, text, options.dayfirst))
+    return _from_count(to_numbers(column, options.decimal, origin, *_WAY_OUT), column, origin)
 
 
 def _typed_if_plain(column: pd.Series) -> pd.Series:
     """Times are mostly distinct, so text that Arrow can convert as it stands is not hashed first."""
-    if not is_arrow_text(column):
-        return column
-    text = pa.array(column.where(column != ""))
-    for plain in (pa.int64(), pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
-        with suppress(pa.ArrowInvalid):
-            text[:_TRIAL].cast(plain)  # a failure is slow for each cell
-            return pd.Series(text.cast(plain).to_numpy(zero_copy_only=False), copy=False)
+    if is_arrow_text(column):
+        text = pa.array(column)
+        for plain in (pa.int64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
+            with suppress(pa.ArrowInvalid):
+                text[:_TRIAL].cast(plain)  # a failure is slow for each cell
+                typed = text.cast(plain).to_numpy(zero_copy_only=False)
+                return pd.Series(typed, column.index, name=column.name, copy=False)
     return column
 
 
-def whole_if_possible(seconds: np.ndarray) -> np.ndarray:
-    whole = seconds.dtype.kind == "i" or (seconds == np.rint(seconds)).all()
-    return seconds.astype(np.int64, copy=False) if whole else seconds
-
-
-def _from_count(numbers: np.ndarray, name: Hashable) -> np.ndarray:
+def _from_count(numbers: np.ndarray, column: pd.Series, origin: Origin) -> np.ndarray:
     """Seconds from seconds, from a finer unit, from dates such as 20240131, or from a spreadsheet's days."""
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    if "date" in str(name).lower() and low >= _SHEET_DAY_1970 and high < 3 * _SHEET_DAY_1970:
+    if "date" in str(column.name).lower() and low >= _SHEET_DAY_1970 and high < 3 * _SHEET_DAY_1970:
         return np.rint((numbers - _SHEET_DAY_1970) * 86_400)
     if low >= 1900_01_01 and high <= 2100_12_31:
-        codes, days = pd.factorize(numbers)
-        dates = pd.to_datetime(days.astype(np.int64).astype(str), format="%Y%m%d", errors="coerce")
+        days = Distinct(pd.Series(numbers), origin)
+        dates = pd.to_datetime(days.values.astype(np.int64).astype(str), format="%Y%m%d", errors="coerce")
         if not dates.hasnans:
-            return spread(_unix(dates), codes)
-    unit = 1
+            return days.by_row(unix_seconds(dates))
+    unit = 1.0
     while high / unit > _LATEST_SECOND:
         unit *= 1000
-    return numbers if unit == 1 else numbers // unit + numbers % unit / unit
+    if unit == 1:
+        return numbers
+    if (coarser := (numbers > 0) & (numbers <= _LATEST_SECOND * unit / 1000)).any():
+        odd = int(coarser.argmax() if coarser.mean() < 0.5 else np.nanargmax(numbers))
+        problem = f"{numbers[odd]:.0f} is in another unit than other times, as milliseconds are to seconds."
+        raise origin.error(column, odd, f"{problem} Correct it", *_WAY_OUT, ".")
+    return numbers / unit
 
 
-def _year_first(text: pd.Index, codes: np.ndarray, dayfirst: bool | None) -> pd.Index:
-    """Rewrite dates such as 31/01/2024, all in one order, which a day above 12 or dots give away."""
-    short = text.str.match(_SHORT_DATE)
-    if not short.any():
-        return text
-    first, second = (
-        floats(text[short].str.replace(f"{_SHORT_DATE}.*", rf"\{n}", regex=True)) for n in (1, 2)
+def _from_dates(found: Distinct, text: pd.Index, dayfirst: bool | None) -> np.ndarray:
+    iso = text.where(text.str.match(r"\d{4}-\d\d(?:-\d\d|$)|\d{8}"))
+    seconds = unix_seconds(pd.to_datetime(iso, format="ISO8601", utc=True, errors="coerce"))
+    # The general parser is slow, so it gets days and clock times apart: there are few distinct ones of each.
+    rest = text.where(np.isnan(seconds), "").str.replace("[\xa0\u202f]", " ", regex=True)
+    days = rest.str.replace(_CLOCK, "", regex=True)
+    clocks = rest.where(days != rest, " 0:00").str.replace(
+        f"(?s)^.*?{_CLOCK}.*", r"1970-01-01 \1", regex=True
     )
+    codes, days = pd.factorize(days)
+    parts = days.str.extract(_SHORT_DATE)
+    first, second = (parts[place].astype(float).to_numpy() for place in (0, 2))
     if dayfirst is None:
-        dayfirst = bool(first.max() > 12 or (second.max() <= 12 and text[short].str.match(r"\d+\.").all()))
-        if not dayfirst and second.max() <= 12:
-            doubtful = np.zeros(len(text), bool)
-            doubtful[np.asarray(short, bool)] = first != second
-            problem = "{!r} could have the day or the month first. Pass dayfirst=True or dayfirst=False."
-            refuse(doubtful, codes, text, problem)
-    for pattern, replacement in (
-        (_SHORT_DATE, r"\3-\2-\1" if dayfirst else r"\3-\1-\2"),
-        (r"^([0-6]\d-)", r"20\1"),
-        (r"^([7-9]\d-)", r"19\1"),
-    ):
-        text = text.where(~short, text.str.replace(pattern, replacement, regex=True))
-    return text
-
-
-def _from_dates(text: pd.Index) -> np.ndarray:
-    seconds = _unix(pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce"))
-    # The general parser is slow, and would make up today's date for "12:30" or swap a month 13 for the day.
-    rest = np.isnan(seconds) & np.asarray(
-        text.str.contains(r"^\d{4}[-/.](?:0?\d|1[012])[-/.]|[A-Za-z]{3}.*\d\d"), bool
+        dotted = (parts[1].dropna() == ".").all()
+        dayfirst = bool((first > 12).any() or (dotted and not (second > 12).any()))
+        if not dayfirst and not (second > 12).any():
+            found.refuse(
+                (abs(first - second) > 0)[codes],
+                "could have the day or the month first. Pass ",
+                *(Argument("dayfirst", True), " or ", Argument("dayfirst", False), "."),
+            )
+    short = _parsed(days.where((second if dayfirst else first) <= 12), dayfirst)
+    starts = np.fmax(short, _parsed(days.where(days.str.contains(_OTHER_DATE))))
+    # To the parser, as to POSIX, GMT+2 is two hours behind.
+    seconds = np.fmax(
+        seconds, starts[codes] + _parsed(clocks.str.replace("(?:GMT|UTC) ?([-+])", r"\1", regex=True))
     )
-    with warnings.catch_warnings(action="ignore"):
-        seconds[rest] = _unix(pd.to_datetime(text[rest], format="mixed", utc=True, errors="coerce"))
+    found.refuse(np.isnan(seconds) & (text != ""), "is not a date with its year. Correct it", *_WAY_OUT, ".")
     return seconds
 
 
-def _unix(dates: pd.DatetimeIndex) -> np.ndarray:
-    """A time without a zone counts as UTC."""
-    naive = dates if dates.tz is None else dates.tz_convert(None)
-    return (naive.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+def _parsed(text: pd.Index, dayfirst: bool = False) -> np.ndarray:
+    codes, values = pd.factorize(text, use_na_sentinel=False)
+    with warnings.catch_warnings(action="ignore"):
+        dates = pd.to_datetime(values, format="mixed", dayfirst=dayfirst, utc=True, errors="coerce")
+    return unix_seconds(dates)[codes]

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bipartite_rec as br
-from bipartite_rec.io import links as assembly
+from bipartite_rec.graph import pairs
 from tests.links import links, same
 
 COLUMNS = ["user", "item", "rating", "time"]
@@ -20,8 +20,7 @@ def test_links_follow_their_definition(rows, timed, min_rating, key_bits):
     latest = {(u, i): r for u, i, r, _ in (sorted(rows, key=lambda row: row[3]) if timed else rows)}
     liked = {(*pair, r) for pair, r in latest.items() if min_rating is None or r >= min_rating}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(assembly, "_KEY_BITS", key_bits)
-        patch.setattr(assembly, "_ROWS_A_STEP", 4)
+        patch.setattr(pairs, "_KEY_BITS", key_bits)
         G = br.from_frame(pd.DataFrame(rows, columns=COLUMNS), min_rating=min_rating, time=timed and "time")
     assert links(G, "rating") == liked
     users, items = (sorted({row[side] for row in rows}) for side in (0, 1))
@@ -115,7 +114,7 @@ def test_titles_come_along_from_the_table_itself():
     ("columns", "options", "cause"),
     [
         ({"user": [], "item": []}, {}, "empty"),
-        ({"user": [1, None], "item": [1, 2]}, {}, "row 1: the user is missing"),
+        ({"user": [1, None], "item": [1, 2]}, {}, "row 1.*the user is missing"),
         ({"user": [1], "item": ["a\x00"]}, {}, "control character"),
         ({"user": [1, "1"], "item": [1, 2]}, {}, "one type"),
         ({"user": [1], "item": [2]}, {"min_rating": 3}, "needs ratings"),

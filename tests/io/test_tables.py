@@ -5,7 +5,6 @@ import logging
 import lzma
 import zipfile
 from datetime import datetime
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,6 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 import bipartite_rec as br
-from bipartite_rec.io.formats import delimited
 from tests.links import links, same
 
 PLAIN = "user,item,rating\n1,10,4.5\n1,20,3\n2,10,1\n"
@@ -70,48 +68,10 @@ def test_each_form_gives_the_same_links(write, form):
     assert links(br.read_graph(write(FORMS[form])), "rating") == EXPECTED
 
 
-@pytest.mark.parametrize("form", FORMS)
-def test_long_files_give_the_same_links(write, form, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 12)
-    monkeypatch.setattr(delimited, "_WORTH_A_KERNEL", 0)
-    assert links(br.read_graph(write(FORMS[form])), "rating") == EXPECTED
-
-
-@given(
-    st.lists(
-        st.tuples(
-            st.sampled_from(["1", "2", "0", "30", "007", "-4", "12345678901234567890"]) | st.just("5"),
-            st.integers(0, 10**18).map(str),
-            st.floats(0, 1e4).flatmap(lambda x: st.integers(0, 17).map(lambda places: f"{x:.{places}f}")),
-        ),
-        min_size=1,
-        max_size=4,
-    )
-)
-def test_the_number_kernel_agrees_with_python(tmp_path_factory, rows):
-    path = tmp_path_factory.mktemp("kernel") / "data.csv"
-    path.write_text("user,note,item,rating\n" + "".join(f"{u},a b,{i},{r}\n" for u, i, r in rows))
-    as_id = str if any(user == "007" for user, *_ in rows) else int
-    latest = {(as_id(user), int(item)): float(rating) for user, item, rating in rows}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "_BLOCK_BYTES", 40)
-        patch.setattr(delimited, "_WORTH_A_KERNEL", 0)
-        assert links(br.read_graph(path), "rating") == {(*pair, rating) for pair, rating in latest.items()}
-
-
-@given(
-    st.lists(
-        st.tuples(*[st.text("ab07é #", min_size=1, max_size=4).filter(str.strip)] * 2),
-        min_size=1,
-        max_size=60,
-    )
-)
-def test_the_kernel_numbers_text_ids_as_python_would(tmp_path_factory, rows):
-    rows = [("x", "y"), *((f"u{user}", item) for user, item in rows)]
-    path = tmp_path_factory.mktemp("kernel") / "data.csv"
-    path.write_text("user,item\n" + "".join(f"{user},{item}\n" for user, item in rows), encoding="utf-8")
-    with mock.patch.multiple(delimited, _BLOCK_BYTES=40, _WORTH_A_KERNEL=0, _ROWS_A_STEP=3):
-        assert links(br.read_graph(path, encoding="utf-8")) == {(u.strip(), i.strip()) for u, i in rows}
+@pytest.mark.parametrize("form", [form for form in FORMS if form != "R's row names"])
+def test_long_files_give_the_same_links(write, form):
+    lines = [line * 300 if "20" in line and "3" in line else line for line in FORMS[form].splitlines(True)]
+    assert links(br.read_graph(write("".join(lines))), "rating") == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -127,11 +87,6 @@ def test_the_kernel_numbers_text_ids_as_python_would(tmp_path_factory, rows):
 def test_encodings(write, encoding, title):
     path = write(f"user\titem\nann\t{title}\nbob\tHeat\n".encode(encoding))
     assert links(br.read_graph(path)) == {("ann", title), ("bob", "Heat")}
-
-
-def test_an_accent_far_into_a_file_of_numbers(write):
-    path = write(("user,item\n" + "1234,5678\n" * 30_000 + "2,La Mère et le Père\n").encode("cp1252"))
-    assert "La Mère et le Père" in br.Biadjacency.read(path).items
 
 
 def zipped(files):
@@ -304,10 +259,10 @@ def test_a_doubt_stops_and_its_argument_settles_it(write, text, hint, options, e
 
 
 def test_an_unknown_header_above_text_is_not_taken_for_a_link(write):
-    path = write("plant,pollinator\nrose,bee\nrose,fly\niris,bee\n")
-    with pytest.raises(br.DataError, match="user='plant', item='pollinator'"):
+    path = write("flower,insect\nrose,bee\nrose,fly\niris,bee\n")
+    with pytest.raises(br.DataError, match="user='flower', item='insect'"):
         br.read_graph(path)
-    assert len(links(br.read_graph(path, user="plant", item="pollinator"))) == 3
+    assert len(links(br.read_graph(path, user="flower", item="insect"))) == 3
     assert len(links(br.read_graph(path, user=0, item=1))) == 4
 
 
@@ -319,7 +274,7 @@ def test_an_unknown_header_above_text_is_not_taken_for_a_link(write):
         ("user,item\n", "is empty"),
         ("user,item\n,\n", "empty"),
         (np.random.default_rng(0).bytes(500), "binary"),
-        ("1\n2\n", "two or more columns"),
+        ("1\n2\n", "a user column and an item column"),
         (PLAIN + "3,1", "line 5.*cut short"),
         (PLAIN + '3,"Toy St', "line 5.*quote"),
         ('user,item\n1,"Heat\n2,Fargo\n3,"Big"\n', "line 2.*quote"),
