@@ -84,6 +84,11 @@ class Network:
         )
         return rows, columns
 
+    def detached(self) -> "Network":
+        """A copy to keep for later, which no change to the caller's matrix can reach."""
+        A = self.matrix
+        return self.with_matrix(sparse.csr_array((A.data, A.indices.copy(), A.indptr.copy()), A.shape))
+
     def with_matrix(self, matrix: sparse.csr_array) -> "Network":
         """A shuffle or a part of this graph, to search and to measure; `sides` only tells its kind."""
         return replace(self, matrix=matrix, links=matrix)

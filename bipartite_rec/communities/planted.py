@@ -9,7 +9,7 @@ from bipartite_rec.communities.planted_links import draw_links
 from bipartite_rec.communities.result import Communities, found_on
 from bipartite_rec.engine.csr import blocks_of, starts_of
 from bipartite_rec.engine.runner import map_blocks
-from bipartite_rec.errors import require_count, require_number
+from bipartite_rec.errors import Argument, UsageError, require_count, require_number
 from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.memory import require_memory
 
@@ -53,12 +53,14 @@ def planted(
     links, communities = require_count("links", links, 0), require_count("communities", communities)
     mixing, seed = require_number("mixing", mixing, 0, 1), require_count("seed", seed, 0)
     if links > users * items:
-        raise ValueError(
+        raise UsageError(
             f"{users:,} users and {items:,} items have room for {users * items:,} links, not {links:,}."
         )
     if communities > min(users, items):
-        raise ValueError(
-            f"Each community needs a user and an item: pass communities={min(users, items)} or fewer."
+        raise UsageError(
+            "Each community needs a user and an item: pass ",
+            Argument("communities", min(users, items)),
+            " or fewer.",
         )
     require_memory("The graph", links + 4 * (users + items), 32, "Ask for fewer links and nodes.")
 

@@ -311,7 +311,9 @@ def found_on(network: Network, labels: np.ndarray, finder: Finder = search, seed
     if network.weight is not None:
         weighed["strengths"] = np.concatenate(network.strengths[: len(network.sides)]) * network.unit
         weighed["inside_strengths"] = network.inside(labels, weighted=True) * network.unit
-    kind, origin = ("Barber", Origin(network, finder, seed)) if network.bipartite else ("Newman", None)
+    kind, origin = (
+        ("Barber", Origin(network.detached(), finder, seed)) if network.bipartite else ("Newman", None)
+    )
     return Communities(
         network.sides, labels, network.degrees, inside, score, kind, network.weight, origin=origin, **weighed
     )

@@ -84,9 +84,7 @@ def track(
     starts = pd.to_datetime(first + length * np.array(list(by_period)), unit="s")
     periods = map_blocks(_period, (network, links, seed), list(by_period.values()), label="Periods")
     if weak := [start for start, period in zip(starts, periods, strict=True) if not period.beats_chance]:
-        named = ", ".join(str(start).removesuffix(" 00:00:00") for start in weak[:3]) + ", ..." * (
-            len(weak) > 3
-        )
+        named = ", ".join([*(f"{start:%Y-%m-%d %H:%M}" for start in weak[:3]), "..."][: len(weak)])
         log.warning(
             "In %d of %d periods the communities do not beat chance: %s", len(weak), len(periods), named
         )
@@ -117,11 +115,9 @@ def _numbered(periods: list[_Period]) -> Iterator[np.ndarray]:
     unused = count()
     numbers: list[int] = []
     for before, period in zip([None, *periods], periods, strict=False):
-        inherited = (
-            {} if before is None else {new: numbers[old] for new, old in _successions(before, period).items()}
-        )
+        old = {} if before is None else _successions(before, period)
         numbers = [
-            inherited[new] if new in inherited else next(unused) for new in range(period.labels.max() + 1)
+            numbers[old[new]] if new in old else next(unused) for new in range(period.labels.max() + 1)
         ]
         yield np.array(numbers)[period.labels]
 
@@ -143,9 +139,7 @@ def _successions(before: _Period, after: _Period) -> dict[int, int]:
     lasting = pairs[(striking | (shared > 2 / 3 * np.maximum(a, b))) & (pairs["sum"] >= _LEAST_OVERLAP)]
     found: dict[int, int] = {}
     continued = set()
-    for old, new in (
-        lasting.sort_values("sum", ascending=False, kind="stable")[["old", "new"]].to_numpy().tolist()
-    ):
+    for old, new, *_ in lasting.sort_values("sum", ascending=False, kind="stable").itertuples(index=False):
         if new not in found and old not in continued:
             found[new] = old
             continued.add(old)

@@ -57,6 +57,13 @@ def test_nothing_is_claimed_of_a_one_mode_graph_or_unasked_of_a_huge_one(planted
     assert set(groups.named({0: "x"}).summary()["evidence"]) == {"beats chance"}
 
 
+def test_the_evidence_is_of_the_graph_as_it_was_searched(planted):
+    B = br.Biadjacency.from_scipy(planted.matrix)
+    groups = br.leiden(B)
+    B.matrix.resize((10, 10))
+    assert groups.evidence.verdict == br.leiden(planted).evidence.verdict
+
+
 def test_traits_are_true_of_all_the_items(ml100k):
     groups = br.leiden(ml100k)
     items = (

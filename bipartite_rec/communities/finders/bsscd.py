@@ -50,11 +50,14 @@ def bsscd(G: GraphLike, *, similarity: str = "salton", refine: bool = False, see
     similarity_named(similarity)
     seed = require_count("seed", seed, 0)
     require_choice("refine", refine, (True, False))
-    finder = partial(_search, similarity=similarity, refine=refine)
-    return found_on(network, finder(network, seed), finder, seed)
+    finder = partial(_plain, similarity=similarity)
+    labels = finder(network, seed)
+    if refine:
+        return found_on(network, search(network, seed, start=largest_first(labels)), seed=seed)
+    return found_on(network, labels, finder, seed)
 
 
-def _search(network: Network, seed: int, similarity: str, refine: bool) -> np.ndarray:
+def _plain(network: Network, _seed: int, similarity: str) -> np.ndarray:
     links, weighting = links_of(network.matrix), similarity_named(similarity)
     user_groups, item_groups = _groups(links.swapped, weighting), _groups(links, weighting)
     merged_into = likeliest_groups(
@@ -67,8 +70,7 @@ def _search(network: Network, seed: int, similarity: str, refine: bool) -> np.nd
     item_labels = np.where(merged_into >= 0, merged_into, len(user_groups) + np.arange(len(item_groups)))[
         item_groups
     ]
-    labels = np.concatenate([user_groups, item_labels])
-    return search(network, seed, start=largest_first(labels)) if refine else labels
+    return np.concatenate([user_groups, item_labels])
 
 
 def _groups(links: Links, weighting: Weighting) -> np.ndarray:

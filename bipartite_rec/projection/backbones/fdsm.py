@@ -9,7 +9,7 @@ from bipartite_rec.chance.curveball import Chain, chain_of, trade
 from bipartite_rec.engine.csr import Links, starts_of
 from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.runner import map_blocks
-from bipartite_rec.errors import DataError
+from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.progress import progress_bar
 from bipartite_rec.projection.backbones.corrections import Criterion
 from bipartite_rec.projection.backbones.null_models import Pairs, Tested, most_pairs, tested_pairs
@@ -53,11 +53,21 @@ def fdsm(links: Links, criterion: Criterion, seed: int) -> Tested:
 
 def _require_samples(samples: int, steps: float, criterion: Criterion) -> None:
     if samples * steps > _MOST_STEPS:
-        milder = ", or correction=None" if criterion.correction else ", or a larger alpha"
+        milder = (
+            (", or ", Argument("correction", None))
+            if criterion.correction
+            else (", or a larger ", Argument("alpha", bare=True))
+        )
         raise DataError(
-            f"model='fdsm' would need {samples:,} samples or more for alpha={criterion.alpha:g} and "
-            f"correction={criterion.correction!r}, over the limit of {int(_MOST_STEPS / steps):,} "
-            f"for this graph. Use model='sdsm'{milder if _FEWEST_SAMPLES * steps <= _MOST_STEPS else ''}."
+            Argument("model", "fdsm"),
+            f" would need {samples:,} samples or more for ",
+            Argument("alpha", criterion.alpha),
+            " and ",
+            Argument("correction", criterion.correction),
+            f", over the limit of {int(_MOST_STEPS / steps):,} for this graph. Use ",
+            Argument("model", "sdsm"),
+            *(milder if _FEWEST_SAMPLES * steps <= _MOST_STEPS else ()),
+            ".",
         )
 
 
