@@ -1,8 +1,7 @@
 """The progress bar, as the settings ask for it."""
 
 import sys
-import time
-from typing import Any, Self
+from typing import Any
 
 from bipartite_rec.settings import settings
 
@@ -20,29 +19,3 @@ def progress_bar(label: str, total: int | None = None) -> Any:
     return tqdm(
         desc=label, total=total, file=file, delay=QUIET_SECONDS, miniters=1, leave=False, disable=hidden
     )
-
-
-class Progress:
-    """Use as ``with Progress("Projecting", total) as bar: bar.advance()``; `total` may be unknown."""
-
-    def __init__(self, label: str, total: int | None = None) -> None:
-        self._label, self._total = label, total
-        self._done = 0
-        self._started = time.monotonic()
-        self._bar: Any = None
-
-    def advance(self, steps: int = 1) -> None:
-        self._done += steps
-        if self._bar is not None:
-            self._bar.update(steps)
-        elif settings.progress and time.monotonic() - self._started > QUIET_SECONDS:
-            from tqdm import tqdm
-
-            self._bar = tqdm(desc=self._label, total=self._total, initial=self._done, leave=False)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._bar is not None:
-            self._bar.close()
