@@ -25,6 +25,7 @@ def script() -> None:
     gc.disable()
     arguments = _parsed(sys.argv[1:])
     gc.freeze()
+    gc.set_threshold(100_000)  # Compiling and drawing make many objects, and little garbage.
     gc.enable()
     status = _run(arguments)
     gc.freeze()
