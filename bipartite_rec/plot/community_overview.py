@@ -19,7 +19,7 @@ from bipartite_rec.plot.content.node_values import Values
 from bipartite_rec.plot.content.shown_communities import Levels
 from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas, rectangle, ribbon
 from bipartite_rec.plot.drawing.keys import Nameplate, card_width, cards, draw_key
-from bipartite_rec.plot.drawing.palette import MUTED, PLAIN, REST, fill, ink, tint
+from bipartite_rec.plot.drawing.palette import MUTED, REST, fill, ink, tint
 from bipartite_rec.plot.drawing.text import LINE, shorten, width_of
 from bipartite_rec.plot.drawing.wording import (
     SIDES,
@@ -131,7 +131,7 @@ def _rows(
     radius = min(0.46 * (canvas.height - 80) / len(plates), 0.065 * canvas.width) * discs
     each = _round_up(largest * (_LEAST_PITCH / radius) ** 2) if discs else 1
     detail = f" Ribbon width: {weight_words(data.weight)}."
-    detail += " In color: inside a community; tinted: above what the two ends' totals predict." * grouped
+    detail += " Solid: inside a community; tinted: more than the two ends' totals predict." * grouped
     if discs:
         detail += " One mark a node." if each == 1 else f" One mark for {each:,} nodes."
         detail += sizes.caption + (colors.caption if colors else "")
@@ -236,9 +236,7 @@ def _ribbons(
             left, leaving[source, target], right, arriving[source, target], bands[source, target]
         )
         if source == target:
-            canvas.shapes(
-                [outline], [fill(shades[source], 0.3 if shades[source] == PLAIN else 0.88)], zorder=3
-            )
+            canvas.shapes([outline], [fill(shades[source], 0.88 if table.coloring.plates else 0.3)], zorder=3)
         elif favored[source, target]:
             canvas.shapes([outline], [fill(shades[source], 0.4)], zorder=2)
         else:

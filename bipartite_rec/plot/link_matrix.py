@@ -94,8 +94,10 @@ def matrix(
     squares, text = longest <= _SQUARES_UP_TO, table.summary
     if nested and table.matrix.nnz:
         text = f"{'Weighted ' * bool(weight)}NODF {nestedness(B, weight=weight):.3g} of 100. {text}"
+    if not in_blocks:
+        text = f"{' and '.join(map(counted, table.matrix.shape, sides))}. {text}"
     counted_as = "links" if weight is None else one_line(weight)
-    detail = " One square a link." if squares else f" The darker, the more {counted_as}."
+    detail = " One cell a link." if squares else f" The darker, the more {counted_as}."
     colors, by_users, key = _colors(canvas, table, data, in_blocks)
     default = f"The links, ordered by {'community' if in_blocks else 'degree'}"
     box = canvas.header(header, default, text + table.left_out, detail + (colors.caption if colors else ""))

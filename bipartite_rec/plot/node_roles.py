@@ -100,8 +100,8 @@ def roles(
     rgba[:, 3] = np.clip(25 / np.sqrt(len(nodes)), 0.5, 0.85)
     is_user = nodes < len(B.users)
     for own, marker in ((is_user, USER_MARK), (~is_user, ITEM_MARK)):
-        style = {"linewidths": 0, "rasterized": len(nodes) > _MOST_VECTOR_MARKS}
-        ax.scatter(*xy[own].T, (2 * radii[own]) ** 2, rgba[own], marker, **style)  # type: ignore[arg-type, misc]
+        areas, many = (2 * radii[own]) ** 2, len(nodes) > _MOST_VECTOR_MARKS
+        ax.scatter(xy[own, 0], xy[own, 1], s=areas, c=rgba[own], marker=marker, lw=0, rasterized=many)
     counts = map(counted, (int(is_user.sum()), int((~is_user).sum())), sides)
     key = marker_key(above, list(zip(counts, (USER_MARK, ITEM_MARK), strict=True))) + sizes.key(above, radius)
     key += colors.key(above) if colors else coloring.key(above, names=not above.narrow)
@@ -133,7 +133,7 @@ def _write_names(
     def write(text: str, anchor: tuple[float, float], offset: np.ndarray, **style: Any) -> None:
         label = ax.annotate(
             text, anchor, tuple(offset), textcoords="offset points", size=size, va="center", **style
-        )  # type: ignore[arg-type]
+        )
         literal(label)
         outlined(label).set_in_layout(False)
 

@@ -86,18 +86,21 @@ def alluvial(
     nested = not tracked and len(steps) > 1 and all(_nests(b.numbers, a.numbers) for a, b in pairwise(steps))
     if nested and not isinstance(partitions, Mapping):
         steps = [step._replace(heading=f"Level {level}") for level, step in enumerate(steps, 1)]
-    text = "Height: number of nodes. "
     if tracked:
-        default, text = (
+        default, colors = (
             "Communities over time",
-            text + "A community keeps its color; ribbons are the nodes of both periods.",
+            "a community that lives on. Ribbons: the nodes of both periods",
         )
+    elif nested:
+        default, colors = "Communities within communities", "the community of the first level"
     else:
-        default = "Communities within communities" if nested else "Partitions compared"
-        text += "Color: the first column's community" + (
-            "." if nested else " that most of a bar's nodes are in."
+        default, colors = (
+            "Partitions compared",
+            "the first column's community that most of a bar's nodes are in",
         )
-    box = canvas.header(header, default, text, "Small communities are pooled.")
+    box = canvas.header(
+        header, default, f"Height: number of nodes. Color: {colors}.", "Small communities are pooled."
+    )
     box = box._replace(top=box.top + 14)
     tallest = max(len(step.numbers) for step in steps)
     columns = _columns(steps, tracked, nested, _THINNEST * tallest / box.height)
@@ -113,10 +116,12 @@ def _periods(table: Any) -> list[Step]:
     if table.duplicated(["period", "node"]).any():
         raise DataError("The table has a node twice in one period. Put each node in one community.")
     periods = list(table.groupby("period", observed=True))
-    headings = pd.Index([period for period, _ in periods]).astype(str)
+    starts = pd.Index([period for period, _ in periods])
+    if isinstance(starts, pd.DatetimeIndex) and starts.normalize().is_unique:
+        starts = starts.normalize()
     return [
         Step(one_line(heading), pd.Series(rows["community"].to_numpy(np.int64), id_index(rows["node"])))
-        for heading, (_, rows) in zip(headings, periods, strict=True)
+        for heading, (_, rows) in zip(starts.astype(str), periods, strict=True)
     ]
 
 
@@ -134,13 +139,10 @@ def _listed(partitions: Any) -> list[Step]:
     for heading, partition in named:
         given = as_communities(partition)
         numbers, names = own_labels(partition, given)
-        linked = given.degrees != 0
-        nodes = pd.Series(
-            (given.labels if numbers is None else numbers[given.labels])[linked],
-            id_index(given.nodes)[linked],
-        )
-        described = replace(given, names=names) if names else given if given.modularity_kind else None
-        steps.append(Step(one_line(heading), nodes, described))
+        nodes = pd.Series(given.labels if numbers is None else numbers[given.labels], id_index(given.nodes))
+        described = replace(given, names=names) if names else given
+        has_names = described.names or given.modularity_kind
+        steps.append(Step(one_line(heading), nodes[given.degrees != 0], described if has_names else None))
     return steps
 
 
@@ -151,10 +153,14 @@ def _nests(fine: pd.Series, broad: pd.Series) -> bool:
 
 def _columns(steps: list[Step], tracked: bool, nested: bool, least: float) -> list[Column]:
     """Color, pool and order each step's communities, those of one color together and near their sources."""
-    sizes = pd.concat([step.numbers.value_counts() for step in (steps if tracked else steps[:1])])
-    totals = sizes[sizes > 1].groupby(level=0).sum().sort_values(ascending=False, kind="stable")
-    shades = shades_for(totals.index[: 3 * REST if tracked else REST].tolist(), lasting=tracked)
-    rank = {shade: place for place, shade in enumerate([*shades.values(), REST])}
+    if tracked:
+        counts = pd.concat([step.numbers.value_counts() for step in steps])
+        lives = counts.groupby(level=0).agg(["size", "max"])
+        notable = lives.index[(lives["size"] >= min(2, len(steps))) & (lives["max"] >= max(least, 2))]
+        shades = {number: shades_for([number], lasting=True)[number] for number in notable}
+    else:
+        counts = steps[0].numbers.value_counts()
+        shades = shades_for(counts[counts > 1].index[:REST].tolist())
     first = steps[0].numbers.map(shades).fillna(REST)
     columns: list[Column] = []
     for _, numbers, _ in steps:
@@ -165,7 +171,8 @@ def _columns(steps: list[Step], tracked: bool, nested: bool, least: float) -> li
         own = nodes.groupby("number").agg(size=("number", "size"), source=("source", "mean"))
         own["shade"] = commonest.set_index("number")["shade"].reindex(own.index).fillna(REST).astype(int)
         # In a hierarchy a pool has one parent, so that no ribbons cross.
-        alone = np.where((own["size"] >= least) & (own["shade"] != REST), np.arange(len(own)), -1)
+        large = own["size"] >= np.where(own["shade"] == REST, max(2 * least, 2), least * (not tracked))
+        alone = np.where(large, np.arange(len(own)), -1)
         own["bar"] = own.groupby([own["shade"], own["source"].fillna(0) * nested, alone]).ngroup()
         bars = (
             own.reset_index()
@@ -178,9 +185,11 @@ def _columns(steps: list[Step], tracked: bool, nested: bool, least: float) -> li
                 communities=("size", "size"),
             )
         )
-        bars = bars.iloc[
-            np.lexsort((-bars["size"], bars["communities"] > 1, bars["source"], bars["shade"].map(rank)))
-        ]
+        # Gray goes last; before it, tracked communities by age, and others by the first column's order.
+        rank = bars["number"] if tracked else bars["shade"].map({shade: n for n, shade in shades.items()})
+        rank = rank.where(bars["shade"] != REST, 0)
+        keys = -bars["size"], bars["communities"] > 1, bars["source"], rank, bars["shade"] == REST
+        bars = bars.iloc[np.lexsort(keys)]
         places = pd.Series(bars.index.get_indexer(own["bar"]), own.index)
         columns.append(Column(bars.reset_index(drop=True), numbers.map(places)))
     return columns
@@ -192,9 +201,7 @@ def _draw(
     size, count = SMALL_TYPE if canvas.narrow else 8.5, len(columns)
     gap = min(5, 0.25 * box.height / max(len(bars) for bars, _ in columns))
     unit = min((box.height - gap * (len(bars) - 1)) / max(bars["size"].sum(), 1) for bars, _ in columns)
-    margin = (
-        34 if tracked else min(box.width / count, 0.36 * box.width, 200) if count > 1 else 0.9 * box.width
-    )
+    margin = 42 if tracked else min(box.width / count, 200 if count > 1 else np.inf)
     xs = np.linspace(box.left, box.right - margin, count) if count > 1 else np.array([box.left])
     pitch = xs[1] - xs[0] if count > 1 else margin
     thickness = min(9, 0.3 * pitch)
@@ -202,7 +209,7 @@ def _draw(
     for x, (bars, _) in zip(xs, columns, strict=True):
         heights = bars["size"].to_numpy() * unit
         own = np.cumsum(heights + gap) - heights - gap
-        tops.append(own + box.top + (box.height - heights.sum() - gap * (len(bars) - 1)) / 2)
+        tops.append(box.top + own + (box.height - heights.sum() - gap * (len(bars) - 1)) / 2 * (not tracked))
         outlines = [
             rectangle(x, top, x + thickness, top + height)
             for top, height in zip(tops[-1], heights, strict=True)
@@ -224,25 +231,25 @@ def _draw(
 
     rooms = [*[pitch] * (count - 1), margin]
     headings = [step.heading for step in steps]
-    if tracked:
+    if tracked:  # dates are thinned out, never cut
         widest = max(width_of(heading, size, True) for heading in headings)
-        every = int(np.ceil((widest + 8) / pitch))
-        headings = [
-            h if n % every == 0 and xs[n] + widest <= box.right else "" for n, h in enumerate(headings)
-        ]
-        # The last one ends at the edge, if the one before leaves it room.
-        if (
-            count > 1
-            and not headings[-1]
-            and max(x for x, h in zip(xs, headings, strict=True) if h) + 2 * widest + 8 < box.right
-        ):
-            canvas.text(box.right, box.top - 9, steps[-1].heading, size, bold=True, ha="right", color=MUTED)
+        every = int(np.ceil((widest + 8 + max(widest - margin, 0)) / pitch))
+        headings = [heading if n % every == 0 else "" for n, heading in enumerate(headings)]
     else:
         headings = shorten_all(headings, min(rooms) - 3, size, True)
     for x, room, heading, step, (bars, _), own in zip(xs, rooms, headings, steps, columns, tops, strict=True):
         if heading:
-            canvas.text(x, box.top - 9, heading, size, bold=True, color=MUTED)
+            canvas.text(
+                min(x, box.right - width_of(heading, size, True)),
+                box.top - 9,
+                heading,
+                size,
+                bold=True,
+                color=MUTED,
+            )
         bars = bars.assign(middle=own + bars["size"] * unit / 2)
+        if tracked:  # the number of a community of one period leads nowhere
+            bars = bars[(bars["shade"] != REST) | (bars["communities"] > 1)]
         if heading or pitch >= 30:
             _write_names(canvas, x + thickness + 2.5, room - thickness - 5, bars, step, unit, size, most)
 

@@ -16,7 +16,7 @@ from bipartite_rec.plot.drawing.crossings import few_crossings
 from bipartite_rec.plot.drawing.keys import draw_key, marker_key
 from bipartite_rec.plot.drawing.palette import INK, PLAIN, REST, fill
 from bipartite_rec.plot.drawing.placement import NameRow
-from bipartite_rec.plot.drawing.text import LINE, wrap
+from bipartite_rec.plot.drawing.text import LINE, width_of, wrap
 from bipartite_rec.plot.drawing.wording import (
     SIDES,
     Sides,
@@ -184,14 +184,22 @@ def _write_row(
     pitch = box.width / max(len(edges) - 1, 1)
     for size in (8.5, SMALL_TYPE, canvas.smallest_type):
         blocks = {place: wrap(name.split(), pitch - 2, size, place == bold) for place, name in names.items()}
-        if all(len(lines) <= 3 and " ".join(lines) == names[place] for place, lines in blocks.items()):
+        if all(
+            len(lines) <= min(3, max(deepest / (size * LINE), 1)) and " ".join(lines) == names[place]
+            for place, lines in blocks.items()
+        ):
             inner = edge + inward * size * LINE * max(map(len, blocks.values()), default=0)
             for place, lines in blocks.items():
                 top = inner - size * LINE * len(lines) * (inward > 0)
                 canvas.lines(edges[place] + pitch / 2, top, lines, size, bold=place == bold, ha="center")
             return inner + 3 * inward
     row = NameRow.of(canvas, names, len(edges) - 1, box.width, min(deepest, 150))
-    inner = edge + inward * row.depth * (1.15 if bold in names else 1)
+    in_bold = [
+        width_of(text, row.size, True) + 10
+        for place, text in zip(row.places, row.texts, strict=True)
+        if place == bold
+    ]
+    inner = edge + inward * max([row.depth, *in_bold])
     row.write(canvas, edges, inner, side, bold)
     return inner
 

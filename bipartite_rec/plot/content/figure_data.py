@@ -65,7 +65,7 @@ class FigureData:
                     Argument("color"),
                     ".",
                 )
-            self.given, self.color = None, self.given  # type: ignore[assignment]
+            self.given, self.color = None, self.given
         self._colors, self._sizes = self.values("color"), self.values("size")
         if self._sizes is not None and not self._sizes.numeric:
             raise UsageError(

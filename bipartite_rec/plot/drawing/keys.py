@@ -66,9 +66,9 @@ def _named(
     def item(place: int) -> KeyItem:
         def draw(x: float, y: float) -> None:
             symbol(place, x, y)
-            canvas.lines(x + indents[place], y - size * LINE / 2, [texts[place]] * bool(texts[place]), size)
+            canvas.text(x + indents[place], y, texts[place], size)
 
-        return KeyItem(indents[place] + width_of(texts[place], size) - 0.6 * _GAP * (not texts[place]), draw)
+        return KeyItem(indents[place] + width_of(texts[place], size), draw)
 
     return [item(place) for place in range(len(texts))]
 
@@ -103,20 +103,23 @@ def community_key(canvas: Canvas, plates: Sequence[Nameplate], names: bool = Tru
     texts = [" · ".join(plate.names[: 1 if canvas.narrow or len(plates) > 6 else 2]) for plate in plates]
     unnamed = all(text == f"Community {plate.number}" for text, plate in zip(texts, plates, strict=True))
     cramped = not names or _room_for(canvas, texts, 15) < 7 * SMALL_TYPE
-    if unnamed or (cramped and not any(plate.named_by_hand for plate in plates)):
-        texts = [""] * len(plates)
-
-    def symbol(place: int, x: float, y: float) -> None:
-        badge(canvas, x, y, plates[place])
-
-    indents = [badge_width(plate) + 3 * bool(text) for plate, text in zip(plates, texts, strict=True)]
-    items = _named(canvas, texts, indents, symbol)
-    return items if any(texts) or not plates else [_word(canvas, "Community"), *items]
+    if plates and (unnamed or (cramped and not any(plate.named_by_hand for plate in plates))):
+        return [_numbers_alone(canvas, plates)]
+    indents = [badge_width(plate) + 3 for plate in plates]
+    return _named(canvas, texts, indents, lambda place, x, y: badge(canvas, x, y, plates[place]))
 
 
-def _word(canvas: Canvas, text: str) -> KeyItem:
-    size = _type_on(canvas)
-    return KeyItem(width_of(text, size) - 0.7 * _GAP, lambda x, y: canvas.text(x, y, text, size))
+def _numbers_alone(canvas: Canvas, plates: Sequence[Nameplate]) -> KeyItem:
+    size, steps = _type_on(canvas), [badge_width(plate) + 2 for plate in plates]
+    word = "Community" if sum(steps) + 60 < canvas.width else ""
+    starts = np.cumsum([width_of(word, size) + 2, *steps])
+
+    def draw(x: float, y: float) -> None:
+        canvas.lines(x, y - size * LINE / 2, [word] * bool(word), size)
+        for plate, start in zip(plates, starts, strict=False):
+            badge(canvas, x + start, y, plate)
+
+    return KeyItem(starts[-1], draw)
 
 
 def color_bar(canvas: Canvas, name: str, colors: np.ndarray, ticks: Sequence[str]) -> KeyItem:
