@@ -25,6 +25,17 @@ def main() -> None:
     G = br.read_graph(DOCS.parent / "data" / "movielens-small", min_rating=3)
     save("map", br.plot.projection(G, title="A map of MovieLens", sides=MOVIES), dpi=160)
 
+    levels = br.hierarchy(G, levels=2)
+    _, (left, right) = plt.subplots(1, 2, figsize=(13, 5), layout="constrained")
+    br.plot.projection(G, color="year", labels=12, title="By year", sides=MOVIES, ax=left)
+    save(
+        "colors",
+        br.plot.projection(G, color="genres", labels=False, title="By genre", sides=MOVIES, ax=right),
+    )
+    save("within", br.plot.projection(G, levels, within=1, sides=MOVIES))
+    save("alluvial", br.plot.alluvial(levels))
+    save("roles", br.plot.roles(G, levels, sides=MOVIES))
+
     model = br.NBI().fit(G)
     highlight = {"Liked by user 7": G["user:7"], "Recommended": model.recommend(7)}
     save("highlight", br.plot.projection(G, highlight=highlight, sides=MOVIES))
@@ -33,14 +44,18 @@ def main() -> None:
     save("explanation", br.plot.explanation(model, 7, "Pulp Fiction", sides=MOVIES))
     save("degrees", br.plot.degrees(G, sides=MOVIES))
 
-    result = br.evaluate([br.GRM(), br.CF(), br.NBI()], *br.split(G))
+    result = br.evaluate([br.GRM(), br.CF(), br.NBI(), br.RP3Beta()], *br.split(G))
     _, (left, right) = plt.subplots(1, 2, figsize=(10.5, 4), layout="constrained")
     br.plot.hitting_rate(result, ax=left)
     save("accuracy", br.plot.ranks(result, ax=right))
+    save("compare", br.plot.compare(result))
 
     women = br.datasets.southern_women()
     save("women-communities", br.plot.communities(women, sides=WOMEN))
     save("women-bipartite", br.plot.bipartite(women, sides=WOMEN))
+    save("significance", br.plot.significance(br.significance(women)))
+    ax = plt.subplots(figsize=(3.4, 3.4), layout="constrained")[1]
+    save("column", br.plot.matrix(women, order="nested", sides=WOMEN, ax=ax), dpi=150)
 
 
 if __name__ == "__main__":

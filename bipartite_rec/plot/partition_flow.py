@@ -151,13 +151,24 @@ def _nests(fine: pd.Series, broad: pd.Series) -> bool:
     return bool(parents.notna().all() and (parents.groupby(fine.to_numpy()).nunique() == 1).all())
 
 
+def _lasting_shades(steps: list[Step], least: float) -> dict[int, int]:
+    """A shade for each tracked community that lives on: the one it has on a map, unless a peer has that."""
+    sizes = pd.concat([step.numbers.value_counts() for step in steps], axis=1).sort_index()
+    lives = sizes[(sizes.count(axis=1) >= min(2, len(steps))) & (sizes.max(axis=1) >= max(least, 2))].notna()
+    shades: dict[int, int] = {}
+    taken: list[set[int]] = [set() for _ in steps]
+    for number, alive in zip(lives.index, map(np.flatnonzero, lives.to_numpy()), strict=True):
+        own, peers = shades_for([number], lasting=True)[number], set().union(*(taken[step] for step in alive))
+        shades[number] = next((shade for shade in (own, *range(REST)) if shade not in peers), own)
+        for step in alive:
+            taken[step].add(shades[number])
+    return shades
+
+
 def _columns(steps: list[Step], tracked: bool, nested: bool, least: float) -> list[Column]:
     """Color, pool and order each step's communities, those of one color together and near their sources."""
     if tracked:
-        counts = pd.concat([step.numbers.value_counts() for step in steps])
-        lives = counts.groupby(level=0).agg(["size", "max"])
-        notable = lives.index[(lives["size"] >= min(2, len(steps))) & (lives["max"] >= max(least, 2))]
-        shades = {number: shades_for([number], lasting=True)[number] for number in notable}
+        shades = _lasting_shades(steps, least)
     else:
         counts = steps[0].numbers.value_counts()
         shades = shades_for(counts[counts > 1].index[:REST].tolist())

@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 import bipartite_rec as br
+from bipartite_rec.graph.titles import split_title
 from bipartite_rec.plot.drawing.palette import COLORS, GRAY
 from bipartite_rec.plot.map.neighbors import closest, mappable
 from tests.figures import (
@@ -223,3 +224,12 @@ def test_layout_places_every_node_beside_its_kind():
 def test_refusals(options, message):
     with pytest.raises(ValueError, match=message):
         br.plot.projection(br.datasets.southern_women(), **options)
+
+
+def test_all_ten_recommendations_are_named_in_a_crowd():
+    B = movies()
+    best = br.NBI().fit(B).recommend(7)
+    liked = B.items[B.matrix[[B.user_side.locate(7)]].indices]
+    ax = br.plot.projection(B, movie_groups(), highlight={"Liked": liked, "Recommended": best})
+    assert_clean(ax)
+    assert all(split_title(title)[0][0][:20] in wording(ax) for title in best["title"])

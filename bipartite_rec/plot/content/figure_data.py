@@ -111,7 +111,7 @@ class FigureData:
             )
         members = communities.labels == label
         nodes = everyone[members[self.in_graph(everyone)]]
-        names = [name for plate in self.coloring(nodes).plates for name in plate.names[:2]]
+        names = [name for plate in self.coloring(nodes).plates for name in plate.names[:1]]
         self.finding = find_within(self.graph, communities, members, self.weight, self.seed)
         return nodes, f" in community {number}" + (
             f": {' · '.join(names)}" if names != [f"Community {number}"] else ""

@@ -137,14 +137,18 @@ class LabelPlacer:
     def obstacles(self) -> np.ndarray:
         return np.vstack([self.texts, self._squares(1.0)[self._guarded]])
 
-    def tag(self, node: int, lines: Sequence[str], size: float, *, leader: bool = False) -> bool:
-        """Label a node at the free spot that hides least, if any. `leader` allows one further off."""
+    def tag(
+        self, node: int, lines: Sequence[str], size: float, *, leader: bool = False, insist: bool = False
+    ) -> bool:
+        """Label a node at the free spot that hides least, if any.
+
+        `leader` allows one further off; `insist`, one that hides any disc or whose line crosses text.
+        """
         if not leader and not self._guarded[node] and self._is_crowded(node):
             return False
         half = np.array([max(width_of(line, size) for line in lines), len(lines) * size * LINE]) / 2
-        discs, obstacles = self._squares(0), self.obstacles()
-        if self._guarded[node]:
-            obstacles = np.delete(obstacles, len(self.texts) + self._guarded[:node].sum(), axis=0)
+        others = self._guarded & (np.arange(len(self.xy)) != node) & (not insist)
+        discs, obstacles = self._squares(0), np.vstack([self.texts, self._squares(1.0)[others]])
         for length in (own for own in _LEADER_LENGTHS if own <= leader * 0.15 * self.box.width):
             anchors = self.xy[node] + _UNIT_DIRECTIONS * (self.radii[node] + 1.5 + length)
             centers = anchors + _DIRECTIONS * half + _DIRECTIONS * (1, 0)
@@ -154,7 +158,7 @@ class LabelPlacer:
             # At a corner, only a line tells whose label it is.
             free &= ~_DIRECTIONS.all(axis=1) | (length > 0)
             lines_at = self.xy[node] + np.linspace(0, 1, 16)[:, None, None] * (anchors - self.xy[node])
-            if length:  # a line must cross no text
+            if length and not insist:
                 crossed = _overlaps(_dots(lines_at.reshape(-1, 2), 0.5), self.texts).any(axis=1)
                 free &= ~crossed.reshape(16, -1).any(axis=0)
             if (free := free & ~_overlaps(spots, self._leaders).any(axis=1)).any():
@@ -171,6 +175,10 @@ class LabelPlacer:
                     self._leaders = np.vstack([self._leaders, _dots(lines_at[:, best], 1)])
                 return True
         return False
+
+    def under_text(self) -> np.ndarray:
+        """Which discs have text on their center."""
+        return np.any(_overlaps(_dots(self.xy, 0.1), self.texts), axis=1)
 
     def write(self, canvas: Canvas, stressed: np.ndarray) -> None:
         """Draw the tags; in gray, but for those of the `stressed` nodes."""

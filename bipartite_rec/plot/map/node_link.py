@@ -1,6 +1,6 @@
 """Nodes and links on a canvas: the drawing that the map and the picture of a small graph share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -122,19 +122,43 @@ class NodeLinkDiagram:
             radii[self.marked], min(3.2 if len(self.marked) > 30 else 4.2, radius)
         )
 
-        queue, wanted = self._naming_order(box)
-        placer = LabelPlacer(box, xy, radii, queue[:wanted])
-        all_sure = len(self.nodes) <= FEW or self.data.most_named is not None
-        sure = queue[: wanted if all_sure else min(_SURE_LABELS, wanted // 3)]
-        placer.guard(np.concatenate([sure, self.marked]))
-        if self._has_territories:
-            ground = self._draw_territories(canvas, placer)
-            for heading, members in self._headings(grounded, roomy):
-                if spot := ground.spot_for(placer, members, heading):
-                    heading.write(canvas, spot)
-        self._place_labels(placer, queue, wanted, sure)
+        placer = self._write(canvas, box, xy, radii, self._headings(grounded, roomy))
         self._draw_links(canvas, xy)
         self._draw_nodes(canvas, placer)
+
+    def _write(
+        self,
+        canvas: Canvas,
+        box: Box,
+        xy: np.ndarray,
+        radii: np.ndarray,
+        headings: Iterable[tuple[Heading, np.ndarray]],
+    ) -> LabelPlacer:
+        """Draw the territories with their `headings`, and find places for the labels."""
+        (queue, wanted), few = self._naming_order(box), len(self.nodes) <= FEW
+        placer = LabelPlacer(box, xy, radii, queue[:wanted])
+        if few:
+            placer.avoid(_along(xy, sparse.triu(self.links).tocoo(), np.linspace(0.04, 0.96, 24)))
+        all_sure = few or self.data.most_named is not None
+        sure = queue[: wanted if all_sure else min(_SURE_LABELS, wanted // 3)]
+        placer.guard(np.concatenate([sure, self.marked]))
+        # What the caller asked for is placed first; then the headings, which can go almost anywhere.
+        asked = sure if self.data.most_named is not None else self.marked[:_SURE_LABELS]
+        size = 9.0 if few and box.width > 520 else SMALL_TYPE if canvas.narrow else 7.8
+        labels = self._labels(queue[: 4 * max(wanted, len(asked))], box.width, size)
+        for node in asked.tolist():
+            lines = labels.pop(node)
+            if not placer.tag(node, lines, size, leader=True):
+                placer.tag(node, lines, size, leader=True, insist=True)
+        if self._has_territories:
+            ground = self._draw_territories(canvas, placer)
+            for heading, members in headings:
+                if spot := ground.spot_for(placer, members, heading):
+                    heading.write(canvas, spot)
+        for node, lines in labels.items():
+            if len(placer.tags) < wanted:
+                placer.tag(node, lines, size, leader=node in sure)
+        return placer
 
     def _naming_order(self, box: Box) -> tuple[np.ndarray, int]:
         """The nodes to name, and how many: the marked, then the popular, above all where they lead."""
@@ -161,17 +185,12 @@ class NodeLinkDiagram:
         )
         return order[: max(len(marked), wanted // 2)] if len(marked) and not few else order, wanted
 
-    def _place_labels(self, placer: LabelPlacer, queue: np.ndarray, wanted: int, sure: np.ndarray) -> None:
-        few, width = len(self.nodes) <= FEW, placer.box.width
-        if few:
-            placer.avoid(_along(placer.xy, sparse.triu(self.links).tocoo(), np.linspace(0.04, 0.96, 24)))
-        size = 9.0 if few and width > 520 else 7.8 if width > 400 else SMALL_TYPE
-        queue = queue[: 4 * wanted]
-        names = shorten_all(self.data.names(self.nodes[queue]), min(0.52 * width, 24 * size), size)
-        for node, name in zip(queue.tolist(), names, strict=True):
-            if len(placer.tags) < wanted:
-                lines = in_two_lines(name, min(0.3 * width, (22 if few else 14) * size), size)
-                placer.tag(node, lines, size, leader=node in sure or node in self.marked[:_SURE_LABELS])
+    def _labels(self, nodes: np.ndarray, width: float, size: float) -> dict[int, list[str]]:
+        names = shorten_all(self.data.names(self.nodes[nodes]), min(0.52 * width, 24 * size), size)
+        room = min(0.3 * width, (22 if len(self.nodes) <= FEW else 14) * size)
+        return {
+            node: in_two_lines(name, room, size) for node, name in zip(nodes.tolist(), names, strict=True)
+        }
 
     def _draw_territories(self, canvas: Canvas, placer: LabelPlacer) -> Territories:
         xy, places = placer.xy, self.coloring.places
@@ -209,7 +228,7 @@ class NodeLinkDiagram:
         ringed[self.marked if len(self.marked) else [tag.node for tag in placer.tags]] = True
         full = fill(self.coloring.shades) if self._colors is None else self._colors.rgba
         plain = quiet(self.coloring.shades) if self._colors is None else full.copy()
-        plain[:, 3] *= 0.55 if len(self.marked) else 1
+        plain[:, 3] *= np.where(placer.under_text(), 0.3, 0.55 if len(self.marked) else 1)
         xy, radii = placer.xy, placer.radii
         for marker in np.unique(self.markers):
             if (own := ~ringed & (self.markers == marker)).any():

@@ -81,9 +81,7 @@ class Territories:
             parts == 1 + np.bincount(parts.ravel(), own.ravel())[1:].argmax() if count else own == own.max()
         )
         away = ndimage.distance_transform_edt(~ground) * _CELL
-        # A note has no color bold enough to tell whose it is, so it keeps closer.
-        keeping_off = 7 if heading.is_district else 14
-        strangeness = 1.5 * away + keeping_off * np.minimum(own, 3) + 45 * np.minimum(others, 2)
+        strangeness = 1.5 * away + 14 * np.minimum(own, 3) + 45 * np.minimum(others, 2)
         costs = ndimage.uniform_filter(strangeness, (int(2 * down / _CELL) + 2, int(2 * across / _CELL) + 2))
         row, column = ndimage.center_of_mass(ground)
         x, y = self._x, self._y[:, None]
@@ -96,6 +94,7 @@ class Territories:
                 np.inf
             )
         row, column = np.unravel_index(costs.argmin(), costs.shape)
+        # A note has no number to tell whose it is, so it is near or nowhere.
         if np.isinf(costs[row, column]) or (heading.is_district and away[row, column] > 12):
             return None
         box = Box(x[column] - across, self._y[row] - down, x[column] + across, self._y[row] + down)
