@@ -126,13 +126,15 @@ def test_positions_of_one_period_serve_the_next():
     assert purity(br.plot.projection(B, truth, pos=old)) > 0.9
 
 
-def test_a_tracked_community_keeps_its_color():
+@pytest.mark.parametrize("argument", ["communities", "color"])
+def test_a_tracked_community_keeps_its_color(argument):
     B, truth = planted()
 
     def colors(numbers):
-        period = pd.Series(np.array(numbers)[truth.labels], truth.nodes)
-        own = [to_hex(color) for color in marks(br.plot.projection(B, period, labels=False))[1]]
-        return dict(zip(period[B.item_side.nodes], own, strict=True))
+        rows = pd.DataFrame({"node": truth.nodes, "community": np.array(numbers)[truth.labels]})
+        period = rows.set_index("node")["community"]
+        ax = br.plot.projection(B, labels=False, **{argument: period if argument == "color" else rows})
+        return dict(zip(period[B.item_side.nodes], map(to_hex, marks(ax)[1]), strict=True))
 
     first, second = colors([3, 12, 0, 17]), colors([12, 2, 17, 3])
     assert all(first[number] == second[number] for number in (3, 12, 17))

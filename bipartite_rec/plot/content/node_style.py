@@ -1,5 +1,6 @@
 """The colors and sizes that stand for the values of the nodes, with their keys."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from matplotlib import colormaps
 from bipartite_rec.plot.content.node_values import NodeValues
 from bipartite_rec.plot.drawing.canvas import Canvas
 from bipartite_rec.plot.drawing.keys import KeyItem, category_key, color_bar, size_key
-from bipartite_rec.plot.drawing.palette import NUMBER_COLORS, REST, fill
+from bipartite_rec.plot.drawing.palette import NUMBER_COLORS, REST, fill, shades_for
 from bipartite_rec.plot.drawing.wording import amount, counted, one_line
 
 _SKEWED = 20  # the ratio of the largest value to the median from which a scale is logarithmic
@@ -66,13 +67,17 @@ def colors_of(color: NodeValues) -> NodeColors:
         return NodeColors(rgba, lambda canvas: [color_bar(canvas, color.name, strip, scale.ticks)], caption)
     names, places = color.categories(REST)
     used = np.unique(places[places >= 0]).tolist()
-    entries = {place: names[place] for place in used}
+    shades = np.array([*range(len(names)), REST])
+    if color.name == "community" and all(re.fullmatch("[0-9]+", name) for name in names):
+        by_number = shades_for(list(map(int, names)), lasting=True)
+        shades[:-1] = [by_number[int(name)] for name in names]
+    entries = {int(shades[place]): names[place] for place in used}
     if len(gray := color.values[places < 0]):
         others = len(set().union(*gray))
         entries[REST] = " or ".join([counted(others, "others")] * bool(others) + ["none"] * (not all(gray)))
     several = " A node with several has the rarest of these." * any(len(own) > 1 for own in color.values)
     return NodeColors(
-        fill(np.where(places < 0, REST, places)),
+        fill(shades[places]),
         lambda canvas: category_key(canvas, list(entries.values()), list(entries)),
         named + several,
     )

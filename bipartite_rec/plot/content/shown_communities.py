@@ -21,7 +21,7 @@ from bipartite_rec.plot.drawing.palette import PLAIN, REST, shades_for
 from bipartite_rec.plot.drawing.wording import community_names, counted, one_line
 from bipartite_rec.projection import Projection
 
-Levels: TypeAlias = Partition | pd.Series | Sequence[Communities]
+Levels: TypeAlias = Partition | pd.Series | pd.DataFrame | Sequence[Communities]
 _FIRST_YEAR = 1000
 
 
@@ -129,6 +129,8 @@ def holds_values(given: Any, sides: Sequence[Side]) -> bool:
 
 def as_levels(given: Levels) -> list[Any]:
     """The levels of a hierarchy, or a lone partition as the only level."""
+    if isinstance(given, pd.DataFrame) and {"node", "community"} <= set(given.columns):
+        return [given.set_index("node")["community"]]  # one period of `track`
     nested = isinstance(given, list | tuple) and all(isinstance(level, Communities) for level in given)
     return list(given) if nested else [given]
 
