@@ -160,11 +160,15 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
         The columns are ``community``, ``kind`` ("genre" or "years"), ``trait``, and the ``share`` of all
         its items that have the trait, beside the share ``overall``. A span holds most of its items.
         """
-        return traits_of(self, require_count("n", n))
+        return self._traits.groupby(["community", "kind"]).head(require_count("n", n)).reset_index(drop=True)
+
+    @cached_property
+    def _traits(self) -> pd.DataFrame:
+        return traits_of(self)
 
     def notes(self, n: int = 3) -> list[str]:
         """Each community's `traits` in a line, which may be empty: "Drama, War · mostly 1959–1986"."""
-        genres, years = summary.traits_as_text(self, require_count("n", n))
+        genres, years = summary.traits_as_text(self.traits(n), len(self))
         return [
             " · ".join(filter(None, (g, y and f"mostly {y}"))) for g, y in zip(genres, years, strict=True)
         ]
@@ -188,7 +192,7 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
         (or ids), ``genres`` and ``years`` that most set it apart. ``name`` and ``stability`` join them
         where there are any.
         """
-        return summary.table(self, require_count("n", n), self._affordable_evidence)
+        return summary.table(self, n, self.traits(n), self._affordable_evidence)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each node: node, side, id, community, and any title, name and stability."""

@@ -8,7 +8,7 @@ from ast import literal_eval
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_type_hints
 
 import numpy as np
 import pandas as pd
@@ -133,7 +133,10 @@ def _whole(columns: Columns) -> tuple[NodeTable, Evidence | None]:
         raise DataError(_DAMAGED)
     if "verdict" not in about:
         return table, None
-    return table, Evidence(Verdict(**about["verdict"]), _numbers(columns["chance"])[a_member])
+    verdict = Verdict(
+        **{name: kind(about["verdict"][name]) for name, kind in get_type_hints(Verdict).items()}
+    )
+    return table, Evidence(verdict, _numbers(columns["chance"])[a_member])
 
 
 def _sides(columns: Columns) -> tuple[Side, ...]:

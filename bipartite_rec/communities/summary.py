@@ -5,13 +5,13 @@ import pandas as pd
 
 from bipartite_rec.communities.evidence import DECIMALS, Evidence
 from bipartite_rec.communities.node_table import NodeTable
-from bipartite_rec.communities.traits import traits_of, years_of
+from bipartite_rec.communities.traits import years_of
 from bipartite_rec.graph import Side
 
 FEWEST_LINKS, FEWEST_OF_A_SIDE = 10, 2  # with fewer, a community is too small to mean anything
 
 
-def table(nodes: NodeTable, n: int, evidence: Evidence | None) -> pd.DataFrame:
+def table(nodes: NodeTable, n: int, traits: pd.DataFrame, evidence: Evidence | None) -> pd.DataFrame:
     """What `Communities.summary` returns."""
     labels, count = nodes.labels, len(nodes.sizes)
     frame = pd.DataFrame(index=pd.RangeIndex(count, name="community"))
@@ -31,7 +31,7 @@ def table(nodes: NodeTable, n: int, evidence: Evidence | None) -> pd.DataFrame:
     frame["evidence"] = np.where(small, "too small", judged).tolist()
     if nodes.stabilities is not None:
         frame["stability"] = np.bincount(labels, nodes.stabilities) / nodes.sizes
-    items, (genres, years) = characteristic_nodes(nodes, n), traits_as_text(nodes, n)
+    items, (genres, years) = characteristic_nodes(nodes, n), traits_as_text(traits, count)
     frame["titles"] = _joined(items["community"], items["name"], "; ", count)
     if "genres" in nodes.sides[-1].attributes:
         frame["genres"] = genres
@@ -40,11 +40,10 @@ def table(nodes: NodeTable, n: int, evidence: Evidence | None) -> pd.DataFrame:
     return frame
 
 
-def traits_as_text(nodes: NodeTable, n: int) -> list[list[str]]:
+def traits_as_text(traits: pd.DataFrame, count: int) -> list[list[str]]:
     """Each community's genres, and each one's years."""
-    traits = traits_of(nodes, n)
     kinds = (traits[traits["kind"] == kind] for kind in ("genre", "years"))
-    return [_joined(rows["community"], rows["trait"], ", ", len(nodes.sizes)) for rows in kinds]
+    return [_joined(rows["community"], rows["trait"], ", ", count) for rows in kinds]
 
 
 def characteristic_nodes(nodes: NodeTable, n: int, position: int = -1) -> pd.DataFrame:

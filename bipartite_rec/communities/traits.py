@@ -1,5 +1,8 @@
 """The genres and years that a community's items have more often than chance explains."""
 
+import re
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import pandas as pd
 
@@ -11,50 +14,59 @@ _ALPHA = 0.01  # the share of random partitions that get any genre, or any span
 _GENRE_LIFT, _SPAN_LIFT = 1.2, 1.5  # how many times its share of all items a trait must have
 _GENRE_SHARE = 0.2  # a rarer genre does not describe a community, however much of it is there
 _SPANS_TRIED = 10  # spans overlap, so the best of all is worth about so many tests
+_YEAR = re.compile(r".\(((?:1[0-9]|2[01])[0-9]{2})\)\s*$")
+# Each level, table and figure of a graph asks for these again.
+_years: WeakKeyDictionary[Side, np.ndarray] = WeakKeyDictionary()
+_genres: WeakKeyDictionary[Side, pd.DataFrame] = WeakKeyDictionary()
 
 
-def traits_of(table: NodeTable, n: int) -> pd.DataFrame:
-    """What `Communities.traits` returns. Every item with a link counts, and counts once."""
+def traits_of(table: NodeTable) -> pd.DataFrame:
+    """All the rows of `Communities.traits`. Every item with a link counts, and counts once."""
     side, rows = table.sides[-1], table.rows(-1)
     linked = table.degrees[rows] != 0
-    labels = table.labels[rows][linked]
-    sizes = np.bincount(labels, minlength=len(table.sizes))
-    genres = _genres(labels, side.attributes.get("genres", np.full(len(side), None))[linked])
+    labels = table.labels[rows]
+    sizes = np.bincount(labels[linked], minlength=len(table.sizes))
+    pairs = _genres_of(side)
+    pairs = pairs[linked[pairs["item"]]].assign(community=lambda kept: labels[kept["item"]])
+    genres = pairs.groupby(["community", "trait"]).size().reset_index(name="count")
+    genres["total"] = genres.groupby("trait")["count"].transform("sum")
     common = genres[genres["count"] >= _GENRE_SHARE * sizes[genres["community"]]]
-    spans = _spans(labels, years_of(side)[linked], sizes)
+    spans = _spans(labels[linked], years_of(side)[linked], sizes)
     kinds = [
-        _striking(common, sizes, genres["trait"].nunique(), _GENRE_LIFT)
-        .groupby("community")
-        .head(n)
-        .assign(kind="genre"),
+        _striking(common, sizes, genres["trait"].nunique(), _GENRE_LIFT).assign(kind="genre"),
         _striking(spans, sizes, _SPANS_TRIED, _SPAN_LIFT).assign(kind="years"),
     ]
-    found = pd.concat(kinds).sort_values("community", kind="stable", ignore_index=True)
+    found = pd.concat(kinds).sort_values("community", kind="stable")
     return found[["community", "kind", "trait", "share", "overall"]]
 
 
 def years_of(side: Side) -> np.ndarray:
     """Each node's attribute ``year``, or else the "(1999)" that ends its title; NaN if it has neither."""
-    lacking = np.full(len(side), None)
-    given = pd.to_numeric(pd.Series(side.attributes.get("year", lacking)), errors="coerce").to_numpy(float)
-    years = np.where((given >= 1000) & (given < 2200), np.floor(given), np.nan)
-    if side.titles is None:
-        return years
-    titled = pd.Series(side.titles, dtype=object).map(str).str.extract(r".\(((?:1[0-9]|2[01])[0-9]{2})\)\s*$")
-    return np.where(np.isnan(years), titled[0].to_numpy(float), years)
+    if side not in _years:
+        years = np.full(len(side), np.nan)
+        if side.titles is not None:
+            years[:] = [found[1] if (found := _YEAR.search(str(title))) else np.nan for title in side.titles]
+        if "year" in side.attributes:
+            given = np.asarray(pd.to_numeric(side.attributes["year"], errors="coerce"), float)
+            years = np.where((given >= 1000) & (given < 2200), np.floor(given), years)
+        _years[side] = years
+    return _years[side].copy()
 
 
-def _genres(labels: np.ndarray, cells: np.ndarray) -> pd.DataFrame:
-    """How many items have each genre: in each community (``count``) and in all (``total``)."""
-    lists = pd.Series([cell.split("|") if isinstance(cell, str) else cell for cell in cells], dtype=object)
-    pairs = lists.explode().dropna().astype(str).rename("trait").reset_index().drop_duplicates()
-    pairs = pairs[~pairs["trait"].isin(_NO_GENRE)].assign(community=lambda rows: labels[rows["index"]])
-    counts = pairs.groupby(["community", "trait"]).size().reset_index(name="count")
-    return counts.assign(total=counts.groupby("trait")["count"].transform("sum"))
+def _genres_of(side: Side) -> pd.DataFrame:
+    """A row for each item, by position, and each of its genres."""
+    if side not in _genres:
+        cells = side.attributes.get("genres", ())
+        lists = pd.Series(
+            [cell.split("|") if isinstance(cell, str) else cell for cell in cells], dtype=object
+        )
+        pairs = lists.explode().dropna().astype(str).rename_axis("item").reset_index(name="trait")
+        _genres[side] = pairs[~pairs["trait"].isin(_NO_GENRE)].drop_duplicates()
+    return _genres[side]
 
 
 def _spans(labels: np.ndarray, years: np.ndarray, sizes: np.ndarray) -> pd.DataFrame:
-    """As `_genres`, for the span that holds most of a community's items and most exceeds its share of all."""
+    """Count the items in the span that holds most of a community's, and most exceeds its share of all."""
     dated = ~np.isnan(years)
     known, owners, ordered, records = years[dated], labels[dated], np.sort(years[dated]), []
     for number in np.flatnonzero(np.bincount(owners) > 1):
@@ -73,7 +85,7 @@ def _spans(labels: np.ndarray, years: np.ndarray, sizes: np.ndarray) -> pd.DataF
 def _striking(counts: pd.DataFrame, sizes: np.ndarray, tests_each: int, lift: float) -> pd.DataFrame:
     """The rows that pass a likelihood-ratio test, corrected for the number of tests; the strongest first."""
     count, total = counts["count"].to_numpy(float), counts["total"].to_numpy(float)
-    size, everything = sizes[counts["community"].to_numpy(int)], max(sizes.sum(), 1)
+    size, everything = sizes[counts["community"].to_numpy(int)], int(sizes.sum()) or 1
 
     def entropy(*cells: np.ndarray) -> np.ndarray:
         return -np.sum([cell * np.log(np.maximum(cell, 1) / everything) for cell in cells], axis=0)
@@ -81,6 +93,6 @@ def _striking(counts: pd.DataFrame, sizes: np.ndarray, tests_each: int, lift: fl
     joint = entropy(count, size - count, total - count, everything - size - total + count)
     log_ratio = entropy(size, everything - size) + entropy(total, everything - total) - joint
     counts = counts.assign(share=count / size, overall=total / everything, log_ratio=log_ratio)
-    bar = np.log(max(tests_each * np.count_nonzero(sizes > 1), 1) / _ALPHA)
+    bar = np.log(max(tests_each * int((sizes > 1).sum()), 1) / _ALPHA)
     passing = counts[(log_ratio > bar) & (counts["share"] >= lift * counts["overall"])]
     return passing.sort_values("log_ratio", ascending=False, kind="stable")
