@@ -8,7 +8,8 @@ from bipartite_rec.engine.csr import Links
 from bipartite_rec.engine.formulas import PER_TARGET
 from bipartite_rec.engine.lists import Scorer
 from bipartite_rec.errors import require_attribute_name, require_number
-from bipartite_rec.recommenders.base import Learned, Recommender
+from bipartite_rec.recommenders.base import Recommender
+from bipartite_rec.recommenders.fitted import Learned
 from bipartite_rec.recommenders.walks.walk import Walk
 
 _LARGEST_EXPONENT = 4  # beyond it, powers of degrees leave the range of float32

@@ -5,22 +5,29 @@ from typing import cast
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, Rows, links_of
+from bipartite_rec.engine.csr import Links, Rows, links_of, rows_of, starts_of
 from bipartite_rec.engine.lists import Scorer, Sources
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency, GraphLike
+from bipartite_rec.graph.periods import require_period
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.filters.blend import Blend, Recipe
 from bipartite_rec.recommenders.filters.examples import Quiz
 from bipartite_rec.recommenders.filters.fitting import FEWEST_LINKS, fit_recipe
 from bipartite_rec.recommenders.filters.held_out import hold_out
-from bipartite_rec.recommenders.filters.ordered_walks import OrderedWalks
+from bipartite_rec.recommenders.filters.ordered_walks import PLAIN_NEXT, PLAIN_PERIOD, OrderedWalks
 from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved, sources_of
-from bipartite_rec.recommenders.popularity import Period, seconds_of
+from bipartite_rec.recommenders.popularity import Period
 
 _MOST_USERS = 16384
-_ENOUGH_LINKS = 6000
+_ENOUGH_LINKS = 4000
 _MOST_ROUNDS = 8
+_PERIODS = 12
+_STRIDE = 0.5  # horizons from one period back to the next
+_USERS_PER_PERIOD = 512
+_LEAST_KEPT = 0.2  # of the links
+_CUT_EVERY = 8
+_CUT_SIZES = (0, 1, 1, 2, 3, 6)
 
 
 class Forecast(Recommender):
@@ -51,7 +58,7 @@ class Forecast(Recommender):
     """
 
     def __init__(self, horizon: Period | None = None, seed: int = 0) -> None:
-        self._seconds = None if horizon is None else seconds_of("horizon", horizon)
+        self._seconds = None if horizon is None else require_period("horizon", horizon)
         self.horizon = horizon if isinstance(horizon, str) else self._seconds
         self.seed = require_count("seed", seed, 0)
 
@@ -59,10 +66,11 @@ class Forecast(Recommender):
         return ("time",)
 
     def _learn(self, B: Biadjacency, G: GraphLike) -> Learned:
-        rng, plain = np.random.default_rng(self.seed), Recipe.plain(OrderedWalks.count(), OrderedWalks.plain)
-        return (
-            fit_recipe(self._quizzes(B, rng), plain, rng) if B.matrix.nnz >= FEWEST_LINKS else plain
-        )._asdict()
+        rng, by_period = np.random.default_rng(self.seed), self._seconds is not None
+        recipe = Recipe.plain(OrderedWalks.count(), PLAIN_PERIOD if by_period else PLAIN_NEXT)
+        if B.matrix.nnz >= FEWEST_LINKS:
+            recipe = fit_recipe(self._quizzes(B, rng), recipe, rng, cautious=by_period)
+        return recipe._asdict()
 
     def _carry_over(self, before: Fitted, B: Biadjacency, moved: Moved) -> Learned:
         return before.learned if len(before.links.by_user.columns) >= FEWEST_LINKS else self._learn(B, B)
@@ -81,29 +89,59 @@ class Forecast(Recommender):
     def _walks(self, B: Biadjacency, links: Links) -> tuple[OrderedWalks, Sources]:
         """The terms, and every user with their links oldest first and the times as values."""
         times, own = B.link_numbers("time", "Forecast"), links.by_user
-        order = np.lexsort((times, np.arange(own.height).repeat(own.lengths)))
+        order = _oldest_first(own, times)
         everyone = sources_of(links)._replace(links=Rows(own.starts, own.columns[order], times[order]))
         return OrderedWalks(links, everyone, self._seconds), everyone
 
     def _quizzes(self, B: Biadjacency, rng: np.random.Generator) -> Iterator[Quiz]:
-        """Hold out the latest links; and while they are too few, the latest of the rest."""
-        found = 0
-        for _ in range(_MOST_ROUNDS):
-            latest = self._latest(B, rng)
-            if found >= _ENOUGH_LINKS or latest.all():
-                return
-            B, held = hold_out(B, ~latest, latest)
-            terms, everyone = self._walks(B, links_of(B.matrix))
-            users = rng.permutation(np.flatnonzero(held.lengths))[:_MOST_USERS]
-            sources, found = everyone.take(users), found + len(held.columns)
-            yield Quiz(terms, sources, held.take(users), sources.links)
+        splits = _last_links(B, rng) if self._seconds is None else _last_periods(B, self._seconds)
+        for rest, held in splits:
+            terms, everyone = self._walks(rest, links_of(rest.matrix))
+            most = _MOST_USERS if self._seconds is None else _USERS_PER_PERIOD
+            users = rng.permutation(np.flatnonzero(held.lengths))[:most]
+            sources = everyone.take(users)
+            yield Quiz(terms, _some_cut_short(sources, rng), held.take(users), sources.links)
 
-    def _latest(self, B: Biadjacency, rng: np.random.Generator) -> np.ndarray:
-        """Mark the links of the last period, or else the last link of each user who has another."""
-        times, degrees = B.link_numbers("time", "Forecast"), np.diff(B.matrix.indptr)
-        if self._seconds is not None:
-            return times.max() - times < self._seconds
-        order = np.lexsort((rng.random(len(times)), times, np.arange(len(degrees)).repeat(degrees)))
-        latest = np.zeros(len(times), bool)
-        latest[order[B.matrix.indptr[1:][degrees > 1] - 1]] = True
-        return latest
+
+def _last_links(B: Biadjacency, rng: np.random.Generator) -> Iterator[tuple[Biadjacency, Rows]]:
+    """Hold out the last link of each user who has another; and while those are few, the last of the rest."""
+    found = 0
+    for _ in range(_MOST_ROUNDS):
+        own, latest = rows_of(B.matrix), np.zeros(B.matrix.nnz, bool)
+        order = _oldest_first(own, B.link_numbers("time", "Forecast"), rng)
+        latest[order[own.starts[1:][own.lengths > 1] - 1]] = True
+        B, held = hold_out(B, ~latest, latest)
+        yield B, held
+        if (found := found + len(held.columns)) >= _ENOUGH_LINKS:
+            return
+
+
+def _last_periods(B: Biadjacency, horizon: float) -> Iterator[tuple[Biadjacency, Rows]]:
+    """Hold out the last period, and then earlier ones: one alone would teach the luck of its few hits."""
+    times = B.link_numbers("time", "Forecast")
+    for back in np.arange(_PERIODS) * _STRIDE:
+        ages = (times.max() - times) / horizon - back
+        if (kept := ages >= 1).sum() < len(times) * _LEAST_KEPT:
+            return
+        yield hold_out(B, kept, ~kept & (ages >= 0))
+
+
+def _oldest_first(links: Rows, times: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
+    """The order that sorts each row by time; with `rng`, links of one time come in random order."""
+    ties = () if rng is None else (rng.random(len(times)),)
+    return np.lexsort((*ties, times, np.arange(links.height).repeat(links.lengths)))
+
+
+def _some_cut_short(sources: Sources, rng: np.random.Generator) -> Sources:
+    """Leave some sources only their latest few links, so that baskets and new users are fitted for too."""
+    links, lengths = sources.links, sources.links.lengths
+    lengths[::_CUT_EVERY] = np.minimum(
+        lengths[::_CUT_EVERY], rng.choice(_CUT_SIZES, len(lengths[::_CUT_EVERY]))
+    )
+    order = _oldest_first(links, links.values, rng)
+    kept = order[np.arange(len(order)) >= (links.starts[1:] - lengths).repeat(links.lengths)]
+    return Sources(
+        Rows(starts_of(lengths), links.columns[kept], links.values[kept]),
+        sources.users,
+        lengths.astype(float),
+    )

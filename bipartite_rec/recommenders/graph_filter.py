@@ -14,7 +14,7 @@ from bipartite_rec.recommenders.filters.examples import Quiz
 from bipartite_rec.recommenders.filters.fitting import FEWEST_LINKS, fit_recipe
 from bipartite_rec.recommenders.filters.format_1 import SpectralFilter
 from bipartite_rec.recommenders.filters.held_out import hold_out
-from bipartite_rec.recommenders.filters.plain_walks import PlainWalks
+from bipartite_rec.recommenders.filters.plain_walks import PLAIN, PlainWalks
 from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved
 
 _FOLDS = 10
@@ -53,7 +53,7 @@ class GraphFilter(Recommender):
         self.seed = require_count("seed", seed, 0)
 
     def _learn(self, B: Biadjacency, G: GraphLike) -> Learned:
-        rng, plain = np.random.default_rng(self.seed), Recipe.plain(PlainWalks.count(), PlainWalks.plain)
+        rng, plain = np.random.default_rng(self.seed), Recipe.plain(PlainWalks.count(), PLAIN)
         return (fit_recipe(_quizzes(B, rng), plain, rng) if B.matrix.nnz >= FEWEST_LINKS else plain)._asdict()
 
     def _carry_over(self, before: Fitted, B: Biadjacency, moved: Moved) -> Learned:

@@ -4,13 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import blocks_of, scratch, single_entries, transposed
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.csr import Rows, blocks_of, scratch, single_entries, transposed
+from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.engine.lanes import new_block
 from bipartite_rec.engine.lists import LaneScorer, Sources, lane_blocks
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import DataError
-from bipartite_rec.recommenders.filters.lane_values import flat, load_row, square_root, store_row
+from bipartite_rec.recommenders.filters.lane_values import (
+    flat,
+    load_row,
+    prefetch_row,
+    square_root,
+    store_row,
+)
 from bipartite_rec.recommenders.filters.terms import Terms
 from bipartite_rec.recommenders.fitted import Learned, require_array
 
@@ -25,10 +31,10 @@ class Recipe(NamedTuple):
     coefficients: np.ndarray  # `shapes` x `traits`
 
     @classmethod
-    def plain(cls, count: int, roots: dict[int, float]) -> "Recipe":
-        """The sum of some of `count` terms' square roots, under fixed coefficients."""
+    def plain(cls, count: int, weights: dict[int, float]) -> "Recipe":
+        """A fixed sum of some of `count` terms, each bent to r / (1 + r)."""
         coefficients = np.zeros((2 * count + 1, TRAITS))
-        coefficients[list(roots), 0] = list(roots.values())
+        coefficients[count + np.array(list(weights)), 0] = list(weights.values())
         return cls(np.ones(count), coefficients)
 
     @classmethod
@@ -84,7 +90,9 @@ class Blend(LaneScorer):
         of_users = np.pad(self.user_traits(sources), [(0, 0), (0, lanes - len(sources.users))])
         by_users = coefficients[:, : 2 * USER_TRAITS].reshape(-1, 2, USER_TRAITS)
         by_lane, bent = new_block(2 * len(coefficients), lanes), new_block(len(coefficients), lanes)
-        by_lane[:], bent[-1] = np.einsum("fkt,tl->fkl", by_users, of_users).reshape(-1, lanes), 1
+        by_lane[:] = np.einsum("fkt,tl->fkl", by_users, of_users).reshape(-1, lanes)
+        # With neither links nor trends to go by, all items tie, and so the popular ones come first.
+        bent[-1, : len(sources.users)] = (sources.degrees > 0) | (self.terms.trends > 0)
         others = coefficients[:, 2 * USER_TRAITS :].astype(np.float32, order="C")
         total = scratch("blend", items * lanes, np.float32).reshape(items, lanes)
         _add_up(
@@ -101,7 +109,7 @@ class Blend(LaneScorer):
 
     def link_shares(self, source: Sources, item: int) -> np.ndarray:
         items = np.array([item])
-        return self._shares(self.terms.back(items)(source, np.zeros(1, np.intp)), source, items)
+        return self._shares(self.terms.back(items)(source, np.zeros(1, np.intp)), source, items)[0]
 
     def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
         """Sources x n x `k`: the links that add most to each of `items`. Each item is walked back from once."""
@@ -113,52 +121,58 @@ class Blend(LaneScorer):
             lanes, owners = np.arange(asked.height).repeat(asked.lengths), asked.columns // items.shape[1]
             for some in blocks_of(sources.degrees[owners] * 100):
                 askers = sources.take(owners[some])
-                shares = self._shares(parts(askers, lanes[some]), askers, listed[block][lanes[some]])
-                found[asked.columns[some]] = _largest(askers, shares, k)
+                shares, walked = self._shares(parts(askers, lanes[some]), askers, listed[block][lanes[some]])
+                found[asked.columns[some]] = _largest(askers.links, shares * walked, k)
 
         if len(listed):
             map_blocks(fill, None, lane_blocks(len(listed)), label="Finding reasons")
         return found.reshape(*items.shape, k)
 
-    def _shares(self, parts: np.ndarray, sources: Sources, items: np.ndarray) -> np.ndarray:
+    def _shares(
+        self, parts: np.ndarray, sources: Sources, items: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Split each source's score of its item among its links, given their `parts` in each path's term.
 
-        A bent term is shared in proportion to those parts, and what no link sends is shared equally.
+        A bent term is shared in proportion to those parts. What no link sends is shared as the walks are
+        all in all, or equally if none arrives. Also marks the links from which a walk counts.
         """
         lengths, paths = sources.links.lengths, len(parts)
-        walked = np.zeros((paths, len(items)), np.float32)
-        walked[:, lengths > 0] = np.add.reduceat(
-            parts, sources.links.starts[:-1][lengths > 0].astype(np.intp), axis=1
-        )
+        walked = _by_source(np.add, parts, sources.links)
         table, periods = self.terms.trends_at(sources)
         bent = shapes(np.vstack([walked, table[:, items, periods]]), self.recipe.scales)
         cases = traits(self.terms, bent, self.item_sizes[items], self.user_traits(sources))
         added = bent * np.einsum("ft,tn->fn", self.recipe.coefficients, cases)
         by_path = added[:paths] + added[self.terms.count() :][:paths]
         gains = (by_path / np.where(walked > 0, walked, 1)).astype(np.float32)
-        rest = (added.sum(axis=0) - by_path.sum(axis=0)) / lengths.clip(1)
-        return np.einsum("pn,pn->n", parts, gains.repeat(lengths, axis=1)) + rest.repeat(lengths)
+        weights = np.einsum("pn,pn->n", parts, abs(gains).repeat(lengths, axis=1))
+        totals = _by_source(np.add, weights, sources.links).repeat(lengths)
+        portions = np.divide(weights, totals, out=1 / lengths.repeat(lengths), where=totals > 0)
+        rest = (added.sum(axis=0) - by_path.sum(axis=0)).repeat(lengths) * portions
+        return np.einsum("pn,pn->n", parts, gains.repeat(lengths, axis=1)) + rest, weights > 0
 
 
-def _largest(sources: Sources, shares: np.ndarray, k: int) -> np.ndarray:
-    """Sources x `k`: the items of the largest positive `shares`, the first in node order on a tie; else -1."""
-    lengths, none = sources.links.lengths, np.iinfo(np.int32).max
-    starts, columns = (
-        sources.links.starts[:-1][lengths > 0].astype(np.intp),
-        sources.links.columns.astype(np.int32),
-    )
+def _by_source(operation: np.ufunc, values: np.ndarray, links: Rows) -> np.ndarray:
+    """Reduce the last axis of `values` from links to rows, with 0 for an empty row."""
+    reduced, filled = np.zeros((*values.shape[:-1], links.height), values.dtype), links.lengths > 0
+    reduced[..., filled] = operation.reduceat(values, links.starts[:-1][filled].astype(np.intp), axis=-1)
+    return reduced
+
+
+def _largest(links: Rows, shares: np.ndarray, k: int) -> np.ndarray:
+    """Rows x `k`: the items of the largest positive `shares`, the first in node order on a tie; else -1."""
+    lengths, columns = links.lengths, links.columns
     found, shares = np.full((len(lengths), k), -1, np.int32), shares.clip(0)
     for place in range(min(k, lengths.max(initial=0))):
-        best = np.maximum.reduceat(shares, starts)
-        items = np.minimum.reduceat(
-            np.where(shares == best.repeat(lengths[lengths > 0]), columns, none), starts
+        best = _by_source(np.maximum, shares, links)
+        items = _by_source(
+            np.minimum, np.where(shares == best.repeat(lengths), columns, columns.max()), links
         )
-        found[lengths > 0, place] = np.where(best > 0, items, -1)
-        shares[columns == items.repeat(lengths[lengths > 0])] = 0
+        found[best > 0, place] = items[best > 0]
+        shares[columns == items.repeat(lengths)] = 0
     return found
 
 
-@kernel
+@lean_kernel
 def _add_up(
     blocks: np.ndarray,
     factors: np.ndarray,
@@ -173,6 +187,7 @@ def _add_up(
     (items, count), one = factors.shape, np.float32(1)
     for item in range(items):
         for term in range(count):
+            prefetch_row(blocks, term * items + item + 4)
             root = square_root(load_row(blocks, term * items + item) * factors[item, term])
             store_row(bent, term, root)
             store_row(bent, count + term, root / (one + root))

@@ -22,44 +22,66 @@ FEWEST_LINKS = 1000
 _PILOT_BLOCKS = 8
 _CHECK_EVERY = 8  # blocks
 _LABEL = "Fitting coefficients"
-P = dict(pilot=12, soft=12, rank=30, r0=10.0, r1=2.0, eps=1e-6, teps=3e-3, mul=2.0)
+_PILOT_STEPS, _STEPS = 10, 25
+_SOFT_RIDGE, _RIDGE, _CAUTIOUS_RIDGE = 20.0, 10.0, 100.0
+_SHARPNESS = 3.0  # `lost_worth` starts best from scores so much further apart than those of `surprise`
+_LUCK = 0.15  # what a free fit may seem to gain from knowing the hits of a few periods
 
 
-def fit_recipe(quizzes: Iterable[Quiz], plain: Recipe, rng: np.random.Generator) -> Recipe:
-    """The recipe that does best on `quizzes`; `plain` if they hold too little to learn from."""
-    examples: list[Examples] = []
-    pilot = plain
+def fit_recipe(
+    quizzes: Iterable[Quiz], plain: Recipe, rng: np.random.Generator, cautious: bool = False
+) -> Recipe:
+    """The recipe that does best on `quizzes`; `plain` if they hold too little to learn from.
+
+    If `cautious`, the recipe stays close to `plain` unless leaving it gains a lot.
+    """
     with serial_blas():
-        for quiz in (quiz for quiz in quizzes if quiz.held.height):
-            blocks = lane_blocks(quiz.held.height)
-            if not examples:
-                # A link's real rivals are what a good blend ranks high, so a rough fit comes first.
-                scales, examples = _scaled(_examples(quiz, plain, blocks[:_PILOT_BLOCKS], rng), quiz.terms)
-                rough = _search(surprise, examples, plain.coefficients, P["r0"], P["pilot"])
-                pilot, blocks = Recipe(scales, rough), blocks[_PILOT_BLOCKS:]
-            examples += _examples(quiz, pilot, blocks, rng)
-        if len(examples) < 2:
+        pilot, seen = _pilot_and_examples(quizzes, plain, rng)
+        if len(seen) < 2:
             return plain
-        unseen = examples[1::_CHECK_EVERY]
-        del examples[1::_CHECK_EVERY]
-        fitted = _search(surprise, examples, pilot.coefficients, P["r0"], P["soft"])
-        fitted = _search(lost_worth, examples, fitted * P["mul"], P["r1"], P["rank"])
-        return checked(Recipe(pilot.scales, fitted), examples[:: _CHECK_EVERY - 1], unseen)
+        unseen = seen[1::_CHECK_EVERY]
+        del seen[1::_CHECK_EVERY]
+        search = _Search(seen)
+        rough = search.minimum(surprise, pilot.coefficients, _SOFT_RIDGE, _PILOT_STEPS)
+        fitted = search.minimum(lost_worth, rough * _SHARPNESS, _RIDGE, _STEPS)
+        if cautious:
+            near = search.minimum(lost_worth, plain.coefficients * _SHARPNESS, _CAUTIOUS_RIDGE, _STEPS)
+            of_free, of_near = (
+                sum(worth(e.scores(c), e).sum() for e in seen + unseen) for c in (fitted, near)
+            )
+            fitted = fitted if of_free > of_near * (1 + _LUCK) else near
+        return checked(Recipe(pilot.scales, fitted), seen[:: _CHECK_EVERY - 1], unseen)
 
 
 def checked(recipe: Recipe, seen: list[Examples], unseen: list[Examples]) -> Recipe:
-    """`recipe`, unless the best single term on the `seen` examples beats it on the `unseen`, beyond doubt."""
+    """`recipe`, unless the best single term on the `seen` examples clearly beats it on the `unseen`."""
     count = len(recipe.scales)
     term = int(np.argmax([sum(worth(e.shapes[term], e).sum() for e in seen) for term in range(count)]))
-    leads = [worth(e.shapes[term], e) - worth(e.scores(recipe.coefficients), e) for e in unseen]
-    if not is_clear_gain(
-        np.concatenate([np.bincount(e.owners, lead) for e, lead in zip(unseen, leads, strict=True)])
-    ):
+    leads = [
+        np.bincount(e.owners, worth(e.shapes[term], e) - worth(e.scores(recipe.coefficients), e))
+        for e in unseen
+    ]
+    if not is_clear_gain(np.concatenate(leads), 2):
         return recipe
-    log.info(
-        "One plain term ranks the held-out links better than the fitted sum, so the model uses it alone."
-    )
+    log.info("One plain term ranks the held-out links better than the fitted sum, so it is used alone.")
     return Recipe.plain(count, {term: 1.0})._replace(scales=recipe.scales)
+
+
+def _pilot_and_examples(
+    quizzes: Iterable[Quiz], plain: Recipe, rng: np.random.Generator
+) -> tuple[Recipe, list[Examples]]:
+    """A link's real rivals are what a good recipe ranks high, so a rough fit on the first few comes first."""
+    pilot, examples = plain, list[Examples]()
+    for quiz in (quiz for quiz in quizzes if quiz.held.height):
+        blocks = lane_blocks(quiz.held.height)
+        if not examples:
+            examples, blocks = _examples(quiz, plain, blocks[:_PILOT_BLOCKS], rng), blocks[_PILOT_BLOCKS:]
+            scales = _rescale(examples, quiz.terms)
+            pilot = Recipe(
+                scales, _Search(examples).minimum(surprise, plain.coefficients, _SOFT_RIDGE, _PILOT_STEPS)
+            )
+        examples += _examples(quiz, pilot, blocks, rng)
+    return pilot, examples
 
 
 def _examples(quiz: Quiz, pilot: Recipe, blocks: list[slice], rng: np.random.Generator) -> list[Examples]:
@@ -70,8 +92,8 @@ def _examples(quiz: Quiz, pilot: Recipe, blocks: list[slice], rng: np.random.Gen
     return map_blocks(gather, Blend(quiz.terms, pilot), jobs, label="Scoring held-out links")
 
 
-def _scaled(examples: list[Examples], terms: Terms) -> tuple[np.ndarray, list[Examples]]:
-    """Each term's mean at the links of `examples`, whose scales were 1, and the examples on those scales."""
+def _rescale(examples: list[Examples], terms: Terms) -> np.ndarray:
+    """Move `examples` from scales of 1 to each term's mean at their links, and return those."""
     values = [e.shapes[: terms.count()] ** 2 for e in examples]
     means = np.hstack([v[:, e.counts.size :] for v, e in zip(values, examples, strict=True)]).mean(
         axis=1, dtype=float
@@ -80,39 +102,42 @@ def _scaled(examples: list[Examples], terms: Terms) -> tuple[np.ndarray, list[Ex
     for part, value in zip(examples, values, strict=True):
         part.shapes[:] = shapes(value, scales)
         part.traits[-len(terms.gates) :] = gates(terms, part.shapes)
-    return scales, examples
+    return scales
 
 
-def _search(loss: Loss, examples: list[Examples], start: np.ndarray, ridge: float, steps: int) -> np.ndarray:
-    """The coefficients with the least `loss`, held closer to `start` the fewer the examples are."""
-    from scipy.optimize import minimize
+class _Search:
+    """L-BFGS along axes in which the shapes, which are much alike, are uncorrelated; and so are the traits."""
 
-    # The terms are much alike: the search runs along axes in which they are uncorrelated.
-    sample = examples[:: len(examples) // _PILOT_BLOCKS + 1]
-    left = _whitening(np.hstack([e.shapes[:, ::3] for e in sample]), P["eps"])
-    right = _whitening(np.hstack([e.traits[:, ::3] for e in sample]), P["teps"])
-    total = sum(part.weights.sum() for part in examples)
+    def __init__(self, examples: list[Examples]) -> None:
+        self.examples, self.total = examples, sum(e.weights.sum() for e in examples)
+        cases = [np.r_[: e.counts.size : 101, e.counts.size : e.shapes.shape[1]] for e in examples]
+        pairs = list(zip(examples, cases, strict=True))
+        self.left = _whitening(np.hstack([e.shapes[:, some] for e, some in pairs]), 1e-7)
+        self.right = _whitening(np.hstack([e.traits[:, some] for e, some in pairs]), 3e-3)
 
-    def coefficients(change: np.ndarray) -> np.ndarray:
-        return start + left @ change.reshape(start.shape) @ right.T
+    def minimum(self, loss: Loss, start: np.ndarray, ridge: float, steps: int) -> np.ndarray:
+        """The coefficients with the least `loss`, held closer to `start` the fewer the examples are."""
+        from scipy.optimize import minimize
 
-    def cost_of(tried: np.ndarray, part: Examples) -> tuple[float, np.ndarray]:
-        cost, slopes = loss(part.scores(tried), part)
-        return cost, (part.shapes @ (part.traits * slopes).T).astype(float)
+        def coefficients(change: np.ndarray) -> np.ndarray:
+            return start + self.left @ change.reshape(start.shape) @ self.right.T
 
-    def objective(change: np.ndarray) -> tuple[float, np.ndarray]:
-        costs, gradients = zip(
-            *map_blocks(cost_of, coefficients(change), examples, label=_LABEL), strict=True
-        )
-        gradient = (left.T @ sum(gradients) @ right).ravel() + 2 * ridge * change
-        bar.update()
-        return (sum(costs) + ridge * change @ change) / total, gradient / total
+        def cost_of(tried: np.ndarray, part: Examples) -> tuple[float, np.ndarray]:
+            cost, slopes = loss(part.scores(tried), part)
+            return cost, (part.shapes @ (part.traits * slopes).T).astype(float)
 
-    with progress_bar(_LABEL, steps) as bar:
-        options = {"maxfun": steps - 1, "maxcor": 20, "ftol": 1e-6}
-        return coefficients(
-            minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options).x
-        )
+        def objective(change: np.ndarray) -> tuple[float, np.ndarray]:
+            costs, gradients = zip(
+                *map_blocks(cost_of, coefficients(change), self.examples, label=_LABEL), strict=True
+            )
+            gradient = (self.left.T @ sum(gradients) @ self.right).ravel() + 2 * ridge * change
+            bar.update()
+            return (sum(costs) + ridge * change @ change) / self.total, gradient / self.total
+
+        with progress_bar(_LABEL, steps) as bar:
+            options = {"maxfun": steps - 1, "maxcor": 20, "ftol": 1e-6}
+            found = minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options)
+        return coefficients(found.x)
 
 
 def _whitening(rows: np.ndarray, floor: float) -> np.ndarray:

@@ -14,6 +14,6 @@ def hold_out(B: Biadjacency, kept: np.ndarray, held: np.ndarray) -> tuple[Biadja
     return rest, rows_of(B.select_links(held & reachable).matrix)
 
 
-def is_clear_gain(gains: np.ndarray) -> bool:
-    """Whether the mean of users' `gains` is above its standard error."""
-    return bool(gains.sum() > gains.std() * np.sqrt(len(gains)))
+def is_clear_gain(gains: np.ndarray, errors: float) -> bool:
+    """Whether the mean of users' `gains` is above so many standard `errors`."""
+    return bool(gains.sum() > errors * gains.std() * np.sqrt(len(gains)))

@@ -56,6 +56,23 @@ def store_row(_: Any, block: Any, row: Any, values: Any) -> Any:
 
 
 @_intrinsic
+def prefetch_row(_: Any, block: Any, row: Any) -> Any:
+    """Start a row on its way into the cache. It may lie past the end of the block."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        start, word = (
+            builder.bitcast(_address(context, builder, block, arguments), cgutils.voidptr_t),
+            cgutils.int32_t,
+        )
+        kind = ir.FunctionType(ir.VoidType(), [start.type, word, word, word])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [start.type], kind)
+        for offset in range(0, 4 * LANES if block.ndim > 1 else 0, 64):
+            builder.call(prefetch, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
+
+    return types.void(block, types.intp), generate
+
+
+@_intrinsic
 def square_root(_: Any, values: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         kind, name = (

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import helper, lean_kernel
 from bipartite_rec.recommenders.filters.examples import Examples
 
-HALF_LOST = 12.0  # the rank at which a link has lost half of its worth to a short list
+HALF_LOST = 20.0  # the rank at which a link has lost half of its worth to a short list
 _BROWSABLE = 2000  # items; the order of the whole list counts less the further a catalog is beyond this
 
 
@@ -27,7 +27,8 @@ def lost_worth(scores: np.ndarray, examples: Examples) -> tuple[float, np.ndarra
     """r / (r + `HALF_LOST`) for each link's smooth rank r, and a small cost for each place in the list."""
     slopes, items = np.zeros_like(scores), max(examples.counts.sum(axis=1).max(), 1)
     per_place = min(1, _BROWSABLE / items) / items
-    return _lost_worth(scores, *examples[2:], HALF_LOST, float(per_place), slopes), slopes
+    room = np.empty((2, examples.counts.shape[1]), np.float32)
+    return _lost_worth(scores, *examples[2:], HALF_LOST, float(per_place), slopes, room), slopes
 
 
 def worth(scores: np.ndarray, examples: Examples) -> np.ndarray:
@@ -37,7 +38,7 @@ def worth(scores: np.ndarray, examples: Examples) -> np.ndarray:
     return weights * HALF_LOST / (HALF_LOST + np.sum(counts[owners] * (1 + np.sign(leads)), axis=1) / 2)
 
 
-@kernel
+@helper
 def _folded_sum(values: np.ndarray) -> float:
     """Sum by adding one half onto the other, which vectorizes as a running sum cannot. Spoils `values`."""
     count = len(values)
@@ -46,10 +47,13 @@ def _folded_sum(values: np.ndarray) -> float:
         upper = values[count:]
         for cell in range(count):
             values[cell] += upper[cell]
-    return values[:count].sum()
+    total = 0.0
+    for cell in range(count):
+        total += values[cell]
+    return total
 
 
-@kernel
+@lean_kernel
 def _lost_worth(
     scores: np.ndarray,
     counts: np.ndarray,
@@ -58,10 +62,11 @@ def _lost_worth(
     half_lost: float,
     per_place: float,
     gradient: np.ndarray,
+    room: np.ndarray,
 ) -> float:
     """A rival goes from behind a link to ahead of it along a cubic, as its lead grows from -1 to 1."""
     one, quarter, width = np.float32(1), np.float32(0.25), counts.shape[1]
-    ahead, slopes, total = np.empty(width, np.float32), np.empty(width, np.float32), 0.0
+    ahead, slopes, total = room[0], room[1], 0.0
     for link in range(len(owners)):
         first, own = owners[link] * width, scores[counts.size + link]
         rivals, items, by_rival = scores[first:], counts[owners[link]], gradient[first:]

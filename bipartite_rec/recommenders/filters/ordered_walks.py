@@ -1,7 +1,5 @@
 """Forecast's terms: walks that know the order of links, from a history that fades, and the items' trends."""
 
-from typing import ClassVar
-
 import numpy as np
 from scipy import sparse
 
@@ -21,22 +19,33 @@ _PERIOD_FADES = (0.5, 2.0, 8.0)  # in periods
 _HORIZON_FADES = (1 / 16, 1 / 4, 1.0)  # in horizons
 
 
-def _paths(memory: float, *walks: tuple[Step, ...]) -> list[Path]:
-    return [Path(steps, memory=memory) for steps in walks]
+_WALKS = {
+    _LAST: [(_NEXT,), (_EARLIER,)],
+    _FEW: [
+        *[(_NEXT,), (_BEFORE,), (_LATER,), (_EARLIER,)],
+        *[(_LATER, _AROUND), (_EARLIER, _AROUND), (_LATER, _AROUND, _AROUND)],
+        *[
+            (_LATER, _LATER),
+            (_LATER, _EARLIER),
+            (_EARLIER, _EARLIER),
+            (_NEXT, _BEFORE),
+            (_NEXT, _BEFORE, _NEXT),
+        ],
+    ],
+    _MANY: [(_LATER,), (_EARLIER,), (_LATER, _AROUND)],
+}
+_PATHS = tuple(Path(steps, memory=memory) for memory, walks in _WALKS.items() for steps in walks)
+# By term: where fitting starts, and what a graph gets that is too small for it.
+PLAIN_NEXT = {2: 2.0, 4: 3.0, 5: 1.5, 6: 3.0, len(_PATHS) + 1: 1.0}
+PLAIN_PERIOD = {4: 0.2, 6: 0.2, len(_PATHS): 10.0, len(_PATHS) + 1: 6.0, len(_PATHS) + 2: 0.2}
 
 
 class OrderedWalks(Terms):
     """`everyone` has each user's links oldest first, with their times as values; so must any sources."""
 
-    paths = (
-        *_paths(_LAST, (_NEXT,), (_BEFORE,), (_LATER,), (_EARLIER,)),
-        *_paths(_FEW, (_NEXT,), (_BEFORE,), (_LATER,), (_EARLIER,), (_NEXT, _NEXT), (_LATER, _LATER)),
-        *_paths(_FEW, (_LATER, _AROUND), (_EARLIER, _AROUND), (_LATER, _AROUND, _AROUND)),
-        *_paths(_MANY, (_LATER,), (_EARLIER,), (_LATER, _AROUND)),
-    )
+    paths = _PATHS
     trends = 4
-    gates = (0, 6, 10)
-    plain: ClassVar = {4: 1.0, 6: 1.0, 7: 0.5, 10: 0.5, len(paths) + 1: 0.5}
+    gates = (0, 4, 6)
 
     def __init__(self, links: Links, everyone: Sources, horizon: float | None) -> None:
         super().__init__(links)

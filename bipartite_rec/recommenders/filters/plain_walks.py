@@ -1,7 +1,6 @@
 """GraphFilter's terms: powers of two walks between items."""
 
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 
@@ -10,6 +9,8 @@ from bipartite_rec.engine.lanes import pull_lanes
 from bipartite_rec.engine.lists import Sources
 from bipartite_rec.recommenders.filters.terms import Path, Step, Terms
 
+PLAIN = {4: 4.0, 5: 2.0}  # by term: NBI, and NBI twice
+
 
 class PlainWalks(Terms):
     paths = (
@@ -17,7 +18,6 @@ class PlainWalks(Terms):
         *(Path((Step(1.0),) * power, spread=1.0) for power in range(1, 5)),
     )
     gates = (0, 2, 4)
-    plain: ClassVar = {4: 1.0, 5: 0.5}
 
     def amounts(self, sources: Sources, memory: float) -> np.ndarray:
         return np.maximum(sources.degrees, 1).repeat(sources.links.lengths) ** -0.5

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bipartite_rec.engine.csr import Rows
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.recommenders.filters.lane_values import load_row, store_row
 
 # Adding this and taking it away turns what is far smaller into 0, before it becomes slow to compute with.
@@ -49,7 +49,7 @@ def batch_factors(fade: float, largest: int) -> np.ndarray:
     return np.stack([to_end / sizes.clip(1), between / (sizes * (sizes - 1)).clip(1), powers], axis=1)
 
 
-@kernel
+@lean_kernel
 def sweep(
     histories: Histories,
     shares: np.ndarray,

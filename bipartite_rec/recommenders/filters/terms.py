@@ -44,7 +44,6 @@ class Terms(ABC):
     paths: ClassVar[tuple[Path, ...]]
     trends: ClassVar[int] = 0
     gates: ClassVar[tuple[int, int, int]]  # the terms on whose strength every coefficient depends
-    plain: ClassVar[dict[int, float]]  # the coefficients of some terms' roots, where nothing can be fitted
 
     def __init__(self, links: Links) -> None:
         self.links, self.item_degrees = links, np.maximum(links.item_degrees, 1)
