@@ -55,6 +55,7 @@ def _categories(own: NodeValues) -> dict[str, Any]:
     others = (places < 0) & own.values.astype(bool)
     return {
         "colors": [*COLORS[: len(names)], _OTHER],
+        "several": any(len(names) > 1 for names in own.values),
         "categories": names + ["other"] * bool(others.any()),
         "values": packed(np.where(others, len(names), np.where(places < 0, np.nan, places)), "<f4"),
     }

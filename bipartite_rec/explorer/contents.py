@@ -16,7 +16,7 @@ from bipartite_rec.plot.drawing.wording import Sides, counted, full_name, has_na
 
 class Contents(NamedTuple):
     catalog: Catalog
-    count: str  # such as "7,939 items"
+    extent: str  # such as "7,939 items"
     caption: str
     data: dict[str, Any]
     discs: tuple[np.ndarray, np.ndarray, np.ndarray]  # positions, colors and sizes, for a still picture

@@ -60,7 +60,7 @@ def of_bipartite(B: Biadjacency, side: Side, most: int, min_shared: int, weight:
         ).matrix
     lists = _heaviest(edges, np.searchsorted(kept, positions))
     return Catalog(
-        side, positions, popularity[positions], np.count_nonzero(popularity), lists, links[positions]
+        side, positions, popularity[positions], int((popularity > 0).sum()), lists, links[positions]
     )
 
 
@@ -75,7 +75,7 @@ def of_one_mode(given: AnyGraph, graph: Projection, most: int, weight: str | Non
     positions = _most_popular(graph.popularity, linked, most)
     kept = np.sort(positions)
     lists = _heaviest(matrix[kept][:, kept], np.searchsorted(kept, positions))
-    return Catalog(graph.side, positions, graph.popularity[positions], np.count_nonzero(linked), lists)
+    return Catalog(graph.side, positions, graph.popularity[positions], int(linked.sum()), lists)
 
 
 def _most_popular(popularity: np.ndarray, linked: np.ndarray, most: int) -> np.ndarray:

@@ -54,7 +54,7 @@ class Explorer:
         self.title = title
         self.html = _PAGES.get_template("explorer.html").render(
             title=title,
-            count=contents.count,
+            count=contents.extent,
             caption=contents.caption,
             contents=contents.data,
             script=script(),
@@ -88,7 +88,7 @@ class Explorer:
     @basket.setter
     def basket(self, nodes: Any) -> None:
         if not self._contents.data["hasBasket"]:
-            raise ValueError("A map of users has no basket. Map the items, or set selected.")
+            raise UsageError("A map of users has no basket. Map the items, or set selected.")
         self._widget.basket = self._places_of(nodes)
 
     def on_select(self, callback: Callable[[list[Hashable]], object]) -> None:
@@ -127,7 +127,7 @@ class Explorer:
         figure = Figure((5.4, 4.5))
         ax = figure.add_axes((0, 0, 1, 1), aspect="equal")
         areas = (1 + 3.6 * sizes) ** 2 * min(120 / np.sqrt(len(xy) + 1), 12)
-        ax.scatter(*(xy[::-1] * (1, -1)).T, areas[::-1], colors[::-1].tolist(), linewidths=0)
+        ax.scatter(xy[::-1, 0], -xy[::-1, 1], s=areas[::-1], c=colors[::-1].tolist(), linewidths=0)
         ax.set_axis_off()
         figure.savefig(jpeg := io.BytesIO(), format="jpeg", dpi=100, facecolor="white")
         return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()

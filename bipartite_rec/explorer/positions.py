@@ -57,5 +57,5 @@ def _rim(
     turns = np.exp(2j * np.pi * places / count)
     turns *= np.exp(1j * np.angle((np.exp(1j * directions) / turns).sum()))
     inner = 1.02 + 1 / np.sqrt(len(points)) if inside.any() else 0.0
-    area = _RIM_ROOM * count / max(np.count_nonzero(inside), 1)
+    area = _RIM_ROOM * count / max(int(inside.sum()), 1)
     return turns * np.sqrt(inner**2 + min(area, 1) * (places * _GOLDEN % 1))

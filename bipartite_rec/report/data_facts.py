@@ -66,7 +66,7 @@ def _on_links(B: Biadjacency, sides: Sides, weight: str | None) -> list[str]:
         sentences = [f"{pair}, however low its rating or amount: these run {span}."]
     else:
         sentences = [f"{pair}."]
-    unlinked = [np.count_nonzero(B.matrix.count_nonzero(axis=axis) == 0) for axis in (1, 0)]
+    unlinked = [int((B.matrix.count_nonzero(axis=axis) == 0).sum()) for axis in (1, 0)]
     if lone := [counted(count, noun) for count, noun in zip(unlinked, sides, strict=True) if count]:
         sentences.append(f"Without any link, and so on no map and in no community: {' and '.join(lone)}.")
     if weight is None:

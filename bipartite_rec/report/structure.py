@@ -16,7 +16,8 @@ from bipartite_rec.plot.drawing.wording import Sides, capital, counted, full_nam
 from bipartite_rec.report.tables import Cell, Table, figure_text
 
 _LEVELS = 3
-_MOST_LINKS_FULLY_TESTED = 5000
+_MOST_LINKS_FULLY_TESTED, _MOST_COUNTED = 5000, 20_000  # a shuffle of counts may make a link of each
+_NULLS = {"degrees": "", "counts": "against shuffles that keep only each node's total: a weaker test"}
 _MOST_PARTS, _MOST_BRIDGES = 12, 8
 
 
@@ -46,14 +47,10 @@ def structure(B: Biadjacency, sides: Sides, weight: str | None, seed: int) -> St
             else "That is no clear lead, so no communities beat chance."
         )
     )
-    tests = [
-        significance(B, statistic, weight=weight, seed=seed)
-        for statistic in ("modularity", "nestedness")
-        if B.matrix.nnz <= _MOST_LINKS_FULLY_TESTED
-    ]
+    tests = _full_tests(B, weight, seed) if B.matrix.nnz <= _MOST_LINKS_FULLY_TESTED else []
     if not levels:
         return Structure([], sentence, tests, _chance(tests), "", [], [])
-    first, *finer = (np.count_nonzero(level.sizes > 1) for level in levels)
+    first, *finer = (int((level.sizes > 1).sum()) for level in levels)
     outline = f"The search finds {counted(first, 'communities')}. "
     if finer:
         counts = ", and then ".join(f"{count:,}" for count in finer)
@@ -71,10 +68,22 @@ def structure(B: Biadjacency, sides: Sides, weight: str | None, seed: int) -> St
     )
 
 
+def _full_tests(B: Biadjacency, weight: str | None, seed: int) -> list[Significance]:
+    """Both statistics against the usual shuffles; and for counts, modularity against the null of ecology."""
+    tests = [significance(B, name, weight=weight, seed=seed) for name in ("modularity", "nestedness")]
+    if (
+        weight is not None
+        and (counts := B.weighted(weight).data).sum() <= _MOST_COUNTED
+        and not (counts % 1).any()
+    ):
+        tests.append(significance(B, null="counts", weight=weight, seed=seed))
+    return tests
+
+
 def _chance(tests: Sequence[Significance]) -> Table | None:
     rows = [
         [
-            Cell(capital(test.statistic)),
+            Cell(capital(test.statistic), _NULLS[test.null_model]),
             Cell(f"{test.observed:z.3f}"),
             Cell(f"{test.null.mean():z.3f} ± {test.null.std(ddof=1):.3f}"),
             Cell(f"{test.z:z.1f}" if np.isfinite(test.z) else "–"),

@@ -93,11 +93,11 @@ def write_report(
 
 def _images(B: Biadjacency, found: Structure, options: dict[str, Any]) -> dict[str, Image]:
     size = (11.2, 8.1) if len(B.items) > 40 else (9.0, 5.8)
-    figures = {"map": plot.projection, "matrix": plot.matrix} | (
-        {"communities": plot.communities} if found.levels else {}
-    )
+    figures: dict[str, Any] = {"map": plot.projection, "matrix": plot.matrix}
+    if found.levels:
+        figures["communities"] = plot.communities
     return {
         "degrees": image(CHART, plot.degrees, B, sides=options["sides"]),
         **{key: image(size, draw, B, title=False, **options) for key, draw in figures.items()},
-        **{test.statistic: image(CHART, plot.significance, test) for test in found.tests},
+        **{test.statistic: image(CHART, plot.significance, test) for test in found.tests[:2]},
     }

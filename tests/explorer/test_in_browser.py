@@ -103,6 +103,15 @@ def test_search(page):
     expect(page.locator("h2")).to_have_text(second)
     expect(page.locator("#results")).to_be_hidden()
 
+    page.fill("#search", "star trek")
+    page.get_by_text("Select all").click()
+    page.wait_for_url(re.compile("search=star"))
+    page.reload()
+    expected = sum(
+        "Star Trek" in own for own in movies().item_side.titles[np.unique(movies().matrix.indices)]
+    )
+    expect(page.locator("h2")).to_have_text(f"{expected} selected")
+
 
 def test_labels_and_discs_open_their_own_node(page, screen, film_page):
     for at in (0, 1, -1):

@@ -104,6 +104,7 @@ def test_the_command_takes_sides_and_a_weight_and_says_what_was_left_out(tmp_pat
         "Typical plants",
         "Typical pollinators",
         "99 shuffles",
+        "a weaker test",
     ):
         assert part in said
     assert re.search(r"repeat\w* a pair: 3", said) and str(tmp_path) not in said

@@ -2,16 +2,18 @@
 import { contents } from "./catalog.js";
 import { currentHighlight } from "./highlight.js";
 import { camera, homeView, moveTo, viewOf } from "./map/camera.js";
+import { matches } from "./panel/matching.js";
 import { insideLasso, state, update, wholeCategory, wholeCommunity } from "./state.js";
 
 const rounded = (/** @type {number[]} */ numbers) => numbers.map((value) => +value.toFixed(5)).join("_");
 const numbersIn = (/** @type {string | null} */ text) => (text ? text.split("_").map(Number) : []);
 
 export function currentAddress() {
-  const { nodes, community, lasso, category } = state.selection;
+  const { nodes, community, lasso, category, query } = state.selection;
   const fields = new URLSearchParams();
   if (community !== undefined) fields.set("community", contents.communities[community].path);
   else if (category) fields.set("category", rounded(category));
+  else if (query) fields.set("search", query);
   else if (lasso) fields.set("lasso", rounded(lasso.flat()));
   else for (const node of nodes) fields.append("node", contents.ids[node]);
   for (const node of state.basket) fields.append("basket", contents.ids[node]);
@@ -32,6 +34,8 @@ function selectionIn(/** @type {URLSearchParams} */ fields) {
   if (community >= 0) return wholeCommunity(community);
   const category = numbersIn(fields.get("category"));
   if (contents.colorings[category[0]]?.categories?.[category[1]] !== undefined) return wholeCategory(category);
+  const query = fields.get("search");
+  if (query) return { nodes: matches(query), query };
   const corners = numbersIn(fields.get("lasso"));
   if (corners.length) return insideLasso(corners.flatMap((x, at) => (at % 2 ? [] : [[x, corners[at + 1]]])));
   return { nodes: nodesWith(fields.getAll("node")) };

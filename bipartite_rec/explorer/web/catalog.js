@@ -17,6 +17,7 @@ import { byId } from "./dom.js";
  * @property {string[]} colors
  * @property {string} values For each node, its number, or the place of its category; NaN for none.
  * @property {string[]} [categories]
+ * @property {boolean} [several] Whether some node is in more than one category.
  * @property {Scale} [range]
  *
  * @typedef {object} Contents

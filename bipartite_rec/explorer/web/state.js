@@ -5,6 +5,7 @@ import { coloringValues, contents, everyNode, members, xs, ys } from "./catalog.
  * @typedef {object} Selection Nodes, with how they were chosen, which is shorter to put in an address.
  * @property {number[]} nodes
  * @property {number} [community]
+ * @property {string} [query] The search that found them all.
  * @property {number[][]} [lasso] Its corners, in the map's coordinates.
  * @property {number[]} [category] The places of a coloring and of one of its categories.
  */

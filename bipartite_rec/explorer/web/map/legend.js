@@ -11,7 +11,7 @@ export function valueText(/** @type {number} */ place, /** @type {number} */ val
 }
 
 function keyOf(/** @type {number} */ place) {
-  const { categories = [], colors, range } = contents.colorings[place];
+  const { categories = [], colors, range, several } = contents.colorings[place];
   const entries = categories.map((name, at) =>
     button("entry", () => select(wholeCategory([place, at])), swatch(colors[at]), name),
   );
@@ -21,6 +21,7 @@ function keyOf(/** @type {number} */ place) {
     entries.push(bar);
   }
   if (coloringValues[place].some(Number.isNaN)) entries.push(element("span.entry", swatch(contents.gray), "no value"));
+  if (several) entries.push(element("small", "Of several, the rarest shows."));
   return entries;
 }
 

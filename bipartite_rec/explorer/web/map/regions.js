@@ -29,7 +29,7 @@ export function shownCommunities(parent = -1) {
 /** @type {Map<number, number>} */
 const hearts = new Map();
 
-/** The member where a community is densest. Its mean may lie on another's ground. */
+/** The member where a community is densest, away from its large discs. Its mean may lie on another's ground. */
 export function heartOf(/** @type {number} */ community) {
   const known = hearts.get(community);
   if (known !== undefined) return known;
@@ -38,7 +38,7 @@ export function heartOf(/** @type {number} */ community) {
   const reach = (placed[community].length * nodeSpacing ** 2) / 12;
   const crowds = sample.map((a) =>
     sample.reduce(
-      (sum, b) => sum + (0.1 + sizes[b]) * Math.exp(-((xs[a] - xs[b]) ** 2 + (ys[a] - ys[b]) ** 2) / reach),
+      (sum, b) => sum + (1 - 2 * sizes[b]) * Math.exp(-((xs[a] - xs[b]) ** 2 + (ys[a] - ys[b]) ** 2) / reach),
       0,
     ),
   );

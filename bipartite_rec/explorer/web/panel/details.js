@@ -91,7 +91,7 @@ function communityDetails(/** @type {number} */ community) {
 
 function selectionDetails() {
   const { nodes, category } = state.selection;
-  const heading = `${category ? `${valueText(category[0], category[1])}: ` : ""}${formatted(nodes.length)} selected`;
+  const heading = `${category ? `Colored as ${valueText(category[0], category[1])}: ` : ""}${formatted(nodes.length)} selected`;
   const addAll = () => update({ basket: [...new Set([...state.basket, ...nodes])] });
   const actions = contents.hasBasket && nodes.length <= 200 ? [button("action", addAll, "Add all to the basket")] : [];
   return [trail([]), element("h2", heading), ...actions, ...nodeList("Selected", nodes)];

@@ -26,7 +26,7 @@ function essential(/** @type {string[]} */ words) {
 let index;
 
 /** It takes a moment on a large map, so it waits for the first search. */
-export function searchIndex() {
+function searchIndex() {
   index ??= everyNode.map((node) => {
     const title = wordsOf(contents.titles[node]);
     const label = contents.labels[node] ? wordsOf(labelOf(node).replace(/ \(\d{4}\)$/, "")) : title;

@@ -32,7 +32,7 @@ function search() {
   });
   const cut = found.length > MOST_LISTED ? `, the first ${MOST_LISTED} listed` : "";
   const count = found.length === 1 ? "1 match" : `${formatted(found.length)} matches${cut}`;
-  const all = found.length > 1 ? [button("link", () => visit({ nodes: found }), "Select all")] : [];
+  const all = found.length > 1 ? [button("link", () => visit({ nodes: found, query: box.value }), "Select all")] : [];
   byId("count").replaceChildren(element("span", found.length ? count : "Nothing on this map matches."), ...all);
   byId("matches").replaceChildren(...options);
   setOpen(box.value.trim() !== "");
