@@ -108,7 +108,7 @@ def test_search(page):
     page.wait_for_url(re.compile("search=star"))
     page.reload()
     expected = sum(
-        "Star Trek" in own for own in movies().item_side.titles[np.unique(movies().matrix.indices)]
+        "Star Trek" in str(own) for own in movies().item_side.titles[np.unique(movies().matrix.indices)]
     )
     expect(page.locator("h2")).to_have_text(f"{expected} selected")
 

@@ -1,4 +1,5 @@
 import html
+import os
 import re
 from dataclasses import replace
 
@@ -73,7 +74,7 @@ def test_titles_and_names_stay_text(browser, tmp_path):  # noqa: F811
 
 
 @pytest.mark.filterwarnings("error")
-def test_the_command_takes_sides_and_a_weight_and_says_what_was_left_out(tmp_path):
+def test_the_command_takes_sides_and_a_weight_and_says_what_was_left_out(tmp_path, caplog):
     B = br.datasets.planted(60, 40, 500, communities=3)[0]
     rows, columns = B.matrix.nonzero()
     links = pd.DataFrame(
@@ -109,6 +110,8 @@ def test_the_command_takes_sides_and_a_weight_and_says_what_was_left_out(tmp_pat
         assert part in said
     assert re.search(r"repeat\w* a pair: 3", said) and str(tmp_path) not in said
     assert not re.search(r"\b(users|items)\b", said)
+    # CI installs a font for these names, which the figures must find unasked.
+    assert "No installed font" not in caplog.text or not os.environ.get("CI")
 
 
 @pytest.mark.filterwarnings("error")
