@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from bipartite_rec.communities import Communities
-from bipartite_rec.errors import require_choice
+from bipartite_rec.errors import UsageError, require_choice
 from bipartite_rec.recommenders import MODELS, RACD, Recommender
 
 MODEL_HELP = f"{', '.join(MODELS)}; arguments follow a colon, as in rp3beta:beta=0.4,half_life=10"
@@ -18,7 +18,7 @@ def models(specifications: list[str], communities: str | None) -> list[Recommend
     if communities is None:
         return made
     if not any(isinstance(model, RACD) for model in made):
-        raise ValueError("--communities goes with --model racd.")
+        raise UsageError("--communities goes with --model racd.")
     found = Communities.load(communities)
     return [model.with_parameters(communities=found) if isinstance(model, RACD) else model for model in made]
 
@@ -36,7 +36,7 @@ def _model(text: str) -> Recommender:
         signature.bind(**values)
     except TypeError as error:
         takes = ", ".join(signature.parameters) or "no arguments"
-        raise ValueError(
+        raise UsageError(
             f"--model {text}: {error}. It takes {takes}, written as {name}:NAME=VALUE,..."
         ) from None
     return model(**values)
