@@ -197,14 +197,14 @@ def test_variety_follows_its_definition(A, variety):
     for user, own in found.groupby("user"):
         scores = whole[whole["user"] == user].set_index("item")["score"].astype(float)
         assert own["score"].tolist() == scores[own["item"]].tolist()
-        scaled, above = (scores - scores.min()) / (np.ptp(scores) or 1), []
-        for item in own["item"]:
-            worth = {
-                other: (1 - variety) * scaled[other] - variety * cosines[other, above].max(initial=0)
-                for other in scores.index.drop(above)
-            }
-            assert item == next(other for other in worth if worth[other] > max(worth.values()) - 1e-12)
-            above.append(item)
+        for place, item in enumerate(own["item"]):
+            above = own["item"][:place].tolist()
+            left = scores.drop(above)
+            likeness = cosines[left.index][:, above].max(axis=1, initial=0)
+            s, c = ((x - x.min()) / np.ptp(x) if np.ptp(x) > 1e-6 else 0 * x for x in (left, likeness))
+            worth = (1 - variety) * s - variety * c
+            assert worth[item] > worth.max() - 1e-9
+            assert place or item == left.index[0]
 
 
 def test_variety_lists_less_alike_items_of_those_allowed(fitted):

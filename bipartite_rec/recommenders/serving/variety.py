@@ -20,21 +20,28 @@ def pool_size(n: int) -> int:
 def varied(pool: Lists, n: int, variety: float, links: Links) -> Lists:
     """Choose `n` of each row of `pool`, each time the item with the most ``(1 − variety) s − variety c``.
 
-    s is its score, scaled from 0 to 1 in the row, and c its highest cosine with those chosen before.
+    s is its score, and c its highest cosine with those chosen before. Both are scaled from 0 to 1 over the
+    row's items that are left, so that `variety` means as much on sparse data as on dense.
     """
-    present, rows = pool.items >= 0, np.arange(len(pool.items))
-    scores = np.where(present, pool.scores, pool.scores[:, :1]).astype(float)
-    scores -= scores.min(axis=1, keepdims=True)
-    worth = np.where(present, (1 - variety) * scores / np.where(scores[:, :1] > 0, scores[:, :1], 1), -np.inf)
-    cosines = _Cosines(pool.items, links)
+    left, rows = pool.items >= 0, np.arange(len(pool.items))
+    scores, cosines = np.nan_to_num(pool.scores).astype(float), _Cosines(pool.items, links)
     items, kept = np.empty((len(rows), n), np.int32), np.empty((len(rows), n), np.float32)
     for place in range(n):
         if place:
             cosines.add(items[:, place - 1])
-        best = (worth - variety * cosines.highest).argmax(axis=1)
-        items[:, place] = np.where(worth[rows, best] > -np.inf, pool.items[rows, best], -1)
-        kept[:, place], worth[rows, best] = pool.scores[rows, best], -np.inf
+        worth = (1 - variety) * _scaled(scores, left) - variety * _scaled(cosines.highest, left)
+        best = np.where(left, worth, -np.inf).argmax(axis=1)
+        items[:, place] = np.where(left[rows, best], pool.items[rows, best], -1)
+        kept[:, place], left[rows, best] = pool.scores[rows, best], False
     return Lists(items, kept, pool.positions)
+
+
+def _scaled(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """`values` over the range of each row's `counted` ones. To shift them too would change no choice."""
+    high = values.max(axis=1, where=counted, initial=-np.inf, keepdims=True)
+    low = values.min(axis=1, where=counted, initial=np.inf, keepdims=True)
+    # A range within rounding is a tie.
+    return values / np.where(high - low > 1e-6 * np.abs(high), high - low, np.inf)
 
 
 class _Cosines:
