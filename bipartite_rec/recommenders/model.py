@@ -12,7 +12,7 @@ import pandas as pd
 
 from bipartite_rec.engine.csr import Links, Rows, links_of
 from bipartite_rec.engine.lists import Popularity, Scorer, Sources
-from bipartite_rec.errors import DataError, UsageError
+from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency, merge
 from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved, copied, read_only, recency, sources_of
@@ -115,6 +115,8 @@ class Model:
     def score_users(self, rows: np.ndarray) -> np.ndarray:
         """The scores of the users at `rows` of ``graph.matrix``, as a dense array of rows x items."""
         fitted, rows = self._fitted, np.asarray(rows)
+        if isinstance(fitted.scorer, GivenScores):
+            raise TypeError("Recommender has no scores of its own for super().score_users to give.")
         if rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "iu"):
             raise UsageError("score_users takes a list of row numbers. For one user by name, call scores.")
         users = np.arange(len(fitted.graph.users))[rows.astype(np.intp)]
@@ -208,32 +210,41 @@ class Model:
         return getattr(type(self), method, None) is not getattr(Model, method, None)
 
     def _fit(self, B: Biadjacency, G: GraphLike, learned: Learned | None = None) -> Self:
-        if getattr(type(self).__init__, "__module__", "").startswith("bipartite_rec."):
-            # An argument may have been assigned since, so check them again, and derive what follows.
-            type(self).__init__(self, **self.parameters)
-        self._state, parameters, B = None, self.parameters, copied(B)
-        ours = self._defines("_scorer") or self._defines("_assemble") or not self._defines("score_users")
-        weight = self.weight if ours else None
+        """A fit that fails leaves the model as it was."""
+        before = vars(self).copy()
+        try:
+            if getattr(type(self).__init__, "__module__", "").startswith("bipartite_rec."):
+                # An argument may have been assigned since, so check them again, and derive what follows.
+                type(self).__init__(self, **self.parameters)
+            self._state = self._state_for(copied(B), G, learned)
+            if self._defines("learn"):
+                self.learn(copied(B))
+        except BaseException:
+            self.__dict__ = before
+            raise
+        return self
+
+    def _state_for(self, B: Biadjacency, G: GraphLike, learned: Learned | None) -> Fitted:
+        # A subclass that only gives scores may mean anything by `weight`.
+        only_given = self._defines("score_users") and not (
+            self._defines("_scorer") or self._defines("_assemble")
+        )
+        parameters, weight = self.parameters, None if only_given else self.weight
         links = links_of(B.weighted(weight), weight is not None)
         if not len(links.by_user.columns):
             raise DataError(
-                "The graph is empty: it has no links to learn from. Is min_rating above every rating?"
+                "The graph is empty: it has no links to learn from. Is ",
+                Argument("min_rating", bare=True),
+                " above every rating?",
             )
         learned = self._learn(B, G) if learned is None else learned
         for name in learned.keys() & parameters.keys():
             if parameters[name] is None:
                 setattr(self, name, _Chosen(learned[name]))
         scorer, everyone = (
-            self._assemble(B, links, learned) if ours else (self._given_scores(B), sources_of(links))
+            (self._given_scores(B), sources_of(links)) if only_given else self._assemble(B, links, learned)
         )
-        self._state = Fitted(B, parameters, learned, links, scorer, everyone, self._popularity(links, scorer))
-        if self._defines("learn"):
-            try:
-                self.learn(copied(B))
-            except BaseException:
-                self._state = None
-                raise
-        return self
+        return Fitted(B, parameters, learned, links, scorer, everyone, self._popularity(links, scorer))
 
     def _fitted_copy(self, B: Biadjacency, G: GraphLike) -> Self:
         """A copy, fitted on `B`. `G` is `B` as the caller gave it."""

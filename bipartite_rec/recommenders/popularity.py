@@ -9,12 +9,12 @@ from typing import Any, ClassVar, cast
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.engine.csr import Links, blocks_of, no_entries
+from bipartite_rec.engine.csr import Links, blocks_of, links_of, no_entries
 from bipartite_rec.engine.formulas import SUM, Scaling
 from bipartite_rec.engine.lists import Lists, Plan, Popularity, Scorer, Sources
 from bipartite_rec.engine.products import Product
 from bipartite_rec.errors import Argument, UsageError
-from bipartite_rec.graph import Biadjacency
+from bipartite_rec.graph.biadjacency import Biadjacency, with_values
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.fitted import Learned, sources_of
 
@@ -44,21 +44,24 @@ class _Tally(Recommender):
     explained_by = "user"
     personal = False
 
-    def _link_counts(self, B: Biadjacency) -> np.ndarray:
-        return B.matrix.data
+    def _counted(self, B: Biadjacency, links: Links) -> Links:
+        """The links, weighted by what each counts for."""
+        return links
 
     def _assemble(self, B: Biadjacency, links: Links, learned: Learned) -> tuple[Scorer, Sources]:
-        self._counts = self._link_counts(B)
-        return _SameForAll(np.bincount(B.matrix.indices, self._counts, len(B.items))), sources_of(links)
+        counted = self._counted(B, links)
+        self._holders = counted.by_item
+        return _SameForAll(counted.item_degrees), sources_of(links)
 
     def _popularity(self, links: Links, scorer: Scorer) -> Popularity:
-        order = np.lexsort((-links.item_degrees, -cast(_SameForAll, scorer).totals))
-        return Popularity.by(-np.argsort(order))
+        # As precise as the scores, so that rounding breaks no tie, but of a wider range.
+        fractions, exponents = np.frexp(cast(_SameForAll, scorer).totals)
+        totals = np.ldexp(fractions.astype(np.float32).astype(float), exponents)
+        return Popularity.by(-np.argsort(np.lexsort((-links.item_degrees, -totals))))
 
     def _contributions(self, source: Sources, item: int) -> tuple[np.ndarray, np.ndarray]:
-        matrix = self._fitted.graph.matrix
-        links = np.flatnonzero(matrix.indices == item)
-        return np.searchsorted(matrix.indptr, links, side="right") - 1, self._counts[links]
+        holders = self._holders.part(slice(item, item + 1))
+        return holders.columns, holders.scaled(np.ones(len(holders.columns))).values
 
 
 class GRM(_Tally):
@@ -101,9 +104,9 @@ class Trending(_Tally):
     def _link_attributes(self) -> tuple[str | None, ...]:
         return ("time",)
 
-    def _link_counts(self, B: Biadjacency) -> np.ndarray:
+    def _counted(self, B: Biadjacency, links: Links) -> Links:
         times = B.link_numbers("time", "Trending")
-        return np.exp2((times - times.max()) / self._seconds)
+        return links_of(with_values(B.matrix, np.exp2((times - times.max()) / self._seconds)), weighted=True)
 
 
 @dataclass

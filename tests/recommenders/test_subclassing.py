@@ -182,3 +182,11 @@ def test_a_resized_matrix_is_refused_at_fit():
     mine.matrix.resize((200, 60))
     with pytest.raises(br.DataError):
         br.NBI().fit(mine)
+
+
+def test_a_fit_that_fails_leaves_the_model_as_it_was(model):
+    before, shown = model.fit(timed(A)).recommend_all(), repr(model)
+    with pytest.raises(br.DataError, match="empty"):
+        model.fit(timed(0 * A))
+    pd.testing.assert_frame_equal(model.recommend_all(), before)
+    assert repr(model) == shown
