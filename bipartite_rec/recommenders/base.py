@@ -123,11 +123,11 @@ class Recommender(Model):
         request, fitted = self._request(n, among, where, missing, reasons, variety), self._fitted
         if users is not None:
             return self._serve(*self._users(users, missing), request, executor)
-        return self._serve(fitted.graph.users.rename("user"), fitted.everyone, fitted.seen, request, executor)
+        return self._serve(fitted.graph.users.array, fitted.everyone, fitted.seen, request, executor)
 
     def recommend_for(
         self,
-        items: Names,
+        items: Names | Basket,
         n: int = 10,
         *,
         disliked: Names = (),
@@ -143,9 +143,11 @@ class Recommender(Model):
         The other arguments are those of `recommend`.
         """
         request = self._request(n, among, where, missing, reasons, variety)
-        liked, seen = self._basket(items, missing)
-        skip = one_row(np.union1d(seen, positions_of(self._fitted.graph.item_side, disliked, missing)))
-        return self._serve(pd.Index([None], name="user"), self._newcomers(one_row(liked)), skip, request)
+        liked = self._liked(items, missing)
+        excluded = items.exclude if isinstance(items, Basket) else ()
+        seen = (positions_of(self._fitted.graph.item_side, names, missing) for names in (excluded, disliked))
+        skip = one_row(np.unique(np.concatenate([liked, *seen])))
+        return self._serve(np.array([None]), self._newcomers(one_row(liked)), skip, request)
 
     def similar(
         self,
@@ -164,7 +166,7 @@ class Recommender(Model):
         ``missing="skip"`` an empty table.
         """
         request = self._request(n, among, where, missing, reasons, variety)
-        found, _ = self._basket([_one("item", item)], missing)
+        found = self._liked([_one("item", item)], missing)
         linked = found[self._fitted.links.item_degrees[found] > 0]
         if not len(linked) and missing == "raise":
             raise DataError(
@@ -174,9 +176,7 @@ class Recommender(Model):
                 " its list is empty.",
             )
         alone = single_entries(linked)
-        return self._serve(
-            pd.Index([None] * len(linked), object, name="user"), self._newcomers(alone), alone, request
-        )
+        return self._serve(np.full(len(linked), None), self._newcomers(alone), alone, request)
 
     def similar_all(
         self,
@@ -193,8 +193,8 @@ class Recommender(Model):
         request = self._request(n, among, where, missing, reasons, variety)
         self._require_baskets()
         linked = np.flatnonzero(self._fitted.links.item_degrees)
-        ids, alone = self._fitted.graph.items[linked].rename("source"), single_entries(linked)
-        return self._serve(ids, self._newcomers(alone), alone, request, executor)
+        ids, alone = self._fitted.graph.items.array.take(linked), single_entries(linked)
+        return self._serve(ids, self._newcomers(alone), alone, request, executor, "source")
 
     def scores(self, user: Hashable) -> pd.Series:
         """The score of every item for `user`, by id, the user's own items included."""
@@ -210,10 +210,10 @@ class Recommender(Model):
         """
         return self._explanation(self._source(user), item)
 
-    def explain_for(self, items: Names, item: Hashable, *, missing: str = "raise") -> pd.DataFrame:
+    def explain_for(self, items: Names | Basket, item: Hashable, *, missing: str = "raise") -> pd.DataFrame:
         """`explain`, for the newcomer of `recommend_for` who likes `items`."""
         require_choice("missing", missing, ("raise", "skip"))
-        return self._explanation(self._newcomers(one_row(self._basket(items, missing)[0])), item)
+        return self._explanation(self._newcomers(one_row(self._liked(items, missing))), item)
 
     def _request(
         self, n: int, among: Any, where: Any, missing: str, reasons: int, variety: float
@@ -247,29 +247,34 @@ class Recommender(Model):
     def _source(self, user: Hashable) -> Sources:
         return self._fitted.everyone.take(np.array([self._fitted.graph.user_side.locate(user)]))
 
-    def _users(self, names: Any, missing: str) -> tuple[pd.Index, Sources, Rows]:
+    def _users(self, names: Any, missing: str) -> tuple[Any, Sources, Rows]:
         """The distinct users that `names` gives: their ids, they as sources, and what each has seen."""
         fitted = self._fitted
         names, rows = look_up(fitted.graph.user_side, names, missing)
         if (rows >= 0).all():
             rows = pd.unique(rows)
-            return fitted.graph.users[rows].rename("user"), fitted.everyone.take(rows), fitted.seen.take(rows)
+            return fitted.graph.users.array.take(rows), fitted.everyone.take(rows), fitted.seen.take(rows)
         own_ids = fitted.graph.users[rows].tolist()
         row_of = {own if row >= 0 else name: row for name, own, row in zip(names, own_ids, rows, strict=True)}
         rows = np.fromiter(row_of.values(), np.intp)
         links, _, degrees = fitted.everyone
         sources = Sources(_rows_or_empty(links, rows), rows, np.where(rows >= 0, degrees[rows], 0))
-        return id_index(row_of).rename("user"), sources, _rows_or_empty(fitted.seen, rows)
+        return id_index(row_of).array, sources, _rows_or_empty(fitted.seen, rows)
 
-    def _basket(self, items: Any, missing: str) -> tuple[np.ndarray, np.ndarray]:
-        """The items liked, each at its latest place, and all that were seen."""
+    def _liked(self, items: Any, missing: str) -> np.ndarray:
+        """A newcomer's items, oldest first. One that is named twice stands at its later place."""
         self._require_baskets()
-        lists = (items.liked, items.exclude) if isinstance(items, Basket) else (items, ())
-        liked, others = (positions_of(self._fitted.graph.item_side, names, missing) for names in lists)
-        return pd.unique(liked[::-1])[::-1], np.union1d(liked, others)
+        names = items.liked if isinstance(items, Basket) else items
+        return pd.unique(positions_of(self._fitted.graph.item_side, names, missing)[::-1])[::-1]
 
     def _serve(
-        self, owners: pd.Index, sources: Sources, skip: Rows, request: _Request, executor: Any = None
+        self,
+        owners: Any,
+        sources: Sources,
+        skip: Rows,
+        request: _Request,
+        executor: Any = None,
+        whose: str = "user",
     ) -> pd.DataFrame:
         fitted, (n, allowed, k, variety) = self._fitted, request
         lists = self._lists(sources, skip, pool_size(n) if variety else n, None, executor, allowed)
@@ -280,7 +285,7 @@ class Recommender(Model):
             k = min(k, sources.links.lengths.max(initial=1))
             _require_room(lists.items.size, _REASON_BYTES + 24 * k)
             reasons = self._reasons(sources, lists.items, k)
-        return list_table(owners, lists, reasons, fitted.graph.item_side)
+        return list_table(whose, owners, lists, reasons, fitted.graph.item_side)
 
     def _lists(
         self,

@@ -1,7 +1,8 @@
 """What a model holds after `fit`: its own copy of the data, what it learned, and its arithmetic."""
 
+import copy
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -64,12 +65,14 @@ def _with_arrays(B: Biadjacency, change: Callable[[np.ndarray], np.ndarray]) -> 
             tuple(map(change, (matrix.data, matrix.indices, matrix.indptr))), matrix.shape
         )
 
-    return replace(
-        B,
+    # Not `replace`, which would check every link again.
+    other = copy.copy(B)
+    vars(other).update(
         matrix=changed(B.matrix),
         link_values={name: change(values) for name, values in B.link_values.items()},
         disliked=None if B.disliked is None else changed(B.disliked),
     )
+    return other
 
 
 def sources_of(links: Links) -> Sources:

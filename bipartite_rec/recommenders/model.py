@@ -21,6 +21,8 @@ from bipartite_rec.recommenders.serving.tables import largest_first
 from bipartite_rec.recommenders.storage import write_model
 from bipartite_rec.recommenders.walks.walk import Walk
 
+_signature: Callable[[Any], inspect.Signature] = cache(inspect.signature)
+
 
 class _Chosen(float):
     """The value that `fit` chose for an argument left as None. The next fit chooses again."""
@@ -286,9 +288,8 @@ def biadjacency_for(models: Collection[Model], G: GraphLike, *wanted: str) -> Bi
     return replace(B, link_values=present)
 
 
-@cache
-def _defaults(model: Callable[..., Any]) -> dict[str, Any]:
-    arguments = inspect.signature(model).parameters.values()
+def _defaults(model: type) -> dict[str, Any]:
+    arguments = _signature(model).parameters.values()
     return {a.name: a.default for a in arguments if a.kind not in (a.VAR_POSITIONAL, a.VAR_KEYWORD)}
 
 

@@ -27,8 +27,10 @@ def look_up(side: Side, names: Any, missing: str) -> tuple[list[Hashable], np.nd
         _refuse_numbers_by_name(side, names)
     names = names.tolist() if isinstance(names, pd.Series | pd.Index | np.ndarray) else names
     names = [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
-    if len(names) == 1 and side.matches(names[0]):  # a tenth of the time of the general way
-        return names, np.array([side.locate(names[0])])
+    if len(names) == 1 and len(found := side.matches(names[0])) == 1:  # far quicker than the general way
+        return names, np.array(found)
+    if not names:
+        return names, np.empty(0, np.intp)
     if missing == "raise":
         return names, side.locate_all(names)
     positions = side.ids.get_indexer(id_index(names))

@@ -1,5 +1,7 @@
 """Lists and explanations as tables, with ids and titles in place of positions."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -8,13 +10,13 @@ from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.graph.side import object_array
 
 
-def list_table(owners: pd.Index, lists: Lists, reasons: np.ndarray | None, side: Side) -> pd.DataFrame:
-    """A row for each listed item. The first column is `owners`, under its name."""
+def list_table(whose: str, owners: Any, lists: Lists, reasons: np.ndarray | None, side: Side) -> pd.DataFrame:
+    """A row for each listed item. The first column, named `whose`, has the `owners`: an id for each list."""
     count, n = lists.items.shape
     listed = slice(None) if (lists.items[:, -1] >= 0).all() else lists.items.ravel() >= 0
     items = lists.items.ravel()[listed]
     columns = {
-        owners.name: owners.array.repeat(n)[listed],
+        whose: owners.repeat(n)[listed],
         "item": side.ids.array.take(items),
         "rank": np.tile(np.arange(1, n + 1), count)[listed],
         "score": lists.scores.ravel()[listed],
