@@ -17,7 +17,6 @@ from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency, merge
 from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved, copied, read_only, recency, sources_of
 from bipartite_rec.recommenders.serving.given_scores import GivenScores
-from bipartite_rec.recommenders.serving.tables import largest_first
 from bipartite_rec.recommenders.storage import write_model
 from bipartite_rec.recommenders.walks.walk import Walk
 
@@ -141,11 +140,11 @@ class Model:
         """For `update`: what was learned `before`, made to fit the grown graph `B`."""
         return before.learned
 
-    def _check_learned(self, B: Biadjacency, learned: Learned) -> None:
-        """Raise DataError unless arrays from a file are safe for the kernels; `require_array` helps."""
-
     def _assemble(self, B: Biadjacency, links: Links, learned: Learned) -> tuple[Scorer, Sources]:
-        """The arithmetic, and every user as its source. It runs at loading too, so draws nothing."""
+        """The arithmetic, and every user as its source. It runs at loading too, and draws nothing.
+
+        `learned` may come from a file: take each array through `require_array`, here or in `_scorer`.
+        """
         everyone = sources_of(links)
         if self.half_life is not None:
             everyone = everyone._replace(links=links.by_user.scaled(recency(B, self.weight, self.half_life)))
@@ -173,29 +172,12 @@ class Model:
 
     def _contributions(self, source: Sources, item: int) -> tuple[np.ndarray, np.ndarray]:
         """The items, or users, that the score of `item` comes from, and what each adds."""
-        try:
-            return source.links.columns, self._fitted.scorer.link_shares(self._prepared(source), item)
-        except NotImplementedError:  # TEMPORARY
-            count = len(source.links.columns)
-            alone = source.links._replace(starts=np.arange(count + 1, dtype=np.uint32))
-            apart = Sources(alone, source.users.repeat(count), source.degrees.repeat(count))
-            return alone.columns, self._fitted.scorer.scores(apart, slice(item, item + 1))[:, 0]
+        return source.links.columns, self._fitted.scorer.link_shares(self._prepared(source), item)
 
     def _reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
-        """For `items`, sources x n, the `k` links that add most to each; -1 for none.
-
-        A scorer with a method ``reasons`` of this form finds them in the batch.
-        """
-        if in_batch := getattr(self._fitted.scorer, "reasons", None):
-            return in_batch(self._prepared(sources), items, k)
-        found = np.full((*items.shape, k), -1, np.int32)
-        for row, place in np.argwhere(items >= 0):
-            links, shares = largest_first(
-                *self._contributions(sources.part(slice(row, row + 1)), items[row, place])
-            )
-            best = links[shares > 0][:k]
-            found[row, place, : len(best)] = best
-        return found
+        """For `items`, sources x n, the `k` links that add most to each; -1 for none."""
+        scorer: Any = self._fitted.scorer
+        return scorer.reasons(self._prepared(sources), items, k)
 
     # The shared machinery.
 

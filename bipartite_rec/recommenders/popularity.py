@@ -119,7 +119,7 @@ class _SameForAll(Scorer):
         nothing = no_entries(len(sources.users))
         return Product(nothing, nothing, Scaling(SUM, sources.degrees, np.empty(len(self.totals))))
 
-    def plan(self, sources: Sources, order: np.ndarray | None = None) -> Plan:
+    def plan(self, sources: Sources) -> Plan:
         return self.score_nothing, blocks_of(sources.degrees)
 
     def lists(self, *arguments: Any) -> Lists:

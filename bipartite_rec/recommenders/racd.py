@@ -82,13 +82,12 @@ class RACD(CF):
             labels[lacking] = _nearest_labels(super()._scorer(among_known, {}), sources, labels[known])
         return {"labels": labels}
 
-    def _check_learned(self, B: Biadjacency, learned: Learned) -> None:
-        labels = require_array(learned, "labels", np.signedinteger, len(B.users))
-        if not -1 <= labels.min() <= labels.max() < 2**31:
-            raise DataError("A user's community is out of range.")
-
     def _scorer(self, links: Links, learned: Learned) -> Walk:
-        self._labels = learned["labels"]
+        self._labels = require_array(learned, "labels", np.signedinteger, links.by_user.height).astype(
+            np.intp
+        )
+        if not -1 <= self._labels.min() <= self._labels.max() < 2**31:
+            raise DataError("A user's community is out of range.")
         # Numbered by community, and in node order inside one, so that ties fall as they should.
         self._by_community = np.argsort(self._labels, kind="stable")
         self._numbers = np.argsort(self._by_community)

@@ -54,5 +54,4 @@ def _restored(model: str, parameters: dict[str, Any], graph: Biadjacency, learne
     restored = MODELS[model.lower()](**parameters)
     chosen = {name: float(require_array(learned, name, np.floating)) for name in learned.keys() & parameters}
     restored.with_parameters(**chosen)  # the constructor checks their range
-    restored._check_learned(graph, learned)
     return restored._fit(graph, graph, learned)

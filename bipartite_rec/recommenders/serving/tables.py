@@ -35,18 +35,13 @@ def _id_lists(positions: np.ndarray, side: Side) -> np.ndarray:
     return lists
 
 
-def largest_first(sources: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sources that contribute, and their shares. A tie goes to the first in node order."""
-    order = np.lexsort((sources, -shares))
-    order = order[shares[order] != 0]
-    return sources[order], shares[order]
-
-
 def explanation_table(
     sources: np.ndarray, shares: np.ndarray, side: Side, B: Biadjacency, user: int
 ) -> pd.DataFrame:
     """A row for each source. Where these are the items of a `user` of `B`, it has that user's ratings."""
-    sources, shares = largest_first(sources, shares)
+    order = np.lexsort((sources, -shares))
+    order = order[shares[order] != 0]
+    sources, shares = sources[order], shares[order]
     columns = {"source": side.ids.array.take(sources), "contribution": shares.astype(float)}
     if side.titles is not None:
         columns["title"] = side.title_column.take(sources)
