@@ -19,7 +19,6 @@ from bipartite_rec.errors import (
 from bipartite_rec.graph.side import id_index
 from bipartite_rec.io.personal_lists import Basket
 from bipartite_rec.memory import require_memory
-from bipartite_rec.recommenders.fitted import Learned as Learned
 from bipartite_rec.recommenders.model import Model
 from bipartite_rec.recommenders.serving.candidates import look_up, positions_of
 from bipartite_rec.recommenders.serving.tables import explanation_table, list_table

@@ -15,6 +15,7 @@ from bipartite_rec.engine.lists import Popularity, Scorer, Sources
 from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency, merge
+from bipartite_rec.progress import progress_bar
 from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved, copied, read_only, recency, sources_of
 from bipartite_rec.recommenders.serving.given_scores import GivenScores
 from bipartite_rec.recommenders.storage import write_model
@@ -176,8 +177,17 @@ class Model:
 
     def _reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
         """For `items`, sources x n, the `k` links that add most to each; -1 for none."""
-        scorer: Any = self._fitted.scorer
-        return scorer.reasons(self._prepared(sources), items, k)
+        if in_batch := getattr(self._fitted.scorer, "reasons", None):
+            return in_batch(self._prepared(sources), items, k)
+        # The GraphFilter of a format 1 file explains one score at a time.
+        found = np.full((*items.shape, k), -1, np.int32)
+        with progress_bar("Finding reasons", np.count_nonzero(items >= 0)) as bar:
+            for row, place in np.argwhere(items >= 0):
+                own, shares = self._contributions(sources.part(slice(row, row + 1)), items[row, place])
+                best = own[np.argsort(-shares, kind="stable")[: min(k, np.count_nonzero(shares > 0))]]
+                found[row, place, : len(best)] = best
+                bar.update()
+        return found
 
     # The shared machinery.
 

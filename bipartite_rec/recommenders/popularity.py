@@ -1,41 +1,21 @@
 """The baselines that know nothing of the user: what most have, and what most took lately."""
 
 import datetime
-from contextlib import suppress
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, ClassVar, cast
 
 import numpy as np
-import pandas as pd
 
 from bipartite_rec.engine.csr import Links, blocks_of, links_of, no_entries
 from bipartite_rec.engine.formulas import SUM, Scaling
 from bipartite_rec.engine.lists import Lists, Plan, Popularity, Scorer, Sources
 from bipartite_rec.engine.products import Product
-from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.graph.biadjacency import Biadjacency, with_values
+from bipartite_rec.graph.periods import require_period
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.fitted import Learned, sources_of
 
 Period = str | float | datetime.timedelta
-
-
-def seconds_of(name: str, period: Any) -> float:
-    """Return the argument `name` in seconds, if it is a length of time such as "3D", or a number above 0."""
-    seconds = 0.0
-    if isinstance(period, str | datetime.timedelta | np.timedelta64):
-        with suppress(ValueError, OverflowError):
-            # pandas would take bare digits for nanoseconds.
-            seconds = float(period) if str(period).isdecimal() else pd.Timedelta(period).total_seconds()  # type: ignore[arg-type]
-    elif isinstance(period, Real) and not isinstance(period, bool):
-        seconds = float(period)
-    if not 0 < seconds < np.inf:
-        raise UsageError(
-            Argument(name, bare=True),
-            f" must be a length of time above 0, such as '3D', '12h' or a number of seconds, not {period!r}.",
-        )
-    return seconds
 
 
 class _Tally(Recommender):
@@ -98,7 +78,7 @@ class Trending(_Tally):
     grid: ClassVar = {"fade": ("12h", "1D", "3D", "7D", "30D", "90D", "365D")}
 
     def __init__(self, fade: Period = "3D") -> None:
-        self._seconds = seconds_of("fade", fade)
+        self._seconds = require_period("fade", fade)
         self.fade = fade if isinstance(fade, str) else self._seconds
 
     def _link_attributes(self) -> tuple[str | None, ...]:

@@ -154,3 +154,18 @@ def test_a_later_format_asks_for_an_upgrade_and_a_pickle_is_never_run(tmp_path):
     np.savez(tmp_path / "pickle.npz", json=np.array([{}], dtype=object))
     with pytest.raises(br.DataError, match="no model file"):
         br.load_model(tmp_path / "pickle.npz")
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*/*.npz")), ids=lambda path: path.stem)
+def test_a_model_of_the_first_release_has_the_whole_contract(path, tmp_path):
+    model = br.load_model(path)
+    user = model.graph.users[0]
+    if model.explained_by == "item":
+        for row in model.recommend(user, 3, reasons=2).itertuples():
+            assert (
+                row.reasons == model.explain(user, row.item).query("contribution > 0")["source"].tolist()[:2]
+            )
+    model.save(tmp_path / "again")
+    pd.testing.assert_frame_equal(br.load_model(tmp_path / "again").similar_all(2), model.similar_all(2))
+    newer = pd.DataFrame({"user": -1, "item": [-1, 1], "rating": 5, "time": 10**9})
+    assert model.update(br.from_frame(newer)).recommend(-1)["score"][0] > 0
