@@ -13,8 +13,8 @@ from bipartite_rec.graph.periods import require_period
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.filters.blend import Blend, Recipe
 from bipartite_rec.recommenders.filters.examples import Quiz
-from bipartite_rec.recommenders.filters.fitting import FEWEST_LINKS, fit_recipe
-from bipartite_rec.recommenders.filters.held_out import hold_out
+from bipartite_rec.recommenders.filters.fitting import fit_recipe
+from bipartite_rec.recommenders.filters.held_out import FEWEST_LINKS, hold_out, oldest_first
 from bipartite_rec.recommenders.filters.ordered_walks import PLAIN_NEXT, PLAIN_PERIOD, OrderedWalks
 from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved, sources_of
 from bipartite_rec.recommenders.popularity import Period
@@ -89,7 +89,7 @@ class Forecast(Recommender):
     def _walks(self, B: Biadjacency, links: Links) -> tuple[OrderedWalks, Sources]:
         """The terms, and every user with their links oldest first and the times as values."""
         times, own = B.link_numbers("time", "Forecast"), links.by_user
-        order = _oldest_first(own, times)
+        order = oldest_first(own, times)
         everyone = sources_of(links)._replace(links=Rows(own.starts, own.columns[order], times[order]))
         return OrderedWalks(links, everyone, self._seconds), everyone
 
@@ -108,7 +108,7 @@ def _last_links(B: Biadjacency, rng: np.random.Generator) -> Iterator[tuple[Biad
     found = 0
     for _ in range(_MOST_ROUNDS):
         own, latest = rows_of(B.matrix), np.zeros(B.matrix.nnz, bool)
-        order = _oldest_first(own, B.link_numbers("time", "Forecast"), rng)
+        order = oldest_first(own, B.link_numbers("time", "Forecast"), rng)
         latest[order[own.starts[1:][own.lengths > 1] - 1]] = True
         B, held = hold_out(B, ~latest, latest)
         yield B, held
@@ -126,19 +126,13 @@ def _last_periods(B: Biadjacency, horizon: float) -> Iterator[tuple[Biadjacency,
         yield hold_out(B, kept, ~kept & (ages >= 0))
 
 
-def _oldest_first(links: Rows, times: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
-    """The order that sorts each row by time; with `rng`, links of one time come in random order."""
-    ties = () if rng is None else (rng.random(len(times)),)
-    return np.lexsort((*ties, times, np.arange(links.height).repeat(links.lengths)))
-
-
 def _some_cut_short(sources: Sources, rng: np.random.Generator) -> Sources:
     """Leave some sources only their latest few links, so that baskets and new users are fitted for too."""
     links, lengths = sources.links, sources.links.lengths
     lengths[::_CUT_EVERY] = np.minimum(
         lengths[::_CUT_EVERY], rng.choice(_CUT_SIZES, len(lengths[::_CUT_EVERY]))
     )
-    order = _oldest_first(links, links.values, rng)
+    order = oldest_first(links, links.values, rng)
     kept = order[np.arange(len(order)) >= (links.starts[1:] - lengths).repeat(links.lengths)]
     return Sources(
         Rows(starts_of(lengths), links.columns[kept], links.values[kept]),

@@ -11,9 +11,9 @@ from bipartite_rec.graph import Biadjacency, GraphLike
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.filters.blend import Blend, Recipe
 from bipartite_rec.recommenders.filters.examples import Quiz
-from bipartite_rec.recommenders.filters.fitting import FEWEST_LINKS, fit_recipe
+from bipartite_rec.recommenders.filters.fitting import fit_recipe
 from bipartite_rec.recommenders.filters.format_1 import SpectralFilter
-from bipartite_rec.recommenders.filters.held_out import hold_out
+from bipartite_rec.recommenders.filters.held_out import FEWEST_LINKS, hold_out
 from bipartite_rec.recommenders.filters.plain_walks import PLAIN, PlainWalks
 from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved
 

@@ -18,7 +18,6 @@ from bipartite_rec.recommenders.filters.terms import Terms
 log = logging.getLogger(__name__)
 Loss = Callable[[np.ndarray, Examples], tuple[float, np.ndarray]]
 
-FEWEST_LINKS = 1000
 _PILOT_BLOCKS = 8
 _CHECK_EVERY = 8  # blocks
 _LABEL = "Fitting coefficients"
@@ -61,7 +60,7 @@ def checked(recipe: Recipe, seen: list[Examples], unseen: list[Examples]) -> Rec
         np.bincount(e.owners, worth(e.shapes[term], e) - worth(e.scores(recipe.coefficients), e))
         for e in unseen
     ]
-    if not is_clear_gain(np.concatenate(leads), 2):
+    if not is_clear_gain(np.concatenate(leads)):
         return recipe
     log.info("One plain term ranks the held-out links better than the fitted sum, so it is used alone.")
     return Recipe.plain(count, {term: 1.0})._replace(scales=recipe.scales)

@@ -16,7 +16,7 @@ _LAST, _FEW, _MANY = 0.1, 0.5, 0.85  # the memory of what is mostly the last lin
 
 _PERIODS = 64
 _PERIOD_FADES = (0.5, 2.0, 8.0)  # in periods
-_HORIZON_FADES = (1 / 16, 1 / 4, 1.0)  # in horizons
+_HORIZON_FADES = (1 / 16, 1 / 4, 1.0, 8.0)  # in horizons
 
 
 _WALKS = {
@@ -36,8 +36,9 @@ _WALKS = {
 }
 _PATHS = tuple(Path(steps, memory=memory) for memory, walks in _WALKS.items() for steps in walks)
 # By term: where fitting starts, and what a graph gets that is too small for it.
-PLAIN_NEXT = {2: 2.0, 4: 3.0, 5: 1.5, 6: 3.0, len(_PATHS) + 1: 1.0}
-PLAIN_PERIOD = {4: 0.2, 6: 0.2, len(_PATHS): 10.0, len(_PATHS) + 1: 6.0, len(_PATHS) + 2: 0.2}
+_TREND = len(_PATHS)
+PLAIN_NEXT = {2: 2.0, 4: 3.0, 5: 1.5, 6: 3.0, _TREND + 1: 1.0}
+PLAIN_PERIOD = {4: 0.2, 6: 0.2, _TREND: 10.0, _TREND + 1: 10.0, _TREND + 2: -3.5, _TREND + 3: 1.5}
 
 
 class OrderedWalks(Terms):
@@ -60,16 +61,19 @@ class OrderedWalks(Terms):
         items, count = self.histories.items, len(self.item_degrees)
         if horizon is None:
             self.period_starts, trends = _around_each_period(items, times, count)
+            # Items that users end on are in fashion, which shows even where times only give the order.
+            ends = np.bincount(items, self.histories.recency(_FEW), count)
+            fashion = 0.01 * (ends + 0.5) / (links.item_degrees + 1) * (links.item_degrees > 0)
+            trends.append(np.broadcast_to(fashion[:, None], trends[0].shape))
         else:
-            self.period_starts = np.empty(0)
-            faded = (np.exp2((times - self.now) / (fade * horizon)) for fade in _HORIZON_FADES)
-            trends = [np.bincount(items, weights / weights.sum(), count)[:, None] for weights in faded]
-        # Items that users end on are in fashion, which shows even where times only give the order.
-        fashion = (np.bincount(items, self.histories.recency(_FEW), count) + 0.5) / (links.item_degrees + 1)
-        fashion *= links.item_degrees > 0
-        self.table = np.array(
-            [*trends, np.broadcast_to(0.01 * fashion[:, None], trends[0].shape)], np.float32
-        )
+            # One user's spree says less of what is coming than as many links of different users.
+            votes = everyone.degrees.repeat(everyone.links.lengths) ** -0.5
+            faded = (votes * np.exp2((times - self.now) / (fade * horizon)) for fade in _HORIZON_FADES)
+            self.period_starts, trends = (
+                np.empty(0),
+                [np.bincount(items, w / w.sum(), count)[:, None] for w in faded],
+            )
+        self.table = np.array(trends, np.float32)
 
     def amounts(self, sources: Sources, memory: float) -> np.ndarray:
         totals = (1 - memory**sources.degrees) / (1 - memory)
