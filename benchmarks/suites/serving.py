@@ -35,7 +35,7 @@ def run():
 
 def against(job, data, call, plain, what="the plain call"):
     time = seconds(call, budget=0.7)
-    return Row(job, data, time, {}, f"{time / seconds(plain, budget=0.7):.2f} of {what}'s time")
+    return Row(job, data, time, {}, f"{time / seconds(plain, budget=0.7):.2g} of {what}'s time")
 
 
 def in_stock(B, share):
@@ -52,6 +52,10 @@ def options(model, name):
         )
 
 
+def best_of(scores, seen):
+    return peers.in_threads(lambda rows: peers.top_of_dense(scores[rows], seen[rows], N), len(scores), 256)
+
+
 def beside_peers(model, name):
     """The peers' item matrix, like our model, is made beforehand."""
     B = model.graph
@@ -64,7 +68,7 @@ def beside_peers(model, name):
     }
     if len(B.items) < 10_000:
         links, dense = A.toarray(), W.toarray()
-        exact["dense BLAS"] = lambda: peers.top_of_dense(links @ dense, own, N)
+        exact["dense BLAS"] = lambda: best_of(links @ dense, own)
     yield compare(
         "NBI, among 50%, exact peers", name, lambda: model.recommend_all(N, among=B.items[stock]), exact
     )

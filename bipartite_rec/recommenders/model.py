@@ -181,7 +181,7 @@ class Model:
             return in_batch(self._prepared(sources), items, k)
         # The GraphFilter of a format 1 file explains one score at a time.
         found = np.full((*items.shape, k), -1, np.int32)
-        with progress_bar("Finding reasons", np.count_nonzero(items >= 0)) as bar:
+        with progress_bar("Finding reasons", int((items >= 0).sum())) as bar:
             for row, place in np.argwhere(items >= 0):
                 own, shares = self._contributions(sources.part(slice(row, row + 1)), items[row, place])
                 best = own[np.argsort(-shares, kind="stable")[: min(k, np.count_nonzero(shares > 0))]]
