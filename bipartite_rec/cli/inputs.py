@@ -12,6 +12,7 @@ from bipartite_rec.graph.pairs import REPEATS
 from bipartite_rec.io.options import ROLES
 from bipartite_rec.io.personal_lists import read_lines
 from bipartite_rec.io.reader import FORMATS
+from bipartite_rec.io.source import open_sources
 
 _READING = "min_rating titles sep encoding decimal dayfirst sheet header repeats explode drop_missing"
 _EDITIONS = {prefix + name: name for name in datasets.MOVIELENS for prefix in ("", "ml-", "movielens-")}
@@ -88,7 +89,7 @@ def read(arguments: Namespace, data: str) -> Biadjacency:
         chosen = {name: getattr(arguments, name) for name in ("since", "until")}
         for name, side in (("users", B.user_side), ("items", B.item_side)):
             if (path := getattr(arguments, f"only_{name}")) is not None:
-                lines = read_lines(path)
+                lines = read_lines(open_sources(path)[0])
                 chosen[name] = [
                     side.ids[side.by_text[line]] if line in side.by_text else line for line in lines
                 ]

@@ -24,17 +24,15 @@ def link_pairs(
     """
     item_bits = shape[1].bit_length()
     pairs, order = _sorted((rows.astype(np.int64) << item_bits) | columns, shape[0].bit_length() + item_bits)
-    is_first = np.ones(len(pairs), bool)
-    np.not_equal(pairs[1:], pairs[:-1], out=is_first[1:])
-    firsts, chosen = np.flatnonzero(is_first), order
-    if len(firsts) < len(pairs):
-        pairs, chosen = (
-            pairs[firsts],
-            order[_latest(firsts, len(order), None if times is None else times[order])],
-        )
-    link_values = {name: column[chosen] for name, column in values.items()}
+    is_last = np.ones(len(pairs), bool)
+    np.not_equal(pairs[:-1], pairs[1:], out=is_last[:-1])
+    chosen = order
+    if not is_last.all():
+        pairs, chosen = pairs[is_last], order[is_last if times is None else _latest(is_last, order, times)]
+    link_values = {name: column.take(chosen) for name, column in values.items()}
     for name, rule in repeats.items():
-        if rule != "last" and len(firsts):
+        if rule != "last" and len(order):
+            firsts = np.flatnonzero(np.roll(is_last, 1))
             numbers = values[name][order] if name in values and rule != "count" else np.ones(len(order))
             known = np.add.reduceat(~np.isnan(numbers), firsts, dtype=float)
             sums = np.where(known > 0, np.add.reduceat(np.nan_to_num(numbers), firsts), np.nan)
@@ -59,11 +57,13 @@ def _sorted(pairs: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray]:
     return pairs, order
 
 
-def _latest(firsts: np.ndarray, count: int, times: np.ndarray | None) -> np.ndarray:
-    """The position of each run's latest entry; of several, or with no times, its last."""
-    sizes = np.diff(firsts, append=count)
-    if times is None:
-        return firsts + sizes - 1
-    times = np.nan_to_num(times, nan=-np.inf)
-    is_latest = times == np.repeat(np.maximum.reduceat(times, firsts), sizes)
-    return np.maximum.reduceat(np.where(is_latest, np.arange(count), -1), firsts)
+def _latest(is_last: np.ndarray, order: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Mark each pair's latest row instead of its last."""
+    rivals = np.flatnonzero(~(is_last & np.roll(is_last, 1)))
+    firsts = np.flatnonzero(np.roll(is_last[rivals], 1))
+    when = np.nan_to_num(times[order[rivals]], nan=-np.inf)
+    latest = np.repeat(np.maximum.reduceat(when, firsts), np.diff(firsts, append=len(rivals)))
+    marked = is_last.copy()
+    marked[rivals] = False
+    marked[np.maximum.reduceat(np.where(when == latest, rivals, -1), firsts)] = True
+    return marked

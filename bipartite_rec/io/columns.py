@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from numbers import Integral
 
 from bipartite_rec.errors import Argument, DataError
-from bipartite_rec.io.options import ROLES, Column, Options
+from bipartite_rec.io.options import ROLES, Column, Options, question
 
 _MOST_LISTED = 8
 _USER = "user|customer|client|member|reviewer|reader|listener|viewer|visitor|buyer|shopper|person|student"
@@ -31,13 +31,8 @@ _USUAL_NAMES = {
     "title": (f"({_ITEM})(title|name)", "title"),
     "genres": ("genres?",),
 }
-_ANY_AMOUNT = (
-    f"(total|n|num|numberof)?({_AMOUNT}|views|visits|clicks|purchases|units)|.*(count|quantity|qty|amount)s?"
-)
-_OTHER_ID = (
-    r"(?!review|order|invoice|transaction|session|row|rating|event|.*(paid|valid)$).+id|.*(asin|sku|isbn\d*)"
-)
-_PERSONAL_EXPORTS = {"letterboxduri": "Letterboxd", "exclusiveshelf": "Goodreads", "const": "IMDb"}
+AMOUNTS = f"(total|n|num)?({_AMOUNT}|views|visits|clicks|purchases|units)|.*(count|quantity|qty|amount)s?"
+_OTHER_ID = r"(?!review|order|invoice|transaction|session|row|event|.*paid|.*valid).+id|.*(asin|sku|isbn\d*)"
 
 
 def plain_name(name: Hashable) -> str:
@@ -63,11 +58,6 @@ def names_links(names: Sequence[Hashable]) -> bool:
     return bool(usual_columns(names, "user") and usual_columns(names, "item"))
 
 
-def is_amount(name: Hashable) -> bool:
-    """Whether a column of this name holds what adds up, as plays do and ratings do not."""
-    return bool(columns_named([name], _ANY_AMOUNT))
-
-
 def listed(names: Sequence[Hashable]) -> str:
     """Names for a message."""
     more = len(names) - _MOST_LISTED
@@ -83,30 +73,27 @@ def find_columns(names: Sequence[Hashable], options: Options, source: str) -> di
     if len(names) < 2:
         raise DataError(f"{source} needs a user column and an item column, but it has {len(names)} in all.")
     given = options.columns
-    found = {
-        role: _locate(names, role, column, source) for role, column in given.items() if column is not False
-    }
+    has_users = "user" in given or columns_named(names, *_USUAL_NAMES["user"][:2])
+    if not has_users and columns_named(names, "letterboxduri|exclusiveshelf|const"):
+        advice = "Use it as a basket: bipartite-rec recommend DATA --liked FILE, or read_basket."
+        raise DataError(f"{source} is the export of one person's list, and has no user column. {advice}")
+    found = {role: _locate(names, role, own, source) for role, own in given.items() if own is not False}
     if len(set(found.values())) < len(found):
         raise DataError(f"Each of {', '.join(found)} needs a column of its own in {source}.")
     for position, role in enumerate(ROLES):
         if role in given:
             continue
-        if is_headless(names):
-            # Beyond four columns, position says nothing.
-            candidates = [position] if position < len(names) <= len(ROLES) else []
-        else:
-            candidates = usual_columns(names, role)
+        # With no header, position tells, but not beyond four columns.
+        by_position = [position] * (is_headless(names) and position < len(names) <= len(ROLES))
+        candidates = by_position or usual_columns(names, role)
         if role == "item" and candidates and plain_name(names[candidates[0]]) == "title":
             # Beside an id of an unknown name, a title may be a review's headline.
             candidates = columns_named(names, _OTHER_ID) + candidates
         candidates = [candidate for candidate in candidates if candidate not in found.values()]
         if len(candidates) > 1:
             rivals = [names[candidate] for candidate in candidates]
-            raise DataError(
-                f"The {role} column of {source} could be any of {listed(rivals)}. Say which, such as ",
-                Argument(role, rivals[0] if len(set(rivals)) > 1 else candidates[0]),
-                ".",
-            )
+            problem = f"The {role} column of {source} could be any of {listed(rivals)}. Say which, such as"
+            raise question(problem, **{role: rivals[0] if len(set(rivals)) > 1 else candidates[0]})
         if candidates:
             found[role] = candidates[0]
     _require_ids(names, found, source)
@@ -123,42 +110,23 @@ def _locate(names: Sequence[Hashable], role: str, column: Column, source: str) -
     exact = [position for position, name in enumerate(names) if name == column]
     found = exact or (columns_named(names, re.escape(plain_name(column))) if isinstance(column, str) else [])
     if len(found) > 1:
-        raise DataError(
-            f"{source} has {len(found)} columns {column!r}. Pass a number: ", Argument(role, found[0]), "."
-        )
+        raise question(f"{source} has {len(found)} columns {column!r}. Pass a number:", **{role: found[0]})
     if found:
         return found[0]
     if isinstance(column, Integral) and 0 <= int(column) < len(names):
         return int(column)
     likely = usual_columns(names, role) or [min(ROLES.index(role), len(names) - 1)]
-    raise DataError(
-        f"{source} has no column {column!r}. Its columns are {listed(names)}: pass one of them, such as ",
-        Argument(role, names[likely[0]]),
-        ".",
-    )
+    problem = f"{source} has no column {column!r}. Its columns are {listed(names)}: pass one of them, such as"
+    raise question(problem, **{role: names[likely[0]]})
 
 
 def _require_ids(names: Sequence[Hashable], found: dict[str, int], source: str) -> None:
     if not (lacking := [role for role in ROLES[:2] if role not in found]):
         return
     free = [name for position, name in enumerate(names) if position not in found.values() and name != ""]
-    example = [
-        part for role, name in zip(lacking, free, strict=False) for part in (", ", Argument(role, name))
-    ]
-    matrix = len(names) > 2 and not found.keys() & {"rating", "time"}
-    raise DataError(
-        f"Cannot tell the {' and '.join(lacking)} column of {source}. Its columns are {listed(names)}: ",
-        *(["say which, such as ", *example[1:], "."] if example else [f"add one for the {lacking[0]}."]),
-        *[" If it is a matrix of users x items, read it with ", Argument("format", "incidence"), "."]
-        * matrix,
-    )
-
-
-def require_many_users(names: Sequence[Hashable], options: Options, source: str) -> None:
-    """Refuse the export of one person's list, whose authors would pass for users."""
-    exports = [site for name, site in _PERSONAL_EXPORTS.items() if columns_named(names, name)]
-    if exports and options.user is None and not columns_named(names, *_USUAL_NAMES["user"][:2]):
-        raise DataError(
-            f"{source} is one person's {exports[0]} export and has no user column. "
-            "Use it as a basket: bipartite-rec recommend DATA --liked FILE, or read_basket."
-        )
+    problem: list[str | Argument] = [f"Cannot tell the {' and '.join(lacking)} column of {source}. "]
+    if len(names) > 2 and not found.keys() & {"rating", "time"}:
+        problem += ["If it is a matrix of users x items, pass ", Argument("format", "incidence"), ". "]
+    advice = "say which, such as" if free else f"add one for the {lacking[0]}"
+    examples = dict(zip(lacking, free, strict=False))
+    raise question(*problem, f"Its columns are {listed(names)}: {advice}", **examples)

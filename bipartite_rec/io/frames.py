@@ -17,7 +17,7 @@ from bipartite_rec.io.source import open_sources
 from bipartite_rec.io.tables.cells import CellTable
 from bipartite_rec.io.tables.header import HeaderHints
 from bipartite_rec.io.tables.opening import open_table
-from bipartite_rec.io.values import Origin, encode_ids, to_numbers
+from bipartite_rec.io.values import Origin, ids_of, to_numbers
 
 
 def from_frame(
@@ -54,10 +54,10 @@ def from_frame(
     decimal
         The decimal mark, "." or ",". Needed only where the column does not tell, as with 1,234.
     repeats
-        The rating of a pair that has several rows: that of the "last" by time, their "sum", "mean" or "count".
-        Left out, an amount (plays, quantity, count, weight) is added up, and a rating keeps its last value.
+        The rating of a pair that has several rows: the "last" by time, their "sum", "mean" or "count".
+        Left out, an amount (plays, quantity, count, weight) adds up, and a rating keeps its last value.
     explode
-        A separator inside user or item cells: ";" gives a link for each author of a paper. False keeps cells whole.
+        A separator inside user or item cells, as ";" is between authors. False keeps cells whole.
     drop_missing
         Pass over the rows that have no user or no item, which are otherwise an error.
 
@@ -81,9 +81,7 @@ def from_frame(
 def biadjacency_from_frame(frame: pd.DataFrame, *, titles: Titles | None = None, **given: Any) -> Biadjacency:
     """`from_frame`, as arrays."""
     if not isinstance(frame, pd.DataFrame):
-        raise TypeError(
-            f"Expected a pandas DataFrame, not {type(frame).__name__}. For a file, use read_graph."
-        )
+        raise TypeError(f"Expected a DataFrame, not {type(frame).__name__}. For a file, use read_graph.")
     options, table = Options(**given), CellTable.of_frame(frame, Origin("the frame", is_file=False))
     roles = choose_columns(table, options)
     B = rated_at_least(table_links(table, roles, options), options.min_rating, table.origin.name)
@@ -91,18 +89,12 @@ def biadjacency_from_frame(frame: pd.DataFrame, *, titles: Titles | None = None,
 
 
 def read_columns(path: PathLike, ids: Sequence[str], numbers: Sequence[str] = ()) -> pd.DataFrame:
-    """Every row of a file's named columns: the `ids` as `read_graph` takes ids, and the `numbers` as floats."""
+    """Every row of a file's named columns: `ids` as `read_graph` takes them, and `numbers` as floats."""
     table = open_table(open_sources(path)[0], FileOptions(), HeaderHints(columns=[*ids, *numbers]))
-    columns = {}
+    columns, origin = {}, table.origin
     for name in (*ids, *numbers):
         if not (found := columns_named(table.names, name)):
             raise DataError(f"{path} has no column {name!r}. Its columns are {listed(table.names)}.")
         column = table.column(found[0])
-        if name in numbers:
-            columns[name] = to_numbers(column, None, table.origin)
-            continue
-        codes, known = encode_ids(column, table.origin)
-        if (codes < 0).any():
-            raise table.origin.error(column, int(codes.argmin()), "the cell is empty. Fill it in.")
-        columns[name] = known[codes]
+        columns[name] = ids_of(column, origin) if name in ids else to_numbers(column, None, origin)
     return pd.DataFrame(columns)

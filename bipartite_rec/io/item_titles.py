@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.errors import Argument, DataError
+from bipartite_rec.errors import DataError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.io.columns import columns_named, listed, plain_name, usual_columns
@@ -50,14 +50,14 @@ def with_titles(
     matched = {position: _rows_of(B.items, table.column(position), origin) for position in candidates}
     key = max(matched, key=lambda position: (matched[position] >= 0).sum())
     if (rows := matched[key]).max() < 0:
-        raise DataError(
-            f"{origin.name} names none of the items: its ids are like {listed(table.column(key)[:3].tolist())}, "
-            f"and the items' like {listed(B.items[:3].tolist())}."
-        )
+        theirs, ours = listed(table.column(key).iloc[:3].tolist()), listed(B.items[:3].tolist())
+        raise DataError(f"{origin.name} names none of the items: its ids are like {theirs}, not {ours}.")
     others.remove(key)
-    worded = (p for p in others if not all(is_value(str(cell)) for cell in table.column(p)[:100].tolist()))
+    worded = (
+        p for p in others if not all(is_value(str(cell)) for cell in table.column(p).iloc[:100].tolist())
+    )
     columns = {"title": named[0] if named else next(worded, others[0])}
-    columns |= {"genres": position for position in usual_columns(names, "genres")}
+    columns |= dict(zip(["genres"], usual_columns(names, "genres"), strict=False))
     attributes = dict(B.item_side.attributes)
     for role, position in columns.items():
         labels = labels_of(table.column(position).iloc[rows].tolist(), origin)
@@ -83,7 +83,7 @@ def _title_table(titles: Titles | Source, encoding: str | None) -> CellTable:
     if not isinstance(titles, pd.DataFrame):
         raise TypeError(f"titles must be a mapping, a table or a file's path, not {type(titles).__name__}.")
     titles = titles.reset_index() if titles.index.name or titles.shape[1] == 1 else titles
-    return CellTable.of_frame(titles, Origin(str(Argument("titles")), is_file=False))
+    return CellTable.of_frame(titles, Origin("titles=", is_file=False))
 
 
 def _file_table(source: Source, encoding: str | None) -> CellTable:

@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from bipartite_rec.errors import Argument, UsageError, require_choice, require_number
+from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_number
 from bipartite_rec.graph.pairs import REPEATS
 
 Column: TypeAlias = Hashable | None
@@ -33,22 +33,18 @@ class Options:
         require_choice("decimal", self.decimal, (".", ",", None))
         require_choice("repeats", self.repeats, (*REPEATS, None))
         require_choice("drop_missing", self.drop_missing, (True, False))
-        if self.explode is not False:
-            self._require_text("explode")
-        for role, column in self.columns.items():
-            if column is True or not isinstance(column, Hashable) or (column is False and role in ROLES[:2]):
-                raise UsageError(
-                    Argument(role, bare=True), f" must be a column's name or number, not {column!r}."
-                )
+        for name, value in vars(self).items():
+            is_text = name in ("sep", "encoding", "sheet") or (name == "explode" and value is not False)
+            if is_text and value is not None and not (isinstance(value, str) and value):
+                raise UsageError(Argument(name, bare=True), f" must be text, not {value!r}.")
+            is_switch = value is True or (value is False and name in ROLES[:2])
+            if name in ROLES and (is_switch or not isinstance(value, Hashable)):
+                raise UsageError(Argument(name, bare=True), f" must name or number a column, not {value!r}.")
 
     @property
     def columns(self) -> dict[str, Column]:
         """The roles whose column was given."""
         return {role: getattr(self, role) for role in ROLES if getattr(self, role) is not None}
-
-    def _require_text(self, name: str) -> None:
-        if (value := getattr(self, name)) is not None and not (isinstance(value, str) and value):
-            raise UsageError(Argument(name, bare=True), f" must be text, not {value!r}.")
 
 
 @dataclass(frozen=True)
@@ -63,9 +59,14 @@ class FileOptions(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_choice("header", self.header, (True, False, None))
-        for name in ("sep", "encoding", "sheet"):
-            self._require_text(name)
         if set(self.sep or "") & set('"\r\n'):
-            raise UsageError(
-                Argument("sep", bare=True), f" must hold no quote or line break, not {self.sep!r}."
-            )
+            raise UsageError(Argument("sep", bare=True), " must hold no quote and no line break.")
+
+
+def question(*problem: str | Argument, **answers: Any) -> DataError:
+    """An error that ends in the arguments that settle it. A tuple holds the choices for one argument."""
+    parts: list[str | Argument] = []
+    for name, values in answers.items():
+        for count, value in enumerate(values if isinstance(values, tuple) else [values]):
+            parts += [" or " if count else ", " if parts else " ", Argument(name, value)]
+    return DataError(*problem, *parts, ".")

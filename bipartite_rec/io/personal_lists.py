@@ -1,7 +1,7 @@
 """One person's list of titles, such as a Letterboxd export, matched against a catalog."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,18 +9,17 @@ import numpy as np
 from bipartite_rec.errors import DataError, require_number
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import GraphLike, as_biadjacency
-from bipartite_rec.graph.side import Side
 from bipartite_rec.graph.titles import TitleIndex, split_title
 from bipartite_rec.io.columns import columns_named, usual_columns
 from bipartite_rec.io.formula_escapes import unescape_formula
 from bipartite_rec.io.item_titles import title_columns
 from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source, log, open_sources
-from bipartite_rec.io.tables.cells import Cells, CellTable, trimmed
+from bipartite_rec.io.tables.cells import CellTable, trimmed
 from bipartite_rec.io.tables.delimited import ONE_COLUMN
 from bipartite_rec.io.tables.header import HeaderHints, find_table
-from bipartite_rec.io.tables.opening import is_text, open_cells
-from bipartite_rec.io.values import encode_ids, labels_of, to_numbers
+from bipartite_rec.io.tables.opening import open_cells
+from bipartite_rec.io.values import labels_of, to_numbers
 
 _LETTERBOXD = {"ratings.csv": ["watched.csv", "likes/films.csv"], "watched.csv": ["likes/films.csv"]}
 _NO_FILM = re.compile("episode|^tv ?series|game|podcast", re.IGNORECASE)  # among IMDb's types
@@ -96,25 +95,18 @@ def read_basket(path: PathLike, G: GraphLike, *, min_rating: float | None = None
         if text in items.by_text and (kind == "id" or (all_ids and not kind)):
             found = [items.by_text[text]]
         else:
-            found = (
-                []
-                if kind == "other"
-                else ([] if kind == "title" else items.matches(text)) or _titled(titles, text)
-            )
+            found = [] if kind in ("title", "other") else items.matches(text)
+            found = found or ([] if kind == "other" else _titled(titles, text))
         if len(found) != 1:
             missing.append(text + f" [could be {items.describe(found)}]" * bool(found))
             doubtful += found
         elif found[0] not in ratings or not np.isnan(rating):
             ratings[found[0]] = rating
-    verdicts = {position: not rating < min_rating for position, rating in ratings.items()}
-    if low := sum(entry.rating < min_rating for entry in entries):
-        log.info("Entries of %s rated under %g, which do not count as liked: %d.", path, min_rating, low)
-    verdicts |= {position: False for position in doubtful if position not in verdicts}
-    return Basket(_ids(items, verdicts, True), list(dict.fromkeys(missing)), _ids(items, verdicts, False))
-
-
-def _ids(items: Side, verdicts: dict[int, bool], liked: bool) -> list[Hashable]:
-    return items.ids[[position for position, verdict in verdicts.items() if verdict == liked]].tolist()
+    liked = [position for position, rating in ratings.items() if not rating < min_rating]
+    if low := [position for position, rating in ratings.items() if rating < min_rating]:
+        log.info("Entries of %s rated under %g, which do not count as liked: %d.", path, min_rating, len(low))
+    low += [position for position in dict.fromkeys(doubtful) if position not in ratings]
+    return Basket(items.ids[liked].tolist(), list(dict.fromkeys(missing)), items.ids[low].tolist())
 
 
 def _titled(titles: TitleIndex, entry: str) -> list[int]:
@@ -134,64 +126,45 @@ def _entries(source: Source) -> list[_Entry]:
     hints = HeaderHints(True, is_usual=lambda row: bool(title_columns(row) or usual_columns(row, "item")))
     cells = open_cells(source, FileOptions(sep=ONE_COLUMN))
     # Titles hold commas, so only a header shows that there are columns.
-    first = [line for row in cells.top[:_ROWS_TO_TELL] for line in row]
-    if is_text(source) and (
-        seps := [sep for line in first for sep in "\t;|," if hints.names_columns(line.split(sep))]
-    ):
+    lines = [line for row in cells.top[:_ROWS_TO_TELL] for line in row if cells.sep]
+    if seps := [sep for line in lines for sep in "\t;|," if hints.names_columns(line.split(sep))]:
         cells = open_cells(source, FileOptions(sep=seps[0]))
     rows = [trimmed(row) for row in cells.top[:_ROWS_TO_TELL]]
     # A Letterboxd list has a table about itself above that of its films.
     if ["Position", "Name"] in [row[:2] for row in rows]:
-        return _table_entries(find_table(cells, HeaderHints(True, ["Position", "Name"])))
+        hints = hints._replace(columns=["Position", "Name"])
     if any(map(hints.names_columns, rows)) and hints.is_usual((table := find_table(cells, hints)).names):
         return _table_entries(table)
-    lines = _lines(cells)
-    header = [lines.pop(0)] if hints.is_usual(lines[:1]) else []
-    return [_Entry(line, kind="id" * bool(columns_named(header, _ID_NAME))) for line in lines]
+    lines = read_lines(source)
+    # Below the first line, "Film" may be a film; "title" is a header under a heading.
+    count = 1 if hints.is_usual(lines[:1]) else 2 if lines[1:2] in (["title"], ["Title"]) else 0
+    return [_Entry(line, kind="id" * bool(columns_named(lines[:count], _ID_NAME))) for line in lines[count:]]
 
 
-def read_lines(path: PathLike) -> list[str]:
-    """The names in a file that has one on each line."""
-    return _lines(open_cells(open_sources(path)[0], FileOptions(sep=ONE_COLUMN)))
-
-
-def _lines(cells: Cells) -> list[str]:
-    cells.require_computed(0)
-    rows = map(trimmed, cells.content(cells.rows(np.arange(len(cells)))))
-    return [unescape_formula(line) for row in rows if (line := ", ".join(filter(None, row)).strip(",;"))]
+def read_lines(source: Source) -> list[str]:
+    """The names in a file that has one on each line, less what a spreadsheet has put around them."""
+    rows = open_cells(source, FileOptions(sep=ONE_COLUMN)).content()
+    lines = (", ".join(filter(None, row)).strip(",;") for row in rows)
+    return [unescape_formula(re.sub(r'^"([^"]*)"$', r"\1", line)) for line in lines if line]
 
 
 def _table_entries(table: CellTable) -> list[_Entry]:
     """A title is preferred to an id, which may be that of another catalog."""
-    names, origin = table.names, table.origin
-
-    def texts(positions: Sequence[int]) -> list[str]:
-        labels = labels_of(table.column(positions[0]).tolist(), origin) if positions else [None] * count
-        return [label or "" for label in labels]
-
-    titled = title_columns(names)
+    names, origin, titled = table.names, table.origin, title_columns(table.names)
     column = table.column((titled or usual_columns(names, "item"))[0])
-    count = len(column)
-    entries, is_id = texts(titled), not titled and bool(columns_named([column.name], _ID_NAME))
-    if not titled:
-        codes, ids = encode_ids(column, origin)
-        entries = ["" if code < 0 else str(ids[code]) for code in codes]
-    rated = usual_columns(names, "rating")
-    ratings = to_numbers(table.column(rated[0]), None, origin) if rated else np.full(count, np.nan)
+    kind = "title" if titled else "id" * bool(columns_named([column.name], _ID_NAME))
+    rated, is_imdb = usual_columns(names, "rating"), bool(columns_named(names, "const"))
+    ratings = to_numbers(table.column(rated[0]), None, origin) if rated else np.full(len(column), np.nan)
     if columns_named(names, "myrating|exclusiveshelf"):
         ratings = np.where(ratings == 0, np.nan, ratings)  # Goodreads' way to say unrated
-    years, types = texts(columns_named(names, "year")), texts(columns_named(names, "titletype"))
-    shelves = texts(columns_named(names, "exclusiveshelf", "bookshelves|shelves"))
-    is_imdb = bool(columns_named(names, "const"))
-    return [
-        _Entry(
-            f"{text} ({year[:4]})"
-            if re.match(r"\d{4}", year) and not is_id and not split_title(text)[1]
-            else text,
-            rating,
-            "other" if _NO_FILM.search(type) else "title" if titled else "id" * is_id,
-            is_imdb,
-        )
-        for text, rating, year, type, shelf in zip(entries, ratings, years, types, shelves, strict=True)
-        if text and not ("to-read" in shelf and np.isnan(rating))
-    ]
+    found = [columns_named(names, name) for name in ("year", "titletype", "exclusiveshelf")]
+    others = [table.column(own[0]).tolist() if own else [""] * len(column) for own in found]
+    entries = []
+    for text, rating, year, type, shelf in zip(labels_of(column, origin), ratings, *others, strict=True):
+        if text and shelf != "to-read":
+            if kind == "id":
+                text = re.sub(r"^(\d+)\.0+$", r"\1", text)
+            elif (dated := re.match(r" *(\d{4})", year)) and not split_title(text)[1]:
+                text += f" ({dated[1]})"
+            entries.append(_Entry(text, rating, "other" if _NO_FILM.search(type) else kind, is_imdb))
+    return entries

@@ -101,9 +101,7 @@ def read_graph(
 def read_biadjacency(path: PathLike, **given: Any) -> Biadjacency:
     """`read_graph`, as arrays."""
     if isinstance(read := _read(path, **given), nx.Graph):
-        raise DataError(
-            f"{path} is one-mode, as a projection is. Read the data with users and items instead."
-        )
+        raise DataError(f"{path} is one-mode, as a projection is. Read data with users and items instead.")
     return read
 
 
@@ -116,9 +114,7 @@ def _read(
     name, chosen, item_column = source.name, format or _format_of(source), None
     for argument in _MEANINGLESS[chosen]:
         if given.get(argument) is not None:
-            raise UsageError(
-                Argument(argument), f" is for the columns of a table, but {chosen} has none. Leave it out."
-            )
+            raise UsageError(Argument(argument), f" is for columns, and {chosen} has none. Leave it out.")
     log.info("Reading %s as %s.", name, chosen)
     if chosen == "table":
         table = edge_lists.link_table(source, options, surely=format is not None)

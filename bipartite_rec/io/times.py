@@ -9,18 +9,17 @@ import pyarrow as pa
 
 from bipartite_rec.errors import Argument
 from bipartite_rec.graph.dates import unix_seconds
-from bipartite_rec.io.options import Options
-from bipartite_rec.io.values import NUMBER, Distinct, Origin, is_arrow_text, to_numbers
+from bipartite_rec.io.options import Options, question
+from bipartite_rec.io.values import NUMBER, Distinct, Origin, to_numbers
 
 _ANY_NUMBER = NUMBER + r"|[0-9]+,[0-9]+|[0-9]{1,3}(?:[^-/:0-9][0-9]{3})+(?:[.,][0-9]+)?|"
 _SHORT_DATE = r"^(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(?:\d{4}|\d\d)\.?$"
 # Given less, pandas would make up the rest; given a month 13, it would take that for the day.
-_OTHER_DATE = r"^\d{4}[-/.] ?(?:0?\d|1[012])[-/.] ?\d\d?\.?$|[A-Za-z]{3}.*\d{4}|\d.*[A-Za-z]{3}.*\d\d|[A-Za-z]{3}.*\d\D+\d\d"
-_CLOCK = r"(?:T|,? +)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm]\b)?(?: ?[A-Z]+)?(?: ?[-+]\d[\d:]*)?)(?: \(.*\))?"
+_OTHER_DATE = r"^\d{4}[-/.] ?(?:0?\d|1[012])[-/.] ?\d\d?\.?$|[a-z]{3}.*(?:\d{4}|\d\D+\d\d)|\d.*[a-z]{3}.*\d\d"
+_CLOCK = r"(?:T|,? +)(\d\d?:\d\d[\d:.]*(?: ?[AaPp][Mm]\b)?(?: ?[A-Z]+)?(?: ?[-+]\d[\d:]*)?)(?: \(.*\))?"
 _LATEST_SECOND = 1e11  # the year 5138: a larger time is in a finer unit
 _SHEET_DAY_1970 = 25_569
-_TRIAL = 100
-_WAY_OUT = (", or pass ", Argument("time", False), " to do without times")
+_WAY_OUT = (" Correct it, or do without the column: ", Argument("time", False), ".")
 
 
 def to_seconds(column: pd.Series, options: Options, origin: Origin) -> np.ndarray:
@@ -34,16 +33,16 @@ def to_seconds(column: pd.Series, options: Options, origin: Origin) -> np.ndarra
         found = Distinct(column, origin)
         if not (text := found.text()).str.fullmatch(_ANY_NUMBER).all():
             return found.by_row(_from_dates(found, text, options.dayfirst))
-    return _from_count(to_numbers(column, options.decimal, origin, *_WAY_OUT), column, origin)
+    return _from_count(to_numbers(column, options.decimal, origin, "time"), column, origin)
 
 
 def _typed_if_plain(column: pd.Series) -> pd.Series:
     """Times are mostly distinct, so text that Arrow can convert as it stands is not hashed first."""
-    if is_arrow_text(column):
+    if isinstance(column.array, pd.arrays.ArrowExtensionArray) and column.dtype.type is str:
         text = pa.array(column)
         for plain in (pa.int64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
             with suppress(pa.ArrowInvalid):
-                text[:_TRIAL].cast(plain)  # a failure is slow for each cell
+                text[:100].cast(plain)  # a failure is slow for each cell
                 typed = text.cast(plain).to_numpy(zero_copy_only=False)
                 return pd.Series(typed, column.index, name=column.name, copy=False)
     return column
@@ -52,7 +51,8 @@ def _typed_if_plain(column: pd.Series) -> pd.Series:
 def _from_count(numbers: np.ndarray, column: pd.Series, origin: Origin) -> np.ndarray:
     """Seconds from seconds, from a finer unit, from dates such as 20240131, or from a spreadsheet's days."""
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    if "date" in str(column.name).lower() and low >= _SHEET_DAY_1970 and high < 3 * _SHEET_DAY_1970:
+    in_days = low >= _SHEET_DAY_1970 and high < 3 * _SHEET_DAY_1970
+    if in_days and ("date" in str(column.name).lower() or (numbers % 1 > 0).any()):
         return np.rint((numbers - _SHEET_DAY_1970) * 86_400)
     if low >= 1900_01_01 and high <= 2100_12_31:
         days = Distinct(pd.Series(numbers), origin)
@@ -62,13 +62,11 @@ def _from_count(numbers: np.ndarray, column: pd.Series, origin: Origin) -> np.nd
     unit = 1.0
     while high / unit > _LATEST_SECOND:
         unit *= 1000
-    if unit == 1:
-        return numbers
-    if (coarser := (numbers > 0) & (numbers <= _LATEST_SECOND * unit / 1000)).any():
+    if unit > 1 and (coarser := (numbers > 0) & (numbers <= _LATEST_SECOND * unit / 1000)).any():
         odd = int(coarser.argmax() if coarser.mean() < 0.5 else np.nanargmax(numbers))
         problem = f"{numbers[odd]:.0f} is in another unit than other times, as milliseconds are to seconds."
-        raise origin.error(column, odd, f"{problem} Correct it", *_WAY_OUT, ".")
-    return numbers / unit
+        raise origin.error(column, odd, problem, *_WAY_OUT)
+    return numbers if unit == 1 else numbers / unit
 
 
 def _from_dates(found: Distinct, text: pd.Index, dayfirst: bool | None) -> np.ndarray:
@@ -87,18 +85,13 @@ def _from_dates(found: Distinct, text: pd.Index, dayfirst: bool | None) -> np.nd
         dotted = (parts[1].dropna() == ".").all()
         dayfirst = bool((first > 12).any() or (dotted and not (second > 12).any()))
         if not dayfirst and not (second > 12).any():
-            found.refuse(
-                (abs(first - second) > 0)[codes],
-                "could have the day or the month first. Pass ",
-                *(Argument("dayfirst", True), " or ", Argument("dayfirst", False), "."),
-            )
+            problem = question("could have the day or the month first. Pass", dayfirst=(True, False))
+            found.refuse((abs(first - second) > 0)[codes], *problem.args)
     short = _parsed(days.where((second if dayfirst else first) <= 12), dayfirst)
-    starts = np.fmax(short, _parsed(days.where(days.str.contains(_OTHER_DATE))))
-    # To the parser, as to POSIX, GMT+2 is two hours behind.
-    seconds = np.fmax(
-        seconds, starts[codes] + _parsed(clocks.str.replace("(?:GMT|UTC) ?([-+])", r"\1", regex=True))
-    )
-    found.refuse(np.isnan(seconds) & (text != ""), "is not a date with its year. Correct it", *_WAY_OUT, ".")
+    starts = np.fmax(short, _parsed(days.where(days.str.contains(_OTHER_DATE, case=False))))
+    clocks = clocks.str.replace("(?:GMT|UTC) ?([-+])", r"\1", regex=True)  # to pandas, GMT+2 is behind GMT
+    seconds = np.fmax(seconds, starts[codes] + _parsed(clocks))
+    found.refuse(np.isnan(seconds) & (text != ""), "is not a date with its year.", *_WAY_OUT)
     return seconds
 
 

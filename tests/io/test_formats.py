@@ -1,4 +1,5 @@
 import csv
+import gzip
 import shutil
 
 import networkx as nx
@@ -28,6 +29,21 @@ def test_real_samples_have_their_true_counts(shared_data):
         else:
             B = br.Biadjacency.read(path, format="adjlist" if "lightgcn" in file else None)
             assert counts(B) == tuple(expected), file
+
+
+def test_more_real_samples_have_their_true_counts(shared_data):
+    notes = {
+        "ITEM FIRST": {"user": 1, "item": 0},
+        "adjacency": {"format": "adjlist"},
+        "COUNT": {"format": "baskets"},
+    }
+    expected = pd.read_csv(shared_data / "more-formats/expected.csv")
+    assert len(expected) == 10
+    for file, *sizes, note in expected.itertuples(index=False):
+        options = next((own for word, own in notes.items() if word in note), {})
+        assert counts(br.Biadjacency.read(shared_data / "more-formats" / file, **options)) == tuple(sizes), (
+            file
+        )
 
 
 def test_real_incidence_matrices_agree_with_pandas(shared_data):
@@ -201,7 +217,7 @@ def test_ids_of_mixed_types_and_projections_read_back(tmp_path, suffix, write, f
             "zero",
         ),
         ("a.incidence", ",x,x\na,1,1\n", "'x' is given twice"),
-        ("a.incidence", ",x,y\na,1,1\nb,1,many\n", "line 3, column 'y'"),
+        ("a.incidence", ",x,y\na,1,1\nb,1,many\n", "line 3: 'many'"),
         ("a.incidence", ",x,y\na,1,1\nb,1", "cut short"),
         ("a.graphml", '<graphml><graph><node id="a"/><node id="b"/></graph></graphml>', "bipartite=0"),
         *(
@@ -213,3 +229,114 @@ def test_ids_of_mixed_types_and_projections_read_back(tmp_path, suffix, write, f
 def test_a_faulty_file_is_named(write, name, text, cause):
     with pytest.raises(br.DataError, match=f"{name}.*{cause}"):
         br.read_graph(write(text, name))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ann,green tea,jam\n#python,jam\n",
+        "# a comment\nann\tgreen tea\tjam\n#python\tjam\t\n",
+        '"ann" "green tea" jam\n#python jam\n',
+        "user;item 1;item 2\nann;green tea;jam\n#python;jam;\n",
+    ],
+)
+def test_adjacency_lists_have_any_separator(write, text):
+    expected = {("ann", "green tea"), ("ann", "jam"), ("#python", "jam")}
+    assert links(br.read_graph(write(text), format="adjlist")) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "format", "sizes"),
+    [
+        ("milk,bread,jam\nmilk,tea\nbread\n", None, (3, 4, 6)),
+        ("2 70 495\n3 70 8 9\n2 8 495\n", "adjlist", (3, 4, 7)),
+    ],
+)
+def test_baskets_are_advised_as_baskets(write, text, format, sizes):
+    with pytest.raises(br.DataError, match="format='baskets'") as caught:
+        br.read_graph(path := write(text), format=format)
+    assert "adjlist" not in str(caught.value).replace(str(path), "")
+    B = br.Biadjacency.read(path, format="baskets")
+    assert (counts(B), B.users.tolist()) == (sizes, [0, 1, 2])
+
+
+def test_networkxs_lists(tmp_path):
+    G = nx.Graph([("ann", "tea"), ("bob", "tea"), ("bob", "jam", {"weight": 2})])
+    nx.set_node_attributes(G, {"ann": 0, "bob": 0, "tea": 1, "jam": 1}, "bipartite")
+    nx.bipartite.write_edgelist(G, path := tmp_path / "a.edgelist")
+    assert links(br.read_graph(path), "rating") == {
+        ("ann", "tea", None),
+        ("bob", "tea", None),
+        ("bob", "jam", 2),
+    }
+    for H in (G, nx.convert_node_labels_to_integers(G)):
+        for write, name in ((nx.write_adjlist, "a.adjlist"), (nx.write_edgelist, "a.txt")):
+            write(H, tmp_path / name)
+            with pytest.raises(br.DataError, match="does not keep the sides"):
+                br.read_graph(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("kind", "rows", "expected"),
+    [
+        ("dynamic", "1 1 1 5\n1 1 -1 6\n1 2 -1 5\n1 2 1 6", {(1, 2, 1)}),
+        ("signed", "1 1 -1\n1 2 1", {(1, 2, 1)}),
+        ("posweighted", "1 1 40\n1 1 1", {(1, 1, 41)}),
+        ("positive", "1 1\n1 1\n1 2", {(1, 1, 2), (1, 2, 1)}),
+        ("multiweighted", "1 1 4\n1 1 -2", {(1, 1, -2)}),
+        ("unweighted", "1 1", {(1, 1, None)}),
+    ],
+)
+def test_konects_types(write, kind, rows, expected):
+    assert links(br.read_graph(write(f"% bip {kind}\n{rows}\n", "out.a")), "rating") == expected
+
+
+def test_repeats_in_matrixmarket_add_up(write):
+    path = write("%%MatrixMarket matrix coordinate real general\n1 1 2\n1 1 4\n1 1 5\n")
+    assert links(br.read_graph(path), "rating") == {(1, 1, 9)}
+    assert links(br.read_graph(path, repeats="last"), "rating") == {(1, 1, 5)}
+
+
+def test_the_web_of_lifes_abundances_are_no_species(write):
+    text = '"","Abundance""","x","y"\n"Abundance""",0,7,9\n"a",5,2,0\n"b",8,1,3\n'
+    G = br.read_graph(write(text), format="incidence")
+    assert (links(G, "rating"), len(G)) == (WEB, 4)
+
+
+def test_a_pajek_project(write):
+    first = (
+        "*Network Visits\n" + PAJEK + "*Edges\n1 3 2\n2 3\n2 4 3\n*Partition Sides\n*Vertices 4\n1\n1\n2\n2\n"
+    )
+    assert links(br.read_graph(write(first, "a.paj")), "rating") == WEB
+    path = write(first + "*Network Later\n" + PAJEK + "*Edges\n1 4\n", "a.paj")
+    with pytest.raises(br.DataError, match="sheet='Visits'"):
+        br.read_graph(path)
+    assert links(br.read_graph(path, sheet="Later")) == {("a", "y")}
+
+
+def test_igraphs_names(tmp_path):
+    G = nx.Graph([("n0", "n1")])
+    nx.set_node_attributes(G, {"n0": {"type": False, "name": "ann"}, "n1": {"type": True, "name": "tea"}})
+    nx.write_graphml(G, path := tmp_path / "a.graphml")
+    assert links(br.read_graph(path)) == {("ann", "tea")}
+
+
+@pytest.mark.parametrize("namespace", ["http://www.gexf.net/1.3", "http://gexf.net/1.3"])
+def test_gephis_gexf(write, namespace):
+    nodes = "".join(
+        f'<node id="{node}"><attvalues><attvalue for="b" value="{side}"/></attvalues></node>'
+        for node, side in zip("abxy", "0011", strict=True)
+    )
+    edges = '<edge source="a" target="x" weight="2"/><edge source="b" target="y" weight="3"/>'
+    edges += '<edge source="b" target="x"/>'
+    keys = '<attributes class="node"><attribute id="b" title="bipartite" type="integer"/></attributes>'
+    graph = f"<graph>{keys}<nodes>{nodes}</nodes><edges>{edges}</edges></graph>"
+    text = f'<gexf xmlns="{namespace}" version="1.3">{graph}</gexf>'
+    assert links(br.read_graph(write(text, "a.gexf")), "rating") == WEB
+
+
+def test_what_would_not_fit_is_refused_before_it_is_read(write):
+    with pytest.raises(br.DataError, match="limit"):
+        br.read_graph(write("*Vertices 30000000 5\n*Edges\n1 6\n", "a.net"))
+    with pytest.raises(br.DataError, match=r"unpacked.*limit"):
+        br.read_graph(write(gzip.compress(b"1,1\n" * 2**22) * 1000, "a.csv.gz"))

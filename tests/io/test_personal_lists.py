@@ -1,3 +1,5 @@
+import zipfile
+
 import pandas as pd
 import pytest
 
@@ -42,3 +44,46 @@ def test_a_real_export(shared_data):
 def test_an_empty_list_is_refused(write):
     with pytest.raises(br.DataError, match="empty"):
         br.read_basket(write("Name,Year\n"), G)
+
+
+FILMS = {
+    1: "Fargo (1996)",
+    2: "Memento (2000)",
+    3: "Heat (1995)",
+    4: "Star Wars: Episode IV - A New Hope (1977)",
+}
+FILMS |= {5: "Star Wars: Episode V - The Empire Strikes Back (1980)", 6: "Dead Heat (1988)"}
+CATALOG = br.from_frame(pd.DataFrame({"user": 1, "item": list(FILMS)}), titles=FILMS)
+IMDB = "Const,Your Rating,Title,Title Type,Year/"
+GOODREADS = "Book Id,Title,Author,My Rating,Average Rating,Exclusive Shelf/"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (IMDB + "tt1,9,Fargo,Movie,1996/tt2,8,Memento,Movie,2000", ([1, 2], [], [])),
+        (IMDB + "tt1,4,Fargo,Movie,1996/tt2,5,Heat,TV Episode,1995", ([], ["Heat (1995)"], [1])),
+        ("Name,Year,Rating/Fargo,1996,5/Film,1965,4/Heat,1995,1", ([1], ["Film (1965)"], [3])),
+        ("Name,Notes/Fargo,fine/Film,Title/Heat,", ([1, 3], ["Film"], [])),
+        (GOODREADS + "9,Fargo,A,0,4.1,read/8,Heat,B,0,3.9,to-read/7,Memento,C,1,4,read", ([1], [], [2])),
+        ("Name,Year/Star Wars,1977/The Empire Strikes Back,1980/Heat,1988", ([4, 5], ["Heat (1988)"], [])),
+        ("Star Wars, 1977/Fargo", ([4, 1], [], [])),
+        ('My films//title/"Heat",/Fargo,', ([3, 1], [], [])),
+    ],
+)
+def test_exports(write, text, expected):
+    assert br.read_basket(write(text.replace("/", "\n")), CATALOG) == expected
+
+
+def test_a_letterboxd_zip_gives_ratings_likes_and_what_was_watched(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "export.zip", "w") as archive:
+        archive.writestr("ratings.csv", "Name,Year,Rating\nHeat,1995,1\n")
+        archive.writestr("watched.csv", "Name,Year\nHeat,1995\nFargo,1996\n")
+        archive.writestr("likes/films.csv", "Name,Year\nMemento,2000\n")
+        archive.writestr("watchlist.csv", "Name,Year\nDead Heat,1988\n")
+    assert br.read_basket(path, CATALOG) == ([1, 2], [], [3])
+
+
+def test_a_goodreads_export_is_no_graph_of_authors(write):
+    with pytest.raises(br.DataError, match="read_basket"):
+        br.read_graph(write(GOODREADS.replace("/", "\n") + "9,Fargo,A,0,4.1,read\n"))

@@ -298,7 +298,7 @@ def test_a_faulty_file_gives_one_line_that_names_it(write, content, cause):
 @given(
     st.text('12a,;\t "\n\r#.:-', max_size=25),
     st.sampled_from(["", "user,item\n", "1 2 3\n"]),
-    st.sampled_from([None, "incidence", "adjlist", "konect"]),
+    st.sampled_from([None, "incidence", "adjlist", "baskets", "konect"]),
 )
 def test_any_text_gives_a_graph_or_a_data_error(tmp_path_factory, text, start, format):
     path = tmp_path_factory.mktemp("any") / "data.txt"

@@ -13,19 +13,19 @@ from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.side import KINDS
 from bipartite_rec.io.columns import is_headless
 from bipartite_rec.io.links import choose_columns, table_links
-from bipartite_rec.io.options import ROLES, FileOptions
+from bipartite_rec.io.options import ROLES, FileOptions, question
 from bipartite_rec.io.source import Source, as_utf8, reading
 from bipartite_rec.io.tables.cells import CellTable, is_value, is_word, trimmed
 from bipartite_rec.io.tables.header import HeaderHints, list_advice
-from bipartite_rec.io.tables.opening import is_text, open_table
+from bipartite_rec.io.tables.opening import open_table
 from bipartite_rec.io.values import Origin
 
-_NETWORKX_LINE = re.compile(r"([^{]*)([ ,;\t|])(\{(?:'.*)?\})\s*")
+_NETWORKX_LINE = re.compile(r"([^{[]+)([ ,;\t|])(\{(?:'.*)?\})\s*")
 
 
 def link_table(source: Source, options: FileOptions, *, surely: bool) -> CellTable:
     """The table in a file. Unless it `surely` has a row a link, one that may be a matrix is refused."""
-    if is_text(source) and _NETWORKX_LINE.fullmatch(source.data[:2000].split(b"\n")[0].decode("latin-1")):
+    if _NETWORKX_LINE.fullmatch(source.data[:2000].split(b"\n")[0].decode("latin-1")):
         return _networkx_table(source, options.encoding)
     asked = [column for column in options.columns.values() if column is not False]
     table = open_table(source, options, HeaderHints(options.header, asked))
@@ -38,19 +38,10 @@ def link_table(source: Source, options: FileOptions, *, surely: bool) -> CellTab
     matrix = binary or (width > 2 and rows[0][:1] == [""] and all(map(is_value, inner)))
     words = options.rating is None and all(len(row) > 2 and is_word(row[2]) for row in rows)
     if width > len(ROLES) or words or (matrix and not surely):
-        raise DataError(
-            f"Cannot tell what the {width} unnamed columns of {source.name} are. For a row a link, pass ",
-            *(
-                Argument("user", 0),
-                ", ",
-                Argument("item", 1),
-                ", ",
-                Argument("rating", False if words else 2),
-                ".",
-            ),
-            *[" For a matrix, pass ", Argument("format", "incidence"), "."] * all(map(is_value, inner)),
-            *([] if matrix else list_advice(rows)),
-        )
+        advice = [] if matrix else list_advice(rows)
+        advice += [" For a matrix, pass ", Argument("format", "incidence"), "."] * all(map(is_value, inner))
+        problem = f"Cannot tell what the {width} unnamed columns of {source.name} are."
+        raise question(problem, *advice, " For a row a link, pass", user=0, item=1, rating=not words and 2)
     return table
 
 
@@ -63,18 +54,16 @@ def _networkx_table(source: Source, encoding: str | None) -> CellTable:
             if parts and len(ends := parts[1].split(parts[2])) == 2:
                 # NumPy's numbers are written as np.float64(1.5).
                 values = attributes(re.sub(r"np\.\w+\(([^()]*)\)", r"\1", parts[3]))
-                records.append(values | dict(zip(KINDS, ends, strict=True)))
+                records.append((ids := dict(zip(KINDS, ends, strict=True))) | values | ids)
             elif line.strip() and not line.startswith("#"):
                 raise ValueError(f"line {number} is not two nodes and a dict")
-    frame = pd.DataFrame(records, dtype=object)
-    if both := set(frame["user"]) & set(frame["item"]):
-        raise DataError(
-            f"{source.name} does not keep the sides: {min(both)!r} is in both columns. "
-            "Write it with networkx.bipartite.write_edgelist, or as GraphML."
-        )
-    for kind in KINDS:
-        frame[kind] = frame[kind].str.removeprefix(f"{kind}:")
-    return CellTable.of_frame(frame[[*KINDS, *frame.columns.drop(list(KINDS))]], Origin(source.name))
+        frame = pd.DataFrame(records, dtype=object)
+        both = set(frame["user"]) & set(frame["item"])
+    if both:
+        problem = f"{min(both)!r} is in both columns. Use networkx.bipartite.write_edgelist, or GraphML."
+        raise DataError(f"{source.name} does not keep the sides: {problem}")
+    frame = frame.assign(**{kind: frame[kind].str.removeprefix(f"{kind}:") for kind in KINDS})
+    return CellTable.of_frame(frame, Origin(source.name))
 
 
 def read_konect(source: Source, options: FileOptions) -> Biadjacency:

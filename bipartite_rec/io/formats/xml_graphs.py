@@ -12,7 +12,7 @@ from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.from_networkx import is_one_mode
 from bipartite_rec.graph.side import KINDS
 from bipartite_rec.io.options import FileOptions
-from bipartite_rec.io.source import Source, naming, reading
+from bipartite_rec.io.source import Source, reading
 from bipartite_rec.io.values import Origin, ids_of, to_numbers
 
 
@@ -38,15 +38,11 @@ def read_xml(source: Source, options: FileOptions, *, format: str) -> Biadjacenc
         record.pop("id", None)
     if is_one_mode(G) and nx.get_node_attributes(G, "bipartite"):
         return G
-    _give_ids(G, Origin(source.name))
-    with naming(source):
+    with reading(source.name, "a bipartite graph"):
+        _give_ids(G, Origin(source.name))
         B = Biadjacency.from_graph(G)
-    users, items = (
-        replace(
-            side, names=None, attributes={k: v for k, v in side.attributes.items() if k != f"{side.kind}_id"}
-        )
-        for side in (B.user_side, B.item_side)
-    )
+    users, items = replace(B.user_side, names=None), replace(B.item_side, names=None)
+    del users.attributes["user_id"], items.attributes["item_id"]
     values = dict(B.link_values)
     for role, default in {"rating": "rating" if "rating" in values else "weight", "time": "time"}.items():
         if (name := options.columns.get(role, default)) is False:
@@ -57,9 +53,7 @@ def read_xml(source: Source, options: FileOptions, *, format: str) -> Biadjacenc
             known = ", ".join(map(str, values)) or "none"
             raise DataError(f"No edge of {source.name} has the attribute {name!r}. They have: {known}.")
     if "rating" in values:
-        values["rating"] = to_numbers(
-            pd.Series(values["rating"], name="rating"), options.decimal, Origin(source.name)
-        )
+        values["rating"] = to_numbers(pd.Series(values["rating"]), options.decimal, Origin(source.name))
     return replace(B, user_side=users, item_side=items, link_values=values)
 
 
@@ -80,13 +74,9 @@ def _read_gexf(data: bytes) -> nx.Graph:
 
 
 def _give_ids(G: nx.Graph, origin: Origin) -> None:
-    """Give each node its ``user_id`` or ``item_id``. igraph numbers its nodes, and keeps theirs as ``name``."""
+    """Give each node its ``user_id`` or ``item_id``. igraph keeps that as ``name``."""
     for side, kind in enumerate(KINDS):
-        own = {
-            node: record
-            for node, record in G.nodes(data=True)
-            if record.get("bipartite") in (side, str(side))
-        }
+        own = {n: record for n, record in G.nodes(data=True) if record.get("bipartite") in (side, str(side))}
         if all(f"{kind}_id" in record for record in own.values()):
             continue
         names = [str(node).removeprefix(f"{kind}:") for node in own]

@@ -1,0 +1,40 @@
+from argparse import ArgumentParser
+from pathlib import Path
+
+import pytest
+
+from bipartite_rec.cli.inputs import add_reading, read
+from tests.links import links
+
+MAY = "user,item,plays,date\n1,x,4,2024-05-01\n1,y,1,2024-05-02\n2,x,1,2024-05-03\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("may.csv --since 2024-05-02 --until 2024-05-03", {(1, "y", 1)}),
+        ("may.csv --only-users who.txt", {(2, "x", 1)}),
+        ("may.csv --core 1,2", {(1, "x", 4), (2, "x", 1)}),
+        ("may.csv --merge june.csv --only-users who.txt", {(2, "x", 5)}),
+        ("may.csv --merge june.csv --repeats sum --only-users who.txt", {(2, "x", 6)}),
+        (
+            "odd.csv --header False --explode + --drop-missing",
+            {("user", "item", None), ("user", "b", None), ("c", "d", None)},
+        ),
+        ("who.txt --input-format baskets", {(0, 2, None)}),
+    ],
+)
+def test_options_read_and_cut_the_data(tmp_path, monkeypatch, line, expected):
+    monkeypatch.chdir(tmp_path)
+    files = {
+        "may.csv": MAY,
+        "june.csv": "user,item,plays\n2,x,5\n",
+        "who.txt": "2\n",
+        "odd.csv": "user,item+b\nc,d\n,e\n",
+    }
+    for name, text in files.items():
+        Path(name).write_text(text)
+    add_reading(parser := ArgumentParser())
+    parser.set_defaults(quiet=True, switches=set())
+    arguments = parser.parse_args(line.split())
+    assert links(read(arguments, arguments.data), "rating") == expected

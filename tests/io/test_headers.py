@@ -1,0 +1,130 @@
+"""Only a table's first row can be its header, and no guess about it may lose or invent a link."""
+
+import csv
+import io
+import random
+
+import pandas as pd
+import pytest
+
+import bipartite_rec as br
+from tests.links import links
+
+BY_POSITION = {"user": 0, "item": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "count"),
+    [
+        ("ann,chess/bob,tennis/student,book/cy,chess", BY_POSITION, 4),
+        ("ann,chess,5/reader,film,4/user,item,3", {}, 3),
+        ("student,book,5/ann,tea,4", {}, 2),
+        ("student,book/ann,tea", {"header": False}, 2),
+        ("who,what/student,book/ann,tea", {"header": True, **BY_POSITION}, 2),
+        ("ann,Fargo,NA/bob,Heat,4/cy,Heat,5", {}, 3),
+        ("ann,Fargo,/bob,Heat,4/cy,Heat,5", {}, 3),
+        ("ann,034545104X/bob,155061224", BY_POSITION, 2),
+        ("# c,tea,5/ann,jam,4", {}, 2),
+        ("plant,pollinator/rose,bee/iris,bee", {}, 2),
+        ("Host,Parasite/cat,flea", {}, 1),
+        ("author_id,paper_id/a,p", {}, 1),
+        ("Source,Target,Weight/a,p,2", {}, 1),
+        ("ann,tea/bob,jam", {}, 2),
+        ("0,1/ann,tea/bob,tea", {}, 2),
+        (",0,1,2/0,ann,tea,4/1,bob,tea,5", {}, 2),
+        ("0,1/0,2/1,1", {}, 3),
+        ("Exported:,today/user,item/ann,tea", {}, 1),
+        ("Exported,today,/,,/user,item,rating/ann,tea,5", {}, 1),
+        ("user,item/ann,tea/user,item/bob,tea", {}, 2),
+        ("user,item/ann,tea/user,item", {"header": True}, 2),
+    ],
+)
+def test_every_link_is_kept_and_none_is_invented(write, text, options, count):
+    assert len(links(br.read_graph(write(text.replace("/", "\n")), **options))) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "hint"),
+    [
+        ("userId,1,2/10,5,3/20,0,4", {}, "format='incidence'"),
+        ("who,1,2,3/10,5,3,0/20,0,4,1", {}, "format='incidence'"),
+        (",1,2/10,5,3/20,0,4", {}, "format='incidence'"),
+        ("ann,Fargo/bob,300/cy,1917", BY_POSITION, "header=False"),
+        ("student,chess/bob,tennis", BY_POSITION, "header=False"),
+        ("ann,chess//student,book/cy,chess", {}, "header=False"),
+        ("user,item/user,tea/user,item", {}, "header=True"),
+        ("ann,a;b/bob,c;d", {}, "sep=';' or sep=','"),
+    ],
+)
+def test_doubt_is_a_question(write, text, options, hint):
+    with pytest.raises(br.DataError, match=hint):
+        br.read_graph(write(text.replace("/", "\n")), **options)
+
+
+def test_a_pivot_table_reads_as_advised(write):
+    G = br.read_graph(write("userId,1,2\n10,5,3\n20,0,4\n"), format="incidence")
+    assert links(G, "rating") == {(10, 1, 5), (10, 2, 3), (20, 2, 4)}
+
+
+@pytest.mark.parametrize("text", ["b1,Heat\nitem,Title\n", "sku,name\nb1,Heat\nitem,Title\n"])
+def test_a_catalog_follows_the_same_rule(write, text):
+    B = br.Biadjacency.from_frame(pd.DataFrame({"user": 1, "item": ["b1", "item"]}), titles=write(text))
+    assert B.item_side.titles.tolist() == ["Heat", "Title"]
+
+
+AWKWARD = [
+    "user",
+    "item",
+    "rating",
+    "student",
+    "book",
+    "title",
+    "NA",
+    "#python",
+    "# c",
+    "007",
+    "7",
+    "1.5",
+    "é",
+]
+AWKWARD += ["Ann Lee", "Matrix, The", "a;b", "a|b", "a\tb", "a::b", 'say "hi"', '12"', "two\nlines", "-", "x"]
+TITLES = ["", "", "My ratings\n", "# made by me, today\n", "Ratings of 2024\n\n"]
+
+
+def random_table(rng):
+    """A file's text, whether it has a header, and its links."""
+    sep, rated, has_header = rng.choice(",;\t|"), rng.random() < 0.5, rng.random() < 0.5
+    cells = [*rng.sample(AWKWARD, rng.randint(1, 5)), "ann", "bob", "tea"]
+    rows = [rng.choices(cells, k=2) + [rng.randint(1, 5)] * rated for _ in range(rng.choice([2, 5, 20, 300]))]
+    rows.insert(rng.randint(0, 2), ["ann", "tea"] + [3] * rated)
+    # A first row of names, or a later copy of the header, is a header to any reader.
+    if {rows[0][0], rows[0][1]} <= set(AWKWARD[:6]) or rows[0][0] == "# c":
+        rows.insert(0, ["ann", "tea"] + [3] * rated)
+    rows = [row for row in rows if row != ["user", "item"]]
+    text = io.StringIO()
+    text.write(rng.choice(TITLES))
+    quoting, end = (
+        rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
+        rng.choice(["\n", "\r\n"]),
+    )
+    writer = csv.writer(text, delimiter=sep, quoting=quoting, lineterminator=end)
+    writer.writerows([["user", "item", "rating"][: 2 + rated]] * has_header + rows)
+    return (
+        text.getvalue(),
+        has_header,
+        {(*pair, r) for pair, r in {(u, i): (*r, None)[0] for u, i, *r in rows}.items()},
+    )
+
+
+def test_a_random_table_gives_its_links_or_a_data_error(write):
+    seeds, read = range(300), 0
+    for seed in seeds:
+        text, has_header, expected = random_table(rng := random.Random(seed))
+        options = rng.choice([{}, BY_POSITION, {"header": has_header}])
+        try:
+            found = links(br.Biadjacency.read(write(text), **options), "rating")
+        except br.DataError:
+            continue
+        assert found == expected, (seed, text[:300], options)
+        read += 1
+    assert read > 0.9 * len(seeds)
