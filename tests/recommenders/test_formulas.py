@@ -14,9 +14,9 @@ from tests.strategies import link_matrices, random_links
 DIFFUSIONS = [
     (br.NBI(), (1, 0)),
     (br.HeatS(), (0, 1)),
-    (br.Hybrid(), (0.2, 0.8)),
+    (br.Hybrid(0.2), (0.2, 0.8)),
     (br.Diffusion(1.3, -0.4), (1.3, -0.4)),
-    (br.RP3Beta(), (1, 0.6)),
+    (br.RP3Beta(beta=0.6), (1, 0.6)),
     (br.RP3Beta(0.7, 0.3), (0.7, 0.3, 0.7)),
 ]
 SIMILARITIES = [
