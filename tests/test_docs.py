@@ -44,7 +44,7 @@ def run_line(line):
         # A line that needs a download, a cluster or the reader's own file is only parsed.
         arguments = parser().parse_args(words)
         data = arguments.data
-        offline = data == "southern-women" or data.startswith("data/") or Path(data).exists()
+        offline = data in (None, "southern-women") or data.startswith("data/") or Path(data).exists()
         if offline and not getattr(arguments, "scheduler", None):
             assert main(words) == 0, line
 

@@ -90,7 +90,7 @@ def multiply(
         2 ** width.bit_length() - 1,
         np.empty(LANES),
     )
-    shared = _Shared(min_shared, scratch("counts", width, np.float64)) if min_shared > 1 else None
+    shared = _Shared(min_shared, scratch("counts", width if min_shared > 1 else 0, np.float64))
     _multiply(product, skip or no_entries(left.height), keep, hubs, shared, space, out)
     return Rows(out.starts, out.columns[: out.starts[-1]], out.values[: out.starts[-1]])
 
@@ -167,7 +167,7 @@ def _multiply(
     skip: Rows,
     keep: Keep,
     hubs: Hubs | None,
-    shared: _Shared | None,
+    shared: _Shared,
     space: _Scratch,
     out: Rows,
 ) -> None:
@@ -180,7 +180,7 @@ def _multiply(
     least = max(keep.floor, 5e-324)
     for row in range(len(left.starts) - 1):
         _add_up(left, row, right, hubs, sums, space)
-        if shared is not None:
+        if shared.least > 1:
             _drop_thin(left, row, right, hubs, shared, space)
         for entry in range(skip.starts[row], skip.starts[row + 1]):
             sums[skip.columns[entry]] = 0

@@ -105,7 +105,8 @@ def lists_by_item_lanes(
     (lists, *others), ahead = zip(*run(_Job.best_and_ahead, job, label="Ranking"), strict=True)
     for other in others:
         _merge(other, lists)
-    return Lists(*lists.best(order), sum(ahead, np.ones(len(ranks), np.uint32)))
+    items, scores = lists.best(order)
+    return Lists(items, scores, sum(ahead, np.ones(len(ranks), np.uint32)))
 
 
 @lean_kernel
