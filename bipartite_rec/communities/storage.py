@@ -161,13 +161,14 @@ def _sides(columns: Columns) -> tuple[Side, ...]:
 
 
 def _plain(columns: Columns) -> dict[Hashable, str]:
-    if not all(columns["community"]):
-        raise DataError("a row has no community")
-    whole_numbers = all(re.fullmatch("0|-?[1-9][0-9]*", text) for text in columns["node"])
-    nodes: list[Hashable] = [int(text) if whole_numbers else text for text in columns["node"]]
+    texts, labels = ([cell.strip() for cell in columns[name]] for name in ("node", "community"))
+    if not (all(texts) and all(labels)):
+        raise DataError("a row has no node or no community")
+    whole_numbers = all(re.fullmatch("0|-?[1-9][0-9]*", text) for text in texts)
+    nodes: list[Hashable] = [int(text) if whole_numbers else text for text in texts]
     if len(set(nodes)) < len(nodes):
         raise DataError("a node has two rows")
-    return dict(zip(nodes, columns["community"], strict=True))
+    return dict(zip(nodes, labels, strict=True))
 
 
 def _as_text(values: list[Hashable]) -> tuple[list[str], list[str]]:

@@ -88,6 +88,7 @@ def test_every_truncation_and_damage_is_refused_in_a_line(tmp_path):
         b"\xff\xfe\x00PK",
         b"node,community\na,1\na,2\n",
         b"node,community\na,1\nb\n",
+        b"node,community\na,1\n ,2\n",
     ]
     for content in [whole[:length] for length in range(len(whole) - 1)] + damaged:
         path.write_bytes(content)
@@ -96,7 +97,7 @@ def test_every_truncation_and_damage_is_refused_in_a_line(tmp_path):
 
 
 def test_a_table_of_nodes_and_communities_opens(tmp_path):
-    (tmp_path / "own.csv").write_text("node,community\n1,left\n2,right\n3,right\n")
+    (tmp_path / "own.csv").write_text("node,community\n1,left\n 2 ,right\n3,right \n")
     assert br.Communities.load(tmp_path / "own.csv") == [{2, 3}, {1}]
 
 
@@ -159,7 +160,7 @@ def test_a_change_to_any_column_or_to_anything_in_the_last_cell_is_refused(rich,
 
 @given(
     st.lists(
-        st.text(st.sampled_from("a1 ,;\t\"'=#\n\0é\ufeff\x1a"), max_size=4),
+        st.text(st.sampled_from("a1 ,;\t\"'=#\r\n\0é\ufeff\x1a"), max_size=4),
         min_size=2,
         max_size=5,
         unique=True,
