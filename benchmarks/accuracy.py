@@ -15,7 +15,7 @@ from benchmarks.harness import THREADS, dataset, peer_matrix, standard_split
 MODELS = (br.GRM, br.CF, br.RACD, br.NBI, br.HeatS, br.Hybrid, br.RP3Beta, br.PageRank, br.GraphFilter)
 METRICS = ["ranking_score", "recall@20", "ndcg@20", "coverage@20", "diversity@20", "novelty@20"]
 RANDOM_SPLITS = 5
-HALF_LIVES = (None, 5, 10, 20, 50)
+HALF_LIVES = (None, 5, 10)
 
 
 class EASE:
@@ -72,7 +72,11 @@ def rows(data):
     """Yield tables of one row. Each peer gets the setting with the best ndcg@20 on the probe itself."""
     if data == "by-time":
         splits = [br.split(dataset("ml-100k"), by="time")]
-        models = [*(br.RP3Beta(half_life=half_life) for half_life in HALF_LIVES), br.GraphFilter()]
+        models = [
+            *(br.RP3Beta(half_life=half_life) for half_life in HALF_LIVES),
+            br.GraphFilter(),
+            br.Forecast(),
+        ]
     elif data == "ml-100k":
         splits = [br.split(dataset(data), seed=seed) for seed in range(RANDOM_SPLITS)]
         models = [model() for model in MODELS]

@@ -1,20 +1,23 @@
 """Graphs that keep the degrees of the data, or its sums of counts, and nothing else."""
 
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from bipartite_rec.chance.curveball import chain_of, trade
 from bipartite_rec.engine.csr import rows_of
+from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.biadjacency import SameKind, in_kind_of, with_all_attributes, with_values
 from bipartite_rec.memory import require_memory
+from bipartite_rec.progress import progress_bar
 
 NULLS = ("degrees", "counts")
 Shuffle: TypeAlias = Callable[[np.random.Generator], Biadjacency]
@@ -24,7 +27,9 @@ _MOST_SORTED_IN_PLACE = 10_000
 _MOST_COUNTS = 10**9 - 1  # NumPy's limit
 
 
-def randomize(G: SameKind, *, null: str = "degrees", weight: str | None = None, seed: int = 0) -> SameKind:
+def randomize(
+    G: SameKind, *, null: str = "degrees", weight: str | None = None, seed: int = 0, executor: Any = None
+) -> SameKind:
     """Return the same nodes with their links shuffled: what the data would look like by chance.
 
     Parameters
@@ -39,6 +44,8 @@ def randomize(G: SameKind, *, null: str = "degrees", weight: str | None = None, 
         For "counts", an edge attribute of whole numbers, such as visits or plays.
     seed
         The same seed gives the same graph.
+    executor
+        A Dask ``Client``, on one of whose workers the shuffle then runs: it is a single chain of trades.
 
     References
     ----------
@@ -57,7 +64,8 @@ def randomize(G: SameKind, *, null: str = "degrees", weight: str | None = None, 
     True
     """
     B = with_all_attributes(G)
-    shuffled = shuffle_of(B, null, weight)(np.random.default_rng(require_count("seed", seed, 0)))
+    shuffle, rng = shuffle_of(B, null, weight), np.random.default_rng(require_count("seed", seed, 0))
+    (shuffled,) = map_blocks(operator.call, shuffle, [rng], label="Shuffling", executor=executor)
     return in_kind_of(G, shuffled)
 
 
@@ -97,8 +105,14 @@ def trades_to_mix(rows: int, links: int) -> int:
 def shuffled_matrix(matrix: sparse.csr_array, rng: np.random.Generator) -> sparse.csr_array:
     """A random matrix with as many entries in each row and column. A value stays in its row."""
     chain = chain_of(rows_of(matrix), matrix.shape[1])
-    for left in range(trades_to_mix(len(chain.starts) - 1, matrix.nnz), 0, -_TRADES_A_CALL):
-        trade(chain, min(left, _TRADES_A_CALL), rng)
+    trades = trades_to_mix(len(chain.starts) - 1, matrix.nnz)
+    if 0 < trades <= _TRADES_A_CALL:  # a bar would cost more than a small shuffle
+        trade(chain, trades, rng)
+    elif trades:
+        with progress_bar("Trading links", trades) as bar:
+            for left in range(trades, 0, -_TRADES_A_CALL):
+                trade(chain, min(left, _TRADES_A_CALL), rng)
+                bar.update(min(left, _TRADES_A_CALL))
     values = matrix.data.copy()
     if matrix.nnz and np.ptp(values):
         # Trades leave popular columns at the front of a row, where they would all get its first values.

@@ -13,14 +13,18 @@ from typing import Any, TextIO
 from bipartite_rec.errors import Argument
 
 # Where a flag is not named as the library's argument is.
-RENAMED = {role: f"{role}_column" for role in ("user", "item", "rating", "time")} | {"format": "input_format"}
+RENAMED = {role: f"{role}_column" for role in ("user", "item", "rating", "time")} | {
+    "format": "input_format",
+    "model": "backbone",
+}
 
 
 def with_flags(parts: Iterable[Any], arguments: Namespace) -> tuple[Any, ...]:
     """The parts of a message, with each `Argument` for which this command has a flag spelled as that."""
 
     def spelled(part: Any) -> Any:
-        if not isinstance(part, Argument) or (name := RENAMED.get(part.name, part.name)) not in arguments:
+        names = (RENAMED.get(part.name, ""), part.name) if isinstance(part, Argument) else ()
+        if not (name := next((name for name in names if name in arguments), None)):
             return part
         flag = "-" * min(len(name), 2) + name.replace("_", "-")
         if part.value is ... or (part.value is True and name in arguments.switches):

@@ -79,7 +79,7 @@ def _copy_rows(source: Rows, rows: np.ndarray, out: Rows) -> None:
 
 def _unsigned(indices: np.ndarray) -> np.ndarray:
     # Writable, since numba would compile every kernel again for an array that is not.
-    return np.require(indices, np.int32, "CW").view(np.uint32)
+    return np.require(indices, np.int32, ["C", "W"]).view(np.uint32)
 
 
 def starts_of(lengths: np.ndarray) -> np.ndarray:
@@ -90,7 +90,7 @@ def starts_of(lengths: np.ndarray) -> np.ndarray:
 
 def rows_of(matrix: sparse.csr_array | sparse.csc_array, weighted: bool = False) -> Rows:
     """The rows of a CSR matrix, or the columns of a CSC one."""
-    values = np.require(matrix.data, float, "CW") if weighted else ALL_ONES
+    values = np.require(matrix.data, float, ["C", "W"]) if weighted else ALL_ONES
     return Rows(_unsigned(matrix.indptr), _unsigned(matrix.indices), values)
 
 
@@ -109,7 +109,8 @@ def no_entries(height: int) -> Rows:
 
 def stacked(parts: Iterable[Rows], room: int, kind: type = np.float64) -> Rows:
     """The parts, one under another. Each is let go once copied, and spare `room` is never touched."""
-    columns, values, lengths, filled = np.empty(room, np.uint32), np.empty(room, kind), [], 0
+    values: np.ndarray = np.empty(room, kind)
+    columns, lengths, filled = np.empty(room, np.uint32), [], 0
     for part in parts:
         entries = slice(filled, filled + len(part.columns))
         columns[entries], values[entries], filled = part.columns, part.values, entries.stop

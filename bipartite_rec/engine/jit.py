@@ -16,6 +16,7 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
+Integer = int | np.integer
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bipartite_rec.engine.csr import ALL_ONES, Rows
-from bipartite_rec.engine.jit import helper, lean_kernel
+from bipartite_rec.engine.jit import Integer, helper, lean_kernel
 from bipartite_rec.engine.lanes import new_block, pull_lanes, pull_row, scratch_block
 from bipartite_rec.engine.simd import LANES, lanes_above, lowest_bit
 from bipartite_rec.engine.top_n import SINGLE_TIES, cut_back, key_of, rank_of, room_for, score_of
@@ -74,7 +74,7 @@ def settle(lists: Shortlists, row: int) -> None:
 
 
 @helper
-def offer(lists: Shortlists, row: int, score: float, rank: int) -> bool:
+def offer(lists: Shortlists, row: int, score: float, rank: Integer) -> bool:
     """Add an item to one list, and tell whether that must now `settle`."""
     at = np.uint64(row)
     lists.keys[at, np.uint64(lists.counts[at])] = key_of(np.float64(score), np.int64(rank), SINGLE_TIES)

@@ -7,7 +7,7 @@ for all 64 lanes.
 import numpy as np
 
 from bipartite_rec.engine.csr import Rows, aligned_zeros, scratch
-from bipartite_rec.engine.jit import helper, lean_kernel
+from bipartite_rec.engine.jit import Integer, helper, lean_kernel
 from bipartite_rec.engine.simd import LANES, sum_rows
 
 _UNSCALED = np.empty(0)
@@ -24,7 +24,7 @@ def scratch_block(name: str, height: int) -> np.ndarray:
 
 
 @helper
-def pull_row(out: np.ndarray, at: int, block: np.ndarray, rows: Rows, row: int, factor: float) -> None:
+def pull_row(out: np.ndarray, at: int, block: np.ndarray, rows: Rows, row: Integer, factor: float) -> None:
     """``out[at] = factor * (rows[row] @ block)``."""
     start, stop = rows.starts[np.uint64(row)], rows.starts[np.uint64(row + 1)]
     if len(rows.values):

@@ -152,7 +152,7 @@ def _shortlist(values: np.ndarray, found: int, first: int, keep: Keep, space: _S
             lanes &= lanes - np.uint64(1)
             column = np.uint64(first) + place if first >= 0 else np.uint64(space.reached[place])
             rank = np.uint64(keep.tie_ranks[column]) if len(keep.tie_ranks) else column
-            key = key_of(np.float64(values[place]), np.int64(rank), space.ties)  # type: ignore[arg-type]
+            key = key_of(np.float64(values[place]), np.int64(rank), space.ties)
             keys[np.uint64(kept)], space.weights[rank] = key, values[place]
             kept += key > worst
             if kept == len(keys):

@@ -7,7 +7,7 @@ vector instructions, so unlike a heap it has no branch for the processor to gues
 
 import numpy as np
 
-from bipartite_rec.engine.jit import helper
+from bipartite_rec.engine.jit import Integer, helper
 from bipartite_rec.engine.simd import LANES, SORTED, exchange, finish_run, sort_run
 
 NO_KEY = np.iinfo(np.int64).min
@@ -21,7 +21,7 @@ def room_for(n: int) -> int:
 
 
 @helper
-def key_of(score: float, rank: int, ties: int) -> int:
+def key_of(score: float, rank: Integer, ties: int) -> int:
     """Sorts by score, then puts the lowest rank highest. The rank takes over the last bits, `ties`."""
     bits = np.float64(score + 0.0).view(np.int64)  # adding 0 turns -0.0 into 0.0
     return ((bits ^ _MAGNITUDE if bits < 0 else bits) | ties) - rank  # type: ignore[return-value]

@@ -73,7 +73,7 @@ def test_movielens_100k_gives_the_figures_of_an_independent_implementation(share
         br.read_graph(shared_data / "ml-100k" / name, min_rating=3) for name in ("u1.base", "u1.test")
     )
     table = br.evaluate(
-        [br.GRM(), br.CF(), br.NBI(), br.HeatS(), br.Hybrid(), br.RP3Beta()], train, probe
+        [br.GRM(), br.CF(), br.NBI(), br.HeatS(), br.Hybrid(0.2), br.RP3Beta(beta=0.6)], train, probe
     ).table
     for column, expected in {
         "ranking_score": [0.1509, 0.1343, 0.1224, 0.1759, 0.1049, 0.1041],

@@ -127,7 +127,7 @@ def test_tune_returns_the_best_on_held_out_links_fitted_on_all(metric, pick):
         for beta in values
     }
     best = br.tune(model, B, {"beta": values}, metric=metric, seed=3)
-    assert (best.alpha, best.beta, model.beta) == (0.9, pick(scores, key=scores.get), 0.6)
+    assert (best.alpha, best.beta, model.beta) == (0.9, pick(scores, key=scores.get), None)
     assert dict(best.trials.to_numpy().tolist()) == scores
     assert best.graph.matrix.nnz == B.matrix.nnz
 

@@ -25,6 +25,7 @@ def test_a_cluster_gives_the_same_result():
             br.significance(G, samples=5, executor=client).null.tolist()
             == br.significance(G, samples=5).null.tolist()
         )
+        assert set(br.randomize(G, executor=client).edges) == set(br.randomize(G).edges) != set(G.edges)
 
 
 def test_what_the_shuffles_keep_is_never_significant():
