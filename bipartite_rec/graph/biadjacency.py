@@ -1,6 +1,6 @@
 """User-item data as arrays: what every public function turns its input into."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sized
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias, TypeVar, cast
@@ -150,7 +150,7 @@ class Biadjacency:
         for name, matrix in (("matrix", self.matrix), ("disliked", self.disliked)):
             if name == "matrix" or matrix is not None:
                 require_sound(matrix, shape, f"The Biadjacency's {name}")
-        sized = [(self.matrix.nnz, column) for column in self.link_values.values()]
+        sized: list[tuple[int, Sized]] = [(self.matrix.nnz, column) for column in self.link_values.values()]
         for side in (self.user_side, self.item_side):
             sized += [(len(side), own) for own in (side.names, *side.attributes.values()) if own is not None]
         if any(len(column) != size for size, column in sized):

@@ -144,7 +144,7 @@ def _by_item(column: pd.Series, items: np.ndarray, count: int, origin: Origin) -
         log.info("The column %r is not used: it has several values for one item.", column.name)
         last[:] = -1
     last[conflicts] = -1
-    return np.append(texts, None)[last]
+    return np.append(texts, np.array(None))[last]
 
 
 def rated_at_least(B: Biadjacency, min_rating: float | None, source: str) -> Biadjacency:

@@ -29,8 +29,8 @@ _READERS: dict[str, Callable[[Source, FileOptions], Biadjacency | nx.Graph]] = {
 }
 FORMATS = ("table", *_READERS)
 _SUFFIXES = {f".{format}": format for format in FORMATS} | {".net": "pajek", ".paj": "pajek"}
-_MEANINGLESS = dict.fromkeys(FORMATS, (*ROLES, "explode")) | {"table": (), "konect": ()}
-_MEANINGLESS |= dict.fromkeys(("graphml", "gexf"), ("user", "item", "explode", "repeats"))
+_NOT_FOR_XML = ("user", "item", "explode", "repeats")
+_MEANINGLESS = {"table": (), "konect": (), "graphml": _NOT_FOR_XML, "gexf": _NOT_FOR_XML}
 
 
 def read_graph(
@@ -112,7 +112,7 @@ def _read(
     options = FileOptions(**given)
     source, *catalogs = open_sources(path)
     name, chosen, item_column = source.name, format or _format_of(source), None
-    for argument in _MEANINGLESS[chosen]:
+    for argument in _MEANINGLESS.get(chosen, (*ROLES, "explode")):
         if given.get(argument) is not None:
             raise UsageError(Argument(argument), f" is for columns, and {chosen} has none. Leave it out.")
     log.info("Reading %s as %s.", name, chosen)

@@ -5,12 +5,12 @@ Text is interpreted once for each distinct value, so that a long column costs li
 
 import re
 from collections.abc import Hashable, Iterable
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import is_float, is_integer
 from pyarrow import compute
 
 from bipartite_rec.errors import Argument, DataError
@@ -115,7 +115,7 @@ def _file_ids(text: pd.Index, found: Distinct) -> pd.Index:
 
 def _plain_id(value: Any) -> int | str | None:
     """Integers and text stay. pandas turns integers into floats at the least excuse, so these turn back."""
-    if isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0:
+    if (is_integer(value) or is_float(value)) and value % 1 == 0:
         return int(value)
     return re.sub(_CONTROL, " ", str(value)) or None
 

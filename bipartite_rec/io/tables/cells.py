@@ -16,7 +16,6 @@ from bipartite_rec.io.values import BLANK, NO_VALUE, Origin
 Row = list[str]
 TOP_ROWS = 200
 _VALUE = re.compile(r"[-+−]?[.,]?\d[-\d.,:/ TZ+]*([eE][-+]?\d+)?")  # a number or a date
-_COMMENT = re.compile(r"\s*(#+|%+)(\s|$)")
 
 
 class CellTable(NamedTuple):
@@ -68,8 +67,9 @@ class Cells:
 
     def is_content(self, row: Row) -> bool:
         """Whether a row is neither blank nor a comment: a mark and a space, so "#python" is an id."""
-        after = " " if self.sep == " " else "_" * (len(row) > 1)
-        return any(cell.strip(BLANK) for cell in row) and not _COMMENT.match(row[0] + after)
+        is_comment = re.match(r"(#+|%+)$" if self.sep == " " else r"\s*(#+|%+)(\s|$)", "".join(row[:1]))
+        is_column_name = self.sep != " " and len(row) > 1 and not row[0].strip("#%")
+        return bool(trimmed(row)) and (not is_comment or is_column_name)
 
     def below(self, number: int) -> list[Row]:
         """The content among the top rows after the one of that `number`."""

@@ -72,7 +72,9 @@ def _unused_byte(data: bytes) -> bytes:
 def _with_one_byte(data: bytes, sep: str) -> tuple[bytes, bytes]:
     """The text with a separator that Arrow takes. A space stands for any run of spaces and tabs."""
     if sep == " ":
-        data = data.replace(b"\t", b" ").strip(b" ")
+        if b"\t" in data and b'"' in data:
+            data = re.sub(rb"\B%b|(\t)" % _QUOTED, lambda found: b" " if found[1] else found[0], data)
+        data = (data if b'"' in data else data.replace(b"\t", b" ")).strip(b" ")
         if any(padding in data for padding in (b"  ", b"\n ", b"\r ", b" \n", b" \r")):
             text, pattern = pa.scalar(data, pa.large_binary()), rb"(\B%b)| *([\r\n]) *|( ) +" % _QUOTED
             data = compute.replace_substring_regex(text, pattern, rb"\1\2\3").as_py()
@@ -133,9 +135,10 @@ def _sample(head: bytes, sep: str) -> list[Row]:
     return cells.below(-1) or cells.top
 
 
-def _fit(rows: list[Row], sep: str, hints: HeaderHints | None) -> tuple[float, bool, bool, bool]:
-    """How many rows `sep` fits. Of equals, the one wins that splits no quotes, is rare, or is not prose."""
-    parted = [row for row in rows if len(row) > 1]
+def _fit(rows: list[Row], sep: str, hints: HeaderHints | None) -> tuple[float, bool, bool]:
+    """How many rows `sep` fits. Of equals, the one wins that is no part of prose, or is rare in text."""
+    # A separator inside quotes leaves two cells with one quote each.
+    parted = [row for row in rows if len(row) > 1 and sum(cell.count('"') % 2 for cell in row) < 2]
     count: float = max(Counter(map(len, parted)).values(), default=0) if hints else len(parted)
     if hints and any(map(hints.names_columns, rows[:10])):
         count = (count + TOP_ROWS * bool(hints.asked())) * (1.9 if sep == " " else 2)
@@ -145,5 +148,4 @@ def _fit(rows: list[Row], sep: str, hints: HeaderHints | None) -> tuple[float, b
         count = 0.5 if not hints else count + 0.5 if decimals else count * 0.4
     joints = [row[0][-1:] + row[1][:1] for row in parted[-3:]]
     in_prose = all(joint.endswith(" ") for joint in joints) or (sep == "," and "".join(joints).isdigit())
-    splits_quotes = any(cell.count('"') % 2 for row in parted[-3:] for cell in row)
-    return count, not splits_quotes, sep in ("\t", "::"), not in_prose
+    return count, not in_prose, sep in ("\t", "::") and all(row[2:] for row in parted)

@@ -24,7 +24,7 @@ class HeaderHints(NamedTuple):
 
     header: bool | None = None
     columns: Collection[Hashable] = ()
-    is_usual: Callable[[Row], bool] = names_links
+    is_usual: Callable[[Sequence[Hashable]], bool] = names_links
     ask: bool = True  # in a catalog a row in doubt can be data: a header is then an id that no item has
 
     def asked(self) -> set[str]:
@@ -68,8 +68,10 @@ def first_row(cells: Cells, hints: HeaderHints) -> int:
         filled, below = list(filter(None, trimmed(row))), cells.below(number)
         if filled and not cells.is_content(row):
             # "# c,tea,5" is a link, and "# made by me, today" is not.
-            shapes = {tuple((is_value(c), c[:1] == " ") for c in own) for own in (row, *below[-1:])}
-            if cells.sep != " " and below and len(shapes) == 1:
+            fits = len(filled) > 1 and len(row) == usual and below and cells.sep != " "
+            is_prose = any(cell[:1] == " " for cell in row[1:])
+            has_names = any(_words_at(row, _numeric_columns(row, below))) and not any(map(is_value, row))
+            if fits and not (is_prose or has_names):
                 return number
         elif filled:
             # After an empty corner, a lone cell names a matrix's only column.
@@ -107,7 +109,9 @@ def _is_header(cells: Cells, first: Row, body: list[Row], hints: HeaderHints) ->
         ids = range(len(row) - len(numbers), len(row))[:2]
         return any(not any(is_value(other[p]) for other in body if p < len(other)) for p in ids)
     recurs = any(cell and other[p : p + 1] == [cell] for other in body for p, cell in enumerate(first))
-    if any(map(is_value, row)):
+    # Between spaces, a title above a blank line may have as many words as a row has cells.
+    set_apart = cells.sep == " " and cells.top[cells.top.index(first) + 1 :][:1] == [[""]] and is_word(row[0])
+    if any(map(is_value, row)) and not (set_apart or (words and not cells.is_content(first))):
         has_corner = (usual_columns(row[:1], "user", "item") or words == [0]) and not recurs
         if hints.ask and has_corner and len(row) > 2 and all(map(is_value, row[1:])):
             problem = f"{name} starts like a matrix, with {row[0]!r} in its corner. For a row a link, pass "
@@ -120,7 +124,7 @@ def _is_header(cells: Cells, first: Row, body: list[Row], hints: HeaderHints) ->
     counts = Counter((p, cell) for other in body for p, cell in enumerate(other[:2]))
     alone = len(body) > 2 and all(max(counts[c] for c in enumerate(other[:2])) > 1 for other in body)
     suspect = not recurs and (words or usual_columns(row) or (alone and not hints.columns))
-    if hints.ask and body and row[1:] and row[0] and (suspect or not cells.is_content(first)):
+    if hints.ask and body and row[1:] and row[0] and (suspect or set_apart or not cells.is_content(first)):
         problem = f"Cannot tell whether {name} starts with a header or a link. For a link, pass "
         raise question(problem, Argument("header", False), "; for a header,", user=row[0], item=row[1])
     return False
