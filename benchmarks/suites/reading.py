@@ -33,7 +33,20 @@ def write_ratings(path: Path, rows: int, *, text_ids: bool = False) -> Path:
     return path
 
 
-def matrix_by_hand(path: Path, engine: str) -> sparse.csr_array:
+def matrix_by_hand(path: Path, engine: str) -> tuple[sparse.csr_array, np.ndarray]:
+    """What we return, without the checks: sorted ids, the latest row of each pair, ratings and times."""
+    frame = pd.read_csv(path, engine=engine)
+    rows, columns = (pd.factorize(frame[name], sort=True)[0] for name in ("userId", "movieId"))
+    pairs = pd.Series(rows * (columns.max() + 1) + columns)
+    repeated = pairs[pairs.duplicated(keep=False)]
+    in_time = repeated.iloc[frame["timestamp"].to_numpy()[repeated.index].argsort(kind="stable")]
+    kept = np.delete(np.arange(len(frame)), in_time.index[in_time.duplicated(keep="last")])
+    matrix = sparse.csr_array((kept, (rows[kept], columns[kept])))
+    times, matrix.data = (frame[name].to_numpy()[matrix.data] for name in ("timestamp", "rating"))
+    return matrix, times
+
+
+def bare_matrix_by_hand(path: Path, engine: str) -> sparse.csr_array:
     """No checks, no times, unsorted ids, and repeats added up: less than we do."""
     frame = pd.read_csv(path, engine=engine)
     rows, columns = (pd.factorize(frame[name])[0] for name in ("userId", "movieId"))
@@ -46,13 +59,15 @@ def graph_by_hand(path: Path, engine: str) -> nx.Graph:
 
 
 def run() -> Iterator[Row]:
+    read, sizes = br.Biadjacency.read, (100_000, 3_000_000)
     jobs = (
-        ("Biadjacency.read", br.Biadjacency.read, matrix_by_hand, "factorize, SciPy", (100_000, 10_000_000)),
-        ("read_graph", br.read_graph, graph_by_hand, "from_pandas_edgelist", (1_000_000,)),
+        ("Biadjacency.read", read, matrix_by_hand, "factorize, latest rows, SciPy", sizes),
+        ("Biadjacency.read, beside less work", read, bare_matrix_by_hand, "factorize, SciPy", sizes),
+        ("read_graph", br.read_graph, graph_by_hand, "from_pandas_edgelist", (500_000,)),
     )
     with tempfile.TemporaryDirectory() as folder:
-        for job, ours, by_hand, steps, sizes in jobs:
-            for rows in sizes:
+        for job, ours, by_hand, steps, counts in jobs:
+            for rows in counts:
                 for ids in ("integer", "text"):
                     path = write_ratings(Path(folder, "ratings.csv"), rows, text_ids=ids == "text")
                     peers = {f"read_csv ({e}), {steps}": partial(by_hand, path, e) for e in ENGINES}

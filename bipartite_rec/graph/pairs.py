@@ -26,9 +26,8 @@ def link_pairs(
     pairs, order = _sorted((rows.astype(np.int64) << item_bits) | columns, shape[0].bit_length() + item_bits)
     is_last = np.ones(len(pairs), bool)
     np.not_equal(pairs[:-1], pairs[1:], out=is_last[:-1])
-    chosen = order
-    if not is_last.all():
-        pairs, chosen = pairs[is_last], order[is_last if times is None else _latest(is_last, order, times)]
+    pairs = pairs[is_last]
+    chosen = order[is_last if times is None or len(pairs) == len(order) else _latest(is_last, order, times)]
     link_values = {name: column.take(chosen) for name, column in values.items()}
     for name, rule in repeats.items():
         if rule != "last" and len(order):

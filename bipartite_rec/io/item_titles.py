@@ -14,7 +14,7 @@ from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.io.columns import columns_named, listed, plain_name, usual_columns
 from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source, open_sources
-from bipartite_rec.io.tables.cells import CellTable, is_value
+from bipartite_rec.io.tables.cells import CellTable, is_word
 from bipartite_rec.io.tables.header import HeaderHints
 from bipartite_rec.io.tables.opening import open_table
 from bipartite_rec.io.values import Origin, encode_ids, labels_of
@@ -53,9 +53,7 @@ def with_titles(
         theirs, ours = listed(table.column(key).iloc[:3].tolist()), listed(B.items[:3].tolist())
         raise DataError(f"{origin.name} names none of the items: its ids are like {theirs}, not {ours}.")
     others.remove(key)
-    worded = (
-        p for p in others if not all(is_value(str(cell)) for cell in table.column(p).iloc[:100].tolist())
-    )
+    worded = (p for p in others if any(is_word(str(cell)) for cell in table.column(p).iloc[:100]))
     columns = {"title": named[0] if named else next(worded, others[0])}
     columns |= dict(zip(["genres"], usual_columns(names, "genres"), strict=False))
     attributes = dict(B.item_side.attributes)
@@ -74,10 +72,8 @@ def _rows_of(items: pd.Index, column: pd.Series, origin: Origin) -> np.ndarray:
 
 
 def _title_table(titles: Titles | Source, encoding: str | None) -> CellTable:
-    if isinstance(titles, str | os.PathLike):
-        titles = open_sources(titles)[-1]
-    if isinstance(titles, Source):
-        return _file_table(titles, encoding)
+    if isinstance(titles, str | os.PathLike | Source):
+        return _file_table(titles if isinstance(titles, Source) else open_sources(titles)[-1], encoding)
     if isinstance(titles, Mapping | pd.Series):
         titles = pd.DataFrame(list(titles.items()), columns=["item", "title"], dtype=object)
     if not isinstance(titles, pd.DataFrame):
@@ -91,11 +87,8 @@ def _file_table(source: Source, encoding: str | None) -> CellTable:
     table, genres = open_table(source, FileOptions(encoding=encoding), hints), np.array(_GENRES_100K.split())
     width = len(table.names)
     if source.file.name == "u.item" and width > len(genres):
-        flags = np.transpose(
-            [table.column(position) == "1" for position in range(width - len(genres), width)]
-        )
+        flags = np.transpose([table.column(p) == "1" for p in range(width - len(genres), width)])
         columns = [table.column(0), table.column(1), pd.Series(["|".join(genres[row]) for row in flags])]
         return CellTable(["item", "title", "genres"], columns.__getitem__, table.origin)
-    if source.file.name == "movies.dat" and table.names == [0, 1, 2]:
-        return table._replace(names=["item", "title", "genres"])
-    return table
+    is_movielens = source.file.name == "movies.dat" and table.names == [0, 1, 2]
+    return table._replace(names=["item", "title", "genres"]) if is_movielens else table

@@ -1,7 +1,7 @@
 """One person's list of titles, such as a Letterboxd export, matched against a catalog."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -111,7 +111,8 @@ def read_basket(path: PathLike, G: GraphLike, *, min_rating: float | None = None
 
 def _titled(titles: TitleIndex, entry: str) -> list[int]:
     """Catalogs date a film by its premiere or by its release, which may be a year apart."""
-    if found := titles.matches(entry):
+    # Goodreads adds the series, as in "Dune (Dune, #1)".
+    if found := titles.matches(entry) or titles.matches(re.sub(r" \([^()]*#[\d.]+\)", "", entry)):
         return found
     entry = re.sub(r"[,;\t] *(\d{4})$", r" (\1)", entry)
     if (year := split_title(entry)[1]) is None:
@@ -123,8 +124,7 @@ def _titled(titles: TitleIndex, entry: str) -> list[int]:
 
 def _entries(source: Source) -> list[_Entry]:
     """What a file lists: the rows of its table if it has a header, else its lines."""
-    hints = HeaderHints(True, is_usual=lambda row: bool(title_columns(row) or usual_columns(row, "item")))
-    cells = open_cells(source, FileOptions(sep=ONE_COLUMN))
+    hints, cells = HeaderHints(True, is_usual=_names_entries), open_cells(source, FileOptions(sep=ONE_COLUMN))
     # Titles hold commas, so only a header shows that there are columns.
     lines = [line for row in cells.top[:_ROWS_TO_TELL] for line in row if cells.sep]
     if seps := [sep for line in lines for sep in "\t;|," if hints.names_columns(line.split(sep))]:
@@ -133,12 +133,17 @@ def _entries(source: Source) -> list[_Entry]:
     # A Letterboxd list has a table about itself above that of its films.
     if ["Position", "Name"] in [row[:2] for row in rows]:
         hints = hints._replace(columns=["Position", "Name"])
-    if any(map(hints.names_columns, rows)) and hints.is_usual((table := find_table(cells, hints)).names):
+    if any(map(hints.names_columns, rows)) and _names_entries((table := find_table(cells, hints)).names):
         return _table_entries(table)
     lines = read_lines(source)
     # Below the first line, "Film" may be a film; "title" is a header under a heading.
-    count = 1 if hints.is_usual(lines[:1]) else 2 if lines[1:2] in (["title"], ["Title"]) else 0
+    count = 1 if _names_entries(lines[:1]) else 2 if lines[1:2] in (["title"], ["Title"]) else 0
     return [_Entry(line, kind="id" * bool(columns_named(lines[:count], _ID_NAME))) for line in lines[count:]]
+
+
+def _names_entries(row: Sequence[Hashable]) -> bool:
+    """Whether a row could be a list's header, which "Game, The" is not."""
+    return bool(title_columns(row) or usual_columns(row, "item")) and not columns_named(row, r"(the|an?)\d*")
 
 
 def read_lines(source: Source) -> list[str]:

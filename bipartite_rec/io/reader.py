@@ -1,6 +1,6 @@
 """Files to graphs."""
 
-import codecs
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,14 +9,14 @@ import networkx as nx
 
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice
 from bipartite_rec.files import PathLike
-from bipartite_rec.graph.biadjacency import Biadjacency
+from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike
 from bipartite_rec.io.formats import edge_lists, lists, matrices, pajek, xml_graphs
 from bipartite_rec.io.item_titles import Titles, with_titles
 from bipartite_rec.io.links import choose_columns, rated_at_least, table_links
 from bipartite_rec.io.options import ROLES, Column, FileOptions
 from bipartite_rec.io.source import Source, log, open_sources
 
-_READERS: dict[str, Callable[[Source, FileOptions], Biadjacency | nx.Graph]] = {
+_READERS: dict[str, Callable[[Source, FileOptions], GraphLike]] = {
     "incidence": matrices.read_incidence,
     "adjlist": partial(lists.read_lists, baskets=False),
     "baskets": partial(lists.read_lists, baskets=True),
@@ -105,9 +105,7 @@ def read_biadjacency(path: PathLike, **given: Any) -> Biadjacency:
     return read
 
 
-def _read(
-    path: PathLike, format: str | None = None, titles: Titles | None = None, **given: Any
-) -> Biadjacency | nx.Graph:
+def _read(path: PathLike, format: str | None = None, titles: Titles | None = None, **given: Any) -> GraphLike:
     require_choice("format", format, (*FORMATS, None))
     options = FileOptions(**given)
     source, *catalogs = open_sources(path)
@@ -129,9 +127,6 @@ def _read(
 
 
 def _format_of(source: Source) -> str:
-    start = source.data[:20].removeprefix(codecs.BOM_UTF8)
-    if start.startswith(b"%%MatrixMarket"):
-        return "mtx"
-    if start.startswith((b"% bip ", b"% sym ", b"% asym ")):
-        return "konect"
+    if start := re.match(rb"(?:\xef\xbb\xbf)?(?:(?P<mtx>%%MatrixMarket)|% (?:bip|a?sym) )", source.data):
+        return start.lastgroup or "konect"
     return _SUFFIXES.get(source.file.suffix, "table")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from itertools import filterfalse
 from pathlib import Path, PurePath
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.files import PathLike, input_path
@@ -16,9 +16,8 @@ from bipartite_rec.io.columns import listed
 from bipartite_rec.io.options import question
 from bipartite_rec.memory import require_memory
 
-Entry: TypeAlias = Path | zipfile.Path
-Bundles: TypeAlias = Mapping[str, Sequence[str]]
-
+Entry = Path | zipfile.Path
+Bundles = Mapping[str, Sequence[str]]
 log = logging.getLogger("bipartite_rec")
 # The ratings file of each MovieLens edition, and the catalog beside it.
 EDITIONS: Bundles = {"u.data": ["u.item"], "ratings.dat": ["movies.dat"], "ratings.csv": ["movies.csv"]}

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bipartite_rec.errors import Argument
 from bipartite_rec.graph.dates import unix_seconds
 from bipartite_rec.io.options import Options, question
 from bipartite_rec.io.values import NUMBER, Distinct, Origin, to_numbers
@@ -16,10 +15,10 @@ _ANY_NUMBER = NUMBER + r"|[0-9]+,[0-9]+|[0-9]{1,3}(?:[^-/:0-9][0-9]{3})+(?:[.,][
 _SHORT_DATE = r"^(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(?:\d{4}|\d\d)\.?$"
 # Given less, pandas would make up the rest; given a month 13, it would take that for the day.
 _OTHER_DATE = r"^\d{4}[-/.] ?(?:0?\d|1[012])[-/.] ?\d\d?\.?$|[a-z]{3}.*(?:\d{4}|\d\D+\d\d)|\d.*[a-z]{3}.*\d\d"
-_CLOCK = r"(?:T|,? +)(\d\d?:\d\d[\d:.]*(?: ?[AaPp][Mm]\b)?(?: ?[A-Z]+)?(?: ?[-+]\d[\d:]*)?)(?: \(.*\))?"
+_CLOCK = r"(?:T|,? +)(\d+:\d\d[\d:.]*(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|GMT))?(?: ?[-+]\d[\d:]*)?)(?: \(.*\))?"
 _LATEST_SECOND = 1e11  # the year 5138: a larger time is in a finer unit
 _SHEET_DAY_1970 = 25_569
-_WAY_OUT = (" Correct it, or do without the column: ", Argument("time", False), ".")
+_WAY_OUT = question(" Correct it, or do without the column:", time=False).args
 
 
 def to_seconds(column: pd.Series, options: Options, origin: Origin) -> np.ndarray:
@@ -27,13 +26,12 @@ def to_seconds(column: pd.Series, options: Options, origin: Origin) -> np.ndarra
     column = _typed_if_plain(column)
     if column.dtype.kind == "M":
         return unix_seconds(pd.DatetimeIndex(column))
-    if column.dtype == np.int64:
-        return _from_count(column.to_numpy(), column, origin)
     if column.dtype.kind not in "iuf":
         found = Distinct(column, origin)
         if not (text := found.text()).str.fullmatch(_ANY_NUMBER).all():
             return found.by_row(_from_dates(found, text, options.dayfirst))
-    return _from_count(to_numbers(column, options.decimal, origin, "time"), column, origin)
+    numbers = column if column.dtype == np.int64 else to_numbers(column, options.decimal, origin, "time")
+    return _from_count(np.asarray(numbers), column, origin)
 
 
 def _typed_if_plain(column: pd.Series) -> pd.Series:
@@ -75,9 +73,7 @@ def _from_dates(found: Distinct, text: pd.Index, dayfirst: bool | None) -> np.nd
     # The general parser is slow, so it gets days and clock times apart: there are few distinct ones of each.
     rest = text.where(np.isnan(seconds), "").str.replace("[\xa0\u202f]", " ", regex=True)
     days = rest.str.replace(_CLOCK, "", regex=True)
-    clocks = rest.where(days != rest, " 0:00").str.replace(
-        f"(?s)^.*?{_CLOCK}.*", r"1970-01-01 \1", regex=True
-    )
+    clocks = rest.where(days != rest, " 0:00").str.replace(f"^.*?{_CLOCK}.*", r"1970-01-01 \1", regex=True)
     codes, days = pd.factorize(days)
     parts = days.str.extract(_SHORT_DATE)
     first, second = (parts[place].astype(float).to_numpy() for place in (0, 2))

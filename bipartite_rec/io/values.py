@@ -5,13 +5,14 @@ Text is interpreted once for each distinct value, so that a long column costs li
 
 import re
 from collections.abc import Hashable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.api.types import is_float, is_integer
-from pyarrow import compute
 
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph.side import id_index, node_order, object_array
@@ -80,8 +81,10 @@ class Distinct:
 
 def encode_ids(column: pd.Series, origin: Origin) -> tuple[np.ndarray, pd.Index]:
     """Each row's position among the sorted ids, with -1 for an empty cell; and those ids."""
-    found = Distinct(column, origin)
-    ids = found.values
+    if column.dtype == np.int64 and len(column) and 0 <= column.min() <= column.max() < 4 * len(column):
+        used = np.bincount(column.to_numpy()) > 0  # small integers need no hashing
+        return (np.cumsum(used, dtype=np.int32) - 1).take(column.to_numpy()), pd.Index(np.flatnonzero(used))
+    ids = (found := Distinct(column, origin)).values
     if ids.inferred_type == "string":
         ids = ids.astype(TEXT).str.strip(BLANK if origin.is_file else "")
         ids = unescape_text(ids) if origin.escaped else ids
@@ -103,7 +106,8 @@ def encode_ids(column: pd.Series, origin: Origin) -> tuple[np.ndarray, pd.Index]
 def _file_ids(text: pd.Index, found: Distinct) -> pd.Index:
     """Ints if all are whole, as is pandas' 7.0 for 7. Else text, with one form of each accent."""
     if not text.dropna().str.fullmatch(_WHOLE).all():
-        return pd.Index(pd.array(compute.utf8_normalize(pa.array(text), "NFC"), TEXT))
+        accented = text.dropna().str.contains(r"[^ -~]").any()
+        return text.map(partial(normalize, "NFC"), na_action="ignore").astype(TEXT) if accented else text
     shortened = "is how a spreadsheet shortens a number. Save the column as text."
     found.refuse(text.fillna("").str.contains("E+", regex=False), shortened)
     text = text.str.replace(r"\.0+$", "", regex=True)
@@ -131,8 +135,7 @@ def ids_of(names: Iterable[Any], origin: Origin) -> pd.Index:
 
 def labels_of(values: Iterable[Any], origin: Origin) -> np.ndarray:
     """Text that any graph file can hold, or None."""
-    control = re.compile(_CONTROL)
-    filled = object_array(list(values))
+    control, filled = re.compile(_CONTROL), object_array(list(values))
     text = (control.sub(" ", str(value)).strip(BLANK) for value in np.where(pd.isna(filled), "", filled))
     text = (unescape_formula(label) if origin.escaped else label for label in text)
     return object_array([None if label in ("", *_SHEET_ERRORS) else label for label in text])

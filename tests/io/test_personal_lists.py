@@ -67,6 +67,7 @@ GOODREADS = "Book Id,Title,Author,My Rating,Average Rating,Exclusive Shelf/"
         ("Name,Notes/Fargo,fine/Film,Title/Heat,", ([1, 3], ["Film"], [])),
         (GOODREADS + "9,Fargo,A,0,4.1,read/8,Heat,B,0,3.9,to-read/7,Memento,C,1,4,read", ([1], [], [2])),
         ("Name,Year/Star Wars,1977/The Empire Strikes Back,1980/Heat,1988", ([4, 5], ["Heat (1988)"], [])),
+        ("Fargo/Game, The (1997)/Heat (Crime, #1)", ([1, 3], ["Game, The (1997)"], [])),
         ("Star Wars, 1977/Fargo", ([4, 1], [], [])),
         ('My films//title/"Heat",/Fargo,', ([3, 1], [], [])),
     ],

@@ -3,7 +3,6 @@
 import re
 from ast import literal_eval
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.side import KINDS
 from bipartite_rec.io.columns import is_headless
+from bipartite_rec.io.formats.lists import SIDES_LOST
 from bipartite_rec.io.links import choose_columns, table_links
 from bipartite_rec.io.options import ROLES, FileOptions, question
 from bipartite_rec.io.source import Source, as_utf8, reading
@@ -47,21 +47,19 @@ def link_table(source: Source, options: FileOptions, *, surely: bool) -> CellTab
 
 def _networkx_table(source: Source, encoding: str | None) -> CellTable:
     """What ``nx.bipartite.write_edgelist`` writes: a user, an item and a dict of the edge's attributes."""
-    records, attributes = [], cache(literal_eval)
+    records = []
     with reading(source.name, "an edge list of NetworkX"):
         for number, line in enumerate(as_utf8(source, encoding).decode().splitlines(), 1):
             parts = _NETWORKX_LINE.fullmatch(line)
             if parts and len(ends := parts[1].split(parts[2])) == 2:
                 # NumPy's numbers are written as np.float64(1.5).
-                values = attributes(re.sub(r"np\.\w+\(([^()]*)\)", r"\1", parts[3]))
+                values = literal_eval(re.sub(r"np\.\w+\(([^()]*)\)", r"\1", parts[3]))
                 records.append((ids := dict(zip(KINDS, ends, strict=True))) | values | ids)
             elif line.strip() and not line.startswith("#"):
                 raise ValueError(f"line {number} is not two nodes and a dict")
         frame = pd.DataFrame(records, dtype=object)
-        both = set(frame["user"]) & set(frame["item"])
-    if both:
-        problem = f"{min(both)!r} is in both columns. Use networkx.bipartite.write_edgelist, or GraphML."
-        raise DataError(f"{source.name} does not keep the sides: {problem}")
+        if both := set(frame["user"]) & set(frame["item"]):
+            raise DataError(f"{min(both)!r} is in both columns. {SIDES_LOST}")
     frame = frame.assign(**{kind: frame[kind].str.removeprefix(f"{kind}:") for kind in KINDS})
     return CellTable.of_frame(frame, Origin(source.name))
 

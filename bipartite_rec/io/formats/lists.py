@@ -15,6 +15,7 @@ from bipartite_rec.io.source import Source
 from bipartite_rec.io.tables.opening import open_cells
 from bipartite_rec.io.values import encode_ids
 
+SIDES_LOST = "Such a file does not keep the sides: use networkx.bipartite.write_edgelist, or GraphML."
 # A line such as "book,game" is a basket, so only these make a header; or Excel's hint "sep=;".
 _HEADER = re.compile(r"sep|((user|customer|item|product)(s|ids?)?\d*){2,}")
 
@@ -42,7 +43,6 @@ def read_lists(source: Source, options: FileOptions, *, baskets: bool) -> Biadja
     # NetworkX stamps its files, gives every node a line, and lists the neighbors whose line is yet to come.
     later = item_ids.dtype.kind != "i" and names.map({head: n for n, head in enumerate(heads)}) > lines
     if not baskets and (b"\n# GMT " in source.data[:2000] or np.all(later)):
-        problem = "does not keep the sides. Use networkx.bipartite.write_edgelist, or GraphML."
-        raise DataError(f"{source.name} is an adjacency list of NetworkX, which {problem}")
+        raise DataError(f"{source.name} is an adjacency list of NetworkX. {SIDES_LOST}")
     ends = whole_rows({"user": users[lines], "item": items}, names, options, cells.origin)
     return linked(Side("user", user_ids), Side("item", item_ids), ends, options.repeats or "last")
