@@ -137,7 +137,7 @@ def labels_of(values: Iterable[Any], origin: Origin) -> np.ndarray:
     """Text that any graph file can hold, or None."""
     control, filled = re.compile(_CONTROL), object_array(list(values))
     text = (control.sub(" ", str(value)).strip(BLANK) for value in np.where(pd.isna(filled), "", filled))
-    text = (unescape_formula(label) if origin.escaped else label for label in text)
+    text = (normalize("NFC", unescape_formula(label) if origin.escaped else label) for label in text)
     return object_array([None if label in ("", *_SHEET_ERRORS) else label for label in text])
 
 

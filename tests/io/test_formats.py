@@ -260,6 +260,12 @@ def test_baskets_are_advised_as_baskets(write, text, format, sizes):
     assert (counts(B), B.users.tolist()) == (sizes, [0, 1, 2])
 
 
+def test_a_title_above_baskets_is_a_question(write):
+    with pytest.raises(br.DataError, match="header=True"):
+        br.read_graph(path := write("Sales\n\nmilk,tea\njam\n"), format="baskets")
+    assert links(br.read_graph(path, format="baskets", header=True)) == {(0, "milk"), (0, "tea"), (1, "jam")}
+
+
 def test_networkxs_lists(tmp_path):
     G = nx.Graph([("ann", "tea"), ("bob", "tea"), ("bob", "jam", {"weight": 2})])
     nx.set_node_attributes(G, {"ann": 0, "bob": 0, "tea": 1, "jam": 1}, "bipartite")

@@ -25,6 +25,9 @@ def read_lists(source: Source, options: FileOptions, *, baskets: bool) -> Biadja
     cells = open_cells(source, options)
     rows = cells.content()
     has_header = bool(_HEADER.fullmatch(plain_name("".join(rows[:1].sum() or ""))))
+    gaps = np.flatnonzero(np.diff(rows.index) > 1).tolist()
+    if options.header is None and not has_header and gaps == [0] and len(rows) > 2 and not rows.iloc[0][1:]:
+        raise question(f"Is the first line of {source.name} a title, or data? Pass", header=(True, False))
     rows = rows.iloc[int(has_header if options.header is None else options.header) :]
     offset = min((next(p for p, cell in enumerate(row) if cell) for row in rows), default=0)
     heads = rows.map(lambda row: row[offset])
