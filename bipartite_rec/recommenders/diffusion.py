@@ -99,8 +99,8 @@ class Diffusion(WalkModel):
         )
         if not (abs(np.vstack([factors, factors.cumsum(axis=0)])) <= _DECADES).all():
             raise DataError(
-                f"With weights from {10 ** weights[0]:g} to {10 ** weights[1]:g}, the scores of {self.name} could "
-                "leave the range of float32. Bring the weights closer to 1, as by a logarithm, take smaller "
+                f"With weights from {10 ** weights[0]:g} to {10 ** weights[1]:g}, the scores could leave "
+                "the range of float32. Bring the weights closer to 1, as by a logarithm, take smaller "
                 "exponents, or leave ",
                 Argument("weight"),
                 " out.",

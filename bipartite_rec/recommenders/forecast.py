@@ -19,7 +19,7 @@ from bipartite_rec.recommenders.filters.ordered_walks import PLAIN_NEXT, PLAIN_P
 from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved, sources_of
 from bipartite_rec.recommenders.popularity import Period
 
-_MOST_USERS = 16384
+_MOST_USERS = 24576
 _ENOUGH_LINKS = 4000
 _MOST_ROUNDS = 8
 _PERIODS = 12
@@ -69,7 +69,7 @@ class Forecast(Recommender):
         rng, by_period = np.random.default_rng(self.seed), self._seconds is not None
         recipe = Recipe.plain(OrderedWalks.count(), PLAIN_PERIOD if by_period else PLAIN_NEXT)
         if B.matrix.nnz >= FEWEST_LINKS:
-            recipe = fit_recipe(self._quizzes(B, rng), recipe, rng, cautious=by_period)
+            recipe = fit_recipe(OrderedWalks, self._quizzes(B, rng), recipe, rng, cautious=by_period)
         return recipe._asdict()
 
     def _carry_over(self, before: Fitted, B: Biadjacency, moved: Moved) -> Learned:
@@ -129,13 +129,9 @@ def _last_periods(B: Biadjacency, horizon: float) -> Iterator[tuple[Biadjacency,
 def _some_cut_short(sources: Sources, rng: np.random.Generator) -> Sources:
     """Leave some sources only their latest few links, so that baskets and new users are fitted for too."""
     links, lengths = sources.links, sources.links.lengths
-    lengths[::_CUT_EVERY] = np.minimum(
-        lengths[::_CUT_EVERY], rng.choice(_CUT_SIZES, len(lengths[::_CUT_EVERY]))
-    )
+    cut = lengths[::_CUT_EVERY]
+    cut[:] = np.minimum(cut, rng.choice(_CUT_SIZES, len(cut)))
     order = oldest_first(links, links.values, rng)
     kept = order[np.arange(len(order)) >= (links.starts[1:] - lengths).repeat(links.lengths)]
-    return Sources(
-        Rows(starts_of(lengths), links.columns[kept], links.values[kept]),
-        sources.users,
-        lengths.astype(float),
-    )
+    latest = Rows(starts_of(lengths), links.columns[kept], links.values[kept])
+    return Sources(latest, sources.users, lengths.astype(float))

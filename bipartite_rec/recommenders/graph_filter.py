@@ -53,8 +53,10 @@ class GraphFilter(Recommender):
         self.seed = require_count("seed", seed, 0)
 
     def _learn(self, B: Biadjacency, G: GraphLike) -> Learned:
-        rng, plain = np.random.default_rng(self.seed), Recipe.plain(PlainWalks.count(), PLAIN)
-        return (fit_recipe(_quizzes(B, rng), plain, rng) if B.matrix.nnz >= FEWEST_LINKS else plain)._asdict()
+        rng, recipe = np.random.default_rng(self.seed), Recipe.plain(PlainWalks.count(), PLAIN)
+        if B.matrix.nnz >= FEWEST_LINKS:
+            recipe = fit_recipe(PlainWalks, _quizzes(B, rng), recipe, rng)
+        return recipe._asdict()
 
     def _carry_over(self, before: Fitted, B: Biadjacency, moved: Moved) -> Learned:
         worth_keeping = "vectors" not in before.learned and len(before.links.by_user.columns) >= FEWEST_LINKS

@@ -10,13 +10,7 @@ from bipartite_rec.engine.lanes import new_block
 from bipartite_rec.engine.lists import LaneScorer, Sources, lane_blocks
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import DataError
-from bipartite_rec.recommenders.filters.lane_values import (
-    flat,
-    load_row,
-    prefetch_row,
-    square_root,
-    store_row,
-)
+from bipartite_rec.recommenders.filters.lane_values import flat, load_row, prefetch, square_root, store_row
 from bipartite_rec.recommenders.filters.terms import Terms
 from bipartite_rec.recommenders.fitted import Learned, require_array
 
@@ -70,6 +64,8 @@ def log_sizes(degrees: np.ndarray, all_degrees: np.ndarray) -> np.ndarray:
 
 
 class Blend(LaneScorer):
+    """The scorer of `terms` under a `recipe`."""
+
     def __init__(self, terms: Terms, recipe: Recipe) -> None:
         self.terms, self.recipe = terms, recipe
         self.item_sizes = log_sizes(terms.links.item_degrees, terms.links.item_degrees)
@@ -112,7 +108,7 @@ class Blend(LaneScorer):
         return self._shares(self.terms.back(items)(source, np.zeros(1, np.intp)), source, items)[0]
 
     def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
-        """Sources x n x `k`: the links that add most to each of `items`. Each item is walked back from once."""
+        """Sources x n x `k`: the links that add most to each of `items`, by one walk back from an item."""
         slots = transposed(single_entries(items.ravel()), len(self.item_sizes))
         listed, found = np.flatnonzero(slots.lengths), np.full((items.size, k), -1, np.int32)
 
@@ -187,20 +183,16 @@ def _add_up(
     (items, count), one = factors.shape, np.float32(1)
     for item in range(items):
         for term in range(count):
-            prefetch_row(blocks, term * items + item + 4)
+            prefetch(blocks, term * items + item + 4)
             root = square_root(load_row(blocks, term * items + item) * factors[item, term])
             store_row(bent, term, root)
             store_row(bent, count + term, root / (one + root))
         size, score = item_sizes[item], load_row(bent, 0) * np.float32(0)
-        a, b, c = (
-            load_row(bent, count + gates[0]),
-            load_row(bent, count + gates[1]),
-            load_row(bent, count + gates[2]),
-        )
+        a = load_row(bent, count + gates[0])
+        b = load_row(bent, count + gates[1])
+        c = load_row(bent, count + gates[2])
         for shape in range(2 * count + 1):
-            by_sizes = load_row(by_lane, 2 * shape) + size * (
-                load_row(by_lane, 2 * shape + 1) + size * others[shape, 0]
-            )
-            coefficient = by_sizes + a * others[shape, 1] + b * others[shape, 2] + c * others[shape, 3]
-            score = score + load_row(bent, shape) * coefficient
+            slope = load_row(by_lane, 2 * shape + 1) + size * others[shape, 0]
+            gated = a * others[shape, 1] + b * others[shape, 2] + c * others[shape, 3]
+            score = score + load_row(bent, shape) * (load_row(by_lane, 2 * shape) + size * slope + gated)
         store_row(total, item, score)

@@ -21,14 +21,19 @@ Loss = Callable[[np.ndarray, Examples], tuple[float, np.ndarray]]
 _PILOT_BLOCKS = 8
 _CHECK_EVERY = 8  # blocks
 _LABEL = "Fitting coefficients"
-_PILOT_STEPS, _STEPS = 10, 25
-_SOFT_RIDGE, _RIDGE, _CAUTIOUS_RIDGE = 20.0, 10.0, 100.0
-_SHARPNESS = 3.0  # `lost_worth` starts best from scores so much further apart than those of `surprise`
+_PILOT_STEPS, _STEPS = 10, 20
+_SOFT_RIDGE, _RIDGE, _CAUTIOUS_RIDGE = 100.0, 10.0, 100.0
+_SHARPNESS = 1.5  # `lost_worth` starts best from scores so much further apart than those of `surprise`
+_TRAIT_RESOLUTION = 0.05
 _LUCK = 0.15  # what a free fit may seem to gain from knowing the hits of a few periods
 
 
 def fit_recipe(
-    quizzes: Iterable[Quiz], plain: Recipe, rng: np.random.Generator, cautious: bool = False
+    terms: type[Terms],
+    quizzes: Iterable[Quiz],
+    plain: Recipe,
+    rng: np.random.Generator,
+    cautious: bool = False,
 ) -> Recipe:
     """The recipe that does best on `quizzes`; `plain` if they hold too little to learn from.
 
@@ -40,15 +45,13 @@ def fit_recipe(
             return plain
         unseen = seen[1::_CHECK_EVERY]
         del seen[1::_CHECK_EVERY]
-        search = _Search(seen)
+        search = _Search(seen, terms.resolution)
         rough = search.minimum(surprise, pilot.coefficients, _SOFT_RIDGE, _PILOT_STEPS)
         fitted = search.minimum(lost_worth, rough * _SHARPNESS, _RIDGE, _STEPS)
         if cautious:
             near = search.minimum(lost_worth, plain.coefficients * _SHARPNESS, _CAUTIOUS_RIDGE, _STEPS)
-            of_free, of_near = (
-                sum(worth(e.scores(c), e).sum() for e in seen + unseen) for c in (fitted, near)
-            )
-            fitted = fitted if of_free > of_near * (1 + _LUCK) else near
+            if _total_worth(fitted, seen + unseen) < _total_worth(near, seen + unseen) * (1 + _LUCK):
+                fitted = near
         return checked(Recipe(pilot.scales, fitted), seen[:: _CHECK_EVERY - 1], unseen)
 
 
@@ -66,6 +69,10 @@ def checked(recipe: Recipe, seen: list[Examples], unseen: list[Examples]) -> Rec
     return Recipe.plain(count, {term: 1.0})._replace(scales=recipe.scales)
 
 
+def _total_worth(coefficients: np.ndarray, examples: list[Examples]) -> float:
+    return sum(worth(e.scores(coefficients), e).sum() for e in examples)
+
+
 def _pilot_and_examples(
     quizzes: Iterable[Quiz], plain: Recipe, rng: np.random.Generator
 ) -> tuple[Recipe, list[Examples]]:
@@ -76,9 +83,8 @@ def _pilot_and_examples(
         if not examples:
             examples, blocks = _examples(quiz, plain, blocks[:_PILOT_BLOCKS], rng), blocks[_PILOT_BLOCKS:]
             scales = _rescale(examples, quiz.terms)
-            pilot = Recipe(
-                scales, _Search(examples).minimum(surprise, plain.coefficients, _SOFT_RIDGE, _PILOT_STEPS)
-            )
+            search = _Search(examples, quiz.terms.resolution)
+            pilot = Recipe(scales, search.minimum(surprise, plain.coefficients, _SOFT_RIDGE, _PILOT_STEPS))
         examples += _examples(quiz, pilot, blocks, rng)
     return pilot, examples
 
@@ -94,9 +100,8 @@ def _examples(quiz: Quiz, pilot: Recipe, blocks: list[slice], rng: np.random.Gen
 def _rescale(examples: list[Examples], terms: Terms) -> np.ndarray:
     """Move `examples` from scales of 1 to each term's mean at their links, and return those."""
     values = [e.shapes[: terms.count()] ** 2 for e in examples]
-    means = np.hstack([v[:, e.counts.size :] for v, e in zip(values, examples, strict=True)]).mean(
-        axis=1, dtype=float
-    )
+    at_links = [v[:, e.counts.size :] for v, e in zip(values, examples, strict=True)]
+    means = np.hstack(at_links).mean(axis=1, dtype=float)
     scales = np.where(means > 1e-12, means, 1.0)
     for part, value in zip(examples, values, strict=True):
         part.shapes[:] = shapes(value, scales)
@@ -105,14 +110,15 @@ def _rescale(examples: list[Examples], terms: Terms) -> np.ndarray:
 
 
 class _Search:
-    """L-BFGS along axes in which the shapes, which are much alike, are uncorrelated; and so are the traits."""
+    """L-BFGS along axes in which the shapes, alike as they are, are uncorrelated, and the traits too."""
 
-    def __init__(self, examples: list[Examples]) -> None:
+    def __init__(self, examples: list[Examples], resolution: float) -> None:
         self.examples, self.total = examples, sum(e.weights.sum() for e in examples)
+        # The axes are those of the links, where changes count, with a few rivals so that none is forgotten.
         cases = [np.r_[: e.counts.size : 101, e.counts.size : e.shapes.shape[1]] for e in examples]
         pairs = list(zip(examples, cases, strict=True))
-        self.left = _whitening(np.hstack([e.shapes[:, some] for e, some in pairs]), 1e-7)
-        self.right = _whitening(np.hstack([e.traits[:, some] for e, some in pairs]), 3e-3)
+        self.left = _whitening(np.hstack([e.shapes[:, some] for e, some in pairs]), resolution)
+        self.right = _whitening(np.hstack([e.traits[:, some] for e, some in pairs]), _TRAIT_RESOLUTION)
 
     def minimum(self, loss: Loss, start: np.ndarray, ridge: float, steps: int) -> np.ndarray:
         """The coefficients with the least `loss`, held closer to `start` the fewer the examples are."""
@@ -126,9 +132,8 @@ class _Search:
             return cost, (part.shapes @ (part.traits * slopes).T).astype(float)
 
         def objective(change: np.ndarray) -> tuple[float, np.ndarray]:
-            costs, gradients = zip(
-                *map_blocks(cost_of, coefficients(change), self.examples, label=_LABEL), strict=True
-            )
+            parts = map_blocks(cost_of, coefficients(change), self.examples, label=_LABEL)
+            costs, gradients = zip(*parts, strict=True)
             gradient = (self.left.T @ sum(gradients) @ self.right).ravel() + 2 * ridge * change
             bar.update()
             return (sum(costs) + ridge * change @ change) / self.total, gradient / self.total
@@ -139,8 +144,8 @@ class _Search:
         return coefficients(found.x)
 
 
-def _whitening(rows: np.ndarray, floor: float) -> np.ndarray:
-    """Axes along which `rows` have size 1. The `floor` keeps what hardly varies here from being magnified."""
+def _whitening(rows: np.ndarray, resolution: float) -> np.ndarray:
+    """Axes along which `rows` have size 1. What varies by less than `resolution` is magnified no further."""
     wide = rows.astype(float)
     values, axes = np.linalg.eigh(wide @ wide.T / wide.shape[1])
-    return axes / np.sqrt(values.clip(0) + floor)
+    return axes / np.sqrt(values.clip(0) + resolution**2)

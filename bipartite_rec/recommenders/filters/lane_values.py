@@ -56,7 +56,7 @@ def store_row(_: Any, block: Any, row: Any, values: Any) -> Any:
 
 
 @_intrinsic
-def prefetch_row(_: Any, block: Any, row: Any) -> Any:
+def prefetch(_: Any, block: Any, row: Any) -> Any:
     """Start a row on its way into the cache. It may lie past the end of the block."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:

@@ -18,27 +18,25 @@ _PERIODS = 64
 _PERIOD_FADES = (0.5, 2.0, 8.0)  # in periods
 _HORIZON_FADES = (1 / 16, 1 / 4, 1.0, 8.0)  # in horizons
 
+_ONE_STEP = (_NEXT,), (_BEFORE,), (_LATER,), (_EARLIER,)
+_ONWARD = (
+    (_LATER, _AROUND),
+    (_EARLIER, _AROUND),
+    (_LATER, _AROUND, _AROUND),
+    (_LATER, _LATER),
+    (_EARLIER, _EARLIER),
+)
+_TO_AND_FRO = (_LATER, _EARLIER), (_NEXT, _BEFORE), (_NEXT, _BEFORE, _NEXT)
+_PATHS = (
+    *(Path(steps, memory=_FEW) for steps in (*_ONE_STEP, *_ONWARD, *_TO_AND_FRO)),
+    *(Path(steps, memory=_LAST) for steps in ((_NEXT,), (_LATER,), (_EARLIER,), (_LATER, _EARLIER))),
+    *(Path(steps, memory=_MANY) for steps in (*_ONE_STEP, (_LATER, _AROUND), (_LATER, _EARLIER))),
+)
 
-_WALKS = {
-    _LAST: [(_NEXT,), (_EARLIER,)],
-    _FEW: [
-        *[(_NEXT,), (_BEFORE,), (_LATER,), (_EARLIER,)],
-        *[(_LATER, _AROUND), (_EARLIER, _AROUND), (_LATER, _AROUND, _AROUND)],
-        *[
-            (_LATER, _LATER),
-            (_LATER, _EARLIER),
-            (_EARLIER, _EARLIER),
-            (_NEXT, _BEFORE),
-            (_NEXT, _BEFORE, _NEXT),
-        ],
-    ],
-    _MANY: [(_LATER,), (_EARLIER,), (_LATER, _AROUND)],
-}
-_PATHS = tuple(Path(steps, memory=memory) for memory, walks in _WALKS.items() for steps in walks)
 # By term: where fitting starts, and what a graph gets that is too small for it.
 _TREND = len(_PATHS)
-PLAIN_NEXT = {2: 2.0, 4: 3.0, 5: 1.5, 6: 3.0, _TREND + 1: 1.0}
-PLAIN_PERIOD = {4: 0.2, 6: 0.2, _TREND: 10.0, _TREND + 1: 10.0, _TREND + 2: -3.5, _TREND + 3: 1.5}
+PLAIN_NEXT = {0: 2.0, 2: 3.0, 3: 1.5, 4: 3.0, 12: 4.0, 13: 2.0, _TREND + 1: 1.0}
+PLAIN_PERIOD = {2: 0.4, 4: 0.4, _TREND: 20.0, _TREND + 1: 20.0, _TREND + 2: -7.0, _TREND + 3: 3.0}
 
 
 class OrderedWalks(Terms):
@@ -46,7 +44,9 @@ class OrderedWalks(Terms):
 
     paths = _PATHS
     trends = 4
-    gates = (0, 4, 6)
+    gates = (2, 4, 12)
+    # Finer differences come of a user's own place in the graph, which a basket does not have.
+    resolution = 0.03
 
     def __init__(self, links: Links, everyone: Sources, horizon: float | None) -> None:
         super().__init__(links)
@@ -69,10 +69,8 @@ class OrderedWalks(Terms):
             # One user's spree says less of what is coming than as many links of different users.
             votes = everyone.degrees.repeat(everyone.links.lengths) ** -0.5
             faded = (votes * np.exp2((times - self.now) / (fade * horizon)) for fade in _HORIZON_FADES)
-            self.period_starts, trends = (
-                np.empty(0),
-                [np.bincount(items, w / w.sum(), count)[:, None] for w in faded],
-            )
+            self.period_starts = np.empty(0)
+            trends = [np.bincount(items, w / w.sum(), count)[:, None] for w in faded]
         self.table = np.array(trends, np.float32)
 
     def amounts(self, sources: Sources, memory: float) -> np.ndarray:
@@ -95,7 +93,7 @@ class OrderedWalks(Terms):
 def _around_each_period(
     items: np.ndarray, times: np.ndarray, count: int
 ) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Cut time into periods with equally many links; for each fade, items x periods: their shares around then."""
+    """Cut time into periods of equally many links. For each fade, items x periods: the shares about then."""
     starts = np.setdiff1d(np.sort(times)[np.arange(_PERIODS) * len(times) // _PERIODS], times.min())
     periods = np.searchsorted(starts, times, side="right")
     taken = sparse.csr_array((np.ones(len(items), np.float32), (items, periods)), (count, len(starts) + 1))

@@ -18,6 +18,7 @@ class PlainWalks(Terms):
         *(Path((Step(1.0),) * power, spread=1.0) for power in range(1, 5)),
     )
     gates = (0, 2, 4)
+    resolution = 3e-4  # on dense data, the taste is in small differences between the powers
 
     def amounts(self, sources: Sources, memory: float) -> np.ndarray:
         return np.maximum(sources.degrees, 1).repeat(sources.links.lengths) ** -0.5

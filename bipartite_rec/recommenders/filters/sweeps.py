@@ -58,7 +58,7 @@ def sweep(
     block: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Add to `out` what each user passes on of `block`: to later items for `way` 1, to earlier ones for -1."""
+    """Add to `out` what each user passes on of `block`: to later items if `way` is 1, else to earlier."""
     items, first_links, first_batches = histories
     nothing, fade = load_row(block, 0) * np.float32(0), factors[1, 2]
     for user in range(len(shares)):

@@ -28,10 +28,10 @@ class Step(NamedTuple):
 
 
 class Path(NamedTuple):
-    """Links send their amount over their item's degree to the power `spread`; it arrives times that power."""
+    """The way from a user's links to the items that they score."""
 
     steps: tuple[Step, ...]
-    spread: float = 0.5
+    spread: float = 0.5  # amounts leave divided by this power of the item's degree, and arrive times it
     memory: float = 1.0  # what is left of a link's amount after each newer link
 
 
@@ -44,6 +44,7 @@ class Terms(ABC):
     paths: ClassVar[tuple[Path, ...]]
     trends: ClassVar[int] = 0
     gates: ClassVar[tuple[int, int, int]]  # the terms on whose strength every coefficient depends
+    resolution: ClassVar[float]  # the smallest difference between bent terms that fitting may magnify
 
     def __init__(self, links: Links) -> None:
         self.links, self.item_degrees = links, np.maximum(links.item_degrees, 1)
@@ -101,15 +102,13 @@ class Terms(ABC):
             cells, degrees = columns.astype(np.intp) * blocks.shape[2] + lanes, self.item_degrees[columns]
             ratios = self.item_degrees[items][lanes] / degrees
             sent = {
-                (memory, spread): (self.amounts(sources, memory) * degrees * ratios**spread).astype(
-                    np.float32
-                )
+                (memory, spread): self.amounts(sources, memory) * degrees * ratios**spread
                 for memory, spread in {(path.memory, path.spread) for path in self.paths}
             }
-            by_path = zip(slots, self.paths, strict=True)
-            return np.array(
-                [blocks[slot].take(cells) * sent[path.memory, path.spread] for slot, path in by_path]
-            )
+            found = np.empty((len(slots), len(cells)), np.float32)
+            for row, slot, path in zip(found, slots, self.paths, strict=True):
+                row[:] = blocks[slot].take(cells) * sent[path.memory, path.spread]
+            return found
 
         return parts
 
@@ -121,9 +120,8 @@ class Terms(ABC):
         Returns blocks, and the one in which each walk ends. Those come first, with room for the trends.
         """
         stages = dict.fromkeys((start, steps[:n]) for start, steps in walks for n in range(len(steps) + 1))
-        slots = {
-            stage: slot for slot, stage in enumerate(dict.fromkeys([*walks, *range(self.trends), *stages]))
-        }
+        in_order = dict.fromkeys([*walks, *range(self.trends), *stages])
+        slots = {stage: slot for slot, stage in enumerate(in_order)}
         shape = len(slots), len(self.item_degrees), 1 if lanes == 1 else LANES
         blocks = scratch("terms", math.prod(shape), np.float32).reshape(shape)
         for start, steps in stages:

@@ -1,0 +1,82 @@
+"""How well `Forecast` predicts, as Markdown: ``python -m benchmarks.next_link [beauty|toys|periods ...]``."""
+
+import sys
+import time
+
+import pandas as pd
+
+import bipartite_rec as br
+from benchmarks.harness import DATA, THREADS
+from bipartite_rec.engine.csr import rows_of
+from bipartite_rec.recommenders.filters.held_out import ndcg_by_user, oldest_first
+
+SEQUENCES = {"beauty": "Beauty.txt", "toys": "Toys_and_Games.txt"}
+CUTOFFS = ("2013-07-28", "2013-08-11", "2013-08-25", "2013-09-08")
+HORIZON = "14D"
+
+
+def sequences(name):
+    """A link's place in its line is its time."""
+    lines = (DATA / "amazon-sequences" / SEQUENCES[name]).read_text().splitlines()
+    links = [
+        (int(user), int(item), place)
+        for user, *items in map(str.split, lines)
+        for place, item in enumerate(items)
+    ]
+    return br.Biadjacency.from_frame(pd.DataFrame(links, columns=["user", "item", "time"]))
+
+
+def as_in_the_papers(model, train):
+    """Ask a graph without each user's last two links, with all but the last as a basket.
+
+    `model` was fitted on `train`, so its coefficients were found on the last link but one, the papers'
+    validation link, and on just that graph.
+    """
+    shorter, own = br.split(train, by="last")[0], rows_of(train.matrix)
+    model = br.Forecast()._fit(shorter, shorter, model._fitted.learned)
+    baskets = own._replace(columns=own.columns[oldest_first(own, train.link_values["time"])])
+    # This is `recommend_for`, for all the baskets in one batch.
+    fitted = model._fitted
+    return fitted.scorer.lists(model._newcomers(baskets), own, fitted.popularity, 10, None, None).items
+
+
+def next_link(name):
+    train, probe = br.split(sequences(name), by="last")
+    print("| model | recall@10 | ndcg@10 | seconds |\n|---|--:|--:|--:|")
+    for model in (br.NBI(), br.RP3Beta(half_life=1), br.Forecast()):
+        start = time.perf_counter()
+        lists = train.items.get_indexer(model.fit(train).recommend_all(10)["item"]).reshape(-1, 10)
+        print(f"| {model.name} | {accuracy(lists, probe)} | {time.perf_counter() - start:.3g} |", flush=True)
+    print(f"| Forecast, as in the papers | {accuracy(as_in_the_papers(model, train), probe)} | |")
+
+
+def accuracy(lists, probe):
+    """Recall and NDCG, where each user has one link in `probe`."""
+    ndcg = ndcg_by_user(lists, rows_of(probe.matrix))
+    return f"{(ndcg > 0).mean():.4f} | {ndcg.mean():.4f}"
+
+
+def periods():
+    """The ndcg@20 on the links of the `HORIZON` from each cutoff, those of new users too."""
+    B = br.Biadjacency.read(DATA / "movietweetings-117k" / "ratings.csv")
+    models = {"GRM": br.GRM(), "NBI": br.NBI(), "Trending": br.Trending(), "Forecast": br.Forecast(HORIZON)}
+    print(f"| cutoff | {' | '.join(models)} | Forecast / Trending |\n|---|{'--:|' * (len(models) + 1)}")
+    for cutoff in CUTOFFS:
+        known = br.subset(B, until=pd.Timestamp(cutoff) + pd.Timedelta(HORIZON))
+        ndcg = br.evaluate(models, *br.split(known, by="cutoff", cutoff=cutoff), at=[20]).table["ndcg@20"]
+        cells = [*(f"{value:.4f}" for value in ndcg), f"{ndcg['Forecast'] / ndcg['Trending']:.3f}"]
+        print(f"| {cutoff} | {' | '.join(cells)} |", flush=True)
+
+
+def main():
+    names = (*SEQUENCES, "periods")
+    if set(chosen := sys.argv[1:] or names) - set(names):
+        sys.exit(f"Choose from {', '.join(names)}.")
+    br.configure(progress=False)
+    for name in chosen:
+        print(f"\n## {name} ({THREADS} threads)\n")
+        periods() if name == "periods" else next_link(name)
+
+
+if __name__ == "__main__":
+    main()

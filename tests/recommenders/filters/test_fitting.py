@@ -1,0 +1,85 @@
+"""The sample of rivals, the losses, the check against plain terms, and the limit on BLAS."""
+
+import operator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy.special import logsumexp
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from bipartite_rec.recommenders.filters import losses
+from bipartite_rec.recommenders.filters.blend import TRAITS, Recipe, shapes
+from bipartite_rec.recommenders.filters.examples import Examples, sample_rivals
+from bipartite_rec.recommenders.filters.fitting import checked
+from bipartite_rec.recommenders.filters.serial_blas import serial_blas
+
+SOURCES, RIVALS = 30, 40
+
+
+@pytest.fixture
+def examples():
+    """Two terms, of which only the second tells links from rivals."""
+    rng, owners = np.random.default_rng(0), np.arange(SOURCES).repeat(2)
+    values = rng.random((2, SOURCES * RIVALS + len(owners)), np.float32)
+    values[1, -len(owners) :] += 0.5
+    counts = rng.integers(0, 4, (SOURCES, RIVALS)).astype(np.float32)
+    traits = np.ones((TRAITS, values.shape[1]), np.float32)
+    return Examples(shapes(values, np.ones(2)), traits, counts, owners, rng.random(len(owners)))
+
+
+def test_sampled_rivals_count_the_items_ahead_of_any_score():
+    rng = np.random.default_rng(0)
+    scores = rng.random((100, 1000), np.float32)
+    scores[:, :100] = -np.inf
+    rivals, counts = np.concatenate([sample_rivals(scores.copy(), rng) for _ in range(50)], axis=1)
+    scores = np.tile(scores, (50, 1))
+    sampled = np.take_along_axis(scores, rivals.astype(int), axis=1)
+    assert np.isfinite(sampled[counts > 0]).all()
+    np.testing.assert_array_equal((counts * (sampled > 0.98)).sum(axis=1), (scores > 0.98).sum(axis=1))
+    for score in (0.9, 0.5, 0):
+        assert (counts * (sampled > score)).sum() == pytest.approx((scores > score).sum(), rel=0.03)
+
+
+def test_the_losses_equal_their_definitions(examples):
+    scores, (_, _, counts, owners, weights) = 8 * examples.shapes[1], examples
+    leads = scores[: counts.size].reshape(counts.shape)[owners] - scores[counts.size :, None]
+    expected = weights @ np.logaddexp(0, logsumexp(leads, axis=1, b=counts[owners]))
+    assert losses.surprise(scores, examples)[0] == pytest.approx(expected, rel=1e-5)
+    near = leads.clip(-1, 1)
+    ranks = np.sum(counts[owners] * (0.5 + 0.75 * near - 0.25 * near**3), axis=1)
+    expected = weights @ (ranks / (ranks + 20) + ranks / counts.sum(axis=1).max())
+    assert losses.lost_worth(scores, examples)[0] == pytest.approx(expected, rel=1e-5)
+    ranks = np.sum(counts[owners] * (leads > 0), axis=1)
+    np.testing.assert_allclose(losses.worth(scores, examples), weights * 20 / (20 + ranks), rtol=1e-5)
+
+
+@pytest.mark.parametrize("loss", [losses.surprise, losses.lost_worth])
+def test_the_slopes_are_those_of_the_loss(loss, examples):
+    scores = 8 * examples.shapes[1]
+    slopes = loss(scores, examples)[1]
+    step = 0.01 * np.random.default_rng(1).normal(size=len(scores)).astype(np.float32)
+    above, below = (loss(scores + way * step, examples)[0] for way in (1, -1))
+    assert (above - below) / 2 == pytest.approx(slopes @ step, rel=0.02)
+
+
+def test_a_recipe_that_loses_to_one_term_gives_way_to_it(examples):
+    poor, good = Recipe.plain(2, {0: 1.0}), Recipe.plain(2, {0: 0.001, 1: 5.0})
+    assert checked(good, [examples], [examples]) is good
+    np.testing.assert_array_equal(
+        checked(poor, [examples], [examples]).coefficients, Recipe.plain(2, {1: 1.0}).coefficients
+    )
+
+
+@pytest.mark.parametrize("other_thread", [False, True])
+def test_blas_gets_its_threads_back_when_the_last_holder_leaves(other_thread):
+    def threads():
+        return min(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+
+    first, second = serial_blas(), serial_blas()
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(1) as pool:
+        run = (lambda *call: pool.submit(*call).result()) if other_thread else operator.call
+        first.__enter__(), run(second.__enter__), first.__exit__(None, None, None)
+        while_held = threads()
+        run(second.__exit__, None, None, None)
+        assert (while_held, threads()) == (1, 2)
