@@ -83,7 +83,8 @@ def alluvial(
             "There is no partition to draw. A hierarchy is empty where nothing beats chance.",
         )
         return canvas.ax
-    nested = not tracked and len(steps) > 1 and all(_nests(b.numbers, a.numbers) for a, b in pairwise(steps))
+    finer = steps[-1].numbers.nunique() > steps[0].numbers.nunique()
+    nested = not tracked and finer and all(_nests(b.numbers, a.numbers) for a, b in pairwise(steps))
     if nested and not isinstance(partitions, Mapping):
         steps = [step._replace(heading=f"Level {level}") for level, step in enumerate(steps, 1)]
     if tracked:
@@ -99,7 +100,7 @@ def alluvial(
             "the first column's community that most of a bar's nodes are in",
         )
     box = canvas.header(
-        header, default, f"Height: number of nodes. Color: {colors}.", "Small communities are pooled."
+        header, default, f"Height: number of nodes. Color: {colors}.", "Any too thin to draw are pooled."
     )
     box = box._replace(top=box.top + 14)
     tallest = max(len(step.numbers) for step in steps)

@@ -71,3 +71,8 @@ def test_an_empty_hierarchy_says_so():
 def test_refusals(given, error, message):
     with pytest.raises(error, match=message):
         br.plot.alluvial(given)
+
+
+def test_two_equal_partitions_are_not_called_a_hierarchy():
+    groups = br.leiden(br.datasets.southern_women())
+    assert "Partitions compared" in {text.get_text() for text in br.plot.alluvial([groups, groups]).texts}
