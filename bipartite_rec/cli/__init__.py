@@ -1,7 +1,6 @@
 """The command ``bipartite-rec``: arguments in, library calls out."""
 
 import gc
-import logging
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -37,7 +36,6 @@ def _parsed(words: Sequence[str]) -> Namespace:
 
 
 def _run(arguments: Namespace) -> int:
-    logging.getLogger("bipartite_rec").setLevel(logging.INFO)
     with redirect_stderr(Expendable(sys.stderr)), inputs_protected():  # type: ignore[type-var]
         return _status_of(arguments)
 

@@ -68,15 +68,25 @@ def say(arguments: Namespace, message: str) -> None:
 
 
 @contextmanager
-def notes_shown(arguments: Namespace) -> Iterator[None]:
-    """Show what the readers log once they have succeeded, so that an error stands alone."""
+def notes_kept() -> Iterator[list[logging.LogRecord]]:
+    """Gather what the package logs."""
     logger, notes = logging.getLogger("bipartite_rec"), BufferingHandler(sys.maxsize)
+    level = logger.level
+    logger.setLevel(logging.INFO)
     logger.addHandler(notes)
     try:
-        yield
+        yield notes.buffer
     finally:
         logger.removeHandler(notes)
-    for note in notes.buffer:
+        logger.setLevel(level)
+
+
+@contextmanager
+def notes_shown(arguments: Namespace) -> Iterator[None]:
+    """Show what the readers log once they have succeeded, so that an error stands alone."""
+    with notes_kept() as notes:
+        yield
+    for note in notes:
         note.args = with_flags(note.args or (), arguments)
         if note.levelno >= logging.WARNING or not arguments.quiet:
             print(note.getMessage(), file=sys.stderr)

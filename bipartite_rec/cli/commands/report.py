@@ -1,15 +1,12 @@
 """The command ``report``."""
 
-import logging
 import os
 import re
-import sys
 from argparse import ArgumentParser, Namespace
-from logging.handlers import BufferingHandler
 from pathlib import Path
 
 from bipartite_rec.cli.inputs import add_reading, read
-from bipartite_rec.cli.messages import say
+from bipartite_rec.cli.messages import notes_kept, say
 from bipartite_rec.cli.outputs import check_output
 from bipartite_rec.cli.running import add_running
 from bipartite_rec.cli.second_process import second_process
@@ -56,14 +53,10 @@ def run(arguments: Namespace) -> None:
 
 def _read_with_notes(arguments: Namespace) -> tuple[Biadjacency, list[str]]:
     """The data, and what the reader said of the rows that it merged or passed over."""
-    logger, said = logging.getLogger("bipartite_rec"), BufferingHandler(sys.maxsize)
-    logger.addHandler(said)
-    try:
+    with notes_kept() as said:
         B = read(arguments, arguments.data)
-    finally:
-        logger.removeHandler(said)
     # The page gets passed on, and the folders of this machine are nobody's business.
     paths = [Path(given) for given in (arguments.data, arguments.titles) if given]
     folders = {str(own.parent) for path in paths for own in (path, path.expanduser(), path.resolve())} - {"."}
     hidden = "|".join(re.escape(folder + os.sep) for folder in sorted(folders, reverse=True))
-    return B, [re.sub(hidden, "", note.getMessage()) for note in said.buffer]
+    return B, [re.sub(hidden, "", note.getMessage()) for note in said]
