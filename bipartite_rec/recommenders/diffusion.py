@@ -130,7 +130,7 @@ class _Choosing(Diffusion):
         raise NotImplementedError
 
     def _best_value(self, B: Biadjacency) -> float:
-        """The value that ranks a held-out tenth best, of those that clearly beat the first."""
+        """Try the values in turn on a held-out tenth, and move on to each that clearly does better."""
         rng, own = np.random.default_rng(0), rows_of(B.matrix)
         hidden = rng.random(B.matrix.nnz) < 0.1
         if self.half_life is not None:  # each user hides as many, but the latest
@@ -142,8 +142,8 @@ class _Choosing(Diffusion):
         best, tried = self._values_to_try[0], dict[float, np.ndarray]()
         if not len(users):
             return best
-        first, popularity = best, Popularity.by(links.by_item.lengths)
-        sources = self.with_parameters(**{self._argument: first})._assemble(rest, links, {})[1].take(users)
+        popularity = Popularity.by(links.by_item.lengths)
+        sources = self.with_parameters(**{self._argument: best})._assemble(rest, links, {})[1].take(users)
         held, skip, length = (
             held.take(users),
             rows_of(rest.matrix).take(users),
@@ -154,7 +154,7 @@ class _Choosing(Diffusion):
             ndcg = tried[value] = ndcg_by_user(
                 scorer.lists(sources, skip, popularity, length, None, None).items, held
             )
-            if ndcg.mean() > tried[best].mean() and is_clear_gain(ndcg - tried[first]):
+            if is_clear_gain(ndcg - tried[best]):
                 best = value
             elif ndcg.mean() < 0.98 * tried[best].mean():
                 break

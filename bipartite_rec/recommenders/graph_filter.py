@@ -20,7 +20,7 @@ from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved
 _FOLDS = 10
 _MOST_FOLDS_USED = 3
 _ENOUGH_USERS = 6144
-_USERS_PER_BASKET = 4
+_USERS_PER_BASKET = 3
 _BASKET_SIZES = (1, 1, 2, 3, 5, 8)
 
 

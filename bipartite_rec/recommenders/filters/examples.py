@@ -47,7 +47,7 @@ def examples_of(pilot: Blend, quiz: Quiz, rng: np.random.Generator) -> Examples:
     rough = pilot.add_up(blocks, sources)
     for linked in (known, held):
         place(linked._replace(values=ALL_ONES), rough, -np.inf)
-    rivals, counts = sample_rivals(rough.T[: held.height].copy(), rng)
+    rivals, counts = sample_rivals(rough.T[: held.height], rng)
     owners = np.arange(held.height).repeat(held.lengths)
     items = np.concatenate([rivals.ravel(), held.columns])
     lanes = np.concatenate([np.arange(held.height).repeat(rivals.shape[1]), owners])
@@ -59,22 +59,23 @@ def examples_of(pilot: Blend, quiz: Quiz, rng: np.random.Generator) -> Examples:
 
 
 def sample_rivals(scores: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's best items, then the best of a random quarter of the rest, and so on. Spoils `scores`.
+    """Each row's best items, then the best of a random quarter of the rest, and so on.
 
-    Returns the items, and how many each stands for: none, if its score is -inf.
+    Returns the items, and how many each stands for: none, if its score is -inf. Each row draws for
+    itself, so that some row meets every item: one that none met could rise to the top unnoticed.
     """
-    pool, stands_for, rivals, counts = np.arange(scores.shape[1]), 1.0, [], []
+    (height, items), stride, rivals, counts = scores.shape, 1, [], []
+    firsts = np.zeros((height, 1), np.intp)  # what is left of a row is every `stride`-th item from here
     for size in chain(_BEST_OF_ROUND, repeat(_BEST_OF_ROUND[-1])):
-        best = np.argpartition(scores, max(len(pool) - size, 0), axis=1)[:, -size:]
-        rivals.append(pool[best])
-        counts.append(np.float32(stands_for) * np.isfinite(np.take_along_axis(scores, best, axis=1)))
-        if len(pool) <= size:
+        left = np.full((height, -(-scores.shape[1] // _THINNING) * _THINNING), -np.inf, np.float32)
+        left[:, : scores.shape[1]] = scores
+        best = np.argpartition(left, max(left.shape[1] - size, 0), axis=1)[:, -size:]
+        rivals.append((firsts + stride * best).clip(max=items - 1))
+        counts.append(np.float32(stride) * np.isfinite(np.take_along_axis(left, best, axis=1)))
+        if left.shape[1] <= size:
             break
-        np.put_along_axis(scores, best, -np.inf, axis=1)
-        drawn = np.sort(rng.choice(len(pool), len(pool) // _THINNING, replace=False))
-        pool, scores, stands_for = (
-            pool[drawn],
-            scores.take(drawn, axis=1),
-            stands_for * len(pool) / len(drawn),
-        )
+        np.put_along_axis(left, best, -np.inf, axis=1)
+        drawn = rng.integers(_THINNING, size=height)
+        scores = left.reshape(height, -1, _THINNING)[np.arange(height), :, drawn]
+        firsts, stride = firsts + stride * drawn[:, None], stride * _THINNING
     return np.hstack(rivals), np.hstack(counts)

@@ -30,15 +30,21 @@ def examples():
 
 def test_sampled_rivals_count_the_items_ahead_of_any_score():
     rng = np.random.default_rng(0)
-    scores = rng.random((100, 1000), np.float32)
+    scores = rng.random((4000, 999), np.float32)
     scores[:, :100] = -np.inf
-    rivals, counts = np.concatenate([sample_rivals(scores.copy(), rng) for _ in range(50)], axis=1)
-    scores = np.tile(scores, (50, 1))
-    sampled = np.take_along_axis(scores, rivals.astype(int), axis=1)
+    rivals, counts = sample_rivals(scores, rng)
+    sampled = np.take_along_axis(scores, rivals, axis=1)
     assert np.isfinite(sampled[counts > 0]).all()
     np.testing.assert_array_equal((counts * (sampled > 0.98)).sum(axis=1), (scores > 0.98).sum(axis=1))
     for score in (0.9, 0.5, 0):
         assert (counts * (sampled > score)).sum() == pytest.approx((scores > score).sum(), rel=0.03)
+
+
+def test_every_item_is_some_rows_rival():
+    rivals, counts = sample_rivals(
+        np.tile(np.arange(1000, dtype=np.float32), (4000, 1)), np.random.default_rng(0)
+    )
+    assert len(np.unique(rivals[counts > 0])) == 1000
 
 
 def test_the_losses_equal_their_definitions(examples):
