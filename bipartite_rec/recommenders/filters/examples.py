@@ -75,7 +75,7 @@ def sample_rivals(scores: np.ndarray, rng: np.random.Generator) -> tuple[np.ndar
         if left.shape[1] <= size:
             break
         np.put_along_axis(left, best, -np.inf, axis=1)
-        drawn = rng.integers(_THINNING, size=height)
+        drawn = rng.integers(0, _THINNING, (height,))
         scores = left.reshape(height, -1, _THINNING)[np.arange(height), :, drawn]
         firsts, stride = firsts + stride * drawn[:, None], stride * _THINNING
     return np.hstack(rivals), np.hstack(counts)
