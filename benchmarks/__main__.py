@@ -1,6 +1,7 @@
 """Run suites and print their rows as Markdown: ``python -m benchmarks [SUITE ...]``."""
 
 import argparse
+import warnings
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -15,6 +16,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"of {SUITES}; without any, all")
     br.configure(progress=False)
+    warnings.simplefilter("ignore")
     print(processor())
     for suite in parser.parse_args().suites or SUITES:
         print(f"\n## {suite}\n\n{HEADER}")

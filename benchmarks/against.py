@@ -31,7 +31,7 @@ JOBS = {
     "NBI": ("br.NBI().fit(B).recommend_all(20)", LISTED),
     "CF": ("br.CF().fit(B).recommend_all(20)", DENSE_AND_SPARSE),
     "RACD": ("br.RACD().fit(B).recommend_all(20)", DENSE_AND_SPARSE),
-    "evaluate": ("br.evaluate(br.NBI(), *br.split(B))", DENSE_AND_SPARSE),
+    "evaluate": ("br.evaluate(br.NBI(), *br.split(B))", (*DENSE_AND_SPARSE, "yelp2018")),
     "projection, top 20": ("br.projection_matrix(B, top_k=20)", DENSE_AND_SPARSE),
     "projection, full": ("br.projection_matrix(B)", DENSE_AND_SPARSE),
     "bsscd": ("br.bsscd(B)", DENSE_AND_SPARSE),

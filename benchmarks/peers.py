@@ -73,7 +73,7 @@ def exact_nbi(A, n):
     peers = {"similaripy": similaripy_nbi, "sparse_dot_topn": sparse_dot_topn_nbi, "SciPy": scipy_nbi}
     if A.shape[0] * A.shape[1] > 5e9:
         del peers["SciPy"]  # it makes every score dense
-    if A.shape[0] * A.shape[1] < 3e8:
+    if A.shape[0] * A.shape[1] < 2e8:
         peers["dense BLAS"] = blas_nbi
     return {name: lambda peer=peer: peer(A, n) for name, peer in peers.items()}
 

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import ALL_ONES, Rows
+from bipartite_rec.engine.csr import ALL_ONES, Rows, scratch
 from bipartite_rec.engine.jit import Integer, helper, lean_kernel
-from bipartite_rec.engine.lanes import new_block, pull_lanes, pull_row, scratch_block
-from bipartite_rec.engine.simd import LANES, lanes_above, lowest_bit
+from bipartite_rec.engine.lanes import new_block, place, pull_lanes, pull_row, scratch_block
+from bipartite_rec.engine.simd import LANES, TILE, lanes_above, lowest_bit, transpose_tile
 from bipartite_rec.engine.top_n import SINGLE_TIES, cut_back, key_of, rank_of, room_for, score_of
 
 _PULLED_AT_ONCE = 64  # no branch on the scores holds up the loads of so many items
+_COUNTED_AT_ONCE = 256
 
 
 class Pull(NamedTuple):
@@ -85,9 +86,9 @@ def offer(lists: Shortlists, row: int, score: float, rank: Integer) -> bool:
 @lean_kernel
 def _write_out(lists: Shortlists, order: np.ndarray, items: np.ndarray, scores: np.ndarray) -> None:
     for row in range(len(items)):
-        for place in range(lists.counts[row]):
-            key = lists.keys[row, place]
-            items[row, place], scores[row, place] = (
+        for at in range(lists.counts[row]):
+            key = lists.keys[row, at]
+            items[row, at], scores[row, at] = (
                 order[rank_of(key, SINGLE_TIES)],
                 score_of(key, SINGLE_TIES),
             )
@@ -99,14 +100,14 @@ def _pull_best(
 ) -> None:
     for first in range(0, len(items), _PULLED_AT_ONCE):
         some, shift = items[first : first + _PULLED_AT_ONCE], first if len(out) >= len(items) else 0
-        for place, item in enumerate(some):
-            pull_row(out, shift + place, pull.block, pull.rows, np.int64(item), pull.factors[item])
-        for place, item in enumerate(some):
-            lanes = lanes_above(out, shift + place, lists.floors) & ~barred[item]
+        for at, item in enumerate(some):
+            pull_row(out, shift + at, pull.block, pull.rows, np.int64(item), pull.factors[item])
+        for at, item in enumerate(some):
+            lanes = lanes_above(out, shift + at, lists.floors) & ~barred[item]
             while lanes:
                 lane: Any = np.int64(lowest_bit(lanes))
                 lanes &= lanes - np.uint64(1)
-                if offer(lists, lane, out[np.uint64(shift + place), np.uint64(lane)], ranks[item]):
+                if offer(lists, lane, out[np.uint64(shift + at), np.uint64(lane)], ranks[item]):
                     settle(lists, lane)
     for lane in range(len(lists.counts)):
         settle(lists, lane)
@@ -132,28 +133,43 @@ def pull_best(
 @helper
 def count_ahead(scores: np.ndarray, own: float, own_place: int) -> int:
     """How many `scores` come before the score `own`, which ties put at `own_place` among them."""
-    count, place = np.int32(0), np.int32(own_place)
+    count, at = np.int32(0), np.int32(own_place)
     for other in range(len(scores)):
-        count = np.int32(
-            count + ((scores[other] > own) | ((scores[other] == own) & (np.int32(other) < place)))
-        )
+        count = np.int32(count + ((scores[other] > own) | ((scores[other] == own) & (np.int32(other) < at))))
     return count  # type: ignore[return-value]
 
 
+def room_for_scores(items: int) -> np.ndarray:
+    """A block for every score that `positions_in_lanes` takes: whole tiles, with -inf past the last item."""
+    block = scratch_block("every score", -(-items // _COUNTED_AT_ONCE) * _COUNTED_AT_ONCE)
+    block[items:] = -np.inf
+    return block
+
+
+def positions_in_lanes(block: np.ndarray, ranks: np.ndarray, skip: Rows, probe: Rows) -> np.ndarray:
+    """The place, from 1, of each entry of `probe` in the list of its lane. `block` has a row by rank."""
+    sought, positions = ranks.take(probe.columns), np.ones(len(probe.columns), np.uint32)
+    place(Rows(skip.starts, ranks.take(skip.columns), ALL_ONES), block, -np.inf)
+    own = block[sought, np.arange(probe.height).repeat(probe.lengths)]
+    turned = scratch("turned", TILE * _COUNTED_AT_ONCE, np.float32).reshape(TILE, -1)
+    _count_in_lanes(block, probe.starts, sought, own, turned, positions)
+    return positions
+
+
 @lean_kernel
-def positions_in_lanes(
-    block: np.ndarray, ranks: np.ndarray, skip: Rows, probe: Rows, column: np.ndarray, positions: np.ndarray
+def _count_in_lanes(
+    block: np.ndarray,
+    starts: np.ndarray,
+    ranks: np.ndarray,
+    own: np.ndarray,
+    turned: np.ndarray,
+    ahead: np.ndarray,
 ) -> None:
-    """Add to `positions` what is ahead of each entry of `probe` in its lane. `block` has a row by rank."""
-    for lane in range(len(probe.starts) - 1):
-        for entry in range(skip.starts[lane], skip.starts[lane + 1]):
-            block[ranks[skip.columns[entry]], lane] = -np.inf
-    for first in range(0, len(block), len(column)):
-        scores = column[: min(len(column), len(block) - first)]
-        for lane in range(len(probe.starts) - 1):
-            if probe.starts[lane] < probe.starts[lane + 1]:
-                for place in range(len(scores)):
-                    scores[place] = block[np.uint64(first + place), lane]
-            for link in range(probe.starts[lane], probe.starts[lane + 1]):
-                rank = ranks[probe.columns[link]]
-                positions[link] += count_ahead(scores, block[rank, lane], rank - first)
+    across, down, lanes = LANES // TILE, _COUNTED_AT_ONCE // TILE, len(starts) - 1
+    for first in range(0, len(block), _COUNTED_AT_ONCE):
+        for group in range((lanes + TILE - 1) // TILE):
+            for tile in range(down):
+                transpose_tile(turned, tile, down, block, (first + tile * TILE) * across + group, across)
+            for lane in range(group * TILE, min((group + 1) * TILE, lanes)):
+                for link in range(starts[lane], starts[lane + 1]):
+                    ahead[link] += count_ahead(turned[lane % TILE], own[link], ranks[link] - first)

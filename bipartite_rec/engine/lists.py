@@ -12,8 +12,8 @@ import numpy as np
 
 from bipartite_rec.engine.csr import Rows, scratch
 from bipartite_rec.engine.jit import lean_kernel
-from bipartite_rec.engine.lane_ranking import Pull, Shortlists, positions_in_lanes, pull_best
-from bipartite_rec.engine.lanes import as_marks, scratch_block
+from bipartite_rec.engine.lane_ranking import Pull, Shortlists, positions_in_lanes, pull_best, room_for_scores
+from bipartite_rec.engine.lanes import as_marks
 from bipartite_rec.engine.products import KEEP_ALL, Keep, Product, multiply
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.engine.simd import LANES
@@ -106,10 +106,11 @@ def lists_by_plan(
     n: int,
     probe: Rows | None,
     executor: Any,
+    by_rank: bool = False,
 ) -> Lists:
-    """`Scorer.lists`, a block of users at a time."""
+    """`Scorer.lists`, a block of users at a time. With `by_rank`, a `Pull` has its rows in that order."""
     route, blocks = plan
-    job = _Job(route, sources, skip, popularity, n, probe)
+    job = _Job(route, sources, skip, popularity, n, probe, by_rank)
     parts = map_blocks(_Job.lists, job, blocks, label="Ranking", executor=executor)
     return parts[0] if len(parts) == 1 else Lists(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -136,6 +137,7 @@ class _Job(NamedTuple):
     popularity: Popularity
     n: int
     probe: Rows | None
+    by_rank: bool
 
     def lists(self, block: slice) -> Lists:
         scored, skip = self.route(self.sources.part(block)), self.skip.part(block)
@@ -155,12 +157,17 @@ class _Job(NamedTuple):
                 )
         else:
             pull = scored if isinstance(scored, Pull) else Pull.of(scored)
-            every_score = None if probe is None else scratch_block("every score", len(order))
+            every_score = None if probe is None else room_for_scores(len(order))
             lists = Shortlists.empty(skip.height, self.n)
-            pull_best(pull, order, tie_ranks, as_marks(skip, len(tie_ranks)), lists, every_score)
+            barred = as_marks(skip, len(tie_ranks))
+            if self.by_rank:
+                each = np.arange(len(order), dtype=np.uint32)
+                pull_best(pull, each, each, barred.take(order), lists, every_score)
+            else:
+                pull_best(pull, order, tie_ranks, barred, lists, every_score)
             items, scores = lists.best(order)
             if every_score is not None and probe is not None:
-                positions_in_lanes(every_score, tie_ranks, skip, probe, np.empty(256, np.float32), positions)
+                positions = positions_in_lanes(every_score, tie_ranks, skip, probe)
         return Lists(items, scores, positions)
 
 

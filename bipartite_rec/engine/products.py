@@ -225,11 +225,13 @@ def _multiply(
                 out.columns[at], out.values[at] = rank, weight
                 kept += weight >= least
         else:
+            for place in range(found if scanned else 0):
+                reached[place] = first + place
             for place in range(found):
                 # Written always and counted if kept: a branch here would be unpredictable.
-                at = np.uint64(begin + kept)
-                out.columns[at], out.values[at] = first + place if scanned else reached[place], values[place]
-                kept += values[place] >= least
+                at, weight = np.uint64(begin + kept), values[place]
+                out.columns[at], out.values[at] = reached[place], weight
+                kept += weight >= least
             if len(keep.tie_ranks):
                 for entry in range(begin, begin + kept):
                     out.columns[entry] = keep.tie_ranks[out.columns[entry]]

@@ -14,6 +14,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 LANES = 64
+TILE = 16  # the side of a square that is transposed in registers
 SORTED = 32  # the keys of one run of a sorting network
 _FLOATS, _BITS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(1), LANES)
 
@@ -154,6 +155,23 @@ def largest_of_rows(_: Any, out: Any, row: Any, block: Any, start: Any, stop: An
         )
 
     return operation(types.void(out, types.intp, block, *[types.intp] * 3), emit)
+
+
+@_intrinsic
+def transpose_tile(_: Any, out: Any, to: Any, to_step: Any, block: Any, start: Any, step: Any) -> Any:
+    """Copy a square, turned over. Its rows lie at `start`, `start + step`, ..., in units of `TILE` entries."""
+
+    def emit(on: Any, out: Any, to: Any, to_step: Any, block: Any, start: Any, step: Any) -> None:
+        build, half = on.builder, TILE // 2
+        rows = [on.row(block, build.add(start, build.mul(step, step.type(r))), TILE) for r in range(TILE)]
+        picks = ir.VectorType(ir.IntType(32), TILE)
+        zips = [picks([at + p // 2 + p % 2 * TILE for p in range(TILE)]) for at in (0, half)]
+        for _ in range(TILE.bit_length() - 1):
+            rows = [build.shuffle_vector(rows[r], rows[r + half], z) for r in range(half) for z in zips]
+        for r, row in enumerate(rows):
+            on.store(row, out, build.add(to, build.mul(to_step, step.type(r))))
+
+    return operation(types.void(out, types.intp, types.intp, block, types.intp, types.intp), emit)
 
 
 def _network(keys: Any, stages: list[int]) -> Any:

@@ -41,8 +41,8 @@ class Costs:
 
     links: Links
     sources: Rows
-    linear: bool
-    neighbors: int
+    linear: bool = False
+    neighbors: int = 0
     probed: bool = False
 
     def cheapest(self, among: tuple[str, ...] = ROUTES) -> str:
@@ -75,6 +75,12 @@ class Costs:
             costs[ITEM_LANES] = one_pass * (_WITH_PROBE if self.probed else 1) + 10 * _PER_BLOCK
         return costs
 
+    @property
+    def dense_push_pays(self) -> bool:
+        """Whether one pass over all links for each block beats following the links of its sources."""
+        passes = -(-self.sources.height // LANES) * _dense_push(self.sources, self.links.by_user)
+        return passes < self._pushes.sum() * _PUSH_INTO_LANE
+
     @cached_property
     def sparse_steps(self) -> np.ndarray:
         """The cost of each source on the sparse route."""
@@ -96,11 +102,6 @@ class Costs:
         """The mean degree of the user at the end of a link."""
         degrees = self.links.by_user.lengths
         return float(np.square(degrees).sum() / max(degrees.sum(), 1))
-
-
-def dense_push_pays(sources: Rows, links: Links) -> bool:
-    """Whether one pass over all `links` beats following those of one block of `sources`."""
-    return _dense_push(sources, links.by_user) < steps_of(sources, links.by_item).sum() * _PUSH_INTO_LANE
 
 
 def _pull(rows: Rows, block_height: int) -> float:

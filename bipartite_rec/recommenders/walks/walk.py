@@ -55,12 +55,15 @@ class Walk(Scorer):
                 n,
                 self.item_sizes.astype(np.float32),
             ).lists(executor)
-        return lists_by_plan(self._plan(sources, estimate), sources, skip, popularity, n, probe, executor)
+        # Lanes get a copy of the rows in the order of the pull, which then reads memory straight through.
+        by_rank = route == route_costs.USER_LANES
+        plan = self._plan(sources, estimate, popularity.order if by_rank else None)
+        return lists_by_plan(plan, sources, skip, popularity, n, probe, executor, by_rank)
 
     def plan(self, sources: Sources) -> Plan:
         return self._plan(sources, self._costs(sources))
 
-    def _plan(self, sources: Sources, estimate: route_costs.Costs) -> Plan:
+    def _plan(self, sources: Sources, estimate: route_costs.Costs, order: np.ndarray | None = None) -> Plan:
         if len(sources.users) == 1:
             return self.score_sparse, [slice(0, 1)]
         route = (
@@ -73,7 +76,9 @@ class Walk(Scorer):
             return partial(_through_matrix, matrix, self.item_sizes), blocks_of(
                 steps_of(sources.links, matrix)
             )
-        return self._push, lane_blocks(len(sources.users))
+        by_item, factors = self.links.by_item, self._factors
+        pulled = (by_item, factors) if order is None else (by_item.take(order), factors[order])
+        return partial(self._push, *pulled, estimate.dense_push_pays), lane_blocks(len(sources.users))
 
     def _has_a_choice(self, sources: Sources) -> bool:
         return len(sources.users) > 1 and not (self.neighbors or self.masked)
@@ -112,23 +117,23 @@ class Walk(Scorer):
         totals = reached.to_csr(len(self.user_sizes)).sum(axis=1) if self.average else np.ones(reached.height)
         return Product(reached, self.links.by_user, Scaling(SCORE, totals, self.item_sizes))
 
-    def _push(self, sources: Sources) -> Pull:
-        return self._weighed(sources, _pushed(sources.links, self.item_shares, self.links))
+    def _push(self, rows: Rows, factors: np.ndarray, dense: bool, sources: Sources) -> Pull:
+        on_users = _pushed(sources.links, self.item_shares, self.links, dense)
+        self._weigh(sources, on_users)
+        return Pull(rows, on_users, factors)
 
     def _push_sparsely(self, sources: Sources, zeros: np.ndarray, users: np.ndarray) -> Pull:
-        if self._linear:
-            push(self.sent(sources), self._outward, zeros)
-            return Pull(self.links.by_item, zeros, self._factors)
-        push(self.sent(sources), self.links.by_item, zeros)
-        return self._weighed(sources, zeros, users)
+        push(self.sent(sources), self._outward if self._linear else self.links.by_item, zeros)
+        if not self._linear:
+            self._weigh(sources, zeros, users)
+        return Pull(self.links.by_item, zeros, self._factors)
 
-    def _weighed(self, sources: Sources, on_users: np.ndarray, users: np.ndarray | None = None) -> Pull:
+    def _weigh(self, sources: Sources, on_users: np.ndarray, users: np.ndarray | None = None) -> None:
         if self.others_only:
             place(single_entries(sources.users), on_users, 0.0)
         totals = weigh_lanes(on_users, self.formula, np.maximum(sources.degrees, 1), self.user_sizes, users)
         if self.average:
             weigh_lanes(on_users, PER_SOURCE, np.where(totals > 0, totals, 1), self.user_sizes, users)
-        return Pull(self.links.by_item, on_users, self._factors)
 
     @property
     def _linear(self) -> bool:
@@ -159,7 +164,7 @@ class Walk(Scorer):
     def _item_columns(self, items: np.ndarray) -> np.ndarray:
         """The columns `items` of the item matrix as lanes, without its diagonal."""
         users, links = self.links.by_item.take(items), self.links.swapped
-        block = _pushed(users, 1 / self.user_sizes, links)
+        block = _pushed(users, 1 / self.user_sizes, links, route_costs.Costs(links, users).dense_push_pays)
         place(single_entries(items), block, 0.0)
         weigh_lanes(block, SCORE, self.item_sizes[items], self._link_sizes)
         return block
@@ -174,11 +179,11 @@ def _through_matrix(matrix: Rows, sizes: np.ndarray, sources: Sources) -> Produc
     return Product(sources.links, matrix, Scaling(SUM, sources.degrees, sizes), ordered=False)
 
 
-def _pushed(sources: Rows, shares: np.ndarray | None, links: Links) -> np.ndarray:
+def _pushed(sources: Rows, shares: np.ndarray | None, links: Links, dense: bool) -> np.ndarray:
     """A block of users x lanes: what the items of each row of `sources`, times their `shares`, send there."""
     by_user, by_item = links.by_user, links.by_item
     on_users = scratch_block("pushed", by_user.height)
-    if not route_costs.dense_push_pays(sources, links):
+    if not dense:
         on_users.fill(0)
         push(sources.scaled_by_column(shares), by_item, on_users)
     elif len(sources.values) or len(by_user.values):
