@@ -159,7 +159,7 @@ def largest_of_rows(_: Any, out: Any, row: Any, block: Any, start: Any, stop: An
 
 @_intrinsic
 def transpose_tile(_: Any, out: Any, to: Any, to_step: Any, block: Any, start: Any, step: Any) -> Any:
-    """Copy a square, turned over. Its rows lie at `start`, `start + step`, ..., in units of `TILE` entries."""
+    """Copy a square, turned over. Its rows lie at `start`, `start + step`, ... in units of `TILE` entries."""
 
     def emit(on: Any, out: Any, to: Any, to_step: Any, block: Any, start: Any, step: Any) -> None:
         build, half = on.builder, TILE // 2
