@@ -69,7 +69,9 @@ def page_text(name):
 def test_the_api_page_has_every_public_name():
     listed = [resolve_name(path) for path in re.findall(r"^::: (\S+)", page_text("api.md"), re.MULTILINE)]
     for module in (br, br.datasets, br.plot):
-        assert [name for name in module.__all__ if getattr(module, name) not in [*listed, br.datasets, br.plot]] == []
+        assert [
+            name for name in module.__all__ if getattr(module, name) not in [*listed, br.datasets, br.plot]
+        ] == []
 
 
 @pytest.mark.parametrize("command", COMMANDS)
