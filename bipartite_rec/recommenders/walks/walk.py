@@ -77,8 +77,11 @@ class Walk(Scorer):
                 steps_of(sources.links, matrix)
             )
         by_item, factors = self.links.by_item, self._factors
-        pulled = (by_item, factors) if order is None else (by_item.take(order), factors[order])
-        return partial(self._push, *pulled, estimate.dense_push_pays), lane_blocks(len(sources.users))
+        if order is not None:
+            by_item, factors = by_item.take(order), factors[order]
+        return partial(self._push, by_item, factors, estimate.dense_push_pays), lane_blocks(
+            len(sources.users)
+        )
 
     def _has_a_choice(self, sources: Sources) -> bool:
         return len(sources.users) > 1 and not (self.neighbors or self.masked)
