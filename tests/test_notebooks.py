@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import tempfile
 from pathlib import Path
 
 import nbformat
@@ -30,6 +31,22 @@ def test_a_notebook_is_stored_without_outputs_and_runs(path, tmp_path, monkeypat
         # Jupyter paints standard error red, even once a progress bar has been wiped from it.
         assert not any(output.get("name") == "stderr" and "\r" in output.text for output in cell.outputs)
         assert not any("Warning" in output.get("text", "") for output in cell.outputs), cell.source
+
+
+def test_the_readers_own_file_is_read_and_left_as_it_was(tmp_path, monkeypatch):
+    orders = tmp_path / "my orders.csv"
+    text = "who;what;stars\nAnn;Rye;5\nAnn;Oat;4\nBob;Rye;4\nBob;Spelt;5\nCy;Oat;3\nCy;Spelt;4\n"
+    orders.write_text(text)
+    notebook = nbformat.read(ROOT / "notebooks" / "5-your-own-data.ipynb", as_version=4)
+    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+    code, changes = re.subn(r"(?m)^path = .*", lambda _: f"path = Path({str(orders)!r})", code)
+    assert changes == 1
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    names = {}
+    exec(code, names)
+    assert orders.read_text() == text
+    assert names["model"].recommend("Ann")["item"].tolist() == ["Spelt"]
 
 
 def anchors_of(page):
