@@ -7,7 +7,7 @@ import pandas as pd
 
 import bipartite_rec as br
 from benchmarks.harness import DATA, THREADS
-from bipartite_rec.engine.csr import rows_of
+from bipartite_rec.engine.csr import as_csr
 from bipartite_rec.recommenders.filters.held_out import ndcg_by_user, oldest_first
 
 SEQUENCES = {"beauty": "Beauty.txt", "toys": "Toys_and_Games.txt"}
@@ -32,9 +32,9 @@ def as_in_the_papers(model, train):
     `model` was fitted on `train`, so its coefficients were found on the last link but one, the papers'
     validation link, and on just that graph.
     """
-    shorter, own = br.split(train, by="last")[0], rows_of(train.matrix)
+    shorter, own = br.split(train, by="last")[0], as_csr(train.matrix)
     model = br.Forecast()._fit(shorter, shorter, model._fitted.learned)
-    baskets = own._replace(columns=own.columns[oldest_first(own, train.link_values["time"])])
+    baskets = own._replace(indices=own.indices[oldest_first(own, train.link_values["time"])])
     # This is `recommend_for`, for all the baskets in one batch.
     fitted = model._fitted
     return fitted.scorer.lists(model._newcomers(baskets), own, fitted.popularity, 10, None, None).items
@@ -52,7 +52,7 @@ def next_link(name):
 
 def accuracy(lists, probe):
     """Recall and NDCG, where each user has one link in `probe`."""
-    ndcg = ndcg_by_user(lists, rows_of(probe.matrix))
+    ndcg = ndcg_by_user(lists, as_csr(probe.matrix))
     return f"{(ndcg > 0).mean():.4f} | {ndcg.mean():.4f}"
 
 

@@ -5,7 +5,8 @@ import pandas as pd
 
 import bipartite_rec as br
 from benchmarks.harness import DATA, dataset
-from bipartite_rec.engine.csr import rows_of
+from bipartite_rec.engine.csr import as_csr
+from bipartite_rec.graph.biadjacency import select_links
 from bipartite_rec.recommenders.filters.held_out import ndcg_by_user
 
 SEEDS = 10
@@ -17,7 +18,7 @@ def ndcg(model, probe):
     """Of a fitted model's lists of 20."""
     users = np.flatnonzero(np.diff(probe.matrix.indptr))
     items = probe.items.get_indexer(model.recommend_all(20, probe.users[users])["item"])
-    return ndcg_by_user(items.reshape(-1, 20), rows_of(probe.matrix[users])).mean()
+    return ndcg_by_user(items.reshape(-1, 20), as_csr(probe.matrix[users])).mean()
 
 
 def over_seeds(B):
@@ -33,7 +34,7 @@ def on_baskets(B):
     """Users who are left out of the graph give a few of their items, and the list should hold the others."""
     rng, degrees = np.random.default_rng(0), np.diff(B.matrix.indptr)
     newcomers = rng.choice(np.flatnonzero(degrees > max(BASKET_SIZES)), NEWCOMERS, replace=False)
-    rest = B.select_links(~np.isin(np.arange(len(degrees)), newcomers).repeat(degrees))
+    rest = select_links(B, ~np.isin(np.arange(len(degrees)), newcomers).repeat(degrees))
     models, shuffled = (
         [br.GraphFilter().fit(rest), br.NBI().fit(rest)],
         [rng.permutation(B.matrix[[user]].indices) for user in newcomers],
@@ -48,7 +49,7 @@ def on_baskets(B):
             ]
             yield (
                 f"ndcg@20 from {size}, {model.name}",
-                ndcg_by_user(np.array(lists), rows_of(others.tocsr())).mean(),
+                ndcg_by_user(np.array(lists), as_csr(others.tocsr())).mean(),
             )
     links, similar = pd.Series(rest.matrix.sum(axis=0), B.items), models[0].similar_all(10)
     offered = similar["item"][similar["source"].map(links) >= 20]

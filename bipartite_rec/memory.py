@@ -1,7 +1,7 @@
 """How much memory a result may take, and the refusal of one that would take more."""
 
-from bipartite_rec.allowance import usable_memory
 from bipartite_rec.errors import Argument, DataError
+from bipartite_rec.resource_limits import usable_memory
 
 
 def memory_budget() -> int:

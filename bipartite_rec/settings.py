@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from bipartite_rec.allowance import usable_cores
 from bipartite_rec.errors import require_choice, require_count
+from bipartite_rec.resource_limits import usable_cores
 
 
 @dataclass

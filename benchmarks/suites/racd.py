@@ -4,13 +4,14 @@ import numpy as np
 
 import bipartite_rec as br
 from benchmarks.harness import DATA, compare, dataset
+from bipartite_rec.graph.biadjacency import select_links
 
 
 def run():
     ratings = br.Biadjacency.read(DATA / "ml-100k")
     order = np.random.default_rng(0).permutation(ratings.matrix.nnz)
     samples = {
-        f"{count:,} ratings": ratings.select_links(order < count) for count in (5_000, 20_000, 100_000)
+        f"{count:,} ratings": select_links(ratings, order < count) for count in (5_000, 20_000, 100_000)
     }
     for name, B in (samples | {name: dataset(name) for name in ("ml-1m", "gowalla")}).items():
         train, probe = br.split(B)

@@ -9,6 +9,7 @@ import bipartite_rec as br
 from benchmarks import peers
 from benchmarks.by_hand import nbi_factors
 from benchmarks.harness import THREADS, Row, compare, dataset, peer_matrix, seconds
+from bipartite_rec.graph.biadjacency import select_links
 
 N = 10
 
@@ -104,7 +105,7 @@ def explanations(model, name):
 
 def updates(model, B, name):
     new = np.random.default_rng(0).random(B.matrix.nnz) < 0.01
-    old, newer = model.with_parameters().fit(B.select_links(~new)), B.select_links(new)
+    old, newer = model.with_parameters().fit(select_links(B, ~new)), select_links(B, new)
     yield against(
         f"{model.name}, update by 1%", name, lambda: old.update(newer), lambda: model.fit(B), "a fit"
     )

@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.engine.csr import ALL_ONES, Links, Rows, links_of, starts_of, transposed
+from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, indptr_of, links_of, transposed
 from bipartite_rec.measures.adjacency import components
 
 
@@ -25,11 +25,11 @@ class Adjacency:
         neighbors = dict(G.adjacency())
         self.nodes, rows = list(neighbors), list(neighbors.values())
         self.place = {node: place for place, node in enumerate(self.nodes)}
-        starts = starts_of(np.fromiter(map(len, rows), np.uint32, len(rows)))
+        starts = indptr_of(np.fromiter(map(len, rows), np.uint32, len(rows)))
         columns = np.fromiter(map(self.place.__getitem__, chain.from_iterable(rows)), np.uint32, starts[-1])
-        values = ALL_ONES if weight is None else _weights(rows, weight)
-        ordered = transposed(Rows(starts, columns, values), len(rows))
-        degrees = ordered.lengths.astype(float)
+        values = UNWEIGHTED if weight is None else _weights(rows, weight)
+        ordered = transposed(CSR(starts, columns, values), len(rows))
+        degrees = ordered.row_lengths.astype(float)
         self.links = Links(ordered, ordered, degrees, degrees)
 
     def places(self, nodes: Iterable[Hashable]) -> np.ndarray:
@@ -57,7 +57,7 @@ class TwoSides:
         self._graph = graph = Adjacency(G, weight)
         is_user = _coloring(graph.links) if top is None else graph.mask(top)
         users, items = np.flatnonzero(is_user), np.flatnonzero(~is_user)
-        whole = graph.links.by_user.to_csr(len(is_user))
+        whole = graph.links.by_user.to_scipy(len(is_user))
         self.matrix: sparse.csr_array = whole[users][:, items]
         decline_if(
             2 * self.matrix.nnz != whole.nnz or 0 in self.matrix.shape,

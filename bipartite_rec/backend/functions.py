@@ -11,7 +11,7 @@ import networkx as nx
 import numpy as np
 
 from bipartite_rec.backend.arrays import Adjacency, TwoSides, decline_if
-from bipartite_rec.engine.csr import blocks_of, stacked
+from bipartite_rec.engine.csr import balanced_blocks, stacked
 from bipartite_rec.engine.runner import each_result
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.to_networkx import add_edges
@@ -34,16 +34,16 @@ def _projection(B: nx.Graph, nodes: Nodes, weighting: str, weigh: Any = np.asarr
     P.add_nodes_from((node, B.nodes[node]) for node in nodes)
     if not len(rows):
         return P
-    blocks = [rows[block] for block in blocks_of(finder.steps[rows])]
+    blocks = [rows[block] for block in balanced_blocks(finder.steps[rows])]
     room = int(np.minimum(finder.steps[rows], len(B)).sum())
     edges = stacked(each_result(EdgeFinder.edges_from, finder, blocks, label="Projecting"), room)
-    sources = np.repeat(rows, edges.lengths)
-    beyond = ~graph.mask(nodes)[edges.columns]
-    P.add_nodes_from(graph.nodes[place] for place in np.unique(edges.columns[beyond]).tolist())
-    once, members, place_in_p = (sources < edges.columns) | beyond, list(P), np.zeros(len(B), np.int32)
+    sources = np.repeat(rows, edges.row_lengths)
+    beyond = ~graph.mask(nodes)[edges.indices]
+    P.add_nodes_from(graph.nodes[place] for place in np.unique(edges.indices[beyond]).tolist())
+    once, members, place_in_p = (sources < edges.indices) | beyond, list(P), np.zeros(len(B), np.int32)
     place_in_p[graph.places(members)] = np.arange(len(members))
-    values = {} if weigh is None else {"weight": weigh(edges.values[once])}
-    add_edges(P, members, place_in_p[sources[once]], members, place_in_p[edges.columns[once]], values)
+    values = {} if weigh is None else {"weight": weigh(edges.data[once])}
+    add_edges(P, members, place_in_p[sources[once]], members, place_in_p[edges.indices[once]], values)
     return P
 
 

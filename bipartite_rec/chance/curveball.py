@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Rows, starts_of
+from bipartite_rec.engine.csr import CSR, indptr_of
 from bipartite_rec.engine.jit import kernel
 
 
@@ -17,11 +17,11 @@ class Chain(NamedTuple):
     width: int
 
 
-def chain_of(rows: Rows, width: int) -> Chain:
+def chain_of(rows: CSR, width: int) -> Chain:
     """A copy of the rows that have entries."""
-    lengths = rows.lengths[rows.lengths > 0]
+    lengths = rows.row_lengths[rows.row_lengths > 0]
     owners = np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths)
-    return Chain(starts_of(lengths), rows.columns.copy(), owners, width)
+    return Chain(indptr_of(lengths), rows.indices.copy(), owners, width)
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from bipartite_rec.chance.curveball import chain_of, trade
-from bipartite_rec.engine.csr import rows_of
+from bipartite_rec.engine.csr import as_csr
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
 from bipartite_rec.graph import Biadjacency
@@ -104,7 +104,7 @@ def trades_to_mix(rows: int, links: int) -> int:
 
 def shuffled_matrix(matrix: sparse.csr_array, rng: np.random.Generator) -> sparse.csr_array:
     """A random matrix with as many entries in each row and column. A value stays in its row."""
-    chain = chain_of(rows_of(matrix), matrix.shape[1])
+    chain = chain_of(as_csr(matrix), matrix.shape[1])
     trades = trades_to_mix(len(chain.starts) - 1, matrix.nnz)
     if 0 < trades <= _TRADES_A_CALL:  # a bar would cost more than a small shuffle
         trade(chain, trades, rng)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stderr
 
 from bipartite_rec.cli.arguments import parser
-from bipartite_rec.cli.messages import Expendable, discard, with_flags
+from bipartite_rec.cli.messages import BrokenPipeSafeStream, discard, with_flags
 from bipartite_rec.errors import UsageError
 from bipartite_rec.files import inputs_protected
 from bipartite_rec.settings import configure
@@ -36,7 +36,7 @@ def _parsed(words: Sequence[str]) -> Namespace:
 
 
 def _run(arguments: Namespace) -> int:
-    with redirect_stderr(Expendable(sys.stderr)), inputs_protected():  # type: ignore[type-var]
+    with redirect_stderr(BrokenPipeSafeStream(sys.stderr)), inputs_protected():  # type: ignore[type-var]
         return _status_of(arguments)
 
 

@@ -91,7 +91,8 @@ def read(arguments: Namespace, data: str) -> Biadjacency:
             if (path := getattr(arguments, f"only_{name}")) is not None:
                 lines = read_lines(open_sources(path)[0])
                 chosen[name] = [
-                    side.ids[side.by_text[line]] if line in side.by_text else line for line in lines
+                    side.ids[side.position_by_text[line]] if line in side.position_by_text else line
+                    for line in lines
                 ]
         if any(value is not None for value in chosen.values()):
             B = subset(B, **chosen)

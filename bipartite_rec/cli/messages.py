@@ -34,7 +34,7 @@ def with_flags(parts: Iterable[Any], arguments: Namespace) -> tuple[Any, ...]:
     return tuple(map(spelled, parts))
 
 
-class Expendable:
+class BrokenPipeSafeStream:
     """Standard error, whose loss stops no work: after ``2>&1 | head -1``, the result is still written."""
 
     def __init__(self, stream: TextIO | None) -> None:

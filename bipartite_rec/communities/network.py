@@ -10,7 +10,7 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.engine.csr import Rows, rows_of
+from bipartite_rec.engine.csr import CSR, as_csr
 from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.graph import Biadjacency, Side, as_biadjacency
@@ -72,7 +72,7 @@ class Network:
         """Each node's number of links to its own community, or the sum of their entries."""
         row_labels, column_labels = self.by_side(labels.astype(np.uint32))
         by_row, by_column = np.zeros(len(row_labels)), np.zeros(len(column_labels))
-        _add_inside(rows_of(self.matrix, weighted), row_labels, column_labels, by_row, by_column)
+        _add_inside(as_csr(self.matrix, weighted), row_labels, column_labels, by_row, by_column)
         sums = np.concatenate([by_row, by_column]) if self.bipartite else by_row
         return sums if weighted else sums.astype(np.int64)
 
@@ -96,7 +96,7 @@ class Network:
 
 @lean_kernel
 def _add_inside(
-    rows: Rows, row_labels: np.ndarray, column_labels: np.ndarray, by_row: np.ndarray, by_column: np.ndarray
+    rows: CSR, row_labels: np.ndarray, column_labels: np.ndarray, by_row: np.ndarray, by_column: np.ndarray
 ) -> None:
     starts, columns, values = rows
     for row in range(len(row_labels)):

@@ -7,7 +7,7 @@ from scipy import sparse
 from bipartite_rec.communities.network import network_of
 from bipartite_rec.communities.planted_links import draw_links
 from bipartite_rec.communities.result import Communities, found_on
-from bipartite_rec.engine.csr import blocks_of, starts_of
+from bipartite_rec.engine.csr import balanced_blocks, indptr_of
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, UsageError, require_count, require_number
 from bipartite_rec.graph import Biadjacency, Side
@@ -83,8 +83,8 @@ def planted(
         drawn = draw_links(urn, spans[block], inside[block], degrees[block], items, own_rng)
         return (np.sort(drawn) % items).astype(np.int32)
 
-    columns = np.concatenate(map_blocks(draw, None, blocks_of(10 * degrees), label="Drawing links"))
-    matrix = sparse.csr_array((np.ones(links), columns, starts_of(degrees).view(np.int32)), (users, items))
+    columns = np.concatenate(map_blocks(draw, None, balanced_blocks(10 * degrees), label="Drawing links"))
+    matrix = sparse.csr_array((np.ones(links), columns, indptr_of(degrees).view(np.int32)), (users, items))
     B = Biadjacency(
         matrix, Side("user", pd.Index(np.arange(users))), Side("item", pd.Index(np.arange(items)))
     )

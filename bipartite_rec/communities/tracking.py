@@ -17,6 +17,7 @@ from bipartite_rec.communities.search.modularity_search import search
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError, require_count
 from bipartite_rec.graph import GraphLike, as_biadjacency
+from bipartite_rec.graph.biadjacency import link_numbers
 from bipartite_rec.graph.periods import require_period
 from bipartite_rec.graph.side import id_index
 
@@ -69,11 +70,11 @@ def track(
     B = as_biadjacency(G, "time", weight)
     length, seed = require_period("every", every), require_count("seed", seed, 0)
     network = network_of(B, weight)
-    times = B.link_numbers("time", "track")
+    times = link_numbers(B, "time", "track")
     if not network.matrix.nnz:
         raise DataError("There are no links to find communities in.")
     links = network.matrix.tocoo()
-    first, times = times.min(), times if weight is None else times[B.link_numbers(weight, "track") != 0]
+    first, times = times.min(), times if weight is None else times[link_numbers(B, weight, "track") != 0]
     by_period = pd.Series(times).groupby((times - first) // length).indices
     if len(by_period) > _MOST_PERIODS:
         raise DataError(

@@ -1,6 +1,6 @@
 """Sparse rows in the form that kernels take, and their division into blocks of work.
 
-`Rows` is a CSR matrix as three plain arrays, with no values where all are 1. Work arrays are kept for each
+`CSR` is a CSR matrix as three plain arrays, with no values where all are 1. Work arrays are kept for each
 thread and used again, since fresh memory costs a page fault for every 4 kB.
 """
 
@@ -14,67 +14,67 @@ from scipy import sparse
 
 from bipartite_rec.engine.jit import lean_kernel
 
-ALL_ONES = np.empty(0)
+UNWEIGHTED = np.empty(0)
 _MOST_BLOCKS = 2000
 
 
-class Rows(NamedTuple):
+class CSR(NamedTuple):
     """A CSR matrix. Unsigned indices spare numba its check for negative ones."""
 
-    starts: np.ndarray  # uint32
-    columns: np.ndarray  # uint32
-    values: np.ndarray  # float64, or ALL_ONES
+    indptr: np.ndarray  # uint32
+    indices: np.ndarray  # uint32
+    data: np.ndarray  # float64, or ALL_ONES
 
     @property
-    def lengths(self) -> np.ndarray:
-        return (self.starts[1:] - self.starts[:-1]).astype(np.intp)
+    def row_lengths(self) -> np.ndarray:
+        return (self.indptr[1:] - self.indptr[:-1]).astype(np.intp)
 
     @property
-    def height(self) -> int:
-        return len(self.starts) - 1
+    def n_rows(self) -> int:
+        return len(self.indptr) - 1
 
-    def part(self, rows: slice) -> "Rows":
-        starts = self.starts[rows.start : rows.stop + 1]
+    def part(self, rows: slice) -> "CSR":
+        starts = self.indptr[rows.start : rows.stop + 1]
         entries = slice(starts[0], starts[-1])
-        return Rows(starts - starts[0], self.columns[entries], self.values[entries])
+        return CSR(starts - starts[0], self.indices[entries], self.data[entries])
 
-    def take(self, rows: np.ndarray) -> "Rows":
+    def take(self, rows: np.ndarray) -> "CSR":
         if len(rows) == 1:
             return self.part(slice(rows[0], rows[0] + 1))
-        starts = starts_of(self.starts[rows + 1] - self.starts[rows])
-        out = Rows(
-            starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1]) if len(self.values) else ALL_ONES
+        starts = indptr_of(self.indptr[rows + 1] - self.indptr[rows])
+        out = CSR(
+            starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1]) if len(self.data) else UNWEIGHTED
         )
         _copy_rows(self, rows.astype(np.intp, copy=False), out)
         return out
 
-    def scaled(self, factors: np.ndarray) -> "Rows":
+    def scaled(self, factors: np.ndarray) -> "CSR":
         """The rows with each entry multiplied by its own factor."""
-        return Rows(self.starts, self.columns, self.values * factors if len(self.values) else factors)
+        return CSR(self.indptr, self.indices, self.data * factors if len(self.data) else factors)
 
-    def scaled_by_column(self, factors: np.ndarray | None) -> "Rows":
+    def scaled_by_column(self, factors: np.ndarray | None) -> "CSR":
         """The rows with each entry multiplied by the factor of its column; None is 1."""
-        return self if factors is None else self.scaled(factors.take(self.columns))
+        return self if factors is None else self.scaled(factors.take(self.indices))
 
-    def to_csr(self, width: int) -> sparse.csr_array:
-        values = self.values if len(self.values) else np.ones(len(self.columns))
-        indices = self.columns.view(np.int32), self.starts.view(np.int32)
-        return sparse.csr_array((values, *indices), shape=(self.height, width))
+    def to_scipy(self, width: int) -> sparse.csr_array:
+        values = self.data if len(self.data) else np.ones(len(self.indices))
+        indices = self.indices.view(np.int32), self.indptr.view(np.int32)
+        return sparse.csr_array((values, *indices), shape=(self.n_rows, width))
 
 
 @lean_kernel
-def _copy_rows(source: Rows, rows: np.ndarray, out: Rows) -> None:
+def _copy_rows(source: CSR, rows: np.ndarray, out: CSR) -> None:
     for row in range(len(rows)):
         origin, target, length = (
-            source.starts[rows[row]],
-            out.starts[row],
-            out.starts[row + 1] - out.starts[row],
+            source.indptr[rows[row]],
+            out.indptr[row],
+            out.indptr[row + 1] - out.indptr[row],
         )
         for entry in range(length):
-            out.columns[target + entry] = source.columns[origin + entry]
-        if len(source.values):
+            out.indices[target + entry] = source.indices[origin + entry]
+        if len(source.data):
             for entry in range(length):
-                out.values[target + entry] = source.values[origin + entry]
+                out.data[target + entry] = source.data[origin + entry]
 
 
 def _unsigned(indices: np.ndarray) -> np.ndarray:
@@ -82,66 +82,66 @@ def _unsigned(indices: np.ndarray) -> np.ndarray:
     return np.require(indices, np.int32, ["C", "W"]).view(np.uint32)
 
 
-def starts_of(lengths: np.ndarray) -> np.ndarray:
+def indptr_of(lengths: np.ndarray) -> np.ndarray:
     starts = np.zeros(len(lengths) + 1, np.uint32)
     np.cumsum(lengths, out=starts[1:], dtype=np.uint32)
     return starts
 
 
-def rows_of(matrix: sparse.csr_array | sparse.csc_array, weighted: bool = False) -> Rows:
+def as_csr(matrix: sparse.csr_array | sparse.csc_array, weighted: bool = False) -> CSR:
     """The rows of a CSR matrix, or the columns of a CSC one."""
-    values = np.require(matrix.data, float, ["C", "W"]) if weighted else ALL_ONES
-    return Rows(_unsigned(matrix.indptr), _unsigned(matrix.indices), values)
+    values = np.require(matrix.data, float, ["C", "W"]) if weighted else UNWEIGHTED
+    return CSR(_unsigned(matrix.indptr), _unsigned(matrix.indices), values)
 
 
-def one_row(columns: np.ndarray) -> Rows:
-    return Rows(np.array([0, len(columns)], np.uint32), _unsigned(columns), ALL_ONES)
+def one_row(columns: np.ndarray) -> CSR:
+    return CSR(np.array([0, len(columns)], np.uint32), _unsigned(columns), UNWEIGHTED)
 
 
-def single_entries(columns: np.ndarray) -> Rows:
+def one_hot_rows(columns: np.ndarray) -> CSR:
     """A row for each of `columns` that holds it alone; an empty row for a negative one."""
-    return Rows(starts_of(columns >= 0), _unsigned(columns[columns >= 0]), ALL_ONES)
+    return CSR(indptr_of(columns >= 0), _unsigned(columns[columns >= 0]), UNWEIGHTED)
 
 
-def no_entries(height: int) -> Rows:
-    return Rows(np.zeros(height + 1, np.uint32), np.empty(0, np.uint32), ALL_ONES)
+def empty_rows(height: int) -> CSR:
+    return CSR(np.zeros(height + 1, np.uint32), np.empty(0, np.uint32), UNWEIGHTED)
 
 
-def stacked(parts: Iterable[Rows], room: int, kind: type = np.float64) -> Rows:
+def stacked(parts: Iterable[CSR], room: int, kind: type = np.float64) -> CSR:
     """The parts, one under another. Each is let go once copied, and spare `room` is never touched."""
     values: np.ndarray = np.empty(room, kind)
     columns, lengths, filled = np.empty(room, np.uint32), [], 0
     for part in parts:
-        entries = slice(filled, filled + len(part.columns))
-        columns[entries], values[entries], filled = part.columns, part.values, entries.stop
-        lengths.append(part.lengths)
+        entries = slice(filled, filled + len(part.indices))
+        columns[entries], values[entries], filled = part.indices, part.data, entries.stop
+        lengths.append(part.row_lengths)
     columns.resize(filled, refcheck=False)
     values.resize(filled, refcheck=False)
-    return Rows(starts_of(np.concatenate(lengths)), columns, values)
+    return CSR(indptr_of(np.concatenate(lengths)), columns, values)
 
 
 @lean_kernel
-def _side_by_side(left: Rows, right: Rows, columns: np.ndarray) -> None:
+def _side_by_side(left: CSR, right: CSR, columns: np.ndarray) -> None:
     filled = 0
-    for row in range(len(left.starts) - 1):
+    for row in range(len(left.indptr) - 1):
         for part in (left, right):
-            for entry in range(part.starts[row], part.starts[row + 1]):
-                columns[np.uint64(filled)] = part.columns[entry]
+            for entry in range(part.indptr[row], part.indptr[row + 1]):
+                columns[np.uint64(filled)] = part.indices[entry]
                 filled += 1
 
 
-def side_by_side(left: Rows, right: Rows) -> Rows:
+def side_by_side(left: CSR, right: CSR) -> CSR:
     """Each row with the columns of both, unsorted and without values."""
-    columns = np.empty(len(left.columns) + len(right.columns), np.uint32)
+    columns = np.empty(len(left.indices) + len(right.indices), np.uint32)
     _side_by_side(left, right, columns)
-    return Rows(left.starts + right.starts, columns, ALL_ONES)
+    return CSR(left.indptr + right.indptr, columns, UNWEIGHTED)
 
 
 class Links(NamedTuple):
     """A link matrix read from either side. A degree is the sum of a node's weights."""
 
-    by_user: Rows
-    by_item: Rows
+    by_user: CSR
+    by_item: CSR
     user_degrees: np.ndarray
     item_degrees: np.ndarray
 
@@ -152,38 +152,38 @@ class Links(NamedTuple):
 
 def links_of(matrix: sparse.csr_array, weighted: bool = False) -> Links:
     """The Links of a users x items matrix."""
-    by_user = rows_of(matrix, weighted)
+    by_user = as_csr(matrix, weighted)
     by_item = transposed(by_user, matrix.shape[1])
     if weighted:
         return Links(by_user, by_item, matrix.sum(axis=1), matrix.sum(axis=0))
-    return Links(by_user, by_item, by_user.lengths.astype(float), by_item.lengths.astype(float))
+    return Links(by_user, by_item, by_user.row_lengths.astype(float), by_item.row_lengths.astype(float))
 
 
-def transposed(rows: Rows, width: int) -> Rows:
+def transposed(rows: CSR, width: int) -> CSR:
     """A sorted row for each column."""
     # One byte an entry is the least that SciPy will carry through a transposition.
-    carried = rows if len(rows.values) else rows._replace(values=np.ones(len(rows.columns), bool))
-    return rows_of(carried.to_csr(width).tocsc(), weighted=len(rows.values) > 0)
+    carried = rows if len(rows.data) else rows._replace(data=np.ones(len(rows.indices), bool))
+    return as_csr(carried.to_scipy(width).tocsc(), weighted=len(rows.data) > 0)
 
 
 @lean_kernel
-def product_steps(left: Rows, right: Rows, steps: np.ndarray) -> None:
+def product_steps(left: CSR, right: CSR, steps: np.ndarray) -> None:
     """Count the additions that each row of ``left @ right`` takes."""
     for row in range(len(steps)):
         total = 0.0
-        for entry in range(left.starts[row], left.starts[row + 1]):
-            middle = left.columns[entry]
-            total += right.starts[middle + 1] - right.starts[middle]
+        for entry in range(left.indptr[row], left.indptr[row + 1]):
+            middle = left.indices[entry]
+            total += right.indptr[middle + 1] - right.indptr[middle]
         steps[row] = total
 
 
-def steps_of(left: Rows, right: Rows) -> np.ndarray:
-    steps = np.empty(left.height)
+def multiplication_counts(left: CSR, right: CSR) -> np.ndarray:
+    steps = np.empty(left.n_rows)
     product_steps(left, right, steps)
     return steps
 
 
-def blocks_of(steps: np.ndarray) -> list[slice]:
+def balanced_blocks(steps: np.ndarray) -> list[slice]:
     """Cut rows into runs of like work: enough to share out and to interrupt, few enough to cost nothing."""
     reached = np.cumsum(steps + 100)
     if not len(steps) or reached[-1] < 1e6:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import ALL_ONES, Rows, starts_of
+from bipartite_rec.engine.csr import CSR, UNWEIGHTED, indptr_of
 from bipartite_rec.engine.jit import helper
 from bipartite_rec.engine.simd import lowest_bit
 
@@ -24,45 +24,45 @@ class Hubs(NamedTuple):
     unlisted: np.ndarray  # for each column, a bit for each of those that dropped it
 
 
-def shortened(right: Rows, sizes: np.ndarray, best: int) -> tuple[Rows, Hubs | None]:
+def shortened(right: CSR, sizes: np.ndarray, best: int) -> tuple[CSR, Hubs | None]:
     """`right` with its hubs cut down to the columns that can be among the `best` through hubs alone."""
-    lengths = right.lengths
+    lengths = right.row_lengths
     work = np.square(lengths, dtype=float)
     hubs = np.flatnonzero((lengths >= _SMALLEST_HUB) & (work > work.sum() / 50))
-    if not (best and len(hubs)) or len(right.values):
+    if not (best and len(hubs)) or len(right.data):
         return right, None
     hubs = hubs[np.argsort(-lengths[hubs], kind="stable")[:_MOST_HUBS]]
-    spans = [slice(right.starts[hub], right.starts[hub + 1]) for hub in hubs]
+    spans = [slice(right.indptr[hub], right.indptr[hub + 1]) for hub in hubs]
     unlisted = np.zeros(len(sizes), np.uint8)
     for bit, span in enumerate(spans):
-        unlisted[right.columns[span]] |= 1 << bit
+        unlisted[right.indices[span]] |= 1 << bit
     classes = sizes.astype(np.int64) << _MOST_HUBS | unlisted
     order = np.argsort(classes, kind="stable")
     place_in_class = np.arange(len(order)) - np.searchsorted(classes[order], classes[order])
     unlisted[order[place_in_class <= best]] = 0  # one more than `best`, since the source may be among them
-    kept = np.ones(len(right.columns), bool)
+    kept = np.ones(len(right.indices), bool)
     for hub, span in zip(hubs, spans, strict=True):
-        kept[span] = unlisted[right.columns[span]] == 0
+        kept[span] = unlisted[right.indices[span]] == 0
         lengths[hub] = kept[span].sum()
     if _LEAST_GAIN * (lengths * np.sqrt(work)).sum() > work.sum():
         return right, None
-    return Rows(starts_of(lengths), right.columns[kept], ALL_ONES), Hubs(hubs.astype(np.uint32), unlisted)
+    return CSR(indptr_of(lengths), right.indices[kept], UNWEIGHTED), Hubs(hubs.astype(np.uint32), unlisted)
 
 
 @helper
-def add_unlisted(left: Rows, row: int, right: Rows, hubs: Hubs, sums: np.ndarray, shares: np.ndarray) -> None:
+def add_unlisted(left: CSR, row: int, right: CSR, hubs: Hubs, sums: np.ndarray, shares: np.ndarray) -> None:
     """Give the columns that this row has reached the shares of its hubs that dropped them."""
-    entries, own = range(left.starts[row], left.starts[row + 1]), 0
+    entries, own = range(left.indptr[row], left.indptr[row + 1]), 0
     for entry in entries:
         for bit in range(len(hubs.rows)):
-            if left.columns[entry] == hubs.rows[bit]:
+            if left.indices[entry] == hubs.rows[bit]:
                 own |= 1 << bit
-                shares[bit] = left.values[entry] if len(left.values) else 1.0
+                shares[bit] = left.data[entry] if len(left.data) else 1.0
     # The first pass marks a finished sum by its sign, and the second takes the marks off.
     for first_pass in (True, False):
         for entry in entries:
-            for link in range(right.starts[left.columns[entry]], right.starts[left.columns[entry] + 1]):
-                column = right.columns[link]
+            for link in range(right.indptr[left.indices[entry]], right.indptr[left.indices[entry] + 1]):
+                column = right.indices[link]
                 if not first_pass:
                     sums[column] = abs(sums[column])
                 elif math.copysign(1, sums[column]) > 0:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import ALL_ONES, Rows, scratch
+from bipartite_rec.engine.csr import CSR, UNWEIGHTED, scratch
 from bipartite_rec.engine.jit import Integer, helper, lean_kernel
 from bipartite_rec.engine.lanes import new_block, place, pull_lanes, pull_row, scratch_block
 from bipartite_rec.engine.simd import LANES, TILE, lanes_above, lowest_bit, transpose_tile
@@ -21,7 +21,7 @@ _COUNTED_AT_ONCE = 256
 class Pull(NamedTuple):
     """The scores ``factors[:, None] * (rows @ block)``, put off so that they need never be stored."""
 
-    rows: Rows
+    rows: CSR
     block: np.ndarray
     factors: np.ndarray
 
@@ -33,7 +33,7 @@ class Pull(NamedTuple):
             scores[:, : narrow.shape[1]] = narrow
         each = np.arange(len(scores) + 1, dtype=np.uint32)
         return cls(
-            Rows(each, each[:-1], ALL_ONES),
+            CSR(each, each[:-1], UNWEIGHTED),
             np.ascontiguousarray(scores, np.float32),
             np.ones(len(scores)),
         )
@@ -146,13 +146,13 @@ def room_for_scores(items: int) -> np.ndarray:
     return block
 
 
-def positions_in_lanes(block: np.ndarray, ranks: np.ndarray, skip: Rows, probe: Rows) -> np.ndarray:
+def positions_in_lanes(block: np.ndarray, ranks: np.ndarray, skip: CSR, probe: CSR) -> np.ndarray:
     """The place, from 1, of each entry of `probe` in the list of its lane. `block` has a row by rank."""
-    sought, positions = ranks.take(probe.columns), np.ones(len(probe.columns), np.uint32)
-    place(Rows(skip.starts, ranks.take(skip.columns), ALL_ONES), block, -np.inf)
-    own = block[sought, np.arange(probe.height).repeat(probe.lengths)]
+    sought, positions = ranks.take(probe.indices), np.ones(len(probe.indices), np.uint32)
+    place(CSR(skip.indptr, ranks.take(skip.indices), UNWEIGHTED), block, -np.inf)
+    own = block[sought, np.arange(probe.n_rows).repeat(probe.row_lengths)]
     turned = scratch("turned", TILE * _COUNTED_AT_ONCE, np.float32).reshape(TILE, -1)
-    _count_in_lanes(block, probe.starts, sought, own, turned, positions)
+    _count_in_lanes(block, probe.indptr, sought, own, turned, positions)
     return positions
 
 

@@ -6,7 +6,7 @@ for all 64 lanes.
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Rows, aligned_zeros, scratch
+from bipartite_rec.engine.csr import CSR, aligned_zeros, scratch
 from bipartite_rec.engine.jit import Integer, helper, lean_kernel
 from bipartite_rec.engine.simd import LANES, sum_rows
 
@@ -24,68 +24,68 @@ def scratch_block(name: str, height: int) -> np.ndarray:
 
 
 @helper
-def pull_row(out: np.ndarray, at: int, block: np.ndarray, rows: Rows, row: Integer, factor: float) -> None:
+def pull_row(out: np.ndarray, at: int, block: np.ndarray, rows: CSR, row: Integer, factor: float) -> None:
     """``out[at] = factor * (rows[row] @ block)``."""
-    start, stop = rows.starts[np.uint64(row)], rows.starts[np.uint64(row + 1)]
-    if len(rows.values):
-        sum_rows(out, at, block, rows.columns, rows.values, start, stop, factor)
+    start, stop = rows.indptr[np.uint64(row)], rows.indptr[np.uint64(row + 1)]
+    if len(rows.data):
+        sum_rows(out, at, block, rows.indices, rows.data, start, stop, factor)
     else:
-        sum_rows(out, at, block, rows.columns, None, start, stop, factor)
+        sum_rows(out, at, block, rows.indices, None, start, stop, factor)
 
 
 @lean_kernel
-def _pull_lanes(rows: Rows, block: np.ndarray, factors: np.ndarray, out: np.ndarray) -> None:
-    for row in range(len(rows.starts) - 1):
+def _pull_lanes(rows: CSR, block: np.ndarray, factors: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(rows.indptr) - 1):
         pull_row(out, row, block, rows, row, factors[row] if len(factors) else 1.0)
 
 
 def pull_lanes(
-    rows: Rows, block: np.ndarray, factors: np.ndarray = _UNSCALED, out: np.ndarray | None = None
+    rows: CSR, block: np.ndarray, factors: np.ndarray = _UNSCALED, out: np.ndarray | None = None
 ) -> np.ndarray:
     """``factors[:, None] * (rows @ block)`` for a float32 block. Fast for `LANES` lanes, and for one."""
-    out = new_block(rows.height, block.shape[1]) if out is None else out
+    out = new_block(rows.n_rows, block.shape[1]) if out is None else out
     if block.shape[1] == LANES:
         _pull_lanes(rows, np.ascontiguousarray(block, np.float32), np.asarray(factors, float), out)
     else:
-        out[:] = rows.to_csr(len(block)) @ block * (factors[:, None] if len(factors) else 1)
+        out[:] = rows.to_scipy(len(block)) @ block * (factors[:, None] if len(factors) else 1)
     return out
 
 
 @lean_kernel
-def place(rows: Rows, block: np.ndarray, absent: float) -> None:
+def place(rows: CSR, block: np.ndarray, absent: float) -> None:
     """Write row r of `rows` into lane r, with `absent` where the rows hold no values."""
-    for lane in range(len(rows.starts) - 1):
-        for entry in range(rows.starts[lane], rows.starts[lane + 1]):
-            block[rows.columns[entry], lane] = rows.values[entry] if len(rows.values) else absent
+    for lane in range(len(rows.indptr) - 1):
+        for entry in range(rows.indptr[lane], rows.indptr[lane + 1]):
+            block[rows.indices[entry], lane] = rows.data[entry] if len(rows.data) else absent
 
 
-def as_lanes(rows: Rows, width: int) -> np.ndarray:
+def as_lanes(rows: CSR, width: int) -> np.ndarray:
     """Up to `LANES` sparse rows as a dense block of `width` x lanes: one lane for one row, else `LANES`."""
-    block = new_block(width, 1 if rows.height == 1 else LANES)
+    block = new_block(width, 1 if rows.n_rows == 1 else LANES)
     place(rows, block, 1.0)
     return block
 
 
 @lean_kernel
-def push(left: Rows, right: Rows, block: np.ndarray) -> None:
+def push(left: CSR, right: CSR, block: np.ndarray) -> None:
     """Add row r of ``left @ right`` into lane r."""
     starts, columns, values = right
-    for lane in range(len(left.starts) - 1):
-        for entry in range(left.starts[lane], left.starts[lane + 1]):
-            middle, amount = left.columns[entry], np.float32(left.values[entry] if len(left.values) else 1)
+    for lane in range(len(left.indptr) - 1):
+        for entry in range(left.indptr[lane], left.indptr[lane + 1]):
+            middle, amount = left.indices[entry], np.float32(left.data[entry] if len(left.data) else 1)
             for link in range(starts[middle], starts[middle + 1]):
                 block[columns[link], lane] += amount * np.float32(values[link]) if len(values) else amount
 
 
 @lean_kernel
-def _mark(rows: Rows, marks: np.ndarray) -> None:
+def _mark(rows: CSR, marks: np.ndarray) -> None:
     """Set bit r of `marks` at the columns of row r."""
-    for lane in range(len(rows.starts) - 1):
-        for entry in range(rows.starts[lane], rows.starts[lane + 1]):
-            marks[rows.columns[entry]] |= np.uint64(1) << np.uint64(lane)
+    for lane in range(len(rows.indptr) - 1):
+        for entry in range(rows.indptr[lane], rows.indptr[lane + 1]):
+            marks[rows.indices[entry]] |= np.uint64(1) << np.uint64(lane)
 
 
-def as_marks(rows: Rows, width: int) -> np.ndarray:
+def as_marks(rows: CSR, width: int) -> np.ndarray:
     """Up to `LANES` rows as a uint64 for each column, with a bit for each row that has it."""
     marks = np.zeros(width, np.uint64)
     _mark(rows, marks)
@@ -93,10 +93,10 @@ def as_marks(rows: Rows, width: int) -> np.ndarray:
 
 
 @lean_kernel
-def pull_marks(rows: Rows, marks: np.ndarray, shares: np.ndarray, out: np.ndarray) -> None:
+def pull_marks(rows: CSR, marks: np.ndarray, shares: np.ndarray, out: np.ndarray) -> None:
     """`pull_lanes` for unweighted rows and a block that holds ``shares[r]`` in the marked lanes of row r.
 
     Such a block is a 20th of the size, and so stays in the nearest cache.
     """
-    for row in range(len(rows.starts) - 1):
-        sum_rows(out, row, marks, rows.columns, shares, rows.starts[row], rows.starts[row + 1], 1.0)
+    for row in range(len(rows.indptr) - 1):
+        sum_rows(out, row, marks, rows.indices, shares, rows.indptr[row], rows.indptr[row + 1], 1.0)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Rows, scratch
+from bipartite_rec.engine.csr import CSR, scratch
 from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.engine.lane_ranking import Pull, Shortlists, positions_in_lanes, pull_best, room_for_scores
 from bipartite_rec.engine.lanes import as_marks
@@ -22,7 +22,7 @@ from bipartite_rec.engine.simd import LANES
 class Sources(NamedTuple):
     """Those whom items are scored for."""
 
-    links: Rows  # each one's items, with what each link counts for
+    links: CSR  # each one's items, with what each link counts for
     users: np.ndarray  # each one's row in the fitted graph, or -1 for a newcomer
     degrees: np.ndarray
 
@@ -33,7 +33,7 @@ class Sources(NamedTuple):
         return Sources(self.links.take(rows), self.users[rows], self.degrees[rows])
 
 
-class Popularity(NamedTuple):
+class TieOrder(NamedTuple):
     """The items that may be listed, in the order in which equal scores are."""
 
     order: np.ndarray  # uint32: the item of each rank
@@ -41,17 +41,17 @@ class Popularity(NamedTuple):
     allowed: np.ndarray = KEEP_ALL.allowed  # a mask by item; if empty, all are
 
     @classmethod
-    def by(cls, degrees: np.ndarray) -> "Popularity":
+    def by(cls, degrees: np.ndarray) -> "TieOrder":
         order = np.argsort(-degrees, kind="stable").astype(np.uint32)
         ranks = np.empty_like(order)
         ranks[order] = np.arange(len(order))
         return cls(order, ranks)
 
-    def among(self, allowed: np.ndarray) -> "Popularity":
+    def among(self, allowed: np.ndarray) -> "TieOrder":
         """Only the items marked in `allowed`. The ranks of the others mean nothing."""
         order, ranks = self.order[allowed[self.order]], np.zeros_like(self.ranks)
         ranks[order] = np.arange(len(order))
-        return Popularity(order, ranks, np.array(allowed, bool))
+        return TieOrder(order, ranks, np.array(allowed, bool))
 
 
 class Lists(NamedTuple):
@@ -72,7 +72,7 @@ class Scorer(ABC):
         """The cheapest way to score `sources`, and in what blocks."""
 
     def lists(
-        self, sources: Sources, skip: Rows, popularity: Popularity, n: int, probe: Rows | None, executor: Any
+        self, sources: Sources, skip: CSR, popularity: TieOrder, n: int, probe: CSR | None, executor: Any
     ) -> Lists:
         """Each source's best `n` items outside `skip`, and where its `probe` items stand."""
         return lists_by_plan(self.plan(sources), sources, skip, popularity, n, probe, executor)
@@ -101,10 +101,10 @@ class LaneScorer(Scorer):
 def lists_by_plan(
     plan: Plan,
     sources: Sources,
-    skip: Rows,
-    popularity: Popularity,
+    skip: CSR,
+    popularity: TieOrder,
     n: int,
-    probe: Rows | None,
+    probe: CSR | None,
     executor: Any,
     by_rank: bool = False,
 ) -> Lists:
@@ -124,7 +124,7 @@ def _dense_scores(job: tuple[Route, Sources, slice], block: slice) -> np.ndarray
     scored = route(sources.part(block))
     if isinstance(scored, Product):
         return (
-            multiply(scored).to_csr(len(scored.scaling.target_sizes))[:, items].toarray().astype(np.float32)
+            multiply(scored).to_scipy(len(scored.scaling.target_sizes))[:, items].toarray().astype(np.float32)
         )
     dense = scored.scores() if isinstance(scored, Pull) else scored
     return dense[items, : block.stop - block.start].T.copy()
@@ -133,23 +133,23 @@ def _dense_scores(job: tuple[Route, Sources, slice], block: slice) -> np.ndarray
 class _Job(NamedTuple):
     route: Route
     sources: Sources
-    skip: Rows
-    popularity: Popularity
+    skip: CSR
+    popularity: TieOrder
     n: int
-    probe: Rows | None
+    probe: CSR | None
     by_rank: bool
 
     def lists(self, block: slice) -> Lists:
         scored, skip = self.route(self.sources.part(block)), self.skip.part(block)
         order, tie_ranks, allowed = self.popularity
         probe = None if self.probe is None else self.probe.part(block)
-        positions = np.ones(0 if probe is None else len(probe.columns), np.uint32)
+        positions = np.ones(0 if probe is None else len(probe.indices), np.uint32)
         if isinstance(scored, Product):
-            shape = skip.height, self.n
+            shape = skip.n_rows, self.n
             items, scores = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
             best = multiply(scored, skip, Keep(self.n, 0.0, tie_ranks, allowed))
-            found = np.arange(self.n) < best.lengths[:, None]
-            items[found], scores[found] = order.take(best.columns), best.values
+            found = np.arange(self.n) < best.row_lengths[:, None]
+            items[found], scores[found] = order.take(best.indices), best.data
             top_up(items, skip, self.popularity)
             if probe is not None:
                 _positions_in_rows(
@@ -158,7 +158,7 @@ class _Job(NamedTuple):
         else:
             pull = scored if isinstance(scored, Pull) else Pull.of(scored)
             every_score = None if probe is None else room_for_scores(len(order))
-            lists = Shortlists.empty(skip.height, self.n)
+            lists = Shortlists.empty(skip.n_rows, self.n)
             barred = as_marks(skip, len(tie_ranks))
             if self.by_rank:
                 each = np.arange(len(order), dtype=np.uint32)
@@ -171,17 +171,17 @@ class _Job(NamedTuple):
         return Lists(items, scores, positions)
 
 
-def top_up(items: np.ndarray, skip: Rows, popularity: Popularity) -> None:
+def top_up(items: np.ndarray, skip: CSR, popularity: TieOrder) -> None:
     """Fill the places that are -1, for want of an item that scores above 0, with the most popular left."""
     _top_up(items, skip, popularity.order, scratch("taken", len(popularity.ranks), np.bool_))
 
 
 @lean_kernel
-def _top_up(items: np.ndarray, skip: Rows, order: np.ndarray, taken: np.ndarray) -> None:
+def _top_up(items: np.ndarray, skip: CSR, order: np.ndarray, taken: np.ndarray) -> None:
     for row in range(len(items)):
         if items[row, -1] >= 0:
             continue
-        filled, skipped = 0, skip.columns[skip.starts[row] : skip.starts[row + 1]]
+        filled, skipped = 0, skip.indices[skip.indptr[row] : skip.indptr[row + 1]]
         for item in skipped:
             taken[item] = True
         while items[row, filled] >= 0:
@@ -201,25 +201,25 @@ def _top_up(items: np.ndarray, skip: Rows, order: np.ndarray, taken: np.ndarray)
 
 @lean_kernel
 def _positions_in_rows(
-    scored: Rows, skip: Rows, probe: Rows, tie_ranks: np.ndarray, positions: np.ndarray
+    scored: CSR, skip: CSR, probe: CSR, tie_ranks: np.ndarray, positions: np.ndarray
 ) -> None:
     """Place each probe link among its row of `scored`, whose columns are ranks, and the unscored."""
-    for row in range(len(probe.starts) - 1):
-        entries = range(scored.starts[row], scored.starts[row + 1])
-        for link in range(probe.starts[row], probe.starts[row + 1]):
-            rank, own, ahead = tie_ranks[probe.columns[link]], 0.0, 0
+    for row in range(len(probe.indptr) - 1):
+        entries = range(scored.indptr[row], scored.indptr[row + 1])
+        for link in range(probe.indptr[row], probe.indptr[row + 1]):
+            rank, own, ahead = tie_ranks[probe.indices[link]], 0.0, 0
             for entry in entries:
-                if scored.columns[entry] == rank:
-                    own = scored.values[entry]
+                if scored.indices[entry] == rank:
+                    own = scored.data[entry]
             if own > 0:
                 for entry in entries:
-                    score = scored.values[entry]
-                    ahead += (score > own) | ((score == own) & (scored.columns[entry] < rank))
+                    score = scored.data[entry]
+                    ahead += (score > own) | ((score == own) & (scored.indices[entry] < rank))
             else:
                 # Every more popular item that is on the list, and every less popular one that scored.
                 ahead = np.int64(rank)  # type: ignore[assignment]
                 for entry in entries:
-                    ahead += scored.columns[entry] > rank
-                for entry in range(skip.starts[row], skip.starts[row + 1]):
-                    ahead -= tie_ranks[skip.columns[entry]] < rank
+                    ahead += scored.indices[entry] > rank
+                for entry in range(skip.indptr[row], skip.indptr[row + 1]):
+                    ahead -= tie_ranks[skip.indices[entry]] < rank
             positions[link] = ahead + 1

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Rows, no_entries, scratch, steps_of
+from bipartite_rec.engine.csr import CSR, empty_rows, multiplication_counts, scratch
 from bipartite_rec.engine.formulas import Scaling, weigh
 from bipartite_rec.engine.hubs import Hubs, add_unlisted
 from bipartite_rec.engine.jit import helper, lean_kernel
@@ -26,8 +26,8 @@ class Product(NamedTuple):
     The sums have the type of the values of `right`.
     """
 
-    left: Rows
-    right: Rows
+    left: CSR
+    right: CSR
     scaling: Scaling
     ordered: bool = True  # whether the rows of `right` are sorted
 
@@ -62,11 +62,11 @@ class _Shared(NamedTuple):
 
 def multiply(
     product: Product,
-    skip: Rows | None = None,
+    skip: CSR | None = None,
     keep: Keep = KEEP_ALL,
     hubs: Hubs | None = None,
     min_shared: int = 1,
-) -> Rows:
+) -> CSR:
     """The positive entries of `product`, without those in `skip` and those of under `min_shared` terms.
 
     `hubs` tells how its right side was shortened, if it was.
@@ -74,12 +74,12 @@ def multiply(
     the result holds those ranks in place of columns.
     """
     left, right, scaling, _ = product
-    width, kind = len(scaling.target_sizes), right.values.dtype.type
+    width, kind = len(scaling.target_sizes), right.data.dtype.type
     if 0 < keep.best <= LANES:
-        room = keep.best * left.height
+        room = keep.best * left.n_rows
     else:
-        room = int(np.minimum(steps_of(left, right), min(keep.best or width, width)).sum())
-    out = Rows(np.zeros(left.height + 1, np.uint32), np.empty(room + 1, np.uint32), np.empty(room + 1))
+        room = int(np.minimum(multiplication_counts(left, right), min(keep.best or width, width)).sum())
+    out = CSR(np.zeros(left.n_rows + 1, np.uint32), np.empty(room + 1, np.uint32), np.empty(room + 1))
     space = _Scratch(
         scratch("sums", width + LANES, kind),
         scratch("reached", width + LANES, np.uint32),
@@ -91,15 +91,15 @@ def multiply(
         np.empty(LANES),
     )
     shared = _Shared(min_shared, scratch("counts", width if min_shared > 1 else 0, np.float64))
-    _multiply(product, skip or no_entries(left.height), keep, hubs, shared, space, out)
-    return Rows(out.starts, out.columns[: out.starts[-1]], out.values[: out.starts[-1]])
+    _multiply(product, skip or empty_rows(left.n_rows), keep, hubs, shared, space, out)
+    return CSR(out.indptr, out.indices[: out.indptr[-1]], out.data[: out.indptr[-1]])
 
 
 @helper
-def _add_up(left: Rows, row: int, right: Rows, hubs: Hubs | None, sums: np.ndarray, space: _Scratch) -> None:
+def _add_up(left: CSR, row: int, right: CSR, hubs: Hubs | None, sums: np.ndarray, space: _Scratch) -> None:
     starts, columns, values = right
-    for entry in range(left.starts[row], left.starts[row + 1]):
-        middle, amount = left.columns[entry], sums.dtype.type(left.values[entry] if len(left.values) else 1.0)
+    for entry in range(left.indptr[row], left.indptr[row + 1]):
+        middle, amount = left.indices[entry], sums.dtype.type(left.data[entry] if len(left.data) else 1.0)
         if len(values):
             for link in range(starts[middle], starts[middle + 1]):
                 sums[columns[link]] += amount * values[link]
@@ -111,22 +111,20 @@ def _add_up(left: Rows, row: int, right: Rows, hubs: Hubs | None, sums: np.ndarr
 
 
 @helper
-def _drop_thin(
-    left: Rows, row: int, right: Rows, hubs: Hubs | None, shared: _Shared, space: _Scratch
-) -> None:
+def _drop_thin(left: CSR, row: int, right: CSR, hubs: Hubs | None, shared: _Shared, space: _Scratch) -> None:
     """Clear the sums that have too few terms."""
-    (least, counts), ones = shared, left.values[:0]
+    (least, counts), ones = shared, left.data[:0]
     _add_up(
-        Rows(left.starts, left.columns, ones),
+        CSR(left.indptr, left.indices, ones),
         row,
-        Rows(right.starts, right.columns, ones),
+        CSR(right.indptr, right.indices, ones),
         hubs,
         counts,
         space,
     )
-    for entry in range(left.starts[row], left.starts[row + 1]):
-        for link in range(right.starts[left.columns[entry]], right.starts[left.columns[entry] + 1]):
-            column = right.columns[link]
+    for entry in range(left.indptr[row], left.indptr[row + 1]):
+        for link in range(right.indptr[left.indices[entry]], right.indptr[left.indices[entry] + 1]):
+            column = right.indices[link]
             space.sums[column] *= not 0 < counts[column] < least
             counts[column] = 0
 
@@ -164,12 +162,12 @@ def _shortlist(values: np.ndarray, found: int, first: int, keep: Keep, space: _S
 @lean_kernel
 def _multiply(
     product: Product,
-    skip: Rows,
+    skip: CSR,
     keep: Keep,
     hubs: Hubs | None,
     shared: _Shared,
     space: _Scratch,
-    out: Rows,
+    out: CSR,
 ) -> None:
     left, right, (formula, source_sizes, target_sizes), ordered = product
     starts, columns, _ = right
@@ -178,18 +176,18 @@ def _multiply(
     # Where a weight only grows with its sum, the best can be chosen before any is weighed.
     weigh_first = by_target or formula.single or not keep.best
     least = max(keep.floor, 5e-324)
-    for row in range(len(left.starts) - 1):
+    for row in range(len(left.indptr) - 1):
         _add_up(left, row, right, hubs, sums, space)
         if shared.least > 1:
             _drop_thin(left, row, right, hubs, shared, space)
-        for entry in range(skip.starts[row], skip.starts[row + 1]):
-            sums[skip.columns[entry]] = 0
+        for entry in range(skip.indptr[row], skip.indptr[row + 1]):
+            sums[skip.indices[entry]] = 0
 
         # Collect the sums, by scanning their span or by retracing the steps, whichever is shorter.
-        entries, source = range(left.starts[row], left.starts[row + 1]), source_sizes[row]
+        entries, source = range(left.indptr[row], left.indptr[row + 1]), source_sizes[row]
         steps, first, last = 0, len(target_sizes) if ordered else 0, 0 if ordered else len(target_sizes) - 1
         for entry in entries:
-            start, stop = starts[left.columns[entry]], starts[left.columns[entry] + 1]
+            start, stop = starts[left.indices[entry]], starts[left.indices[entry] + 1]
             if start < stop:
                 steps += np.int64(stop - start)  # type: ignore[assignment]
                 first, last = min(first, columns[start]), max(last, columns[stop - 1])
@@ -201,7 +199,7 @@ def _multiply(
         else:
             values, of_size, found = totals, sizes, 0
             for entry in entries:
-                for link in range(starts[left.columns[entry]], starts[left.columns[entry] + 1]):
+                for link in range(starts[left.indices[entry]], starts[left.indices[entry] + 1]):
                     column, at = columns[link], np.uint64(found)
                     reached[at], totals[at] = column, sums[column]
                     sums[column] = 0  # so a column met again weighs nothing
@@ -217,12 +215,12 @@ def _multiply(
             for place in range(found):
                 values[place] *= keep.allowed[np.uint64(first + place if scanned else reached[place])]
 
-        begin, kept = out.starts[row], 0
+        begin, kept = out.indptr[row], 0
         if keep.best:
             for place in range(_shortlist(values, found, first if scanned else -1, keep, space)):
                 at, rank = np.uint64(begin + kept), np.uint64(rank_of(keys[place], ties))
                 weight = weights[rank] if weigh_first else weigh(formula, weights[rank], source, 1.0)
-                out.columns[at], out.values[at] = rank, weight
+                out.indices[at], out.data[at] = rank, weight
                 kept += weight >= least
         else:
             for place in range(found if scanned else 0):
@@ -230,12 +228,12 @@ def _multiply(
             for place in range(found):
                 # Written always and counted if kept: a branch here would be unpredictable.
                 at, weight = np.uint64(begin + kept), values[place]
-                out.columns[at], out.values[at] = reached[place], weight
+                out.indices[at], out.data[at] = reached[place], weight
                 kept += weight >= least
             if len(keep.tie_ranks):
                 for entry in range(begin, begin + kept):
-                    out.columns[entry] = keep.tie_ranks[out.columns[entry]]
+                    out.indices[entry] = keep.tie_ranks[out.indices[entry]]
         if scanned:
             for place in range(found):
                 values[place] = 0
-        out.starts[row + 1] = begin + kept
+        out.indptr[row + 1] = begin + kept

@@ -3,12 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency, Side
-from bipartite_rec.graph.side import id_index, node_order, object_array
 
 
 def aligned(train: Biadjacency, probe: Biadjacency) -> tuple[Biadjacency, sparse.csr_array]:
@@ -46,37 +44,17 @@ def aligned(train: Biadjacency, probe: Biadjacency) -> tuple[Biadjacency, sparse
     return train, held
 
 
-def positions_in(known: pd.Index, ids: pd.Index) -> np.ndarray:
-    """Where each of `ids` is among the `known`, or -1."""
-    found = known.get_indexer(ids)
-    if (known.dtype != ids.dtype or known.dtype == object) and (found < 0).any():
-        # One odd id makes a file's whole column text, and "7" there is the 7 of the other file.
-        by_text = {str(i): position for position, i in enumerate(known.tolist())}
-        found = np.where(found >= 0, found, [by_text.get(str(i), -1) for i in ids.tolist()])
-    return found
-
-
-def _united(own: Side, other: Side) -> tuple[Side, np.ndarray | None, np.ndarray | None]:
-    """Both sides as one, and the new position of each node of either; None where nothing moves."""
-    if own.ids.equals(other.ids):
-        return own, None, None
-    found = positions_in(own.ids, other.ids)
-    new = np.flatnonzero(found < 0)
-    if not len(new):
-        return own, None, found
-    found[new] = len(own) + np.arange(len(new))
-    ids = id_index(own.ids.tolist() + other.ids[new].tolist())
-    order = node_order(ids)
-    names = (
-        None if own.names is None else object_array(own.nodes + [other.nodes[n] for n in new])[order].tolist()
-    )
-    blank = np.full(len(other), None)
-    attributes = {
-        name: np.concatenate([column, other.attributes.get(name, blank)[new]])[order]
-        for name, column in own.attributes.items()
-    }
-    places = np.argsort(order)
-    return Side(own.kind, ids[order], names, attributes), places[: len(own)], places[found]
+def _united(train: Side, probe: Side) -> tuple[Side, np.ndarray | None, np.ndarray | None]:
+    """Return both sides as one, and the new position of each node of either; None where nothing moves."""
+    if train.ids.equals(probe.ids):
+        return train, None, None
+    probe_positions = train.match_ids(probe.ids)
+    only_in_probe = np.flatnonzero(probe_positions < 0)
+    if not len(only_in_probe):
+        return train, None, probe_positions
+    # The probe adds only its own nodes, so that its attributes never replace those of the training graph.
+    union = train.union(probe.take(only_in_probe))
+    return union.side, union.old_positions, union.side.match_ids(probe.ids)
 
 
 def _moved(

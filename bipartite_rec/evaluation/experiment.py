@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.engine.csr import rows_of
+from bipartite_rec.engine.csr import as_csr
 from bipartite_rec.errors import Argument, UsageError, require_choice, require_count
 from bipartite_rec.evaluation.align import aligned
 from bipartite_rec.evaluation.metrics import AT_LENGTH, Placement, column_names, variety
@@ -82,7 +82,7 @@ def evaluate(
     # Users with as many probe links share a block, whose work goes by its largest count.
     users = np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :]
     hidden = B.matrix + (B.disliked > held) if hide_disliked and B.disliked is not None else B.matrix
-    skip, sought = rows_of(hidden[users]), rows_of(held[users])
+    skip, sought = as_csr(hidden[users]), as_csr(held[users])
     in_node_order = np.argsort(users.repeat(counts[users]), kind="stable")
     candidates = (len(B.items) - np.diff(hidden.indptr)).repeat(counts)
     item_degrees = np.bincount(B.matrix.indices, minlength=len(B.items))

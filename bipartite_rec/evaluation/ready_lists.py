@@ -6,10 +6,9 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.engine.csr import Rows
+from bipartite_rec.engine.csr import CSR
 from bipartite_rec.engine.jit import kernel
 from bipartite_rec.errors import DataError
-from bipartite_rec.evaluation.align import positions_in
 from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.graph.side import id_index
 
@@ -18,7 +17,7 @@ _COLUMNS = ["user", "item", "rank"]
 
 
 def place_in_lists(
-    name: Hashable, frame: pd.DataFrame, B: Biadjacency, users: np.ndarray, skip: Rows, probe: Rows, n: int
+    name: Hashable, frame: pd.DataFrame, B: Biadjacency, users: np.ndarray, skip: CSR, probe: CSR, n: int
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """The top `n` of those `users` who have a list, the position of each probe link, and the lists' reach.
 
@@ -28,7 +27,7 @@ def place_in_lists(
     owners, items = _entries(name, frame, B, users)
     width = len(B.items)
 
-    def links_in(rows: Rows) -> np.ndarray:
+    def links_in(rows: CSR) -> np.ndarray:
         found = np.full(len(items), -1)
         _find_links(rows, owners, items, np.full(width + 1, -1), found)
         return found
@@ -44,7 +43,7 @@ def place_in_lists(
         log.warning(f"{name}: {(~listed).sum():,} of {len(users):,} users have no list, and count as misses.")
     places = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
 
-    positions, sought = np.full(len(probe.columns), np.nan), links_in(probe)
+    positions, sought = np.full(len(probe.indices), np.nan), links_in(probe)
     positions[sought[sought >= 0]] = places[sought >= 0] + 1
     top = np.full((len(users), min(n, lengths.max())), -1, np.int32)
     top[owners[places < n], places[places < n]] = items[places < n]
@@ -57,14 +56,14 @@ def place_in_lists(
 
 @kernel
 def _find_links(
-    rows: Rows, owners: np.ndarray, items: np.ndarray, links: np.ndarray, found: np.ndarray
+    rows: CSR, owners: np.ndarray, items: np.ndarray, links: np.ndarray, found: np.ndarray
 ) -> None:
     """For each entry, the number of the same link in `rows`. `owners` ascend, and `links` is -1 by item."""
     for entry, owner in enumerate(owners):
         if entry == 0 or owner != owners[entry - 1]:
-            for link in range(rows.starts[owner], rows.starts[owner + 1]):
-                links[rows.columns[link]] = link
-        if links[items[entry]] >= rows.starts[owner]:
+            for link in range(rows.indptr[owner], rows.indptr[owner + 1]):
+                links[rows.indices[link]] = link
+        if links[items[entry]] >= rows.indptr[owner]:
             found[entry] = links[items[entry]]
 
 
@@ -107,12 +106,12 @@ def _entries(
 
 
 def _located(name: Hashable, column: pd.Series, side: Side) -> np.ndarray:
-    """The position of each id or node name; -1 for an unknown one."""
+    """The position of each id, node name or title; -1 for an unknown one."""
     codes, distinct = pd.factorize(column)
     ids = id_index(distinct)
-    found = positions_in(side.ids, ids)
-    if (found < 0).any():
-        found = np.where(found >= 0, found, id_index(side.nodes).get_indexer(ids))
+    found = side.match_ids(ids)
+    unmatched = np.flatnonzero(found < 0)
+    found[unmatched] = side.look_up(ids[unmatched].tolist(), missing="skip")
     if (found < 0).all():
         raise DataError(
             f"The lists {name!r} share no {side.kind} with the data: they have {ids[:3].tolist()}, "

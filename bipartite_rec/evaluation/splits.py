@@ -13,7 +13,14 @@ from bipartite_rec.errors import (
     require_count,
     require_number,
 )
-from bipartite_rec.graph.biadjacency import Biadjacency, SameKind, in_kind_of, with_all_attributes
+from bipartite_rec.graph.biadjacency import (
+    Biadjacency,
+    SameKind,
+    in_kind_of,
+    link_numbers,
+    select_links,
+    with_all_attributes,
+)
 from bipartite_rec.graph.dates import require_time
 
 SPLITS = ("random", "time", "last", "cutoff")
@@ -61,7 +68,7 @@ def split(
         held = _from_cutoff(B, cutoff, share)
     else:
         held = _latest(B, share if by == "time" else None, rng)
-    return in_kind_of(G, B.select_links(~held)), in_kind_of(G, B.select_links(held))
+    return in_kind_of(G, select_links(B, ~held)), in_kind_of(G, select_links(B, held))
 
 
 def cutoff_for(B: Biadjacency, share: float) -> float:
@@ -73,7 +80,7 @@ def cutoff_for(B: Biadjacency, share: float) -> float:
 
 
 def _times(B: Biadjacency) -> np.ndarray:
-    return B.link_numbers("time", "a split in time")
+    return link_numbers(B, "time", "a split in time")
 
 
 def _at_random(links: int, share: float, rng: np.random.Generator) -> np.ndarray:

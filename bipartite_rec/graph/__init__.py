@@ -2,7 +2,8 @@
 
 from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike, as_biadjacency
 from bipartite_rec.graph.merging import merge
+from bipartite_rec.graph.nodes import Nodes
 from bipartite_rec.graph.parts import core, subset
 from bipartite_rec.graph.side import Side
 
-__all__ = ["Biadjacency", "GraphLike", "Side", "as_biadjacency", "core", "merge", "subset"]
+__all__ = ["Biadjacency", "GraphLike", "Nodes", "Side", "as_biadjacency", "core", "merge", "subset"]

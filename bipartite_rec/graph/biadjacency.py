@@ -1,8 +1,7 @@
 """User-item data as arrays: what every public function turns its input into."""
 
-from collections.abc import Collection, Hashable, Iterable, Sized
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeAlias, TypeVar, cast
 
 import networkx as nx
@@ -13,7 +12,7 @@ from scipy import sparse
 from bipartite_rec.errors import Argument, DataError, require_attribute_name
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import from_networkx, to_networkx
-from bipartite_rec.graph.side import KINDS, Side, id_index, node_order
+from bipartite_rec.graph.side import KINDS, Side, id_index, is_missing, node_order
 from bipartite_rec.graph.sparse_checks import canonical_copy, require_sound
 from bipartite_rec.memory import require_memory
 
@@ -58,7 +57,7 @@ class Biadjacency:
     graph_attributes: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.require_intact()
+        _require_intact(self)
 
     @classmethod
     def read(cls, path: PathLike, **options: Any) -> "Biadjacency":
@@ -113,7 +112,7 @@ class Biadjacency:
             sides.append(Side(kind, ids))
         ratings = {} if ((values.data == 1) | (values.data < 0)).all() else {"rating": values.data}
         B = cls(with_values(values, np.ones(values.nnz)), sides[0], sides[1], ratings)
-        return B.disliking(values.data < 0)
+        return mark_disliked(B, values.data < 0)
 
     @property
     def users(self) -> pd.Index:
@@ -132,7 +131,7 @@ class Biadjacency:
 
     def to_graph(self) -> nx.Graph:
         """Return the same data as a NetworkX graph, with ratings, times, titles and dislikes."""
-        self.require_intact()
+        _require_intact(self)
         nodes = sum(self.matrix.shape)
         require_memory("The graph", nodes, _NODE_BYTES, "Keep it as a Biadjacency.", unit="nodes")
         return to_networkx.bipartite_graph(
@@ -144,81 +143,32 @@ class Biadjacency:
             self.graph_attributes,
         )
 
-    def require_intact(self) -> None:
-        """Refuse arrays that do not fit each other, as after a change in place. Kernels check no index."""
-        shape = len(self.user_side), len(self.item_side)
-        for name, matrix in (("matrix", self.matrix), ("disliked", self.disliked)):
-            if name == "matrix" or matrix is not None:
-                require_sound(matrix, shape, f"The Biadjacency's {name}")
-        sized: list[tuple[int, Sized]] = [(self.matrix.nnz, column) for column in self.link_values.values()]
-        for side in (self.user_side, self.item_side):
-            sized += [(len(side), own) for own in (side.names, *side.attributes.values()) if own is not None]
-        if any(len(column) != size for size, column in sized):
-            raise DataError("The Biadjacency's attributes do not match its links and nodes. Make it again.")
-
-    def side_named(self, name: str) -> Side:
-        """The "users" or the "items", with every attribute that their nodes have in a graph."""
-        return self.item_side if name == "items" else self._users_with_dislikes
-
-    @cached_property
-    def _users_with_dislikes(self) -> Side:
-        return to_networkx.with_dislikes(self.user_side, self.item_side, self.disliked)
-
-    def link_numbers(self, name: str, purpose: str | Argument) -> np.ndarray:
-        """The edge attribute `name` as floats. `purpose` says in an error what needs one on every link."""
-        values = self.link_values.get(name, np.full(self.matrix.nnz, None))
-        numbers = np.asarray(pd.to_numeric(values, errors="coerce"), dtype=float)
-        if (faulty := np.flatnonzero(~np.isfinite(numbers))).size:
-            value = values[faulty[0]]
-            found = "has none" if value is None or value != value else f"has {value!r}"
-            raise DataError(
-                purpose,
-                f" needs a number as {name!r} on every link, but {self._link_name(faulty[0])} {found}. "
-                "Give every link one, or do without ",
-                purpose,
-                ".",
-            )
-        return numbers
-
     def weighted(self, weight: str | None) -> sparse.csr_array:
-        """The link matrix holding the edge attribute `weight`, or `matrix` for None. Zero is no link."""
+        """Return the users x items matrix with each link's value of the edge attribute `weight`.
+
+        A link of weight 0 is left out, and a missing or negative weight is an error. None gives `matrix`.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> br.Biadjacency.from_scipy([[5, 0], [2, 4]]).weighted("rating").toarray().tolist()
+        [[5.0, 0.0], [2.0, 4.0]]
+        """
         if weight is None:
             return self.matrix
         require_attribute_name(weight)
-        values = self.link_numbers(weight, Argument("weight", weight))
-        if (negative := np.flatnonzero(values < 0)).size:
+        weights = link_numbers(self, weight, Argument("weight", weight))
+        negative = np.flatnonzero(weights < 0)
+        if len(negative):
             raise DataError(
-                f"Weights cannot be negative, but {self._link_name(negative[0])} has {weight} "
-                f"{values[negative[0]]:g}. Shift the values, or leave ",
+                f"Weights cannot be negative, but {_describe_link(self, negative[0])} has {weight} "
+                f"{weights[negative[0]]:g}. Shift the values, or leave ",
                 Argument("weight"),
                 " out.",
             )
-        matrix = with_values(self.matrix, values).copy()
+        matrix = with_values(self.matrix, weights).copy()
         matrix.eliminate_zeros()
         return matrix
-
-    def select_links(self, keep: np.ndarray) -> "Biadjacency":
-        """Every node, and the links marked in `keep`, a mask in the order of ``matrix.indices``."""
-        kept = np.flatnonzero(keep)
-        starts = np.searchsorted(kept, self.matrix.indptr).astype(self.matrix.indptr.dtype)
-        matrix = sparse.csr_array(
-            (np.ones(len(kept)), self.matrix.indices[kept], starts), shape=self.matrix.shape
-        )
-        return replace(self, matrix=matrix, link_values={k: v[kept] for k, v in self.link_values.items()})
-
-    def disliking(self, marked: np.ndarray) -> "Biadjacency":
-        """The same, with the links that are `marked` turned into dislikes."""
-        if not marked.any():
-            return self
-        disliked = replace(self, link_values={}).select_links(marked).matrix
-        disliked = disliked if self.disliked is None else disliked.maximum(self.disliked)
-        return replace(self.select_links(~marked), disliked=disliked)
-
-    def _link_name(self, link: int) -> str:
-        user = int(np.searchsorted(self.matrix.indptr, link, side="right")) - 1
-        return (
-            f"the link ({self.user_side.nodes[user]!r}, {self.item_side.nodes[self.matrix.indices[link]]!r})"
-        )
 
     def __repr__(self) -> str:
         return (
@@ -233,7 +183,7 @@ SameKind = TypeVar("SameKind", bound=GraphLike)
 def as_biadjacency(G: GraphLike, *keep: str | None) -> Biadjacency:
     """Convert a public function's input. Of a graph's edge attributes, only those in `keep` are read."""
     if isinstance(G, Biadjacency):
-        G.require_intact()
+        _require_intact(G)
         return G
     wanted: Collection[str] = [name for name in keep if isinstance(name, str)]
     return Biadjacency(*from_networkx.unpack(G, None, wanted))
@@ -252,3 +202,66 @@ def in_kind_of(G: SameKind, B: Biadjacency) -> SameKind:
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
     """A matrix that shares the pattern of `matrix` and holds `values`."""
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def side_named(B: Biadjacency, name: str) -> Side:
+    """Return the "users" or the "items", with every attribute that their nodes have in a NetworkX graph."""
+    if name == "items":
+        return B.item_side
+    return to_networkx.with_dislikes(B.user_side, B.item_side, B.disliked)
+
+
+def link_numbers(B: Biadjacency, name: str, purpose: str | Argument) -> np.ndarray:
+    """Return the edge attribute `name` as floats. An error says that `purpose` needs it on every link."""
+    values = B.link_values.get(name)
+    if values is None:
+        values = np.full(B.matrix.nnz, None)
+    numbers = np.asarray(pd.to_numeric(values, errors="coerce"), dtype=float)
+    faulty = np.flatnonzero(~np.isfinite(numbers))
+    if len(faulty):
+        value = values[faulty[0]]
+        found = "has none" if is_missing(value) else f"has {value!r}"
+        raise DataError(
+            purpose,
+            f" needs a number as {name!r} on every link, but {_describe_link(B, faulty[0])} {found}. "
+            "Give every link one, or do without ",
+            purpose,
+            ".",
+        )
+    return numbers
+
+
+def select_links(B: Biadjacency, keep: np.ndarray) -> Biadjacency:
+    """Return every node, and the links marked in `keep`, a mask in the order of ``matrix.indices``."""
+    kept = np.flatnonzero(keep)
+    indptr = np.searchsorted(kept, B.matrix.indptr).astype(B.matrix.indptr.dtype)
+    matrix = sparse.csr_array((np.ones(len(kept)), B.matrix.indices[kept], indptr), shape=B.matrix.shape)
+    link_values = {name: values[kept] for name, values in B.link_values.items()}
+    return replace(B, matrix=matrix, link_values=link_values)
+
+
+def mark_disliked(B: Biadjacency, marked: np.ndarray) -> Biadjacency:
+    """Return `B` with the `marked` links turned into dislikes."""
+    if not marked.any():
+        return B
+    disliked = select_links(replace(B, link_values={}), marked).matrix
+    if B.disliked is not None:
+        disliked = disliked.maximum(B.disliked)
+    return replace(select_links(B, ~marked), disliked=disliked)
+
+
+def _describe_link(B: Biadjacency, link: int) -> str:
+    user = int(np.searchsorted(B.matrix.indptr, link, side="right")) - 1
+    item = B.matrix.indices[link]
+    return f"the link ({B.user_side.nodes[user]!r}, {B.item_side.nodes[item]!r})"
+
+
+def _require_intact(B: Biadjacency) -> None:
+    """Refuse arrays that do not fit each other, as after a change in place, since kernels check no index."""
+    shape = (len(B.user_side), len(B.item_side))
+    require_sound(B.matrix, shape, "The Biadjacency's matrix")
+    if B.disliked is not None:
+        require_sound(B.disliked, shape, "The Biadjacency's disliked")
+    values_fit = all(len(values) == B.matrix.nnz for values in B.link_values.values())
+    if not (values_fit and B.user_side.is_consistent() and B.item_side.is_consistent()):
+        raise DataError("The Biadjacency's attributes do not match its links and nodes. Make it again.")

@@ -154,7 +154,7 @@ def _disliked(lists: np.ndarray | None, users: Side, items: Side) -> sparse.csr_
     if lists is None:
         return None
     # As text, which ids of any type survive; an item that a subgraph lacks is passed over.
-    column_of = {str(i): column for column, i in enumerate(items.ids.tolist())}
+    column_of = items.position_by_text
     rows = []
     for node, text in zip(users.nodes, lists, strict=True):
         try:

@@ -6,9 +6,16 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.errors import Argument, DataError, require_choice
-from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike, SameKind, in_kind_of, with_all_attributes
+from bipartite_rec.graph.biadjacency import (
+    Biadjacency,
+    GraphLike,
+    SameKind,
+    in_kind_of,
+    link_numbers,
+    mark_disliked,
+    with_all_attributes,
+)
 from bipartite_rec.graph.pairs import link_pairs
-from bipartite_rec.graph.side import Side, id_index, node_order, object_array
 
 _IS_LINK = "\0is_link"  # a name that no edge attribute has
 
@@ -34,8 +41,8 @@ def merge(G: SameKind, newer: GraphLike, repeats: str = "last") -> SameKind:
     """
     require_choice("repeats", repeats, ("last", "sum"))
     both = with_all_attributes(G), with_all_attributes(newer)
-    users, user_places = _joined(*(B.user_side for B in both))
-    items, item_places = _joined(*(B.item_side for B in both))
+    users, *user_places = both[0].user_side.union(both[1].user_side)
+    items, *item_places = both[0].item_side.union(both[1].item_side)
     if users.names and items.names and (shared := set(users.names) & set(items.names)):
         raise DataError(
             f"The node {min(shared, key=str)!r} is a user in one graph and an item in the other. Rename one."
@@ -47,7 +54,7 @@ def merge(G: SameKind, newer: GraphLike, repeats: str = "last") -> SameKind:
     rows, columns, parts = [], [], []
     for B, user_place, item_place in zip(both, user_places, item_places, strict=True):
         amounts = {
-            name: B.link_numbers(name, Argument("repeats", "sum"))
+            name: link_numbers(B, name, Argument("repeats", "sum"))
             if name in B.link_values
             else np.ones(B.matrix.nnz)
             for name in summed
@@ -71,7 +78,7 @@ def merge(G: SameKind, newer: GraphLike, repeats: str = "last") -> SameKind:
     )
     is_link = values.pop(_IS_LINK)
     about = both[0].graph_attributes | both[1].graph_attributes
-    B = Biadjacency(matrix, users, items, values, None, about).disliking(~is_link)
+    B = mark_disliked(Biadjacency(matrix, users, items, values, None, about), ~is_link)
     # The gaps that dislikes left made floats of whole numbers, such as times.
     whole = {
         name: column.astype(np.int64)
@@ -89,26 +96,3 @@ def _is_numeric(column: np.ndarray) -> bool:
 def _end_to_end(columns: list[np.ndarray]) -> np.ndarray:
     numeric = all(column.dtype.kind in "biuf" for column in columns)
     return np.concatenate(columns, dtype=None if numeric else object)
-
-
-def _joined(old: Side, new: Side) -> tuple[Side, tuple[np.ndarray, np.ndarray]]:
-    """The nodes of both sides, and the position among them of each node of either."""
-    if old.ids.dtype == new.ids.dtype != object:
-        known = old.ids.get_indexer(new.ids)
-    else:
-        known = np.array([old.by_text.get(str(i), -1) for i in new.ids.tolist()], np.intp)
-    added = np.flatnonzero(known < 0)
-    known[added] = len(old) + np.arange(len(added))
-    attributes: dict[str, np.ndarray] = {}
-    named = old.names is not None or new.names is not None
-    for side, places in ((new, known), (old, np.arange(len(old)))):
-        own_ids = {f"{side.kind}_id": object_array(side.ids.tolist())} if named and side.names is None else {}
-        for name, column in (own_ids | side.attributes).items():
-            joined = attributes.setdefault(name, np.full(len(old) + len(added), None))
-            lacking = pd.isna(joined[places]) | (name == f"{side.kind}_id")
-            joined[places[lacking]] = column[lacking]
-    ids = id_index(old.ids.tolist() + new.ids[added].tolist())
-    names = old.nodes + [new.nodes[position] for position in added.tolist()] if named else None
-    order = node_order(ids)
-    rank = np.argsort(order)
-    return Side(old.kind, ids, names, attributes).take(order), (rank[: len(old)], rank[known])

@@ -8,7 +8,14 @@ import numpy as np
 
 from bipartite_rec.engine.jit import kernel
 from bipartite_rec.errors import Argument, DataError, require_count
-from bipartite_rec.graph.biadjacency import Biadjacency, SameKind, in_kind_of, with_all_attributes
+from bipartite_rec.graph.biadjacency import (
+    Biadjacency,
+    SameKind,
+    in_kind_of,
+    link_numbers,
+    select_links,
+    with_all_attributes,
+)
 from bipartite_rec.graph.dates import require_time
 
 
@@ -48,12 +55,12 @@ def subset(
     for name, bound, within in (("since", since, np.greater_equal), ("until", until, np.less)):
         if bound is not None:
             seconds = require_time(name, bound)
-            keep &= within(B.link_numbers("time", Argument(name)), seconds)
+            keep &= within(link_numbers(B, "time", Argument(name)), seconds)
     if not keep.any():
         raise DataError(
             "No link is left: the subset is empty. Choose more users or items, or a longer period."
         )
-    return in_kind_of(G, _without_lone_nodes(B.select_links(keep)))
+    return in_kind_of(G, _without_lone_nodes(select_links(B, keep)))
 
 
 def core(G: SameKind, users: int = 1, items: int = 1) -> SameKind:
@@ -89,7 +96,7 @@ def core(G: SameKind, users: int = 1, items: int = 1) -> SameKind:
             f"The core is empty: no part has {users} links for each user and {items} for each item. "
             "Ask for fewer."
         )
-    return in_kind_of(G, _without_lone_nodes(B.select_links(keep)))
+    return in_kind_of(G, _without_lone_nodes(select_links(B, keep)))
 
 
 @kernel

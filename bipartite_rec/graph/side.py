@@ -1,44 +1,83 @@
-"""The users or the items of a graph: their ids, node names and attributes, and how to find one."""
+"""One side of a graph, its users or its items: their ids, node names and attributes, and how to find one.
 
-from collections.abc import Hashable, Iterable, Sequence
+A key is whatever a caller may use to name a node: its id, the id as text, its node name or its title.
+A position is a node's place in its side, and so its row or column in the link matrix.
+"""
+
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.errors import DataError
-from bipartite_rec.graph.titles import TitleIndex
+from bipartite_rec.errors import DataError, UsageError
+from bipartite_rec.graph.titles import TitleIndex, year_in_title
 
-KINDS = ("user", "item")  # a kind's position is its `bipartite` value
-SUGGESTIONS = 3
-_MOST_COMPARED = 20_000
+# A kind's position here is its value of the node attribute `bipartite`.
+KINDS = ("user", "item")
+MAX_SUGGESTIONS = 3
+# A number outside this range is not taken for a year.
+FIRST_YEAR = 1000
+LAST_YEAR = 2199
+# Comparing a misspelled id with more ids than this would make its error slow.
+_MAX_IDS_COMPARED = 20_000
 
 
 def object_array(values: Sequence[Any]) -> np.ndarray:
-    """One entry a value, tuples included."""
+    """Return an array with one entry for each value. Unlike ``np.array``, it does not unpack tuples."""
     return np.fromiter(values, dtype=object, count=len(values))
 
 
 def id_index(ids: Iterable[Hashable]) -> pd.Index:
-    """An index in which every id stays what it is."""
+    """Return an index in which no id is converted: a tuple stays a tuple, and 1 beside 2.5 stays an int."""
     if isinstance(ids, pd.Index | pd.Series | np.ndarray) and ids.dtype.kind in "iu":
         return pd.Index(np.asarray(ids))
-    ids = ids.tolist() if isinstance(ids, pd.Index | pd.Series) else ids
+    if isinstance(ids, pd.Index | pd.Series):
+        ids = ids.tolist()
     values = object_array([i.item() if isinstance(i, np.number | np.str_) else i for i in ids])
     index = pd.Index(values, dtype=object, tupleize_cols=False)
-    return index.infer_objects() if index.inferred_type in ("integer", "string") else index
+    if index.inferred_type in ("integer", "string"):
+        return index.infer_objects()
+    return index
 
 
 def node_order(ids: pd.Index) -> np.ndarray:
-    """The positions that sort `ids`: by value, or by text where they do not compare."""
+    """Return the positions that sort `ids`: by value, or by text where they do not compare."""
     try:
         return np.asarray(ids.argsort())
     except TypeError:
-        return np.array(sorted(range(len(ids)), key=lambda p: (str(ids[p]), repr(ids[p]))), dtype=np.intp)
+        texts = [(str(i), repr(i)) for i in ids]
+        return np.array(sorted(range(len(ids)), key=texts.__getitem__), dtype=np.intp)
+
+
+def is_missing(value: Any) -> bool:
+    """Tell whether one value is None, NaN or another of pandas' marks for a gap."""
+    return pd.isna(value) is True
+
+
+def split_values(cell: Any) -> list[Any]:
+    """Return the values that one node has of an attribute: several in a collection or joined by ``|``.
+
+    >>> split_values("Comedy | Drama"), split_values(1999), split_values(None)
+    (['Comedy', 'Drama'], [1999], [])
+    """
+    if isinstance(cell, str):
+        parts = [part.strip() for part in cell.split("|")]
+        return [part for part in parts if part]
+    values = cell if isinstance(cell, Collection) else [cell]
+    return [value for value in values if not is_missing(value)]
+
+
+class SideUnion(NamedTuple):
+    """The nodes of two sides as one side, and the position in it of each node of either."""
+
+    side: "Side"
+    old_positions: np.ndarray
+    new_positions: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,11 +87,11 @@ class Side:
     Attributes
     ----------
     kind
-        "user" or "item".
+        "user" or "item"; or "node" in a one-mode graph that does not say which it holds.
     ids
         The ids from the data, distinct and sorted as by `node_order`.
     names
-        The node names of someone else's graph; None for ours, such as "user:196".
+        The node names, if they came from a NetworkX graph. None stands for names such as "user:196".
     attributes
         An object array for each further node attribute, with None where a node lacks it.
     """
@@ -72,11 +111,71 @@ class Side:
             return self.names
         names: list[Hashable] = [f"{self.kind}:{i}" for i in self.ids.tolist()]
         if self.ids.dtype == object and len(set(names)) < len(names):
-            twin = names[int(pd.Index(names).duplicated().argmax())]
+            repeated = names[int(pd.Index(names).duplicated().argmax())]
             raise DataError(
-                f"Two ids of different types would both be the node {twin!r}. Give the ids one type."
+                f"Two ids of different types would both be the node {repeated!r}. Give the ids one type."
             )
         return names
+
+    def is_consistent(self) -> bool:
+        """Tell whether there is a name, and a value of each attribute, for each id."""
+        if self.names is not None and len(self.names) != len(self):
+            return False
+        return all(len(values) == len(self) for values in self.attributes.values())
+
+    def take(self, positions: np.ndarray) -> "Side":
+        """Return the nodes at `positions`."""
+        names = None if self.names is None else [self.names[p] for p in positions.tolist()]
+        attributes = {name: values[positions] for name, values in self.attributes.items()}
+        return Side(self.kind, self.ids[positions], names, attributes)
+
+    def union(self, newer: "Side") -> SideUnion:
+        """Join the nodes of two sides. Where both give a node an attribute, the value of `newer` wins."""
+        new_positions = self.match_ids(newer.ids)
+        added = np.flatnonzero(new_positions < 0)
+        new_positions[added] = len(self) + np.arange(len(added))
+        old_positions = np.arange(len(self))
+        ids = id_index(self.ids.tolist() + newer.ids[added].tolist())
+
+        attributes: dict[str, np.ndarray] = {}
+        for side, positions in ((newer, new_positions), (self, old_positions)):
+            for name, values in side.attributes.items():
+                joined = attributes.setdefault(name, np.full(len(ids), None))
+                lacking = pd.isna(joined[positions])
+                joined[positions[lacking]] = values[lacking]
+
+        names = None
+        if self.names is not None or newer.names is not None:
+            names = self.nodes + [newer.nodes[position] for position in added.tolist()]
+            # A node keeps the id that it had first, so 7 does not become the "7" of a newer file.
+            stated_ids = np.concatenate([self._stated_ids(), newer._stated_ids()[added]])
+            attributes.pop(f"{self.kind}_id", None)
+            if not pd.isna(stated_ids).all():
+                attributes = {f"{self.kind}_id": stated_ids} | attributes
+
+        order = node_order(ids)
+        sorted_positions = np.argsort(order)
+        side = Side(self.kind, ids, names, attributes).take(order)
+        return SideUnion(side, sorted_positions[old_positions], sorted_positions[new_positions])
+
+    def _stated_ids(self) -> np.ndarray:
+        """Return each node's ``user_id`` or ``item_id`` in a NetworkX graph: None if its name is its id."""
+        if self.names is None:
+            return object_array(self.ids.tolist())
+        return self.attribute(f"{self.kind}_id")
+
+    def node_records(self) -> list[tuple[Hashable, dict[str, Any]]]:
+        """Return the nodes with fresh attribute dicts, for ``add_nodes_from``."""
+        bipartite = KINDS.index(self.kind)
+        records: list[dict[str, Any]] = [{"bipartite": bipartite} for _ in range(len(self))]
+        columns = {f"{self.kind}_id": self.ids} if self.names is None else {}
+        for name, column in (columns | self.attributes).items():
+            for record, value in zip(records, column.tolist(), strict=True):
+                if value is not None:
+                    record[name] = value
+        return list(zip(self.nodes, records, strict=True))
+
+    # Attributes.
 
     @property
     def titles(self) -> np.ndarray | None:
@@ -87,36 +186,67 @@ class Side:
         """The titles as a pandas array, from which result tables take theirs."""
         return pd.Series(self.titles).array
 
-    def take(self, positions: np.ndarray) -> "Side":
-        """The nodes at `positions`."""
-        names = None if self.names is None else [self.names[p] for p in positions.tolist()]
-        attributes = {name: column[positions] for name, column in self.attributes.items()}
-        return Side(self.kind, self.ids[positions], names, attributes)
+    def has_attribute(self, name: str) -> bool:
+        """Tell whether `attribute` has anything to give under this name."""
+        if name in self.attributes:
+            return True
+        return name == "year" and not np.isnan(self.years).all()
 
-    def node_records(self) -> list[tuple[Hashable, dict[str, Any]]]:
-        """The nodes with fresh attribute dicts, for ``add_nodes_from``."""
-        side = KINDS.index(self.kind)
-        records: list[dict[str, Any]] = [{"bipartite": side} for _ in range(len(self))]
-        columns = {f"{self.kind}_id": self.ids} if self.names is None else {}
-        for name, column in (columns | self.attributes).items():
-            for record, value in zip(records, column.tolist(), strict=True):
-                if value is not None:
-                    record[name] = value
-        return list(zip(self.nodes, records, strict=True))
+    def attribute(self, name: str) -> np.ndarray:
+        """Return each node's value, or None. A node without a ``year`` gets the one in its title."""
+        values = self.attributes.get(name)
+        if values is None:
+            values = np.full(len(self), None)
+        if name != "year":
+            return values
+        from_title = pd.isna(values) & ~np.isnan(self.years)
+        values = values.astype(object)
+        values[from_title] = self.years[from_title].astype(int).tolist()
+        return values
+
+    def attribute_values(self, name: str) -> list[list[Any]]:
+        """Return each node's values of an attribute that may have several, such as its genres."""
+        return [split_values(cell) for cell in self.attribute(name)]
+
+    def attribute_numbers(self, name: str) -> np.ndarray:
+        """Return an attribute as floats, with NaN where a node has no number."""
+        values = self.attributes.get(name)
+        if values is None:
+            return np.full(len(self), np.nan)
+        return np.asarray(pd.to_numeric(values, errors="coerce"), float)
+
+    @cached_property
+    def years(self) -> np.ndarray:
+        """Each node's attribute ``year``, or else the "(1999)" that ends its title; NaN if it has neither."""
+        years = _plausible_years(np.floor(self.attribute_numbers("year")))
+        if self.titles is None:
+            return years
+        in_titles = np.array([year_in_title(str(title)) for title in self.titles], float)
+        return np.where(np.isnan(years), _plausible_years(in_titles), years)
+
+    # Finding nodes.
 
     def matches(self, key: Any) -> list[int]:
-        """The positions that `key` names: as an id, a node name, then as an id's text form or a title."""
-        if isinstance(key, bool) or not isinstance(key, Hashable):
-            raise ValueError(f"Name one {self.kind} by its id, node name or title, not by {key!r}.")
+        """Return every position that `key` names: as an id, a node name, then as an id's text or a title."""
+        self.require_single_key(key)
         with suppress(KeyError, TypeError, pd.errors.InvalidIndexError):
             return [int(self.ids.get_loc(key))]
-        if key in self._by_node and str(key) not in self.by_text:
-            return [self._by_node[key]]
-        as_id = [self.by_text[str(key)]] if str(key) in self.by_text else []
-        return list(dict.fromkeys(as_id + (self._by_title.matches(key) if isinstance(key, str) else [])))
+        found = []
+        if str(key) in self.position_by_text:
+            found.append(self.position_by_text[str(key)])
+        elif key in self.position_by_name:
+            return [self.position_by_name[key]]
+        if isinstance(key, str):
+            found += self._title_index.matches(key)
+        return list(dict.fromkeys(found))
+
+    def require_single_key(self, key: Any) -> None:
+        """Refuse what cannot name one node, such as a list."""
+        if isinstance(key, bool) or not isinstance(key, Hashable):
+            raise UsageError(f"Name one {self.kind} by its id, node name or title, not by {key!r}.")
 
     def locate(self, key: Any) -> int:
-        """The one position that `key` names."""
+        """Return the one position that `key` names."""
         found = self.matches(key)
         if len(found) == 1:
             return found[0]
@@ -125,52 +255,114 @@ class Side:
                 f"{key!r} names {len(found)} {self.kind}s: {self.describe(found)}. "
                 f"Pass the id, or the node name, such as {self.nodes[found[0]]!r}."
             )
-        nearest = self.describe(self._nearest(key))
-        raise DataError(
-            f"There is no {self.kind} {key!r}." + (f" The nearest: {nearest}." if nearest else "")
-        )
+        message = f"There is no {self.kind} {key!r}."
+        if nearest := self._nearest(key):
+            message += f" The nearest: {self.describe(nearest)}."
+        raise DataError(message)
 
-    def locate_all(self, keys: Any) -> np.ndarray:
-        """The position of each of `keys`; a lone id or title counts as a list of one, a table as its ids."""
+    def locate_all(self, keys: Any, missing: str = "raise") -> np.ndarray:
+        """Return the position of each of `keys`, which may have any form that `key_list` takes.
+
+        With ``missing="skip"``, unknown keys are left out.
+        """
+        positions = self.look_up(self.key_list(keys), missing)
+        return positions[positions >= 0]
+
+    def look_up(self, keys: list[Any], missing: str = "raise") -> np.ndarray:
+        """Return a position for each key in a list. With ``missing="skip"``, an unknown key gets -1."""
+        if len(keys) > 1:
+            positions = self.ids.get_indexer(id_index(keys))
+        else:
+            # For a single key, building an index would take far longer than the loop below.
+            positions = np.full(len(keys), -1, np.intp)
+        for place in np.flatnonzero(positions < 0):
+            if missing == "raise" or self.matches(keys[place]):
+                positions[place] = self.locate(keys[place])
+        return positions
+
+    def key_list(self, keys: Any) -> list[Any]:
+        """Return as a list the keys in any collection, in a Series or in a table; or a single key.
+
+        A table stands for its column that is named after this side, or else for its column ``node``.
+        """
         if isinstance(keys, pd.DataFrame):
-            if self.kind not in keys:
-                raise ValueError(f"The table needs the column {self.kind!r}. Pass the column of ids itself.")
-            keys = keys[self.kind]
-        keys = [keys] if isinstance(keys, str) or not isinstance(keys, Iterable) else list(keys)
-        positions = self.ids.get_indexer(id_index(keys))
-        for missing in np.flatnonzero(positions < 0):
-            positions[missing] = self.locate(keys[missing])
+            column = self.kind if self.kind in keys else "node"
+            if column not in keys:
+                raise UsageError(f"The table needs the column {self.kind!r}. Pass the column of ids itself.")
+            return keys[column].tolist()
+        if isinstance(keys, pd.Series):
+            self._refuse_numbers_by_node(keys)
+        if isinstance(keys, pd.Series | pd.Index | np.ndarray):
+            keys = keys.tolist()
+        if isinstance(keys, str) or not isinstance(keys, Iterable):
+            return [keys]
+        return list(keys)
+
+    def _refuse_numbers_by_node(self, series: pd.Series) -> None:
+        """Refuse a Series of counts, ratings or scores by node, whose numbers would pass for ids."""
+        if series.dtype.kind not in "biuf" or _is_indexed_by_row(series):
+            return
+        if any(self.matches(label) for label in series.index):
+            raise DataError(
+                f"This Series holds numbers, and its index names {self.kind}s, so either could be meant. "
+                f"Pass its .index, or .tolist() if the numbers are {self.kind} ids."
+            )
+
+    def match_ids(self, ids: pd.Index) -> np.ndarray:
+        """Return the position of each of the `ids` of other data, or -1. The ids 7, 7.0 and "7" are one."""
+        positions = self.ids.get_indexer(ids)
+        if self.ids.dtype == ids.dtype and ids.dtype != object:
+            return positions
+        # One odd id makes a file's whole column text, and "7" there is the 7 of another file.
+        unmatched = np.flatnonzero(positions < 0)
+        positions[unmatched] = [self.position_by_text.get(str(i), -1) for i in ids[unmatched].tolist()]
         return positions
 
     def describe(self, positions: Sequence[int]) -> str:
-        """Ids with their titles, for a message."""
+        """Return some nodes' ids with their titles, for a message."""
         ids = self.ids[list(positions)].tolist()
-        titles = [None if self.titles is None else self.titles[p] for p in positions]
-        return ", ".join(
-            repr(i) + (f" ({title})" if title else "") for i, title in zip(ids, titles, strict=True)
-        )
+        titles = self.attribute("title")[list(positions)]
+        descriptions = [
+            f"{i!r} ({title})" if title else repr(i) for i, title in zip(ids, titles, strict=True)
+        ]
+        return ", ".join(descriptions)
 
     def _nearest(self, key: Any) -> list[int]:
+        """Return the positions that an unknown key most likely meant."""
         text = str(key).removeprefix(f"{self.kind}:")
         if self.ids.dtype.kind in "iu" and text.removeprefix("-").isdecimal():
-            distance = np.abs(self.ids.to_numpy(float) - float(text))
-            return np.argsort(distance, kind="stable")[:SUGGESTIONS].tolist()
-        if by_title := self._by_title.nearest(text, SUGGESTIONS):
+            distances = np.abs(self.ids.to_numpy(float) - float(text))
+            return np.argsort(distances, kind="stable")[:MAX_SUGGESTIONS].tolist()
+        if by_title := self._title_index.nearest(text, MAX_SUGGESTIONS):
             return by_title
-        known = list(self.by_text)
-        if len(known) > _MOST_COMPARED:
-            known = [i for i in known if i[:3] == text[:3]][:_MOST_COMPARED]
-        return [self.by_text[i] for i in get_close_matches(text, known, SUGGESTIONS, cutoff=0.0)]
+        known = list(self.position_by_text)
+        if len(known) > _MAX_IDS_COMPARED:
+            known = [i for i in known if i[:3] == text[:3]][:_MAX_IDS_COMPARED]
+        closest = get_close_matches(text, known, MAX_SUGGESTIONS, cutoff=0.0)
+        return [self.position_by_text[i] for i in closest]
 
     @cached_property
-    def by_text(self) -> dict[str, int]:
-        """The position of each id's text form."""
+    def position_by_text(self) -> dict[str, int]:
+        """The position of each id, by the id's text."""
         return {str(i): position for position, i in enumerate(self.ids.tolist())}
 
     @cached_property
-    def _by_node(self) -> dict[Hashable, int]:
+    def position_by_name(self) -> dict[Hashable, int]:
+        """The position of each node, by its node name."""
         return {node: position for position, node in enumerate(self.nodes)}
 
     @cached_property
-    def _by_title(self) -> TitleIndex:
+    def _title_index(self) -> TitleIndex:
         return TitleIndex(() if self.titles is None else self.titles)
+
+
+def _plausible_years(numbers: np.ndarray) -> np.ndarray:
+    return np.where((numbers >= FIRST_YEAR) & (numbers <= LAST_YEAR), numbers, np.nan)
+
+
+def _is_indexed_by_row(series: pd.Series) -> bool:
+    """Tell whether the index holds only row numbers, as that of a table's column or of a plain list does."""
+    index = series.index
+    if index.names != [None] or index.dtype.kind not in "iu":
+        return False
+    return series.name is not None or index.equals(pd.RangeIndex(len(index)))

@@ -26,6 +26,12 @@ def split_title(title: str) -> tuple[list[str], str | None]:
     return [_article_first(name) for name in (main, *others)], year[1] if year else None
 
 
+def year_in_title(title: str) -> int | None:
+    """Return the year that ends a title such as "Fargo (1996)", or None."""
+    found = _YEAR.search(title)
+    return int(found[1]) if found else None
+
+
 def _article_first(name: str) -> str:
     if not (parts := _ARTICLE.match(name)):
         return name

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from numbers import Integral
 
 from bipartite_rec.errors import Argument, DataError
-from bipartite_rec.io.options import ROLES, Column, Options, question
+from bipartite_rec.io.options import ROLES, Column, Options, ambiguity_error
 
 _MOST_LISTED = 8
 _USER = "user|customer|client|member|reviewer|reader|listener|viewer|visitor|buyer|shopper|person|student"
@@ -93,7 +93,7 @@ def find_columns(names: Sequence[Hashable], options: Options, source: str) -> di
         if len(candidates) > 1:
             rivals = [names[candidate] for candidate in candidates]
             problem = f"The {role} column of {source} could be any of {listed(rivals)}. Say which, such as"
-            raise question(problem, **{role: rivals[0] if len(set(rivals)) > 1 else candidates[0]})
+            raise ambiguity_error(problem, **{role: rivals[0] if len(set(rivals)) > 1 else candidates[0]})
         if candidates:
             found[role] = candidates[0]
     _require_ids(names, found, source)
@@ -110,14 +110,16 @@ def _locate(names: Sequence[Hashable], role: str, column: Column, source: str) -
     exact = [position for position, name in enumerate(names) if name == column]
     found = exact or (columns_named(names, re.escape(plain_name(column))) if isinstance(column, str) else [])
     if len(found) > 1:
-        raise question(f"{source} has {len(found)} columns {column!r}. Pass a number:", **{role: found[0]})
+        raise ambiguity_error(
+            f"{source} has {len(found)} columns {column!r}. Pass a number:", **{role: found[0]}
+        )
     if found:
         return found[0]
     if isinstance(column, Integral) and 0 <= int(column) < len(names):
         return int(column)
     likely = usual_columns(names, role) or [min(ROLES.index(role), len(names) - 1)]
     problem = f"{source} has no column {column!r}. Its columns are {listed(names)}: pass one of them, such as"
-    raise question(problem, **{role: names[likely[0]]})
+    raise ambiguity_error(problem, **{role: names[likely[0]]})
 
 
 def _require_ids(names: Sequence[Hashable], found: dict[str, int], source: str) -> None:
@@ -129,4 +131,4 @@ def _require_ids(names: Sequence[Hashable], found: dict[str, int], source: str) 
         problem += ["If it is a matrix of users x items, pass ", Argument("format", "incidence"), ". "]
     advice = "say which, such as" if free else f"add one for the {lacking[0]}"
     examples = dict(zip(lacking, free, strict=False))
-    raise question(*problem, f"Its columns are {listed(names)}: {advice}", **examples)
+    raise ambiguity_error(*problem, f"Its columns are {listed(names)}: {advice}", **examples)

@@ -9,17 +9,17 @@ from pandas.api.types import is_list_like
 
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError
-from bipartite_rec.graph.biadjacency import Biadjacency
+from bipartite_rec.graph.biadjacency import Biadjacency, mark_disliked
 from bipartite_rec.graph.pairs import link_pairs
 from bipartite_rec.graph.side import KINDS, Side
 from bipartite_rec.io.columns import AMOUNTS, columns_named, find_columns, is_headless, listed
-from bipartite_rec.io.options import Options, question
+from bipartite_rec.io.options import Options, ambiguity_error
 from bipartite_rec.io.source import log
 from bipartite_rec.io.tables.cells import CellTable
 from bipartite_rec.io.times import to_seconds
 from bipartite_rec.io.values import BLANK, Distinct, Origin, encode_ids, labels_of, to_numbers
 
-Rows = dict[str, np.ndarray]  # a column for each role
+CSR = dict[str, np.ndarray]  # a column for each role
 _EARLIEST_TIME = 1e8  # 1973 in Unix seconds, and beyond any rating
 _DATE = r"\s*\d{1,4}[-/.]\d\d?[-/.]\d.*"
 _FEW_CONFLICTS = 0.1
@@ -77,7 +77,7 @@ def table_links(table: CellTable, roles: Mapping[str, int], options: Options) ->
     return linked(sides["user"], sides["item"], values, options.repeats or ("sum" if adds_up else "last"))
 
 
-def linked(users: Side, items: Side, values: Rows, repeats: str) -> Biadjacency:
+def linked(users: Side, items: Side, values: CSR, repeats: str) -> Biadjacency:
     """Link each row's "user" to its "item", with one rating for a pair by the rule `repeats`."""
     rows, columns = values.pop("user"), values.pop("item")
     rules = {"rating": repeats} if "rating" in values or repeats != "mean" else {}
@@ -88,10 +88,10 @@ def linked(users: Side, items: Side, values: Rows, repeats: str) -> Biadjacency:
     if times.dtype.kind == "f" and ((times == np.rint(times)) & (abs(times) < 2**62)).all():
         values["time"] = times.astype(np.int64)
     signs = values.pop("sign", np.ones(0))
-    return Biadjacency(matrix, users, items, values).disliking(signs <= 0)
+    return mark_disliked(Biadjacency(matrix, users, items, values), signs <= 0)
 
 
-def whole_rows(values: Rows, lines: pd.Series, options: Options, origin: Origin) -> Rows:
+def whole_rows(values: CSR, lines: pd.Series, options: Options, origin: Origin) -> CSR:
     """The rows that have a user and an item. Another row is an error, unless it is empty."""
     if min(values["user"].min(), values["item"].min()) >= 0:
         return values
@@ -100,7 +100,7 @@ def whole_rows(values: Rows, lines: pd.Series, options: Options, origin: Origin)
     if len(lacking := np.flatnonzero(np.any(list(has.values()), axis=0) & ~whole)):
         if not options.drop_missing:
             problem = f"the {KINDS[int(has['user'][lacking[0]])]} is missing. Fill it in, or pass over such"
-            advice = question(f"{problem} rows ({len(lacking):,} in all) with", drop_missing=True)
+            advice = ambiguity_error(f"{problem} rows ({len(lacking):,} in all) with", drop_missing=True)
             raise origin.error(lines, lacking[0], *advice.args)
         log.info("Rows with no user or no item, which are passed over: %s.", f"{len(lacking):,}")
     if not whole.any():
@@ -108,7 +108,7 @@ def whole_rows(values: Rows, lines: pd.Series, options: Options, origin: Origin)
     return {role: column[whole] for role, column in values.items()}
 
 
-def _exploded(side: Side, values: Rows, explode: str | bool | None, origin: Origin) -> tuple[Side, Rows]:
+def _exploded(side: Side, values: CSR, explode: str | bool | None, origin: Origin) -> tuple[Side, CSR]:
     """A row for each of the names in the cells of one side."""
     if explode is False or side.ids.dtype.kind in "iu":
         return side, values
@@ -118,7 +118,7 @@ def _exploded(side: Side, values: Rows, explode: str | bool | None, origin: Orig
         return side, values
     if explode is None:
         problem = f"The {side.kind}s of {origin.name} look like lists, such as {text[several][0][:60]!r}."
-        raise question(problem, " To split them, or to keep them whole, pass", explode=(";", False))
+        raise ambiguity_error(problem, " To split them, or to keep them whole, pass", explode=(";", False))
     names = pd.Series(text).str.split(explode, regex=False).explode().str.strip(BLANK)
     parts, ids = encode_ids(names, origin._replace(escaped=False))
     pairs = pd.DataFrame({"cell": names.index, "part": parts})[parts >= 0].drop_duplicates()
@@ -153,8 +153,8 @@ def rated_at_least(B: Biadjacency, min_rating: float | None, source: str) -> Bia
         return B
     if "rating" not in B.link_values:
         problem = f" needs ratings, but none were found in {source}. Leave it out, or name their column with"
-        raise question(Argument("min_rating", bare=True), problem, rating=...)
+        raise ambiguity_error(Argument("min_rating", bare=True), problem, rating=...)
     ratings = B.link_values["rating"].astype(float, copy=False)
     if low := np.count_nonzero(~(ratings >= min_rating)):
         log.info("Rows rated under %g, or not at all, which are no links: %s.", min_rating, f"{low:,}")
-    return B.disliking(~(ratings >= min_rating))
+    return mark_disliked(B, ~(ratings >= min_rating))

@@ -63,7 +63,7 @@ class FileOptions(Options):
             raise UsageError(Argument("sep", bare=True), " must hold no quote and no line break.")
 
 
-def question(*problem: str | Argument, **answers: Any) -> DataError:
+def ambiguity_error(*problem: str | Argument, **answers: Any) -> DataError:
     """An error that ends in the arguments that settle it. A tuple holds the choices for one argument."""
     parts: list[str | Argument] = []
     for name, values in answers.items():

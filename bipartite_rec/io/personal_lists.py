@@ -88,12 +88,12 @@ def read_basket(path: PathLike, G: GraphLike, *, min_rating: float | None = None
         min_rating = 6 if any(entry.rating > 5 or entry.out_of_ten for entry in entries) else 3
     titles = TitleIndex(items.ids if items.titles is None else items.titles)
     # Among other ids, 300 is an id; in a column of titles, it is a title.
-    all_ids = len(entries) > 1 and all(entry.text in items.by_text for entry in entries)
+    all_ids = len(entries) > 1 and all(entry.text in items.position_by_text for entry in entries)
     ratings: dict[int, float] = {}
     missing, doubtful = [], []
     for text, rating, kind, _ in entries:
-        if text in items.by_text and (kind == "id" or (all_ids and not kind)):
-            found = [items.by_text[text]]
+        if text in items.position_by_text and (kind == "id" or (all_ids and not kind)):
+            found = [items.position_by_text[text]]
         else:
             found = [] if kind in ("title", "other") else items.matches(text)
             found = found or ([] if kind == "other" else _titled(titles, text))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.files import PathLike, input_path
 from bipartite_rec.io.columns import listed
-from bipartite_rec.io.options import question
+from bipartite_rec.io.options import ambiguity_error
 from bipartite_rec.memory import require_memory
 
 Entry = Path | zipfile.Path
@@ -126,7 +126,9 @@ def as_utf8(source: Source, encoding: str | None) -> bytes:
     except LookupError:
         raise UsageError(Argument("encoding", bare=True), f" must name one, not {chosen!r}.") from None
     except UnicodeError:
-        raise question(f"{name} is not valid {chosen}. If it is not damaged, pass", encoding=...) from None
+        raise ambiguity_error(
+            f"{name} is not valid {chosen}. If it is not damaged, pass", encoding=...
+        ) from None
     if not (encoding or chosen.lower().startswith("utf")):
         sample = next(filterfalse(str.isascii, io.StringIO(text)), "").strip()[:120]
         level = logging.INFO if file.name in ("u.item", "movies.dat") else logging.WARNING  # those are known

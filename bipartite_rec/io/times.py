@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from bipartite_rec.graph.dates import unix_seconds
-from bipartite_rec.io.options import Options, question
+from bipartite_rec.io.options import Options, ambiguity_error
 from bipartite_rec.io.values import NUMBER, Distinct, Origin, to_numbers
 
 _ANY_NUMBER = NUMBER + r"|[0-9]+,[0-9]+|[0-9]{1,3}(?:[^-/:0-9][0-9]{3})+(?:[.,][0-9]+)?|"
@@ -18,7 +18,7 @@ _OTHER_DATE = r"^\d{4}[-/.] ?(?:0?\d|1[012])[-/.] ?\d\d?\.?$|[a-z]{3}.*(?:\d{4}|
 _CLOCK = r"(?:T|,? +)(\d+:\d\d[\d:.]*(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|GMT))?(?: ?[-+]\d[\d:]*)?)(?: \(.*\))?"
 _LATEST_SECOND = 1e11  # the year 5138: a larger time is in a finer unit
 _SHEET_DAY_1970 = 25_569
-_WAY_OUT = question(" Correct it, or do without the column:", time=False).args
+_WAY_OUT = ambiguity_error(" Correct it, or do without the column:", time=False).args
 
 
 def to_seconds(column: pd.Series, options: Options, origin: Origin) -> np.ndarray:
@@ -81,7 +81,7 @@ def _from_dates(found: Distinct, text: pd.Index, dayfirst: bool | None) -> np.nd
         dotted = (parts[1].dropna() == ".").all()
         dayfirst = bool((first > 12).any() or (dotted and not (second > 12).any()))
         if not dayfirst and not (second > 12).any():
-            problem = question("could have the day or the month first. Pass", dayfirst=(True, False))
+            problem = ambiguity_error("could have the day or the month first. Pass", dayfirst=(True, False))
             found.refuse((abs(first - second) > 0)[codes], *problem.args)
     short = _parsed(days.where((second if dayfirst else first) <= 12), dayfirst)
     starts = np.fmax(short, _parsed(days.where(days.str.contains(_OTHER_DATE, case=False))))

@@ -17,7 +17,7 @@ from pandas.api.types import is_float, is_integer
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph.side import id_index, node_order, object_array
 from bipartite_rec.io.formula_escapes import unescape_formula, unescape_text
-from bipartite_rec.io.options import question
+from bipartite_rec.io.options import ambiguity_error
 
 TEXT = pd.StringDtype("pyarrow")
 BLANK = " \t\r\n\x0b\x0c\xa0\u2007\u2009\u202f\u3000\x1a"
@@ -166,7 +166,7 @@ def _with_decimal_point(found: Distinct, decimal: str | None) -> pd.Index:
         if telling.str.contains(r"^[^,]*,[0-9]*$|\..*\.").any():
             decimal = ","
         elif not telling.str.contains("[.,]").any():
-            problem = question("could have decimals or thousands. Pass", decimal=(",", "."))
+            problem = ambiguity_error("could have decimals or thousands. Pass", decimal=(",", "."))
             found.refuse(either & (found.origin.semicolons | text.str.contains(",")), *problem.args)
         decimal = decimal or "."
     grouped = text.str.fullmatch(_GROUPED.format("." if decimal == "," else ",", decimal))

@@ -5,14 +5,14 @@ Each is found once, from its heaviest node, so no step leads through a hub to a 
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, Rows, blocks_of, steps_of
+from bipartite_rec.engine.csr import CSR, Links, balanced_blocks, multiplication_counts
 from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.engine.runner import Stripe, map_stripes
 from bipartite_rec.measures.adjacency import degrees, neighbors_of, renumbered
 
 
 @lean_kernel
-def _count(neighbors: Rows, first: int, last: int, paths: np.ndarray, twice: np.ndarray) -> int:
+def _count(neighbors: CSR, first: int, last: int, paths: np.ndarray, twice: np.ndarray) -> int:
     """Count the butterflies whose lowest node is in a range; unless `twice` is empty, add 2 to each node."""
     starts, columns, _ = neighbors
     total = 0
@@ -56,9 +56,11 @@ def _count(neighbors: Rows, first: int, last: int, paths: np.ndarray, twice: np.
 def _butterflies(links: Links, by_node: bool) -> tuple[int, np.ndarray]:
     order = np.argsort(-degrees(links), kind="stable")
     neighbors = renumbered(neighbors_of(links), order)
-    blocks = blocks_of(np.minimum(steps_of(neighbors, neighbors), neighbors.lengths**2))
+    blocks = balanced_blocks(
+        np.minimum(multiplication_counts(neighbors, neighbors), neighbors.row_lengths**2)
+    )
 
-    def count(neighbors: Rows, stripe: Stripe) -> tuple[int, np.ndarray]:
+    def count(neighbors: CSR, stripe: Stripe) -> tuple[int, np.ndarray]:
         paths, twice = np.zeros(len(order), np.int32), np.zeros(len(order) * by_node, np.int64)
         return sum(_count(neighbors, blocks[b].start, blocks[b].stop, paths, twice) for b in stripe), twice
 
@@ -79,6 +81,6 @@ def butterflies_by_node(links: Links) -> np.ndarray:
 
 def closed_share(links: Links, butterflies: int) -> float:
     """Robins and Alexander's clustering: the share of the paths of three links that a fourth closes."""
-    onward = steps_of(links.by_user, links.by_item) - links.user_degrees
+    onward = multiplication_counts(links.by_user, links.by_item) - links.user_degrees
     paths = float(((links.user_degrees - 1) * onward).sum())
     return 4 * butterflies / paths if paths else 0.0

@@ -5,7 +5,7 @@ Its sum over pairs of nodes is regrouped by the neighbor that a pair shares, so 
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Rows, links_of, transposed
+from bipartite_rec.engine.csr import CSR, links_of, transposed
 from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.graph import GraphLike, as_biadjacency
 
@@ -43,16 +43,16 @@ def nestedness(G: GraphLike, *, weight: str | None = None) -> float:
     return nodf(links.by_user, links.by_item)
 
 
-def nodf(by_user: Rows, by_item: Rows) -> float:
+def nodf(by_user: CSR, by_item: CSR) -> float:
     """NODF of a link matrix read from either side; weighted, if the rows hold values."""
     total, pairs = 0.0, 0
-    for rows, width in (by_user, by_item.height), (by_item, by_user.height):
-        degrees = rows.lengths
+    for rows, width in (by_user, by_item.n_rows), (by_item, by_user.n_rows):
+        degrees = rows.row_lengths
         order = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
         nested = np.zeros(len(order), np.int64)
         if len(order):
             sharers = transposed(rows.take(order), width)
-            if len(sharers.values):
+            if len(sharers.data):
                 tree = np.empty(len(order) + 1, np.int64)
                 _count_heavier_and_stronger(sharers, _weight_ranks(sharers), degrees[order], tree, nested)
             else:
@@ -63,7 +63,7 @@ def nodf(by_user: Rows, by_item: Rows) -> float:
 
 
 @lean_kernel
-def _count_heavier(sharers: Rows, degrees: np.ndarray, nested: np.ndarray) -> None:
+def _count_heavier(sharers: CSR, degrees: np.ndarray, nested: np.ndarray) -> None:
     """Add to each node the heavier nodes in each row that it is in. A row runs from heavy to light."""
     starts, nodes, _ = sharers
     for row in range(len(starts) - 1):
@@ -74,16 +74,16 @@ def _count_heavier(sharers: Rows, degrees: np.ndarray, nested: np.ndarray) -> No
             nested[nodes[entry]] += heavier - start
 
 
-def _weight_ranks(rows: Rows) -> np.ndarray:
+def _weight_ranks(rows: CSR) -> np.ndarray:
     """For each entry, how many in its row have a larger value."""
-    values, codes = np.unique(-rows.values, return_inverse=True)
-    keys = np.repeat(np.arange(rows.height) * len(values), rows.lengths) + codes
-    return np.searchsorted(np.sort(keys), keys) - np.repeat(rows.starts[:-1], rows.lengths)
+    values, codes = np.unique(-rows.data, return_inverse=True)
+    keys = np.repeat(np.arange(rows.n_rows) * len(values), rows.row_lengths) + codes
+    return np.searchsorted(np.sort(keys), keys) - np.repeat(rows.indptr[:-1], rows.row_lengths)
 
 
 @lean_kernel
 def _count_heavier_and_stronger(
-    sharers: Rows, ranks: np.ndarray, degrees: np.ndarray, tree: np.ndarray, nested: np.ndarray
+    sharers: CSR, ranks: np.ndarray, degrees: np.ndarray, tree: np.ndarray, nested: np.ndarray
 ) -> None:
     """As `_count_heavier`, for links of a larger weight only: a Fenwick tree counts the heavier by rank."""
     starts, nodes, _ = sharers

@@ -10,7 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from bipartite_rec.engine import formulas
-from bipartite_rec.engine.csr import ALL_ONES, Links, Rows, blocks_of, scratch, single_entries, steps_of
+from bipartite_rec.engine.csr import (
+    CSR,
+    UNWEIGHTED,
+    Links,
+    balanced_blocks,
+    multiplication_counts,
+    one_hot_rows,
+    scratch,
+)
 from bipartite_rec.engine.formulas import Formula, Scaling, weigh
 from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.engine.lanes import as_marks
@@ -39,25 +47,25 @@ class _Overlaps:
         rows = links.by_user.take(users)
         self.hubs, self.classes = _cheapest_hubs(links, rows)
         self.words = self.classes.words[self.classes.of_user]
-        is_hub = np.zeros(links.by_item.height, bool)
+        is_hub = np.zeros(links.by_item.n_rows, bool)
         is_hub[self.hubs] = True
-        kept = np.flatnonzero(~is_hub[rows.columns])
-        self.rows = Rows(np.searchsorted(kept, rows.starts).astype(np.uint32), rows.columns[kept], ALL_ONES)
-        self.blocks = blocks_of(steps_of(self.rows, links.by_item))
+        kept = np.flatnonzero(~is_hub[rows.indices])
+        self.rows = CSR(np.searchsorted(kept, rows.indptr).astype(np.uint32), rows.indices[kept], UNWEIGHTED)
+        self.blocks = balanced_blocks(multiplication_counts(self.rows, links.by_item))
         count = len(self.classes.sizes)
-        self.class_blocks = blocks_of(np.full(count, float(_STEPS_A_CLASS_PAIR * count)))
+        self.class_blocks = balanced_blocks(np.full(count, float(_STEPS_A_CLASS_PAIR * count)))
 
-    def shared(self, block: slice) -> Rows:
+    def shared(self, block: slice) -> CSR:
         """How many items, hubs apart, each user of a block shares with each other user."""
         users, degrees = self.users[block], self.links.user_degrees
         scaling = Scaling(formulas.SUM, degrees[users], degrees)
-        return multiply(Product(self.rows.part(block), self.links.by_item, scaling), single_entries(users))
+        return multiply(Product(self.rows.part(block), self.links.by_item, scaling), one_hot_rows(users))
 
 
-def _cheapest_hubs(links: Links, rows: Rows) -> tuple[np.ndarray, _Classes]:
+def _cheapest_hubs(links: Links, rows: CSR) -> tuple[np.ndarray, _Classes]:
     """The items to treat as hubs, so that the product of `rows` and the pairs of classes cost least."""
-    steps = np.bincount(rows.columns, minlength=links.by_item.height) * links.item_degrees
-    order, users = np.argsort(-steps, kind="stable"), links.by_user.height
+    steps = np.bincount(rows.indices, minlength=links.by_item.n_rows) * links.item_degrees
+    order, users = np.argsort(-steps, kind="stable"), links.by_user.n_rows
     least, hubs = steps.sum(), order[:0]
     classes = _Classes(np.zeros(1, np.uint64), np.ones(1), np.array([users]), np.zeros(users, np.intp))
     count = 1
@@ -93,7 +101,7 @@ def _overlap_by_class(classes: _Classes, formula: Formula, first: int, last: int
 
 @lean_kernel
 def _add_overlaps(
-    shared: Rows,
+    shared: CSR,
     users: np.ndarray,
     words: np.ndarray,
     degrees: np.ndarray,
@@ -103,10 +111,10 @@ def _add_overlaps(
     """Correct the sums of `_overlap_by_class` for the pairs that share more than hubs."""
     for row in range(len(users)):
         user, total, count = users[row], 0.0, 0
-        for entry in range(shared.starts[row], shared.starts[row + 1]):
-            other = shared.columns[entry]
+        for entry in range(shared.indptr[row], shared.indptr[row + 1]):
+            other = shared.indices[entry]
             hubs = count_bits(words[user] & words[other])
-            total += weigh(formula, shared.values[entry] + hubs, degrees[user], degrees[other])
+            total += weigh(formula, shared.data[entry] + hubs, degrees[user], degrees[other])
             if hubs:
                 total -= weigh(formula, float(hubs), degrees[user], degrees[other])
             count += hubs == 0
@@ -156,9 +164,9 @@ def _redundant_by_class(classes: _Classes, first: int, last: int, at_hub: np.nda
 
 @lean_kernel
 def _add_redundant(
-    shared: Rows,
-    rows: Rows,
-    by_item: Rows,
+    shared: CSR,
+    rows: CSR,
+    by_item: CSR,
     users: np.ndarray,
     words: np.ndarray,
     twice: np.ndarray,
@@ -167,25 +175,25 @@ def _add_redundant(
 ) -> None:
     """Count for each link in `rows` the item's other users who share a second item with the link's user."""
     for row in range(len(users)):
-        entries = range(shared.starts[row], shared.starts[row + 1])
+        entries = range(shared.indptr[row], shared.indptr[row + 1])
         for entry in entries:
-            word = words[users[row]] & words[shared.columns[entry]]
-            twice[shared.columns[entry]] = shared.values[entry] + count_bits(word) > 1
+            word = words[users[row]] & words[shared.indices[entry]]
+            twice[shared.indices[entry]] = shared.data[entry] + count_bits(word) > 1
             if count_bits(word) == 1:
                 at_hub[lowest_bit(word)] += 1
-        for link in range(rows.starts[row], rows.starts[row + 1]):
-            item, count = rows.columns[link], 0
-            for entry in range(by_item.starts[item], by_item.starts[item + 1]):
-                count += twice[by_item.columns[entry]]
+        for link in range(rows.indptr[row], rows.indptr[row + 1]):
+            item, count = rows.indices[link], 0
+            for entry in range(by_item.indptr[item], by_item.indptr[item + 1]):
+                count += twice[by_item.indices[entry]]
             at_link[link] = count
         for entry in entries:
-            twice[shared.columns[entry]] = 0
+            twice[shared.indices[entry]] = 0
 
 
 def _redundancy_of_items(links: Links, wanted: np.ndarray) -> np.ndarray:
-    their_users = np.bincount(links.by_item.take(np.flatnonzero(wanted)).columns)
+    their_users = np.bincount(links.by_item.take(np.flatnonzero(wanted)).indices)
     overlaps, label = _Overlaps(links, np.flatnonzero(their_users)), "Measuring redundancy"
-    at_link = np.zeros(len(overlaps.rows.columns))
+    at_link = np.zeros(len(overlaps.rows.indices))
 
     def of_classes(_: None, block: slice) -> np.ndarray:
         at_hub = np.zeros(LANES, np.int64)
@@ -193,16 +201,16 @@ def _redundancy_of_items(links: Links, wanted: np.ndarray) -> np.ndarray:
         return at_hub
 
     def of_rows(_: None, block: slice) -> np.ndarray:
-        at_hub, twice = np.zeros(LANES, np.int64), scratch("twice", links.by_user.height, np.uint8)
+        at_hub, twice = np.zeros(LANES, np.int64), scratch("twice", links.by_user.n_rows, np.uint8)
         rows, users = overlaps.rows.part(block), overlaps.users[block]
-        own = at_link[overlaps.rows.starts[block.start] :]
+        own = at_link[overlaps.rows.indptr[block.start] :]
         _add_redundant(overlaps.shared(block), rows, links.by_item, users, overlaps.words, twice, own, at_hub)
         return at_hub
 
     at_hubs = map_blocks(of_rows, None, overlaps.blocks, label=label)
     if len(overlaps.hubs) > 1:
         at_hubs += map_blocks(of_classes, None, overlaps.class_blocks, label=label)
-    pairs = np.bincount(overlaps.rows.columns, at_link, len(wanted))
+    pairs = np.bincount(overlaps.rows.indices, at_link, len(wanted))
     pairs[overlaps.hubs] = np.sum(at_hubs, axis=0)[: len(overlaps.hubs)]
     degrees = links.item_degrees[wanted]
     return np.divide(pairs[wanted], degrees * (degrees - 1), np.full(len(degrees), np.nan), where=degrees > 1)
@@ -220,8 +228,8 @@ def _by_side(
     links: Links, wanted: np.ndarray | None
 ) -> tuple[np.ndarray, list[tuple[Links, np.ndarray, np.ndarray]]]:
     """Scores to fill in; and for each side with a node wanted: links with it as users, mask and scores."""
-    users = links.by_user.height
-    scores = np.full(users + links.by_item.height, np.nan)
+    users = links.by_user.n_rows
+    scores = np.full(users + links.by_item.n_rows, np.nan)
     masks = np.split(np.ones(len(scores), bool) if wanted is None else wanted, [users])
     sides = zip((links, links.swapped), masks, np.split(scores, [users]), strict=True)
     return scores, [side for side in sides if side[1].any()]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, Rows, aligned_zeros, blocks_of, starts_of
+from bipartite_rec.engine.csr import CSR, Links, aligned_zeros, balanced_blocks, indptr_of
 from bipartite_rec.engine.jit import helper, lean_kernel
 from bipartite_rec.engine.runner import each_result
 from bipartite_rec.engine.simd import LANES
@@ -47,7 +47,7 @@ def mark(visits: Visits, distance: int, marks: np.ndarray, on: bool) -> None:
 
 
 @lean_kernel
-def _search(neighbors: Rows, sources: np.ndarray, low: int, high: int, space: Workspace) -> int:
+def _search(neighbors: CSR, sources: np.ndarray, low: int, high: int, space: Workspace) -> int:
     """List the visits of searches that stay among the nodes from `low` to `high`; count their distances."""
     starts, columns, _ = neighbors
     visits, seen, marks = space.visits, space.seen, space.marks
@@ -93,7 +93,7 @@ def _search(neighbors: Rows, sources: np.ndarray, low: int, high: int, space: Wo
 
 
 # Adds what it makes of a workspace's visits, at so many distances, to a total for each node.
-Tally = Callable[[Rows, Workspace, int, np.ndarray], None]
+Tally = Callable[[CSR, Workspace, int, np.ndarray], None]
 
 
 class Searches:
@@ -103,20 +103,20 @@ class Searches:
         component, degree = components(links), degrees(links)
         sizes = np.bincount(component)
         self.reached = sizes[component] - 1  # the others in each node's component
-        is_item = np.arange(len(degree)) >= links.by_user.height
+        is_item = np.arange(len(degree)) >= links.by_user.n_rows
         order = np.lexsort((-degree, is_item, component))
         self._place = np.argsort(order)
         self.neighbors = renumbered(neighbors_of(links), order)
 
         sources = self._place[degree > 0] if sources is None else self._place[sources[degree[sources] > 0]]
         # Two nodes that share a neighbor are about as far from any third. A row begins with its heaviest.
-        self._sources = sources[np.lexsort((sources, self.neighbors.columns[self.neighbors.starts[sources]]))]
+        self._sources = sources[np.lexsort((sources, self.neighbors.indices[self.neighbors.indptr[sources]]))]
         firsts = np.arange(0, len(sources), LANES)
         lasts = np.minimum(firsts + LANES, len(sources)) - 1
-        bounds, component_of_source = starts_of(sizes).astype(np.intp), component[order[self._sources]]
+        bounds, component_of_source = indptr_of(sizes).astype(np.intp), component[order[self._sources]]
         self._lows, self._highs = bounds[component_of_source[firsts]], bounds[component_of_source[lasts] + 1]
         # For each batch, the links of the components that it starts in, read from both ends.
-        self.spans = (self.neighbors.starts[self._highs] - self.neighbors.starts[self._lows]).astype(float)
+        self.spans = (self.neighbors.indptr[self._highs] - self.neighbors.indptr[self._lows]).astype(float)
         self._local, self._block_height = threading.local(), len(degree) * counts_paths
         threads = min(settings.threads, len(firsts))
         require_memory(
@@ -140,16 +140,16 @@ class Searches:
         """Each node's sum over all batches, added in an order that no number of threads changes."""
 
         def add_up(_: None, batches: slice) -> np.ndarray:
-            part = np.zeros(self.neighbors.height)
+            part = np.zeros(self.neighbors.n_rows)
             for batch in range(batches.start, batches.stop):
                 tally(self.neighbors, *self.run(batch), part)
             return part
 
-        blocks = blocks_of(_STEPS_A_LINK * self.spans)
+        blocks = balanced_blocks(_STEPS_A_LINK * self.spans)
         return sum(each_result(add_up, None, blocks, label=label), np.zeros(len(self._place)))[self._place]
 
     def _workspace(self) -> Workspace:
-        nodes, most = self.neighbors.height, int(self.neighbors.lengths.max())
+        nodes, most = self.neighbors.n_rows, int(self.neighbors.row_lengths.max())
         room = LANES * (int(self.reached.max()) + 1) + 1
         visits = Visits(np.empty(nodes + 1, np.intp), np.empty(room, np.uint32), np.empty(room, np.uint64))
         seen, marks = np.zeros((2, nodes), np.uint64)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, Rows
+from bipartite_rec.engine.csr import CSR, Links
 from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.measures.searches import Searches, Workspace, mark
@@ -22,7 +22,7 @@ _PROBES = 4
 
 
 @lean_kernel
-def _add_distances(neighbors: Rows, space: Workspace, distances: int, totals: np.ndarray) -> None:
+def _add_distances(neighbors: CSR, space: Workspace, distances: int, totals: np.ndarray) -> None:
     """Distances are symmetric, so a node can collect those from the sources as its own."""
     starts, nodes, lanes = space.visits
     for distance in range(1, distances):
@@ -31,7 +31,7 @@ def _add_distances(neighbors: Rows, space: Workspace, distances: int, totals: np
 
 
 @lean_kernel
-def _add_dependencies(neighbors: Rows, space: Workspace, distances: int, totals: np.ndarray) -> None:
+def _add_dependencies(neighbors: CSR, space: Workspace, distances: int, totals: np.ndarray) -> None:
     """Brandes' two sweeps: count the shortest paths outward, then pass each node's share of them back."""
     visits, _, marks, block, others, words = space
     starts, nodes, lanes = visits
@@ -45,8 +45,8 @@ def _add_dependencies(neighbors: Rows, space: Workspace, distances: int, totals:
             mark(visits, before, marks, True)
         for visit in range(starts[distance], starts[distance + 1]):
             node, own, count = nodes[visit], lanes[visit], 0
-            for link in range(neighbors.starts[node], neighbors.starts[node + 1]):
-                other = neighbors.columns[link]
+            for link in range(neighbors.indptr[node], neighbors.indptr[node + 1]):
+                other = neighbors.indices[link]
                 word = marks[other] & own
                 others[np.uint64(count)], words[np.uint64(count)] = other, word
                 count += word != 0
@@ -63,7 +63,7 @@ def closeness(links: Links, normalized: bool = True, by_side: bool = True) -> np
 
     Unless `by_side`, the least is that of a one-mode graph: one step to each node that is reached.
     """
-    users, items = links.by_user.height, links.by_item.height
+    users, items = links.by_user.n_rows, links.by_item.n_rows
     searches = Searches(links)
     distances = searches.totals(_add_distances, "Measuring closeness")
     least = np.repeat([items + 2.0 * (users - 1), users + 2.0 * (items - 1)], [users, items])
@@ -79,7 +79,7 @@ def betweenness(
 
     They are divided by the most that a node of its side can have, by the pairs of other nodes, or by nothing.
     """
-    users, items = links.by_user.height, links.by_item.height
+    users, items = links.by_user.n_rows, links.by_item.n_rows
     searches = Searches(links, sources, counts_paths=True)
     if refuse_long:
         _require_time(searches, users + items)
@@ -109,7 +109,7 @@ def _require_time(searches: Searches, nodes: int) -> None:
     reached = np.cumsum(searches.spans)
     if searches.spans.sum() < _FEW_STEPS:
         return
-    rates, degrees = [], searches.neighbors.lengths
+    rates, degrees = [], searches.neighbors.row_lengths
     for batch in np.searchsorted(reached, (np.arange(_PROBES) + 0.5) * reached[-1] / _PROBES):
         space, distances = searches.run(batch)
         met = space.visits.nodes[: space.visits.starts[distances]]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.engine.csr import Links, links_of, steps_of
+from bipartite_rec.engine.csr import Links, links_of, multiplication_counts
 from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.measures.adjacency import components
 from bipartite_rec.measures.butterflies import butterfly_count, closed_share
@@ -65,6 +65,6 @@ def _assortativity(links: Links) -> float:
     # A node of degree k is at the end of k links.
     user_mean, item_mean = (np.average(degrees, weights=degrees) for degrees in sides)
     user_offsets, item_offsets = sides[0] - user_mean, sides[1] - item_mean
-    item_offsets_by_user = steps_of(links.by_user, links.by_item) - item_mean * sides[0]
+    item_offsets_by_user = multiplication_counts(links.by_user, links.by_item) - item_mean * sides[0]
     spread = np.sqrt((sides[0] * user_offsets**2).sum() * (sides[1] * item_offsets**2).sum())
     return float(np.clip((user_offsets * item_offsets_by_user).sum() / spread, -1, 1))

@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from bipartite_rec.errors import DataError, require_count
 from bipartite_rec.evaluation import Evaluation
 from bipartite_rec.evaluation.metrics import lower_is_better
-from bipartite_rec.plot.drawing.canvas import Headroom, axes_for, points_of
-from bipartite_rec.plot.drawing.chart import add_legend, chart_axes, dress, line_style, type_size
+from bipartite_rec.plot.drawing.canvas import ChartHeader, axes_for, points_of
+from bipartite_rec.plot.drawing.chart import add_legend, chart_axes, line_style, style_axes, type_size
 from bipartite_rec.plot.drawing.palette import COLORS, INK, MUTED
 from bipartite_rec.plot.drawing.text import literal, shorten_all
 from bipartite_rec.plot.drawing.wording import Wording, one_line, require_header
@@ -69,9 +69,9 @@ def hitting_rate(
     ax.set(xlim=(0, longest), ylim=(0, min(ax.get_ylim()[1], 1.02)))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    dress(ax, "Length of the list, L", "Hitting rate (higher is better)")
+    style_axes(ax, "Length of the list, L", "Hitting rate (higher is better)")
     add_legend(ax, legend, "lower right")
-    return Headroom(ax).close(header)
+    return ChartHeader(ax).close(header)
 
 
 def ranks(
@@ -116,10 +116,10 @@ def ranks(
     ax.set(xlim=(0, None), ylim=(0, 1.02))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter("{x:,.0f}")
-    dress(ax, "Probe links, sorted by r", "Position in the list, r (lower is better)")
+    style_axes(ax, "Probe links, sorted by r", "Position in the list, r (lower is better)")
     add_legend(ax, legend, "upper left")
     left_out = f"Left out, since they rank only some items: {', '.join(partial)}." if partial else ""
-    return Headroom(ax).close(header, caption=left_out)
+    return ChartHeader(ax).close(header, caption=left_out)
 
 
 def compare(
@@ -180,7 +180,7 @@ def compare(
     ax.set_yticks(range(len(rows)), names)
     ax.set_ylim(len(rows) - 0.4, -0.6)
     ax.xaxis.set_major_locator(MaxNLocator(7 if points_of(ax)[0] > 280 else 4, steps=[1, 2, 5, 10]))
-    dress(ax, f"Difference in {metric} ({'higher' if sign > 0 else 'lower'} is better)", "")
+    style_axes(ax, f"Difference in {metric} ({'higher' if sign > 0 else 'lower'} is better)", "")
     ax.spines["left"].set_visible(False)
     ax.tick_params(axis="y", length=0)
     for label in ax.get_yticklabels():
@@ -191,7 +191,7 @@ def compare(
     )
     if short := [one_line(name) for name in table.index[table["difference"].isna()]]:
         text += f" Left out, for lists that are too short: {', '.join(short)}."
-    return Headroom(ax).close(header, caption=text)
+    return ChartHeader(ax).close(header, caption=text)
 
 
 def _require_evaluation(evaluation: Any) -> None:

@@ -18,7 +18,7 @@ from bipartite_rec.plot.content.node_style import line_widths
 from bipartite_rec.plot.content.node_values import Values
 from bipartite_rec.plot.content.shown_communities import Levels
 from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas, rectangle, ribbon
-from bipartite_rec.plot.drawing.keys import Nameplate, card_width, cards, draw_key
+from bipartite_rec.plot.drawing.keys import LegendEntry, card_width, cards, draw_key
 from bipartite_rec.plot.drawing.palette import MUTED, REST, fill, ink, tint
 from bipartite_rec.plot.drawing.text import LINE, shorten, width_of
 from bipartite_rec.plot.drawing.wording import (
@@ -185,7 +185,7 @@ def _rows(
     _ribbons(canvas, table, users_x + gap, items_x - gap, middles, min(0.72 * step, 90))
 
 
-def _relabeled(table: CommunityLinks, data: FigureData) -> list[Nameplate]:
+def _relabeled(table: CommunityLinks, data: FigureData) -> list[LegendEntry]:
     """The plates, named by the nodes that the caller chose."""
     if data.most_named is None:
         return table.plates

@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from bipartite_rec.graph import GraphLike, as_biadjacency
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, USER_MARK, Headroom
-from bipartite_rec.plot.drawing.chart import add_legend, chart_axes, dress
+from bipartite_rec.plot.drawing.canvas import ITEM_MARK, USER_MARK, ChartHeader
+from bipartite_rec.plot.drawing.chart import add_legend, chart_axes, style_axes
 from bipartite_rec.plot.drawing.palette import COLORS
 from bipartite_rec.plot.drawing.wording import (
     SIDES,
@@ -73,11 +73,11 @@ def degrees(
         axis.set_major_formatter(FuncFormatter(words))
         axis.set_minor_formatter(NullFormatter())
     if weight is None:
-        dress(ax, "Number of links, k", "Share with k links or more")
+        style_axes(ax, "Number of links, k", "Share with k links or more")
     else:
-        dress(ax, f"Sum of {one_line(weight)}, s", "Share with s or more")
+        style_axes(ax, f"Sum of {one_line(weight)}, s", "Share with s or more")
     add_legend(ax, legend, "lower left")
-    return Headroom(ax).close(header)
+    return ChartHeader(ax).close(header)
 
 
 def _as_amount(value: float, _: int) -> str:

@@ -11,8 +11,16 @@ from bipartite_rec.plot.content.community_links import degrees_of
 from bipartite_rec.plot.content.figure_data import FigureData, Labels, Weight, weight_for
 from bipartite_rec.plot.content.node_values import Values
 from bipartite_rec.plot.content.shown_communities import Levels
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, USER_MARK, Box, Headroom, axes_for, points_of, settle
-from bipartite_rec.plot.drawing.chart import dress, type_size
+from bipartite_rec.plot.drawing.canvas import (
+    ITEM_MARK,
+    USER_MARK,
+    Box,
+    ChartHeader,
+    axes_for,
+    points_of,
+    settle,
+)
+from bipartite_rec.plot.drawing.chart import style_axes, type_size
 from bipartite_rec.plot.drawing.keys import draw_key, marker_key
 from bipartite_rec.plot.drawing.palette import INK, MUTED, fill
 from bipartite_rec.plot.drawing.placement import LabelPlacer
@@ -83,9 +91,9 @@ def roles(
     ax.set(xlim=(-0.04, 1), ylim=(low - 0.1 * (high - low), high + 0.1 * (high - low)))
     for line in (ax.axvline(_CONNECTOR), ax.axhline(_HUB)):
         line.set(color=MUTED, linewidth=0.7, linestyle=(0, (4, 2)), zorder=3)
-    dress(ax, "Participation in other communities", "Links inside its own, z")
+    style_axes(ax, "Participation in other communities", "Links inside its own, z")
     ax.grid(False)
-    above = Headroom(ax)
+    above = ChartHeader(ax)
     if not len(nodes):
         return above.close(header, "Roles", f"Without communities there are no roles.{data.finding.verdict}")
 

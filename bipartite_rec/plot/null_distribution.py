@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from bipartite_rec.chance.monte_carlo import Significance
-from bipartite_rec.plot.drawing.canvas import Headroom, axes_for
-from bipartite_rec.plot.drawing.chart import add_legend, dress
+from bipartite_rec.plot.drawing.canvas import ChartHeader, axes_for
+from bipartite_rec.plot.drawing.chart import add_legend, style_axes
 from bipartite_rec.plot.drawing.palette import COLORS, PLAIN, tint
 from bipartite_rec.plot.drawing.wording import Wording, amount, capital, counted, one_line, require_header
 
@@ -57,7 +57,7 @@ def significance(
     )
     ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    dress(ax, capital(one_line(result.statistic)), "Number of shuffles")
+    style_axes(ax, capital(one_line(result.statistic)), "Number of shuffles")
     entries = [
         (line, "Observed", f": {amount(observed)}"),
         (ax.patches[-1], counted(len(null), "shuffles"), f": mean {amount(null.mean())}"),
@@ -67,4 +67,4 @@ def significance(
     figures = [f"p = {result.p_value:.2g}"] + [f"z = {result.z:z,.1f}"] * math.isfinite(result.z)
     text = f"{reached:,} of {counted(len(null), 'shuffles')} reach the observed value: "
     text += ", ".join(figure.replace(" ", "\N{NO-BREAK SPACE}") for figure in figures) + "."
-    return Headroom(ax).close(header, "", text, f"A shuffle keeps {_KEPT[result.null_model]}.")
+    return ChartHeader(ax).close(header, "", text, f"A shuffle keeps {_KEPT[result.null_model]}.")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, Rows, blocks_of, single_entries, stacked, steps_of
+from bipartite_rec.engine.csr import CSR, Links, balanced_blocks, multiplication_counts, one_hot_rows, stacked
 from bipartite_rec.engine.formulas import Formula, Scaling
 from bipartite_rec.engine.hubs import Hubs, shortened
 from bipartite_rec.engine.products import KEEP_ALL, Keep, Product, multiply
@@ -22,8 +22,8 @@ _SAMPLED_NODES = 200
 class EdgeFinder:
     """Two hops from a node: `outward` to its neighbors, `back` to their neighbors."""
 
-    outward: Rows
-    back: Rows
+    outward: CSR
+    back: CSR
     formula: Formula
     sizes: np.ndarray
     keep: Keep
@@ -31,17 +31,17 @@ class EdgeFinder:
     hubs: Hubs | None
     min_shared: int
 
-    def edges_from(self, nodes: slice | np.ndarray) -> Rows:
+    def edges_from(self, nodes: slice | np.ndarray) -> CSR:
         positions = np.arange(nodes.start, nodes.stop) if isinstance(nodes, slice) else nodes
         left = self.outward.part(nodes) if isinstance(nodes, slice) else self.outward.take(nodes)
-        skip = None if self.self_loops else single_entries(positions)
+        skip = None if self.self_loops else one_hot_rows(positions)
         scaling = Scaling(self.formula, self.sizes[nodes], self.sizes)
         return multiply(Product(left, self.back, scaling), skip, self.keep, self.hubs, self.min_shared)
 
-    def edges(self, executor: Any = None) -> Rows:
+    def edges(self, executor: Any = None) -> CSR:
         """A row for each node. With ``keep.best``, it runs from the heaviest edge down."""
         parts = each_result(
-            EdgeFinder.edges_from, self, blocks_of(self.steps), label="Projecting", executor=executor
+            EdgeFinder.edges_from, self, balanced_blocks(self.steps), label="Projecting", executor=executor
         )
         return stacked(
             parts, int(min(self._most_edges().sum(), max(memory_budget() / 12, 2 * self.expected_edges)))
@@ -52,7 +52,7 @@ class EdgeFinder:
 
     @cached_property
     def steps(self) -> np.ndarray:
-        return steps_of(self.outward, self.back)
+        return multiplication_counts(self.outward, self.back)
 
     @cached_property
     def expected_edges(self) -> float:
@@ -62,7 +62,7 @@ class EdgeFinder:
             return most[-1]
         # Nodes drawn in proportion to their bound, so that a few hubs cannot slip through.
         sample = np.searchsorted(most, (np.arange(_SAMPLED_NODES) + 0.5) * most[-1] / _SAMPLED_NODES)
-        found = np.concatenate([self.edges_from(nodes).lengths for nodes in sample.reshape(-1, 10)])
+        found = np.concatenate([self.edges_from(nodes).row_lengths for nodes in sample.reshape(-1, 10)])
         return most[-1] * float(np.mean(found / np.diff(most, prepend=0)[sample]))
 
 
@@ -71,9 +71,9 @@ def edge_finder(
 ) -> EdgeFinder:
     """Prepare the projection of `links` onto its items; pass ``links.swapped`` for its users."""
     sizes = links.item_degrees
-    if len(links.by_item.values) and weighting is WEIGHTINGS["salton"]:
+    if len(links.by_item.data) and weighting is WEIGHTINGS["salton"]:
         # A cosine divides by the lengths of the two vectors, which only for 0 and 1 follow from their sums.
-        sizes = links.by_item.to_csr(links.by_user.height).power(2).sum(axis=1)
+        sizes = links.by_item.to_scipy(links.by_user.n_rows).power(2).sum(axis=1)
     outward = links.by_item.scaled_by_column(weighting.shares(links.user_degrees))
     back, hubs = shortened(links.by_user, sizes, keep.best)
     return EdgeFinder(outward, back, weighting.formula, sizes, keep, self_loops, hubs, min_shared)

@@ -8,6 +8,7 @@ from bipartite_rec.engine.csr import links_of
 from bipartite_rec.engine.products import Keep
 from bipartite_rec.errors import Argument, UsageError, require_choice, require_count, require_number
 from bipartite_rec.graph import GraphLike, as_biadjacency
+from bipartite_rec.graph.biadjacency import side_named
 from bipartite_rec.graph.to_networkx import EDGE_BYTES
 from bipartite_rec.memory import require_memory
 from bipartite_rec.projection.edges import edge_finder
@@ -128,7 +129,7 @@ def _project(
     require_choice("onto", onto, ("items", "users"))
     require_choice("weighting", name, WEIGHTINGS)
     require_choice("self_loops", self_loops, (True, False))
-    weighting, side = WEIGHTINGS[name], B.side_named(onto)
+    weighting, side = WEIGHTINGS[name], side_named(B, onto)
     if weight is not None and not weighting.takes_weights:
         able = ", ".join(repr(other) for other in WEIGHTINGS if WEIGHTINGS[other].takes_weights)
         raise UsageError(
@@ -151,11 +152,11 @@ def _project(
     advice = "Pass ", Argument("top_k", bare=True), ", or a smaller one, to keep each node's heaviest edges."
     require_memory(f"The projection onto {onto}", edges, _ENTRY_BYTES, *advice)
 
-    matrix = finder.edges(executor).to_csr(len(side))
+    matrix = finder.edges(executor).to_scipy(len(side))
     if not weighting.directed and (top_k or weight):
         # With weights, the two directions can differ in their last bit.
         matrix = matrix.maximum(matrix.T.tocsr())
     popularity = (
-        links.by_item.lengths if weight is None else B.matrix.count_nonzero(axis=int(onto == "users"))
+        links.by_item.row_lengths if weight is None else B.matrix.count_nonzero(axis=int(onto == "users"))
     )
     return Projection(matrix, side, popularity, name, weighting.directed)

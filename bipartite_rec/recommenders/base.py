@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.engine.csr import Rows, one_row, single_entries, starts_of
+from bipartite_rec.engine.csr import CSR, indptr_of, one_hot_rows, one_row
 from bipartite_rec.engine.lists import Lists, Sources
 from bipartite_rec.errors import (
     Argument,
@@ -174,7 +174,7 @@ class Recommender(Model):
                 Argument("missing", "skip"),
                 " its list is empty.",
             )
-        alone = single_entries(linked)
+        alone = one_hot_rows(linked)
         return self._serve(np.full(len(linked), None), self._newcomers(alone), alone, request)
 
     def similar_all(
@@ -192,7 +192,7 @@ class Recommender(Model):
         request = self._request(n, among, where, missing, reasons, variety)
         self._require_baskets()
         linked = np.flatnonzero(self._fitted.links.item_degrees)
-        ids, alone = self._fitted.graph.items.array.take(linked), single_entries(linked)
+        ids, alone = self._fitted.graph.items.array.take(linked), one_hot_rows(linked)
         return self._serve(ids, self._newcomers(alone), alone, request, executor, "source")
 
     def scores(self, user: Hashable) -> pd.Series:
@@ -246,7 +246,7 @@ class Recommender(Model):
     def _source(self, user: Hashable) -> Sources:
         return self._fitted.everyone.take(np.array([self._fitted.graph.user_side.locate(user)]))
 
-    def _users(self, names: Any, missing: str) -> tuple[Any, Sources, Rows]:
+    def _users(self, names: Any, missing: str) -> tuple[Any, Sources, CSR]:
         """The distinct users that `names` gives: their ids, they as sources, and what each has seen."""
         fitted = self._fitted
         names, rows = look_up(fitted.graph.user_side, names, missing)
@@ -270,7 +270,7 @@ class Recommender(Model):
         self,
         owners: Any,
         sources: Sources,
-        skip: Rows,
+        skip: CSR,
         request: _Request,
         executor: Any = None,
         whose: str = "user",
@@ -281,7 +281,7 @@ class Recommender(Model):
             lists = varied(lists, min(n, lists.items.shape[1]), variety, fitted.links)
         reasons = None
         if k:
-            k = min(k, sources.links.lengths.max(initial=1))
+            k = min(k, sources.links.row_lengths.max(initial=1))
             _require_room(lists.items.size, _REASON_BYTES + 24 * k)
             reasons = self._reasons(sources, lists.items, k)
         return list_table(whose, owners, lists, reasons, fitted.graph.item_side)
@@ -289,18 +289,18 @@ class Recommender(Model):
     def _lists(
         self,
         sources: Sources,
-        skip: Rows,
+        skip: CSR,
         n: int,
-        probe: Rows | None = None,
+        probe: CSR | None = None,
         executor: Any = None,
         allowed: np.ndarray | None = None,
     ) -> Lists:
         popularity = self._fitted.popularity if allowed is None else self._fitted.popularity.among(allowed)
         n = min(n, len(popularity.order))
-        if not (n and skip.height):
-            nothing = np.full((skip.height, max(n, 1)), -1, np.int32)
+        if not (n and skip.n_rows):
+            nothing = np.full((skip.n_rows, max(n, 1)), -1, np.int32)
             return Lists(nothing, np.zeros(nothing.shape, np.float32), np.empty(0, np.uint32))
-        _require_room(n * skip.height, _ROW_BYTES)
+        _require_room(n * skip.n_rows, _ROW_BYTES)
         scorer, sources = self._scoring(sources)
         return scorer.lists(sources, skip, popularity, n, probe, executor)
 
@@ -319,10 +319,10 @@ def _one(kind: str, name: Any) -> Hashable:
     return name
 
 
-def _rows_or_empty(source: Rows, rows: np.ndarray) -> Rows:
+def _rows_or_empty(source: CSR, rows: np.ndarray) -> CSR:
     """The `rows` of `source`, with an empty one for each -1."""
     return source.take(rows[rows >= 0])._replace(
-        starts=starts_of(np.where(rows >= 0, source.lengths[rows], 0))
+        indptr=indptr_of(np.where(rows >= 0, source.row_lengths[rows], 0))
     )
 
 

@@ -4,11 +4,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, links_of, rows_of
+from bipartite_rec.engine.csr import Links, as_csr, links_of
 from bipartite_rec.engine.formulas import PER_TARGET
-from bipartite_rec.engine.lists import Popularity, Scorer
+from bipartite_rec.engine.lists import Scorer, TieOrder
 from bipartite_rec.errors import Argument, DataError, require_attribute_name, require_number
 from bipartite_rec.graph import Biadjacency, GraphLike
+from bipartite_rec.graph.biadjacency import link_numbers
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.filters.held_out import (
     FEWEST_LINKS,
@@ -92,7 +93,7 @@ class Diffusion(WalkModel):
         """Refuse weights under which what a walk carries could become 0 or infinite on its way."""
         weights, items, users = (
             np.log10([numbers[numbers > 0].min(), numbers.max()])
-            for numbers in (links.by_user.values, links.item_degrees, links.user_degrees)
+            for numbers in (links.by_user.data, links.item_degrees, links.user_degrees)
         )
         factors = np.sort(
             [-self.a * items, weights, weights, -self._user_exponent * users, weights, -self.b * items]
@@ -120,7 +121,7 @@ class _Choosing(Diffusion):
         return {self._argument: np.array(self._best_value(B) if enough else self._values_to_try[0])}
 
     def _carry_over(self, before: Fitted, B: Biadjacency, moved: Moved) -> Learned:
-        return before.learned if len(before.links.by_user.columns) >= FEWEST_LINKS else self._learn(B, B)
+        return before.learned if len(before.links.by_user.indices) >= FEWEST_LINKS else self._learn(B, B)
 
     def _scorer(self, links: Links, learned: Learned) -> Scorer:
         self.a, self.b = self._exponents(getattr(self, self._argument))
@@ -131,22 +132,24 @@ class _Choosing(Diffusion):
 
     def _best_value(self, B: Biadjacency) -> float:
         """Try the values in turn on a held-out tenth, and move on to each that clearly does better."""
-        rng, own = np.random.default_rng(0), rows_of(B.matrix)
+        rng, own = np.random.default_rng(0), as_csr(B.matrix)
         hidden = rng.random(B.matrix.nnz) < 0.1
         if self.half_life is not None:  # each user hides as many, but the latest
-            order = oldest_first(own, B.link_numbers("time", "half_life"), rng)
+            order = oldest_first(own, link_numbers(B, "time", "half_life"), rng)
             hidden[order] = hidden[oldest_first(own, hidden)]
         rest, held = hold_out(B, ~hidden, hidden)
         links = links_of(rest.weighted(self.weight), self.weight is not None)
-        users = rng.permutation(np.flatnonzero((held.lengths > 0) & (links.user_degrees > 0)))[:_TRIAL_USERS]
+        users = rng.permutation(np.flatnonzero((held.row_lengths > 0) & (links.user_degrees > 0)))[
+            :_TRIAL_USERS
+        ]
         best, tried = self._values_to_try[0], dict[float, np.ndarray]()
         if not len(users):
             return best
-        popularity = Popularity.by(links.by_item.lengths)
+        popularity = TieOrder.by(links.by_item.row_lengths)
         sources = self.with_parameters(**{self._argument: best})._assemble(rest, links, {})[1].take(users)
         held, skip, length = (
             held.take(users),
-            rows_of(rest.matrix).take(users),
+            as_csr(rest.matrix).take(users),
             min(_TRIAL_LENGTH, len(B.items)),
         )
         for value in self._values_to_try:

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.engine.csr import Links, Rows, rows_of, side_by_side
-from bipartite_rec.engine.lists import Popularity, Scorer, Sources
+from bipartite_rec.engine.csr import CSR, Links, as_csr, side_by_side
+from bipartite_rec.engine.lists import Scorer, Sources, TieOrder
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency
+from bipartite_rec.graph.biadjacency import link_numbers
 from bipartite_rec.recommenders.serving.candidates import Catalog
 
 Learned = dict[str, np.ndarray]
@@ -27,15 +28,13 @@ class Fitted:
     links: Links
     scorer: Scorer
     everyone: Sources
-    popularity: Popularity
+    popularity: TieOrder
 
     @cached_property
-    def seen(self) -> Rows:
+    def seen(self) -> CSR:
         """What each user has or disliked."""
         B = self.graph
-        return (
-            rows_of(B.matrix) if B.disliked is None else side_by_side(rows_of(B.matrix), rows_of(B.disliked))
-        )
+        return as_csr(B.matrix) if B.disliked is None else side_by_side(as_csr(B.matrix), as_csr(B.disliked))
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -77,15 +76,15 @@ def _with_arrays(B: Biadjacency, change: Callable[[np.ndarray], np.ndarray]) -> 
 
 def sources_of(links: Links) -> Sources:
     """Every user, with the links as they are."""
-    return Sources(links.by_user, np.arange(links.by_user.height), links.user_degrees)
+    return Sources(links.by_user, np.arange(links.by_user.n_rows), links.user_degrees)
 
 
 def recency(B: Biadjacency, weight: str | None, half_life: float) -> np.ndarray:
     """For each link of ``B.weighted(weight)``, a half for every `half_life` newer links of that user."""
-    times = pd.Series(B.link_numbers("time", "half_life"))
+    times = pd.Series(link_numbers(B, "time", "half_life"))
     users = np.repeat(np.arange(len(B.users)), np.diff(B.matrix.indptr))
     if weight is not None:
-        counted = B.link_numbers(weight, "weight") > 0
+        counted = link_numbers(B, weight, "weight") > 0
         times, users = times[counted], users[counted]
     newer = times.groupby(users).rank(method="min", ascending=False).to_numpy() - 1
     return 0.5 ** (newer / half_life)

@@ -5,10 +5,11 @@ from typing import cast
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, Rows, links_of, rows_of, starts_of
+from bipartite_rec.engine.csr import CSR, Links, as_csr, indptr_of, links_of
 from bipartite_rec.engine.lists import Scorer, Sources
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency, GraphLike
+from bipartite_rec.graph.biadjacency import link_numbers
 from bipartite_rec.graph.periods import require_period
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.filters.blend import Blend, Recipe
@@ -73,24 +74,24 @@ class Forecast(Recommender):
         return recipe._asdict()
 
     def _carry_over(self, before: Fitted, B: Biadjacency, moved: Moved) -> Learned:
-        return before.learned if len(before.links.by_user.columns) >= FEWEST_LINKS else self._learn(B, B)
+        return before.learned if len(before.links.by_user.indices) >= FEWEST_LINKS else self._learn(B, B)
 
     def _assemble(self, B: Biadjacency, links: Links, learned: Learned) -> tuple[Scorer, Sources]:
         terms, everyone = self._walks(B, links)
         return Blend(terms, Recipe.stored(learned, terms.count())), everyone
 
-    def _newcomers(self, baskets: Rows) -> Sources:
+    def _newcomers(self, baskets: CSR) -> Sources:
         now = cast(OrderedWalks, cast(Blend, self._fitted.scorer).terms).now
-        times = now + max(abs(now), 1) * np.arange(1, len(baskets.columns) + 1)
+        times = now + max(abs(now), 1) * np.arange(1, len(baskets.indices) + 1)
         return Sources(
-            baskets._replace(values=times), np.full(baskets.height, -1), baskets.lengths.astype(float)
+            baskets._replace(data=times), np.full(baskets.n_rows, -1), baskets.row_lengths.astype(float)
         )
 
     def _walks(self, B: Biadjacency, links: Links) -> tuple[OrderedWalks, Sources]:
         """The terms, and every user with their links oldest first and the times as values."""
-        times, own = B.link_numbers("time", "Forecast"), links.by_user
+        times, own = link_numbers(B, "time", "Forecast"), links.by_user
         order = oldest_first(own, times)
-        everyone = sources_of(links)._replace(links=Rows(own.starts, own.columns[order], times[order]))
+        everyone = sources_of(links)._replace(links=CSR(own.indptr, own.indices[order], times[order]))
         return OrderedWalks(links, everyone, self._seconds), everyone
 
     def _quizzes(self, B: Biadjacency, rng: np.random.Generator) -> Iterator[Quiz]:
@@ -98,27 +99,27 @@ class Forecast(Recommender):
         for rest, held in splits:
             terms, everyone = self._walks(rest, links_of(rest.matrix))
             most = _MOST_USERS if self._seconds is None else _USERS_PER_PERIOD
-            users = rng.permutation(np.flatnonzero(held.lengths))[:most]
+            users = rng.permutation(np.flatnonzero(held.row_lengths))[:most]
             sources = everyone.take(users)
             yield Quiz(terms, _some_cut_short(sources, rng), held.take(users), sources.links)
 
 
-def _last_links(B: Biadjacency, rng: np.random.Generator) -> Iterator[tuple[Biadjacency, Rows]]:
+def _last_links(B: Biadjacency, rng: np.random.Generator) -> Iterator[tuple[Biadjacency, CSR]]:
     """Hold out the last link of each user who has another; and while those are few, the last of the rest."""
     found = 0
     for _ in range(_MOST_ROUNDS):
-        own, latest = rows_of(B.matrix), np.zeros(B.matrix.nnz, bool)
-        order = oldest_first(own, B.link_numbers("time", "Forecast"), rng)
-        latest[order[own.starts[1:][own.lengths > 1] - 1]] = True
+        own, latest = as_csr(B.matrix), np.zeros(B.matrix.nnz, bool)
+        order = oldest_first(own, link_numbers(B, "time", "Forecast"), rng)
+        latest[order[own.indptr[1:][own.row_lengths > 1] - 1]] = True
         B, held = hold_out(B, ~latest, latest)
         yield B, held
-        if (found := found + len(held.columns)) >= _ENOUGH_LINKS:
+        if (found := found + len(held.indices)) >= _ENOUGH_LINKS:
             return
 
 
-def _last_periods(B: Biadjacency, horizon: float) -> Iterator[tuple[Biadjacency, Rows]]:
+def _last_periods(B: Biadjacency, horizon: float) -> Iterator[tuple[Biadjacency, CSR]]:
     """Hold out the last period, and then earlier ones: one alone would teach the luck of its few hits."""
-    times = B.link_numbers("time", "Forecast")
+    times = link_numbers(B, "time", "Forecast")
     for back in np.arange(_PERIODS) * _STRIDE:
         ages = (times.max() - times) / horizon - back
         if (kept := ages >= 1).sum() < len(times) * _LEAST_KEPT:
@@ -128,10 +129,10 @@ def _last_periods(B: Biadjacency, horizon: float) -> Iterator[tuple[Biadjacency,
 
 def _some_cut_short(sources: Sources, rng: np.random.Generator) -> Sources:
     """Leave some sources only their latest few links, so that baskets and new users are fitted for too."""
-    links, lengths = sources.links, sources.links.lengths
+    links, lengths = sources.links, sources.links.row_lengths
     cut = lengths[::_CUT_EVERY]
     cut[:] = np.minimum(cut, rng.choice(_CUT_SIZES, len(cut)))
-    order = oldest_first(links, links.values, rng)
-    kept = order[np.arange(len(order)) >= (links.starts[1:] - lengths).repeat(links.lengths)]
-    latest = Rows(starts_of(lengths), links.columns[kept], links.values[kept])
+    order = oldest_first(links, links.data, rng)
+    kept = order[np.arange(len(order)) >= (links.indptr[1:] - lengths).repeat(links.row_lengths)]
+    latest = CSR(indptr_of(lengths), links.indices[kept], links.data[kept])
     return Sources(latest, sources.users, lengths.astype(float))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bipartite_rec.engine.csr import ALL_ONES, Links, Rows, links_of, side_by_side, starts_of
+from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, indptr_of, links_of, side_by_side
 from bipartite_rec.engine.lists import Scorer, Sources
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency, GraphLike
@@ -59,7 +59,7 @@ class GraphFilter(Recommender):
         return recipe._asdict()
 
     def _carry_over(self, before: Fitted, B: Biadjacency, moved: Moved) -> Learned:
-        worth_keeping = "vectors" not in before.learned and len(before.links.by_user.columns) >= FEWEST_LINKS
+        worth_keeping = "vectors" not in before.learned and len(before.links.by_user.indices) >= FEWEST_LINKS
         return before.learned if worth_keeping else self._learn(B, B)
 
     def _scorer(self, links: Links, learned: Learned) -> Scorer:
@@ -75,15 +75,15 @@ def _quizzes(B: Biadjacency, rng: np.random.Generator) -> Iterator[Quiz]:
     for fold in range(_MOST_FOLDS_USED):
         rest, held = hold_out(B, folds != fold, folds == fold)
         links = links_of(rest.matrix)
-        users = rng.permutation(np.flatnonzero((held.lengths > 0) & (links.user_degrees > 0)))[:wanted]
+        users = rng.permutation(np.flatnonzero((held.row_lengths > 0) & (links.user_degrees > 0)))[:wanted]
         # A basket is made of held-out links too, so that, as for a newcomer, the graph knows nothing of it.
-        shoppers = rng.permutation(np.flatnonzero(held.lengths > 1))[: len(users) // _USERS_PER_BASKET]
+        shoppers = rng.permutation(np.flatnonzero(held.row_lengths > 1))[: len(users) // _USERS_PER_BASKET]
         baskets, others = _drawn_apart(held.take(shoppers), rng)
         order, everyone = rng.permutation(len(users) + len(shoppers)), np.concatenate([users, shoppers])
         own = _one_after_another(links.by_user.take(users), baskets).take(order)
         yield Quiz(
             PlainWalks(links),
-            Sources(own, everyone[order], own.lengths.astype(float)),
+            Sources(own, everyone[order], own.row_lengths.astype(float)),
             _one_after_another(held.take(users), others).take(order),
             side_by_side(links.by_user, held).take(everyone[order]),
         )
@@ -91,20 +91,20 @@ def _quizzes(B: Biadjacency, rng: np.random.Generator) -> Iterator[Quiz]:
             return
 
 
-def _drawn_apart(rows: Rows, rng: np.random.Generator) -> tuple[Rows, Rows]:
+def _drawn_apart(rows: CSR, rng: np.random.Generator) -> tuple[CSR, CSR]:
     """A short basket out of each row, and the rest, which is one item at least."""
-    sizes = np.minimum(rng.choice(_BASKET_SIZES, rows.height), rows.lengths - 1)
-    owners = np.arange(rows.height).repeat(rows.lengths)
-    shuffled = rows.columns[np.lexsort((rng.random(len(owners)), owners))]
-    drawn = np.arange(len(owners)) < (rows.starts[:-1] + sizes)[owners]
-    return Rows(starts_of(sizes), shuffled[drawn], ALL_ONES), Rows(
-        starts_of(rows.lengths - sizes), shuffled[~drawn], ALL_ONES
+    sizes = np.minimum(rng.choice(_BASKET_SIZES, rows.n_rows), rows.row_lengths - 1)
+    owners = np.arange(rows.n_rows).repeat(rows.row_lengths)
+    shuffled = rows.indices[np.lexsort((rng.random(len(owners)), owners))]
+    drawn = np.arange(len(owners)) < (rows.indptr[:-1] + sizes)[owners]
+    return CSR(indptr_of(sizes), shuffled[drawn], UNWEIGHTED), CSR(
+        indptr_of(rows.row_lengths - sizes), shuffled[~drawn], UNWEIGHTED
     )
 
 
-def _one_after_another(first: Rows, second: Rows) -> Rows:
-    return Rows(
-        starts_of(np.append(first.lengths, second.lengths)),
-        np.append(first.columns, second.columns),
-        ALL_ONES,
+def _one_after_another(first: CSR, second: CSR) -> CSR:
+    return CSR(
+        indptr_of(np.append(first.row_lengths, second.row_lengths)),
+        np.append(first.indices, second.indices),
+        UNWEIGHTED,
     )

@@ -10,8 +10,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.engine.csr import Links, Rows, links_of
-from bipartite_rec.engine.lists import Popularity, Scorer, Sources
+from bipartite_rec.engine.csr import CSR, Links, links_of
+from bipartite_rec.engine.lists import Scorer, Sources, TieOrder
 from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency, merge
@@ -155,14 +155,14 @@ class Model:
         """The arithmetic of a model that needs no more of the graph than its `links`."""
         raise TypeError(f"{type(self).__name__} must define score_users(rows), as Recommender's help shows.")
 
-    def _popularity(self, links: Links, scorer: Scorer) -> Popularity:
-        return Popularity.by(links.by_item.lengths)
+    def _popularity(self, links: Links, scorer: Scorer) -> TieOrder:
+        return TieOrder.by(links.by_item.row_lengths)
 
-    def _newcomers(self, baskets: Rows) -> Sources:
+    def _newcomers(self, baskets: CSR) -> Sources:
         """A source for each row of `baskets`, which holds distinct items, oldest first, or none."""
-        owners = np.arange(baskets.height).repeat(baskets.lengths)
-        in_node_order = baskets._replace(columns=baskets.columns[np.lexsort((baskets.columns, owners))])
-        return Sources(in_node_order, np.full(baskets.height, -1), baskets.lengths.astype(float))
+        owners = np.arange(baskets.n_rows).repeat(baskets.row_lengths)
+        in_node_order = baskets._replace(indices=baskets.indices[np.lexsort((baskets.indices, owners))])
+        return Sources(in_node_order, np.full(baskets.n_rows, -1), baskets.row_lengths.astype(float))
 
     def _prepared(self, sources: Sources) -> Sources:
         """Put `sources` in the terms of the scorer."""
@@ -173,7 +173,7 @@ class Model:
 
     def _contributions(self, source: Sources, item: int) -> tuple[np.ndarray, np.ndarray]:
         """The items, or users, that the score of `item` comes from, and what each adds."""
-        return source.links.columns, self._fitted.scorer.link_shares(self._prepared(source), item)
+        return source.links.indices, self._fitted.scorer.link_shares(self._prepared(source), item)
 
     def _reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
         """For `items`, sources x n, the `k` links that add most to each; -1 for none."""
@@ -225,7 +225,7 @@ class Model:
         )
         parameters, weight = self.parameters, None if only_given else self.weight
         links = links_of(B.weighted(weight), weight is not None)
-        if not len(links.by_user.columns):
+        if not len(links.by_user.indices):
             raise DataError(
                 "The graph is empty: it has no links to learn from. Is ",
                 Argument("min_rating", bare=True),
@@ -265,8 +265,8 @@ class Model:
         links, scorer = self._fitted.links, self._fitted.scorer
         holders = links.by_item.part(slice(item, item + 1))
         if isinstance(scorer, Walk) and self.explained_by == "item":
-            return Relay(holders.columns, holders.scaled(1 / scorer.user_sizes[holders.columns]).values, True)
-        return Relay(holders.columns, holders.scaled(1 / links.user_degrees[holders.columns]).values, False)
+            return Relay(holders.indices, holders.scaled(1 / scorer.user_sizes[holders.indices]).data, True)
+        return Relay(holders.indices, holders.scaled(1 / links.user_degrees[holders.indices]).data, False)
 
 
 def biadjacency_for(models: Collection[Model], G: GraphLike, *wanted: str) -> Biadjacency:

@@ -56,5 +56,7 @@ class CF(Recommender):
         neighbors, their_items, scaling, _ = cast(Walk, self._fitted.scorer).score_sparse(
             self._prepared(source)
         )
-        have_it = their_items.take(neighbors.columns).to_csr(len(self.graph.items))[:, [item]].toarray()[:, 0]
-        return neighbors.columns, neighbors.values * have_it / scaling.source_sizes[0]
+        have_it = (
+            their_items.take(neighbors.indices).to_scipy(len(self.graph.items))[:, [item]].toarray()[:, 0]
+        )
+        return neighbors.indices, neighbors.data * have_it / scaling.source_sizes[0]

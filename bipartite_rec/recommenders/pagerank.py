@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.engine.csr import Links, Rows, rows_of, single_entries
+from bipartite_rec.engine.csr import CSR, Links, as_csr, one_hot_rows
 from bipartite_rec.engine.lanes import as_lanes, new_block, pull_lanes
 from bipartite_rec.engine.lists import LaneScorer, Scorer, Sources, lane_blocks
 from bipartite_rec.errors import require_number
@@ -66,12 +66,12 @@ class _Restarts(LaneScorer):
         # knowing so takes a third of the steps of the plain one.
         center = 1 - d * d / 2
         radius = d * d / 2 / center
-        shares = (d * (1 - d) / center * degree_power(sources.degrees, -1)).repeat(sources.links.lengths)
-        start = as_lanes(sources.links.scaled(shares * per_item[sources.links.columns]), by_item.height)
+        shares = (d * (1 - d) / center * degree_power(sources.degrees, -1)).repeat(sources.links.row_lengths)
+        start = as_lanes(sources.links.scaled(shares * per_item[sources.links.indices]), by_item.n_rows)
         before, now, on_users = (
             new_block(*start.shape),
             new_block(*start.shape),
-            new_block(by_user.height, start.shape[1]),
+            new_block(by_user.n_rows, start.shape[1]),
         )
         now[:], boost = start, 2.0
         for _ in range(math.ceil(math.acosh(1 / _TOLERANCE) / math.acosh(1 / max(radius, _TOLERANCE)))):
@@ -84,21 +84,21 @@ class _Restarts(LaneScorer):
         return np.maximum(now, 0, out=now)
 
     def link_shares(self, source: Sources, item: int) -> np.ndarray:
-        return source.links.scaled_by_column(self._back_from(np.array([item]))[0]).values / source.degrees
+        return source.links.scaled_by_column(self._back_from(np.array([item]))[0]).data / source.degrees
 
     def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
-        count = self.links.by_item.height
+        count = self.links.by_item.n_rows
         return largest_sources(self._columns, np.full(count, min(count, _MOST_WORK)), sources.links, items, k)
 
-    def _columns(self, items: np.ndarray) -> Rows:
+    def _columns(self, items: np.ndarray) -> CSR:
         parts = [self._back_from(items[block]) for block in lane_blocks(len(items))]
-        return rows_of(sparse.csr_array(np.concatenate(parts)), weighted=True)
+        return as_csr(sparse.csr_array(np.concatenate(parts)), weighted=True)
 
     def _back_from(self, items: np.ndarray) -> np.ndarray:
         """A row for each of `items`: its score for a user with one link, to each item in turn.
 
         The walk is reversible: k_i times the chance of going from i to j is k_j times that of coming back.
         """
-        alone = Sources(single_entries(items), np.full(len(items), -1), np.ones(len(items)))
+        alone = Sources(one_hot_rows(items), np.full(len(items), -1), np.ones(len(items)))
         sizes = np.where(self.links.item_degrees > 0, self.links.item_degrees, 1)
         return self.score_lanes(alone).T[: len(items)] * self.links.item_degrees[items, None] / sizes

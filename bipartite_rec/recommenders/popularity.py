@@ -6,11 +6,11 @@ from typing import Any, ClassVar, cast
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, blocks_of, links_of, no_entries
+from bipartite_rec.engine.csr import Links, balanced_blocks, empty_rows, links_of
 from bipartite_rec.engine.formulas import SUM, Scaling
-from bipartite_rec.engine.lists import Lists, Plan, Popularity, Scorer, Sources
+from bipartite_rec.engine.lists import Lists, Plan, Scorer, Sources, TieOrder
 from bipartite_rec.engine.products import Product
-from bipartite_rec.graph.biadjacency import Biadjacency, with_values
+from bipartite_rec.graph.biadjacency import Biadjacency, link_numbers, with_values
 from bipartite_rec.graph.periods import require_period
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.fitted import Learned, sources_of
@@ -33,15 +33,15 @@ class _Tally(Recommender):
         self._holders = counted.by_item
         return _SameForAll(counted.item_degrees), sources_of(links)
 
-    def _popularity(self, links: Links, scorer: Scorer) -> Popularity:
+    def _popularity(self, links: Links, scorer: Scorer) -> TieOrder:
         # As precise as the scores, so that rounding breaks no tie, but of a wider range.
         fractions, exponents = np.frexp(cast(_SameForAll, scorer).totals)
         totals = np.ldexp(fractions.astype(np.float32).astype(float), exponents)
-        return Popularity.by(-np.argsort(np.lexsort((-links.item_degrees, -totals))))
+        return TieOrder.by(-np.argsort(np.lexsort((-links.item_degrees, -totals))))
 
     def _contributions(self, source: Sources, item: int) -> tuple[np.ndarray, np.ndarray]:
         holders = self._holders.part(slice(item, item + 1))
-        return holders.columns, holders.scaled(np.ones(len(holders.columns))).values
+        return holders.indices, holders.scaled(np.ones(len(holders.indices))).data
 
 
 class GRM(_Tally):
@@ -85,7 +85,7 @@ class Trending(_Tally):
         return ("time",)
 
     def _counted(self, B: Biadjacency, links: Links) -> Links:
-        times = B.link_numbers("time", "Trending")
+        times = link_numbers(B, "time", "Trending")
         return links_of(with_values(B.matrix, np.exp2((times - times.max()) / self._seconds)), weighted=True)
 
 
@@ -96,11 +96,11 @@ class _SameForAll(Scorer):
     totals: np.ndarray
 
     def score_nothing(self, sources: Sources) -> Product:
-        nothing = no_entries(len(sources.users))
+        nothing = empty_rows(len(sources.users))
         return Product(nothing, nothing, Scaling(SUM, sources.degrees, np.empty(len(self.totals))))
 
     def plan(self, sources: Sources) -> Plan:
-        return self.score_nothing, blocks_of(sources.degrees)
+        return self.score_nothing, balanced_blocks(sources.degrees)
 
     def lists(self, *arguments: Any) -> Lists:
         lists = super().lists(*arguments)

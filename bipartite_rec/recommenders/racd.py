@@ -83,7 +83,7 @@ class RACD(CF):
         return {"labels": labels}
 
     def _scorer(self, links: Links, learned: Learned) -> Walk:
-        self._labels = require_array(learned, "labels", np.signedinteger, links.by_user.height).astype(
+        self._labels = require_array(learned, "labels", np.signedinteger, links.by_user.n_rows).astype(
             np.intp
         )
         if not -1 <= self._labels.min() <= self._labels.max() < 2**31:
@@ -92,7 +92,7 @@ class RACD(CF):
         self._by_community = np.argsort(self._labels, kind="stable")
         self._numbers = np.argsort(self._by_community)
         self._unmasked = super()._scorer(links, learned)
-        grouped = links_of(links.by_user.to_csr(links.by_item.height)[self._by_community])
+        grouped = links_of(links.by_user.to_scipy(links.by_item.n_rows)[self._by_community])
         self._runs = community_rows_of(grouped.by_item, self._labels[self._by_community])
         walk = super()._scorer(grouped, learned)
         return replace(walk, links=grouped._replace(by_item=self._runs.rows), item_shares=None, masked=True)
@@ -131,6 +131,6 @@ def _nearest_labels(walk: Walk, sources: Sources, labels: np.ndarray) -> np.ndar
     search = replace(walk, neighbors=1)
     parts = [sources.part(block) for block in search.plan(sources)[1]]
     nearest = stacked(map_blocks(Walk.on_users, search, parts, label="Placing users"), len(sources.users))
-    found = np.full(nearest.height, -1)
-    found[nearest.lengths > 0] = labels[nearest.columns]
+    found = np.full(nearest.n_rows, -1)
+    found[nearest.row_lengths > 0] = labels[nearest.indices]
     return found

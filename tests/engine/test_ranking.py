@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from bipartite_rec.engine.csr import rows_of, single_entries
+from bipartite_rec.engine.csr import as_csr, one_hot_rows
 from bipartite_rec.engine.formulas import SUM, Scaling
 from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.products import Keep, Product, multiply
@@ -23,12 +23,12 @@ def test_the_best_of_a_long_row_are_those_of_a_full_sort(seed, best, levels, den
     rng = np.random.default_rng(seed)
     row = rng.integers(levels, size=3000) * (rng.random(3000) < density)
     product = Product(
-        single_entries(np.zeros(1)),
-        rows_of(sparse.csr_array([row]), True),
+        one_hot_rows(np.zeros(1)),
+        as_csr(sparse.csr_array([row]), True),
         Scaling(SUM, np.ones(1), np.ones(3000)),
     )
     expected = np.argsort(-row, kind="stable")[: min(best, np.count_nonzero(row))]
-    np.testing.assert_array_equal(multiply(product, keep=Keep(best)).columns, expected)
+    np.testing.assert_array_equal(multiply(product, keep=Keep(best)).indices, expected)
 
 
 @given(

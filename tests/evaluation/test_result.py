@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import bipartite_rec as br
+from bipartite_rec.graph.biadjacency import select_links
 from tests.strategies import link_matrices
 
 
@@ -67,7 +68,7 @@ def test_a_segment_is_an_evaluation_on_its_links_alone(A, segment, groups):
     assert len(table.drop("0", errors="ignore")) <= groups
     for label, row in table.iterrows():
         words = label.split()
-        alone = probe.select_links((degrees >= int(words[0])) & (degrees <= int(words[-1])))
+        alone = select_links(probe, (degrees >= int(words[0])) & (degrees <= int(words[-1])))
         expected = br.evaluate(br.NBI(), train, alone, at=3).table.iloc[0]
         assert row.iloc[2:].to_dict() == pytest.approx(expected[row.index[2:]].to_dict())
         assert row["users"] == len(set(alone.matrix.nonzero()[0]))

@@ -11,6 +11,7 @@ from hypothesis import given
 from scipy import sparse
 
 import bipartite_rec as br
+from bipartite_rec.graph.biadjacency import select_links
 from bipartite_rec.measures import MEASURES, overlaps, shortest_paths
 from bipartite_rec.settings import settings
 from tests.strategies import link_matrices, random_links
@@ -149,7 +150,7 @@ def test_the_table():
 
 def test_a_graph_without_links():
     B = br.Biadjacency.from_scipy(np.eye(2))
-    table = br.measure(B.select_links(np.zeros(2, bool)), *MEASURES, communities=[{"user:0"}])
+    table = br.measure(select_links(B, np.zeros(2, bool)), *MEASURES, communities=[{"user:0"}])
     assert table[["redundancy", "birank"]].isna().all(axis=None)
     assert (table.iloc[:, 3:].drop(columns=["redundancy", "birank"]) == 0).all(axis=None)
 

@@ -53,7 +53,7 @@ def test_butterflies_in_several_blocks():
 
 
 def test_a_graph_without_links():
-    B = br.Biadjacency.from_scipy(np.eye(2)).select_links(np.zeros(2, bool))
+    B = br.Biadjacency.from_scipy(np.zeros((2, 2)))
     assert br.describe(B).tolist() == pytest.approx([2, 2, 0, 0, 4, 0, 0, np.nan, 0], nan_ok=True)
 
 

@@ -11,6 +11,7 @@ from bipartite_rec.cli.inputs import add_reading, read
 from bipartite_rec.cli.outputs import add_output, check_output, output_format
 from bipartite_rec.cli.running import add_running, cluster
 from bipartite_rec.graph import Side
+from bipartite_rec.graph.biadjacency import side_named
 from bipartite_rec.io.writers import GRAPH_FORMATS, write_graph, write_table
 from bipartite_rec.projection.result import edge_frame
 from bipartite_rec.projection.weightings import WEIGHTINGS
@@ -62,7 +63,7 @@ def run(arguments: Namespace) -> None:
             correction=correction,
             seed=arguments.seed,
         )
-        result = G if as_graph else _backbone_table(G, B.side_named(arguments.onto))
+        result = G if as_graph else _backbone_table(G, side_named(B, arguments.onto))
     else:
         with cluster(arguments.scheduler) as client:
             P = projection.projection_matrix(B, arguments.onto, executor=client, **options)

@@ -17,7 +17,7 @@ from bipartite_rec.communities.search.local_moves import (
     totals_of,
 )
 from bipartite_rec.communities.search.perturbation import LinkTable, fill, perturb
-from bipartite_rec.engine.csr import links_of, rows_of
+from bipartite_rec.engine.csr import as_csr, links_of
 from bipartite_rec.progress import progress_bar
 
 _ENTRIES_A_CALL = 4_000_000  # a fraction of a second, so that Ctrl-C is heard
@@ -67,14 +67,14 @@ def _search_graph(network: Network, resolution: float) -> SearchGraph:
     rows, columns = network.strengths
     if network.bipartite:
         by_user, by_item, *_ = links_of(network.matrix, network.weighted)
-        starts = np.concatenate([by_user.starts, by_item.starts[1:] + by_user.starts[-1]])
-        neighbors = np.concatenate([by_user.columns, by_item.columns])
-        neighbors[: len(by_user.columns)] += len(rows)
-        weights = np.concatenate([by_user.values, by_item.values], dtype=np.float32)
+        starts = np.concatenate([by_user.indptr, by_item.indptr[1:] + by_user.indptr[-1]])
+        neighbors = np.concatenate([by_user.indices, by_item.indices])
+        neighbors[: len(by_user.indices)] += len(rows)
+        weights = np.concatenate([by_user.data, by_item.data], dtype=np.float32)
         strengths = np.zeros((len(rows) + len(columns), 2))
         strengths[: len(rows), 0], strengths[len(rows) :, 1] = rows, columns
     else:
-        starts, neighbors, values = rows_of(network.matrix, True)
+        starts, neighbors, values = as_csr(network.matrix, True)
         weights, strengths = values.astype(np.float32), np.column_stack([rows, rows]) / 2
     # The kernels take a sum of 0 for a community not yet reached.
     np.maximum(weights, np.finfo(np.float32).tiny, out=weights)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Rows
+from bipartite_rec.engine.csr import CSR
 from bipartite_rec.engine.jit import helper, kernel
 
 
@@ -15,12 +15,12 @@ def _root(parents: np.ndarray, node: int | np.int64) -> int | np.int64:
 
 
 @kernel
-def joined_pairs(pairs: Rows) -> np.ndarray:
+def joined_pairs(pairs: CSR) -> np.ndarray:
     """For each node, the first node of its connected component."""
-    parents = np.arange(len(pairs.starts) - 1)
+    parents = np.arange(len(pairs.indptr) - 1)
     for node in range(len(parents)):
-        for entry in range(pairs.starts[node], pairs.starts[node + 1]):
-            one, other = _root(parents, node), _root(parents, np.int64(pairs.columns[entry]))
+        for entry in range(pairs.indptr[node], pairs.indptr[node + 1]):
+            one, other = _root(parents, node), _root(parents, np.int64(pairs.indices[entry]))
             parents[max(one, other)] = min(one, other)
     for node in range(len(parents)):
         parents[node] = parents[parents[node]]
@@ -29,7 +29,7 @@ def joined_pairs(pairs: Rows) -> np.ndarray:
 
 @kernel
 def likeliest_groups(
-    by_item: Rows,
+    by_item: CSR,
     item_groups: np.ndarray,
     items: np.ndarray,
     user_groups: np.ndarray,
@@ -43,8 +43,8 @@ def likeliest_groups(
     shared, reached = np.zeros(len(user_totals), np.int64), np.zeros(len(user_totals) + 1, np.int64)
     count = total = 0
     for place, item in enumerate(items):
-        for link in range(by_item.starts[item], by_item.starts[item + 1]):
-            group = user_groups[by_item.columns[link]]
+        for link in range(by_item.indptr[item], by_item.indptr[item + 1]):
+            group = user_groups[by_item.indices[link]]
             reached[count] = group
             count += shared[group] == 0
             shared[group] += 1
@@ -53,7 +53,7 @@ def likeliest_groups(
             best, most = -1, 0
             for group in reached[:count]:
                 # Times the number of links: in whole numbers, ties are exact.
-                excess = shared[group] * len(by_item.columns) - user_totals[group] * total
+                excess = shared[group] * len(by_item.indices) - user_totals[group] * total
                 shared[group] = 0
                 if best < 0 or excess > most or (excess == most and group < best):
                     best, most = group, excess

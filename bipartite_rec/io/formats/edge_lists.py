@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.errors import Argument, DataError
-from bipartite_rec.graph.biadjacency import Biadjacency
+from bipartite_rec.graph.biadjacency import Biadjacency, mark_disliked
 from bipartite_rec.graph.side import KINDS
 from bipartite_rec.io.columns import is_headless
 from bipartite_rec.io.formats.lists import SIDES_LOST
 from bipartite_rec.io.links import choose_columns, table_links
-from bipartite_rec.io.options import ROLES, FileOptions, question
+from bipartite_rec.io.options import ROLES, FileOptions, ambiguity_error
 from bipartite_rec.io.source import Source, as_utf8, reading
 from bipartite_rec.io.tables.cells import CellTable, is_value, is_word, trimmed
 from bipartite_rec.io.tables.header import HeaderHints, list_advice
@@ -41,7 +41,9 @@ def link_table(source: Source, options: FileOptions, *, surely: bool) -> CellTab
         advice = [] if matrix else list_advice(rows)
         advice += [" For a matrix, pass ", Argument("format", "incidence"), "."] * all(map(is_value, inner))
         problem = f"Cannot tell what the {width} unnamed columns of {source.name} are."
-        raise question(problem, *advice, " For a row a link, pass", user=0, item=1, rating=not words and 2)
+        raise ambiguity_error(
+            problem, *advice, " For a row a link, pass", user=0, item=1, rating=not words and 2
+        )
     return table
 
 
@@ -79,7 +81,7 @@ def read_konect(source: Source, options: FileOptions) -> Biadjacency:
     B = table_links(table, roles, replace(options, repeats=options.repeats or ("sum" if adds_up else "last")))
     weights = B.link_values.get("rating", np.ones(0))
     if kind.endswith("signed"):
-        return B.disliking(weights <= 0)
+        return mark_disliked(B, weights <= 0)
     if "rating" not in roles and not options.repeats and (options.rating is False or (weights == 1).all()):
         B.link_values.pop("rating", None)
     return B

@@ -10,7 +10,7 @@ from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.side import Side
 from bipartite_rec.io.columns import plain_name
 from bipartite_rec.io.links import linked, whole_rows
-from bipartite_rec.io.options import FileOptions, question
+from bipartite_rec.io.options import FileOptions, ambiguity_error
 from bipartite_rec.io.source import Source
 from bipartite_rec.io.tables.opening import open_cells
 from bipartite_rec.io.values import encode_ids
@@ -27,7 +27,9 @@ def read_lists(source: Source, options: FileOptions, *, baskets: bool) -> Biadja
     has_header = bool(_HEADER.fullmatch(plain_name("".join(rows[:1].sum() or ""))))
     gaps = np.flatnonzero(np.diff(rows.index) > 1).tolist()
     if options.header is None and not has_header and gaps == [0] and len(rows) > 2 and not rows.iloc[0][1:]:
-        raise question(f"Is the first line of {source.name} a title, or data? Pass", header=(True, False))
+        raise ambiguity_error(
+            f"Is the first line of {source.name} a title, or data? Pass", header=(True, False)
+        )
     rows = rows.iloc[int(has_header if options.header is None else options.header) :]
     offset = min((next(p for p, cell in enumerate(row) if cell) for row in rows), default=0)
     heads = rows.map(lambda row: row[offset])
@@ -35,14 +37,14 @@ def read_lists(source: Source, options: FileOptions, *, baskets: bool) -> Biadja
     listed = rows.map(lambda row: list(filter(None, row[offset + (counted or not baskets) :])))
     lines, names = np.repeat(np.arange(len(rows)), listed.map(len).astype(int)), listed.explode().dropna()
     if not len(lines):
-        raise question(f"{source.name} lists no items. If its separator is unusual, pass", sep=...)
+        raise ambiguity_error(f"{source.name} lists no items. If its separator is unusual, pass", sep=...)
     items, item_ids = encode_ids(names, cells.origin)
     users, user_ids = encode_ids(pd.Series(range(len(rows))) if baskets else heads, cells.origin)
     # Users 1, 2 and 3 may happen to have 1, 2 and 3 items.
     is_numbering = user_ids[users].tolist() in ([*range(len(rows))], [*range(1, len(rows) + 1)])
     if counted and not baskets and not is_numbering:
         problem = f"Each line of {source.name} starts with its number of items, not with a user. Pass"
-        raise question(problem, format="baskets")
+        raise ambiguity_error(problem, format="baskets")
     # NetworkX stamps its files, gives every node a line, and lists the neighbors whose line is yet to come.
     later = item_ids.dtype.kind != "i" and names.map({head: n for n, head in enumerate(heads)}) > lines
     if not baskets and (b"\n# GMT " in source.data[:2000] or np.all(later)):

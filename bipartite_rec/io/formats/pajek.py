@@ -10,7 +10,7 @@ from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.io.columns import listed
 from bipartite_rec.io.formats.matrices import matrix_links
 from bipartite_rec.io.item_titles import with_titles
-from bipartite_rec.io.options import FileOptions, question
+from bipartite_rec.io.options import FileOptions, ambiguity_error
 from bipartite_rec.io.source import Source, as_utf8, reading
 from bipartite_rec.io.values import BLANK, Origin, ids_of
 
@@ -75,7 +75,7 @@ def _network(source: Source, options: FileOptions) -> list[Section]:
     choices = [own for own in networks if options.sheet in (None, own)]
     if networks and len(choices) != 1:
         problem = f"{source.name} has the networks {listed(list(networks))}. Say which to read, such as"
-        raise question(problem, sheet=next(iter(networks)))
+        raise ambiguity_error(problem, sheet=next(iter(networks)))
     return networks[choices[0]] if networks else []
 
 

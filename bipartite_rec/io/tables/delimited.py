@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import compute, csv
 
 from bipartite_rec.errors import DataError
-from bipartite_rec.io.options import question
+from bipartite_rec.io.options import ambiguity_error
 from bipartite_rec.io.tables.cells import TOP_ROWS, Cells, Row
 from bipartite_rec.io.tables.header import HeaderHints
 from bipartite_rec.io.values import Origin
@@ -122,7 +122,7 @@ def _separator(data: bytes, name: str, hints: HeaderHints | None) -> str:
     if not hints and best[0] not in (" ", ONE_COLUMN):
         best += [" "] * (sum(len(row) == 1 and " " in row[0] for row in samples[best[0]]) >= fits[best[0]][0])
     if len(best) > 1:
-        raise question(f"Cannot tell what separates the cells of {name}. Pass", sep=tuple(best))
+        raise ambiguity_error(f"Cannot tell what separates the cells of {name}. Pass", sep=tuple(best))
     return best[0]
 
 

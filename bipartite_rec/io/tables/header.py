@@ -11,7 +11,7 @@ from pyarrow import compute
 
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.io.columns import names_links, plain_name, usual_columns
-from bipartite_rec.io.options import question
+from bipartite_rec.io.options import ambiguity_error
 from bipartite_rec.io.source import log
 from bipartite_rec.io.tables.cells import Cells, CellTable, Row, is_value, is_word, trimmed
 
@@ -80,7 +80,7 @@ def first_row(cells: Cells, hints: HeaderHints) -> int:
             if usual and (is_value(filled[0]) or not (lone or (len(row) != usual and set_apart))):
                 return number
     problem = "holds no table of two or more columns" if cells.below(-1) else "is empty"
-    raise question(f"{cells.origin.name} {problem}. If it has an unusual separator, pass", sep=...)
+    raise ambiguity_error(f"{cells.origin.name} {problem}. If it has an unusual separator, pass", sep=...)
 
 
 def _has_only_titles_above(cells: Cells, number: int, usual: int, hints: HeaderHints) -> bool:
@@ -95,7 +95,7 @@ def _has_only_titles_above(cells: Cells, number: int, usual: int, hints: HeaderH
         if not (is_prose or (is_no_link and is_unlike)):
             if set_apart and hints.header is None and hints.ask:
                 problem = f"line {cells.lines[number]} could be a header. If so, delete the lines above it"
-                raise question(f"In {cells.origin.name}, {problem}; if not, pass", header=False)
+                raise ambiguity_error(f"In {cells.origin.name}, {problem}; if not, pass", header=False)
             return False
     return True
 
@@ -115,7 +115,7 @@ def _is_header(cells: Cells, first: Row, body: list[Row], hints: HeaderHints) ->
         has_corner = (usual_columns(row[:1], "user", "item") or words == [0]) and not recurs
         if hints.ask and has_corner and len(row) > 2 and all(map(is_value, row[1:])):
             problem = f"{name} starts like a matrix, with {row[0]!r} in its corner. For a row a link, pass "
-            raise question(problem, Argument("header", False), "; for a matrix,", format="incidence")
+            raise ambiguity_error(problem, Argument("header", False), "; for a matrix,", format="incidence")
         return False
     # A word above a few numbers may be an id among ids, as Fargo is beside 300 and 1917.
     if words and (words[-1] > 1 or not row[0] or (not recurs and (words[1:] or len(body) >= _MANY_NUMBERS))):
@@ -126,7 +126,7 @@ def _is_header(cells: Cells, first: Row, body: list[Row], hints: HeaderHints) ->
     suspect = not recurs and (words or usual_columns(row) or (alone and not hints.columns))
     if hints.ask and body and row[1:] and row[0] and (suspect or set_apart or not cells.is_content(first)):
         problem = f"Cannot tell whether {name} starts with a header or a link. For a link, pass "
-        raise question(problem, Argument("header", False), "; for a header,", user=row[0], item=row[1])
+        raise ambiguity_error(problem, Argument("header", False), "; for a header,", user=row[0], item=row[1])
     return False
 
 
@@ -204,7 +204,9 @@ def _is_joint(cells: Cells, number: int, top: list[Row], hints: HeaderHints) -> 
             return False
         if any(row != header and set(row) & set(header) - {""} for row in top):
             problem = f"line {cells.lines[number]} repeats the header, whose names are ids too. Delete it"
-            raise question(f"In {cells.origin.name}, {problem}, or keep it as a link with", header=True)
+            raise ambiguity_error(
+                f"In {cells.origin.name}, {problem}, or keep it as a link with", header=True
+            )
     log.info("Line %d repeats the header, and is passed over.", cells.lines[number])
     return True
 

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from bipartite_rec.io.columns import listed, names_links
-from bipartite_rec.io.options import question
+from bipartite_rec.io.options import ambiguity_error
 from bipartite_rec.io.source import Source, checked_archive, log
 from bipartite_rec.io.tables.cells import Cells, Row, trimmed
 from bipartite_rec.io.values import Origin
@@ -28,7 +28,7 @@ def sheet_cells(source: Source, sheet: str | None) -> Cells:
         choices = [name for name in tops if name == sheet] if sheet else known or wide or [fullest]
         if len(choices) != 1:
             problem = f"{source.name} has the sheets {listed(list(tops))}. Say which to read, such as"
-            raise question(problem, sheet=(choices or [fullest])[0])
+            raise ambiguity_error(problem, sheet=(choices or [fullest])[0])
         log.info("Sheet: %r.", choices[0])
         rows = _text(islice(pages[choices[0]].values, _MOST_ROWS))
         formulas = [(r, p) for r, row in enumerate(rows) for p, cell in enumerate(row) if cell[:1] == "="]

@@ -10,7 +10,7 @@ from scipy import sparse
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.plot.content.figure_data import FigureData
 from bipartite_rec.plot.content.shown_communities import Coloring
-from bipartite_rec.plot.drawing.keys import Nameplate
+from bipartite_rec.plot.drawing.keys import LegendEntry
 from bipartite_rec.plot.drawing.palette import PLAIN, REST
 from bipartite_rec.plot.drawing.wording import counted, one_line
 
@@ -35,11 +35,11 @@ class CommunityLinks:
         return int(self.matrix.shape[0])
 
     @cached_property
-    def plates(self) -> list[Nameplate]:
+    def plates(self) -> list[LegendEntry]:
         """One for each colored community, and one for all the rest."""
         if self.coloring.gray:
-            return [*self.coloring.plates, Nameplate(-1, REST, [self.coloring.gray], "")]
-        return self.coloring.plates or [Nameplate(-1, PLAIN, [], "")]
+            return [*self.coloring.plates, LegendEntry(-1, REST, [self.coloring.gray], "")]
+        return self.coloring.plates or [LegendEntry(-1, PLAIN, [], "")]
 
     @cached_property
     def between(self) -> np.ndarray:

@@ -15,8 +15,9 @@ from bipartite_rec.communities.network import Network, network_of
 from bipartite_rec.communities.quality import labels_on
 from bipartite_rec.communities.result import found_on
 from bipartite_rec.graph import Biadjacency, Side
+from bipartite_rec.graph.biadjacency import select_links
 from bipartite_rec.plot.drawing.canvas import Canvas
-from bipartite_rec.plot.drawing.keys import KeyItem, Nameplate, category_key, community_key
+from bipartite_rec.plot.drawing.keys import KeyItem, LegendEntry, category_key, community_key
 from bipartite_rec.plot.drawing.palette import PLAIN, REST, shades_for
 from bipartite_rec.plot.drawing.wording import community_names, counted, one_line
 from bipartite_rec.projection import Projection
@@ -28,7 +29,7 @@ _FIRST_YEAR = 1000
 class Coloring(NamedTuple):
     """The communities of the nodes that are drawn. `places` are in `plates`, or one past them for gray."""
 
-    plates: list[Nameplate]
+    plates: list[LegendEntry]
     labels: np.ndarray
     places: np.ndarray
     shades: np.ndarray
@@ -93,7 +94,7 @@ class ShownCommunities:
         shades = shades_for(self.numbers[colored].tolist(), self.lasting)
         names = community_names(self.described, colored)
         plates = [
-            Nameplate(
+            LegendEntry(
                 number := int(self.numbers[label]),
                 shades[number],
                 [f"Community {number}"] if names[label] == [f"Community {label}"] else names[label],
@@ -263,7 +264,7 @@ def find_within(
     links = graph.matrix.tocoo()
     kept = rows[links.row] & columns[links.col]
     if isinstance(graph, Biadjacency):
-        own: Biadjacency | Projection = graph.select_links(kept)
+        own: Biadjacency | Projection = select_links(graph, kept)
     else:
         own = replace(
             graph,

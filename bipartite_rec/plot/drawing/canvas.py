@@ -231,7 +231,7 @@ class Canvas:
         self.ax.add_artist(artist).set_in_layout(False)
 
 
-class Headroom(Canvas):
+class ChartHeader(Canvas):
     """The strip above a chart, for its header and keys. Nothing on it scales; y is 0 at the chart's top."""
 
     def __init__(self, ax: Axes) -> None:

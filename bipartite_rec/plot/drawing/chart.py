@@ -28,7 +28,7 @@ def type_size(ax: Axes) -> float:
     return float(np.clip(min(width / 30, height / 17), SMALLEST_POINTS / 0.85, 10))
 
 
-def dress(ax: Axes, x: str, y: str) -> None:
+def style_axes(ax: Axes, x: str, y: str) -> None:
     """Name the axes, in type that suits the size of `ax`, and quiet the frame."""
     size = type_size(ax)
     ax.set_facecolor("white")

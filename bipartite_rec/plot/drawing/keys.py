@@ -22,7 +22,7 @@ class KeyItem(NamedTuple):
     height: float = _ROW
 
 
-class Nameplate(NamedTuple):
+class LegendEntry(NamedTuple):
     """How a figure presents one community."""
 
     number: int
@@ -98,7 +98,7 @@ def category_key(canvas: Canvas, names: Sequence[str], shades: Sequence[int]) ->
     return _named(canvas, names, [11] * len(names), symbol)
 
 
-def community_key(canvas: Canvas, plates: Sequence[Nameplate], names: bool = True) -> list[KeyItem]:
+def community_key(canvas: Canvas, plates: Sequence[LegendEntry], names: bool = True) -> list[KeyItem]:
     """Each community's number and names. Without names, or room for them, the numbers stand alone."""
     texts = [" · ".join(plate.names[: 1 if canvas.narrow or len(plates) > 6 else 2]) for plate in plates]
     unnamed = all(text == f"Community {plate.number}" for text, plate in zip(texts, plates, strict=True))
@@ -109,7 +109,7 @@ def community_key(canvas: Canvas, plates: Sequence[Nameplate], names: bool = Tru
     return _named(canvas, texts, indents, lambda place, x, y: badge(canvas, x, y, plates[place]))
 
 
-def _numbers_alone(canvas: Canvas, plates: Sequence[Nameplate]) -> KeyItem:
+def _numbers_alone(canvas: Canvas, plates: Sequence[LegendEntry]) -> KeyItem:
     size, steps = _type_on(canvas), [badge_width(plate) + 2 for plate in plates]
     word = "Community" if sum(steps) + 60 < canvas.width else ""
     starts = np.cumsum([width_of(word, size) + 2, *steps])
@@ -155,11 +155,11 @@ def size_key(canvas: Canvas, name: str, ticks: Sequence[str], radii: np.ndarray)
     return KeyItem(starts[-1] - 4, draw, max(2 * radii.max() + 2, _ROW))
 
 
-def badge_width(plate: Nameplate) -> float:
+def badge_width(plate: LegendEntry) -> float:
     return max(2 * BADGE, width_of(str(plate.number), SMALL_TYPE, True) + 3)
 
 
-def badge(canvas: Canvas, left: float, y: float, plate: Nameplate) -> None:
+def badge(canvas: Canvas, left: float, y: float, plate: LegendEntry) -> None:
     """Draw a community's number on its color, so that color is never the only cue."""
     right = left + badge_width(plate)
     canvas.shapes([rectangle(left, y - BADGE + 0.5, right, y + BADGE - 0.5)], [fill(plate.shade)], zorder=9)
@@ -169,13 +169,13 @@ def badge(canvas: Canvas, left: float, y: float, plate: Nameplate) -> None:
     )
 
 
-def card_width(plates: Sequence[Nameplate]) -> float:
+def card_width(plates: Sequence[LegendEntry]) -> float:
     """The room in which every card has two names in its first line."""
     return 20 + max([215, *(width_of(" · ".join(plate.names[:2]), _HEAD, True) for plate in plates)])
 
 
 def cards(
-    canvas: Canvas, boxes: Sequence[Box], plates: Sequence[Nameplate], figures: Sequence[str]
+    canvas: Canvas, boxes: Sequence[Box], plates: Sequence[LegendEntry], figures: Sequence[str]
 ) -> list[float]:
     """Name each community in as many lines as its box holds, and return the level of each first line."""
     indent = max(map(badge_width, plates)) + 4

@@ -13,7 +13,7 @@ from bipartite_rec.plot.content.figure_data import FigureData
 from bipartite_rec.plot.content.node_style import NodeSizes
 from bipartite_rec.plot.content.shown_communities import Coloring
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, SOLID_MARKS, Box, Canvas
-from bipartite_rec.plot.drawing.keys import Nameplate, draw_key, marker_key
+from bipartite_rec.plot.drawing.keys import LegendEntry, draw_key, marker_key
 from bipartite_rec.plot.drawing.palette import INK, PLAIN, REST, fill, quiet
 from bipartite_rec.plot.drawing.placement import LabelPlacer, fit, inset
 from bipartite_rec.plot.drawing.text import in_two_lines, shorten_all
@@ -221,7 +221,7 @@ class NodeLinkDiagram:
             self._districts.items() if roomy and not len(self.marked) and not self._colors else ()
         ):
             if note := self.data.finding.communities.districts.notes[label]:  # type: ignore[union-attr]
-                yield Heading(Nameplate(label, self.coloring.shades[members][0], [], note), True), members
+                yield Heading(LegendEntry(label, self.coloring.shades[members][0], [], note), True), members
 
     def _draw_nodes(self, canvas: Canvas, placer: LabelPlacer) -> None:
         ringed = np.zeros(len(self.nodes), bool)

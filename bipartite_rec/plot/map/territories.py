@@ -8,7 +8,7 @@ from matplotlib.path import Path
 from scipy import ndimage
 
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas
-from bipartite_rec.plot.drawing.keys import BADGE, Nameplate, badge, badge_width
+from bipartite_rec.plot.drawing.keys import BADGE, LegendEntry, badge, badge_width
 from bipartite_rec.plot.drawing.palette import MUTED, ink
 from bipartite_rec.plot.drawing.placement import LabelPlacer
 from bipartite_rec.plot.drawing.text import LINE, width_of
@@ -21,7 +21,7 @@ TITLE = 9.5
 class Heading(NamedTuple):
     """A community's number, with any names and note; for one of its districts, a note alone."""
 
-    plate: Nameplate
+    plate: LegendEntry
     is_district: bool = False
 
     @property

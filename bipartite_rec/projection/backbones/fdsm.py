@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bipartite_rec.chance.curveball import Chain, chain_of, trade
-from bipartite_rec.engine.csr import Links, starts_of
+from bipartite_rec.engine.csr import Links, indptr_of
 from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError
@@ -113,11 +113,11 @@ class _Sampler:
     """Markov chains of graphs, each with its own random numbers and its own count for each pair."""
 
     def __init__(self, links: Links, pairs: Pairs, seed: int, samples_a_call: int) -> None:
-        self._chains = [chain_of(links.by_user, links.by_item.height) for _ in range(_CHAINS)]
+        self._chains = [chain_of(links.by_user, links.by_item.n_rows) for _ in range(_CHAINS)]
         self._trades = _TRADES_A_ROW * int(np.count_nonzero(links.user_degrees))
         self._samples_a_call = samples_a_call
-        starts = starts_of(np.bincount(pairs.sources, minlength=links.by_item.height))
-        self._pairs = _Watched(starts, pairs[1], pairs.shared, links.by_item.starts)
+        starts = indptr_of(np.bincount(pairs.sources, minlength=links.by_item.n_rows))
+        self._pairs = _Watched(starts, pairs[1], pairs.shared, links.by_item.indptr)
         self._reached = np.zeros((_CHAINS, len(pairs.shared)), np.uint32)
         self._rngs = np.random.default_rng(seed).spawn(_CHAINS)
         self.samples = 0

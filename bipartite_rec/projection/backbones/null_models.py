@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, blocks_of
+from bipartite_rec.engine.csr import Links, balanced_blocks
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.projection.backbones.bicm import link_chances
@@ -61,13 +61,13 @@ def tested_pairs(
 
     def run(_: None, block: slice) -> tuple[np.ndarray, ...]:
         edges = finder.edges_from(order[block].astype(np.intp))
-        pairs = Pairs(np.repeat(order[block], edges.lengths), edges.columns, edges.values.astype(np.uint32))
+        pairs = Pairs(np.repeat(order[block], edges.row_lengths), edges.indices, edges.data.astype(np.uint32))
         pairs = pairs.where(ranks[pairs.sources] < ranks[pairs.targets])
         p_values = test(pairs) if len(pairs.shared) else np.empty(0)
         hopeful = np.flatnonzero(p_values <= loosest)
         return *pairs.where(hopeful), p_values[hopeful]
 
-    blocks = blocks_of((finder.steps + 5 * np.minimum(finder.steps, len(order)) + extra_steps)[order])
+    blocks = balanced_blocks((finder.steps + 5 * np.minimum(finder.steps, len(order)) + extra_steps)[order])
     *columns, p_values = map(
         np.concatenate, zip(*map_blocks(run, None, blocks, label="Testing pairs"), strict=True)
     )
@@ -76,7 +76,7 @@ def tested_pairs(
 
 def hypergeometric(links: Links, criterion: Criterion) -> Tested:
     """Each item picks its users evenly from all."""
-    degrees, classes = np.unique(links.by_item.lengths, return_inverse=True)
+    degrees, classes = np.unique(links.by_item.row_lengths, return_inverse=True)
     users = len(links.user_degrees)
     return tested_pairs(
         links, _by_runs(classes, lambda runs: hypergeometric_tails(runs, degrees, users)), criterion
@@ -85,7 +85,7 @@ def hypergeometric(links: Links, criterion: Criterion) -> Tested:
 
 def sdsm(links: Links, criterion: Criterion) -> Tested:
     """Each link is drawn on its own, with its probability in the bipartite configuration model."""
-    own, others = links.by_item.lengths, links.by_user.lengths
+    own, others = links.by_item.row_lengths, links.by_user.row_lengths
     degrees, firsts, sizes = np.unique(own[own > 0], return_index=True, return_counts=True)
     user_degrees, user_sizes = np.unique(others[others > 0], return_counts=True)
     # A class meets each class above it, and shares no more than its own degree with any.
@@ -110,7 +110,10 @@ def disparity(links: Links, criterion: Criterion) -> Tested:
     """Each item splits its total weight at random among its edges. The end that is more surprised counts."""
     finder = counter(links)
     counted = map_blocks(
-        lambda _, block: finder.edges_from(block).lengths, None, blocks_of(finder.steps), label="Projecting"
+        lambda _, block: finder.edges_from(block).row_lengths,
+        None,
+        balanced_blocks(finder.steps),
+        label="Projecting",
     )
     other_edges, strengths = np.concatenate(counted) - 1, finder.steps - links.item_degrees
 

@@ -7,6 +7,7 @@ from scipy import sparse
 from bipartite_rec.engine.csr import links_of
 from bipartite_rec.errors import require_choice, require_count, require_number
 from bipartite_rec.graph import GraphLike, as_biadjacency
+from bipartite_rec.graph.biadjacency import side_named
 from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges
 from bipartite_rec.memory import require_memory
 from bipartite_rec.projection.backbones.corrections import CORRECTIONS, Criterion
@@ -81,12 +82,12 @@ def backbone(
     if not alpha:
         raise ValueError("alpha must be above 0, such as 0.05.")
     links = links_of(B.matrix)
-    links, side = links if onto == "items" else links.swapped, B.side_named(onto)
+    links, side = links if onto == "items" else links.swapped, side_named(B, onto)
     advice = "Leave out the rarest nodes or the largest hubs, or use project with top_k."
     require_memory(f"The projection onto {onto}", counter(links).expected_edges / 2, _PAIR_BYTES, advice)
 
     no_edges = sparse.csr_array((len(side), len(side)))
-    graph = Projection(no_edges, side, links.by_item.lengths, "count", directed=False).to_graph()
+    graph = Projection(no_edges, side, links.by_item.row_lengths, "count", directed=False).to_graph()
     graph.graph.update(model=model, alpha=alpha, correction=correction or "none")
     if links.user_degrees.max() < 2:
         return graph

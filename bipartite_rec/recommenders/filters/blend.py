@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Rows, blocks_of, scratch, single_entries, transposed
+from bipartite_rec.engine.csr import CSR, balanced_blocks, one_hot_rows, scratch, transposed
 from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.engine.lanes import new_block
 from bipartite_rec.engine.lists import LaneScorer, Sources, lane_blocks
@@ -109,16 +109,16 @@ class Blend(LaneScorer):
 
     def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
         """Sources x n x `k`: the links that add most to each of `items`, by one walk back from an item."""
-        slots = transposed(single_entries(items.ravel()), len(self.item_sizes))
-        listed, found = np.flatnonzero(slots.lengths), np.full((items.size, k), -1, np.int32)
+        slots = transposed(one_hot_rows(items.ravel()), len(self.item_sizes))
+        listed, found = np.flatnonzero(slots.row_lengths), np.full((items.size, k), -1, np.int32)
 
         def fill(_: None, block: slice) -> None:
             parts, asked = self.terms.back(listed[block]), slots.take(listed[block])
-            lanes, owners = np.arange(asked.height).repeat(asked.lengths), asked.columns // items.shape[1]
-            for some in blocks_of(sources.degrees[owners] * 100):
+            lanes, owners = np.arange(asked.n_rows).repeat(asked.row_lengths), asked.indices // items.shape[1]
+            for some in balanced_blocks(sources.degrees[owners] * 100):
                 askers = sources.take(owners[some])
                 shares, walked = self._shares(parts(askers, lanes[some]), askers, listed[block][lanes[some]])
-                found[asked.columns[some]] = _largest(askers.links, shares * walked, k)
+                found[asked.indices[some]] = _largest(askers.links, shares * walked, k)
 
         if len(listed):
             map_blocks(fill, None, lane_blocks(len(listed)), label="Finding reasons")
@@ -132,7 +132,7 @@ class Blend(LaneScorer):
         A bent term is shared in proportion to those parts. What no link sends is shared as the walks are
         all in all, or equally if none arrives. Also marks the links from which a walk counts.
         """
-        lengths, paths = sources.links.lengths, len(parts)
+        lengths, paths = sources.links.row_lengths, len(parts)
         walked = _by_source(np.add, parts, sources.links)
         table, periods = self.terms.trends_at(sources)
         bent = shapes(np.vstack([walked, table[:, items, periods]]), self.recipe.scales)
@@ -147,16 +147,16 @@ class Blend(LaneScorer):
         return np.einsum("pn,pn->n", parts, gains.repeat(lengths, axis=1)) + rest, weights > 0
 
 
-def _by_source(operation: np.ufunc, values: np.ndarray, links: Rows) -> np.ndarray:
+def _by_source(operation: np.ufunc, values: np.ndarray, links: CSR) -> np.ndarray:
     """Reduce the last axis of `values` from links to rows, with 0 for an empty row."""
-    reduced, filled = np.zeros((*values.shape[:-1], links.height), values.dtype), links.lengths > 0
-    reduced[..., filled] = operation.reduceat(values, links.starts[:-1][filled].astype(np.intp), axis=-1)
+    reduced, filled = np.zeros((*values.shape[:-1], links.n_rows), values.dtype), links.row_lengths > 0
+    reduced[..., filled] = operation.reduceat(values, links.indptr[:-1][filled].astype(np.intp), axis=-1)
     return reduced
 
 
-def _largest(links: Rows, shares: np.ndarray, k: int) -> np.ndarray:
+def _largest(links: CSR, shares: np.ndarray, k: int) -> np.ndarray:
     """Rows x `k`: the items of the largest positive `shares`, the first in node order on a tie; else -1."""
-    lengths, columns = links.lengths, links.columns
+    lengths, columns = links.row_lengths, links.indices
     found, shares = np.full((len(lengths), k), -1, np.int32), shares.clip(0)
     for place in range(min(k, lengths.max(initial=0))):
         best = _by_source(np.maximum, shares, links)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import ALL_ONES, Rows
+from bipartite_rec.engine.csr import CSR, UNWEIGHTED
 from bipartite_rec.engine.lanes import place
 from bipartite_rec.engine.lists import Sources
 from bipartite_rec.recommenders.filters.blend import Blend, shapes, traits
@@ -20,8 +20,8 @@ class Quiz(NamedTuple):
 
     terms: Terms
     sources: Sources
-    held: Rows
-    known: Rows  # links that are no rivals
+    held: CSR
+    known: CSR  # links that are no rivals
 
     def part(self, block: slice) -> "Quiz":
         return Quiz(self.terms, self.sources.part(block), self.held.part(block), self.known.part(block))
@@ -46,16 +46,16 @@ def examples_of(pilot: Blend, quiz: Quiz, rng: np.random.Generator) -> Examples:
     blocks = terms.onward(sources)
     rough = pilot.add_up(blocks, sources)
     for linked in (known, held):
-        place(linked._replace(values=ALL_ONES), rough, -np.inf)
-    rivals, counts = sample_rivals(rough.T[: held.height], rng)
-    owners = np.arange(held.height).repeat(held.lengths)
-    items = np.concatenate([rivals.ravel(), held.columns])
-    lanes = np.concatenate([np.arange(held.height).repeat(rivals.shape[1]), owners])
+        place(linked._replace(data=UNWEIGHTED), rough, -np.inf)
+    rivals, counts = sample_rivals(rough.T[: held.n_rows], rng)
+    owners = np.arange(held.n_rows).repeat(held.row_lengths)
+    items = np.concatenate([rivals.ravel(), held.indices])
+    lanes = np.concatenate([np.arange(held.n_rows).repeat(rivals.shape[1]), owners])
     values = blocks.reshape(len(blocks), -1).take(items * blocks.shape[2] + lanes, axis=1)
     bent = shapes(values * terms.lifts.take(items, axis=1), pilot.recipe.scales)
     cases = traits(terms, bent, pilot.item_sizes[items], pilot.user_traits(sources)[:, lanes])
     # The weights lie halfway between counting sources and counting links.
-    return Examples(bent, cases, counts, owners, held.lengths[owners] ** -0.5)
+    return Examples(bent, cases, counts, owners, held.row_lengths[owners] ** -0.5)
 
 
 def sample_rivals(scores: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

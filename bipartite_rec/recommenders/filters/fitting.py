@@ -78,8 +78,8 @@ def _pilot_and_examples(
 ) -> tuple[Recipe, list[Examples]]:
     """A link's real rivals are what a good recipe ranks high, so a rough fit on the first few comes first."""
     pilot, examples = plain, list[Examples]()
-    for quiz in (quiz for quiz in quizzes if quiz.held.height):
-        blocks = lane_blocks(quiz.held.height)
+    for quiz in (quiz for quiz in quizzes if quiz.held.n_rows):
+        blocks = lane_blocks(quiz.held.n_rows)
         if not examples:
             examples, blocks = _examples(quiz, plain, blocks[:_PILOT_BLOCKS], rng), blocks[_PILOT_BLOCKS:]
             scales = _rescale(examples, quiz.terms)

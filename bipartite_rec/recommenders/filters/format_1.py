@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, Rows, single_entries
+from bipartite_rec.engine.csr import CSR, Links, one_hot_rows
 from bipartite_rec.engine.lanes import as_lanes, pull_lanes
 from bipartite_rec.engine.lists import LaneScorer, Sources
 from bipartite_rec.errors import DataError
@@ -49,21 +49,21 @@ class SpectralFilter(LaneScorer):
         return total
 
     def link_shares(self, source: Sources, item: int) -> np.ndarray:
-        (sent, size), own = self._sent(source), source.links.columns
+        (sent, size), own = self._sent(source), source.links.indices
         factors = self.levels[:, item] + self.slopes[:, item] * size
         back = np.array(
             [
                 term[own, 0]
-                for term in self._terms(as_lanes(single_entries(np.array([item])), len(self.degrees)))
+                for term in self._terms(as_lanes(one_hot_rows(np.array([item])), len(self.degrees)))
             ]
         )
         # The bands are symmetric; the polynomials are so once weighed by the degrees.
         back[: len(self.tops) * _DEGREE] *= self.degrees[own] / self.degrees[item]
-        return factors[:-1] @ back * sent.values / np.sqrt(self.degrees[own]) + factors[-1] / max(len(own), 1)
+        return factors[:-1] @ back * sent.data / np.sqrt(self.degrees[own]) + factors[-1] / max(len(own), 1)
 
-    def _sent(self, sources: Sources) -> tuple[Rows, np.ndarray]:
+    def _sent(self, sources: Sources) -> tuple[CSR, np.ndarray]:
         degrees = sources.degrees.clip(*self.size_range)
-        amounts = (np.sqrt(degrees) / sources.degrees.clip(1)).repeat(sources.links.lengths)
+        amounts = (np.sqrt(degrees) / sources.degrees.clip(1)).repeat(sources.links.row_lengths)
         return sources.links.scaled(amounts), log_sizes(degrees, self.links.user_degrees)
 
     def _terms(self, block: np.ndarray) -> Iterator[np.ndarray]:

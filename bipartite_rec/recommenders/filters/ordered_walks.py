@@ -50,7 +50,7 @@ class OrderedWalks(Terms):
 
     def __init__(self, links: Links, everyone: Sources, horizon: float | None) -> None:
         super().__init__(links)
-        self.histories, times = Histories.of(everyone.links), everyone.links.values
+        self.histories, times = Histories.of(everyone.links), everyone.links.data
         self.now, largest = times.max(), np.diff(self.histories.first_links).max()
         steps = {step for path in self.paths for step in path.steps}
         self.factors = {step.fade: batch_factors(step.fade, largest).astype(np.float32) for step in steps}
@@ -67,7 +67,7 @@ class OrderedWalks(Terms):
             trends.append(np.broadcast_to(fashion[:, None], trends[0].shape))
         else:
             # One user's spree says less of what is coming than as many links of different users.
-            votes = everyone.degrees.repeat(everyone.links.lengths) ** -0.5
+            votes = everyone.degrees.repeat(everyone.links.row_lengths) ** -0.5
             faded = (votes * np.exp2((times - self.now) / (fade * horizon)) for fade in _HORIZON_FADES)
             self.period_starts = np.empty(0)
             trends = [np.bincount(items, w / w.sum(), count)[:, None] for w in faded]
@@ -75,7 +75,7 @@ class OrderedWalks(Terms):
 
     def amounts(self, sources: Sources, memory: float) -> np.ndarray:
         totals = (1 - memory**sources.degrees) / (1 - memory)
-        return Histories.of(sources.links).recency(memory) / totals.repeat(sources.links.lengths)
+        return Histories.of(sources.links).recency(memory) / totals.repeat(sources.links.row_lengths)
 
     def take_step(self, step: Step, block: np.ndarray, out: np.ndarray) -> None:
         out.fill(0)
@@ -86,7 +86,7 @@ class OrderedWalks(Terms):
 
     def trends_at(self, sources: Sources) -> tuple[np.ndarray, np.ndarray]:
         links, latest = sources.links, np.full(len(sources.users), self.now)
-        latest[links.lengths > 0] = links.values[links.starts[1:][links.lengths > 0] - 1]
+        latest[links.row_lengths > 0] = links.data[links.indptr[1:][links.row_lengths > 0] - 1]
         return self.table, np.searchsorted(self.period_starts, latest, side="right")
 
 

@@ -21,12 +21,12 @@ class PlainWalks(Terms):
     resolution = 3e-4  # on dense data, the taste is in small differences between the powers
 
     def amounts(self, sources: Sources, memory: float) -> np.ndarray:
-        return np.maximum(sources.degrees, 1).repeat(sources.links.lengths) ** -0.5
+        return np.maximum(sources.degrees, 1).repeat(sources.links.row_lengths) ** -0.5
 
     def take_step(self, step: Step, block: np.ndarray, out: np.ndarray) -> None:
         by_user, by_item = self.links[:2]
-        on_users = scratch("on_users", by_user.height * block.shape[1], np.float32).reshape(
-            by_user.height, -1
+        on_users = scratch("on_users", by_user.n_rows * block.shape[1], np.float32).reshape(
+            by_user.n_rows, -1
         )
         pull_lanes(by_user, block, self.user_shares[step.user_exponent], on_users)
         pull_lanes(by_item, on_users, 1 / self.item_degrees, out)

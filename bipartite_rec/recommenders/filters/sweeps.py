@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Rows
+from bipartite_rec.engine.csr import CSR
 from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.recommenders.filters.lane_values import load_row, store_row
 
@@ -23,13 +23,13 @@ class Histories(NamedTuple):
     first_batches: np.ndarray  # of each user, and then the end
 
     @classmethod
-    def of(cls, links: Rows) -> "Histories":
+    def of(cls, links: CSR) -> "Histories":
         """From rows whose values are times, which never fall within a row."""
-        opens = np.ones(len(links.columns) + 1, bool)
-        opens[1:-1] = links.values[1:] != links.values[:-1]
-        opens[links.starts] = True
+        opens = np.ones(len(links.indices) + 1, bool)
+        opens[1:-1] = links.data[1:] != links.data[:-1]
+        opens[links.indptr] = True
         first_links = np.flatnonzero(opens)
-        return cls(links.columns, first_links, np.searchsorted(first_links, links.starts))
+        return cls(links.indices, first_links, np.searchsorted(first_links, links.indptr))
 
     def recency(self, memory: float) -> np.ndarray:
         """For each link, `memory` to the power of the number of that user's newer links."""

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, Rows, scratch, single_entries
+from bipartite_rec.engine.csr import CSR, Links, one_hot_rows, scratch
 from bipartite_rec.engine.lanes import LANES, place
 from bipartite_rec.engine.lists import Sources
 from bipartite_rec.memory import require_memory
@@ -49,7 +49,7 @@ class Terms(ABC):
     def __init__(self, links: Links) -> None:
         self.links, self.item_degrees = links, np.maximum(links.item_degrees, 1)
         advice = "Leave out the rarest items with core(G, items=...), or take RP3Beta."
-        require_memory("The walks", links.by_item.height, 8 * LANES * self.count(), advice, unit="items")
+        require_memory("The walks", links.by_item.n_rows, 8 * LANES * self.count(), advice, unit="items")
 
     @abstractmethod
     def amounts(self, sources: Sources, memory: float) -> np.ndarray:
@@ -61,7 +61,7 @@ class Terms(ABC):
 
     def trends_at(self, sources: Sources) -> tuple[np.ndarray, np.ndarray]:
         """A table of trends x items x periods, and the period of each source."""
-        return np.empty((0, self.links.by_item.height, 1), np.float32), np.zeros(len(sources.users), np.intp)
+        return np.empty((0, self.links.by_item.n_rows, 1), np.float32), np.zeros(len(sources.users), np.intp)
 
     @classmethod
     def count(cls) -> int:
@@ -75,10 +75,10 @@ class Terms(ABC):
 
     def onward(self, sources: Sources) -> np.ndarray:
         """Terms x items x lanes, for up to `LANES` sources. The thread's next walk overwrites it."""
-        degrees = self.item_degrees[sources.links.columns]
+        degrees = self.item_degrees[sources.links.indices]
         walks = [((path.memory, path.spread), path.steps) for path in self.paths]
         starts = {
-            (memory, spread): sources.links._replace(values=self.amounts(sources, memory) / degrees**spread)
+            (memory, spread): sources.links._replace(data=self.amounts(sources, memory) / degrees**spread)
             for memory, spread in {start for start, _ in walks}
         }
         blocks, _ = self._walk(starts, walks, len(sources.users))
@@ -94,11 +94,11 @@ class Terms(ABC):
         what each link adds to each term of that item.
         """
         walks = [(None, tuple(step.transposed for step in reversed(path.steps))) for path in self.paths]
-        start = single_entries(items).scaled(1 / self.item_degrees[items])
+        start = one_hot_rows(items).scaled(1 / self.item_degrees[items])
         blocks, slots = self._walk({None: start}, walks, len(items))
 
         def parts(sources: Sources, lanes: np.ndarray) -> np.ndarray:
-            columns, lanes = sources.links.columns, lanes.repeat(sources.links.lengths)
+            columns, lanes = sources.links.indices, lanes.repeat(sources.links.row_lengths)
             cells, degrees = columns.astype(np.intp) * blocks.shape[2] + lanes, self.item_degrees[columns]
             ratios = self.item_degrees[items][lanes] / degrees
             sent = {
@@ -113,7 +113,7 @@ class Terms(ABC):
         return parts
 
     def _walk(
-        self, starts: Mapping[Any, Rows], walks: Sequence[tuple[Any, tuple[Step, ...]]], lanes: int
+        self, starts: Mapping[Any, CSR], walks: Sequence[tuple[Any, tuple[Step, ...]]], lanes: int
     ) -> tuple[np.ndarray, list[int]]:
         """Take the steps of each walk from its start, sharing what walks have in common.
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.graph import Side
-from bipartite_rec.graph.side import SUGGESTIONS, id_index
+from bipartite_rec.graph.side import MAX_SUGGESTIONS, id_index
 from bipartite_rec.graph.titles import split_title
 
 
@@ -85,7 +85,7 @@ class Catalog:
         holders, texts = self._holders_by_value(name), _texts(wanted)
         found = [position for text in texts for position in holders.get(text, ())]
         if texts and not found and missing == "raise":
-            nearest = get_close_matches(texts[0], holders, SUGGESTIONS, cutoff=0.0)
+            nearest = get_close_matches(texts[0], holders, MAX_SUGGESTIONS, cutoff=0.0)
             raise DataError(
                 f"No item has {wanted!r} as its {name!r}. The nearest: {', '.join(map(repr, nearest))}.",
                 " With ",

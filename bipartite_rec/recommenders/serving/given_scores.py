@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.engine.csr import Rows
+from bipartite_rec.engine.csr import CSR
 from bipartite_rec.engine.lanes import new_block
-from bipartite_rec.engine.lists import LaneScorer, Lists, Popularity, Sources, lane_blocks, lists_by_plan
+from bipartite_rec.engine.lists import LaneScorer, Lists, Sources, TieOrder, lane_blocks, lists_by_plan
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import DataError
 
 Scoring = Callable[[Any], Any]
-_Job = tuple["GivenScores", Sources, Rows, Popularity, int, Rows | None]
+_Job = tuple["GivenScores", Sources, CSR, TieOrder, int, CSR | None]
 # Outside this range float32 merges what differs, such as Unix times or products of probabilities.
 _SMALLEST, _LARGEST = 2.0**-24, 2.0**24
 
@@ -33,9 +33,9 @@ class GivenScores(LaneScorer):
         return _as_lanes(self.given(sources))
 
     def lists(
-        self, sources: Sources, skip: Rows, popularity: Popularity, n: int, probe: Rows | None, executor: Any
+        self, sources: Sources, skip: CSR, popularity: TieOrder, n: int, probe: CSR | None, executor: Any
     ) -> Lists:
-        job, blocks = (self, sources, skip, popularity, n, probe), lane_blocks(skip.height)
+        job, blocks = (self, sources, skip, popularity, n, probe), lane_blocks(skip.n_rows)
         parts = map_blocks(_ranked, job, blocks, label="Ranking", executor=executor)
         return Lists(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -48,7 +48,7 @@ class GivenScores(LaneScorer):
         if len(known):
             scores[known] = self._checked("score_users", sources.users[known])
         if self.score_baskets is not None:
-            scores[new] = self._checked("score_baskets", sources.links.take(new).to_csr(self.items).copy())
+            scores[new] = self._checked("score_baskets", sources.links.take(new).to_scipy(self.items).copy())
         return scores
 
     def _checked(self, method: str, argument: Any) -> np.ndarray:
@@ -83,7 +83,7 @@ def _ranked(job: _Job, block: slice) -> Lists:
     np.maximum(lanes, np.finfo(np.float32).min, out=lanes)  # to the engine, -inf is an item to skip
     for row in np.flatnonzero((best > _LARGEST) | ((best > 0) & (best < _SMALLEST))):
         lanes[:, row] = np.unique(scores[row], return_inverse=True)[1]
-    plan = (lambda _: lanes), [slice(0, skip.height)]
+    plan = (lambda _: lanes), [slice(0, skip.n_rows)]
     lists = lists_by_plan(
         plan, sources, skip, popularity, n, None if probe is None else probe.part(block), None
     )

@@ -6,7 +6,15 @@ their likeness. All lists grow a place at a time, so those that took the same it
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, Rows, blocks_of, scratch, single_entries, steps_of, transposed
+from bipartite_rec.engine.csr import (
+    CSR,
+    Links,
+    balanced_blocks,
+    multiplication_counts,
+    one_hot_rows,
+    scratch,
+    transposed,
+)
 from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.lists import Lists
 from bipartite_rec.engine.runner import map_blocks
@@ -50,48 +58,48 @@ class _Cosines:
     def __init__(self, pool: np.ndarray, links: Links) -> None:
         self.pool, self.highest = np.ascontiguousarray(pool), np.zeros(pool.shape)
         self.users = links.by_item
-        self.norms = np.sqrt(np.maximum(self.users.lengths, 1))
+        self.norms = np.sqrt(np.maximum(self.users.row_lengths, 1))
         # A step to an item that is in no pool would be wasted.
-        pooled = np.zeros(self.users.height + 1, bool)
+        pooled = np.zeros(self.users.n_rows + 1, bool)
         pooled[pool] = True
-        kept = np.flatnonzero(pooled[links.by_user.columns])
-        starts = np.searchsorted(kept, links.by_user.starts).astype(np.uint32)
-        self.items = Rows(starts, links.by_user.columns[kept], np.empty(0))
-        self.work = steps_of(self.users, self.items)
+        kept = np.flatnonzero(pooled[links.by_user.indices])
+        starts = np.searchsorted(kept, links.by_user.indptr).astype(np.uint32)
+        self.items = CSR(starts, links.by_user.indices[kept], np.empty(0))
+        self.work = multiplication_counts(self.users, self.items)
 
     def add(self, items: np.ndarray) -> None:
-        takers = transposed(single_entries(items), self.users.height)
-        taken = np.flatnonzero(takers.lengths)
+        takers = transposed(one_hot_rows(items), self.users.n_rows)
+        taken = np.flatnonzero(takers.row_lengths)
 
         def compare(_: None, block: slice) -> None:
-            counts = scratch("shared users", self.users.height, np.uint32)
+            counts = scratch("shared users", self.users.n_rows, np.uint32)
             _raise_cosines(
                 taken[block], takers, self.users, self.items, self.norms, self.pool, counts, self.highest
             )
 
-        map_blocks(compare, None, blocks_of(self.work[taken]), label="Varying")
+        map_blocks(compare, None, balanced_blocks(self.work[taken]), label="Varying")
 
 
 @kernel
 def _raise_cosines(
     taken: np.ndarray,
-    takers: Rows,
-    users: Rows,
-    items: Rows,
+    takers: CSR,
+    users: CSR,
+    items: CSR,
     norms: np.ndarray,
     pool: np.ndarray,
     counts: np.ndarray,
     highest: np.ndarray,
 ) -> None:
     for item in taken:
-        rows = takers.columns[takers.starts[item] : takers.starts[item + 1]]
+        rows = takers.indices[takers.indptr[item] : takers.indptr[item + 1]]
         # Only the counts that will be read are cleared.
         for row in rows:
             for other in pool[row]:
                 counts[other] = 0
-        for user in users.columns[users.starts[item] : users.starts[item + 1]]:
-            for link in range(items.starts[user], items.starts[user + 1]):
-                counts[items.columns[link]] += np.uint32(1)
+        for user in users.indices[users.indptr[item] : users.indptr[item + 1]]:
+            for link in range(items.indptr[user], items.indptr[user + 1]):
+                counts[items.indices[link]] += np.uint32(1)
         for row in rows:
             for slot, other in enumerate(pool[row]):
                 highest[row, slot] = max(highest[row, slot], counts[other] / (norms[item] * norms[other]))

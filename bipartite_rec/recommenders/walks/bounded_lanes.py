@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, Rows
+from bipartite_rec.engine.csr import CSR, Links
 from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.engine.lane_ranking import Pull, Shortlists, pull_best
 from bipartite_rec.engine.lanes import as_marks, new_block, pull_lanes, scratch_block
-from bipartite_rec.engine.lists import Lists, Popularity, Sources, top_up
+from bipartite_rec.engine.lists import Lists, Sources, TieOrder, top_up
 from bipartite_rec.engine.products import KEEP_ALL
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.engine.simd import LANES, largest_lane
@@ -30,8 +30,8 @@ class BoundedLanes(NamedTuple):
     push: Callable[[Sources, np.ndarray, np.ndarray], Pull]
     links: Links
     sources: Sources
-    skip: Rows
-    popularity: Popularity
+    skip: CSR
+    popularity: TieOrder
     n: int
     sizes: np.ndarray  # float32: what each item's score is divided by
 
@@ -45,7 +45,7 @@ class BoundedLanes(NamedTuple):
 
     def _block(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sources, (order, ranks, allowed), links = self.sources.take(rows), self.popularity, self.links
-        theirs, reached = np.zeros(len(ranks), bool), np.zeros(links.by_user.height, bool)
+        theirs, reached = np.zeros(len(ranks), bool), np.zeros(links.by_user.n_rows, bool)
         _mark_reach(sources.links, links.by_item, theirs, reached)
         users, barred = _marked(reached), as_marks(self.skip.take(rows), len(ranks))
         lists = Shortlists.empty(len(rows), self.n, in_order=False)
@@ -65,20 +65,20 @@ def _marked(marks: np.ndarray, allowed: np.ndarray = KEEP_ALL.allowed) -> np.nda
     return np.flatnonzero(marks & allowed if len(allowed) else marks).astype(np.uint32)
 
 
-def _by_taste(sources: Rows, links: Links) -> np.ndarray:
+def _by_taste(sources: CSR, links: Links) -> np.ndarray:
     """An order in which neighbors have like items.
 
     Random numbers, smoothed along the links, place each source. The sources are then halved again and again
     across the direction in which they differ most.
     """
     per_user, per_item = (1 / np.where(degrees > 0, degrees, 1) for degrees in links[2:])
-    on_items, on_users = new_block(links.by_item.height), new_block(links.by_user.height)
+    on_items, on_users = new_block(links.by_item.n_rows), new_block(links.by_user.n_rows)
     on_items[:, :_DIMENSIONS] = (
         np.random.default_rng(0).random((len(on_items), _DIMENSIONS), np.float32) - 0.5
     )
     for _ in range(_SMOOTHINGS):
         pull_lanes(links.by_item, pull_lanes(links.by_user, on_items, per_user, on_users), per_item, on_items)
-    tastes = pull_lanes(sources, on_items, 1 / np.maximum(sources.lengths, 1))[:, :_DIMENSIONS]
+    tastes = pull_lanes(sources, on_items, 1 / np.maximum(sources.row_lengths, 1))[:, :_DIMENSIONS]
     tastes = tastes - tastes[::16].mean(axis=0)
     tastes /= np.sqrt(np.einsum("ij,ij->i", tastes, tastes))[:, None] + 1e-30
 
@@ -91,21 +91,21 @@ def _by_taste(sources: Rows, links: Links) -> np.ndarray:
         half = len(rows) // (2 * LANES) * LANES
         return np.concatenate([ordered(rows[:half]), ordered(rows[half:])]) if half > 2 * LANES else rows
 
-    return ordered(np.arange(sources.height))
+    return ordered(np.arange(sources.n_rows))
 
 
 @lean_kernel
-def _mark_reach(sources: Rows, by_item: Rows, items: np.ndarray, users: np.ndarray) -> None:
-    for item in sources.columns:
+def _mark_reach(sources: CSR, by_item: CSR, items: np.ndarray, users: np.ndarray) -> None:
+    for item in sources.indices:
         if not items[item]:
             items[item] = True
-            for link in range(by_item.starts[item], by_item.starts[item + 1]):
-                users[by_item.columns[link]] = True
+            for link in range(by_item.indptr[item], by_item.indptr[item + 1]):
+                users[by_item.indices[link]] = True
 
 
 @lean_kernel
 def _add_bounds(
-    by_user: Rows,
+    by_user: CSR,
     users: np.ndarray,
     block: np.ndarray,
     per_floor: np.ndarray,

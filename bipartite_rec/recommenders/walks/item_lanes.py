@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Rows, no_entries, transposed
+from bipartite_rec.engine.csr import CSR, empty_rows, transposed
 from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.engine.lane_ranking import Shortlists, count_ahead, offer, settle
 from bipartite_rec.engine.lanes import as_marks, pull_row
-from bipartite_rec.engine.lists import Lists, Popularity
+from bipartite_rec.engine.lists import Lists, TieOrder
 from bipartite_rec.engine.runner import Stripe, map_stripes
 from bipartite_rec.engine.simd import LANES, lanes_above, largest_lane, lowest_bit
 from bipartite_rec.engine.top_n import room_for
@@ -41,8 +41,8 @@ class _Probe(NamedTuple):
 
 class _Job(NamedTuple):
     columns_of: Callable[[np.ndarray], np.ndarray]
-    links: Rows
-    skipped_by: Rows  # a row for each item
+    links: CSR
+    skipped_by: CSR  # a row for each item
     order: np.ndarray
     n: int
     probe: _Probe
@@ -50,7 +50,7 @@ class _Job(NamedTuple):
     def _blocks(self, stripe: Stripe) -> Iterator[_Block]:
         for block in stripe:
             items = self.order[block * LANES : (block + 1) * LANES]
-            barred = as_marks(self.skipped_by.take(items), self.links.height)
+            barred = as_marks(self.skipped_by.take(items), self.links.n_rows)
             weights = self.columns_of(items)
             largest = np.empty(len(weights), np.float32)
             yield _Block(weights, block * LANES, len(items), barred, np.ones((2, LANES), np.float32), largest)
@@ -64,7 +64,7 @@ class _Job(NamedTuple):
 
     def best_and_ahead(self, stripe: Stripe) -> tuple[Shortlists, np.ndarray]:
         """Of this stripe's items: each user's best, and how many are ahead of each probe link."""
-        lists = Shortlists.empty(self.links.height, self.n)
+        lists = Shortlists.empty(self.links.n_rows, self.n)
         ahead = np.zeros(len(self.probe.ranks), np.uint32)
         for block in self._blocks(stripe):
             _offer(self.links, block, lists, self.probe, ahead)
@@ -73,31 +73,31 @@ class _Job(NamedTuple):
 
 def lists_by_item_lanes(
     columns_of: Callable[[np.ndarray], np.ndarray],
-    links: Rows,
-    skip: Rows,
-    popularity: Popularity,
+    links: CSR,
+    skip: CSR,
+    popularity: TieOrder,
     n: int,
-    probe: Rows | None,
+    probe: CSR | None,
     executor: Any,
 ) -> Lists:
     """`Scorer.lists` for the scores ``links @ W``.
 
     ``columns_of(items)`` is W[:, items] as lanes, with no negative entry.
     """
-    order, sought = popularity.order, probe or no_entries(links.height)
-    ranks = popularity.ranks[sought.columns]
+    order, sought = popularity.order, probe or empty_rows(links.n_rows)
+    ranks = popularity.ranks[sought.indices]
     job = _Job(
         columns_of,
         links,
         transposed(skip, len(popularity.ranks)),
         order,
         n,
-        _Probe(sought.starts, ranks, np.zeros(len(ranks), np.float32)),
+        _Probe(sought.indptr, ranks, np.zeros(len(ranks), np.float32)),
     )
     run = partial(
         map_stripes,
         steps=-(-len(order) // LANES),
-        most=int(_SHORTLIST_BYTES / (8 * room_for(n) * links.height)),
+        most=int(_SHORTLIST_BYTES / (8 * room_for(n) * links.n_rows)),
         executor=executor,
     )
     if probe is not None:
@@ -120,7 +120,7 @@ def _merge(other: Shortlists, lists: Shortlists) -> None:
 
 
 @lean_kernel
-def _score_probe(links: Rows, block: _Block, probe: _Probe) -> None:
+def _score_probe(links: CSR, block: _Block, probe: _Probe) -> None:
     for user in range(len(probe.starts) - 1):
         scored = False
         for link in range(probe.starts[user], probe.starts[user + 1]):
@@ -132,7 +132,7 @@ def _score_probe(links: Rows, block: _Block, probe: _Probe) -> None:
 
 
 @lean_kernel
-def _offer(links: Rows, block: _Block, lists: Shortlists, probe: _Probe, ahead: np.ndarray) -> None:
+def _offer(links: CSR, block: _Block, lists: Shortlists, probe: _Probe, ahead: np.ndarray) -> None:
     starts, columns, values = links
     weights, first_rank, lanes_used, barred, space, largest = block
     for item in range(len(weights)):

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from bipartite_rec.engine.csr import Links, Rows, blocks_of, single_entries, stacked, steps_of
+from bipartite_rec.engine.csr import CSR, Links, balanced_blocks, multiplication_counts, one_hot_rows, stacked
 from bipartite_rec.engine.formulas import PER_SOURCE, PER_TARGET, SCORE, SUM, Formula, Scaling, weigh_lanes
 from bipartite_rec.engine.lane_ranking import Pull
 from bipartite_rec.engine.lanes import as_marks, place, pull_lanes, pull_marks, push, scratch_block
-from bipartite_rec.engine.lists import Lists, Plan, Popularity, Scorer, Sources, lane_blocks, lists_by_plan
+from bipartite_rec.engine.lists import Lists, Plan, Scorer, Sources, TieOrder, lane_blocks, lists_by_plan
 from bipartite_rec.engine.products import Keep, Product, multiply
 from bipartite_rec.engine.runner import each_result
 from bipartite_rec.recommenders.walks import route_costs
@@ -37,7 +37,7 @@ class Walk(Scorer):
     masked: bool = False  # `links.by_item` holds parts of items, which can be pushed into but not pulled to
 
     def lists(
-        self, sources: Sources, skip: Rows, popularity: Popularity, n: int, probe: Rows | None, executor: Any
+        self, sources: Sources, skip: CSR, popularity: TieOrder, n: int, probe: CSR | None, executor: Any
     ) -> Lists:
         estimate = self._costs(sources, probe)
         route = estimate.cheapest() if self._has_a_choice(sources) else route_costs.SPARSE
@@ -70,11 +70,11 @@ class Walk(Scorer):
             estimate.cheapest(route_costs.EVERY_SCORE) if self._has_a_choice(sources) else route_costs.SPARSE
         )
         if route == route_costs.SPARSE:
-            return self.score_sparse, blocks_of(estimate.sparse_steps)
+            return self.score_sparse, balanced_blocks(estimate.sparse_steps)
         if route == route_costs.ITEM_MATRIX:
             matrix = self._item_matrix()
-            return partial(_through_matrix, matrix, self.item_sizes), blocks_of(
-                steps_of(sources.links, matrix)
+            return partial(_through_matrix, matrix, self.item_sizes), balanced_blocks(
+                multiplication_counts(sources.links, matrix)
             )
         by_item, factors = self.links.by_item, self._factors
         if order is not None:
@@ -86,41 +86,43 @@ class Walk(Scorer):
     def _has_a_choice(self, sources: Sources) -> bool:
         return len(sources.users) > 1 and not (self.neighbors or self.masked)
 
-    def _costs(self, sources: Sources, probe: Rows | None = None) -> route_costs.Costs:
+    def _costs(self, sources: Sources, probe: CSR | None = None) -> route_costs.Costs:
         return route_costs.Costs(self.links, sources.links, self._linear, self.neighbors, probe is not None)
 
     def link_shares(self, source: Sources, item: int) -> np.ndarray:
-        column = self._columns(np.array([item])).to_csr(len(self.item_sizes)).toarray()[0]
-        return source.links.scaled_by_column(column).values
+        column = self._columns(np.array([item])).to_scipy(len(self.item_sizes)).toarray()[0]
+        return source.links.scaled_by_column(column).data
 
     def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
         """For each of a linear walk's `items`, sources x n, the `k` links that add most; -1 for none."""
-        work = steps_of(self.links.by_item, self.links.by_user)
+        work = multiplication_counts(self.links.by_item, self.links.by_user)
         return largest_sources(self._columns, work, sources.links, items, k)
 
-    def _columns(self, items: np.ndarray) -> Rows:
+    def _columns(self, items: np.ndarray) -> CSR:
         """A row for each of `items`: what one link to each item adds to its score."""
         back = self.links.by_item.take(items).scaled_by_column(1 / self.user_sizes)
         return multiply(
             Product(back, self.links.by_user, Scaling(SCORE, self.item_sizes[items], self._link_sizes))
         )
 
-    def on_users(self, sources: Sources) -> Rows:
+    def on_users(self, sources: Sources) -> CSR:
         """y: what reaches each user from each source."""
         scaling = Scaling(self.formula, sources.degrees, self.user_sizes)
-        skip = single_entries(sources.users) if self.others_only else None
+        skip = one_hot_rows(sources.users) if self.others_only else None
         return multiply(Product(self.sent(sources), self.links.by_item, scaling), skip, Keep(self.neighbors))
 
-    def sent(self, sources: Sources) -> Rows:
+    def sent(self, sources: Sources) -> CSR:
         """What each source's items send to each of their users."""
         return sources.links.scaled_by_column(self.item_shares)
 
     def score_sparse(self, sources: Sources) -> Product:
         reached = self.on_users(sources)
-        totals = reached.to_csr(len(self.user_sizes)).sum(axis=1) if self.average else np.ones(reached.height)
+        totals = (
+            reached.to_scipy(len(self.user_sizes)).sum(axis=1) if self.average else np.ones(reached.n_rows)
+        )
         return Product(reached, self.links.by_user, Scaling(SCORE, totals, self.item_sizes))
 
-    def _push(self, rows: Rows, factors: np.ndarray, dense: bool, sources: Sources) -> Pull:
+    def _push(self, rows: CSR, factors: np.ndarray, dense: bool, sources: Sources) -> Pull:
         on_users = _pushed(sources.links, self.item_shares, self.links, dense)
         self._weigh(sources, on_users)
         return Pull(rows, on_users, factors)
@@ -133,7 +135,7 @@ class Walk(Scorer):
 
     def _weigh(self, sources: Sources, on_users: np.ndarray, users: np.ndarray | None = None) -> None:
         if self.others_only:
-            place(single_entries(sources.users), on_users, 0.0)
+            place(one_hot_rows(sources.users), on_users, 0.0)
         totals = weigh_lanes(on_users, self.formula, np.maximum(sources.degrees, 1), self.user_sizes, users)
         if self.average:
             weigh_lanes(on_users, PER_SOURCE, np.where(totals > 0, totals, 1), self.user_sizes, users)
@@ -143,7 +145,7 @@ class Walk(Scorer):
         return self.formula == PER_TARGET and not (self.others_only or self.average)
 
     @cached_property
-    def _outward(self) -> Rows:
+    def _outward(self) -> CSR:
         return self.links.by_item.scaled_by_column(1 / self.user_sizes)
 
     @cached_property
@@ -154,47 +156,47 @@ class Walk(Scorer):
     def _link_sizes(self) -> np.ndarray:
         return np.ones(len(self.item_sizes)) if self.item_shares is None else 1 / self.item_shares
 
-    def _item_matrix(self) -> Rows:
+    def _item_matrix(self) -> CSR:
         """What one link to each item adds to the score of each item."""
         outward, by_user = self._outward, self.links.by_user
         product, steps = (
             Product(outward, by_user, Scaling(SCORE, self._link_sizes, self.item_sizes)),
-            steps_of(outward, by_user),
+            multiplication_counts(outward, by_user),
         )
-        parts = each_result(_rows_of_product, product, blocks_of(steps), label="Projecting")
-        return stacked(parts, int(np.minimum(steps, outward.height).sum()), np.float32)
+        parts = each_result(_rows_of_product, product, balanced_blocks(steps), label="Projecting")
+        return stacked(parts, int(np.minimum(steps, outward.n_rows).sum()), np.float32)
 
     def _item_columns(self, items: np.ndarray) -> np.ndarray:
         """The columns `items` of the item matrix as lanes, without its diagonal."""
         users, links = self.links.by_item.take(items), self.links.swapped
         block = _pushed(users, 1 / self.user_sizes, links, route_costs.Costs(links, users).dense_push_pays)
-        place(single_entries(items), block, 0.0)
+        place(one_hot_rows(items), block, 0.0)
         weigh_lanes(block, SCORE, self.item_sizes[items], self._link_sizes)
         return block
 
 
-def _rows_of_product(product: Product, rows: slice) -> Rows:
+def _rows_of_product(product: Product, rows: slice) -> CSR:
     scaling = product.scaling._replace(source_sizes=product.scaling.source_sizes[rows])
     return multiply(Product(product.left.part(rows), product.right, scaling))
 
 
-def _through_matrix(matrix: Rows, sizes: np.ndarray, sources: Sources) -> Product:
+def _through_matrix(matrix: CSR, sizes: np.ndarray, sources: Sources) -> Product:
     return Product(sources.links, matrix, Scaling(SUM, sources.degrees, sizes), ordered=False)
 
 
-def _pushed(sources: Rows, shares: np.ndarray | None, links: Links, dense: bool) -> np.ndarray:
+def _pushed(sources: CSR, shares: np.ndarray | None, links: Links, dense: bool) -> np.ndarray:
     """A block of users x lanes: what the items of each row of `sources`, times their `shares`, send there."""
     by_user, by_item = links.by_user, links.by_item
-    on_users = scratch_block("pushed", by_user.height)
+    on_users = scratch_block("pushed", by_user.n_rows)
     if not dense:
         on_users.fill(0)
         push(sources.scaled_by_column(shares), by_item, on_users)
-    elif len(sources.values) or len(by_user.values):
-        on_items = scratch_block("placed", by_item.height)
+    elif len(sources.data) or len(by_user.data):
+        on_items = scratch_block("placed", by_item.n_rows)
         on_items.fill(0)
         place(sources.scaled_by_column(shares), on_items, 1.0)
         pull_lanes(by_user, on_items, out=on_users)
     else:
-        single = np.ones(by_item.height, np.float32) if shares is None else shares.astype(np.float32)
-        pull_marks(by_user, as_marks(sources, by_item.height), single, on_users)
+        single = np.ones(by_item.n_rows, np.float32) if shares is None else shares.astype(np.float32)
+        pull_marks(by_user, as_marks(sources, by_item.n_rows), single, on_users)
     return on_users

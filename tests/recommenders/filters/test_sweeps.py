@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bipartite_rec.engine.csr import Rows, starts_of
+from bipartite_rec.engine.csr import CSR, indptr_of
 from bipartite_rec.recommenders.filters.lane_values import flat
 from bipartite_rec.recommenders.filters.sweeps import Histories, batch_factors, sweep
 
@@ -20,9 +20,7 @@ users = st.lists(
 def histories_of(users):
     links = [link for times in users for link in sorted(times.items(), key=lambda link: link[1])]
     items, times = np.array(links, np.uint32).reshape(-1, 2).T.copy()
-    return Histories.of(
-        Rows(starts_of(np.array([len(times) for times in users])), items, times.astype(float))
-    )
+    return Histories.of(CSR(indptr_of(np.array([len(times) for times in users])), items, times.astype(float)))
 
 
 def orders(times):

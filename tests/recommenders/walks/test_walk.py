@@ -7,7 +7,7 @@ from scipy import sparse
 import bipartite_rec as br
 from bipartite_rec.engine.csr import links_of
 from bipartite_rec.engine.formulas import PER_TARGET
-from bipartite_rec.engine.lists import Popularity, Sources
+from bipartite_rec.engine.lists import Sources, TieOrder
 from bipartite_rec.recommenders.walks.walk import Walk
 from bipartite_rec.settings import settings
 
@@ -31,7 +31,7 @@ def random_links(seed, shape=(150, 200), density=0.05, weighted=True):
 def test_lists_among_some_items_are_the_best_of_those(route, share):
     A = random_links(0)
     (walk, everyone, W), allowed = walk_on(A), np.random.default_rng(1).random(A.shape[1]) < share
-    among = Popularity.by(walk.links.by_item.lengths).among(allowed)
+    among = TieOrder.by(walk.links.by_item.row_lengths).among(allowed)
     lists = walk.lists(everyone, everyone.links, among, 7, None, None)
     for own, scores, items, listed in zip(A, A @ W, lists.items, lists.scores, strict=True):
         best = np.sort(scores[allowed & (own == 0)])[::-1][:7]
@@ -60,7 +60,7 @@ def test_bounds_lose_no_item_of_a_graph_with_communities(route, b, n, weighted):
     A = br.datasets.planted(900, 1200, 7000, communities=12, mixing=0.02)[0].matrix.toarray()
     A *= np.random.default_rng(0).lognormal(0, 2, A.shape) if weighted else 1
     walk, everyone, W = walk_on(A, b=b)
-    lists = walk.lists(everyone, everyone.links, Popularity.by(walk.links.by_item.lengths), n, None, None)
+    lists = walk.lists(everyone, everyone.links, TieOrder.by(walk.links.by_item.row_lengths), n, None, None)
     scores = np.where(A > 0, -1, A @ W)
     best = -np.sort(-scores)[:, :n]
     np.testing.assert_allclose(
@@ -73,7 +73,7 @@ def test_ties_go_to_the_popular_item_on_any_route_and_any_threads(route, monkeyp
     A = random_links(4, (400, 300), 0.01, weighted=False)
     links = links_of(sparse.csr_array(A))
     counting = Walk(links, None, PER_TARGET, np.ones(400), np.ones(300))  # whole scores, so ties are exact
-    everyone, popularity = Sources(links.by_user, np.arange(400), links.user_degrees), Popularity.by(A.sum(0))
+    everyone, popularity = Sources(links.by_user, np.arange(400), links.user_degrees), TieOrder.by(A.sum(0))
     scores = np.where(A > 0, -1, A @ A.T @ A)[:, popularity.order]
     expected = popularity.order[np.argsort(-scores, kind="stable")[:, :15]]
     for threads in (1, 3):

@@ -5,7 +5,7 @@ import sys
 import psutil
 import pytest
 
-from bipartite_rec import allowance
+from bipartite_rec import resource_limits
 from bipartite_rec.memory import memory_budget
 
 ALL_MEMORY = psutil.virtual_memory().total
@@ -36,11 +36,11 @@ def test_the_tightest_cgroup_limit_counts(tmp_path, monkeypatch, request, groups
     for name, text in (texts | ({"proc/self/cgroup": groups} if groups else {})).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
-    monkeypatch.setattr(allowance, "_ROOT", tmp_path)
+    monkeypatch.setattr(resource_limits, "_ROOT", tmp_path)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
-    allowance._memory_of_group.cache_clear()
-    request.addfinalizer(allowance._memory_of_group.cache_clear)
-    assert allowance.usable_cores() == cores
+    resource_limits._memory_of_group.cache_clear()
+    request.addfinalizer(resource_limits._memory_of_group.cache_clear)
+    assert resource_limits.usable_cores() == cores
     assert memory_budget() == min(memory // 2, 16e9)
 
 

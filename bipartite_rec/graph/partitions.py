@@ -1,0 +1,231 @@
+"""Which partition a caller means: every form of one, read into labels on the nodes of a graph.
+
+A partition comes as a `Communities`, as sets of nodes, as a dict or Series from node to community, or as a
+table. `read_partition` turns each into an `Assignment`, and `Assignment.on` lays that on any graph.
+
+Three words are kept apart. A community's label is its index in our arrays, from 0. Its number is what the
+caller numbered it, which figures and files show. Its name is text that the caller gave it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from bipartite_rec.errors import DataError, UsageError
+from bipartite_rec.graph.nodes import Nodes
+from bipartite_rec.graph.side import Side, id_index, is_missing
+
+Partition: TypeAlias = Iterable[Iterable[Hashable]] | Mapping[Any, Hashable] | pd.Series | pd.DataFrame
+NO_COMMUNITY = -1
+_KEY_COLUMNS = ("node", "item", "user")
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    """The community of each of some nodes.
+
+    Attributes
+    ----------
+    nodes
+        The nodes.
+    labels
+        Each node's label, or `NO_COMMUNITY`.
+    numbers
+        The number of each label: the caller's own where there is one, and else the label itself.
+    names
+        The names of those communities that have one, by label.
+    values
+        What a dict, a Series or a table gave for each label, be it a number or anything else.
+        None for a `Communities` and for sets.
+    key_kind
+        None if `nodes` are those of a graph. Otherwise they are only the caller's keys, and this is
+        "user" or "item" if a column's name says which side they are on, and else "node".
+    """
+
+    nodes: Nodes
+    labels: np.ndarray
+    numbers: np.ndarray
+    names: dict[int, str] = field(default_factory=dict)
+    values: list[Hashable] | None = None
+    key_kind: str | None = None
+
+    @property
+    def count(self) -> int:
+        """The number of communities, those that have none of `nodes` included."""
+        return len(self.numbers)
+
+    @property
+    def has_given_numbers(self) -> bool:
+        """Whether the caller wrote a number for each community, as the table of `track` does."""
+        return self.values is not None and all(map(_is_whole_number, self.values))
+
+    def on(self, nodes: Nodes, likely_kind: str | None = None) -> "Assignment":
+        """Return the same communities on `nodes`, with their numbers and names.
+
+        Nodes that are not among `nodes` are left out, and a node that the partition lacks gets
+        `NO_COMMUNITY`. `likely_kind` is the side that ids are taken on if they all fit both.
+        """
+        if self.key_kind is None:
+            positions = self.nodes.match_nodes(nodes)
+            labels = np.where(positions >= 0, self.labels[positions], NO_COMMUNITY)
+        else:
+            positions = nodes.match(self.nodes.names, self.key_kind, likely_kind)
+            is_known = positions >= 0
+            repeated = np.flatnonzero(np.bincount(positions[is_known]) > 1)
+            if len(repeated):
+                raise _in_two_communities_error(nodes.names[repeated[0]])
+            labels = np.full(len(nodes), NO_COMMUNITY)
+            labels[positions[is_known]] = self.labels[is_known]
+        return replace(self, nodes=nodes, labels=labels, key_kind=None)
+
+    def require_some_node(self) -> None:
+        """Refuse a partition that has been laid on a graph of which it holds no node."""
+        if (self.labels == NO_COMMUNITY).all():
+            raise DataError(
+                f"The communities hold none of this graph's nodes, such as {self.nodes.names[0]!r}. "
+                "Pass communities of this graph, made of node names, ids or titles."
+            )
+
+    def labels_with_singletons(self) -> np.ndarray:
+        """Return the labels, with each node that has no community alone in a new one."""
+        lacking = np.flatnonzero(self.labels == NO_COMMUNITY)
+        labels = self.labels.copy()
+        labels[lacking] = self.count + np.arange(len(lacking))
+        return labels
+
+
+class AssignedNodes(ABC):
+    """A partition that already holds its `Assignment`. `Communities`, in a higher layer, is the one."""
+
+    @abstractmethod
+    def _assignment(self) -> Assignment: ...
+
+
+def partition_on(nodes: Nodes, partition: Partition, likely_kind: str | None = None) -> Assignment:
+    """Lay any form of partition on `nodes`, of which it must hold one at least."""
+    assignment = read_partition(partition).on(nodes, likely_kind)
+    assignment.require_some_node()
+    return assignment
+
+
+def read_partition(partition: Partition) -> Assignment:
+    """Take any form of partition, with its nodes as the caller named them.
+
+    A node whose community is None or NaN is left out.
+
+    >>> assignment = read_partition({"a": 1999, "b": 7, "c": 7, "d": None})
+    >>> assignment.nodes.names, assignment.labels.tolist(), assignment.numbers.tolist()
+    (['a', 'b', 'c'], [1, 0, 0], [7, 1999])
+    """
+    if isinstance(partition, AssignedNodes):
+        return partition._assignment()
+    if isinstance(partition, pd.DataFrame):
+        return _read_table(partition)
+    if isinstance(partition, pd.Series):
+        return _read_pairs(list(partition.items()), partition.index.name)
+    if isinstance(partition, Mapping):
+        return _read_pairs(list(partition.items()))
+    return _read_sets(partition)
+
+
+def largest_first(labels: np.ndarray) -> np.ndarray:
+    """Relabel communities by falling size. A tie goes to the one whose first node comes first."""
+    codes = pd.factorize(labels)[0]
+    order = np.argsort(-np.bincount(codes), kind="stable")
+    new_labels = np.empty_like(order)
+    new_labels[order] = np.arange(len(order))
+    return new_labels[codes]
+
+
+def first_members(labels: np.ndarray) -> np.ndarray:
+    """Return the position of the first node of each label."""
+    return np.unique(labels, return_index=True)[1]
+
+
+def _read_table(table: pd.DataFrame) -> Assignment:
+    """Read a table such as `Communities.to_frame` gives, or one period of `track`."""
+    if table.index.name in _KEY_COLUMNS and table.index.name not in table:
+        table = table.reset_index()
+    key_column = next((name for name in _KEY_COLUMNS if name in table), None)
+    if key_column is None or "community" not in table:
+        raise UsageError(
+            "A table of communities needs the columns 'node' (or 'item' or 'user') and 'community', "
+            f"but has {list(table.columns)}."
+        )
+    communities = table["community"].tolist()
+    assignment = _read_pairs(list(zip(table[key_column].tolist(), communities, strict=True)), key_column)
+    if "name" not in table or assignment.values is None:
+        return assignment
+    # A column of this name may as well describe the nodes, and then differs inside a community.
+    names = table.dropna(subset="name").groupby("community")["name"].unique()
+    if (names.map(len) > 1).any():
+        return assignment
+    named = {label: str(names[value][0]) for label, value in enumerate(assignment.values) if value in names}
+    return replace(assignment, names=assignment.names | named)
+
+
+def _read_sets(partition: Any) -> Assignment:
+    """Read NetworkX's form of a partition. A set's number is its place in the list."""
+    if not isinstance(partition, Iterable):
+        raise _not_a_partition_error(partition)
+    pairs = []
+    for number, members in enumerate(partition):
+        if isinstance(members, AssignedNodes):
+            raise UsageError("This is a list of partitions, such as a hierarchy. Pass one, as in levels[0].")
+        if isinstance(members, str) or not isinstance(members, Iterable):
+            raise _not_a_partition_error(partition)
+        pairs += [(key, number) for key in members]
+    return replace(_read_pairs(pairs), values=None)
+
+
+def _read_pairs(pairs: list[tuple[Any, Any]], key_kind: Hashable = None) -> Assignment:
+    """Read pairs of a node's key and its community."""
+    for key, value in pairs:
+        if not (isinstance(key, Hashable) and isinstance(value, Hashable)):
+            raise TypeError(
+                f"Communities must put each node in one community, but these have {value!r} for {key!r}."
+            )
+    pairs = [(key, value) for key, value in pairs if not is_missing(value)]
+    if not pairs:
+        raise DataError("The communities are empty: they hold no node.")
+    keys = [key for key, _ in pairs]
+    ids = id_index(keys)
+    if ids.has_duplicates:
+        raise _in_two_communities_error(keys[int(ids.duplicated().argmax())])
+
+    code_of_value: dict[Hashable, int] = {}
+    codes = [code_of_value.setdefault(value, len(code_of_value)) for _, value in pairs]
+    labels = largest_first(np.array(codes))
+    values = [pairs[position][1] for position in first_members(labels)]
+    if all(map(_is_whole_number, values)):
+        numbers = np.array(values, np.int64)
+        names = {}
+    else:
+        numbers = np.arange(len(values))
+        names = {label: str(value) for label, value in enumerate(values)}
+    nodes = Nodes((Side("node", ids, keys),))
+    kind = str(key_kind) if key_kind in _KEY_COLUMNS else "node"
+    return Assignment(nodes, labels, numbers, names, values, kind)
+
+
+def _is_whole_number(value: Any) -> bool:
+    """Tell whether `value` can be a community's number, which is kept as a 64-bit integer."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return False
+    return abs(float(value)) < 2**63 and value % 1 == 0
+
+
+def _not_a_partition_error(partition: Any) -> TypeError:
+    return TypeError(
+        "Communities must be a Communities, a list of sets of nodes, a dict from node to community or a "
+        f"table, not this {type(partition).__name__}."
+    )
+
+
+def _in_two_communities_error(node: Hashable) -> DataError:
+    return DataError(f"The node {node!r} is in two communities. Put each node in exactly one.")
