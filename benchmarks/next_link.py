@@ -8,7 +8,10 @@ import pandas as pd
 import bipartite_rec as br
 from benchmarks.harness import DATA, THREADS
 from bipartite_rec.engine.csr import as_csr
-from bipartite_rec.recommenders.filters.held_out import ndcg_by_user, oldest_first
+from bipartite_rec.engine.lists import Query
+from bipartite_rec.holdout.masks import oldest_first
+from bipartite_rec.holdout.metrics import ndcg_of_lists
+from bipartite_rec.recommenders.base import fitted_state, restore
 
 SEQUENCES = {"beauty": "Beauty.txt", "toys": "Toys_and_Games.txt"}
 CUTOFFS = ("2013-07-28", "2013-08-11", "2013-08-25", "2013-09-08")
@@ -33,11 +36,10 @@ def as_in_the_papers(model, train):
     validation link, and on just that graph.
     """
     shorter, own = br.split(train, by="last")[0], as_csr(train.matrix)
-    model = br.Forecast()._fit(shorter, shorter, model._fitted.learned)
+    scorer = fitted_state(restore(br.Forecast(), shorter, fitted_state(model).learned)).scorer
     baskets = own._replace(indices=own.indices[oldest_first(own, train.link_values["time"])])
     # This is `recommend_for`, for all the baskets in one batch.
-    fitted = model._fitted
-    return fitted.scorer.lists(model._newcomers(baskets), own, fitted.popularity, 10, None, None).items
+    return scorer.lists(Query(scorer.newcomers(baskets), own, scorer.tie_order, 10)).items
 
 
 def next_link(name):
@@ -52,7 +54,7 @@ def next_link(name):
 
 def accuracy(lists, probe):
     """Recall and NDCG, where each user has one link in `probe`."""
-    ndcg = ndcg_by_user(lists, as_csr(probe.matrix))
+    ndcg = ndcg_of_lists(lists, as_csr(probe.matrix))
     return f"{(ndcg > 0).mean():.4f} | {ndcg.mean():.4f}"
 
 

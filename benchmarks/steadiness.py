@@ -7,7 +7,7 @@ import bipartite_rec as br
 from benchmarks.harness import DATA, dataset
 from bipartite_rec.engine.csr import as_csr
 from bipartite_rec.graph.biadjacency import select_links
-from bipartite_rec.recommenders.filters.held_out import ndcg_by_user
+from bipartite_rec.holdout.metrics import ndcg_of_lists
 
 SEEDS = 10
 BASKET_SIZES = (1, 3, 10)
@@ -18,7 +18,7 @@ def ndcg(model, probe):
     """Of a fitted model's lists of 20."""
     users = np.flatnonzero(np.diff(probe.matrix.indptr))
     items = probe.items.get_indexer(model.recommend_all(20, probe.users[users])["item"])
-    return ndcg_by_user(items.reshape(-1, 20), as_csr(probe.matrix[users])).mean()
+    return ndcg_of_lists(items.reshape(-1, 20), as_csr(probe.matrix[users])).mean()
 
 
 def over_seeds(B):
@@ -49,7 +49,7 @@ def on_baskets(B):
             ]
             yield (
                 f"ndcg@20 from {size}, {model.name}",
-                ndcg_by_user(np.array(lists), as_csr(others.tocsr())).mean(),
+                ndcg_of_lists(np.array(lists), as_csr(others.tocsr())).mean(),
             )
     links, similar = pd.Series(rest.matrix.sum(axis=0), B.items), models[0].similar_all(10)
     offered = similar["item"][similar["source"].map(links) >= 20]

@@ -3,6 +3,7 @@ from .chance import Significance, randomize
 from .communities import (
     Communities,
     Comparison,
+    Hierarchy,
     bsscd,
     compare,
     consensus,
@@ -12,7 +13,7 @@ from .communities import (
     modularity,
     track,
 )
-from .errors import DataError
+from .errors import DataError, DownloadError, MissingFileError, UsageError
 from .evaluation import Evaluation, evaluate, split, tune
 from .graph import Biadjacency, core, merge, subset
 from .io.frames import from_frame
@@ -38,6 +39,7 @@ from .recommenders import (
     Trending,
     load_model,
 )
+from .report import write_report
 from .settings import configure
 
 __version__: str
@@ -52,17 +54,21 @@ __all__ = [
     "Comparison",
     "DataError",
     "Diffusion",
+    "DownloadError",
     "Evaluation",
     "Forecast",
     "GraphFilter",
     "HeatS",
+    "Hierarchy",
     "Hybrid",
+    "MissingFileError",
     "PageRank",
     "Projection",
     "RP3Beta",
     "Recommender",
     "Significance",
     "Trending",
+    "UsageError",
     "backbone",
     "bsscd",
     "compare",
@@ -93,5 +99,6 @@ __all__ = [
     "track",
     "tune",
     "write_graph",
+    "write_report",
     "write_table",
 ]

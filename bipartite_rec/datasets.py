@@ -8,7 +8,7 @@ import networkx as nx
 import pandas as pd
 
 from bipartite_rec.communities.planted import planted
-from bipartite_rec.errors import DataError, require_choice, require_number
+from bipartite_rec.errors import DownloadError, require_choice, require_number
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.io.frames import from_frame
 from bipartite_rec.settings import settings
@@ -98,10 +98,6 @@ def _local_copy(name: str) -> Path:
         ) from error
 
 
-class DownloadError(DataError, OSError):
-    """A data set is not on this machine, and could not be fetched."""
-
-
 def southern_women() -> nx.Graph:
     """Which of 14 social events each of 18 women attended: the classic small two-mode network.
 
@@ -118,3 +114,7 @@ def southern_women() -> nx.Graph:
     """
     G = nx.davis_southern_women_graph()
     return from_frame(pd.DataFrame(list(G.edges(G.graph["top"])), columns=["user", "item"]))
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -33,6 +33,14 @@ class DataError(UsageError):
     """The data cannot be used as it stands. The message names the cause and the way out."""
 
 
+class MissingFileError(DataError, FileNotFoundError):
+    """There is no file at the path given."""
+
+
+class DownloadError(DataError, OSError):
+    """A data set is not on this machine, and could not be fetched."""
+
+
 def require_count(name: str, value: Any, minimum: int = 1) -> int:
     """Return `value` as an int, if it is a whole number of `minimum` or more."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from bipartite_rec.explorer.positions import positions_of
 from playwright.sync_api import Browser, sync_playwright
 from scipy import sparse
 from scipy.spatial import KDTree
@@ -15,8 +16,7 @@ from scipy.spatial import KDTree
 import bipartite_rec as br
 from benchmarks.harness import THREADS, Row, dataset, seconds
 from bipartite_rec.explorer import neighbors
-from bipartite_rec.explorer.positions import positions_of
-from bipartite_rec.plot.map.embedding import row_shares
+from bipartite_rec.maps.embedding import row_shares
 from bipartite_rec.report import write_report
 
 MOVIES = Path(__file__).resolve().parents[2] / "data" / "movielens-small"

@@ -15,8 +15,9 @@ from scipy.spatial import KDTree
 
 import bipartite_rec as br
 from benchmarks.harness import THREADS, Row, dataset, seconds
-from bipartite_rec.plot.map.embedding import embed, row_shares
-from bipartite_rec.plot.map.neighbors import closest
+from bipartite_rec.maps import MapSource
+from bipartite_rec.maps.embedding import embed, row_shares
+from bipartite_rec.maps.map import heaviest
 
 OF_A_GRAPH = ("projection", "communities", "matrix", "bipartite", "roles", "degrees")
 
@@ -50,7 +51,8 @@ def layouts(name: str, most: int) -> Row:
     """Lay out the most popular items, and count how many of their ten closest are among their 50 nearest."""
     B = dataset(name)
     degrees = B.matrix.count_nonzero(axis=0)
-    neighbors = closest(B, np.sort(np.argsort(-degrees)[: min(most, np.count_nonzero(degrees))]), 10)
+    nodes = np.sort(np.argsort(-degrees)[: min(most, np.count_nonzero(degrees))])
+    neighbors = heaviest(MapSource.of(B).closeness(nodes, 10), 10)
     rows, columns = neighbors.tocoo().coords
     times, kept = [], []
     for lay_out in (embed, open_tsne):

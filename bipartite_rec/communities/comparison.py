@@ -1,6 +1,5 @@
 """How far two partitions agree."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.communities.result import Communities, Partition, labelled_nodes
 from bipartite_rec.errors import DataError
+from bipartite_rec.graph.partitions import NO_COMMUNITY, Assignment, Partition, read_partition
 from bipartite_rec.graph.side import id_index
 from bipartite_rec.memory import require_memory
 
@@ -48,7 +47,7 @@ def compare(a: Partition, b: Partition) -> Comparison:
     Parameters
     ----------
     a, b
-        Each a `Communities`, a list of sets of nodes, or a dict or Series from node to any label.
+        Each a `Communities`, a list of sets of nodes, or a dict, Series or table from node to any label.
         A node that only one has, or whose label is missing, is left out.
 
     References
@@ -64,33 +63,39 @@ def compare(a: Partition, b: Partition) -> Comparison:
     >>> br.compare([{1, 2}, {3, 4}], {1: "x", 2: "x", 3: "y", 4: "y", 5: "y"})
     <Comparison: AMI 1.000, ARI 1.000, over 4 nodes>
     """
-    first, second = _known_labels(a), _known_labels(b)
-    if not (nodes := [node for node in first if node in second]):
-        one, other = (next(iter(labels), None) for labels in (first, second))
+    first, second = _on_the_same_nodes(read_partition(a), read_partition(b))
+    in_both = (first.labels != NO_COMMUNITY) & (second.labels != NO_COMMUNITY)
+    rows, row_headings = _headings(first, in_both)
+    columns, column_headings = _headings(second, in_both)
+    shared = sparse.csr_array((np.ones(len(rows), np.int64), (rows, columns)))
+    is_same_partition = shared.nnz == len(row_headings) == len(column_headings)
+    ami = 1.0 if is_same_partition else _ami(shared)
+    ari = 1.0 if is_same_partition else _ari(shared)
+    return Comparison(ami, ari, _shared=shared, _labels=(row_headings, column_headings))
+
+
+def _on_the_same_nodes(first: Assignment, second: Assignment) -> tuple[Assignment, Assignment]:
+    """Lay both on the nodes of the first, or of the second if that one alone knows ids and titles."""
+    if first.key_kind is not None and second.key_kind is None:
+        laid = (first.on(second.nodes), second)
+    else:
+        laid = (first, second.on(first.nodes))
+    if any((assignment.labels == NO_COMMUNITY).all() for assignment in laid):
         raise DataError(
-            f"The partitions share no node: one has {one!r}, and the other {other!r}. Name the nodes alike."
+            f"The partitions share no node: one has {first.nodes.names[0]!r}, and the other "
+            f"{second.nodes.names[0]!r}. Name the nodes alike."
         )
-    (rows, row_labels), (columns, column_labels) = (
-        _numbered([labels[node] for node in nodes], given) for labels, given in ((first, a), (second, b))
-    )
-    shared = sparse.csr_array((np.ones(len(nodes), np.int64), (rows, columns)))
-    same = shared.nnz == len(row_labels) == len(column_labels)
-    scores = (1.0, 1.0) if same else (_ami(shared), _ari(shared))
-    return Comparison(*scores, _shared=shared, _labels=(row_labels, column_labels))
+    return laid
 
 
-def _known_labels(partition: Partition) -> dict[Hashable, Hashable]:
-    labels = partition.membership if isinstance(partition, Communities) else labelled_nodes(partition)
-    missing = pd.isna(id_index(labels.values())).tolist()
-    return {node: label for (node, label), lacks in zip(labels.items(), missing, strict=True) if not lacks}
-
-
-def _numbered(labels: list[Hashable], partition: Partition) -> tuple[np.ndarray, pd.Index]:
-    """A number for each of `labels`, and what each number is called."""
-    index = id_index(labels)
-    numbers, distinct = index.factorize(sort=index.dtype != object)
-    names = partition.names if isinstance(partition, Communities) else {}
-    return numbers, id_index([names.get(label, label) for label in distinct.tolist()])
+def _headings(assignment: Assignment, counted: np.ndarray) -> tuple[np.ndarray, pd.Index]:
+    """Return the table's row for each `counted` node, and each row's heading: the caller's word for it."""
+    values = assignment.numbers.tolist() if assignment.values is None else assignment.values
+    node_values = id_index(values)[assignment.labels[counted]]
+    rows, distinct = node_values.factorize(sort=node_values.dtype != object)
+    if assignment.values is not None:
+        return rows, distinct
+    return rows, id_index([assignment.names.get(number, number) for number in distinct.tolist()])
 
 
 def _ari(shared: sparse.csr_array) -> float:

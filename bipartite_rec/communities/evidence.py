@@ -13,6 +13,8 @@ from bipartite_rec.engine.runner import map_blocks
 
 Finder: TypeAlias = Callable[[Network, int], np.ndarray]
 ALPHA = 0.01
+# The subject of `verdict_sentence` where the communities failed the test, and so are not shown.
+NO_COMMUNITIES = "No communities"
 DECIMALS = 6  # of a share that is stored, so that a spreadsheet keeps it whole
 # A guess at the standard deviation of modularity on shuffles: the search's own part, and that over √links.
 _SEARCH_SPREAD, _LINK_SPREAD = 0.002, 0.15
@@ -53,6 +55,18 @@ class _Measured(NamedTuple):
     sizes: np.ndarray  # each community's sum of strengths
     blind: np.ndarray  # the share of it that would stay inside if links were blind to the communities
     cohesion: np.ndarray  # 0 at that share, and 1 where all stays inside
+
+
+def verdict_sentence(verdict: Verdict, subject: str = "The communities", decimals: int = 2) -> str:
+    """Say whether some communities beat chance. Every caption, report and message words it through this.
+
+    >>> verdict_sentence(Verdict(observed=0.4, expected=0.25, shuffles=4, passed=True))
+    "The communities beat chance: Barber's modularity 0.40, against 0.25 in shuffled graphs."
+    """
+    outcome = "beat" if verdict.passed or subject == NO_COMMUNITIES else "do not beat"
+    observed = f"Barber's modularity {verdict.observed:z.{decimals}f}"
+    expected = f"{verdict.expected:z.{decimals}f} in shuffled graphs"
+    return f"{subject} {outcome} chance: {observed}, against {expected}."
 
 
 def evidence_for(origin: Origin, labels: np.ndarray) -> Evidence:

@@ -13,9 +13,8 @@ from scipy import sparse
 from bipartite_rec.engine.csr import CSR, as_csr
 from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.errors import Argument, DataError, UsageError
-from bipartite_rec.graph import Biadjacency, Side, as_biadjacency
-from bipartite_rec.graph.from_networkx import is_one_mode, side_of
-from bipartite_rec.graph.side import KINDS
+from bipartite_rec.graph import Biadjacency, Nodes, Side, as_biadjacency
+from bipartite_rec.graph.from_networkx import is_one_mode, sides_of_any_graph
 from bipartite_rec.projection import Projection
 
 AnyGraph: TypeAlias = nx.Graph | Biadjacency | Projection
@@ -34,6 +33,10 @@ class Network:
     links: sparse.csr_array  # `matrix` with the links of weight zero too
     weight: str | None = None  # the edge attribute that was asked for
     unit: float = 1.0  # the weight that an entry of 1 stands for
+
+    @property
+    def nodes(self) -> Nodes:
+        return Nodes(self.sides)
 
     @property
     def bipartite(self) -> bool:
@@ -121,9 +124,7 @@ def network_of(G: AnyGraph, weight: str | None = None) -> Network:
         return _one_mode(side, G.matrix, G.directed, weight)
     if is_one_mode(G):
         assert isinstance(G, nx.Graph)
-        records = dict(G.nodes(data=True))
-        mark = str(next(iter(records.values())).get("bipartite"))
-        side = side_of(KINDS[int(mark)] if mark in ("0", "1") else "node", list(records), records)
+        (side,) = sides_of_any_graph(G)
         return _one_mode(side, _adjacency(G, side, weight), G.is_directed(), weight)
     B = as_biadjacency(G, weight)
     matrix = B.weighted(weight)

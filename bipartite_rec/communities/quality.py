@@ -1,12 +1,10 @@
 """The modularity of any partition."""
 
-from itertools import chain
-
 import numpy as np
 
-from bipartite_rec.communities.network import AnyGraph, Network, network_of
-from bipartite_rec.communities.result import Communities, Partition, as_communities, found_on
+from bipartite_rec.communities.network import AnyGraph, network_of
 from bipartite_rec.errors import DataError, require_number
+from bipartite_rec.graph.partitions import NO_COMMUNITY, Partition, partition_on
 
 
 def modularity(
@@ -22,8 +20,8 @@ def modularity(
     G
         A bipartite graph, a `Biadjacency`, a one-mode graph or a `Projection`.
     communities
-        A `Communities`, a list of sets of nodes, or a dict from node to community. It must hold every
-        node of `G`; further nodes are ignored.
+        A `Communities`, a list of sets of nodes, or a dict, Series or table from node to community.
+        It must hold every node of `G`; further nodes are ignored.
     resolution
         A factor on the share expected by chance.
     weight
@@ -43,32 +41,11 @@ def modularity(
     """
     network = network_of(G, weight)
     resolution = require_number("resolution", resolution, 0)
-    labels = as_communities(communities).labels_of(network)
-    if (lacking := np.flatnonzero(labels < 0)).size:
-        node = list(chain.from_iterable(side.nodes for side in network.sides))[lacking[0]]
+    labels = partition_on(network.nodes, communities).labels
+    lacking = np.flatnonzero(labels == NO_COMMUNITY)
+    if len(lacking):
         raise DataError(
-            f"The communities lack {len(lacking):,} of the graph's nodes, such as {node!r}. "
-            "Put each node in exactly one."
+            f"The communities lack {len(lacking):,} of the graph's nodes, such as "
+            f"{network.nodes.names[lacking[0]]!r}. Put each node in exactly one."
         )
     return network.measure(labels, resolution)[0]
-
-
-def labels_on(network: Network, partition: Partition) -> np.ndarray:
-    """A label for each node of `network`; one that `partition` lacks is alone."""
-    given = as_communities(partition)
-    labels = given.labels_of(network)
-    if (lacking := labels < 0).all():
-        raise DataError(
-            f"The communities hold none of the graph's nodes, such as {network.sides[0].nodes[0]!r}. "
-            "Pass communities of this graph, made of node names."
-        )
-    labels[lacking] = len(given) + np.arange(lacking.sum())
-    return labels
-
-
-def measured_on(
-    G: AnyGraph, partition: Partition, *, weight: str | None = None, seed: int = 0
-) -> Communities:
-    """`partition` as Communities of `G`, numbered anew. Its evidence is against `leiden` on shuffles."""
-    network = network_of(G, weight)
-    return found_on(network, labels_on(network, partition), seed=seed)

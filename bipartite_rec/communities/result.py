@@ -1,59 +1,47 @@
-"""A partition of a graph's nodes, kept as arrays."""
+"""`Communities`: a partition of a graph's nodes, with what is known of it."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import replace
 from functools import cached_property
 from html import escape
-from itertools import repeat
+from itertools import pairwise
 from numbers import Integral
-from typing import Any, TypeAlias, overload
+from typing import Any, overload
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
 from bipartite_rec.communities import storage, summary
-from bipartite_rec.communities.evidence import Evidence, Finder, Origin, evidence_for
-from bipartite_rec.communities.network import Network
-from bipartite_rec.communities.node_table import OPTIONAL_COLUMNS, NodeTable
+from bipartite_rec.communities.evidence import Evidence, Finder, Origin, evidence_for, verdict_sentence
+from bipartite_rec.communities.network import AnyGraph, Network
+from bipartite_rec.communities.partition_table import PartitionTable
 from bipartite_rec.communities.search.modularity_search import search
 from bipartite_rec.communities.traits import traits_of
 from bipartite_rec.errors import DataError, require_choice, require_count
 from bipartite_rec.files import PathLike
-from bipartite_rec.graph import Biadjacency, Side
+from bipartite_rec.graph import Biadjacency, Nodes, Side, nodes_of
+from bipartite_rec.graph.partitions import (
+    NO_COMMUNITY,
+    AssignedNodes,
+    Assignment,
+    Partition,
+    largest_first,
+    read_partition,
+)
 from bipartite_rec.graph.side import id_index, object_array
 from bipartite_rec.projection import Projection
 
-Nodes: TypeAlias = Biadjacency | Projection | Network | Iterable[Hashable]
-Partition: TypeAlias = Iterable[Iterable[Hashable]] | Mapping[Any, Hashable]
-_SHOWN = 20
-_MOST_LINKS_TESTED_UNASKED = 5_000_000
+_MAX_ROWS_DISPLAYED = 20
+# On a larger graph the test against chance takes so long that it waits until `evidence` is read.
+_MAX_LINKS_TESTED_UNASKED = 5_000_000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Communities(NodeTable, Sequence[frozenset[Hashable]]):
+class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
     """A sequence of frozensets of nodes, largest first, which NetworkX's community functions take as it is.
 
     `leiden`, `hierarchy`, `consensus`, `bsscd`, `louvain` and `load` make one.
     In Jupyter it displays as its `summary`.
-
-    Attributes
-    ----------
-    sides
-        The ids, node names and node attributes: of the users and the items, or of a one-mode graph.
-    labels
-        The community of each of `nodes`.
-    degrees, inside
-        Each node's number of links, in all and to its own community, in the graph that the
-        communities were found on; NaN if that is unknown.
-    modularity
-        Their modularity on that graph, at resolution 1.
-    modularity_kind
-        "Barber" if the graph was bipartite, "Newman" if it was one-mode, None if it is unknown.
-    weight
-        The edge attribute that they were found with, or None.
-    names
-        A dict from a community's number to the name that `named` gave it.
 
     Examples
     --------
@@ -65,8 +53,63 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
     (['item:2', 'user:1'], 0)
     """
 
-    origin: Origin | None = field(default=None, kw_only=True)
-    known_evidence: Evidence | None = field(default=None, kw_only=True)
+    def __init__(
+        self, table: PartitionTable, origin: Origin | None = None, evidence: Evidence | None = None
+    ) -> None:
+        self._table = table
+        # The graph and the search that a test against chance needs, and that test's result once it is known.
+        self._origin = origin
+        self._known_evidence = evidence
+
+    @property
+    def nodes(self) -> list[Hashable]:
+        """The node names: users, then items."""
+        return self._table.nodes.names
+
+    @property
+    def sides(self) -> tuple[Side, ...]:
+        """The ids, node names and node attributes: of the users and the items, or of a one-mode graph."""
+        return self._table.sides
+
+    @property
+    def labels(self) -> np.ndarray:
+        """The number of the community of each of `nodes`."""
+        return self._table.labels
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """The number of nodes in each community."""
+        return self._table.sizes
+
+    @property
+    def degrees(self) -> np.ndarray:
+        """Each node's number of links in the graph that the communities were found on; NaN if unknown."""
+        return self._table.degrees
+
+    @property
+    def inside(self) -> np.ndarray:
+        """Each node's number of links to its own community, in that graph; NaN if unknown."""
+        return self._table.inside
+
+    @property
+    def modularity(self) -> float:
+        """Their modularity on that graph, at resolution 1."""
+        return self._table.modularity
+
+    @property
+    def modularity_kind(self) -> str | None:
+        """Whose modularity it is: "Barber" for a bipartite graph, "Newman" for a one-mode one, or None."""
+        return self._table.modularity_kind
+
+    @property
+    def weight(self) -> str | None:
+        """The edge attribute that they were found with, or None."""
+        return self._table.weight
+
+    @property
+    def names(self) -> dict[int, str]:
+        """A dict from a community's number to the name that `named` gave it."""
+        return self._table.names
 
     @cached_property
     def membership(self) -> dict[Hashable, int]:
@@ -76,25 +119,25 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
     @cached_property
     def stability(self) -> pd.Series | None:
         """For `consensus`, how firmly each node belongs, from 0 to 1; otherwise None."""
-        if self.stabilities is None:
+        if self._table.stabilities is None:
             return None
-        return pd.Series(self.stabilities, id_index(self.nodes).rename("node"), name="stability")
+        return pd.Series(self._table.stabilities, id_index(self.nodes).rename("node"), name="stability")
 
-    @cached_property
+    @property
     def evidence(self) -> Evidence | None:
         """How they fare against shuffled graphs searched in the same way. The test runs on first use.
 
         None for a one-mode graph, or if the graph is unknown.
         """
-        if self.known_evidence is not None or self.origin is None:
-            return self.known_evidence
-        return evidence_for(self.origin, self.labels)
+        if self._known_evidence is None and self._origin is not None:
+            self._known_evidence = evidence_for(self._origin, self.labels)
+        return self._known_evidence
 
-    @property
     def _affordable_evidence(self) -> Evidence | None:
-        """The evidence, unless it would take a long test that nobody has asked for."""
-        large = self.origin is not None and self.origin.network.matrix.nnz > _MOST_LINKS_TESTED_UNASKED
-        return self.known_evidence if large and "evidence" not in vars(self) else self.evidence
+        """Return the evidence, unless it would take a long test that nobody has asked for."""
+        if self._origin is not None and self._origin.network.matrix.nnz > _MAX_LINKS_TESTED_UNASKED:
+            return self._known_evidence
+        return self.evidence
 
     def named(self, names: Mapping[int, str]) -> "Communities":
         """Return a copy in which the communities of these numbers have names, for tables and figures."""
@@ -107,8 +150,8 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
                 raise DataError(f"There is no community {number!r}: they run from 0 to {len(self) - 1}.")
             if not (isinstance(name, str) and name.strip()):
                 raise DataError(f"The name of community {number} must be some text, not {name!r}.")
-        merged = self.names | {int(number): name for number, name in names.items()}
-        return replace(self, names=merged, known_evidence=vars(self).get("evidence", self.known_evidence))
+        new_names = {int(number): name for number, name in names.items()}
+        return with_columns(self, names=self.names | new_names)
 
     def only(self, side: str) -> "Communities":
         """Return the partition of the "users" or the "items" alone, with its names and stability.
@@ -117,42 +160,51 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
         modularity and no evidence.
         """
         require_choice("side", side, ("users", "items"))
-        kinds = [f"{own.kind}s" for own in self.sides]
-        if side not in kinds:
-            raise DataError(f"These communities hold no {side}, only {kinds[0]}.")
-        if len(kinds) == 1:
+        kept_side = next((candidate for candidate in self.sides if f"{candidate.kind}s" == side), None)
+        if kept_side is None:
+            raise DataError(f"These communities hold no {side}, only {self.sides[0].kind}s.")
+        if len(self.sides) == 1:
             return self
-        own, rows = self.sides[kinds.index(side)], self.rows(kinds.index(side))
-        numbers, labels = np.unique(self.labels[rows], return_inverse=True)
-        columns = {
-            name: column[rows] for name in OPTIONAL_COLUMNS if (column := getattr(self, name)) is not None
-        }
-        return Communities(
-            (replace(own, attributes=own.attributes | {"popularity": self.degrees[rows].astype(object)}),),
+        table = self._table
+        rows = table.nodes.span(kept_side)
+        old_labels, labels = np.unique(self.labels[rows], return_inverse=True)
+        names = {new: self.names[old] for new, old in enumerate(old_labels.tolist()) if old in self.names}
+        # As in a projection, the nodes remember their degree in the bipartite graph as their popularity.
+        attributes = kept_side.attributes | {"popularity": self.degrees[rows].astype(object)}
+
+        def of_side(column: np.ndarray | None) -> np.ndarray | None:
+            return None if column is None else column[rows]
+
+        one_side = PartitionTable(
+            (replace(kept_side, attributes=attributes),),
             labels,
             self.degrees[rows],
             self.inside[rows],
             weight=self.weight,
-            names={new: self.names[old] for new, old in enumerate(numbers.tolist()) if old in self.names},
-            **columns,
+            strengths=of_side(table.strengths),
+            inside_strengths=of_side(table.inside_strengths),
+            stabilities=of_side(table.stabilities),
+            names=names,
         )
+        return Communities(one_side)
 
-    def labels_of(self, nodes: Nodes) -> np.ndarray:
-        """The community of each node of a `Biadjacency`, `Projection` or list; -1 for an unknown one."""
-        return np.append(self.labels, -1)[self._positions(nodes)]
+    def labels_of(self, nodes: AnyGraph | Iterable[Hashable]) -> np.ndarray:
+        """Return the community of each of some nodes, or -1 for an unknown one.
 
-    def degrees_of(self, nodes: Nodes) -> np.ndarray:
-        """Each node's degree in the bipartite graph that the communities came from; NaN if unknown.
-
-        For communities of a projection, that is the node's ``popularity``.
+        `nodes` are ids, node names or titles. A graph, `Biadjacency` or `Projection` gives all its nodes.
         """
-        degrees = self.degrees if len(self.sides) == 2 else summary.popularity_of(self.sides[0])
-        return np.append(degrees, np.nan)[self._positions(nodes)]
+        if isinstance(nodes, Projection):
+            return self._assignment().on(Nodes((nodes.side,))).labels
+        if isinstance(nodes, Biadjacency):
+            return self._assignment().on(nodes_of(nodes)).labels
+        keys = list(nodes) if isinstance(nodes, nx.Graph) else nodes
+        positions = self._table.nodes.look_up(keys, missing="skip")
+        return np.where(positions >= 0, self.labels[positions], NO_COMMUNITY)
 
     def characteristic_items(self, n: int = 3, side: str = "items") -> pd.DataFrame:
         """The `n` items or "users" that most set each community apart, best first: community, node, name."""
         require_choice("side", side, ("users", "items"))
-        return summary.characteristic_nodes(self, require_count("n", n), 0 if side == "users" else -1)
+        return summary.characteristic_nodes(self._table, require_count("n", n), 0 if side == "users" else -1)
 
     def traits(self, n: int = 3) -> pd.DataFrame:
         """Up to `n` genres, and a span of years, that each community's items have more often than by chance.
@@ -160,28 +212,32 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
         The columns are ``community``, ``kind`` ("genre" or "years"), ``trait``, and the ``share`` of all
         its items that have the trait, beside the share ``overall``. A span holds most of its items.
         """
-        return self._traits.groupby(["community", "kind"]).head(require_count("n", n)).reset_index(drop=True)
+        strongest = self._all_traits.groupby(["community", "kind"]).head(require_count("n", n))
+        return strongest.reset_index(drop=True)
 
     @cached_property
-    def _traits(self) -> pd.DataFrame:
-        return traits_of(self)
+    def _all_traits(self) -> pd.DataFrame:
+        return traits_of(self._table)
 
     def notes(self, n: int = 3) -> list[str]:
         """Each community's `traits` in a line, which may be empty: "Drama, War · mostly 1959–1986"."""
-        genres, years = summary.traits_as_text(self.traits(n), len(self))
-        return [
-            " · ".join(filter(None, (g, y and f"mostly {y}"))) for g, y in zip(genres, years, strict=True)
-        ]
+        notes = []
+        for genres, years in zip(*summary.traits_as_text(self.traits(n), len(self)), strict=True):
+            parts = [genres, f"mostly {years}" if years else ""]
+            notes.append(" · ".join(part for part in parts if part))
+        return notes
 
     def headline(self) -> str:
         """Their number and modularity, and what shuffles say of it, in a sentence or two."""
-        said = f"{repr(self)[1:-1]}."
-        if (evidence := self._affordable_evidence) is None:
-            return said
-        verdict = evidence.verdict
-        subject = "They" if verdict.observed == self.modularity else "The first level's communities"
-        outcome = "beat" if verdict.passed else "do not beat"
-        return f"{said} {subject} {outcome} chance: shuffled graphs reach {verdict.expected:.4f}."
+        evidence = self._affordable_evidence()
+        if evidence is None:
+            return f"{self._description()}."
+        if evidence.verdict.observed == self.modularity:
+            verdict = verdict_sentence(evidence.verdict, "They", decimals=4)
+            return f"{self._description(with_modularity=False)}. {verdict}"
+        # Every level of a hierarchy has the verdict on the first.
+        verdict = verdict_sentence(evidence.verdict, "The first level's communities", decimals=4)
+        return f"{self._description()}. {verdict}"
 
     def summary(self, n: int = 3) -> pd.DataFrame:
         """Describe each community in a row.
@@ -192,28 +248,27 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
         (or ids), ``genres`` and ``years`` that most set it apart. ``name`` and ``stability`` join them
         where there are any.
         """
-        return summary.table(self, n, self.traits(n), self._affordable_evidence)
+        return summary.table(self._table, n, self.traits(n), self._affordable_evidence())
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each node: node, side, id, community, and any title, name and stability."""
+        table = self._table
         ids = self.sides[0].ids.append([side.ids for side in self.sides[1:]])
-        kinds = np.repeat(
-            object_array([side.kind for side in self.sides]), [len(side) for side in self.sides]
-        )
+        kinds = object_array([side.kind for side in self.sides]).repeat([len(side) for side in self.sides])
         frame = pd.DataFrame(
             {"node": id_index(self.nodes), "side": kinds, "id": ids, "community": self.labels}
         )
-        if any(side.titles is not None for side in self.sides):
-            frame["title"] = self.attribute("title")
+        if table.nodes.has_attribute("title"):
+            frame["title"] = table.nodes.attribute("title")
         if self.names:
             frame["name"] = frame["community"].map(self.names)
-        if self.stabilities is not None:
-            frame["stability"] = self.stabilities
+        if table.stabilities is not None:
+            frame["stability"] = table.stabilities
         return frame
 
     def save(self, path: PathLike) -> None:
         """Write a CSV file with a row for each node, from which `load` restores the same summary."""
-        storage.write(self, self._affordable_evidence, path)
+        storage.write(self._table, self._affordable_evidence(), path)
 
     @classmethod
     def load(cls, path: PathLike) -> "Communities":
@@ -228,38 +283,19 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
         if isinstance(found, dict):
             return as_communities(found)
         table, evidence = found
-        return cls(*(getattr(table, column.name) for column in fields(table)), known_evidence=evidence)
+        return cls(table, evidence=evidence)
 
-    def _positions(self, nodes: Nodes) -> np.ndarray:
-        if isinstance(nodes, Biadjacency | Projection | Network):
-            return np.concatenate([self._positions_of_side(side) for side in _sides_of(nodes)])
-        return np.fromiter(map(self._position_of.get, nodes, repeat(-1)), np.intp)
-
-    def _positions_of_side(self, side: Side) -> np.ndarray:
-        offset = 0
-        for own in self.sides:
-            if own is side:
-                return offset + np.arange(len(own))
-            # Matching by id spares millions of names.
-            if (
-                own.kind == side.kind
-                and own.names is side.names is None
-                and own.ids.dtype == side.ids.dtype != object
-            ):
-                found = own.ids.get_indexer(side.ids)
-                return np.where(found < 0, -1, found + offset)
-            offset += len(own)
-        return self._positions(side.nodes)
-
-    @cached_property
-    def _position_of(self) -> dict[Hashable, int]:
-        return {node: position for position, node in enumerate(self.nodes)}
+    def _assignment(self) -> Assignment:
+        table = self._table
+        # A partition that came without its graph holds the caller's keys, which may be ids or titles.
+        key_kind = None if table.knows_its_graph else self.sides[0].kind
+        return Assignment(table.nodes, self.labels, np.arange(len(self)), self.names, key_kind=key_kind)
 
     @cached_property
     def _sets(self) -> list[frozenset[Hashable]]:
-        ordered = object_array(self.nodes)[np.argsort(self.labels, kind="stable")].tolist()
-        ends = np.cumsum(self.sizes).tolist()
-        return [frozenset(ordered[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
+        by_community = object_array(self.nodes)[np.argsort(self.labels, kind="stable")].tolist()
+        bounds = [0, *np.cumsum(self.sizes).tolist()]
+        return [frozenset(by_community[start:end]) for start, end in pairwise(bounds)]
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -275,87 +311,90 @@ class Communities(NodeTable, Sequence[frozenset[Hashable]]):
         return iter(self._sets)
 
     def __eq__(self, other: object) -> bool:
-        return self._sets == list(other) if isinstance(other, Communities | list | tuple) else NotImplemented
+        if not isinstance(other, Communities | list | tuple):
+            return NotImplemented
+        return self._sets == list(other)
+
+    def _description(self, with_modularity: bool = True) -> str:
+        text = f"Communities: {len(self):,} of {len(self.labels):,} nodes"
+        if self.modularity_kind and with_modularity:
+            text += f", {self.modularity_kind}'s modularity {self.modularity:.4f}"
+        if self.modularity_kind and self.weight:
+            text += f" by {self.weight}"
+        if unlinked := np.count_nonzero(self.degrees == 0):
+            text += f"; {unlinked:,} of them are lone nodes without links"
+        return text
 
     def __repr__(self) -> str:
-        score = f", {self.modularity_kind}'s modularity {self.modularity:.4f}" if self.modularity_kind else ""
-        score += f" by {self.weight}" if score and self.weight else ""
-        unlinked = np.count_nonzero(self.degrees == 0)
-        alone = f"; {unlinked:,} of them are lone nodes without links" if unlinked else ""
-        return f"<Communities: {len(self):,} of {len(self.labels):,} nodes{score}{alone}>"
+        return f"<{self._description()}>"
 
     def _repr_html_(self) -> str:
-        linked = self.summary()[np.bincount(self.labels, self.degrees) != 0]
-        rest = f" The {_SHOWN} largest:" if len(linked) > _SHOWN else ""
+        has_links = np.bincount(self.labels, self.degrees) != 0
+        rows = self.summary()[has_links]
+        caption = escape(self.headline(), quote=False)
+        if len(rows) > _MAX_ROWS_DISPLAYED:
+            caption += f" The {_MAX_ROWS_DISPLAYED} largest:"
         with pd.option_context("display.max_colwidth", None):
-            rows = linked.head(_SHOWN).to_html(float_format="{:.0%}".format, na_rep="")
-        return f"<p>{escape(self.headline(), quote=False)}{rest}</p>{rows}"
+            table = rows.head(_MAX_ROWS_DISPLAYED).to_html(float_format="{:.0%}".format, na_rep="")
+        return f"<p>{caption}</p>{table}"
 
 
-def _sides_of(graph: Biadjacency | Projection | Network) -> tuple[Side, ...]:
-    if isinstance(graph, Biadjacency):
-        return graph.user_side, graph.item_side
-    return (graph.side,) if isinstance(graph, Projection) else graph.sides
-
-
-def largest_first(labels: np.ndarray) -> np.ndarray:
-    """Number the communities by falling size; a tie goes to the one whose first node comes first."""
-    codes = pd.factorize(labels)[0]
-    order = np.argsort(-np.bincount(codes), kind="stable")
-    numbers = np.empty_like(order)
-    numbers[order] = np.arange(len(order))
-    return numbers[codes]
+# What the rest of the package may do with a `Communities`, beyond its public methods.
 
 
 def found_on(network: Network, labels: np.ndarray, finder: Finder = search, seed: int = 0) -> Communities:
-    """The Communities that a label for each node of `network` makes. `finder` searches its shuffles."""
+    """Return the Communities with these labels on `network`. `finder` is how to search its shuffles."""
     labels = largest_first(labels)
-    score, inside = network.measure(labels)
-    weighed: dict[str, Any] = {}
+    modularity, inside = network.measure(labels)
+    kind = "Barber" if network.bipartite else "Newman"
+    table = PartitionTable(network.sides, labels, network.degrees, inside, modularity, kind, network.weight)
     if network.weight is not None:
-        weighed["strengths"] = np.concatenate(network.strengths[: len(network.sides)]) * network.unit
-        weighed["inside_strengths"] = network.inside(labels, weighted=True) * network.unit
-    kind, origin = (
-        ("Barber", Origin(network.detached(), finder, seed)) if network.bipartite else ("Newman", None)
-    )
-    return Communities(
-        network.sides, labels, network.degrees, inside, score, kind, network.weight, origin=origin, **weighed
-    )
+        strengths = np.concatenate(network.strengths[: len(network.sides)]) * network.unit
+        inside_strengths = network.inside(labels, weighted=True) * network.unit
+        table = replace(table, strengths=strengths, inside_strengths=inside_strengths)
+    origin = Origin(network.detached(), finder, seed) if network.bipartite else None
+    return Communities(table, origin)
 
 
 def as_communities(partition: Partition) -> Communities:
-    """Take a Communities, NetworkX's list of sets of nodes, or python-louvain's dict from node to label."""
+    """Return any form of partition as a Communities, numbered by size. Its graph may stay unknown."""
     if isinstance(partition, Communities):
         return partition
-    given = labelled_nodes(partition)
-    numbers: dict[Hashable, int] = {}
-    labels = np.array([numbers.setdefault(label, len(numbers)) for label in given.values()], np.intp)
-    nodes, unknown = list(given), np.full(len(given), np.nan)
-    return Communities((Side("node", id_index(nodes), nodes),), largest_first(labels), unknown, unknown)
+    assignment = read_partition(partition)
+    keys = replace(assignment.nodes.sides[0], kind=str(assignment.key_kind))
+    unknown = np.full(len(keys), np.nan)
+    return Communities(PartitionTable((keys,), assignment.labels, unknown, unknown, names=assignment.names))
 
 
-def labelled_nodes(partition: Partition) -> dict[Hashable, Hashable]:
-    """Each node's label, which in a list of sets is its set's position."""
-    try:
-        if isinstance(partition, Mapping | pd.Series):
-            pairs = list(partition.items())
-        else:
-            pairs = [(node, number) for number, group in enumerate(partition) for node in _members(group)]
-        hash(tuple(pairs))
-    except TypeError:
-        raise TypeError(
-            "Communities must be a Communities, a list of sets of nodes, or a dict from node to community, "
-            f"not this {type(partition).__name__}."
-        ) from None
-    if not (labels := dict(pairs)):
-        raise DataError("The communities are empty: they hold no node.")
-    if len(labels) < len(pairs):
-        twin = Counter(node for node, _ in pairs).most_common(1)[0][0]
-        raise DataError(f"The node {twin!r} is in two communities. Put each node in exactly one.")
-    return labels
+def table_of(communities: Communities) -> PartitionTable:
+    return communities._table
 
 
-def _members(group: Iterable[Hashable]) -> Iterable[Hashable]:
-    if isinstance(group, str):
-        raise TypeError
-    return group
+def origin_of(communities: Communities) -> Origin | None:
+    """Return the bipartite graph that the communities were found on, and how it was searched, if known."""
+    return communities._origin
+
+
+def with_columns(communities: Communities, **columns: Any) -> Communities:
+    """Return a copy with some fields of its `PartitionTable` replaced. The labels must stay as they are."""
+    table = replace(communities._table, **columns)
+    return Communities(table, communities._origin, communities._known_evidence)
+
+
+def with_evidence(communities: Communities, evidence: Evidence) -> Communities:
+    """Return a copy that has this evidence, and so runs no test of its own."""
+    return Communities(communities._table, communities._origin, evidence)
+
+
+def degrees_when_found(communities: Communities, nodes: Nodes) -> np.ndarray | None:
+    """Return each of `nodes`' degree in the bipartite graph that the communities came from, or NaN.
+
+    For communities of a projection, that is the node's ``popularity``. The result is None if the communities
+    record no degree at all.
+    """
+    sides = communities.sides
+    degrees = communities.degrees if len(sides) == 2 else sides[0].attribute_numbers("popularity")
+    if np.isnan(degrees).all():
+        return None
+    positions = communities._table.nodes.match_nodes(nodes)
+    return np.where(positions >= 0, degrees[positions], np.nan)

@@ -15,7 +15,7 @@ import pandas as pd
 
 from bipartite_rec.chance.monte_carlo import Verdict
 from bipartite_rec.communities.evidence import Evidence
-from bipartite_rec.communities.node_table import NodeTable
+from bipartite_rec.communities.partition_table import PartitionTable
 from bipartite_rec.errors import DataError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Side
@@ -40,9 +40,9 @@ _UNSAFE = re.compile("[\0\ufeff\ud800-\udfff]")
 _DAMAGED = "it is damaged, changed or cut short"
 
 
-def write(table: NodeTable, evidence: Evidence | None, path: PathLike) -> None:
+def write(table: PartitionTable, evidence: Evidence | None, path: PathLike) -> None:
     """Write a row for each node. The last cell describes the whole, so a file cut short lacks it."""
-    nodes, node_types = _as_text(table.nodes)
+    nodes, node_types = _as_text(table.nodes.names)
     ids, id_types = _as_text([i for side in table.sides for i in side.ids.tolist()])
     kinds = [side.kind for side in table.sides for _ in range(len(side))]
     columns = {"node": nodes, "side": kinds, "id": ids, "community": _number_cells(table.labels)}
@@ -50,7 +50,7 @@ def write(table: NodeTable, evidence: Evidence | None, path: PathLike) -> None:
         columns["name"] = [_text_cell(table.names.get(label)) for label in table.labels.tolist()]
     for name in _ATTRIBUTES:
         if any(name in side.attributes for side in table.sides):
-            columns[name] = list(map(_text_cell, table.attribute(name)))
+            columns[name] = list(map(_text_cell, table.nodes.attribute(name)))
     for name, field in _NUMBERS.items():
         if (values := getattr(table, field)) is not None:
             columns[name] = _number_cells(values)
@@ -69,7 +69,7 @@ def write(table: NodeTable, evidence: Evidence | None, path: PathLike) -> None:
     write_table(pd.DataFrame(columns, dtype=object), path, "csv")
 
 
-def read(path: PathLike) -> tuple[NodeTable, Evidence | None] | dict[Hashable, str]:
+def read(path: PathLike) -> tuple[PartitionTable, Evidence | None] | dict[Hashable, Hashable]:
     """What `write` was given. A table of only ``node`` and ``community`` gives a dict instead."""
     try:
         frame = read_text_table(path, ("node", "community"))
@@ -95,7 +95,7 @@ def read(path: PathLike) -> tuple[NodeTable, Evidence | None] | dict[Hashable, s
         raise DataError(f"Cannot load communities from {path}: {cause}. Save them again.") from None
 
 
-def _whole(columns: Columns) -> tuple[NodeTable, Evidence | None]:
+def _whole(columns: Columns) -> tuple[PartitionTable, Evidence | None]:
     about = dict(json.loads(columns.pop("about")[-1]))
     if about["version"] > VERSION:
         raise DataError(
@@ -115,7 +115,7 @@ def _whole(columns: Columns) -> tuple[NodeTable, Evidence | None]:
     values: dict[str, Any] = {
         field: _numbers(columns[name]) for name, field in _NUMBERS.items() if name in columns
     }
-    table = NodeTable(
+    table = PartitionTable(
         _sides(columns),
         labels,
         modularity=float(about.get("modularity", np.nan)),
@@ -126,7 +126,7 @@ def _whole(columns: Columns) -> tuple[NodeTable, Evidence | None]:
     )
     if not (
         np.array_equal(numbers, np.arange(len(numbers)))
-        and len(set(table.nodes)) == len(labels)
+        and len(set(table.nodes.names)) == len(labels)
         and table.modularity_kind in (None, "Barber", "Newman")
         and isinstance(table.weight, str | None)
     ):
@@ -160,15 +160,23 @@ def _sides(columns: Columns) -> tuple[Side, ...]:
     return tuple(sides)
 
 
-def _plain(columns: Columns) -> dict[Hashable, str]:
-    texts, labels = ([cell.strip() for cell in columns[name]] for name in ("node", "community"))
-    if not (all(texts) and all(labels)):
+def _plain(columns: Columns) -> dict[Hashable, Hashable]:
+    """Read a table of only nodes and their communities."""
+    node_cells = [cell.strip() for cell in columns["node"]]
+    community_cells = [cell.strip() for cell in columns["community"]]
+    if not (all(node_cells) and all(community_cells)):
         raise DataError("a row has no node or no community")
-    whole_numbers = all(re.fullmatch("0|-?[1-9][0-9]*", text) for text in texts)
-    nodes: list[Hashable] = [int(text) if whole_numbers else text for text in texts]
+    nodes = _numbers_or_text(node_cells)
     if len(set(nodes)) < len(nodes):
         raise DataError("a node has two rows")
-    return dict(zip(nodes, labels, strict=True))
+    return dict(zip(nodes, _numbers_or_text(community_cells), strict=True))
+
+
+def _numbers_or_text(cells: list[str]) -> list[Hashable]:
+    """Return the cells as integers if they all are, and else as they stand."""
+    if all(re.fullmatch("0|-?[1-9][0-9]*", cell) for cell in cells):
+        return [int(cell) for cell in cells]
+    return list(cells)
 
 
 def _as_text(values: list[Hashable]) -> tuple[list[str], list[str]]:

@@ -12,12 +12,12 @@ from scipy import sparse
 
 from bipartite_rec.communities.evidence import ALPHA, Origin, tested
 from bipartite_rec.communities.network import Network, network_of
-from bipartite_rec.communities.result import largest_first
 from bipartite_rec.communities.search.modularity_search import search
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError, require_count
 from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.graph.biadjacency import link_numbers
+from bipartite_rec.graph.partitions import largest_first
 from bipartite_rec.graph.periods import require_period
 from bipartite_rec.graph.side import id_index
 

@@ -1,28 +1,25 @@
 """The genres and years that a community's items have more often than chance explains."""
 
-import re
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.communities.node_table import NodeTable
+from bipartite_rec.communities.partition_table import PartitionTable
 from bipartite_rec.graph import Side
 
-_NO_GENRE = ("", "unknown", "(no genres listed)")
+_NO_GENRE = ("unknown", "(no genres listed)")
 _ALPHA = 0.01  # the share of random partitions that get any genre, or any span
 _GENRE_LIFT, _SPAN_LIFT = 1.2, 1.5  # how many times its share of all items a trait must have
 _GENRE_SHARE = 0.2  # a rarer genre does not describe a community, however much of it is there
 _SPANS_TRIED = 10  # spans overlap, so the best of all is worth about so many tests
-_YEAR = re.compile(r".\(((?:1[0-9]|2[01])[0-9]{2})\)\s*$")
 # Each level, table and figure of a graph asks for these again.
-_years: WeakKeyDictionary[Side, np.ndarray] = WeakKeyDictionary()
 _genres: WeakKeyDictionary[Side, pd.DataFrame] = WeakKeyDictionary()
 
 
-def traits_of(table: NodeTable) -> pd.DataFrame:
+def traits_of(table: PartitionTable) -> pd.DataFrame:
     """All the rows of `Communities.traits`. Every item with a link counts, and counts once."""
-    side, rows = table.sides[-1], table.rows(-1)
+    side, rows = table.sides[-1], table.nodes.span(table.sides[-1])
     linked = table.degrees[rows] != 0
     labels = table.labels[rows]
     sizes = np.bincount(labels[linked], minlength=len(table.sizes))
@@ -31,7 +28,7 @@ def traits_of(table: NodeTable) -> pd.DataFrame:
     genres = pairs.groupby(["community", "trait"]).size().reset_index(name="count")
     genres["total"] = genres.groupby("trait")["count"].transform("sum")
     common = genres[genres["count"] >= _GENRE_SHARE * sizes[genres["community"]]]
-    spans = _spans(labels[linked], years_of(side)[linked], sizes)
+    spans = _spans(labels[linked], side.years[linked], sizes)
     kinds = [
         _striking(common, sizes, genres["trait"].nunique(), _GENRE_LIFT).assign(kind="genre"),
         _striking(spans, sizes, _SPANS_TRIED, _SPAN_LIFT).assign(kind="years"),
@@ -40,25 +37,11 @@ def traits_of(table: NodeTable) -> pd.DataFrame:
     return found[["community", "kind", "trait", "share", "overall"]]
 
 
-def years_of(side: Side) -> np.ndarray:
-    """Each node's attribute ``year``, or else the "(1999)" that ends its title; NaN if it has neither."""
-    if side not in _years:
-        years = np.full(len(side), np.nan)
-        if side.titles is not None:
-            years[:] = [found[1] if (found := _YEAR.search(str(title))) else np.nan for title in side.titles]
-        if "year" in side.attributes:
-            given = np.asarray(pd.to_numeric(side.attributes["year"], errors="coerce"), float)
-            years = np.where((given >= 1000) & (given < 2200), np.floor(given), years)
-        _years[side] = years
-    return _years[side].copy()
-
-
 def _genres_of(side: Side) -> pd.DataFrame:
-    """A row for each item, by position, and each of its genres."""
+    """Return a row for each item, by position, and each of its genres."""
     if side not in _genres:
-        cells = side.attributes.get("genres", ())
         lists = pd.Series(
-            [cell.split("|") if isinstance(cell, str) else cell for cell in cells], dtype=object
+            side.attribute_values("genres") if side.has_attribute("genres") else [], dtype=object
         )
         pairs = lists.explode().dropna().astype(str).rename_axis("item").reset_index(name="trait")
         _genres[side] = pairs[~pairs["trait"].isin(_NO_GENRE)].drop_duplicates()

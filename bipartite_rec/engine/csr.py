@@ -33,6 +33,11 @@ class CSR(NamedTuple):
     def n_rows(self) -> int:
         return len(self.indptr) - 1
 
+    @property
+    def entry_rows(self) -> np.ndarray:
+        """The row of each entry."""
+        return np.arange(self.n_rows).repeat(self.row_lengths)
+
     def part(self, rows: slice) -> "CSR":
         starts = self.indptr[rows.start : rows.stop + 1]
         entries = slice(starts[0], starts[-1])

@@ -1,10 +1,9 @@
 """From a way of scoring items to users' lists, a block of users at a time.
 
-A `Scorer` says how to score a block: as a sparse product, a pull or a dense array. The best items are chosen
+A `Plan` says how to score a block: as a sparse product, a pull or a dense array. The best items are chosen
 while the scores are made, so no users x items matrix is ever held.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -17,6 +16,9 @@ from bipartite_rec.engine.lanes import as_marks
 from bipartite_rec.engine.products import KEEP_ALL, Keep, Product, multiply
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.engine.simd import LANES
+
+# What stands in `Sources.users` for a source who is no user of the graph.
+NEWCOMER = -1
 
 
 class Sources(NamedTuple):
@@ -54,121 +56,107 @@ class TieOrder(NamedTuple):
         return TieOrder(order, ranks, np.array(allowed, bool))
 
 
+class Query(NamedTuple):
+    """What one request for lists asks for. Each CSR has a row for each source."""
+
+    sources: Sources
+    exclude: CSR  # The items that a list must not hold.
+    tie_order: TieOrder
+    n: int
+    probe: CSR | None = None  # The items whose positions in the whole ranking are wanted too.
+
+    def part(self, block: slice) -> "Query":
+        probe = None if self.probe is None else self.probe.part(block)
+        return Query(self.sources.part(block), self.exclude.part(block), self.tie_order, self.n, probe)
+
+
 class Lists(NamedTuple):
-    items: np.ndarray  # sources x n; -1 once no item is left
+    """The answer to a `Query`."""
+
+    items: np.ndarray  # Sources x n, with -1 once no item is left.
     scores: np.ndarray
-    positions: np.ndarray  # of each probe link, from 1
+    positions: np.ndarray  # The position of each probe link, from 1.
+
+    @classmethod
+    def concatenate(cls, parts: list["Lists"]) -> "Lists":
+        if len(parts) == 1:
+            return parts[0]
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-Route = Callable[[Sources], Product | Pull | np.ndarray]
-Plan = tuple[Route, list[slice]]
+# The scores of a block of sources: a sparse product or a pull that is still to be worked out, or a dense
+# array of items x lanes.
+BlockScores = Product | Pull | np.ndarray
 
 
-class Scorer(ABC):
-    """A fitted model's arithmetic. It holds arrays only, since it is what a cluster is sent."""
+class Plan(NamedTuple):
+    """How to score some sources: a function that scores one block of them, and the blocks."""
 
-    @abstractmethod
-    def plan(self, sources: Sources) -> Plan:
-        """The cheapest way to score `sources`, and in what blocks."""
-
-    def lists(
-        self, sources: Sources, skip: CSR, popularity: TieOrder, n: int, probe: CSR | None, executor: Any
-    ) -> Lists:
-        """Each source's best `n` items outside `skip`, and where its `probe` items stand."""
-        return lists_by_plan(self.plan(sources), sources, skip, popularity, n, probe, executor)
-
-    def scores(self, sources: Sources, items: slice) -> np.ndarray:
-        """The scores of `items`, as a dense array with a row for each source."""
-        route, blocks = self.plan(sources)
-        return np.concatenate(map_blocks(_dense_scores, (route, sources, items), blocks, label="Scoring"))
-
-    def link_shares(self, source: Sources, item: int) -> np.ndarray:
-        """What each link of one source adds to the score of `item`, by one walk back from the item."""
-        raise NotImplementedError
+    score_block: Callable[[Sources], BlockScores]
+    blocks: list[slice]
+    by_rank: bool = False  # Whether a `Pull` has its rows in the order of ties.
 
 
-class LaneScorer(Scorer):
-    """A Scorer with one route: a dense block of users at a time."""
-
-    @abstractmethod
-    def score_lanes(self, sources: Sources) -> np.ndarray:
-        """The scores of up to `LANES` sources, as a float32 block of items x lanes."""
-
-    def plan(self, sources: Sources) -> Plan:
-        return self.score_lanes, lane_blocks(len(sources.users))
+def lists_by_plan(plan: Plan, query: Query, executor: Any = None) -> Lists:
+    """Answer a query, a block of sources at a time."""
+    parts = map_blocks(_score_and_rank, (plan, query), plan.blocks, label="Ranking", executor=executor)
+    return Lists.concatenate(parts)
 
 
-def lists_by_plan(
-    plan: Plan,
-    sources: Sources,
-    skip: CSR,
-    popularity: TieOrder,
-    n: int,
-    probe: CSR | None,
-    executor: Any,
-    by_rank: bool = False,
-) -> Lists:
-    """`Scorer.lists`, a block of users at a time. With `by_rank`, a `Pull` has its rows in that order."""
-    route, blocks = plan
-    job = _Job(route, sources, skip, popularity, n, probe, by_rank)
-    parts = map_blocks(_Job.lists, job, blocks, label="Ranking", executor=executor)
-    return parts[0] if len(parts) == 1 else Lists(*map(np.concatenate, zip(*parts, strict=True)))
+def scores_by_plan(plan: Plan, sources: Sources) -> np.ndarray:
+    """Return every score, as a float32 array of sources x items."""
+    return np.concatenate(map_blocks(_dense_scores, (plan, sources), plan.blocks, label="Scoring"))
 
 
 def lane_blocks(count: int) -> list[slice]:
     return [slice(start, min(start + LANES, count)) for start in range(0, max(count, 1), LANES)]
 
 
-def _dense_scores(job: tuple[Route, Sources, slice], block: slice) -> np.ndarray:
-    route, sources, items = job
-    scored = route(sources.part(block))
+def _dense_scores(job: tuple[Plan, Sources], block: slice) -> np.ndarray:
+    plan, sources = job
+    scored = plan.score_block(sources.part(block))
     if isinstance(scored, Product):
-        return (
-            multiply(scored).to_scipy(len(scored.scaling.target_sizes))[:, items].toarray().astype(np.float32)
-        )
+        return multiply(scored).to_scipy(len(scored.scaling.target_sizes)).toarray().astype(np.float32)
     dense = scored.scores() if isinstance(scored, Pull) else scored
-    return dense[items, : block.stop - block.start].T.copy()
+    return dense[:, : block.stop - block.start].T.copy()
 
 
-class _Job(NamedTuple):
-    route: Route
-    sources: Sources
-    skip: CSR
-    popularity: TieOrder
-    n: int
-    probe: CSR | None
-    by_rank: bool
+def _score_and_rank(job: tuple[Plan, Query], block: slice) -> Lists:
+    plan, whole_query = job
+    query = whole_query.part(block)
+    return lists_of_block(plan.score_block(query.sources), query, plan.by_rank)
 
-    def lists(self, block: slice) -> Lists:
-        scored, skip = self.route(self.sources.part(block)), self.skip.part(block)
-        order, tie_ranks, allowed = self.popularity
-        probe = None if self.probe is None else self.probe.part(block)
-        positions = np.ones(0 if probe is None else len(probe.indices), np.uint32)
-        if isinstance(scored, Product):
-            shape = skip.n_rows, self.n
-            items, scores = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
-            best = multiply(scored, skip, Keep(self.n, 0.0, tie_ranks, allowed))
-            found = np.arange(self.n) < best.row_lengths[:, None]
-            items[found], scores[found] = order.take(best.indices), best.data
-            top_up(items, skip, self.popularity)
-            if probe is not None:
-                _positions_in_rows(
-                    multiply(scored, skip, Keep(0, 0.0, tie_ranks)), skip, probe, tie_ranks, positions
-                )
+
+def lists_of_block(scored: BlockScores, query: Query, by_rank: bool = False) -> Lists:
+    """Answer a query of one block of sources from their scores."""
+    skip, probe = query.exclude, query.probe
+    order, tie_ranks, allowed = query.tie_order
+    positions = np.ones(0 if probe is None else len(probe.indices), np.uint32)
+    if isinstance(scored, Product):
+        shape = skip.n_rows, query.n
+        items, scores = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
+        best = multiply(scored, skip, Keep(query.n, 0.0, tie_ranks, allowed))
+        found = np.arange(query.n) < best.row_lengths[:, None]
+        items[found], scores[found] = order.take(best.indices), best.data
+        top_up(items, skip, query.tie_order)
+        if probe is not None:
+            _positions_in_rows(
+                multiply(scored, skip, Keep(0, 0.0, tie_ranks)), skip, probe, tie_ranks, positions
+            )
+    else:
+        pull = scored if isinstance(scored, Pull) else Pull.of(scored)
+        every_score = None if probe is None else room_for_scores(len(order))
+        lists = Shortlists.empty(skip.n_rows, query.n)
+        barred = as_marks(skip, len(tie_ranks))
+        if by_rank:
+            each = np.arange(len(order), dtype=np.uint32)
+            pull_best(pull, each, each, barred.take(order), lists, every_score)
         else:
-            pull = scored if isinstance(scored, Pull) else Pull.of(scored)
-            every_score = None if probe is None else room_for_scores(len(order))
-            lists = Shortlists.empty(skip.n_rows, self.n)
-            barred = as_marks(skip, len(tie_ranks))
-            if self.by_rank:
-                each = np.arange(len(order), dtype=np.uint32)
-                pull_best(pull, each, each, barred.take(order), lists, every_score)
-            else:
-                pull_best(pull, order, tie_ranks, barred, lists, every_score)
-            items, scores = lists.best(order)
-            if every_score is not None and probe is not None:
-                positions = positions_in_lanes(every_score, tie_ranks, skip, probe)
-        return Lists(items, scores, positions)
+            pull_best(pull, order, tie_ranks, barred, lists, every_score)
+        items, scores = lists.best(order)
+        if every_score is not None and probe is not None:
+            positions = positions_in_lanes(every_score, tie_ranks, skip, probe)
+    return Lists(items, scores, positions)
 
 
 def top_up(items: np.ndarray, skip: CSR, popularity: TieOrder) -> None:

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.engine.csr import as_csr
+from bipartite_rec.engine.lists import Query
 from bipartite_rec.errors import Argument, UsageError, require_choice, require_count
 from bipartite_rec.evaluation.align import aligned
-from bipartite_rec.evaluation.metrics import AT_LENGTH, Placement, column_names, variety
+from bipartite_rec.evaluation.external_model import ExternalModel
 from bipartite_rec.evaluation.ready_lists import place_in_lists
 from bipartite_rec.evaluation.result import Evaluation, model_index
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
+from bipartite_rec.holdout.metrics import AT_LENGTH, Placement, column_names, variety
 from bipartite_rec.recommenders import Recommender
-from bipartite_rec.recommenders.model import biadjacency_for
-from bipartite_rec.recommenders.outside import Outside
+from bipartite_rec.recommenders.base import biadjacency_for, fit_copy, require_no_leak
 
 
 class Scoring(Protocol):
@@ -76,7 +77,7 @@ def evaluate(
     to_fit = [model for model in named.values() if isinstance(model, Recommender)]
     B, held = aligned(biadjacency_for(to_fit, train), as_biadjacency(probe))
     for model in to_fit:
-        model._refuse_leaks(B)
+        require_no_leak(model, B)
 
     counts = np.diff(held.indptr)
     # Users with as many probe links share a block, whose work goes by its largest count.
@@ -92,9 +93,10 @@ def evaluate(
     for name, model in sorted(named.items(), key=lambda pair: isinstance(pair[1], Recommender)):
         if isinstance(model, Recommender):
             started = time.perf_counter()
-            copy = model._fitted_copy(B, train)
+            state = fit_copy(model, B, train)
             fitted = time.perf_counter()
-            lists = copy._lists(copy._fitted.everyone.take(users), skip, lengths[-1], sought, executor)
+            sources = state.scorer.all_users.take(users)
+            lists = state.lists(Query(sources, skip, state.scorer.tie_order, lengths[-1], sought), executor)
             seconds = {"fit_seconds": fitted - started, "rank_seconds": time.perf_counter() - fitted}
             top, positions, reach = lists.items, lists.positions, np.inf
         else:
@@ -139,7 +141,7 @@ def _checked(model: Any) -> Recommender | pd.DataFrame:
     if not isinstance(model, type) and all(
         callable(getattr(model, name, None)) for name in ("fit", "score_users")
     ):
-        return Outside(model)
+        return ExternalModel(model)
     raise UsageError(
         "models must be a list or a dict of models such as NBI(), of objects with fit(B) and "
         f"score_users(rows), or of tables with the columns user, item and rank, not of {model!r:.80}."

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.errors import require_choice, require_count
-from bipartite_rec.evaluation.metrics import ACCURACY, AT_LENGTH, Placement, column_names, parse_metric
+from bipartite_rec.holdout.metrics import ACCURACY, AT_LENGTH, Placement, column_names, parse_metric
 
 SEGMENTS = ("user_degree", "item_degree")
 

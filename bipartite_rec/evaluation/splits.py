@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bipartite_rec.engine.csr import as_csr
 from bipartite_rec.errors import (
     Argument,
     DataError,
@@ -22,6 +23,7 @@ from bipartite_rec.graph.biadjacency import (
     with_all_attributes,
 )
 from bipartite_rec.graph.dates import require_time
+from bipartite_rec.holdout.masks import latest_links, random_links
 
 SPLITS = ("random", "time", "last", "cutoff")
 
@@ -63,7 +65,7 @@ def split(
     if B.matrix.nnz < 2:
         raise DataError(f"A split needs two links at least, and the graph has {B.matrix.nnz}.")
     if by == "random":
-        held = _at_random(B.matrix.nnz, share, rng)
+        held = random_links(B.matrix.nnz, share, rng)
     elif by == "cutoff":
         held = _from_cutoff(B, cutoff, share)
     else:
@@ -81,12 +83,6 @@ def cutoff_for(B: Biadjacency, share: float) -> float:
 
 def _times(B: Biadjacency) -> np.ndarray:
     return link_numbers(B, "time", "a split in time")
-
-
-def _at_random(links: int, share: float, rng: np.random.Generator) -> np.ndarray:
-    held = np.zeros(links, bool)
-    held[rng.choice(links, np.clip(round(share * links), 1, links - 1), replace=False, shuffle=False)] = True
-    return held
 
 
 def _from_cutoff(B: Biadjacency, cutoff: Any, share: float) -> np.ndarray:
@@ -118,7 +114,4 @@ def _latest(B: Biadjacency, share: float | None, rng: np.random.Generator) -> np
         raise DataError(
             f"No user has enough links for {share:g} of them to make one. Raise ", Argument("probe"), "."
         )
-    oldest_first = np.lexsort((rng.random(len(times)), times, np.repeat(np.arange(len(degrees)), degrees)))
-    held = np.empty(len(times), bool)
-    held[oldest_first] = np.arange(len(times)) >= np.repeat(B.matrix.indptr[1:] - counts, degrees)
-    return held
+    return latest_links(as_csr(B.matrix), times, counts, rng)

@@ -8,10 +8,11 @@ import pandas as pd
 
 from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.evaluation.experiment import evaluate
-from bipartite_rec.evaluation.metrics import AT_LENGTH, lower_is_better, parse_metric
 from bipartite_rec.evaluation.splits import cutoff_for, split
 from bipartite_rec.graph import GraphLike, as_biadjacency
+from bipartite_rec.holdout.metrics import AT_LENGTH, lower_is_better, parse_metric
 from bipartite_rec.recommenders import Recommender
+from bipartite_rec.recommenders.base import link_attributes_of
 
 Model = TypeVar("Model", bound=Recommender)
 _SHARE = 0.1
@@ -76,9 +77,9 @@ def tune(
 
 def _fair_split(trials: list[Model]) -> str:
     """A random split would show a model that reads times the links around each hidden one."""
-    if any(trial.half_life is not None for trial in trials):
+    if any(trial.get_params().get("half_life") is not None for trial in trials):
         return "time"
-    return "cutoff" if any("time" in trial._link_attributes() for trial in trials) else "random"
+    return "cutoff" if any(link_attributes_of(trial).uses_time for trial in trials) else "random"
 
 
 def _choices(grid: Any) -> dict[str, list[Any]]:

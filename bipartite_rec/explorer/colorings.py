@@ -7,38 +7,35 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
+from bipartite_rec.display.colors import COLORS, NUMBER_COLORS
+from bipartite_rec.display.graph_view import GraphView
+from bipartite_rec.display.node_values import NodeValues, NumberScale
 from bipartite_rec.errors import UsageError
-from bipartite_rec.explorer.neighbors import Catalog
 from bipartite_rec.explorer.packing import coarse, packed
+from bipartite_rec.maps import Map
 from bipartite_rec.measures import MEASURES
-from bipartite_rec.plot.content.figure_data import FigureData
-from bipartite_rec.plot.content.node_style import NumberScale
-from bipartite_rec.plot.content.node_values import NodeValues, node_values
-from bipartite_rec.plot.drawing.palette import COLORS, NUMBER_COLORS
 
 # No other attribute is offered unasked: it might be someone's e-mail address.
 _USUAL = ("genres", "year", "degree", "core", "birank", "participation", "within_z")
 _OTHER = "#8a8f98"
 
 
-def colorings_of(catalog: Catalog, figure: FigureData, min_shared: int) -> tuple[list[dict[str, Any]], str]:
+def colorings_of(node_map: Map, view: GraphView, min_shared: int) -> tuple[list[dict[str, Any]], str]:
     """The caller's coloring and the usual ones that the data allows, and the name of the first."""
     found = {}
-    if (asked := figure.values("color")) is not None:
+    if (asked := view.color_values) is not None:
         found[asked.name if asked.name not in ("", "community") else "given values"] = asked
     first = next(iter(found), "community")
     for name in _USUAL:
         if name not in found:
             with suppress(UsageError):
-                found[name] = node_values(
-                    figure.graph, figure.sides, name, "color", figure.communities_for_a_measure
-                )
+                found[name] = view.values(name, "color")
     colorings = []
     for name, values in found.items():
-        own = values.take(catalog.positions)
-        if name in MEASURES and name != "degree" and own.numeric and catalog.side.kind == "item":
+        own = values.take(node_map.nodes)
+        if name in MEASURES and name != "degree" and own.numeric and node_map.side.kind == "item":
             # The items that one user alone has share a value, by which they could be picked out.
-            own = own._replace(values=np.where(catalog.popularity < min_shared, np.nan, own.values))
+            own = own._replace(values=np.where(node_map.popularity < min_shared, np.nan, own.values))
         colorings.append({"name": name} | (_numbers(own.values) if own.numeric else _categories(own)))
     return colorings, first
 

@@ -11,17 +11,15 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bipartite_rec.communities.network import AnyGraph
+from bipartite_rec.display.graph_view import GraphView, Weight, map_source_for
+from bipartite_rec.display.node_values import Values
+from bipartite_rec.display.shown_communities import Levels
+from bipartite_rec.display.wording import SIDES, Sides, noun_for, require_sides
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
-from bipartite_rec.explorer import neighbors
 from bipartite_rec.explorer.contents import Contents, contents_of
 from bipartite_rec.explorer.packing import script
 from bipartite_rec.files import PathLike, atomic_output
-from bipartite_rec.graph import Biadjacency
-from bipartite_rec.plot.content.figure_data import FigureData, Weight, weight_for
-from bipartite_rec.plot.content.node_values import Values
-from bipartite_rec.plot.content.shown_communities import Levels
-from bipartite_rec.plot.drawing.wording import SIDES, Sides, noun_for, require_sides
-from bipartite_rec.plot.map.neighbors import mappable
+from bipartite_rec.maps import Map
 
 MOST_NODES = 100_000
 LEVELS = 3
@@ -60,7 +58,7 @@ class Explorer:
             script=script(),
         )
         self._contents = contents
-        self._side, self._positions = contents.catalog.side, contents.catalog.positions
+        self._side, self._positions = contents.node_map.side, contents.node_map.nodes
         self._frame = uuid.uuid4().hex
 
     @property
@@ -204,20 +202,10 @@ def explore(
         raise UsageError(
             f"An explorer holds {MOST_NODES:,} nodes at most. Lower ", Argument("max_nodes"), "."
         )
-    attribute = weight_for(communities, weight)
-    converted = mappable(graph, attribute)
-    if isinstance(converted, Biadjacency):
-        side = converted.item_side if onto == "items" else converted.user_side
-    elif (side := converted.side).kind != "user" and onto == "users":
-        raise UsageError(
-            "This graph has one side only. Leave out ", Argument("onto"), ", or pass the bipartite graph."
-        )
-    figure = FigureData(converted, (side,), communities, color, size, None, attribute, seed, depth=LEVELS)
-    if isinstance(converted, Biadjacency):
-        catalog = neighbors.of_bipartite(converted, side, max_nodes, min_shared, attribute)
-    else:
-        catalog = neighbors.of_one_mode(graph, converted, max_nodes, attribute)
-    contents = contents_of(catalog, figure, sides, min_shared)
+    source = map_source_for(graph, communities, weight, onto)
+    side = source.side
+    view = GraphView(source.graph, (side,), communities, color, size, source.weight, seed, depth=LEVELS)
+    contents = contents_of(Map.for_explorer(source, max_nodes, min_shared), view, sides, min_shared)
     if caption is not None:
         contents = contents._replace(caption=caption or "")
     return Explorer(f"A map of the {noun_for(side, sides)}" if title is None else title or "", contents)

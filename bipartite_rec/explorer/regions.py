@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex
 
-from bipartite_rec.explorer.neighbors import Catalog
-from bipartite_rec.plot.content.shown_communities import ShownCommunities
-from bipartite_rec.plot.drawing.palette import COLORS, GRAY
-from bipartite_rec.plot.drawing.wording import Sides, community_names, counted
+from bipartite_rec.communities.evidence import verdict_sentence
+from bipartite_rec.display.colors import COLORS, GRAY
+from bipartite_rec.display.shown_communities import ShownCommunities
+from bipartite_rec.display.wording import Sides, community_names, counted
+from bipartite_rec.maps import Map
 
 _LEAST_FOR_A_COLOR = (
     0.002  # the share of the map that a community needs, once the figures' ten colors are out
@@ -24,18 +25,18 @@ _JUDGMENTS = {
 
 
 def tree_of(
-    level: ShownCommunities | None, catalog: Catalog, sides: Sides, fewest_others: int
+    level: ShownCommunities | None, node_map: Map, sides: Sides, fewest_others: int
 ) -> tuple[list[dict[str, Any]], np.ndarray]:
     """The communities, parents first, and the place among them of each node's finest: -1 for none.
 
     One with under `fewest_others` on the other side is left out: its members might be one person's links.
     """
     tree: list[dict[str, Any]] = []
-    finest, above = np.full(len(catalog.positions), -1), None
+    finest, above = np.full(len(node_map.nodes), -1), None
     while level is not None:
         users = len(level.labels) - len(level.network.sides[-1])
-        of_users = level.network.bipartite and catalog.side.kind == "user"
-        labels = level.labels[catalog.positions + (0 if of_users else users)]
+        of_users = level.network.bipartite and node_map.side.kind == "user"
+        labels = level.labels[node_map.nodes + (0 if of_users else users)]
         shown = np.bincount(level.labels) > 1
         if level.network.bipartite:
             others = level.labels[users:] if of_users else level.labels[:users]
@@ -49,9 +50,7 @@ def tree_of(
         groups = sorted(placed.groupby(["parent", "label"]).groups.items(), key=lambda group: -len(group[1]))
         names = community_names(level.described, placed["label"].unique().tolist())
         rows = level.table.to_dict("index")
-        colors = (
-            _colors(level, labels, catalog.positions + (0 if of_users else users)) if above is None else {}
-        )
+        colors = _colors(level, labels, node_map.nodes + (0 if of_users else users)) if above is None else {}
         for (parent, label), members in groups:
             path = (f"{tree[parent]['path']}." if parent >= 0 else "") + str(level.numbers[label])
             named = names[label] != [f"Community {label}"]
@@ -93,11 +92,8 @@ def _evidence(row: dict[str, Any], sides: Sides) -> list[str]:
 
 def _split(level: ShownCommunities, label: int) -> list[str]:
     """How the next level's test of this community's parts came out, if there was one."""
-    evidence = level.districts and level.districts.described.known_evidence
-    if not evidence or not (verdict := evidence.splits.get(label)):
+    evidence = level.districts and level.districts.described.evidence
+    verdict = evidence.splits.get(label) if evidence else None
+    if verdict is None:
         return []
-    outcome = "Its parts beat chance" if verdict.passed else "It has no parts that beat chance"
-    return [
-        f"{outcome}: modularity {verdict.observed:z.2f} among its own links, "
-        f"against {verdict.expected:z.2f} in {verdict.shuffles} shuffles of them."
-    ]
+    return [verdict_sentence(verdict, "Among its own links, its parts")]

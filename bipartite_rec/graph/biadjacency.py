@@ -12,6 +12,7 @@ from scipy import sparse
 from bipartite_rec.errors import Argument, DataError, require_attribute_name
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import from_networkx, to_networkx
+from bipartite_rec.graph.nodes import Nodes
 from bipartite_rec.graph.side import KINDS, Side, id_index, is_missing, node_order
 from bipartite_rec.graph.sparse_checks import canonical_copy, require_sound
 from bipartite_rec.memory import require_memory
@@ -202,6 +203,13 @@ def in_kind_of(G: SameKind, B: Biadjacency) -> SameKind:
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
     """A matrix that shares the pattern of `matrix` and holds `values`."""
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def nodes_of(G: GraphLike) -> Nodes:
+    """Return the nodes of a `Biadjacency`, or of any NetworkX graph, bipartite or not."""
+    if isinstance(G, Biadjacency):
+        return Nodes((G.user_side, G.item_side))
+    return Nodes(from_networkx.sides_of_any_graph(G))
 
 
 def side_named(B: Biadjacency, name: str) -> Side:

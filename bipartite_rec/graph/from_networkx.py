@@ -50,6 +50,17 @@ def unpack(
     return matrix, user_side, item_side, link_values, disliked, dict(G.graph)
 
 
+def sides_of_any_graph(G: nx.Graph) -> tuple[Side, ...]:
+    """Return the users and the items of `G`, or one side of the kind "node" if any node is neither."""
+    records = dict(G.nodes(data=True))
+    nodes_by_mark: dict[str, list[Hashable]] = {}
+    for node, record in records.items():
+        nodes_by_mark.setdefault(str(record.get("bipartite")), []).append(node)
+    if not records or nodes_by_mark.keys() - {"0", "1"}:
+        return (side_of("node", list(records), records),)
+    return tuple(side_of(KINDS[int(mark)], nodes_by_mark[mark], records) for mark in sorted(nodes_by_mark))
+
+
 def side_of(kind: str, nodes: list[Hashable], records: Records) -> Side:
     """Gather `nodes` in node order. A node is its own id unless it has ``user_id`` or ``item_id``."""
     ids = id_index([records[node].get(f"{kind}_id", node) for node in nodes])

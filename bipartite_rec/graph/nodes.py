@@ -4,7 +4,7 @@
 a position counts through the users and then on through the items.
 """
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, repeat
@@ -54,7 +54,7 @@ class Nodes:
 
     def locate(self, key: Any) -> int:
         """Return the position of the one node that `key` names, on whichever side."""
-        sides = [side for side in self.sides if side.matches(key)]
+        sides = [side for side in self._sides_to_try(key) if side.matches(key)]
         if len(sides) > 1:
             raise self._on_both_sides_error(key)
         if sides:
@@ -64,14 +64,32 @@ class Nodes:
             side = self.sides[0] if str(key).startswith("user:") else self.sides[-1]
         return self.span(side).start + side.locate(key)
 
-    def locate_all(self, keys: Any) -> np.ndarray:
-        """Return the position of each of `keys`, which may have any form that `Side.key_list` takes."""
+    def _sides_to_try(self, key: Any) -> Sequence[Side]:
+        """Return the sides to look for `key` on. A node name beats an id or a title on the other side."""
+        if isinstance(key, Hashable):
+            for side in self.sides:
+                if key in side.position_by_name:
+                    return [side]
+        return self.sides
+
+    def look_up(self, keys: Any, missing: str = "raise") -> np.ndarray:
+        """Return a position for each of `keys`, which may have any form that `Side.key_list` takes.
+
+        With ``missing="skip"``, an unknown key gets -1.
+        """
         side = self._stated_side(keys)
         if side is not None:
-            return self.span(side).start + side.locate_all(keys)
+            found = side.look_up(side.key_list(keys), missing)
+            return np.where(found >= 0, found + self.span(side).start, -1)
         if isinstance(keys, pd.Series):
-            self.sides[0].key_list(keys)  # This refuses numbers by user, as the next line does by item.
-        return np.array([self.locate(key) for key in self.sides[-1].key_list(keys)], np.intp)
+            # This call refuses a Series of numbers by user, as the next one does one by item.
+            self.sides[0].key_list(keys)
+        key_list = self.sides[-1].key_list(keys)
+        positions = np.full(len(key_list), -1, np.intp)
+        for place, key in enumerate(key_list):
+            if missing == "raise" or any(side.matches(key) for side in self._sides_to_try(key)):
+                positions[place] = self.locate(key)
+        return positions
 
     def _stated_side(self, keys: Any) -> Side | None:
         """Return the side that the keys belong to, if there is only one or a column's name tells."""

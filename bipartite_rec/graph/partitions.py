@@ -40,8 +40,10 @@ class Assignment:
     names
         The names of those communities that have one, by label.
     values
-        What a dict, a Series or a table gave for each label, be it a number or anything else.
-        None for a `Communities` and for sets.
+        What the caller gave for each label: the value in a dict, a Series or a table, be it a number or
+        anything else, or a set's place in its list. None for a `Communities`.
+    has_given_numbers
+        Whether the caller wrote a number for each community, as the table of `track` does.
     key_kind
         None if `nodes` are those of a graph. Otherwise they are only the caller's keys, and this is
         "user" or "item" if a column's name says which side they are on, and else "node".
@@ -52,17 +54,13 @@ class Assignment:
     numbers: np.ndarray
     names: dict[int, str] = field(default_factory=dict)
     values: list[Hashable] | None = None
+    has_given_numbers: bool = False
     key_kind: str | None = None
 
     @property
     def count(self) -> int:
         """The number of communities, those that have none of `nodes` included."""
         return len(self.numbers)
-
-    @property
-    def has_given_numbers(self) -> bool:
-        """Whether the caller wrote a number for each community, as the table of `track` does."""
-        return self.values is not None and all(map(_is_whole_number, self.values))
 
     def on(self, nodes: Nodes, likely_kind: str | None = None) -> "Assignment":
         """Return the same communities on `nodes`, with their numbers and names.
@@ -87,7 +85,7 @@ class Assignment:
         """Refuse a partition that has been laid on a graph of which it holds no node."""
         if (self.labels == NO_COMMUNITY).all():
             raise DataError(
-                f"The communities hold none of this graph's nodes, such as {self.nodes.names[0]!r}. "
+                f"The communities hold none of the graph's nodes, such as {self.nodes.names[0]!r}. "
                 "Pass communities of this graph, made of node names, ids or titles."
             )
 
@@ -170,7 +168,7 @@ def _read_table(table: pd.DataFrame) -> Assignment:
 
 
 def _read_sets(partition: Any) -> Assignment:
-    """Read NetworkX's form of a partition. A set's number is its place in the list."""
+    """Read NetworkX's form of a partition. Sets have no numbers, so they are numbered by size."""
     if not isinstance(partition, Iterable):
         raise _not_a_partition_error(partition)
     pairs = []
@@ -180,7 +178,8 @@ def _read_sets(partition: Any) -> Assignment:
         if isinstance(members, str) or not isinstance(members, Iterable):
             raise _not_a_partition_error(partition)
         pairs += [(key, number) for key in members]
-    return replace(_read_pairs(pairs), values=None)
+    assignment = _read_pairs(pairs)
+    return replace(assignment, numbers=np.arange(assignment.count), has_given_numbers=False)
 
 
 def _read_pairs(pairs: list[tuple[Any, Any]], key_kind: Hashable = None) -> Assignment:
@@ -202,7 +201,8 @@ def _read_pairs(pairs: list[tuple[Any, Any]], key_kind: Hashable = None) -> Assi
     codes = [code_of_value.setdefault(value, len(code_of_value)) for _, value in pairs]
     labels = largest_first(np.array(codes))
     values = [pairs[position][1] for position in first_members(labels)]
-    if all(map(_is_whole_number, values)):
+    has_given_numbers = all(map(_is_whole_number, values))
+    if has_given_numbers:
         numbers = np.array(values, np.int64)
         names = {}
     else:
@@ -210,7 +210,7 @@ def _read_pairs(pairs: list[tuple[Any, Any]], key_kind: Hashable = None) -> Assi
         names = {label: str(value) for label, value in enumerate(values)}
     nodes = Nodes((Side("node", ids, keys),))
     kind = str(key_kind) if key_kind in _KEY_COLUMNS else "node"
-    return Assignment(nodes, labels, numbers, names, values, kind)
+    return Assignment(nodes, labels, numbers, names, values, has_given_numbers, kind)
 
 
 def _is_whole_number(value: Any) -> bool:

@@ -10,6 +10,8 @@ import pandas as pd
 
 from bipartite_rec.errors import Argument, UsageError
 
+Period = str | float | datetime.timedelta
+
 
 def require_period(name: str, period: Any) -> float:
     """Return the argument `name` in seconds, if it is a length of time such as "3D", or a number above 0."""

@@ -10,7 +10,7 @@ from itertools import filterfalse
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from bipartite_rec.errors import Argument, DataError, UsageError
+from bipartite_rec.errors import Argument, DataError, MissingFileError, UsageError
 from bipartite_rec.files import PathLike, input_path
 from bipartite_rec.io.columns import listed
 from bipartite_rec.io.options import ambiguity_error
@@ -25,10 +25,6 @@ _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _ENCODINGS += ["cp1252", "cp1250", "cp1251", "gb18030", "cp932"]
 _PIECE = 1 << 26
-
-
-class MissingFileError(DataError, FileNotFoundError):
-    """There is no file at the path given."""
 
 
 class Source(NamedTuple):

@@ -4,7 +4,7 @@ import codecs
 import json
 import math
 import sys
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.errors import Argument, DataError, UsageError, require_choice
+from bipartite_rec.errors import DataError, UsageError, require_choice
 from bipartite_rec.files import PathLike, atomic_output, is_stream
-from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike
+from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike, nodes_of
+from bipartite_rec.graph.partitions import NO_COMMUNITY, AssignedNodes, Partition, partition_on
 from bipartite_rec.io.formula_escapes import escape_formulas
 from bipartite_rec.io.storable import make_storable, storable
 from bipartite_rec.progress import progress_bar
@@ -54,7 +55,8 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
     Parameters
     ----------
     frame
-        The table. Its index is left out. A list in a cell is joined by "|", except in JSON.
+        The table. A named index, such as the models of an evaluation, is written as its first columns.
+        A list in a cell is joined by "|", except in JSON.
     path
         The file, or None for standard output.
     format
@@ -69,6 +71,7 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
     7,'=1+1
     """
     format = table_format(path, format)
+    frame = _with_named_index_as_columns(frame)
     if format != "json":
         frame = _lists_joined(frame)
     if path is None:
@@ -85,6 +88,12 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
             marked = format != "json" and not is_stream(path) and not _is_ascii(frame)
             with draft.open("w", encoding="utf-8-sig" if marked else "utf-8", newline="") as file:
                 file.writelines(_as_text(frame, format))
+
+
+def _with_named_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """An index without a name holds row numbers, and one named like a column only repeats that."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(levels) if levels else frame
 
 
 def _lists_joined(frame: pd.DataFrame) -> pd.DataFrame:
@@ -191,7 +200,7 @@ def write_graph(
     G: GraphLike,
     path: PathLike,
     *,
-    communities: Iterable[Iterable[Hashable]] | Mapping[Any, Hashable] | None = None,
+    communities: Partition | None = None,
 ) -> None:
     """Write any graph as GraphML or GEXF, by the suffix, with the titles as the labels that Gephi shows.
 
@@ -206,8 +215,8 @@ def write_graph(
     path
         A file that ends in .graphml or .gexf.
     communities
-        A `Communities`, a list of sets of nodes, or a dict or Series from node to community. Its nodes get
-        the attribute ``community``, and ``community_name`` and ``stability`` where it has those.
+        A `Communities`, a list of sets of nodes, or a dict, Series or table from node to community. Its nodes
+        get the attribute ``community``, and ``community_name`` and ``stability`` where it has those.
 
     Examples
     --------
@@ -235,33 +244,17 @@ def write_graph(
             nx.write_graphml(H, draft, named_key_ids=len(set(keys)) == len(keys))
 
 
-def _mark_communities(G: nx.Graph, communities: Any) -> None:
-    membership = _membership(communities)
-    if not any(node in G for node in membership):
-        raise DataError(
-            f"The communities hold none of this graph's nodes, such as {next(iter(G), None)!r}. "
-            "Find them on the same data."
-        )
-    names, stability = getattr(communities, "names", None), getattr(communities, "stability", None)
-    stable = {} if stability is None else stability.to_dict()
-    for node, record in G.nodes(data=True):
-        number = record["community"] = membership.get(node)
-        record["community_name"] = names.get(number, number) if names else None
-        if stable:
-            record["stability"] = stable.get(node)
-
-
-def _membership(communities: Any) -> dict[Hashable, Hashable]:
-    if isinstance(communities, Mapping | pd.Series):
-        return dict(communities.items())
-    try:
-        pairs = [(node, number) for number, group in enumerate(communities) for node in group]
-        membership: dict[Hashable, Hashable] = dict(pairs)
-    except TypeError:
-        raise UsageError(
-            Argument("communities", bare=True), " must be sets of nodes, or a dict from node to community."
-        ) from None
-    for node, number in pairs:
-        if membership[node] != number:
-            raise DataError(f"{node!r} is in two communities. Put each node in one.")
-    return membership
+def _mark_communities(G: nx.Graph, communities: Partition) -> None:
+    """Give the nodes of `G` their ``community``, and ``community_name`` and ``stability`` if known."""
+    nodes = nodes_of(G)
+    assignment = partition_on(nodes, communities)
+    # A dict's own values are written, be they numbers or text, and text then needs no name beside it.
+    values = assignment.numbers.tolist() if assignment.values is None else assignment.values
+    names = {label: name for label, name in assignment.names.items() if name != str(values[label])}
+    for node, label in zip(nodes.names, assignment.labels.tolist(), strict=True):
+        value = None if label == NO_COMMUNITY else values[label]
+        G.nodes[node]["community"] = value
+        G.nodes[node]["community_name"] = names.get(label, value) if names else None
+    stability = getattr(communities, "stability", None) if isinstance(communities, AssignedNodes) else None
+    if stability is not None:
+        nx.set_node_attributes(G, stability.to_dict(), "stability")

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.communities import Partition, as_communities
 from bipartite_rec.engine.csr import Links, links_of
 from bipartite_rec.errors import Argument, DataError, UsageError, require_count
-from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
+from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency, nodes_of
+from bipartite_rec.graph.partitions import Partition, partition_on
 from bipartite_rec.graph.side import id_index
 from bipartite_rec.measures.adjacency import core_numbers, degrees
 from bipartite_rec.measures.birank import birank_scores
@@ -137,14 +137,14 @@ def require_measures(names: Collection[str], has_communities: bool, has_sources:
 
 def _labels(B: Biadjacency, links: Links, communities: Partition) -> np.ndarray:
     """The community of each node. The unlinked ones that `communities` lack share one more."""
-    given = as_communities(communities)
-    labels = given.labels_of(B)
+    assignment = partition_on(nodes_of(B), communities)
+    labels = assignment.labels
     if (lacking := np.flatnonzero((labels < 0) & (degrees(links) > 0))).size:
         raise DataError(
             f"The communities lack {len(lacking):,} of the graph's linked nodes, such as "
             f"{B.nodes[lacking[0]]!r}. Pass communities of this graph, with its users and its items."
         )
-    return np.where(labels < 0, len(given), labels)
+    return np.where(labels < 0, assignment.count, labels)
 
 
 def _sample(nodes: int, sources: int | str | None, seed: int) -> np.ndarray | None:

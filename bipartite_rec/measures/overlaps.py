@@ -24,8 +24,8 @@ from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.engine.lanes import as_marks
 from bipartite_rec.engine.products import Product, multiply
 from bipartite_rec.engine.runner import map_blocks
+from bipartite_rec.engine.search_lanes import count_bits
 from bipartite_rec.engine.simd import LANES, lowest_bit
-from bipartite_rec.measures.vectors import count_bits
 
 MODES = {"dot": formulas.JACCARD, "min": formulas.OVERLAP, "max": formulas.PROXIMITY}
 _FEW_STEPS = 5e7  # too few to look for hubs

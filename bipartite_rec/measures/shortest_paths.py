@@ -7,9 +7,9 @@ import numpy as np
 
 from bipartite_rec.engine.csr import CSR, Links
 from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.search_lanes import add_up_paths, count_bits, pass_back_dependency
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.measures.searches import Searches, Workspace, mark
-from bipartite_rec.measures.vectors import add_up_paths, count_bits, pass_back_dependency
 from bipartite_rec.settings import settings
 
 Scale = Literal["side", "pairs"] | None

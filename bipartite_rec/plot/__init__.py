@@ -1,8 +1,6 @@
 """Figures that need no options. Each takes ``ax=None``, returns its Axes and never calls ``show``."""
 
-from importlib import import_module
-from typing import Any
-
+from bipartite_rec.explorer import Explorer, explore
 from bipartite_rec.plot.accuracy import compare, hitting_rate, ranks
 from bipartite_rec.plot.community_overview import communities
 from bipartite_rec.plot.distributions import degrees
@@ -31,13 +29,6 @@ __all__ = [
     "roles",
     "significance",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    # The explorer is built on the map, so it is offered here but loaded only on use.
-    if name in ("explore", "Explorer"):
-        return getattr(import_module("bipartite_rec.explorer"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -7,14 +7,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from bipartite_rec.display.colors import COLORS
+from bipartite_rec.display.wording import Wording, one_line, require_header
 from bipartite_rec.errors import DataError, require_count
 from bipartite_rec.evaluation import Evaluation
-from bipartite_rec.evaluation.metrics import lower_is_better
+from bipartite_rec.holdout.metrics import lower_is_better
 from bipartite_rec.plot.drawing.canvas import ChartHeader, axes_for, points_of
 from bipartite_rec.plot.drawing.chart import add_legend, chart_axes, line_style, style_axes, type_size
-from bipartite_rec.plot.drawing.palette import COLORS, INK, MUTED
+from bipartite_rec.plot.drawing.palette import INK, MUTED
 from bipartite_rec.plot.drawing.text import literal, shorten_all
-from bipartite_rec.plot.drawing.wording import Wording, one_line, require_header
 
 _MOST_POINTS = 2000
 

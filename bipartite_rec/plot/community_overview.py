@@ -6,22 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy import sparse
 
-from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
-from bipartite_rec.plot.content.community_links import (
-    CommunityLinks,
-    community_links,
-    degrees_of,
-    weight_words,
-)
-from bipartite_rec.plot.content.figure_data import FigureData, Labels, Weight, weight_for
-from bipartite_rec.plot.content.node_style import line_widths
-from bipartite_rec.plot.content.node_values import Values
-from bipartite_rec.plot.content.shown_communities import Levels
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas, rectangle, ribbon
-from bipartite_rec.plot.drawing.keys import LegendEntry, card_width, cards, draw_key
-from bipartite_rec.plot.drawing.palette import MUTED, REST, fill, ink, tint
-from bipartite_rec.plot.drawing.text import LINE, shorten, width_of
-from bipartite_rec.plot.drawing.wording import (
+from bipartite_rec.display.colors import REST
+from bipartite_rec.display.graph_view import Weight, weight_for
+from bipartite_rec.display.node_values import Values
+from bipartite_rec.display.shown_communities import LegendEntry, Levels
+from bipartite_rec.display.wording import (
     SIDES,
     Header,
     Sides,
@@ -31,8 +20,22 @@ from bipartite_rec.plot.drawing.wording import (
     require_header,
     require_sides,
 )
-from bipartite_rec.plot.map.embedding import by_stress
-from bipartite_rec.plot.map.node_link import FEW, NodeLinkDiagram
+from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
+from bipartite_rec.maps.embedding import by_stress
+from bipartite_rec.maps.map import FEW_NODES
+from bipartite_rec.plot.content.community_links import (
+    CommunityLinks,
+    community_links,
+    degrees_of,
+    weight_words,
+)
+from bipartite_rec.plot.content.figure_data import FigureData, Labels
+from bipartite_rec.plot.content.node_style import line_widths
+from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas, rectangle, ribbon
+from bipartite_rec.plot.drawing.keys import card_width, cards, draw_key, size_scale_key
+from bipartite_rec.plot.drawing.palette import MUTED, fill, ink, tint
+from bipartite_rec.plot.drawing.text import LINE, shorten, width_of
+from bipartite_rec.plot.map.node_link import NodeLinkDiagram
 
 _EVERY_NODE_UP_TO = 250
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -78,17 +81,15 @@ def communities(
     header, weight = require_header(title, caption), weight_for(communities, weight)
     require_sides(sides)
     B = as_biadjacency(G, weight)
-    data = FigureData(B, (B.user_side, B.item_side), communities, color, size, labels, weight, seed)
+    data = FigureData(B, (B.user_side, B.item_side), communities, color, size, weight, seed, labels=labels)
     table = community_links(B, data)
-    default = (
-        f"{'Communities' if data.finding.communities else 'No communities'} of {sides[0]} and {sides[1]}"
-    )
+    default = f"{'Communities' if data.tested.communities else 'No communities'} of {sides[0]} and {sides[1]}"
     if (count := sum(B.matrix.shape)) <= _EVERY_NODE_UP_TO:
-        canvas = Canvas(ax, (640, 460) if count <= FEW else (800, 580))
+        canvas = Canvas(ax, (640, 460) if count <= FEW_NODES else (800, 580))
         _every_node(canvas, B, data, header, default, table.summary, sides)
     else:
         canvas = Canvas(ax, (760, np.clip(110 + 95 * len(table.plates), 260, 640)))
-        if (most := int((canvas.height - 85) / 16)) < len(table.coloring.plates):
+        if (most := int((canvas.height - 85) / 16)) < len(table.coloring.entries):
             table = community_links(B, data, max(most - 1, 2))
         _rows(canvas, table, data, header, default, sides)
     return canvas.ax
@@ -137,7 +138,9 @@ def _rows(
         detail += sizes.caption + (colors.caption if colors else "")
     box = canvas.header(header, title, table.summary + table.left_out, detail)
     head, pitch = SMALL_TYPE if canvas.narrow else 9.5, radius / (np.sqrt(largest / each) + 1.2)
-    box = draw_key(canvas, box, sizes.key(canvas, 0.87 * pitch) + (colors.key(canvas) if colors else []))
+    box = draw_key(
+        canvas, box, size_scale_key(canvas, sizes, 0.87 * pitch) + (colors.key(canvas) if colors else [])
+    )
 
     counts = [
         counted(len(users), sides[0]) if not canvas.narrow else f"{len(users):,}" for users, _ in members
@@ -193,7 +196,7 @@ def _relabeled(table: CommunityLinks, data: FigureData) -> list[LegendEntry]:
         : data.most_named
     ]
     plates = list(table.plates)
-    for place, plate in enumerate(table.coloring.plates):
+    for place, plate in enumerate(table.coloring.entries):
         own = chosen[table.coloring.places[chosen] == place]
         plates[place] = plate._replace(names=data.names(table.nodes[own]) or [f"Community {plate.number}"])
     return plates
@@ -236,7 +239,9 @@ def _ribbons(
             left, leaving[source, target], right, arriving[source, target], bands[source, target]
         )
         if source == target:
-            canvas.shapes([outline], [fill(shades[source], 0.88 if table.coloring.plates else 0.3)], zorder=3)
+            canvas.shapes(
+                [outline], [fill(shades[source], 0.88 if table.coloring.entries else 0.3)], zorder=3
+            )
         elif favored[source, target]:
             canvas.shapes([outline], [fill(shades[source], 0.4)], zorder=2)
         else:

@@ -4,11 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from bipartite_rec.graph import GraphLike, as_biadjacency
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, USER_MARK, ChartHeader
-from bipartite_rec.plot.drawing.chart import add_legend, chart_axes, style_axes
-from bipartite_rec.plot.drawing.palette import COLORS
-from bipartite_rec.plot.drawing.wording import (
+from bipartite_rec.display.colors import COLORS
+from bipartite_rec.display.wording import (
     SIDES,
     Sides,
     Wording,
@@ -18,6 +15,9 @@ from bipartite_rec.plot.drawing.wording import (
     require_header,
     require_sides,
 )
+from bipartite_rec.graph import GraphLike, as_biadjacency
+from bipartite_rec.plot.drawing.canvas import ITEM_MARK, USER_MARK, ChartHeader
+from bipartite_rec.plot.drawing.chart import add_legend, chart_axes, style_axes
 
 
 def degrees(

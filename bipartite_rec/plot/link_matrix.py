@@ -7,20 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy import sparse
 
-from bipartite_rec.errors import require_choice
-from bipartite_rec.graph import GraphLike, as_biadjacency
-from bipartite_rec.measures import nestedness
-from bipartite_rec.plot.content.community_links import CommunityLinks, community_links
-from bipartite_rec.plot.content.figure_data import FigureData, Labels, Weight, weight_for
-from bipartite_rec.plot.content.node_style import NodeColors, NumberScale
-from bipartite_rec.plot.content.node_values import Values
-from bipartite_rec.plot.content.shown_communities import Levels
-from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, rectangle
-from bipartite_rec.plot.drawing.keys import KeyItem, card_width, cards, color_bar, draw_key
-from bipartite_rec.plot.drawing.palette import FAINT, MUTED, PLAIN, REST, fill, ink, tint
-from bipartite_rec.plot.drawing.placement import NameRow, stacked
-from bipartite_rec.plot.drawing.text import LINE, shorten
-from bipartite_rec.plot.drawing.wording import (
+from bipartite_rec.display.colors import PLAIN, REST
+from bipartite_rec.display.graph_view import Weight, weight_for
+from bipartite_rec.display.node_values import NumberScale, Values
+from bipartite_rec.display.shown_communities import Levels
+from bipartite_rec.display.wording import (
     SIDES,
     Sides,
     Wording,
@@ -29,6 +20,24 @@ from bipartite_rec.plot.drawing.wording import (
     require_header,
     require_sides,
 )
+from bipartite_rec.errors import require_choice
+from bipartite_rec.graph import GraphLike, as_biadjacency
+from bipartite_rec.measures import nestedness
+from bipartite_rec.plot.content.community_links import CommunityLinks, community_links
+from bipartite_rec.plot.content.figure_data import FigureData, Labels
+from bipartite_rec.plot.content.node_style import NodeColors
+from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, rectangle
+from bipartite_rec.plot.drawing.keys import (
+    KeyItem,
+    card_width,
+    cards,
+    color_bar,
+    coloring_key,
+    draw_key,
+)
+from bipartite_rec.plot.drawing.palette import FAINT, MUTED, fill, ink, tint
+from bipartite_rec.plot.drawing.placement import NameRow, stacked
+from bipartite_rec.plot.drawing.text import LINE, shorten
 
 _SQUARES_UP_TO = 300  # rows and columns; beyond that the cells are the pixels of an image
 _OUTSIDE = np.array([0.42, 0.44, 0.47, 1])
@@ -81,14 +90,14 @@ def matrix(
     require_sides(sides)
     require_choice("order", order, ("communities", "nested"))
     B, nested = as_biadjacency(G, weight), order == "nested"
-    data = FigureData(B, (B.user_side, B.item_side), communities, color, None, labels, weight, seed)
-    table = community_links(B, data, grouped=not nested or data.given is not None)
+    data = FigureData(B, (B.user_side, B.item_side), communities, color, None, weight, seed, labels=labels)
+    table = community_links(B, data, grouped=not nested or data.given_communities is not None)
     longest, items = max(table.matrix.shape), table.matrix.shape[1]
     canvas = Canvas(
         ax, (640, 410) if longest <= 25 else (760, 130 + 8.4 * items if 53 < items <= 100 else 580)
     )
-    in_blocks = not nested and bool(table.coloring.plates)
-    if in_blocks and (most := int((canvas.height - 90) / 13)) < len(table.coloring.plates):
+    in_blocks = not nested and bool(table.coloring.entries)
+    if in_blocks and (most := int((canvas.height - 90) / 13)) < len(table.coloring.entries):
         table = community_links(B, data, max(most - 1, 2))
 
     squares, text = longest <= _SQUARES_UP_TO, table.summary
@@ -146,7 +155,7 @@ def _colors(
 ) -> tuple[NodeColors | None, bool, list[KeyItem]]:
     """The caller's colors of the items or else of the users, whether of the users, and the key."""
     if data.color is None:
-        return None, False, [] if in_blocks else table.coloring.key(canvas)
+        return None, False, [] if in_blocks else coloring_key(canvas, table.coloring)
     colors = data.colors(table.nodes[table.cut :])
     assert colors is not None
     if by_users := bool((colors.rgba == fill(REST)).all()):

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from bipartite_rec.display.graph_view import Weight, weight_for
+from bipartite_rec.display.node_values import Values
+from bipartite_rec.display.shown_communities import Levels
+from bipartite_rec.display.wording import SIDES, Sides, Wording, counted, require_header, require_sides
 from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.measures import measure
 from bipartite_rec.plot.content.community_links import degrees_of
-from bipartite_rec.plot.content.figure_data import FigureData, Labels, Weight, weight_for
-from bipartite_rec.plot.content.node_values import Values
-from bipartite_rec.plot.content.shown_communities import Levels
+from bipartite_rec.plot.content.figure_data import FigureData, Labels
 from bipartite_rec.plot.drawing.canvas import (
     ITEM_MARK,
     USER_MARK,
@@ -21,11 +23,10 @@ from bipartite_rec.plot.drawing.canvas import (
     settle,
 )
 from bipartite_rec.plot.drawing.chart import style_axes, type_size
-from bipartite_rec.plot.drawing.keys import draw_key, marker_key
+from bipartite_rec.plot.drawing.keys import coloring_key, draw_key, marker_key, size_scale_key
 from bipartite_rec.plot.drawing.palette import INK, MUTED, fill
 from bipartite_rec.plot.drawing.placement import LabelPlacer
 from bipartite_rec.plot.drawing.text import LINE, literal, outlined, shorten_all, width_of
-from bipartite_rec.plot.drawing.wording import SIDES, Sides, Wording, counted, require_header, require_sides
 
 _CONNECTOR, _HUB = 0.62, 2.5  # the usual bounds on participation and on z
 _MOST_VECTOR_MARKS = 5000
@@ -76,8 +77,8 @@ def roles(
     header, weight = require_header(title, caption), weight_for(communities, weight)
     require_sides(sides)
     B = as_biadjacency(G, weight)
-    data = FigureData(B, (B.user_side, B.item_side), communities, color, size, labels, weight, seed)
-    degrees, found = degrees_of(B.matrix), data.finding.communities
+    data = FigureData(B, (B.user_side, B.item_side), communities, color, size, weight, seed, labels=labels)
+    degrees, found = degrees_of(B.matrix), data.tested.communities
     nodes = np.flatnonzero(degrees) if found else np.empty(0, np.intp)
     nodes = nodes[np.argsort(degrees[nodes], kind="stable")]  # the most linked on top
     xy = np.empty((0, 2))
@@ -95,7 +96,7 @@ def roles(
     ax.grid(False)
     above = ChartHeader(ax)
     if not len(nodes):
-        return above.close(header, "Roles", f"Without communities there are no roles.{data.finding.verdict}")
+        return above.close(header, "Roles", f"Without communities there are no roles.{data.tested.verdict}")
 
     coloring, colors, sizes = (
         data.coloring(nodes),
@@ -111,11 +112,13 @@ def roles(
         areas, many = (2 * radii[own]) ** 2, len(nodes) > _MOST_VECTOR_MARKS
         ax.scatter(xy[own, 0], xy[own, 1], s=areas, c=rgba[own], marker=marker, lw=0, rasterized=many)
     counts = map(counted, (int(is_user.sum()), int((~is_user).sum())), sides)
-    key = marker_key(above, list(zip(counts, (USER_MARK, ITEM_MARK), strict=True))) + sizes.key(above, radius)
-    key += colors.key(above) if colors else coloring.key(above, names=not above.narrow)
+    key = marker_key(above, list(zip(counts, (USER_MARK, ITEM_MARK), strict=True))) + size_scale_key(
+        above, sizes, radius
+    )
+    key += colors.key(above) if colors else coloring_key(above, coloring, names=not above.narrow)
     above.box = draw_key(above, above.box, key)
     detail = sizes.caption + (colors.caption if colors else coloring.gray_note)
-    above.close(header, f"Roles of {sides[0]} and {sides[1]}", data.finding.verdict, detail)
+    above.close(header, f"Roles of {sides[0]} and {sides[1]}", data.tested.verdict, detail)
 
     # The nodes that stand out: by their z, or as well-linked connectors.
     worth = np.maximum(xy[:, 1] / high, 0) + xy[:, 0] * np.sqrt(degrees[nodes] / degrees.max())

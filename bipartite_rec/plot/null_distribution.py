@@ -7,10 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from bipartite_rec.chance.monte_carlo import Significance
+from bipartite_rec.display.colors import COLORS, PLAIN
+from bipartite_rec.display.wording import Wording, amount, capital, counted, one_line, require_header
 from bipartite_rec.plot.drawing.canvas import ChartHeader, axes_for
 from bipartite_rec.plot.drawing.chart import add_legend, style_axes
-from bipartite_rec.plot.drawing.palette import COLORS, PLAIN, tint
-from bipartite_rec.plot.drawing.wording import Wording, amount, capital, counted, one_line, require_header
+from bipartite_rec.plot.drawing.palette import tint
 
 _KEPT = {"degrees": "each node's number of links", "counts": "each node's sum of weights"}
 

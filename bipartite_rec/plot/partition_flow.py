@@ -1,7 +1,6 @@
 """How nodes pass from the communities of one partition to those of the next."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,13 +9,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from bipartite_rec.communities import Communities, Partition, as_communities
+from bipartite_rec.display.colors import REST, shades_for
+from bipartite_rec.display.wording import Wording, community_names, one_line, require_header
 from bipartite_rec.errors import DataError, require_count
+from bipartite_rec.graph.partitions import read_partition
 from bipartite_rec.graph.side import id_index
-from bipartite_rec.plot.content.shown_communities import own_labels
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, rectangle, ribbon
-from bipartite_rec.plot.drawing.palette import MUTED, REST, fill, ink, shades_for
+from bipartite_rec.plot.drawing.palette import MUTED, fill, ink
 from bipartite_rec.plot.drawing.text import LINE, shorten_all, width_of
-from bipartite_rec.plot.drawing.wording import Wording, community_names, one_line, require_header
 
 Partitions: TypeAlias = Iterable[Partition] | Mapping[Any, Partition] | pd.DataFrame
 
@@ -138,12 +138,13 @@ def _listed(partitions: Any) -> list[Step]:
     )
     steps = []
     for heading, partition in named:
+        # An iterator of sets can be read only once.
+        partition = list(partition) if isinstance(partition, Iterator) else partition
         given = as_communities(partition)
-        numbers, names = own_labels(partition, given)
-        nodes = pd.Series(given.labels if numbers is None else numbers[given.labels], id_index(given.nodes))
-        described = replace(given, names=names) if names else given
-        has_names = described.names or given.modularity_kind
-        steps.append(Step(one_line(heading), nodes[given.degrees != 0], described if has_names else None))
+        numbers = read_partition(partition).numbers[given.labels]
+        nodes = pd.Series(numbers, id_index(given.nodes))
+        has_names = given.names or given.modularity_kind
+        steps.append(Step(one_line(heading), nodes[given.degrees != 0], given if has_names else None))
     return steps
 
 

@@ -1,7 +1,6 @@
 """The map of a projection, and its layout."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,15 +9,10 @@ from matplotlib.axes import Axes
 from scipy import sparse
 
 from bipartite_rec.communities.network import AnyGraph
-from bipartite_rec.errors import Argument, DataError, UsageError, require_count
-from bipartite_rec.graph import Biadjacency, Side
-from bipartite_rec.graph.from_networkx import is_one_mode
-from bipartite_rec.plot.content.figure_data import FigureData, Labels, Weight, weight_for
-from bipartite_rec.plot.content.node_style import sizes_of
-from bipartite_rec.plot.content.node_values import NodeValues, Values
-from bipartite_rec.plot.content.shown_communities import Coloring, Levels
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SOLID_MARKS, Canvas, Size
-from bipartite_rec.plot.drawing.wording import (
+from bipartite_rec.display.graph_view import Weight, map_source_for
+from bipartite_rec.display.node_values import NodeValues, SizeScale, Values
+from bipartite_rec.display.shown_communities import Coloring, Levels
+from bipartite_rec.display.wording import (
     SIDES,
     Sides,
     Wording,
@@ -28,17 +22,18 @@ from bipartite_rec.plot.drawing.wording import (
     require_header,
     require_sides,
 )
-from bipartite_rec.plot.map.embedding import MOST_FOR_STRESS, embed
-from bipartite_rec.plot.map.neighbors import closest, heaviest, mappable, popularity_of, side_of_map
-from bipartite_rec.plot.map.node_link import FEW, NodeLinkDiagram
-from bipartite_rec.plot.map.positions import beside_neighbors, largest_radius, nominal_box, spaced
-from bipartite_rec.projection import Projection
+from bipartite_rec.errors import Argument, UsageError, require_count
+from bipartite_rec.graph import Side
+from bipartite_rec.maps import Map, MapSource
+from bipartite_rec.maps.map import Positions
+from bipartite_rec.plot.content.figure_data import FigureData, Labels
+from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SOLID_MARKS, Canvas, Size
+from bipartite_rec.plot.map.node_link import NodeLinkDiagram
+from bipartite_rec.plot.map.positions import largest_radius, nominal_box, spaced
 
-Positions = Mapping[Hashable, Any]
 Highlight = Iterable[Any] | Mapping[str, Iterable[Any]]
 
 _MOST_NODES = 5000  # more discs than this cannot be told apart on a page
-_NEIGHBORS = 10  # of each node, that decide its position
 _MARKERS = (ITEM_MARK, *SOLID_MARKS)
 
 
@@ -85,8 +80,8 @@ def projection(
     within
         A community's number: map only that one, colored by its districts.
     pos
-        Positions by node, as from `layout` or NetworkX. They are kept, but for the scale. A node
-        without one goes beside its closest neighbor.
+        Positions by id, node name or title, as from `layout` or NetworkX. They are kept, but for the
+        scale. A node without one goes beside its closest neighbor.
     max_nodes
         How many nodes to show, up to 5,000. The most popular are chosen.
     title, caption
@@ -111,24 +106,24 @@ def projection(
     """
     header = require_header(title, caption)
     require_sides(sides)
-    graph, weight = _converted(P, communities, weight)
-    side, popularity = side_of_map(graph), popularity_of(graph)
-    data = FigureData(graph, (side,), communities, color, size, labels, weight, seed, depth=2)
+    source = map_source_for(P, communities, weight)
+    side, popularity, weight = source.side, source.popularity, source.weight
+    data = FigureData(source.graph, (side,), communities, color, size, weight, seed, depth=2, labels=labels)
     noun, name, candidates = noun_for(side, sides), "", np.arange(len(side))
     if within is not None:
         candidates, name = data.zoom_to(within)
     highlights = _highlights(side, highlight)
     # The shortest list goes first, so that ten recommendations are named before a long history.
     lists = sorted(highlights.values(), key=len)
-    shown = _most_popular(popularity, candidates, max_nodes, np.concatenate([data.named, *lists]))
-    neighbors, links, links_each = _links_among(graph, shown, weight)
-    xy = _embedded(neighbors, links, seed) if pos is None else _completed(side, shown, pos, neighbors, seed)
+    node_map = _figure_map(source, max_nodes, candidates, required=np.concatenate([data.named, *lists]))
+    shown, links, links_each = node_map.nodes, node_map.edges, node_map.edges_per_node
+    xy = node_map.positions(seed) if pos is None else node_map.given_positions(pos, seed)
 
     markers = np.full(len(shown), ITEM_MARK)
     for own, marker in zip(highlights.values(), _MARKERS, strict=False):
         markers[np.searchsorted(shown, own)] = marker
     marked = [np.searchsorted(shown, own[np.argsort(-popularity[own], kind="stable")]) for own in lists]
-    grouped = data.color is None or data.given is not None or within is not None
+    grouped = data.color is None or data.given_communities is not None or within is not None
     weights = sparse.triu(links, 1).tocoo().data
     diagram = NodeLinkDiagram(
         data,
@@ -153,7 +148,7 @@ def projection(
     )
     text += "." if weight is None else f", weighted by {one_line(weight)}."
     canvas = Canvas(ax, _sheet(len(shown)))
-    verdict = data.finding.verdict if grouped else ""
+    verdict = data.tested.verdict if grouped else ""
     box = canvas.header(header, f"A map of the {noun}{name}", text + verdict, diagram.caption)
     diagram.draw(canvas, box, list(zip(highlights, _MARKERS, strict=False)))
     return canvas.ax
@@ -184,75 +179,42 @@ def layout(
     >>> ax = br.plot.projection(G, pos=pos)
     """
     require_count("seed", seed, 0)
-    graph, weight = _converted(P, communities, weight)
-    side, popularity = side_of_map(graph), popularity_of(graph)
-    everyone = np.arange(len(side))
+    source = map_source_for(P, communities, weight)
     if pos is None:
-        shown = _most_popular(popularity, everyone, max_nodes, everyone[:0])
-        (neighbors, links, _), box = _links_among(graph, shown, weight), nominal_box(_sheet(len(shown)))
-        relative = sizes_of(NodeValues("", popularity[shown].astype(float))).relative
-        radii = relative * largest_radius(relative, box)
-        placed = spaced(_embedded(neighbors, links, seed), radii, box)
-        xy = np.full((len(side), 2), np.nan)
-        xy[shown] = (placed - (box.width / 2, box.height / 2)) * 2 / box.width
-        if len(shown) < len(side):
-            xy = np.clip(beside_neighbors(xy, _both_ways(closest(graph, everyone, 5, weight)), seed), -1, 1)
+        xy = _new_layout(source, max_nodes, seed)
     else:
-        xy = _completed(side, everyone, pos, closest(graph, everyone, _NEIGHBORS, weight), seed)
-    return dict(zip(side.nodes, xy * (1, -1), strict=True))
+        xy = Map.of_every_node(source).given_positions(pos, seed)
+    # On a sheet y runs down, and in NetworkX and Matplotlib it runs up.
+    return dict(zip(source.side.nodes, xy * (1, -1), strict=True))
 
 
-def _converted(
-    P: AnyGraph, communities: Levels | None, weight: Weight
-) -> tuple[Biadjacency | Projection, str | None]:
-    """The graph, and the weight that is still to be applied to it."""
-    if isinstance(P, Projection) or is_one_mode(P):
-        return mappable(P, weight_for(None, weight)), None
-    weight = weight_for(communities, weight)
-    return mappable(P, weight), weight
+def _new_layout(source: MapSource, max_nodes: int, seed: int) -> np.ndarray:
+    """Return every node's position: that on the figure for the nodes that it shows, scaled to -1 to 1."""
+    all_nodes = np.arange(len(source.side))
+    node_map = _figure_map(source, max_nodes, all_nodes, required=all_nodes[:0])
+    box = nominal_box(_sheet(len(node_map.nodes)))
+    relative = SizeScale(NodeValues("", node_map.popularity.astype(float))).relative
+    on_sheet = spaced(node_map.positions(seed), relative * largest_radius(relative, box), box)
+    xy = np.full((len(all_nodes), 2), np.nan)
+    xy[node_map.nodes] = (on_sheet - (box.width / 2, box.height / 2)) * 2 / box.width
+    if len(node_map.nodes) == len(all_nodes):
+        return xy
+    return np.clip(Map.of_every_node(source, k=5).completed(xy, seed), -1, 1)
 
 
 def _sheet(count: int) -> Size:
     return (800.0, 580.0) if count > 40 else (560.0, 400.0)
 
 
-def _most_popular(
-    popularity: np.ndarray, candidates: np.ndarray, most: int, wanted: np.ndarray
-) -> np.ndarray:
-    """The `wanted` nodes, and the most popular `candidates` up to `most` in all."""
-    wanted = np.unique(wanted)
-    if max(require_count("max_nodes", most), len(wanted)) > _MOST_NODES:
+def _figure_map(source: MapSource, max_nodes: int, candidates: np.ndarray, required: np.ndarray) -> Map:
+    max_nodes = require_count("max_nodes", max_nodes)
+    if max(max_nodes, len(np.unique(required))) > _MOST_NODES:
         raise UsageError(
             f"A map holds {_MOST_NODES:,} nodes at most. Lower ",
             Argument("max_nodes", bare=True),
             ", or mark fewer.",
         )
-    order = candidates[np.argsort(-popularity[candidates], kind="stable")]
-    if len(order) > FEW and popularity[order].any():
-        order = order[popularity[order] > 0]
-    return np.sort(pd.unique(np.concatenate([wanted, order]))[: max(most, len(wanted))])
-
-
-def _both_ways(neighbors: sparse.csr_array) -> sparse.csr_array:
-    return neighbors.maximum(neighbors.T).tocsr()
-
-
-def _links_among(
-    graph: Biadjacency | Projection, nodes: np.ndarray, weight: str | None
-) -> tuple[sparse.csr_array, sparse.csr_array, int | None]:
-    """Each node's neighbors; the links to draw; and how many of those each keeps, or None if they are all."""
-    each = 5 if len(nodes) > FEW else 3
-    # Enough of each row to tell whether all the links are few enough to draw.
-    reach = _NEIGHBORS if isinstance(graph, Biadjacency) and len(nodes) > MOST_FOR_STRESS else len(nodes)
-    found = closest(graph, nodes, reach, weight)
-    neighbors = heaviest(found, _NEIGHBORS)
-    if found.nnz <= 2 * each * len(nodes) and (np.diff(found.indptr) < reach).all():
-        return neighbors, _both_ways(found), None
-    return neighbors, _both_ways(heaviest(neighbors, each)), each
-
-
-def _embedded(neighbors: sparse.csr_array, links: sparse.csr_array, seed: int) -> np.ndarray:
-    return embed(neighbors if neighbors.shape[0] > MOST_FOR_STRESS else links, seed)
+    return Map.for_figure(source, max_nodes, candidates, required)
 
 
 def _highlights(side: Side, highlight: Highlight | None) -> dict[str, np.ndarray]:
@@ -267,24 +229,3 @@ def _highlights(side: Side, highlight: Highlight | None) -> dict[str, np.ndarray
             f" takes {len(_MARKERS)} lists at most, not {len(lists)}. Join some.",
         )
     return {one_line(name): side.locate_all(own) for name, own in lists.items()}
-
-
-def _completed(
-    side: Side, nodes: np.ndarray, pos: Positions, neighbors: sparse.csr_array, seed: int
-) -> np.ndarray:
-    """The positions of `nodes`, with y running down: from `pos`, or else by their neighbors."""
-    if not isinstance(pos, Mapping):
-        raise TypeError(f"pos must be a dict from node to (x, y), not {type(pos).__name__}.")
-    xy = np.full((len(nodes), 2), np.nan)
-    for row, node in enumerate(side.nodes[position] for position in nodes):
-        with suppress(KeyError, TypeError, ValueError):
-            xy[row] = np.reshape(pos[node], 2)
-        if node in pos and not np.isfinite(xy[row]).all():
-            raise DataError(
-                Argument("pos"), f" needs two numbers for a node, but has {pos[node]!r} for {node!r}."
-            )
-    if np.isnan(xy).all():
-        raise DataError(
-            Argument("pos"), f" holds none of the map's nodes, such as {node!r}. Key it by node name."
-        )
-    return beside_neighbors(xy * (1, -1), _both_ways(neighbors), seed)

@@ -5,13 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from bipartite_rec.errors import require_count
-from bipartite_rec.graph import Side
-from bipartite_rec.plot.content.score_paths import Paths, paths_of
-from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, rectangle, ribbon
-from bipartite_rec.plot.drawing.palette import FAINT, INK, MUTED, fill
-from bipartite_rec.plot.drawing.text import LINE, paragraph, shorten, shorten_all, width_of
-from bipartite_rec.plot.drawing.wording import (
+from bipartite_rec.display.wording import (
     SIDES,
     Sides,
     Wording,
@@ -22,6 +16,12 @@ from bipartite_rec.plot.drawing.wording import (
     require_header,
     require_sides,
 )
+from bipartite_rec.errors import require_count
+from bipartite_rec.graph import Side
+from bipartite_rec.plot.content.score_paths import Paths, paths_of
+from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, rectangle, ribbon
+from bipartite_rec.plot.drawing.palette import FAINT, INK, MUTED, fill
+from bipartite_rec.plot.drawing.text import LINE, paragraph, shorten, shorten_all, width_of
 from bipartite_rec.recommenders import Recommender
 
 _BAR = 6.0

@@ -5,19 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
-from bipartite_rec.plot.content.community_links import degrees_of, share_inside, weight_words
-from bipartite_rec.plot.content.figure_data import FigureData, Labels, Weight, weight_for
-from bipartite_rec.plot.content.node_style import line_widths
-from bipartite_rec.plot.content.node_values import Values
-from bipartite_rec.plot.content.shown_communities import Coloring, Levels
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas
-from bipartite_rec.plot.drawing.crossings import few_crossings
-from bipartite_rec.plot.drawing.keys import draw_key, marker_key
-from bipartite_rec.plot.drawing.palette import INK, PLAIN, REST, fill
-from bipartite_rec.plot.drawing.placement import NameRow
-from bipartite_rec.plot.drawing.text import LINE, width_of, wrap
-from bipartite_rec.plot.drawing.wording import (
+from bipartite_rec.display.colors import PLAIN, REST
+from bipartite_rec.display.graph_view import Weight, weight_for
+from bipartite_rec.display.node_values import Values
+from bipartite_rec.display.shown_communities import Coloring, Levels
+from bipartite_rec.display.wording import (
     SIDES,
     Sides,
     Wording,
@@ -26,6 +18,16 @@ from bipartite_rec.plot.drawing.wording import (
     require_header,
     require_sides,
 )
+from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
+from bipartite_rec.plot.content.community_links import degrees_of, share_inside, weight_words
+from bipartite_rec.plot.content.figure_data import FigureData, Labels
+from bipartite_rec.plot.content.node_style import line_widths
+from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas
+from bipartite_rec.plot.drawing.crossings import few_crossings
+from bipartite_rec.plot.drawing.keys import coloring_key, draw_key, marker_key, size_scale_key
+from bipartite_rec.plot.drawing.palette import INK, fill
+from bipartite_rec.plot.drawing.placement import NameRow
+from bipartite_rec.plot.drawing.text import LINE, width_of, wrap
 
 _WHOLE_UP_TO = 120  # nodes in a row
 _IDS_UP_TO = 40  # nodes in a row, for which bare ids are worth printing
@@ -79,11 +81,11 @@ def bipartite(
     require_sides(sides)
     B = as_biadjacency(G, weight)
     data, cut = (
-        FigureData(B, (B.user_side, B.item_side), communities, color, size, labels, weight, seed),
+        FigureData(B, (B.user_side, B.item_side), communities, color, size, weight, seed, labels=labels),
         len(B.users),
     )
     W, default = B.weighted(weight), f"The links between {sides[0]} and {sides[1]}"
-    focus = -1 if around is None else data.locate(around)
+    focus = -1 if around is None else data.nodes.locate(around)
     if around is not None:
         users, items, text = _surroundings(B, focus, sides)
         default = "Around " + (
@@ -107,7 +109,7 @@ def bipartite(
     links = A.tocoo()
     widths, detail = line_widths(links.data, weight)
     detail += sizes.caption + (colors.caption if colors else coloring.gray_note)
-    if A.nnz < W.nnz and (found := data.finding.communities):
+    if A.nnz < W.nnz and (found := data.tested.communities):
         shares = f"{share_inside(A, coloring.labels):.0%} here, {share_inside(W, found.labels):.0%} in all"
         detail = f" Share of {weight_words(weight)} inside communities: {shares}.{detail}"
 
@@ -119,13 +121,13 @@ def bipartite(
             380 if longest <= 18 and B.item_side.titles is None else 490,
         ),
     )
-    box = canvas.header(header, default, text + data.finding.verdict, detail)
+    box = canvas.header(header, default, text + data.tested.verdict, detail)
     radius = min(0.48 * box.width / longest, 0.035 * box.height + 1, 10)
     key = marker_key(canvas, list(zip(sides, (USER_MARK, ITEM_MARK), strict=True)))
     key += (
-        sizes.key(canvas, radius)
+        size_scale_key(canvas, sizes, radius)
         + (colors.key(canvas) if colors else [])
-        + coloring.key(canvas, names=not canvas.narrow)
+        + coloring_key(canvas, coloring, names=not canvas.narrow)
     )
     box = draw_key(canvas, box, key)
     ids_too = around is not None or (whole and longest <= _IDS_UP_TO)

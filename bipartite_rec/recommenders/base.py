@@ -1,13 +1,20 @@
-"""What every model can do, written once."""
+"""`Recommender`: everything that a model can do, written once.
 
-from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, NamedTuple
+A built-in model adds its constructor and a few of the methods under "What a built-in model defines". Its
+arithmetic is a `Scorer`. A user's own model defines ``learn`` and ``score_users``, and gets the scorer
+`GivenScores`.
+"""
 
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import networkx as nx
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.engine.csr import CSR, indptr_of, one_hot_rows, one_row
-from bipartite_rec.engine.lists import Lists, Sources
+from bipartite_rec.engine.csr import links_of, one_hot_rows, one_row
+from bipartite_rec.engine.lists import Sources
 from bipartite_rec.errors import (
     Argument,
     DataError,
@@ -16,30 +23,29 @@ from bipartite_rec.errors import (
     require_count,
     require_number,
 )
-from bipartite_rec.graph.side import id_index
+from bipartite_rec.files import PathLike
+from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency, merge
 from bipartite_rec.io.personal_lists import Basket
-from bipartite_rec.memory import require_memory
-from bipartite_rec.recommenders.model import Model
-from bipartite_rec.recommenders.serving.candidates import look_up, positions_of
-from bipartite_rec.recommenders.serving.tables import explanation_table, list_table
-from bipartite_rec.recommenders.serving.variety import pool_size, varied
+from bipartite_rec.recommenders.fitted import Fitted, Learned, LinkAttributes, TrainingData, copied, read_only
+from bipartite_rec.recommenders.given_scores import GivenScores
+from bipartite_rec.recommenders.parameters import format_call, parameter_defaults
+from bipartite_rec.recommenders.scorer import Scorer
+from bipartite_rec.recommenders.serving.lists import (
+    ListOptions,
+    Recipients,
+    all_users,
+    explanation_table,
+    named_users,
+    serve,
+)
+from bipartite_rec.recommenders.storage import StoredModel, write_model
 
 Names = Iterable[Hashable]
 Conditions = Mapping[str, Any]
-_ROW_BYTES = 80
-_REASON_BYTES = 100
+_MISSING_CHOICES = ("raise", "skip")
 
 
-class _Request(NamedTuple):
-    """What a caller asks of each list, checked."""
-
-    n: int
-    allowed: np.ndarray | None
-    reasons: int
-    variety: float
-
-
-class Recommender(Model):
+class Recommender:
     """The contract of every model.
 
     A user or an item may be named by its id, the id as text, its node name or its title. A list
@@ -67,6 +73,65 @@ class Recommender(Model):
       user item  rank  score
     0  ann    y     1    1.0
     """
+
+    grid: ClassVar[dict[str, tuple[Any, ...]]] = {}
+    """The values that `tune` tries, by argument."""
+    explained_by: ClassVar[str] = "item"
+    """Whether the sources in `explain` are items or users: "item" or "user"."""
+    personal: ClassVar[bool] = True
+    """Whether the scores depend on the user."""
+    trials: pd.DataFrame | None = None
+    """On a model that `tune` returned: each combination that it tried, best first."""
+    _state: Fitted | None = None
+    _is_built_in: ClassVar[bool] = False
+
+    def __init_subclass__(cls, built_in: bool = False, **options: Any) -> None:
+        """The package's own models say ``built_in=True``. A user's subclass of one does not inherit that."""
+        super().__init_subclass__(**options)
+        cls._is_built_in = built_in
+
+    # Fitting.
+
+    def fit(self, G: GraphLike) -> Self:
+        """Learn from a bipartite graph or a `Biadjacency`, and return the model."""
+        return self._fit(biadjacency_for([self], G, "rating"), G)
+
+    def update(self, newer: GraphLike, repeats: str = "last") -> Self:
+        """Return a new model on ``merge(model.graph, newer, repeats)``, with what was learned kept.
+
+        New users and items get in. A model that learns nothing gives the lists of a fit on the merged data.
+        """
+        previous = self._fitted
+        merged = merge(previous.graph, newer, repeats)
+        return type(self)(**previous.parameters)._fit_converted(merged, merged, previous)
+
+    def save(self, path: PathLike, *, keep: str | Iterable[str] = ()) -> None:
+        """Write the fitted model, with its links, as arrays and JSON. `load_model` reads it.
+
+        Of the data's attributes, the file has those that scores depend on, ratings, titles, genres and years.
+        `keep` names any others to save.
+        """
+        fitted = self._fitted
+        class_name = type(self).__name__
+        if not self._is_built_in:
+            raise UsageError(
+                f"A model file holds no code, so it cannot hold your class {class_name}. Use pickle."
+            )
+        # An argument may have been assigned since `fit`, and the file is to hold the model as it was fitted.
+        as_fitted = type(self)(**fitted.parameters)
+        write_model(
+            path,
+            StoredModel(class_name, as_fitted._standard_parameters(), fitted.graph, fitted.learned),
+            link_attributes=[*as_fitted._link_attributes().names, "rating"],
+            keep=[keep] if isinstance(keep, str) else list(keep),
+        )
+
+    @property
+    def graph(self) -> Biadjacency:
+        """The data that the model was fitted on, read-only."""
+        return read_only(self._fitted.graph)
+
+    # Lists and scores.
 
     def recommend(
         self,
@@ -100,8 +165,10 @@ class Recommender(Model):
         variety
             From 0 to 1: how much score to trade for items unlike those above them in the list.
         """
-        request = self._request(n, among, where, missing, reasons, variety)
-        return self._serve(*self._users([_one("user", user)], missing), request)
+        options = self._list_options(n, among, where, missing, reasons=reasons, variety=variety)
+        fitted = self._fitted
+        fitted.graph.user_side.require_single_key(user)
+        return serve(fitted, named_users(fitted, [user], missing), options)
 
     def recommend_all(
         self,
@@ -119,10 +186,10 @@ class Recommender(Model):
 
         The other arguments are those of `recommend`.
         """
-        request, fitted = self._request(n, among, where, missing, reasons, variety), self._fitted
-        if users is not None:
-            return self._serve(*self._users(users, missing), request, executor)
-        return self._serve(fitted.graph.users.array, fitted.everyone, fitted.seen, request, executor)
+        options = self._list_options(n, among, where, missing, reasons=reasons, variety=variety)
+        fitted = self._fitted
+        recipients = all_users(fitted) if users is None else named_users(fitted, users, missing)
+        return serve(fitted, recipients, options, executor)
 
     def recommend_for(
         self,
@@ -141,12 +208,16 @@ class Recommender(Model):
         `items` come oldest first. A `Basket` gives both what is liked and what is to be left out.
         The other arguments are those of `recommend`.
         """
-        request = self._request(n, among, where, missing, reasons, variety)
-        liked = self._liked(items, missing)
-        excluded = items.exclude if isinstance(items, Basket) else ()
-        seen = (positions_of(self._fitted.graph.item_side, names, missing) for names in (excluded, disliked))
-        skip = one_row(np.unique(np.concatenate([liked, *seen])))
-        return self._serve(np.array([None]), self._newcomers(one_row(liked)), skip, request)
+        options = self._list_options(n, among, where, missing, reasons=reasons, variety=variety)
+        fitted = self._fitted
+        item_side = fitted.graph.item_side
+        liked = self._liked_items(items, missing)
+        seen = [liked, item_side.locate_all(disliked, missing)]
+        if isinstance(items, Basket):
+            seen.append(item_side.locate_all(items.exclude, missing))
+        newcomer = fitted.scorer.newcomers(one_row(liked))
+        exclude = one_row(np.unique(np.concatenate(seen)))
+        return serve(fitted, Recipients(np.array([None]), newcomer, exclude), options)
 
     def similar(
         self,
@@ -164,18 +235,22 @@ class Recommender(Model):
         Nothing is similar to an unknown item, or to one without links: that is an error, or with
         ``missing="skip"`` an empty table.
         """
-        request = self._request(n, among, where, missing, reasons, variety)
-        found = self._liked([_one("item", item)], missing)
-        linked = found[self._fitted.links.item_degrees[found] > 0]
+        options = self._list_options(n, among, where, missing, reasons=reasons, variety=variety)
+        fitted = self._fitted
+        item_side = fitted.graph.item_side
+        item_side.require_single_key(item)
+        found = item_side.locate_all([item], missing)
+        linked = found[fitted.scorer.links.item_degrees[found] > 0]
+        baskets = one_hot_rows(linked)
+        sources = fitted.scorer.newcomers(baskets)
         if not len(linked) and missing == "raise":
             raise DataError(
-                f"The item {self._fitted.graph.item_side.describe(found.tolist())} has no links, so "
+                f"The item {item_side.describe(found.tolist())} has no links, so "
                 "nothing is known to be similar to it. With ",
                 Argument("missing", "skip"),
                 " its list is empty.",
             )
-        alone = one_hot_rows(linked)
-        return self._serve(np.full(len(linked), None), self._newcomers(alone), alone, request)
+        return serve(fitted, Recipients(np.full(len(linked), None), sources, baskets), options)
 
     def similar_all(
         self,
@@ -189,17 +264,19 @@ class Recommender(Model):
         executor: Any = None,
     ) -> pd.DataFrame:
         """`similar` for every item that has links, in one table: source, item, rank, score and any title."""
-        request = self._request(n, among, where, missing, reasons, variety)
-        self._require_baskets()
-        linked = np.flatnonzero(self._fitted.links.item_degrees)
-        ids, alone = self._fitted.graph.items.array.take(linked), one_hot_rows(linked)
-        return self._serve(ids, self._newcomers(alone), alone, request, executor, "source")
+        options = self._list_options(n, among, where, missing, reasons=reasons, variety=variety)
+        fitted = self._fitted
+        linked = np.flatnonzero(fitted.scorer.links.item_degrees)
+        baskets = one_hot_rows(linked)
+        ids = fitted.graph.items.array.take(linked)
+        recipients = Recipients(ids, fitted.scorer.newcomers(baskets), baskets, column="source")
+        return serve(fitted, recipients, options, executor)
 
     def scores(self, user: Hashable) -> pd.Series:
         """The score of every item for `user`, by id, the user's own items included."""
-        scorer, source = self._scoring(self._source(user))
-        items = self._fitted.graph.items.rename("item")
-        return pd.Series(scorer.scores(source, slice(None))[0], index=items, name="score")
+        fitted = self._fitted
+        scores = fitted.scorer.scores(self._user_as_source(user))[0]
+        return pd.Series(scores, index=fitted.graph.items.rename("item"), name="score")
 
     def explain(self, user: Hashable, item: Hashable) -> pd.DataFrame:
         """Split the score of `item`, largest first: source, contribution, any title and rating.
@@ -207,125 +284,260 @@ class Recommender(Model):
         The sources are the user's own items, each with the user's rating of it. For CF and RACD they are the
         neighbors, and for GRM and Trending all users, who have `item`. Those that add nothing are left out.
         """
-        return self._explanation(self._source(user), item)
+        return self._explanation(self._user_as_source(user), item)
 
     def explain_for(self, items: Names | Basket, item: Hashable, *, missing: str = "raise") -> pd.DataFrame:
         """`explain`, for the newcomer of `recommend_for` who likes `items`."""
-        require_choice("missing", missing, ("raise", "skip"))
-        return self._explanation(self._newcomers(one_row(self._liked(items, missing))), item)
+        require_choice("missing", missing, _MISSING_CHOICES)
+        basket = one_row(self._liked_items(items, missing))
+        return self._explanation(self._fitted.scorer.newcomers(basket), item)
 
-    def _request(
-        self, n: int, among: Any, where: Any, missing: str, reasons: int, variety: float
-    ) -> _Request:
-        require_choice("missing", missing, ("raise", "skip"))
-        if reasons := require_count("reasons", reasons, 0):
-            self._require_explanations()
-            if self.explained_by != "item":
-                raise UsageError(
-                    f"The sources of {self.name}'s scores are other users, whom a list must not name. "
-                    "Leave out ",
-                    Argument("reasons"),
-                    ", or take a model that walks from the user's own items, such as NBI.",
+    # The arguments of the constructor, by scikit-learn's conventions.
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the arguments of the constructor as they were passed, so None for one that `fit` chooses.
+
+        With this, ``sklearn.base.clone`` copies a model. `deep` is there for scikit-learn, and has no effect.
+        """
+        model_class: type = type(self)
+        names = parameter_defaults(model_class)
+        for name in names:
+            if not hasattr(self, name):
+                raise TypeError(
+                    f"{type(self).__name__} must keep each argument of its constructor as an attribute of "
+                    f"that name, so that it can be copied. Add self.{name} = {name}."
                 )
-        allowed = self._fitted.catalog.allowed(among, where, missing)
-        return _Request(require_count("n", n), allowed, reasons, require_number("variety", variety, 0, 1))
+        return {name: getattr(self, name) for name in names}
 
-    def _require_baskets(self) -> None:
-        if self._defines("score_users") and not self._defines("score_baskets"):
-            raise UsageError(
-                f"{self.name} scores only the users that it was fitted on. For newcomers and similar items, "
-                "define score_baskets(baskets)."
-            )
+    def set_params(self, **changes: Any) -> Self:
+        """Change some arguments, and return the model. They count from the next `fit`."""
+        # Making a copy with the changes checks them, before any is made here.
+        changed = self.with_parameters(**changes).get_params()
+        for name in changes:
+            setattr(self, name, changed[name])
+        return self
 
-    def _require_explanations(self) -> None:
-        if self._defines("score_users"):
-            raise UsageError(
-                f"{self.name} gives scores by score_users, which does not say where they come from."
-            )
+    def with_parameters(self, **changes: Any) -> Self:
+        """Return an unfitted copy, with some arguments changed."""
+        parameters = self.get_params()
+        if unknown := changes.keys() - parameters.keys():
+            known = ", ".join(parameters) or "none"
+            raise UsageError(f"{type(self).__name__} has no argument {min(unknown)!r}. It has {known}.")
+        return type(self)(**(parameters | changes))
 
-    def _source(self, user: Hashable) -> Sources:
-        return self._fitted.everyone.take(np.array([self._fitted.graph.user_side.locate(user)]))
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The arguments of the constructor, as `get_params` gives them."""
+        return self.get_params()
 
-    def _users(self, names: Any, missing: str) -> tuple[Any, Sources, CSR]:
-        """The distinct users that `names` gives: their ids, they as sources, and what each has seen."""
+    @property
+    def name(self) -> str:
+        """What `evaluate` calls the model: its class, with the arguments that differ from their defaults."""
+        return format_call(type(self), self._parameters_to_show()).removesuffix("()")
+
+    def __repr__(self) -> str:
+        return format_call(type(self), self._parameters_to_show() | self._chosen_parameters())
+
+    def _standard_parameters(self) -> dict[str, Any]:
+        """Return the arguments in their standard form, so that ``lam=1`` and ``lam=1.0`` are one model."""
+        checked = self._checked_parameters()
+        return {name: checked.get(name, value) for name, value in self.get_params().items()}
+
+    def _parameters_to_show(self) -> dict[str, Any]:
+        try:
+            return self._standard_parameters()
+        except (ValueError, TypeError):
+            # A faulty value that was assigned is shown as it is, and left for `fit` to refuse.
+            return self.get_params()
+
+    def _chosen_parameters(self) -> dict[str, float]:
+        """Return the values that `fit` chose for arguments that are still None."""
+        if self._state is None:
+            return {}
+        learned = self._state.learned
+        return {
+            name: float(learned[name])
+            for name, value in self.get_params().items()
+            if value is None and name in learned
+        }
+
+    # What a user's own model defines.
+
+    def learn(self, B: Biadjacency) -> None:
+        """For a subclass to define: keep, as attributes, what `score_users` needs of `B`. `fit` calls it."""
+
+    def score_users(self, rows: np.ndarray) -> np.ndarray:
+        """The scores of the users at `rows` of ``graph.matrix``, as a dense array of rows x items."""
         fitted = self._fitted
-        names, rows = look_up(fitted.graph.user_side, names, missing)
-        if (rows >= 0).all():
-            rows = pd.unique(rows)
-            return fitted.graph.users.array.take(rows), fitted.everyone.take(rows), fitted.seen.take(rows)
-        own_ids = fitted.graph.users[rows].tolist()
-        row_of = {own if row >= 0 else name: row for name, own, row in zip(names, own_ids, rows, strict=True)}
-        rows = np.fromiter(row_of.values(), np.intp)
-        links, _, degrees = fitted.everyone
-        sources = Sources(_rows_or_empty(links, rows), rows, np.where(rows >= 0, degrees[rows], 0))
-        return id_index(row_of).array, sources, _rows_or_empty(fitted.seen, rows)
+        scorer = fitted.built_in_scorer
+        if scorer is None:
+            raise TypeError("Recommender has no scores of its own for super().score_users to give.")
+        rows = np.asarray(rows)
+        if rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "iu"):
+            raise UsageError("score_users takes a list of row numbers. For one user by name, call scores.")
+        # Indexing checks the range of the rows, which the kernels would not.
+        users = np.arange(len(fitted.graph.users))[rows.astype(np.intp)]
+        return scorer.scores(scorer.all_users.take(users))
 
-    def _liked(self, items: Any, missing: str) -> np.ndarray:
-        """A newcomer's items, oldest first. One that is named twice stands at its later place."""
-        self._require_baskets()
-        names = items.liked if isinstance(items, Basket) else items
-        return pd.unique(positions_of(self._fitted.graph.item_side, names, missing)[::-1])[::-1]
+    # What a built-in model defines.
 
-    def _serve(
+    def _checked_parameters(self) -> dict[str, Any]:
+        """Check the arguments, and return them in their standard form, such as a number as a float.
+
+        The constructor calls this, and so does `fit`, since an argument may have been assigned since.
+        """
+        return {}
+
+    def _link_attributes(self) -> LinkAttributes:
+        """Return the edge attributes that the scores depend on."""
+        return LinkAttributes()
+
+    def _learn(self, data: TrainingData) -> Learned:
+        """Do the slow or random part of `fit` or `update`. A model file stores the arrays that this returns.
+
+        The value that it chooses for an argument that is None goes under that argument's name.
+        """
+        return {}
+
+    def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer | None:
+        """Return the model's arithmetic. This runs at loading too, so it must draw no random numbers.
+
+        `learned` may come from a file, so take each array through `require_array`.
+        """
+        return None
+
+    def _require_no_leak(self, train: Biadjacency) -> None:
+        """Raise if the model's arguments hold knowledge of links beyond `train`."""
+
+    # The steps that all models share.
+
+    def _fit_converted(self, B: Biadjacency, as_given: GraphLike, previous: Fitted | None = None) -> Self:
+        """Fit on data that `evaluate` or `update` has converted to `B`."""
+        if self._is_built_in:
+            return self._fit(B, as_given, previous)
+        # A subclass may have a `fit` of its own, which must not be passed over.
+        return self.fit(copied(B))
+
+    def _fit(
         self,
-        owners: Any,
-        sources: Sources,
-        skip: CSR,
-        request: _Request,
-        executor: Any = None,
-        whose: str = "user",
-    ) -> pd.DataFrame:
-        fitted, (n, allowed, k, variety) = self._fitted, request
-        lists = self._lists(sources, skip, pool_size(n) if variety else n, None, executor, allowed)
-        if variety:
-            lists = varied(lists, min(n, lists.items.shape[1]), variety, fitted.links)
-        reasons = None
-        if k:
-            k = min(k, sources.links.row_lengths.max(initial=1))
-            _require_room(lists.items.size, _REASON_BYTES + 24 * k)
-            reasons = self._reasons(sources, lists.items, k)
-        return list_table(whose, owners, lists, reasons, fitted.graph.item_side)
+        B: Biadjacency,
+        as_given: GraphLike,
+        previous: Fitted | None = None,
+        learned: Learned | None = None,
+    ) -> Self:
+        """Fit the model, or leave it as it was if that fails. `learned` comes from a model file."""
+        attributes_before = vars(self).copy()
+        try:
+            self._checked_parameters()
+            parameters = self.get_params()
+            data = self._training_data(copied(B), as_given, previous)
+            if learned is None:
+                learned = self._learn(data)
+            built_in_scorer = self._build_scorer(data, learned)
+            scorer = self._choose_scorer(data, built_in_scorer)
+            self._state = Fitted(data.graph, parameters, learned, scorer, built_in_scorer)
+            if not self._is_built_in:
+                self.learn(copied(B))
+        except BaseException:
+            self.__dict__ = attributes_before
+            raise
+        return self
 
-    def _lists(
-        self,
-        sources: Sources,
-        skip: CSR,
-        n: int,
-        probe: CSR | None = None,
-        executor: Any = None,
-        allowed: np.ndarray | None = None,
-    ) -> Lists:
-        popularity = self._fitted.popularity if allowed is None else self._fitted.popularity.among(allowed)
-        n = min(n, len(popularity.order))
-        if not (n and skip.n_rows):
-            nothing = np.full((skip.n_rows, max(n, 1)), -1, np.int32)
-            return Lists(nothing, np.zeros(nothing.shape, np.float32), np.empty(0, np.uint32))
-        _require_room(n * skip.n_rows, _ROW_BYTES)
-        scorer, sources = self._scoring(sources)
-        return scorer.lists(sources, skip, popularity, n, probe, executor)
+    def _training_data(self, B: Biadjacency, as_given: GraphLike, previous: Fitted | None) -> TrainingData:
+        weight = self._link_attributes().weight
+        links = links_of(B.weighted(weight), weighted=weight is not None)
+        if not len(links.by_user.indices):
+            raise DataError(
+                "The graph is empty: it has no links to learn from. Is ",
+                Argument("min_rating", bare=True),
+                " above every rating?",
+            )
+        return TrainingData(B, links, as_given, previous)
+
+    def _choose_scorer(self, data: TrainingData, built_in_scorer: Scorer | None) -> Scorer:
+        if type(self).score_users is not Recommender.score_users:
+            return GivenScores(data.links, self)
+        if built_in_scorer is None:
+            raise TypeError(
+                f"{type(self).__name__} must define score_users(rows), as Recommender's help shows."
+            )
+        return built_in_scorer
+
+    @property
+    def _fitted(self) -> Fitted:
+        if self._state is None:
+            message = f"This {type(self).__name__} is not fitted yet. Call .fit(G) first."
+            if not self._is_built_in:
+                message += " If it has a fit of its own, that must call super().fit(G)."
+            raise UsageError(message)
+        return self._state
+
+    def _list_options(
+        self, n: int, among: Any, where: Any, missing: str, *, reasons: int, variety: float
+    ) -> ListOptions:
+        require_choice("missing", missing, _MISSING_CHOICES)
+        reasons = require_count("reasons", reasons, 0)
+        if reasons and self.explained_by != "item":
+            raise UsageError(
+                f"The sources of {self.name}'s scores are other users, whom a list must not name. Leave out ",
+                Argument("reasons"),
+                ", or take a model that walks from the user's own items, such as NBI.",
+            )
+        allowed = self._fitted.catalog.allowed(among, where, missing)
+        return ListOptions(require_count("n", n), allowed, reasons, require_number("variety", variety, 0, 1))
+
+    def _user_as_source(self, user: Hashable) -> Sources:
+        row = self._fitted.graph.user_side.locate(user)
+        return self._fitted.scorer.all_users.take(np.array([row]))
+
+    def _liked_items(self, items: Any, missing: str) -> np.ndarray:
+        """Return a newcomer's items, oldest first. One that is named twice stands at its later place."""
+        keys = items.liked if isinstance(items, Basket) else items
+        newest_first = self._fitted.graph.item_side.locate_all(keys, missing)[::-1]
+        return pd.unique(newest_first)[::-1]
 
     def _explanation(self, source: Sources, item: Hashable) -> pd.DataFrame:
-        self._require_explanations()
         B = self._fitted.graph
+        contributions = self._fitted.scorer.contributions(source, B.item_side.locate(item))
         side = B.item_side if self.explained_by == "item" else B.user_side
-        return explanation_table(
-            *self._contributions(source, B.item_side.locate(item)), side, B, source.users[0]
-        )
+        return explanation_table(contributions, side, B, source.users[0])
 
 
-def _one(kind: str, name: Any) -> Hashable:
-    if isinstance(name, bool) or not isinstance(name, Hashable):
-        raise UsageError(f"Name one {kind} by its id, node name or title, not by {name!r}.")
-    return name
+# What the other packages may ask of a model beyond its public methods.
 
 
-def _rows_or_empty(source: CSR, rows: np.ndarray) -> CSR:
-    """The `rows` of `source`, with an empty one for each -1."""
-    return source.take(rows[rows >= 0])._replace(
-        indptr=indptr_of(np.where(rows >= 0, source.row_lengths[rows], 0))
-    )
+def biadjacency_for(models: Collection[Recommender], G: GraphLike, *wanted: str) -> Biadjacency:
+    """Convert `G`, with the edge attributes that `models` need and those `wanted` that any link has."""
+    if not isinstance(G, nx.Graph):
+        return as_biadjacency(G)
+    if not all(model._is_built_in for model in models):
+        return Biadjacency.from_graph(G)
+    needed = {name for model in models for name in link_attributes_of(model).names}
+    B = as_biadjacency(G, *needed.union(wanted))
+    present = {name: values for name, values in B.link_values.items() if any(v is not None for v in values)}
+    return replace(B, link_values=present)
 
 
-def _require_room(rows: int, bytes_each: int) -> None:
-    advice = "Ask for a smaller ", Argument("n", bare=True), ", or for fewer users."
-    require_memory("The lists", rows, bytes_each, *advice, unit="rows")
+def link_attributes_of(model: Recommender) -> LinkAttributes:
+    """Return the edge attributes that the model's scores depend on."""
+    return model._link_attributes()
+
+
+def fitted_state(model: Recommender) -> Fitted:
+    """Return what a fitted model holds."""
+    return model._fitted
+
+
+def fit_copy(model: Recommender, B: Biadjacency, as_given: GraphLike) -> Fitted:
+    """Fit a copy of `model` on `B`, which the caller passed as `as_given`, and return its state."""
+    return model.with_parameters()._fit_converted(B, as_given)._fitted
+
+
+def require_no_leak(model: Recommender, train: Biadjacency) -> None:
+    """Refuse to evaluate a model whose arguments know of links beyond `train`."""
+    model._require_no_leak(train)
+
+
+def restore(model: Recommender, B: Biadjacency, learned: Learned) -> Recommender:
+    """Make `model` ready to recommend on `B` with what was `learned` before, as when a file is loaded."""
+    return model._fit(B, B, learned=learned)

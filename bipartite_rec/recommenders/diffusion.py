@@ -1,53 +1,86 @@
 """The diffusion family: resource flows from a user's items to their users, and on to those users' items."""
 
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bipartite_rec.engine.csr import Links, as_csr, links_of
 from bipartite_rec.engine.formulas import PER_TARGET
-from bipartite_rec.engine.lists import Scorer, TieOrder
+from bipartite_rec.engine.lists import Query
 from bipartite_rec.errors import Argument, DataError, require_attribute_name, require_number
-from bipartite_rec.graph import Biadjacency, GraphLike
+from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.biadjacency import link_numbers
+from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE, latest_links, validation_split
+from bipartite_rec.holdout.metrics import is_clear_gain, ndcg_of_lists
 from bipartite_rec.recommenders.base import Recommender
-from bipartite_rec.recommenders.filters.held_out import (
-    FEWEST_LINKS,
-    hold_out,
-    is_clear_gain,
-    ndcg_by_user,
-    oldest_first,
-)
-from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved
+from bipartite_rec.recommenders.fitted import Learned, LinkAttributes, TrainingData, require_array
 from bipartite_rec.recommenders.walks.walk import Walk
 
-_LARGEST_EXPONENT = 4  # beyond it, powers of degrees leave the range of float32
+# Beyond this exponent, powers of degrees leave the range of float32.
+_MAX_EXPONENT = 4
+# float32 holds so many powers of ten on either side of 1, with room for a sum.
+_FLOAT32_DECADES = 36
 _TENTHS = tuple(tenth / 10 for tenth in range(11))
-_TRIAL_USERS = 3072
-_TRIAL_LENGTH = 20
-_DECADES = 36  # either side of 1, that float32 holds with room for a sum
+
+# How `Hybrid` and `RP3Beta` choose an argument: by the NDCG of some users' lists on held-out links.
+_VALIDATION_SHARE = 0.1
+_MAX_VALIDATION_USERS = 3072
+_VALIDATION_LIST_LENGTH = 20
+# The search stops at a value whose NDCG is under this share of the best so far.
+_STOP_BELOW = 0.98
+
+
+class Exponents(NamedTuple):
+    """The power of its degree that each node on a walk divides the resource by."""
+
+    source_item: float
+    user: float
+    target_item: float
 
 
 def degree_power(degrees: np.ndarray, exponent: float) -> np.ndarray:
-    """``degrees ** exponent``, with 1 for an isolated node, which no resource reaches anyway."""
+    """Return ``degrees ** exponent``, with 1 for an isolated node, which no resource reaches anyway."""
     return np.where(degrees > 0, degrees, 1.0) ** exponent
 
 
-def _exponent(name: str, value: float) -> float:
-    return require_number(name, value, -_LARGEST_EXPONENT, _LARGEST_EXPONENT)
+def _require_exponent(name: str, value: Any) -> float:
+    return require_number(name, value, -_MAX_EXPONENT, _MAX_EXPONENT)
 
 
 class WalkModel(Recommender):
     """A model that walks along links, which may count by an attribute and fade with age."""
 
     def __init__(self, weight: str | None, half_life: float | None) -> None:
-        self.weight = require_attribute_name(weight)
-        self.half_life = (
-            None if half_life is None else require_number("half_life", half_life, 0, exclusive=True)
-        )
+        """A subclass sets its own arguments first, since this checks them all."""
+        self.weight = weight
+        self.half_life = half_life
+        self._checked_parameters()
+
+    def _checked_parameters(self) -> dict[str, Any]:
+        require_attribute_name(self.weight)
+        if self.half_life is None:
+            return {}
+        return {"half_life": require_number("half_life", self.half_life, 0, exclusive=True)}
+
+    def _link_attributes(self) -> LinkAttributes:
+        return LinkAttributes(self.weight, uses_time=self.half_life is not None)
+
+    def _recency(self, B: Biadjacency) -> np.ndarray | None:
+        """Return a factor for each link of ``B.weighted(weight)``: a half per `half_life` newer links."""
+        if self.half_life is None:
+            return None
+        times = pd.Series(link_numbers(B, "time", "half_life"))
+        users = as_csr(B.matrix).entry_rows
+        if self.weight is not None:
+            is_link = link_numbers(B, self.weight, "weight") > 0
+            times = times[is_link]
+            users = users[is_link]
+        newer_links = times.groupby(users).rank(method="min", ascending=False).to_numpy() - 1
+        return 0.5 ** (newer_links / float(self.half_life))
 
 
-class Diffusion(WalkModel):
+class Diffusion(WalkModel, built_in=True):
     """Any two-step diffusion: the score of j is k_j^−b Σ_v (A_vj / k_v) Σ_i A_vi A_ui k_i^−a.
 
     Parameters
@@ -70,101 +103,24 @@ class Diffusion(WalkModel):
     """
 
     grid: ClassVar = {"a": (0.2, 0.4, 0.6, 0.8, 1.0), "b": (0.0, 0.2, 0.4, 0.6, 0.8)}
-    _user_exponent = 1.0
 
     def __init__(
         self, a: float, b: float, *, weight: str | None = None, half_life: float | None = None
     ) -> None:
+        self.a = a
+        self.b = b
         super().__init__(weight, half_life)
-        self.a, self.b = _exponent("a", a), _exponent("b", b)
 
-    def _scorer(self, links: Links, learned: Learned) -> Scorer:
-        if self.weight is not None:
-            self._require_range(links)
-        return Walk(
-            links,
-            item_shares=degree_power(links.item_degrees, -self.a),
-            formula=PER_TARGET,
-            user_sizes=degree_power(links.user_degrees, self._user_exponent),
-            item_sizes=degree_power(links.item_degrees, self.b),
-        )
+    def _checked_parameters(self) -> dict[str, Any]:
+        exponents = {"a": _require_exponent("a", self.a), "b": _require_exponent("b", self.b)}
+        return super()._checked_parameters() | exponents
 
-    def _require_range(self, links: Links) -> None:
-        """Refuse weights under which what a walk carries could become 0 or infinite on its way."""
-        weights, items, users = (
-            np.log10([numbers[numbers > 0].min(), numbers.max()])
-            for numbers in (links.by_user.data, links.item_degrees, links.user_degrees)
-        )
-        factors = np.sort(
-            [-self.a * items, weights, weights, -self._user_exponent * users, weights, -self.b * items]
-        )
-        if not (abs(np.vstack([factors, factors.cumsum(axis=0)])) <= _DECADES).all():
-            raise DataError(
-                f"With weights from {10 ** weights[0]:g} to {10 ** weights[1]:g}, the scores could leave "
-                "the range of float32. Bring the weights closer to 1, as by a logarithm, take smaller "
-                "exponents, or leave ",
-                Argument("weight"),
-                " out.",
-            )
+    def _build_scorer(self, data: TrainingData, learned: Learned) -> Walk:
+        exponents = Exponents(float(self.a), 1.0, float(self.b))
+        return _diffusion_walk(data.links, exponents, self._recency(data.graph))
 
 
-class _Choosing(Diffusion):
-    """A diffusion with one argument that `fit` chooses, if it is None."""
-
-    _argument: ClassVar[str]
-    _values_to_try: ClassVar[tuple[float, ...]]  # from that of NBI to ever rarer items
-
-    def _learn(self, B: Biadjacency, G: GraphLike) -> Learned:
-        if getattr(self, self._argument) is not None:
-            return {}
-        enough = B.weighted(self.weight).nnz >= FEWEST_LINKS
-        return {self._argument: np.array(self._best_value(B) if enough else self._values_to_try[0])}
-
-    def _carry_over(self, before: Fitted, B: Biadjacency, moved: Moved) -> Learned:
-        return before.learned if len(before.links.by_user.indices) >= FEWEST_LINKS else self._learn(B, B)
-
-    def _scorer(self, links: Links, learned: Learned) -> Scorer:
-        self.a, self.b = self._exponents(getattr(self, self._argument))
-        return super()._scorer(links, learned)
-
-    def _exponents(self, value: float) -> tuple[float, float]:
-        raise NotImplementedError
-
-    def _best_value(self, B: Biadjacency) -> float:
-        """Try the values in turn on a held-out tenth, and move on to each that clearly does better."""
-        rng, own = np.random.default_rng(0), as_csr(B.matrix)
-        hidden = rng.random(B.matrix.nnz) < 0.1
-        if self.half_life is not None:  # each user hides as many, but the latest
-            order = oldest_first(own, link_numbers(B, "time", "half_life"), rng)
-            hidden[order] = hidden[oldest_first(own, hidden)]
-        rest, held = hold_out(B, ~hidden, hidden)
-        links = links_of(rest.weighted(self.weight), self.weight is not None)
-        users = rng.permutation(np.flatnonzero((held.row_lengths > 0) & (links.user_degrees > 0)))[
-            :_TRIAL_USERS
-        ]
-        best, tried = self._values_to_try[0], dict[float, np.ndarray]()
-        if not len(users):
-            return best
-        popularity = TieOrder.by(links.by_item.row_lengths)
-        sources = self.with_parameters(**{self._argument: best})._assemble(rest, links, {})[1].take(users)
-        held, skip, length = (
-            held.take(users),
-            as_csr(rest.matrix).take(users),
-            min(_TRIAL_LENGTH, len(B.items)),
-        )
-        for value in self._values_to_try:
-            scorer = self.with_parameters(**{self._argument: value})._scorer(links, {})
-            ndcg = tried[value] = ndcg_by_user(
-                scorer.lists(sources, skip, popularity, length, None, None).items, held
-            )
-            if is_clear_gain(ndcg - tried[best]):
-                best = value
-            elif ndcg.mean() < 0.98 * tried[best].mean():
-                break
-        return best
-
-
-class NBI(Diffusion):
+class NBI(Diffusion, built_in=True):
     """Network-based inference: each of a user's items sends one unit to its users, and on to their items.
 
     `Diffusion` with a = 1 and b = 0, from Zhou, Ren, Medo and Zhang (2007), Physical Review E 76, 046115.
@@ -181,10 +137,10 @@ class NBI(Diffusion):
     grid: ClassVar = {}
 
     def __init__(self, *, weight: str | None = None, half_life: float | None = None) -> None:
-        super().__init__(1.0, 0.0, weight=weight, half_life=half_life)
+        super().__init__(a=1.0, b=0.0, weight=weight, half_life=half_life)
 
 
-class HeatS(Diffusion):
+class HeatS(Diffusion, built_in=True):
     """Heat spreading: each node takes the mean of its neighbors, which favors little-known items.
 
     `Diffusion` with a = 0 and b = 1, from Zhou et al. (2010), PNAS 107, 4511.
@@ -201,10 +157,97 @@ class HeatS(Diffusion):
     grid: ClassVar = {}
 
     def __init__(self, *, weight: str | None = None, half_life: float | None = None) -> None:
-        super().__init__(0.0, 1.0, weight=weight, half_life=half_life)
+        super().__init__(a=0.0, b=1.0, weight=weight, half_life=half_life)
 
 
-class Hybrid(_Choosing):
+class _SelfTuningDiffusion(WalkModel):
+    """A diffusion with one argument, the tuned one, that `fit` chooses on held-out links if it is None.
+
+    The attribute of that name is a property: it gives the value that was passed, or else the chosen one.
+    """
+
+    _tuned_name: ClassVar[str]
+    _values_to_try: ClassVar[tuple[float, ...]]  # From the value that gives NBI, toward ever rarer items.
+    _passed_value: float | None
+
+    def _require_tuned_value(self, value: Any) -> float:
+        raise NotImplementedError
+
+    def _exponents(self, tuned_value: float) -> Exponents:
+        raise NotImplementedError
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return super().get_params() | {self._tuned_name: self._passed_value}
+
+    def _get_tuned_value(self) -> float | None:
+        if self._passed_value is None and self._state is not None and self._tuned_name in self._state.learned:
+            return float(self._state.learned[self._tuned_name])
+        return self._passed_value
+
+    def _set_tuned_value(self, value: float | None) -> None:
+        self._passed_value = value
+
+    def _checked_parameters(self) -> dict[str, Any]:
+        checked = super()._checked_parameters()
+        if self._passed_value is not None:
+            checked[self._tuned_name] = self._require_tuned_value(self._passed_value)
+        return checked
+
+    def _learn(self, data: TrainingData) -> Learned:
+        if self._passed_value is not None:
+            return {}
+        if data.reusable is not None:
+            return data.reusable
+        if len(data.links.by_user.indices) < MIN_LINKS_TO_VALIDATE:
+            return {self._tuned_name: np.array(self._values_to_try[0])}
+        return {self._tuned_name: np.array(self._best_value(data.graph))}
+
+    def _build_scorer(self, data: TrainingData, learned: Learned) -> Walk:
+        value = self._passed_value
+        if value is None:
+            value = float(require_array(learned, self._tuned_name, np.floating))
+        exponents = self._exponents(self._require_tuned_value(value))
+        return _diffusion_walk(data.links, exponents, self._recency(data.graph))
+
+    def _best_value(self, B: Biadjacency) -> float:
+        """Try the values in turn on held-out links, and move on to each that clearly does better."""
+        rng = np.random.default_rng(0)
+        is_held_out = self._validation_links(B, rng)
+        training, held_out = validation_split(B, ~is_held_out, is_held_out)
+        links = links_of(training.weighted(self.weight), weighted=self.weight is not None)
+        can_validate = (held_out.row_lengths > 0) & (links.user_degrees > 0)
+        users = rng.permutation(np.flatnonzero(can_validate))[:_MAX_VALIDATION_USERS]
+        best_value = self._values_to_try[0]
+        if not len(users):
+            return best_value
+
+        # The query is the same for every value, so we take it from the first walk.
+        walk = _diffusion_walk(links, self._exponents(best_value), self._recency(training))
+        length = min(_VALIDATION_LIST_LENGTH, len(B.items))
+        query = Query(walk.all_users.take(users), as_csr(training.matrix).take(users), walk.tie_order, length)
+        held_out = held_out.take(users)
+        best_ndcg = ndcg_of_lists(walk.lists(query).items, held_out)
+        for value in self._values_to_try[1:]:
+            walk = _diffusion_walk(links, self._exponents(value))
+            ndcg = ndcg_of_lists(walk.lists(query).items, held_out)
+            if is_clear_gain(ndcg - best_ndcg):
+                best_value = value
+                best_ndcg = ndcg
+            elif ndcg.mean() < _STOP_BELOW * best_ndcg.mean():
+                break
+        return best_value
+
+    def _validation_links(self, B: Biadjacency, rng: np.random.Generator) -> np.ndarray:
+        """Mark about a tenth of the links. With `half_life`, each user gives as many, but the latest."""
+        is_drawn = rng.random(B.matrix.nnz) < _VALIDATION_SHARE
+        if self.half_life is None:
+            return is_drawn
+        user_items = as_csr(B.matrix)
+        counts = np.bincount(user_items.entry_rows[is_drawn], minlength=user_items.n_rows)
+        return latest_links(user_items, link_numbers(B, "time", "half_life"), counts, rng)
+
+
+class Hybrid(_SelfTuningDiffusion, built_in=True):
     """The blend of `HeatS` (``lam=0``) and `NBI` (``lam=1``), often more accurate and more varied than NBI.
 
     `Diffusion` with a = lam and b = 1 − lam, from Zhou et al. (2010), PNAS 107, 4511.
@@ -220,19 +263,24 @@ class Hybrid(_Choosing):
     """
 
     grid: ClassVar = {"lam": _TENTHS}
-    _argument, _values_to_try = "lam", _TENTHS[::-1]
+    lam = property(_SelfTuningDiffusion._get_tuned_value, _SelfTuningDiffusion._set_tuned_value)
+    _tuned_name = "lam"
+    _values_to_try = _TENTHS[::-1]
 
     def __init__(
         self, lam: float | None = None, *, weight: str | None = None, half_life: float | None = None
     ) -> None:
-        self.lam = None if lam is None else require_number("lam", lam, 0, 1)
-        super().__init__(*self._exponents(self.lam or 0), weight=weight, half_life=half_life)
+        self.lam = lam
+        super().__init__(weight, half_life)
 
-    def _exponents(self, value: float) -> tuple[float, float]:
-        return value, 1 - value
+    def _require_tuned_value(self, value: Any) -> float:
+        return require_number("lam", value, 0, 1)
+
+    def _exponents(self, tuned_value: float) -> Exponents:
+        return Exponents(source_item=tuned_value, user=1.0, target_item=1 - tuned_value)
 
 
-class RP3Beta(_Choosing):
+class RP3Beta(_SelfTuningDiffusion, built_in=True):
     """A three-step random walk with popularity held down: k_j^−beta Σ_v Σ_i A_ui A_vi A_vj (k_i k_v)^−alpha.
 
     From Paudel, Christoffel, Newell and Bernstein (2016), ACM TiiS 7(1).
@@ -248,7 +296,9 @@ class RP3Beta(_Choosing):
     """
 
     grid: ClassVar = {"alpha": (0.4, 0.6, 0.8, 1.0, 1.2), "beta": (0.0, 0.2, 0.4, 0.6, 0.8)}
-    _argument, _values_to_try = "beta", _TENTHS
+    beta = property(_SelfTuningDiffusion._get_tuned_value, _SelfTuningDiffusion._set_tuned_value)
+    _tuned_name = "beta"
+    _values_to_try = _TENTHS
 
     def __init__(
         self,
@@ -258,9 +308,62 @@ class RP3Beta(_Choosing):
         weight: str | None = None,
         half_life: float | None = None,
     ) -> None:
-        self.alpha = self._user_exponent = require_number("alpha", alpha, 0, _LARGEST_EXPONENT)
-        self.beta = None if beta is None else _exponent("beta", beta)
-        super().__init__(*self._exponents(self.beta or 0), weight=weight, half_life=half_life)
+        self.alpha = alpha
+        self.beta = beta
+        super().__init__(weight, half_life)
 
-    def _exponents(self, value: float) -> tuple[float, float]:
-        return self.alpha, value
+    def _checked_parameters(self) -> dict[str, Any]:
+        return super()._checked_parameters() | {
+            "alpha": require_number("alpha", self.alpha, 0, _MAX_EXPONENT)
+        }
+
+    def _require_tuned_value(self, value: Any) -> float:
+        return _require_exponent("beta", value)
+
+    def _exponents(self, tuned_value: float) -> Exponents:
+        return Exponents(source_item=float(self.alpha), user=float(self.alpha), target_item=tuned_value)
+
+
+def _diffusion_walk(links: Links, exponents: Exponents, recency: np.ndarray | None = None) -> Walk:
+    if len(links.by_user.data):
+        _require_float32_range(links, exponents)
+    return Walk(
+        links,
+        item_shares=degree_power(links.item_degrees, -exponents.source_item),
+        formula=PER_TARGET,
+        user_sizes=degree_power(links.user_degrees, exponents.user),
+        item_sizes=degree_power(links.item_degrees, exponents.target_item),
+        recency=recency,
+    )
+
+
+def _require_float32_range(links: Links, exponents: Exponents) -> None:
+    """Refuse weights under which what a walk carries could become 0 or infinite on its way."""
+    weights = _log_range(links.by_user.data)
+    item_degrees = _log_range(links.item_degrees)
+    user_degrees = _log_range(links.user_degrees)
+    # Each row is the least and the greatest logarithm of one factor, in the order in which a walk meets them.
+    factors = np.sort(
+        [
+            -exponents.source_item * item_degrees,
+            weights,
+            weights,
+            -exponents.user * user_degrees,
+            weights,
+            -exponents.target_item * item_degrees,
+        ]
+    )
+    running_products = factors.cumsum(axis=0)
+    if not (np.abs([factors, running_products]) <= _FLOAT32_DECADES).all():
+        raise DataError(
+            f"With weights from {10 ** weights[0]:g} to {10 ** weights[1]:g}, the scores could leave "
+            "the range of float32. Bring the weights closer to 1, as by a logarithm, take smaller "
+            "exponents, or leave ",
+            Argument("weight"),
+            " out.",
+        )
+
+
+def _log_range(numbers: np.ndarray) -> np.ndarray:
+    """Return the decimal logarithms of the least positive number and of the greatest."""
+    return np.log10([numbers[numbers > 0].min(), numbers.max()])

@@ -1,4 +1,4 @@
-"""What a model holds after `fit`: its own copy of the data, what it learned, and its arithmetic."""
+"""What a model learns from at `fit`, and what it holds afterwards."""
 
 import copy
 from collections.abc import Callable
@@ -7,91 +7,134 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from bipartite_rec.engine.csr import CSR, Links, as_csr, side_by_side
-from bipartite_rec.engine.lists import Scorer, Sources, TieOrder
-from bipartite_rec.errors import DataError
-from bipartite_rec.graph import Biadjacency
-from bipartite_rec.graph.biadjacency import link_numbers
-from bipartite_rec.recommenders.serving.candidates import Catalog
+from bipartite_rec.engine.lists import Lists, Query
+from bipartite_rec.errors import Argument, DataError
+from bipartite_rec.graph import Biadjacency, GraphLike
+from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE
+from bipartite_rec.memory import require_memory
+from bipartite_rec.recommenders.catalog import Catalog
+from bipartite_rec.recommenders.scorer import Scorer
 
+# The arrays that the slow or random part of a fit finds, by name. A model file stores them.
 Learned = dict[str, np.ndarray]
+_BYTES_PER_LISTED_ITEM = 80
+
+
+class LinkAttributes(NamedTuple):
+    """The edge attributes that a model's scores depend on."""
+
+    weight: str | None = None
+    uses_time: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        names = [] if self.weight is None else [self.weight]
+        if self.uses_time:
+            names.append("time")
+        return names
+
+
+class TrainingData(NamedTuple):
+    """What a model is being fitted on."""
+
+    graph: Biadjacency  # The model's own copy.
+    links: Links  # Its links, with the weights that the model asked for.
+    as_given: GraphLike  # The same data as the caller passed it, for a function of the caller's.
+    previous: "Fitted | None" = None  # In `update`, the state of the model that is being updated.
+
+    @property
+    def reusable(self) -> Learned | None:
+        """In `update`, what the previous model learned, if it had enough links to validate that on."""
+        if self.previous is None or len(self.previous.scorer.links.by_user.indices) < MIN_LINKS_TO_VALIDATE:
+            return None
+        return self.previous.learned
 
 
 @dataclass
 class Fitted:
+    """The state of a fitted model.
+
+    Attributes
+    ----------
+    graph
+        The model's own copy of the data.
+    parameters
+        The arguments of its constructor as they stood at `fit`.
+    learned
+        The arrays that it learned.
+    scorer
+        What makes its lists.
+    built_in_scorer
+        The same, unless a subclass defines ``score_users``. Then it is what ``super().score_users`` uses,
+        or None if the subclass derives from `Recommender` itself.
+    """
+
     graph: Biadjacency
-    parameters: dict[str, Any]  # as they stood at `fit`
+    parameters: dict[str, Any]
     learned: Learned
-    links: Links
     scorer: Scorer
-    everyone: Sources
-    popularity: TieOrder
+    built_in_scorer: Scorer | None
 
     @cached_property
     def seen(self) -> CSR:
-        """What each user has or disliked."""
-        B = self.graph
-        return as_csr(B.matrix) if B.disliked is None else side_by_side(as_csr(B.matrix), as_csr(B.disliked))
+        """The items that each user has or disliked."""
+        linked = as_csr(self.graph.matrix)
+        if self.graph.disliked is None:
+            return linked
+        return side_by_side(linked, as_csr(self.graph.disliked))
 
     @cached_property
     def catalog(self) -> Catalog:
         return Catalog(self.graph.item_side)
 
+    def lists(self, query: Query, executor: Any = None) -> Lists:
+        """Answer any query, also one that has no sources, or asks for more items than are allowed."""
+        n = min(query.n, len(query.tie_order.order))
+        n_sources = len(query.sources.users)
+        if n == 0 or n_sources == 0:
+            no_items = np.full((n_sources, max(n, 1)), -1, np.int32)
+            return Lists(no_items, np.zeros(no_items.shape, np.float32), np.empty(0, np.uint32))
+        require_room_for_lists(n * n_sources, _BYTES_PER_LISTED_ITEM)
+        return self.scorer.lists(query._replace(n=n), executor)
 
-class Moved(NamedTuple):
-    """Where each user and each item of a model's graph stands in a graph that has grown from it."""
 
-    users: np.ndarray
-    items: np.ndarray
+def require_room_for_lists(rows: int, bytes_per_row: int) -> None:
+    advice = ("Ask for a smaller ", Argument("n", bare=True), ", or for fewer users.")
+    require_memory("The lists", rows, bytes_per_row, *advice, unit="rows")
 
 
 def copied(B: Biadjacency) -> Biadjacency:
-    """`B` with links of its own. Kernels check no bounds, so a model shares none with its caller."""
+    """Return `B` with links of its own. Kernels check no bounds, so a model shares none with its caller."""
     return _with_arrays(B, np.array)
 
 
 def read_only(B: Biadjacency) -> Biadjacency:
-    """A view of `B` through which its links cannot be changed."""
+    """Return a view of `B` through which its links cannot be changed."""
     return _with_arrays(B, lambda array: np.lib.stride_tricks.as_strided(array, writeable=False))
 
 
-def _with_arrays(B: Biadjacency, change: Callable[[np.ndarray], np.ndarray]) -> Biadjacency:
-    def changed(matrix: sparse.csr_array) -> sparse.csr_array:
-        return sparse.csr_array(
-            tuple(map(change, (matrix.data, matrix.indices, matrix.indptr))), matrix.shape
-        )
+def _with_arrays(B: Biadjacency, convert: Callable[[np.ndarray], np.ndarray]) -> Biadjacency:
+    """Return `B` with `convert` applied to each array of its links."""
 
-    # Not `replace`, which would check every link again.
-    other = copy.copy(B)
-    vars(other).update(
-        matrix=changed(B.matrix),
-        link_values={name: change(values) for name, values in B.link_values.items()},
-        disliked=None if B.disliked is None else changed(B.disliked),
+    def converted(matrix: sparse.csr_array) -> sparse.csr_array:
+        arrays = (convert(matrix.data), convert(matrix.indices), convert(matrix.indptr))
+        return sparse.csr_array(arrays, matrix.shape)
+
+    # We go around `dataclasses.replace`, which would check every link again.
+    result = copy.copy(B)
+    vars(result).update(
+        matrix=converted(B.matrix),
+        link_values={name: convert(values) for name, values in B.link_values.items()},
+        disliked=None if B.disliked is None else converted(B.disliked),
     )
-    return other
-
-
-def sources_of(links: Links) -> Sources:
-    """Every user, with the links as they are."""
-    return Sources(links.by_user, np.arange(links.by_user.n_rows), links.user_degrees)
-
-
-def recency(B: Biadjacency, weight: str | None, half_life: float) -> np.ndarray:
-    """For each link of ``B.weighted(weight)``, a half for every `half_life` newer links of that user."""
-    times = pd.Series(link_numbers(B, "time", "half_life"))
-    users = np.repeat(np.arange(len(B.users)), np.diff(B.matrix.indptr))
-    if weight is not None:
-        counted = link_numbers(B, weight, "weight") > 0
-        times, users = times[counted], users[counted]
-    newer = times.groupby(users).rank(method="min", ascending=False).to_numpy() - 1
-    return 0.5 ** (newer / half_life)
+    return result
 
 
 def require_array(learned: Learned, name: str, dtype: type, *shape: int | None) -> np.ndarray:
-    """Return a stored array, if it is finite and of that type and shape. A length of None is any."""
+    """Return a stored array, if it is finite and of that type and shape. A length of None is any length."""
     array = learned.get(name)
     if not (
         isinstance(array, np.ndarray)

@@ -1,24 +1,24 @@
 """What each user takes next, from walks that know the order of links and from the items' trends."""
 
 from collections.abc import Iterator
-from typing import cast
+from typing import Any
 
 import numpy as np
 
 from bipartite_rec.engine.csr import CSR, Links, as_csr, indptr_of, links_of
-from bipartite_rec.engine.lists import Scorer, Sources
+from bipartite_rec.engine.lists import Sources
 from bipartite_rec.errors import require_count
-from bipartite_rec.graph import Biadjacency, GraphLike
+from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.biadjacency import link_numbers
-from bipartite_rec.graph.periods import require_period
+from bipartite_rec.graph.periods import Period, require_period
+from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE, latest_links, oldest_first, validation_split
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.filters.blend import Blend, Recipe
 from bipartite_rec.recommenders.filters.examples import Quiz
 from bipartite_rec.recommenders.filters.fitting import fit_recipe
-from bipartite_rec.recommenders.filters.held_out import FEWEST_LINKS, hold_out, oldest_first
 from bipartite_rec.recommenders.filters.ordered_walks import PLAIN_NEXT, PLAIN_PERIOD, OrderedWalks
-from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved, sources_of
-from bipartite_rec.recommenders.popularity import Period
+from bipartite_rec.recommenders.fitted import Learned, LinkAttributes, TrainingData
+from bipartite_rec.recommenders.scorer import Scorer, as_newcomers
 
 _MOST_USERS = 24576
 _ENOUGH_LINKS = 4000
@@ -31,7 +31,7 @@ _CUT_EVERY = 8
 _CUT_SIZES = (0, 1, 1, 2, 3, 6)
 
 
-class Forecast(Recommender):
+class Forecast(Recommender, built_in=True):
     """What each user takes next, or in a coming period. Every link needs a ``time``; nothing needs tuning.
 
     A user's history, in which the newest links count most, walks to the items that others took just after
@@ -59,59 +59,81 @@ class Forecast(Recommender):
     """
 
     def __init__(self, horizon: Period | None = None, seed: int = 0) -> None:
-        self._seconds = None if horizon is None else require_period("horizon", horizon)
-        self.horizon = horizon if isinstance(horizon, str) else self._seconds
-        self.seed = require_count("seed", seed, 0)
+        self.horizon = horizon
+        self.seed = seed
+        self._checked_parameters()
 
-    def _link_attributes(self) -> tuple[str | None, ...]:
-        return ("time",)
+    def _checked_parameters(self) -> dict[str, Any]:
+        seconds = self._horizon_seconds()
+        horizon = self.horizon if isinstance(self.horizon, str) else seconds
+        return {"horizon": horizon, "seed": require_count("seed", self.seed, 0)}
 
-    def _learn(self, B: Biadjacency, G: GraphLike) -> Learned:
-        rng, by_period = np.random.default_rng(self.seed), self._seconds is not None
-        recipe = Recipe.plain(OrderedWalks.count(), PLAIN_PERIOD if by_period else PLAIN_NEXT)
-        if B.matrix.nnz >= FEWEST_LINKS:
-            recipe = fit_recipe(OrderedWalks, self._quizzes(B, rng), recipe, rng, cautious=by_period)
+    def _horizon_seconds(self) -> float | None:
+        return None if self.horizon is None else require_period("horizon", self.horizon)
+
+    def _link_attributes(self) -> LinkAttributes:
+        return LinkAttributes(uses_time=True)
+
+    def _learn(self, data: TrainingData) -> Learned:
+        if data.reusable is not None:
+            return data.reusable
+        horizon = self._horizon_seconds()
+        recipe = Recipe.plain(OrderedWalks.count(), PLAIN_NEXT if horizon is None else PLAIN_PERIOD)
+        if data.graph.matrix.nnz >= MIN_LINKS_TO_VALIDATE:
+            rng = np.random.default_rng(self.seed)
+            quizzes = _quizzes(data.graph, horizon, rng)
+            recipe = fit_recipe(OrderedWalks, quizzes, recipe, rng, cautious=horizon is not None)
         return recipe._asdict()
 
-    def _carry_over(self, before: Fitted, B: Biadjacency, moved: Moved) -> Learned:
-        return before.learned if len(before.links.by_user.indices) >= FEWEST_LINKS else self._learn(B, B)
+    def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
+        histories = _histories(data.graph, data.links)
+        terms = OrderedWalks(data.links, histories, self._horizon_seconds())
+        return _ForecastScorer(terms, Recipe.stored(learned, terms.count()), histories)
 
-    def _assemble(self, B: Biadjacency, links: Links, learned: Learned) -> tuple[Scorer, Sources]:
-        terms, everyone = self._walks(B, links)
-        return Blend(terms, Recipe.stored(learned, terms.count())), everyone
 
-    def _newcomers(self, baskets: CSR) -> Sources:
-        now = cast(OrderedWalks, cast(Blend, self._fitted.scorer).terms).now
-        times = now + max(abs(now), 1) * np.arange(1, len(baskets.indices) + 1)
-        return Sources(
-            baskets._replace(data=times), np.full(baskets.n_rows, -1), baskets.row_lengths.astype(float)
-        )
+class _ForecastScorer(Blend):
+    """A blend whose sources have their links oldest first, with the times as values."""
 
-    def _walks(self, B: Biadjacency, links: Links) -> tuple[OrderedWalks, Sources]:
-        """The terms, and every user with their links oldest first and the times as values."""
-        times, own = link_numbers(B, "time", "Forecast"), links.by_user
-        order = oldest_first(own, times)
-        everyone = sources_of(links)._replace(links=CSR(own.indptr, own.indices[order], times[order]))
-        return OrderedWalks(links, everyone, self._seconds), everyone
+    def __init__(self, terms: OrderedWalks, recipe: Recipe, histories: Sources) -> None:
+        super().__init__(terms, recipe)
+        self.all_users = histories
+        self.now = terms.now
 
-    def _quizzes(self, B: Biadjacency, rng: np.random.Generator) -> Iterator[Quiz]:
-        splits = _last_links(B, rng) if self._seconds is None else _last_periods(B, self._seconds)
-        for rest, held in splits:
-            terms, everyone = self._walks(rest, links_of(rest.matrix))
-            most = _MOST_USERS if self._seconds is None else _USERS_PER_PERIOD
-            users = rng.permutation(np.flatnonzero(held.row_lengths))[:most]
-            sources = everyone.take(users)
-            yield Quiz(terms, _some_cut_short(sources, rng), held.take(users), sources.links)
+    def newcomers(self, baskets: CSR) -> Sources:
+        # A basket has an order but no times, so its items get distinct times after the end of the data.
+        times = self.now + max(abs(self.now), 1) * np.arange(1, len(baskets.indices) + 1)
+        return as_newcomers(baskets._replace(data=times))
+
+
+def _histories(B: Biadjacency, links: Links) -> Sources:
+    """Return every user as a source, with the links oldest first and their times as values."""
+    times = link_numbers(B, "time", "Forecast")
+    user_items = links.by_user
+    order = oldest_first(user_items, times)
+    in_time_order = CSR(user_items.indptr, user_items.indices[order], times[order])
+    return Sources(in_time_order, np.arange(user_items.n_rows), links.user_degrees)
+
+
+def _quizzes(B: Biadjacency, horizon: float | None, rng: np.random.Generator) -> Iterator[Quiz]:
+    splits = _last_links(B, rng) if horizon is None else _last_periods(B, horizon)
+    for rest, held in splits:
+        links = links_of(rest.matrix)
+        histories = _histories(rest, links)
+        terms = OrderedWalks(links, histories, horizon)
+        most = _MOST_USERS if horizon is None else _USERS_PER_PERIOD
+        users = rng.permutation(np.flatnonzero(held.row_lengths))[:most]
+        sources = histories.take(users)
+        yield Quiz(terms, _some_cut_short(sources, rng), held.take(users), sources.links)
 
 
 def _last_links(B: Biadjacency, rng: np.random.Generator) -> Iterator[tuple[Biadjacency, CSR]]:
     """Hold out the last link of each user who has another; and while those are few, the last of the rest."""
     found = 0
     for _ in range(_MOST_ROUNDS):
-        own, latest = as_csr(B.matrix), np.zeros(B.matrix.nnz, bool)
-        order = oldest_first(own, link_numbers(B, "time", "Forecast"), rng)
-        latest[order[own.indptr[1:][own.row_lengths > 1] - 1]] = True
-        B, held = hold_out(B, ~latest, latest)
+        user_items = as_csr(B.matrix)
+        counts = np.where(user_items.row_lengths > 1, 1, 0)
+        latest = latest_links(user_items, link_numbers(B, "time", "Forecast"), counts, rng)
+        B, held = validation_split(B, ~latest, latest)
         yield B, held
         if (found := found + len(held.indices)) >= _ENOUGH_LINKS:
             return
@@ -124,7 +146,7 @@ def _last_periods(B: Biadjacency, horizon: float) -> Iterator[tuple[Biadjacency,
         ages = (times.max() - times) / horizon - back
         if (kept := ages >= 1).sum() < len(times) * _LEAST_KEPT:
             return
-        yield hold_out(B, kept, ~kept & (ages >= 0))
+        yield validation_split(B, kept, ~kept & (ages >= 0))
 
 
 def _some_cut_short(sources: Sources, rng: np.random.Generator) -> Sources:

@@ -1,21 +1,23 @@
 """A filter of the walk between items, which fits its own coefficients."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, indptr_of, links_of, side_by_side
-from bipartite_rec.engine.lists import Scorer, Sources
+from bipartite_rec.engine.csr import CSR, UNWEIGHTED, indptr_of, links_of, side_by_side
+from bipartite_rec.engine.lists import Sources
 from bipartite_rec.errors import require_count
-from bipartite_rec.graph import Biadjacency, GraphLike
+from bipartite_rec.graph import Biadjacency
+from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE, validation_split
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.filters.blend import Blend, Recipe
 from bipartite_rec.recommenders.filters.examples import Quiz
 from bipartite_rec.recommenders.filters.fitting import fit_recipe
 from bipartite_rec.recommenders.filters.format_1 import SpectralFilter
-from bipartite_rec.recommenders.filters.held_out import FEWEST_LINKS, hold_out
 from bipartite_rec.recommenders.filters.plain_walks import PLAIN, PlainWalks
-from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved
+from bipartite_rec.recommenders.fitted import Learned, TrainingData
+from bipartite_rec.recommenders.scorer import Scorer
 
 _FOLDS = 10
 _MOST_FOLDS_USED = 3
@@ -24,7 +26,7 @@ _USERS_PER_BASKET = 3
 _BASKET_SIZES = (1, 1, 2, 3, 5, 8)
 
 
-class GraphFilter(Recommender):
+class GraphFilter(Recommender, built_in=True):
     """The most accurate model for links without times, with nothing to tune: walks that fit themselves.
 
     A user's links pass up to four times through each of two degree-normalized walks between items. Each
@@ -50,22 +52,26 @@ class GraphFilter(Recommender):
     """
 
     def __init__(self, *, seed: int = 0) -> None:
-        self.seed = require_count("seed", seed, 0)
+        self.seed = seed
+        self._checked_parameters()
 
-    def _learn(self, B: Biadjacency, G: GraphLike) -> Learned:
-        rng, recipe = np.random.default_rng(self.seed), Recipe.plain(PlainWalks.count(), PLAIN)
-        if B.matrix.nnz >= FEWEST_LINKS:
-            recipe = fit_recipe(PlainWalks, _quizzes(B, rng), recipe, rng)
+    def _checked_parameters(self) -> dict[str, Any]:
+        return {"seed": require_count("seed", self.seed, 0)}
+
+    def _learn(self, data: TrainingData) -> Learned:
+        # The eigenvectors in a file of format 1 belong to its graph, so they cannot be kept for another.
+        if data.reusable is not None and "vectors" not in data.reusable:
+            return data.reusable
+        recipe = Recipe.plain(PlainWalks.count(), PLAIN)
+        if data.graph.matrix.nnz >= MIN_LINKS_TO_VALIDATE:
+            rng = np.random.default_rng(self.seed)
+            recipe = fit_recipe(PlainWalks, _quizzes(data.graph, rng), recipe, rng)
         return recipe._asdict()
 
-    def _carry_over(self, before: Fitted, B: Biadjacency, moved: Moved) -> Learned:
-        worth_keeping = "vectors" not in before.learned and len(before.links.by_user.indices) >= FEWEST_LINKS
-        return before.learned if worth_keeping else self._learn(B, B)
-
-    def _scorer(self, links: Links, learned: Learned) -> Scorer:
+    def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
         if "vectors" in learned:
-            return SpectralFilter(links, learned)
-        return Blend(PlainWalks(links), Recipe.stored(learned, PlainWalks.count()))
+            return SpectralFilter(data.links, learned)
+        return Blend(PlainWalks(data.links), Recipe.stored(learned, PlainWalks.count()))
 
 
 def _quizzes(B: Biadjacency, rng: np.random.Generator) -> Iterator[Quiz]:
@@ -73,7 +79,7 @@ def _quizzes(B: Biadjacency, rng: np.random.Generator) -> Iterator[Quiz]:
     folds = rng.permutation(B.matrix.nnz) % _FOLDS
     wanted = _ENOUGH_USERS
     for fold in range(_MOST_FOLDS_USED):
-        rest, held = hold_out(B, folds != fold, folds == fold)
+        rest, held = validation_split(B, folds != fold, folds == fold)
         links = links_of(rest.matrix)
         users = rng.permutation(np.flatnonzero((held.row_lengths > 0) & (links.user_degrees > 0)))[:wanted]
         # A basket is made of held-out links too, so that, as for a newcomer, the graph knows nothing of it.

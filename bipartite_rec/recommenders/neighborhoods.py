@@ -1,6 +1,6 @@
 """Collaborative filtering among similar users."""
 
-from typing import ClassVar, cast
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -9,11 +9,22 @@ from bipartite_rec.engine.lists import Sources
 from bipartite_rec.errors import require_count
 from bipartite_rec.projection.weightings import similarity_named
 from bipartite_rec.recommenders.base import Recommender
-from bipartite_rec.recommenders.fitted import Learned
+from bipartite_rec.recommenders.fitted import Learned, TrainingData
+from bipartite_rec.recommenders.scorer import Contributions, Scorer
 from bipartite_rec.recommenders.walks.walk import Walk
 
 
-class CF(Recommender):
+class NeighborWalk(Walk):
+    """A walk whose first step finds similar users. Its scores are explained by those users."""
+
+    def contributions(self, source: Sources, item: int) -> Contributions:
+        neighbors, user_items, scaling, _ = self.score_sparse(source)
+        their_items = user_items.take(neighbors.indices).to_scipy(len(self.item_sizes))
+        has_item = their_items[:, [item]].toarray()[:, 0]
+        return Contributions(neighbors.indices, neighbors.data * has_item / scaling.source_sizes[0])
+
+
+class CF(Recommender, built_in=True):
     """User-based collaborative filtering: the score of j is Σ_v s_uv A_vj / Σ_v s_uv, over the other users v.
 
     The defaults give the CF that Zhou, Ren, Medo and Zhang (2007) compare NBI with.
@@ -34,29 +45,31 @@ class CF(Recommender):
 
     grid: ClassVar = {"similarity": ("overlap", "salton", "jaccard"), "neighbors": (20, 50, 100, 200, None)}
     explained_by = "user"
-    _average = True
 
     def __init__(self, similarity: str = "overlap", neighbors: int | None = None) -> None:
-        self.similarity, self._weighting = similarity, similarity_named(similarity)
-        self.neighbors = None if neighbors is None else require_count("neighbors", neighbors)
+        self.similarity = similarity
+        self.neighbors = neighbors
+        self._checked_parameters()
 
-    def _scorer(self, links: Links, learned: Learned) -> Walk:
-        return Walk(
+    def _checked_parameters(self) -> dict[str, Any]:
+        similarity_named(self.similarity)
+        if self.neighbors is None:
+            return {}
+        return {"neighbors": require_count("neighbors", self.neighbors)}
+
+    def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
+        return self._neighbor_walk(data.links, average=True)
+
+    def _neighbor_walk(self, links: Links, average: bool) -> NeighborWalk:
+        """With `average`, a score is divided by the sum of the neighbors' similarities."""
+        weighting = similarity_named(self.similarity)
+        return NeighborWalk(
             links,
-            item_shares=self._weighting.shares(links.item_degrees),
-            formula=self._weighting.formula,
+            item_shares=weighting.shares(links.item_degrees),
+            formula=weighting.formula,
             user_sizes=np.maximum(links.user_degrees, 1),
             item_sizes=np.ones(len(links.item_degrees)),
             others_only=True,
-            neighbors=min(self.neighbors or 0, len(links.user_degrees)),
-            average=self._average,
+            neighbors=min(int(self.neighbors or 0), len(links.user_degrees)),
+            average=average,
         )
-
-    def _contributions(self, source: Sources, item: int) -> tuple[np.ndarray, np.ndarray]:
-        neighbors, their_items, scaling, _ = cast(Walk, self._fitted.scorer).score_sparse(
-            self._prepared(source)
-        )
-        have_it = (
-            their_items.take(neighbors.indices).to_scipy(len(self.graph.items))[:, [item]].toarray()[:, 0]
-        )
-        return neighbors.indices, neighbors.data * have_it / scaling.source_sizes[0]

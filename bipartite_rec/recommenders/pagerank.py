@@ -2,24 +2,27 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.engine.csr import CSR, Links, as_csr, one_hot_rows
+from bipartite_rec.engine.csr import CSR, as_csr, one_hot_rows
 from bipartite_rec.engine.lanes import as_lanes, new_block, pull_lanes
-from bipartite_rec.engine.lists import LaneScorer, Scorer, Sources, lane_blocks
+from bipartite_rec.engine.lists import Sources, lane_blocks
 from bipartite_rec.errors import require_number
 from bipartite_rec.recommenders.diffusion import WalkModel, degree_power
-from bipartite_rec.recommenders.fitted import Learned
+from bipartite_rec.recommenders.fitted import Learned, TrainingData
+from bipartite_rec.recommenders.scorer import Contributions, LaneScorer, Scorer, as_newcomers
 from bipartite_rec.recommenders.walks.reasons import largest_sources
 
 _TOLERANCE = 1e-7
-_MOST_WORK = 60_000  # claimed for an item, so that a block of items still fills the lanes
+_MAX_DAMPING = 0.999
+# Work is shared out by its estimated size. With a higher estimate, a block would not fill the 64 lanes.
+_MAX_WORK_PER_ITEM = 60_000
 
 
-class PageRank(WalkModel):
+class PageRank(WalkModel, built_in=True):
     """How often a random walk that keeps returning to the user stands on each item.
 
     The scores are those of ``nx.pagerank(G, alpha=damping, personalization={user: 1})``, to 1e-6.
@@ -43,62 +46,74 @@ class PageRank(WalkModel):
     def __init__(
         self, damping: float = 0.85, *, weight: str | None = None, half_life: float | None = None
     ) -> None:
+        self.damping = damping
         super().__init__(weight, half_life)
-        self.damping = require_number(
-            "damping", require_number("damping", damping, 0, 1, exclusive=True), 0, 0.999
-        )
 
-    def _scorer(self, links: Links, learned: Learned) -> Scorer:
-        return _Restarts(links, self.damping)
+    def _checked_parameters(self) -> dict[str, Any]:
+        damping = require_number("damping", self.damping, 0, 1, exclusive=True)
+        require_number("damping", damping, 0, _MAX_DAMPING)
+        return super()._checked_parameters() | {"damping": damping}
+
+    def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
+        return _PageRankScorer(data.links, float(self.damping), recency=self._recency(data.graph))
 
 
-@dataclass
-class _Restarts(LaneScorer):
+@dataclass(eq=False, repr=False)
+class _PageRankScorer(LaneScorer):
     """With d the damping and M the item-to-item walk, the scores solve x = d (1 − d) A_u / k_u + d² M x."""
 
-    links: Links
     damping: float
 
     def score_lanes(self, sources: Sources) -> np.ndarray:
+        # We solve for x / k by Chebyshev's iteration. It uses the fact that the spectrum of d² M lies in
+        # [0, d²], and so takes a third of the steps of the plain power iteration.
         by_user, by_item, user_degrees, item_degrees = self.links
-        d, per_user, per_item = self.damping, degree_power(user_degrees, -1), degree_power(item_degrees, -1)
-        # Solved for x / k, by Chebyshev's iteration: the spectrum of d² M lies in [0, d²], and
-        # knowing so takes a third of the steps of the plain one.
+        d = self.damping
         center = 1 - d * d / 2
         radius = d * d / 2 / center
-        shares = (d * (1 - d) / center * degree_power(sources.degrees, -1)).repeat(sources.links.row_lengths)
-        start = as_lanes(sources.links.scaled(shares * per_item[sources.links.indices]), by_item.n_rows)
-        before, now, on_users = (
-            new_block(*start.shape),
-            new_block(*start.shape),
-            new_block(by_user.n_rows, start.shape[1]),
-        )
-        now[:], boost = start, 2.0
-        for _ in range(math.ceil(math.acosh(1 / _TOLERANCE) / math.acosh(1 / max(radius, _TOLERANCE)))):
-            boost = 1 / (1 - radius * radius * boost / 4)
-            after = pull_lanes(by_item, pull_lanes(by_user, now, per_user, on_users), 2 * radius * per_item)
-            after += start - radius * now - before
-            before += boost * after
-            before, now = now, before
-        now *= item_degrees.astype(np.float32)[:, None]
-        return np.maximum(now, 0, out=now)
+        n_steps = math.ceil(math.acosh(1 / _TOLERANCE) / math.acosh(1 / max(radius, _TOLERANCE)))
+        per_user = degree_power(user_degrees, -1)
+        per_item = degree_power(item_degrees, -1)
 
-    def link_shares(self, source: Sources, item: int) -> np.ndarray:
-        return source.links.scaled_by_column(self._back_from(np.array([item]))[0]).data / source.degrees
+        per_source = d * (1 - d) / center * degree_power(sources.degrees, -1)
+        per_link = per_source.repeat(sources.links.row_lengths) * per_item[sources.links.indices]
+        restart = as_lanes(sources.links.scaled(per_link), by_item.n_rows)
+
+        previous = new_block(*restart.shape)
+        current = new_block(*restart.shape)
+        current[:] = restart
+        on_users = new_block(by_user.n_rows, restart.shape[1])
+        acceleration = 2.0
+        for _ in range(n_steps):
+            acceleration = 1 / (1 - radius * radius * acceleration / 4)
+            pull_lanes(by_user, current, per_user, on_users)
+            change = pull_lanes(by_item, on_users, 2 * radius * per_item)
+            change += restart - radius * current - previous
+            # The next iterate is written over the previous one, and then the two change places.
+            previous += acceleration * change
+            previous, current = current, previous
+        current *= item_degrees.astype(np.float32)[:, None]
+        return np.maximum(current, 0, out=current)
+
+    def contributions(self, source: Sources, item: int) -> Contributions:
+        score_per_link = self._walk_back(np.array([item]))[0]
+        amounts = source.links.scaled_by_column(score_per_link).data / source.degrees
+        return Contributions(source.links.indices, amounts)
 
     def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
-        count = self.links.by_item.n_rows
-        return largest_sources(self._columns, np.full(count, min(count, _MOST_WORK)), sources.links, items, k)
+        n_items = self.links.by_item.n_rows
+        work = np.full(n_items, min(n_items, _MAX_WORK_PER_ITEM))
+        return largest_sources(self._walk_back_in_blocks, work, sources.links, items, k)
 
-    def _columns(self, items: np.ndarray) -> CSR:
-        parts = [self._back_from(items[block]) for block in lane_blocks(len(items))]
+    def _walk_back_in_blocks(self, items: np.ndarray) -> CSR:
+        parts = [self._walk_back(items[block]) for block in lane_blocks(len(items))]
         return as_csr(sparse.csr_array(np.concatenate(parts)), weighted=True)
 
-    def _back_from(self, items: np.ndarray) -> np.ndarray:
-        """A row for each of `items`: its score for a user with one link, to each item in turn.
+    def _walk_back(self, items: np.ndarray) -> np.ndarray:
+        """Return a row for each of `items`: its score for a user with one link, to each item in turn.
 
         The walk is reversible: k_i times the chance of going from i to j is k_j times that of coming back.
         """
-        alone = Sources(one_hot_rows(items), np.full(len(items), -1), np.ones(len(items)))
-        sizes = np.where(self.links.item_degrees > 0, self.links.item_degrees, 1)
-        return self.score_lanes(alone).T[: len(items)] * self.links.item_degrees[items, None] / sizes
+        item_degrees = self.links.item_degrees
+        from_items = self.score_lanes(as_newcomers(one_hot_rows(items))).T[: len(items)]
+        return from_items * item_degrees[items, None] / degree_power(item_degrees, 1)

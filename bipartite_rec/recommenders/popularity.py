@@ -1,50 +1,23 @@
 """The baselines that know nothing of the user: what most have, and what most took lately."""
 
-import datetime
 from dataclasses import dataclass
-from typing import Any, ClassVar, cast
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
 from bipartite_rec.engine.csr import Links, balanced_blocks, empty_rows, links_of
 from bipartite_rec.engine.formulas import SUM, Scaling
-from bipartite_rec.engine.lists import Lists, Plan, Scorer, Sources, TieOrder
+from bipartite_rec.engine.lists import Lists, Plan, Query, Sources, TieOrder, lists_by_plan
 from bipartite_rec.engine.products import Product
-from bipartite_rec.graph.biadjacency import Biadjacency, link_numbers, with_values
-from bipartite_rec.graph.periods import require_period
+from bipartite_rec.graph.biadjacency import link_numbers, with_values
+from bipartite_rec.graph.periods import Period, require_period
 from bipartite_rec.recommenders.base import Recommender
-from bipartite_rec.recommenders.fitted import Learned, sources_of
-
-Period = str | float | datetime.timedelta
-
-
-class _Tally(Recommender):
-    """An item's score is the sum of what its links count for."""
-
-    explained_by = "user"
-    personal = False
-
-    def _counted(self, B: Biadjacency, links: Links) -> Links:
-        """The links, weighted by what each counts for."""
-        return links
-
-    def _assemble(self, B: Biadjacency, links: Links, learned: Learned) -> tuple[Scorer, Sources]:
-        counted = self._counted(B, links)
-        self._holders = counted.by_item
-        return _SameForAll(counted.item_degrees), sources_of(links)
-
-    def _popularity(self, links: Links, scorer: Scorer) -> TieOrder:
-        # As precise as the scores, so that rounding breaks no tie, but of a wider range.
-        fractions, exponents = np.frexp(cast(_SameForAll, scorer).totals)
-        totals = np.ldexp(fractions.astype(np.float32).astype(float), exponents)
-        return TieOrder.by(-np.argsort(np.lexsort((-links.item_degrees, -totals))))
-
-    def _contributions(self, source: Sources, item: int) -> tuple[np.ndarray, np.ndarray]:
-        holders = self._holders.part(slice(item, item + 1))
-        return holders.indices, holders.scaled(np.ones(len(holders.indices))).data
+from bipartite_rec.recommenders.fitted import Learned, LinkAttributes, TrainingData
+from bipartite_rec.recommenders.scorer import Contributions, Scorer
 
 
-class GRM(_Tally):
+class GRM(Recommender, built_in=True):
     """The global ranking method: an item's score is its number of users, for everyone.
 
     Examples
@@ -54,8 +27,14 @@ class GRM(_Tally):
     [1.0, 1.0, 2.0]
     """
 
+    explained_by = "user"
+    personal = False
 
-class Trending(_Tally):
+    def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
+        return _PopularityScorer(data.links, weighted_links=data.links)
+
+
+class Trending(Recommender, built_in=True):
     """What is taken now: an item's score is the sum of its links, each halved for every `fade` of its age.
 
     Every link needs a ``time``. Ages count back from the latest link of the data.
@@ -76,35 +55,64 @@ class Trending(_Tally):
     """
 
     grid: ClassVar = {"fade": ("12h", "1D", "3D", "7D", "30D", "90D", "365D")}
+    explained_by = "user"
+    personal = False
 
     def __init__(self, fade: Period = "3D") -> None:
-        self._seconds = require_period("fade", fade)
-        self.fade = fade if isinstance(fade, str) else self._seconds
+        self.fade = fade
+        self._checked_parameters()
 
-    def _link_attributes(self) -> tuple[str | None, ...]:
-        return ("time",)
+    def _checked_parameters(self) -> dict[str, Any]:
+        seconds = require_period("fade", self.fade)
+        return {"fade": self.fade if isinstance(self.fade, str) else seconds}
 
-    def _counted(self, B: Biadjacency, links: Links) -> Links:
-        times = link_numbers(B, "time", "Trending")
-        return links_of(with_values(B.matrix, np.exp2((times - times.max()) / self._seconds)), weighted=True)
+    def _link_attributes(self) -> LinkAttributes:
+        return LinkAttributes(uses_time=True)
+
+    def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
+        times = link_numbers(data.graph, "time", "Trending")
+        weights = np.exp2((times - times.max()) / require_period("fade", self.fade))
+        faded_links = links_of(with_values(data.graph.matrix, weights), weighted=True)
+        return _PopularityScorer(data.links, weighted_links=faded_links)
 
 
-@dataclass
-class _SameForAll(Scorer):
-    """Ties already go by `totals`, so scoring nothing at all gives the right lists."""
+@dataclass(eq=False, repr=False)
+class _PopularityScorer(Scorer):
+    """An item's score, the same for everyone, is the sum of what its links count for in `weighted_links`.
 
-    totals: np.ndarray
+    The order of ties is made to be that of these scores. The engine then gives the right lists if every
+    item scores 0, which takes no arithmetic, and the true scores are filled in afterwards.
+    """
 
-    def score_nothing(self, sources: Sources) -> Product:
+    weighted_links: Links
+
+    @cached_property
+    def tie_order(self) -> TieOrder:
+        # The totals are rounded as the float32 scores are, so that what shows as a tie is one. They keep the
+        # exponent of a float64, since old items' totals would else all be 0.
+        fractions, exponents = np.frexp(self.weighted_links.item_degrees)
+        totals = np.ldexp(fractions.astype(np.float32).astype(float), exponents)
+        best_first = np.lexsort((-self.links.item_degrees, -totals))
+        ranks = np.argsort(best_first)
+        return TieOrder.by(-ranks)
+
+    @property
+    def _item_scores(self) -> np.ndarray:
+        return self.weighted_links.item_degrees.astype(np.float32)
+
+    def lists(self, query: Query, executor: Any = None) -> Lists:
+        plan = Plan(self._score_nothing, balanced_blocks(query.sources.degrees))
+        lists = lists_by_plan(plan, query, executor)
+        return lists._replace(scores=self._item_scores[lists.items])
+
+    def _score_nothing(self, sources: Sources) -> Product:
         nothing = empty_rows(len(sources.users))
-        return Product(nothing, nothing, Scaling(SUM, sources.degrees, np.empty(len(self.totals))))
+        return Product(nothing, nothing, Scaling(SUM, sources.degrees, np.empty(self.links.by_item.n_rows)))
 
-    def plan(self, sources: Sources) -> Plan:
-        return self.score_nothing, balanced_blocks(sources.degrees)
+    def scores(self, sources: Sources) -> np.ndarray:
+        return np.tile(self._item_scores, (len(sources.users), 1))
 
-    def lists(self, *arguments: Any) -> Lists:
-        lists = super().lists(*arguments)
-        return lists._replace(scores=self.totals.astype(np.float32)[lists.items])
-
-    def scores(self, sources: Sources, items: slice) -> np.ndarray:
-        return np.tile(self.totals[items].astype(np.float32), (len(sources.users), 1))
+    def contributions(self, source: Sources, item: int) -> Contributions:
+        holders = self.weighted_links.by_item.part(slice(item, item + 1))
+        amounts = holders.data if len(holders.data) else np.ones(len(holders.indices))
+        return Contributions(holders.indices, amounts)

@@ -1,24 +1,26 @@
 """RACD: collaborative filtering inside communities."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, ClassVar
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.communities import Communities, Partition, as_communities, bsscd
-from bipartite_rec.engine.csr import Links, links_of, stacked
-from bipartite_rec.engine.lists import Sources
+from bipartite_rec.communities import Partition, as_communities, bsscd, degrees_when_found
+from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, links_of, stacked
+from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.lists import NEWCOMER, Lists, Query, Sources
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import DataError
-from bipartite_rec.graph import Biadjacency, GraphLike
-from bipartite_rec.recommenders.fitted import Fitted, Learned, Moved, require_array
-from bipartite_rec.recommenders.neighborhoods import CF
-from bipartite_rec.recommenders.walks.community_rows import community_rows_of
-from bipartite_rec.recommenders.walks.walk import Walk
+from bipartite_rec.graph import Biadjacency, nodes_of
+from bipartite_rec.graph.partitions import NO_COMMUNITY, read_partition
+from bipartite_rec.recommenders.fitted import Fitted, Learned, TrainingData, require_array
+from bipartite_rec.recommenders.neighborhoods import CF, NeighborWalk
+from bipartite_rec.recommenders.scorer import Contributions, Scorer, as_newcomers
 
 
-class RACD(CF):
+class RACD(CF, built_in=True):
     """CF under a mask: the score of j is Σ_v s_uv A_vj, over the most similar users v of u's own community.
 
     Looking for neighbors in one community only is less work, which is the point of the method
@@ -42,7 +44,6 @@ class RACD(CF):
     """
 
     grid: ClassVar = {"similarity": ("salton", "jaccard"), "neighbors": (20, 50, 100, 200)}
-    _average = False
 
     def __init__(
         self,
@@ -50,87 +51,185 @@ class RACD(CF):
         neighbors: int | None = 50,
         similarity: str = "salton",
     ) -> None:
+        # An iterator of sets can be read only once, and the model reads its communities at every fit.
+        self.communities = list(communities) if isinstance(communities, Iterator) else communities
         super().__init__(similarity, neighbors)
-        self.communities = (
-            communities if communities is None or callable(communities) else as_communities(communities)
-        )
 
-    def _learn(self, B: Biadjacency, G: GraphLike) -> Learned:
-        if self.communities is None:
-            found = bsscd(B, refine=True)
+    def _checked_parameters(self) -> dict[str, Any]:
+        checked = super()._checked_parameters()
+        if not (self.communities is None or callable(self.communities)):
+            checked["communities"] = as_communities(self.communities)
+        return checked
+
+    def _learn(self, data: TrainingData) -> Learned:
+        if data.previous is None:
+            labels = self._user_labels(data)
         else:
-            found = as_communities(self.communities(G)) if callable(self.communities) else self.communities
-        labels = found.labels_of(B)[: len(B.users)]
-        if (labels < 0).all():
+            labels = _previous_labels(data.previous, data.graph)
+        self._place_unlabeled_users(data.graph, labels)
+        return {"labels": labels}
+
+    def _user_labels(self, data: TrainingData) -> np.ndarray:
+        """Return each user's community, or `NO_COMMUNITY` for one whom the communities lack."""
+        B = data.graph
+        partition: Partition
+        if self.communities is None:
+            partition = bsscd(B, refine=True)
+        elif callable(self.communities):
+            partition = self.communities(data.as_given)
+        else:
+            partition = self.communities
+        labels = read_partition(partition).on(nodes_of(B), likely_kind="user").labels[: len(B.users)]
+        if (labels == NO_COMMUNITY).all():
             raise DataError(
                 f"The communities hold none of this graph's users, such as {B.user_side.nodes[0]!r}. "
                 "Find them on the same data."
             )
-        return self._with_everyone_placed(B, labels)
+        return labels
 
-    def _carry_over(self, before: Fitted, B: Biadjacency, moved: Moved) -> Learned:
-        labels = np.full(len(B.users), -1)
-        labels[moved.users] = np.where(before.links.user_degrees > 0, before.learned["labels"], -1)
-        return self._with_everyone_placed(B, labels)
-
-    def _with_everyone_placed(self, B: Biadjacency, labels: np.ndarray) -> Learned:
-        known, lacking = np.flatnonzero(labels >= 0), np.flatnonzero(labels < 0)
-        if len(known) and len(lacking):
-            among_known = links_of(B.matrix[known])._replace(item_degrees=B.matrix.sum(axis=0))
-            strangers = links_of(B.matrix[lacking])
-            sources = Sources(strangers.by_user, np.full(len(lacking), -1), strangers.user_degrees)
-            labels[lacking] = _nearest_labels(super()._scorer(among_known, {}), sources, labels[known])
-        return {"labels": labels}
-
-    def _scorer(self, links: Links, learned: Learned) -> Walk:
-        self._labels = require_array(learned, "labels", np.signedinteger, links.by_user.n_rows).astype(
-            np.intp
-        )
-        if not -1 <= self._labels.min() <= self._labels.max() < 2**31:
-            raise DataError("A user's community is out of range.")
-        # Numbered by community, and in node order inside one, so that ties fall as they should.
-        self._by_community = np.argsort(self._labels, kind="stable")
-        self._numbers = np.argsort(self._by_community)
-        self._unmasked = super()._scorer(links, learned)
-        grouped = links_of(links.by_user.to_scipy(links.by_item.n_rows)[self._by_community])
-        self._runs = community_rows_of(grouped.by_item, self._labels[self._by_community])
-        walk = super()._scorer(grouped, learned)
-        return replace(walk, links=grouped._replace(by_item=self._runs.rows), item_shares=None, masked=True)
-
-    def _prepared(self, sources: Sources) -> Sources:
-        users, labels = self._numbers[sources.users], self._labels[sources.users]
-        if len(new := np.flatnonzero(sources.users < 0)):
-            users[new], labels[new] = -1, _nearest_labels(self._unmasked, sources.take(new), self._labels)
-        return Sources(self._runs.leading_from(self._unmasked.sent(sources), labels), users, sources.degrees)
-
-    def _contributions(self, source: Sources, item: int) -> tuple[np.ndarray, np.ndarray]:
-        numbers, shares = super()._contributions(source, item)
-        return self._by_community[numbers], shares
-
-    def _refuse_leaks(self, train: Biadjacency) -> None:
-        if not isinstance(self.communities, Communities):
+    def _place_unlabeled_users(self, B: Biadjacency, labels: np.ndarray) -> None:
+        """Give each user without a community that of the most similar user who has one."""
+        labeled = np.flatnonzero(labels != NO_COMMUNITY)
+        unlabeled = np.flatnonzero(labels == NO_COMMUNITY)
+        if not (len(labeled) and len(unlabeled)):
             return
-        then = self.communities.degrees_of(train)
-        if np.isnan(then).all() and (self.communities.labels_of(train) >= 0).any():
+        # The similarities count the links of all users to an item, not only those of the labeled ones.
+        labeled_links = links_of(B.matrix[labeled])._replace(item_degrees=B.matrix.sum(axis=0))
+        walk = self._neighbor_walk(labeled_links, average=False)
+        sources = as_newcomers(links_of(B.matrix[unlabeled]).by_user)
+        labels[unlabeled] = _label_of_most_similar(walk, sources, labels[labeled])
+
+    def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
+        labels = require_array(learned, "labels", np.signedinteger, len(data.graph.users)).astype(np.intp)
+        if labels.min() < NO_COMMUNITY or labels.max() >= 2**31:
+            raise DataError("A user's community is out of range.")
+        return _CommunityScorer(data.links, labels, partial(self._neighbor_walk, average=False))
+
+    def _require_no_leak(self, train: Biadjacency) -> None:
+        if self.communities is None or callable(self.communities):
+            return
+        nodes = nodes_of(train)
+        degrees_then = degrees_when_found(as_communities(self.communities), nodes)
+        if degrees_then is None:
             raise DataError(
                 "A plain list, dict or table of communities does not say what links it was found on, so "
                 "it may leak the probe. Pass a function, RACD(leiden), or the Communities that leiden(train) "
                 "returns."
             )
-        now = np.concatenate([train.matrix.count_nonzero(axis=1), train.matrix.count_nonzero(axis=0)])
-        if (more := np.flatnonzero(then > now)).size:
+        degrees_now = np.concatenate([train.matrix.count_nonzero(axis=1), train.matrix.count_nonzero(axis=0)])
+        had_more_links = np.flatnonzero(degrees_then > degrees_now)
+        if len(had_more_links):
+            node = had_more_links[0]
             raise DataError(
                 f"RACD's communities were found on links beyond the training graph "
-                f"({train.nodes[more[0]]!r} had {then[more[0]]:.0f}, not {now[more[0]]}), "
+                f"({nodes.names[node]!r} had {degrees_then[node]:.0f}, not {degrees_now[node]}), "
                 "so they leak the probe. Find them on the training graph, or pass a function: RACD(leiden)."
             )
 
 
-def _nearest_labels(walk: Walk, sources: Sources, labels: np.ndarray) -> np.ndarray:
-    """The label of each source's most similar user; -1 for one who shares nothing with any."""
+def _previous_labels(previous: Fitted, B: Biadjacency) -> np.ndarray:
+    """Return the communities of the users of `B` in an earlier fit. One who had no links then has none."""
+    had_links = previous.scorer.links.user_degrees > 0
+    labels = np.full(len(B.users), NO_COMMUNITY)
+    labels[B.user_side.match_ids(previous.graph.users)] = np.where(
+        had_links, previous.learned["labels"], NO_COMMUNITY
+    )
+    return labels
+
+
+def _label_of_most_similar(walk: NeighborWalk, sources: Sources, labels: np.ndarray) -> np.ndarray:
+    """Return the label of each source's most similar user, or `NO_COMMUNITY` if none is similar."""
     search = replace(walk, neighbors=1)
-    parts = [sources.part(block) for block in search.plan(sources)[1]]
-    nearest = stacked(map_blocks(Walk.on_users, search, parts, label="Placing users"), len(sources.users))
-    found = np.full(nearest.n_rows, -1)
+    parts = [sources.part(block) for block in search.plan(sources).blocks]
+    nearest_by_part = map_blocks(NeighborWalk.on_users, search, parts, label="Placing users")
+    nearest = stacked(nearest_by_part, len(sources.users))
+    found = np.full(nearest.n_rows, NO_COMMUNITY)
     found[nearest.row_lengths > 0] = labels[nearest.indices]
     return found
+
+
+class _CommunityScorer(Scorer):
+    """A walk to similar users that reads the links of the source's own community only.
+
+    Inside, the users are renumbered by community. Each item's users then fall into runs, one for each
+    community, and a source's links are redirected from their items to those items' runs in its community.
+    """
+
+    def __init__(self, links: Links, labels: np.ndarray, walk_over: Callable[[Links], NeighborWalk]) -> None:
+        super().__init__(links)
+        self.labels = labels
+        self.plain_walk = walk_over(links)
+        # Inside a community the users stay in node order, so that ties fall as they should.
+        self.user_at = np.argsort(labels, kind="stable")
+        self.place_of_user = np.argsort(self.user_at)
+        renumbered = links_of(links.by_user.to_scipy(links.by_item.n_rows)[self.user_at])
+        self.runs = _Runs.of(renumbered.by_item, labels[self.user_at])
+        # The items' shares are applied before the links are redirected, so this walk has none.
+        self.masked_walk = replace(
+            walk_over(renumbered),
+            links=renumbered._replace(by_item=self.runs.users),
+            item_shares=None,
+            masked=True,
+        )
+
+    def lists(self, query: Query, executor: Any = None) -> Lists:
+        return self.masked_walk.lists(query._replace(sources=self._redirected(query.sources)), executor)
+
+    def scores(self, sources: Sources) -> np.ndarray:
+        return self.masked_walk.scores(self._redirected(sources))
+
+    def contributions(self, source: Sources, item: int) -> Contributions:
+        places, amounts = self.masked_walk.contributions(self._redirected(source), item)
+        return Contributions(self.user_at[places], amounts)
+
+    def _redirected(self, sources: Sources) -> Sources:
+        """Return `sources` in the terms of the masked walk. A newcomer joins the most similar user."""
+        places = self.place_of_user[sources.users]
+        labels = self.labels[sources.users]
+        newcomers = np.flatnonzero(sources.users == NEWCOMER)
+        if len(newcomers):
+            places[newcomers] = NEWCOMER
+            labels[newcomers] = _label_of_most_similar(self.plain_walk, sources.take(newcomers), self.labels)
+        links = self.runs.redirect(self.plain_walk.sent(sources), labels)
+        return Sources(links, places, sources.degrees)
+
+
+class _Runs(NamedTuple):
+    """Each item's users, cut into one run for each community."""
+
+    users: CSR  # A row for each run, and an empty one last.
+    labels: np.ndarray  # The community of each run.
+    first_runs: np.ndarray  # The first run of each item.
+
+    @classmethod
+    def of(cls, by_item: CSR, user_labels: np.ndarray) -> "_Runs":
+        """Cut the rows of `by_item`, whose users are numbered so that their labels ascend."""
+        link_labels = user_labels.astype(np.int32).take(by_item.indices)
+        starts_run = np.ones(len(link_labels) + 1, bool)
+        starts_run[1:-1] = link_labels[1:] != link_labels[:-1]
+        starts_run[by_item.indptr] = True
+        starts = np.flatnonzero(starts_run).astype(np.uint32)
+        users = CSR(np.append(starts, starts[-1]), by_item.indices, UNWEIGHTED)
+        return cls(users, link_labels[starts[:-1]], np.searchsorted(starts, by_item.indptr))
+
+    def redirect(self, links: CSR, labels: np.ndarray) -> CSR:
+        """Replace each item of `links` by its run in the community of that row, or by the empty run."""
+        found = np.empty_like(links.indices)
+        _find_runs(links, labels, self, found)
+        return links._replace(indices=found)
+
+
+@lean_kernel
+def _find_runs(links: CSR, labels: np.ndarray, runs: _Runs, found: np.ndarray) -> None:
+    empty_run = len(runs.labels)
+    for row in range(len(labels)):
+        for entry in range(links.indptr[row], links.indptr[row + 1]):
+            item = links.indices[entry]
+            run = runs.first_runs[item]
+            count = runs.first_runs[item + 1] - run
+            # This binary search multiplies by the comparison, since a branch here would be unpredictable.
+            while count > 1:
+                half = count // 2
+                run += half * (runs.labels[run + half] <= labels[row])
+                count -= half
+            found[entry] = run if count and runs.labels[run] == labels[row] else empty_run

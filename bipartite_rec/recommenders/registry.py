@@ -1,21 +1,15 @@
 """Every model by its name, as the command line and model files know it."""
 
-from typing import Any
-
-import numpy as np
-
 from bipartite_rec.files import PathLike
-from bipartite_rec.graph import Biadjacency
-from bipartite_rec.recommenders.base import Recommender
+from bipartite_rec.recommenders.base import Recommender, restore
 from bipartite_rec.recommenders.diffusion import NBI, Diffusion, HeatS, Hybrid, RP3Beta
-from bipartite_rec.recommenders.fitted import Learned, require_array
 from bipartite_rec.recommenders.forecast import Forecast
 from bipartite_rec.recommenders.graph_filter import GraphFilter
 from bipartite_rec.recommenders.neighborhoods import CF
 from bipartite_rec.recommenders.pagerank import PageRank
 from bipartite_rec.recommenders.popularity import GRM, Trending
 from bipartite_rec.recommenders.racd import RACD
-from bipartite_rec.recommenders.storage import read_model
+from bipartite_rec.recommenders.storage import StoredModel, read_model
 
 _CLASSES: tuple[type[Recommender], ...] = (
     GRM,
@@ -50,8 +44,6 @@ def load_model(path: PathLike) -> Recommender:
     return read_model(path, _restored)
 
 
-def _restored(model: str, parameters: dict[str, Any], graph: Biadjacency, learned: Learned) -> Recommender:
-    restored = MODELS[model.lower()](**parameters)
-    chosen = {name: float(require_array(learned, name, np.floating)) for name in learned.keys() & parameters}
-    restored.with_parameters(**chosen)  # the constructor checks their range
-    return restored._fit(graph, graph, learned)
+def _restored(stored: StoredModel) -> Recommender:
+    model = MODELS[stored.model.lower()](**stored.parameters)
+    return restore(model, stored.graph, stored.learned)

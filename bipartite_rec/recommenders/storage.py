@@ -9,12 +9,12 @@ import zipfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.communities import Communities, bsscd, leiden, louvain
+from bipartite_rec.communities import Communities, PartitionTable, bsscd, leiden, louvain, table_of
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.files import PathLike, atomic_output, input_path
 from bipartite_rec.graph import Biadjacency, Side
@@ -27,6 +27,19 @@ _FINDERS: dict[str, Callable[..., Any]] = {f"bipartite_rec.{f.__name__}": f for 
 # The node attributes that are saved unasked. Any other may be personal.
 _OF_USERS = ("user_id", "title", "popularity")
 _OF_ITEMS = ("item_id", "title", "genres", "year", "popularity")
+_PARTITION_FIELDS = (
+    "sides",
+    "labels",
+    "degrees",
+    "inside",
+    "modularity",
+    "modularity_kind",
+    "weight",
+    "strengths",
+    "inside_strengths",
+    "stabilities",
+    "names",
+)
 
 
 @dataclass
@@ -42,16 +55,18 @@ class _LostFunction:
         )
 
 
-def write_model(
-    path: PathLike,
-    model: str,
-    parameters: dict[str, Any],
-    B: Biadjacency,
-    learned: dict[str, np.ndarray],
-    needed: Collection[str | None],
-    keep: Collection[str],
-) -> None:
-    """Of the attributes of `B`, write the edges' that are `needed`, the catalog's, and any to `keep`."""
+class StoredModel(NamedTuple):
+    """What a model file holds. The names of the fields are its keys."""
+
+    model: str
+    parameters: dict[str, Any]
+    graph: Biadjacency
+    learned: dict[str, np.ndarray]
+
+
+def write_model(path: PathLike, stored: StoredModel, link_attributes: list[str], keep: list[str]) -> None:
+    """Write a model. Of its graph's attributes, write `link_attributes`, the catalog's, and any to `keep`."""
+    B = stored.graph
     known = [*B.user_side.attributes, *B.item_side.attributes, *B.link_values, *B.graph_attributes]
     if unknown := [name for name in keep if name not in known]:
         raise DataError(
@@ -62,18 +77,17 @@ def write_model(
         B,
         user_side=_bare(B.user_side, keep),
         item_side=_bare(B.item_side, keep),
-        link_values=_only(B.link_values, [*needed, *keep]),
+        link_values=_only(B.link_values, [*link_attributes, *keep]),
         graph_attributes=_only(B.graph_attributes, keep),
     )
-    parameters = {
-        name: replace(v, sides=tuple(_bare(side, keep) for side in v.sides))
-        if isinstance(v, Communities)
-        else v
-        for name, v in parameters.items()
-    }
+    parameters = dict(stored.parameters)
+    for name, value in parameters.items():
+        if isinstance(value, Communities):
+            table = table_of(value)
+            parameters[name] = replace(table, sides=tuple(_bare(side, keep) for side in table.sides))
     arrays: dict[str, Any] = {}
-    record = {"model": model, "parameters": parameters, "graph": graph, "learned": learned}
-    text = json.dumps({"file": _MARK, "format": FORMAT, "content": _encode(record, arrays)})
+    content = _encode(stored._replace(parameters=parameters, graph=graph)._asdict(), arrays)
+    text = json.dumps({"file": _MARK, "format": FORMAT, "content": content})
     with atomic_output(path) as draft, draft.open("wb") as file:
         np.savez(file, json=np.frombuffer(text.encode(), np.uint8), **arrays)
 
@@ -87,8 +101,8 @@ def _only(attributes: dict[str, Any], names: Collection[str | None]) -> dict[str
     return {name: values for name, values in attributes.items() if name in names}
 
 
-def read_model(path: PathLike, build: Callable[..., Any]) -> Any:
-    """Return ``build(model=, parameters=, graph=, learned=)``, and blame the file for any fault."""
+def read_model(path: PathLike, build: Callable[[StoredModel], Any]) -> Any:
+    """Return what `build` makes of the stored model, and blame the file for any fault."""
     with input_path(path).open("rb") as file:
         with _blaming(path):
             archive = zipfile.ZipFile(file)
@@ -99,7 +113,7 @@ def read_model(path: PathLike, build: Callable[..., Any]) -> Any:
             header = json.loads(arrays["json"].tobytes())
             _require(header["file"] == _MARK)
             if header["format"] <= FORMAT:
-                return build(**_decode(header["content"], arrays))
+                return build(StoredModel(**_decode(header["content"], arrays)))
     raise DataError(
         f"{path} has model format {header['format']}, from a later bipartite_rec. Upgrade to open it."
     )
@@ -164,10 +178,8 @@ def _encode(value: Any, arrays: dict[str, Any]) -> Any:
                     "matrix", "user_side", "item_side", "link_values", "disliked", "graph_attributes"
                 )
             }
-        case Communities():
-            return {
-                "communities": fields("sides", "labels", "degrees", "inside", "modularity", "modularity_kind")
-            }
+        case PartitionTable():
+            return {"communities": fields(*_PARTITION_FIELDS)}
     if callable(value):
         ours = [name for name, finder in _FINDERS.items() if finder is value]
         return {"function": ours[0] if ours else getattr(value, "__name__", "given")}
@@ -207,13 +219,19 @@ def _graph(*fields: Any) -> Biadjacency:
     return Biadjacency(*fields)
 
 
-def _communities(sides: tuple[Side, ...], *fields: Any) -> Communities:
-    labels, degrees, inside, *_ = fields
-    _require(len(sides) in (1, 2) and all(isinstance(side, Side) for side in sides))
-    nodes = sum(map(len, sides))
-    _require(_is_column(labels, nodes, "i") and 0 <= labels.min() <= labels.max() < nodes)
-    _require(_is_column(degrees, nodes, "iuf") and _is_column(inside, nodes, "iuf"))
-    return Communities(sides, *fields)
+def _communities(*fields: Any) -> Communities:
+    # Files of earlier releases end after the kind of modularity.
+    table = PartitionTable(**dict(zip(_PARTITION_FIELDS, fields, strict=False)))
+    _require(len(table.sides) in (1, 2) and all(isinstance(side, Side) for side in table.sides))
+    n_nodes = len(table.nodes)
+    _require(_is_column(table.labels, n_nodes, "i"))
+    _require(table.labels.min() >= 0 and table.labels.max() < n_nodes)
+    _require(_is_column(table.degrees, n_nodes, "iuf") and _is_column(table.inside, n_nodes, "iuf"))
+    for column in (table.strengths, table.inside_strengths, table.stabilities):
+        _require(column is None or _is_column(column, n_nodes, "iuf"))
+    _require(isinstance(table.weight, str | None))
+    _require(all(label in range(n_nodes) and isinstance(name, str) for label, name in table.names.items()))
+    return Communities(table)
 
 
 _DECODERS: dict[str, Callable[[Any], Any]] = {

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bipartite_rec.display.wording import Sides, capital, counted, full_name
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.measures import describe, nestedness
-from bipartite_rec.plot.drawing.wording import Sides, capital, counted, full_name
 from bipartite_rec.report.tables import Cell, Table, figure_text
 
 _MOST_POPULAR = 10

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec import plot, recommenders
+from bipartite_rec.display.wording import Sides, counted, full_name, names_of
 from bipartite_rec.evaluation import Evaluation, evaluate, split
 from bipartite_rec.graph import Biadjacency
-from bipartite_rec.plot.drawing.wording import Sides, counted, full_name, names_of
 from bipartite_rec.recommenders import NBI, Recommender
 from bipartite_rec.report.images import CHART, Image, image
 from bipartite_rec.report.tables import Cell, Table, figure_text

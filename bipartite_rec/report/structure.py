@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from bipartite_rec.chance import Significance
-from bipartite_rec.communities import Communities, hierarchy_from, leiden
+from bipartite_rec.communities import Communities, hierarchy
+from bipartite_rec.display.colors import COLORS, GRAY, REST
+from bipartite_rec.display.shown_communities import communities_to_show
+from bipartite_rec.display.wording import Sides, capital, counted, full_name, names_of
 from bipartite_rec.graph import Biadjacency
+from bipartite_rec.graph.partitions import first_members
 from bipartite_rec.measures import measure
 from bipartite_rec.measures.against_chance import significance
-from bipartite_rec.plot.content.shown_communities import find
-from bipartite_rec.plot.drawing.palette import COLORS, GRAY, REST
-from bipartite_rec.plot.drawing.wording import Sides, capital, counted, full_name, names_of
 from bipartite_rec.report.tables import Cell, Table, figure_text
 
 _LEVELS = 3
@@ -34,22 +35,12 @@ class Structure(NamedTuple):
 def structure(B: Biadjacency, sides: Sides, weight: str | None, seed: int) -> Structure:
     if not B.matrix.nnz:
         return Structure([], "There are no links to test.", [], None, "", [], [])
-    broad = leiden(B, weight=weight, seed=seed)
-    levels = hierarchy_from(broad, _LEVELS)
-    assert broad.evidence is not None
-    verdict = broad.evidence.verdict
-    sentence = (
-        f"The best communities found have a Barber modularity of {verdict.observed:z.3f}. The same search "
-        f"reaches {verdict.expected:z.3f}, on average, in {verdict.shuffles} shuffles of the data. "
-        + (
-            "So the communities beat chance."
-            if verdict.passed
-            else "That is no clear lead, so no communities beat chance."
-        )
-    )
+    levels = hierarchy(B, levels=_LEVELS, weight=weight, seed=seed)
+    broad = levels.best
+    sentence = levels.headline(decimals=3)
     tests = _full_tests(B, weight, seed) if B.matrix.nnz <= _MOST_LINKS_FULLY_TESTED else []
     if not levels:
-        return Structure([], sentence, tests, _chance(tests), "", [], [])
+        return Structure(levels, sentence, tests, _chance(tests), "", [], [])
     first, *finer = (int((level.sizes > 1).sum()) for level in levels)
     outline = f"The search finds {counted(first, 'communities')}. "
     if finer:
@@ -58,10 +49,10 @@ def structure(B: Biadjacency, sides: Sides, weight: str | None, seed: int) -> St
     else:
         outline += "None has parts that beat chance."
     # The figures' own choice, so that a community has one color throughout.
-    shown = find(B, levels, weight, seed, 1).communities
+    shown = communities_to_show(B, levels, weight, seed).communities
     assert shown is not None
     coloring = shown.coloring(np.arange(len(broad.labels)))
-    colors = {plate.number: COLORS[plate.shade] for plate in coloring.plates if plate.shade < REST}
+    colors = {plate.number: COLORS[plate.shade] for plate in coloring.entries if plate.shade < REST}
     tables = [_level(levels[:depth], colors, sides) for depth in (1, 2)[: len(levels)]]
     return Structure(
         levels, sentence, tests, _chance(tests), outline, tables, _bridges(B, broad, colors, sides)
@@ -103,7 +94,7 @@ def _chance(tests: Sequence[Significance]) -> Table | None:
 def _level(levels: Sequence[Communities], colors: dict[int, str], sides: Sides) -> Table:
     """The largest communities of the last of `levels`; of the second level, only those that are parts."""
     level, is_first = levels[-1], len(levels) == 1
-    parents = levels[0].labels[np.unique(level.labels, return_index=True)[1]]
+    parents = levels[0].labels[first_members(level.labels)]
     numbers = np.flatnonzero((level.sizes > 1) & (is_first | (level.sizes < levels[0].sizes[parents])))
     listed = sorted(numbers[: REST if is_first else _MOST_PARTS].tolist(), key=lambda number: parents[number])
     summary, notes = level.summary(), level.notes(2)
@@ -134,7 +125,7 @@ def _level(levels: Sequence[Communities], colors: dict[int, str], sides: Sides) 
 def _typical(level: Communities, side: int, numbers: Sequence[int]) -> dict[int, str]:
     """The names of the nodes of one side that most set each community apart."""
     best, own = level.characteristic_items(3, side=("users", "items")[side]), level.sides[side]
-    position = {node: place for place, node in enumerate(own.nodes)}
+    position = own.position_by_name
     return {
         number: " · ".join(
             names_of(own, [position[node] for node in best["node"][best["community"] == number]])

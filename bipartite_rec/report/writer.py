@@ -6,10 +6,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bipartite_rec import __version__, plot
+from bipartite_rec.display.wording import SIDES, Sides, require_sides
 from bipartite_rec.explorer import explore
 from bipartite_rec.files import PathLike, atomic_output
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
-from bipartite_rec.plot.drawing.wording import SIDES, Sides, require_sides
 from bipartite_rec.progress import progress_bar
 from bipartite_rec.report.data_facts import facts
 from bipartite_rec.report.images import CHART, Image, image

@@ -35,4 +35,4 @@ def test_the_table_has_each_partitions_own_labels_and_the_nodes_of_both():
     )
     assert found.table.to_dict("index") == {"big": {"jazz": 1, "pop": 1}, 1: {"jazz": 0, "pop": 1}}
     with pytest.raises(br.DataError, match="share no node"):
-        br.compare(groups, [{0, 1}])
+        br.compare(groups, [{7, 8}])

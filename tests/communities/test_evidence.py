@@ -6,7 +6,9 @@ import pytest
 
 import bipartite_rec as br
 from bipartite_rec.chance.monte_carlo import quick_test
-from bipartite_rec.communities import measured_on, result, years_of
+from bipartite_rec.communities import result
+from bipartite_rec.communities.network import network_of
+from bipartite_rec.graph import Nodes
 
 
 @pytest.fixture(scope="module")
@@ -44,13 +46,13 @@ def test_a_loose_community_among_firm_ones_is_weak():
     density = np.where(labels[:, None] == labels, 0.5, 0.02)
     density[labels == 4], density[:, labels == 4] = 0.1, 0.1
     B = br.Biadjacency.from_scipy(rng.random((200, 200)) < density)
-    groups = measured_on(B, dict(zip(B.nodes, [*labels, *labels], strict=True)))
+    groups = result.found_on(network_of(B), np.tile(labels, 2))
     assert groups.summary()["evidence"].tolist() == ["beats chance"] * 4 + ["weak"]
 
 
 def test_nothing_is_claimed_of_a_one_mode_graph_or_unasked_of_a_huge_one(planted, monkeypatch):
     assert "beats chance" not in set(br.leiden(nx.karate_club_graph()).summary()["evidence"])
-    monkeypatch.setattr(result, "_MOST_LINKS_TESTED_UNASKED", 10)
+    monkeypatch.setattr(result, "_MAX_LINKS_TESTED_UNASKED", 10)
     groups = br.leiden(planted)
     assert set(groups.summary()["evidence"]) == {"untested"}
     assert groups.evidence.verdict.passed
@@ -68,7 +70,7 @@ def test_traits_are_true_of_all_the_items(ml100k):
     groups = br.leiden(ml100k)
     items = (
         groups.to_frame()
-        .assign(genres=groups.attribute("genres"))[groups.degrees > 0]
+        .assign(genres=Nodes(groups.sides).attribute("genres"))[groups.degrees > 0]
         .query("side == 'item'")
     )
     years = items["title"].str.extract(r"\((\d{4})\)\s*$")[0].astype(float)
@@ -96,5 +98,5 @@ def test_a_year_is_the_attribute_or_else_the_end_of_the_title():
         np.array(["1984 (1956)", "Heat (1995) ", "2001", None]),
         np.array([None, "1986", "?", 1999.0]),
     )
-    found = years_of(replace(side, attributes={"title": titles, "year": years}))
+    found = replace(side, attributes={"title": titles, "year": years}).years
     np.testing.assert_array_equal(found, [1956, 1986, np.nan, 1999])

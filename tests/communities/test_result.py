@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 
 import bipartite_rec as br
-from bipartite_rec.communities import as_communities, measured_on
+from bipartite_rec.communities import as_communities, degrees_when_found, table_of
+from bipartite_rec.communities.network import network_of
+from bipartite_rec.communities.result import found_on
+from bipartite_rec.graph import nodes_of
+from bipartite_rec.graph.partitions import partition_on
 
 
 @pytest.fixture
@@ -23,7 +27,9 @@ def tastes():
     for item, (genres, users) in items.items():
         G.add_node(item, bipartite=1, title=f"<{item}>", genres=genres)
         G.add_edges_from((user, item) for user in users)
-    return measured_on(G, [{*range(10), "hit", "scream", "rare"}, {*range(10, 20), "giggle"}])
+    network = network_of(G)
+    sets = [{*range(10), "hit", "scream", "rare"}, {*range(10, 20), "giggle"}]
+    return found_on(network, partition_on(network.nodes, sets).labels_with_singletons())
 
 
 def test_the_summary_names_what_sets_a_community_apart(tastes):
@@ -65,17 +71,18 @@ def test_labels_and_degrees_are_matched_by_node():
     other = br.Biadjacency.from_scipy([[1], [1]], users=[1, 5], items=[0])
     for nodes in (other, br.Biadjacency.from_graph(other.to_graph()), other.nodes):
         assert groups.labels_of(nodes).tolist() == [1, -1, 0]
-        np.testing.assert_array_equal(groups.degrees_of(nodes), [1, np.nan, 1])
+    np.testing.assert_array_equal(degrees_when_found(groups, nodes_of(other)), [1, np.nan, 1])
     given = as_communities({"user:1": "x", "item:0": "y", "item:9": "y"})
     assert given.labels_of(other).tolist() == [1, -1, 0]
-    assert np.isnan(given.degrees_of(other)).all()
+    assert degrees_when_found(given, nodes_of(other)) is None
 
 
 def test_communities_of_a_projection_know_the_bipartite_degrees():
     G = nx.davis_southern_women_graph()
     groups = br.leiden(br.project(G, "users"))
-    np.testing.assert_array_equal(groups.degrees_of(["Evelyn Jefferson", "E1"]), [8, np.nan])
-    assert np.isnan(br.leiden(nx.path_graph(3)).degrees_of([0, 1, 2])).all()
+    pair = nodes_of(G.subgraph(["Evelyn Jefferson", "E1"]))
+    np.testing.assert_array_equal(degrees_when_found(groups, pair), [8, np.nan])
+    assert degrees_when_found(br.leiden(nx.path_graph(3)), nodes_of(nx.path_graph(3))) is None
 
 
 def test_the_summary_counts_by_the_weight_that_found_them(shared_data):
@@ -87,7 +94,7 @@ def test_the_summary_counts_by_the_weight_that_found_them(shared_data):
     ]
     assert groups.weight == "rating"
     assert groups.summary()["inside"].tolist() == pytest.approx(expected)
-    assert round(groups.inside_strengths.sum() / groups.strengths.sum(), 2) == 0.69
+    assert round(table_of(groups).inside_strengths.sum() / table_of(groups).strengths.sum(), 2) == 0.69
 
 
 def test_names_show_in_the_tables_of_a_copy(tastes):

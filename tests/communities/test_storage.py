@@ -73,7 +73,7 @@ def test_version_1_opens(tmp_path, newline):
     groups = br.Communities.load(tmp_path / "old.csv")
     assert groups == [{"user:007", "item:1", "item:2"}, {"user:b", "item:3"}]
     assert groups.summary()["titles"].tolist() == ["=Amélie; Matrix, The", "NA"]
-    assert (groups.modularity, groups.degrees_of(["user:007"])) == (4 / 9, 2)
+    assert (groups.modularity, groups.degrees[groups.nodes.index("user:007")]) == (4 / 9, 2)
 
 
 def test_every_truncation_and_damage_is_refused_in_a_line(tmp_path):

@@ -266,7 +266,8 @@ def test_a_title_above_baskets_is_a_question(write):
     assert links(br.read_graph(path, format="baskets", header=True)) == {(0, "milk"), (0, "tea"), (1, "jam")}
 
 
-def test_networkxs_lists(tmp_path):
+def test_networkxs_lists(monkeypatch, tmp_path):
+    monkeypatch.setattr("sys.argv", ["script.py", "-v"])  # NetworkX writes the command line into the file.
     G = nx.Graph([("ann", "tea"), ("bob", "tea"), ("bob", "jam", {"weight": 2})])
     nx.set_node_attributes(G, {"ann": 0, "bob": 0, "tea": 1, "jam": 1}, "bipartite")
     nx.bipartite.write_edgelist(G, path := tmp_path / "a.edgelist")

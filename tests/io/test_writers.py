@@ -201,9 +201,11 @@ def test_any_partition_is_written_as_a_node_attribute(tmp_path, suffix, read):
     br.write_graph(G, path, communities=[groups[1]])
     assert nx.get_node_attributes(read(path), "community") == dict.fromkeys(groups[1], 0)
     assert not nx.get_node_attributes(G, "community")
-    for partition, cause in [([{1}], "none of"), ([set(G), set(G)], "two communities"), ([1], "must be")]:
+    for partition, cause in [([{1}], "none of"), ([set(G), set(G)], "two communities")]:
         with pytest.raises(ValueError, match=cause):
             br.write_graph(G, path, communities=partition)
+    with pytest.raises(TypeError, match="must be"):
+        br.write_graph(G, path, communities=[1])
 
 
 @graph_formats

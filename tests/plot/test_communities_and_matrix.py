@@ -23,7 +23,7 @@ def cells(ax):
 def test_links_between_colors_equal_a_plain_count(A):
     B = br.Biadjacency.from_scipy(A)
     groups = br.leiden(B)
-    table = community_links(B, FigureData(B, (B.user_side, B.item_side), groups, None, None, None, None, 0))
+    table = community_links(B, FigureData(B, (B.user_side, B.item_side), groups))
     expected, kept = np.zeros((len(table.plates),) * 2), 0
     for user, item in np.argwhere(A):
         ends = groups.labels[[user, len(A) + item]]

@@ -12,7 +12,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 import bipartite_rec as br
-from bipartite_rec.plot.drawing.palette import COLORS
+from bipartite_rec.display.colors import COLORS
 from tests.figures import (
     AWKWARD,
     ODD,
@@ -94,7 +94,9 @@ def test_noise_gets_no_communities_and_the_caption_says_so(draw):
 def test_chance_is_that_of_shuffles_searched_alike(draw):
     B, groups = planted()[0], br.leiden(planted()[0])
     shuffled = np.mean([br.leiden(br.randomize(B, seed=seed)).modularity for seed in range(3)])
-    ours, theirs = re.search(r"modularity (\S+) beats chance: (\S+)", draw(B).get_label()).groups()
+    ours, theirs = re.search(
+        r"beat chance: Barber.s modularity (\S+), against (\S+)", draw(B).get_label()
+    ).groups()
     assert ours == f"{groups.modularity:.2f}" and float(theirs) == pytest.approx(shuffled, abs=0.015)
 
 
@@ -113,12 +115,11 @@ def test_values_get_a_key_with_their_own_names(draw):
     items = B.item_side.nodes
     genres = {node: ("Noir|Drama", "Western", "Drama")[n % 3] for n, node in enumerate(items)}
     years = pd.Series(1950 + np.arange(300) % 50, items, name="made in")
-    for as_color in (True, False):
-        ax = draw(B, color=genres) if as_color else draw(B, genres)
-        assert {"Noir", "Drama", "Western"} <= set(texts(ax)) and "smaller" not in wording(ax)
-        ax = draw(B, color=years) if as_color else draw(B, years)
-        assert "made in" in texts(ax) and sum(bool(re.fullmatch(r".?19\d\d", t)) for t in texts(ax)) == 3
-        assert_clean(ax)
+    ax = draw(B, color=genres)
+    assert {"Noir", "Drama", "Western"} <= set(texts(ax)) and "smaller" not in wording(ax)
+    ax = draw(B, color=years)
+    assert "made in" in texts(ax) and sum(bool(re.fullmatch(r".?19\d\d", t)) for t in texts(ax)) == 3
+    assert_clean(ax)
 
 
 @every_figure

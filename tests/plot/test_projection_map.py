@@ -7,9 +7,10 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 import bipartite_rec as br
+from bipartite_rec.display.colors import COLORS, GRAY
 from bipartite_rec.graph.titles import split_title
-from bipartite_rec.plot.drawing.palette import COLORS, GRAY
-from bipartite_rec.plot.map.neighbors import closest, mappable
+from bipartite_rec.maps import MapSource
+from bipartite_rec.maps.map import heaviest
 from tests.figures import (
     assert_clean,
     islands,
@@ -74,7 +75,7 @@ def test_a_one_mode_graph_claims_nothing_about_chance_and_random_labels_get_no_g
 def test_communities_of_the_items_alone_are_tested_too():
     B = planted()[0]
     ax = br.plot.projection(B, br.leiden(br.projection_matrix(B, top_k=8)))
-    assert "beats chance" in ax.get_label() and len(territories(ax)) == 4
+    assert "communities beat chance" in ax.get_label() and len(territories(ax)) == 4
 
 
 @pytest.mark.parametrize("weight", [None, "rating"])
@@ -82,7 +83,10 @@ def test_links_are_those_of_the_whole_graphs_projection(weight):
     B = br.Biadjacency.from_scipy(random_links(60, 80, 0.3, weighted=True))
     nodes = np.arange(0, 80, 3)
     whole = br.projection_matrix(B, weighting="symmetric_allocation", weight=weight).matrix
-    expected, found = whole.toarray()[np.ix_(nodes, nodes)], closest(B, nodes, 4, weight).toarray()
+    expected, found = (
+        whole.toarray()[np.ix_(nodes, nodes)],
+        heaviest(MapSource.of(B, weight).closeness(nodes, 4), 4).toarray(),
+    )
     np.testing.assert_allclose(found[found > 0], expected[found > 0])
     np.testing.assert_allclose(np.sort(found)[:, -4:], np.sort(expected)[:, -4:])
 
@@ -113,7 +117,7 @@ def test_zooming_in_shows_one_community_by_its_districts():
     numbers = {int(text) for text in texts(ax) if text.isdigit()}
     assert len(numbers) > 1 and numbers <= set(fine.labels_of(items))
     assert texts(br.plot.projection(B, levels, within=4)) == texts(ax)
-    assert "beats chance" in br.plot.projection(B, broad, within=4, max_nodes=50).get_label()
+    assert "communities beat chance" in br.plot.projection(B, broad, within=4, max_nodes=50).get_label()
 
 
 def test_positions_of_one_period_serve_the_next():
@@ -166,7 +170,7 @@ def test_any_dense_projection_is_thinned(weighting, onto):
 )
 def test_weights_are_freed_of_popularity(given, balanced):
     B = br.Biadjacency.from_scipy(random_links(30, 20, 0.5))
-    found = closest(mappable(br.project(B, weighting=given)), np.arange(20), 20).toarray()
+    found = MapSource.of(br.project(B, weighting=given)).closeness(np.arange(20), 20).toarray()
     expected = br.projection_matrix(B, weighting=balanced).matrix.toarray()
     np.testing.assert_allclose(found / found.max(), expected / expected.max())
 
@@ -217,7 +221,7 @@ def test_layout_places_every_node_beside_its_kind():
         ({"highlight": ["E88"]}, "nearest"),
         ({"highlight": dict.fromkeys("abcde", ("E1",))}, "4 lists"),
         ({"highlight": pd.DataFrame({"movie": ["E1"]})}, "column 'item'"),
-        ({"pos": {}}, "none of the map's nodes"),
+        ({"pos": {}}, "none of the nodes"),
         ({"pos": dict.fromkeys(br.datasets.southern_women(), "left")}, "two numbers"),
         ({"within": 9}, "none of the map's 4 communities"),
         ({"max_nodes": 10**6}, "5,000 nodes at most"),

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 import bipartite_rec as br
 from bipartite_rec.cli import main
+from bipartite_rec.graph.biadjacency import select_links
 from bipartite_rec.report import write_report
 from bipartite_rec.report.data_facts import facts
 from bipartite_rec.report.models import comparison, samples
@@ -31,7 +32,7 @@ def texts(table):
 
 
 def some_movies():
-    return movies().select_links(np.arange(movies().matrix.nnz) < 8000)
+    return select_links(movies(), np.arange(movies().matrix.nnz) < 8000)
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +99,7 @@ def test_the_command_takes_sides_and_a_weight_and_says_what_was_left_out(tmp_pat
     br.configure(threads=threads, progress=False)
     said = words(tmp_path / "r.html")
     weighted = br.leiden(br.Biadjacency.read(tmp_path / "web.csv", min_rating=2), weight="rating")
-    assert f"Barber modularity of {weighted.modularity:.3f}" in said
+    assert f"Barber's modularity {weighted.modularity:.3f}" in said
     for part in (
         "Left out: 7 pairs",
         "run from 2 to 4",
@@ -147,7 +148,7 @@ def test_the_tables_of_communities_hold_what_the_public_calls_give():
 
 def test_shuffled_data_has_no_communities_or_bridges():
     found = structure(br.randomize(some_movies()), SIDES, None, 0)
-    assert "no communities beat chance" in found.verdict and not found.tables and not found.bridges
+    assert "No communities beat chance" in found.verdict and not found.tables and not found.bridges
 
 
 def test_the_table_of_models_holds_what_evaluate_gives():

@@ -119,12 +119,11 @@ def _hierarchy(
     B: Biadjacency, arguments: Namespace, levels: int | None = None, **options: Any
 ) -> pd.DataFrame:
     """The levels' tables, one under another. ``parent`` is a community's number in the level above."""
-    broad = communities.leiden(B, **options)
-    found = communities.hierarchy_from(broad, levels)
-    _tell(arguments, broad)
+    found = communities.hierarchy(B, levels=levels, **options)
+    _tell(arguments, found.best)
     say(arguments, f"Levels that beat chance: {len(found)}.")
     tables = []
-    for depth, level in enumerate(found or [broad]):
+    for depth, level in enumerate(found or [found.best]):
         table = _table(level, arguments)
         parents = dict(zip(level.labels, found[depth - 1].labels, strict=True)) if depth else {}
         table.insert(0, "level", depth + 1)

@@ -17,11 +17,11 @@ from bipartite_rec.cli.running import add_running, cluster
 from bipartite_rec.errors import UsageError, require_choice
 from bipartite_rec.evaluation import evaluate, split, tune
 from bipartite_rec.evaluation.experiment import by_name
-from bipartite_rec.evaluation.metrics import ACCURACY, AT_LENGTH, parse_metric
 from bipartite_rec.evaluation.result import SEGMENTS
 from bipartite_rec.evaluation.splits import SPLITS
 from bipartite_rec.files import output_path
 from bipartite_rec.graph import Biadjacency
+from bipartite_rec.holdout.metrics import ACCURACY, AT_LENGTH, parse_metric
 from bipartite_rec.io.frames import read_columns
 from bipartite_rec.io.writers import table_format, write_table
 

@@ -5,13 +5,14 @@ from functools import partial
 import numpy as np
 
 from bipartite_rec.communities.network import Network, network_of
-from bipartite_rec.communities.result import Communities, found_on, largest_first
+from bipartite_rec.communities.result import Communities, found_on
 from bipartite_rec.communities.search.modularity_search import search
 from bipartite_rec.communities.search.pairing import joined_pairs, likeliest_groups
 from bipartite_rec.engine.csr import Links, links_of
 from bipartite_rec.engine.products import Keep
 from bipartite_rec.errors import require_choice, require_count
 from bipartite_rec.graph import GraphLike, as_biadjacency
+from bipartite_rec.graph.partitions import largest_first
 from bipartite_rec.projection.edges import edge_finder
 from bipartite_rec.projection.weightings import Weighting, similarity_named
 

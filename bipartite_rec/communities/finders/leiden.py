@@ -3,10 +3,10 @@
 from functools import partial
 
 from bipartite_rec.communities.network import AnyGraph, network_of
-from bipartite_rec.communities.quality import labels_on
-from bipartite_rec.communities.result import Communities, Partition, found_on
+from bipartite_rec.communities.result import Communities, found_on
 from bipartite_rec.communities.search.modularity_search import search
 from bipartite_rec.errors import require_count, require_number
+from bipartite_rec.graph.partitions import Partition, partition_on
 
 
 def leiden(
@@ -46,6 +46,6 @@ def leiden(
     """
     network = network_of(G, weight)
     resolution, seed = require_number("resolution", resolution, 0), require_count("seed", seed, 0)
-    labels = None if start is None else labels_on(network, start)
+    labels = None if start is None else partition_on(network.nodes, start).labels_with_singletons()
     finder = partial(search, resolution=resolution)
     return found_on(network, finder(network, seed, start=labels), finder, seed)

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bipartite_rec.display.colors import PLAIN, REST
+from bipartite_rec.display.shown_communities import Coloring, LegendEntry
+from bipartite_rec.display.wording import counted, one_line
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.plot.content.figure_data import FigureData
-from bipartite_rec.plot.content.shown_communities import Coloring
-from bipartite_rec.plot.drawing.keys import LegendEntry
-from bipartite_rec.plot.drawing.palette import PLAIN, REST
-from bipartite_rec.plot.drawing.wording import counted, one_line
 
 _MOST_AMONG_MANY = 20
 
@@ -38,8 +37,8 @@ class CommunityLinks:
     def plates(self) -> list[LegendEntry]:
         """One for each colored community, and one for all the rest."""
         if self.coloring.gray:
-            return [*self.coloring.plates, LegendEntry(-1, REST, [self.coloring.gray], "")]
-        return self.coloring.plates or [LegendEntry(-1, PLAIN, [], "")]
+            return [*self.coloring.entries, LegendEntry(-1, REST, [self.coloring.gray], "")]
+        return self.coloring.entries or [LegendEntry(-1, PLAIN, [], "")]
 
     @cached_property
     def between(self) -> np.ndarray:
@@ -90,8 +89,8 @@ def community_links(
     omitted = [f"{counted(len(degrees) - len(nodes), 'nodes')} without links"] * (len(nodes) < len(degrees))
     summary, inside = "" if A.nnz else "There are no links.", []
     if A.nnz and grouped:
-        summary = data.finding.verdict
-    if A.nnz and grouped and (communities := data.finding.communities):
+        summary = data.tested.verdict
+    if A.nnz and grouped and (communities := data.tested.communities):
         sizes = np.bincount(coloring.labels)
         count, weighted = (
             int(np.count_nonzero(sizes)),
@@ -99,7 +98,7 @@ def community_links(
         )
         share = f"{share_inside(A, communities.labels):.0%} of the {counted(A.nnz, 'links')}{weighted}"
         summary = f"{share} stay inside {counted(count, 'communities')}.{summary}"
-        own = [coloring.labels[coloring.places == place][0] for place in range(len(coloring.plates))]
+        own = [coloring.labels[coloring.places == place][0] for place in range(len(coloring.entries))]
         inside = [_cohesion(row, data.weight) for _, row in communities.table.loc[own].iterrows()]
         if count > _MOST_AMONG_MANY and (coloring.shades == REST).mean() > 2 / 3:
             # Among thousands of communities, the largest would be specks.

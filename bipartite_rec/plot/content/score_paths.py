@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bipartite_rec.recommenders import Recommender
+from bipartite_rec.recommenders.base import fitted_state, link_attributes_of
 
 
 class Paths(NamedTuple):
@@ -32,13 +33,14 @@ def paths_of(model: Recommender, user: Any, item: Any, most: int) -> Paths:
     sources = (B.user_side if by_users else B.item_side).locate_all(adding["source"])
     shares = adding["contribution"].to_numpy() / (adding["contribution"].sum() or 1)
 
-    A, relay = B.weighted(model.weight), model._relay(item)
+    A = B.weighted(link_attributes_of(model).weight)
+    user_shares = fitted_state(model).scorer.user_shares(item)
     if by_users:
         others = A[[user]].indices if model.personal else np.empty(0, np.intp)
         routes = A[sources][:, others]
     else:
-        others = relay.users
-        routes = (A[others][:, sources].T * relay.shares).tocsr()
+        others = user_shares.users
+        routes = (A[others][:, sources].T * user_shares.shares).tocsr()
     followed = np.flatnonzero(np.diff(routes.indptr))[:most]
     flows = routes[followed].toarray()
     flows *= (shares[followed] / flows.sum(axis=1))[:, None]
@@ -46,4 +48,4 @@ def paths_of(model: Recommender, user: Any, item: Any, most: int) -> Paths:
         (others, sources[followed], flows.T) if by_users else (sources[followed], others, flows)
     )
     score, against = float(table["contribution"].sum()), len(table) - len(adding)
-    return Paths(user, item, score, items, users, flows, by_users, len(adding), against, relay.exact)
+    return Paths(user, item, score, items, users, flows, by_users, len(adding), against, user_shares.is_exact)

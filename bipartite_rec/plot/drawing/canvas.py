@@ -17,9 +17,9 @@ from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, IdentityTransform, ScaledTranslation, Transform
 
+from bipartite_rec.display.wording import Header
 from bipartite_rec.plot.drawing.palette import INK, MUTED
 from bipartite_rec.plot.drawing.text import LINE, Label, paragraph
-from bipartite_rec.plot.drawing.wording import Header
 
 Size = tuple[float, float]
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from bipartite_rec.display.colors import COLORS
 from bipartite_rec.plot.drawing.canvas import axes_for, points_of
-from bipartite_rec.plot.drawing.palette import COLORS, FAINT, INK, MUTED
+from bipartite_rec.plot.drawing.palette import FAINT, INK, MUTED
 from bipartite_rec.plot.drawing.text import SMALLEST_POINTS, literal, paragraph, shorten_all, width_of
 
 _SIZE = (440.0, 310.0)

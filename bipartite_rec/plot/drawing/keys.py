@@ -1,12 +1,16 @@
 """What tells a reader the meaning of a color, a size or a marker."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from bipartite_rec.display.colors import REST
+from bipartite_rec.display.node_values import SizeScale
+from bipartite_rec.display.shown_communities import Coloring, LegendEntry
+from bipartite_rec.display.wording import amount
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, SOLID_MARKS, Box, Canvas, rectangle
-from bipartite_rec.plot.drawing.palette import INK, MUTED, REST, fill, ink, is_light
+from bipartite_rec.plot.drawing.palette import INK, MUTED, fill, ink, is_light
 from bipartite_rec.plot.drawing.text import LINE, shorten, shorten_all, width_of, wrap
 
 BADGE = 6.0  # half the height of a community's number on its color
@@ -20,16 +24,6 @@ class KeyItem(NamedTuple):
     width: float
     draw: Callable[[float, float], None]
     height: float = _ROW
-
-
-class LegendEntry(NamedTuple):
-    """How a figure presents one community."""
-
-    number: int
-    shade: int
-    names: list[str]
-    note: str
-    named_by_hand: bool = False
 
 
 def draw_key(canvas: Canvas, box: Box, items: Sequence[KeyItem]) -> Box:
@@ -213,3 +207,24 @@ def _whole_facts(text: str, room: float, size: float) -> str:
     while facts and width_of(" · ".join(facts), size) > room:
         facts.pop()
     return " · ".join(facts)
+
+
+def coloring_key(
+    canvas: Canvas, coloring: Coloring, names: bool = True, but: Collection[int] = ()
+) -> list[KeyItem]:
+    """Return the key to a coloring's communities, `but` for those at these places among its entries."""
+    entries = [entry for place, entry in enumerate(coloring.entries) if place not in but]
+    key = community_key(canvas, entries, names)
+    # A narrow caption has no room to explain the gray.
+    if coloring.gray and canvas.narrow:
+        key += category_key(canvas, ["others"], [REST])
+    return key
+
+
+def size_scale_key(canvas: Canvas, sizes: SizeScale, largest_radius: float) -> list[KeyItem]:
+    """Return the key to the sizes of discs, if they need one."""
+    samples = sizes.samples
+    if not len(samples):
+        return []
+    texts = [amount(sample) for sample in samples]
+    return [size_key(canvas, sizes.values.name, texts, largest_radius * sizes.relative_radii(samples))]

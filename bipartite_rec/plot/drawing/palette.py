@@ -1,50 +1,19 @@
-"""The colors of every figure."""
-
-from collections.abc import Sequence
+"""The shades of `display.colors` as Matplotlib takes them, and the colors of text."""
 
 import numpy as np
 from matplotlib.colors import to_rgba_array
 
-# Any two of these and GRAY stay apart under protanopia, deuteranopia and tritanopia.
-COLORS = (
-    "#3f6fbf",
-    "#f7b519",
-    "#c8500f",
-    "#22a683",
-    "#5e2a8c",
-    "#4dbdfa",
-    "#ee79bb",
-    "#7a3a08",
-    "#25595c",
-    "#a5a228",
-)
-GRAY = "#c8c8c8"
+from bipartite_rec.display.colors import COLORS, GRAY
+
 INK = "#1c1e21"
 MUTED = "#5d6269"
 FAINT = "#e7e8ea"
-NUMBER_COLORS = "viridis"
-REST = len(COLORS)  # the shade of every community that has no color of its own
-PLAIN = REST + 1  # the shade of nodes and communities where color says nothing, or something else
 
 _MAIN = to_rgba_array(COLORS)
 # Paler and darker variants, in another order, for the tracked communities that come after the first ten.
 _VARIANTS = np.vstack([1 - 0.5 * (1 - np.roll(_MAIN, 3, axis=0)), np.roll(_MAIN, 5, axis=0) ** 2])
 _SHADES = np.vstack([_MAIN, to_rgba_array([GRAY, "#66707d"]), _VARIANTS])
 _LIGHTEST_TEXT = 0.17  # the luminance up to which text has a contrast of 4.5 to 1
-
-
-def shades_for(numbers: Sequence[int], lasting: bool = False) -> dict[int, int]:
-    """A shade for each of up to ten communities. One numbered under 10 has its own, in every figure.
-
-    The others get the colors that are left; or, if `lasting`, a variant that their number decides.
-    """
-    shades: dict[int, int] = {}
-    for number in sorted(numbers, key=lambda number: (number < 0, number)):
-        own = number if 0 <= number < REST else PLAIN + 1 + (number - REST) % len(_VARIANTS)
-        free = (shade for shade in range(REST) if shade not in shades.values())
-        kept = own < REST or (lasting and own not in shades.values())
-        shades[number] = own if kept else next(free, own)
-    return shades
 
 
 def fill(shades: np.ndarray | int, alpha: float | np.ndarray = 1.0) -> np.ndarray:

@@ -9,19 +9,20 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial import KDTree
 
+from bipartite_rec.display.colors import PLAIN, REST
+from bipartite_rec.display.node_values import SizeScale
+from bipartite_rec.display.shown_communities import Coloring, LegendEntry
+from bipartite_rec.maps.embedding import MOST_FOR_STRESS
+from bipartite_rec.maps.map import FEW_NODES
 from bipartite_rec.plot.content.figure_data import FigureData
-from bipartite_rec.plot.content.node_style import NodeSizes
-from bipartite_rec.plot.content.shown_communities import Coloring
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, SOLID_MARKS, Box, Canvas
-from bipartite_rec.plot.drawing.keys import LegendEntry, draw_key, marker_key
-from bipartite_rec.plot.drawing.palette import INK, PLAIN, REST, fill, quiet
+from bipartite_rec.plot.drawing.keys import coloring_key, draw_key, marker_key, size_scale_key
+from bipartite_rec.plot.drawing.palette import INK, fill, quiet
 from bipartite_rec.plot.drawing.placement import LabelPlacer, fit, inset
 from bipartite_rec.plot.drawing.text import in_two_lines, shorten_all
-from bipartite_rec.plot.map.embedding import MOST_FOR_STRESS
 from bipartite_rec.plot.map.positions import largest_radius, nominal_box, spaced
 from bipartite_rec.plot.map.territories import TITLE, Heading, Territories
 
-FEW = 60  # up to so many nodes, all are named
 _NAMED_DISTRICT = 0.02  # the share of the nodes from which a district is drawn
 _SURE_LABELS = 10
 _APART = 0.4  # how far nearest neighbors must agree for territories: 0 by luck, 1 always
@@ -35,7 +36,7 @@ class NodeLinkDiagram:
     nodes: np.ndarray
     coloring: Coloring
     popularity: np.ndarray
-    sizes: NodeSizes
+    sizes: SizeScale
     markers: np.ndarray
     links: sparse.csr_array
     widths: np.ndarray  # of the upper triangle of `links`, around 1
@@ -53,7 +54,7 @@ class NodeLinkDiagram:
             return self.sizes.caption + self._colors.caption
         return (
             self.sizes.caption
-            + " Color: community." * bool(self.coloring.plates)
+            + " Color: community." * bool(self.coloring.entries)
             + " Darker ground: its districts." * bool(self._districts)
             + self.coloring.gray_note
         )
@@ -61,14 +62,14 @@ class NodeLinkDiagram:
     @cached_property
     def _nearest(self) -> np.ndarray:
         return KDTree(self.positions).query(
-            self.positions, min(6 if len(self.nodes) > FEW else 3, len(self.nodes))
+            self.positions, min(6 if len(self.nodes) > FEW_NODES else 3, len(self.nodes))
         )[1][:, 1:]
 
     @cached_property
     def _has_territories(self) -> bool:
         """Whether the communities are more than chance, and lie in regions of their own."""
         places = self.coloring.places
-        if not self.coloring.plates or len(places) < 3 or self.data.finding.doubtful:
+        if not self.coloring.entries or len(places) < 3 or self.data.tested.doubtful:
             return False
         by_luck = ((np.bincount(places) / len(places)) ** 2).sum()
         return bool((places[self._nearest] == places[:, None]).mean() - by_luck >= _APART * (1 - by_luck))
@@ -83,7 +84,7 @@ class NodeLinkDiagram:
         """The members of each district that has ground of its own on a large map."""
         if not self._has_territories or len(self.nodes) <= MOST_FOR_STRESS:
             return {}
-        communities = self.data.finding.communities
+        communities = self.data.tested.communities
         if communities is None or (districts := communities.districts) is None:
             return {}
         labels = districts.labels[self.data.in_graph(self.nodes)]
@@ -99,16 +100,16 @@ class NodeLinkDiagram:
         nominal = nominal_box((canvas.width, canvas.height))
         radius = largest_radius(self.sizes.relative, nominal)
         radii = radius * self.sizes.relative
-        plates = self.coloring.plates
+        plates = self.coloring.entries
         grounded = [
             place
             for place in range(len(plates) * self._has_territories)
             if len(self.nodes) > MOST_FOR_STRESS and self._holds_ground(self.coloring.places == place)
         ]
         roomy = bool(box.width * box.height > 2.4e5)  # for names on the spot, which then need no key
-        key = marker_key(canvas, markers) + self.sizes.key(canvas, radius)
+        key = marker_key(canvas, markers) + size_scale_key(canvas, self.sizes, radius)
         key += [] if self._colors is None else self._colors.key(canvas)
-        key += self.coloring.key(canvas, but=grounded * roomy)
+        key += coloring_key(canvas, self.coloring, but=grounded * roomy)
         box = draw_key(canvas, box, key)
         if self.fixed:
             xy = fit(self.positions, inset(box, 0.04 * box.width, radius + 0.03 * box.height))
@@ -135,7 +136,7 @@ class NodeLinkDiagram:
         headings: Iterable[tuple[Heading, np.ndarray]],
     ) -> LabelPlacer:
         """Draw the territories with their `headings`, and find places for the labels."""
-        (queue, wanted), few = self._naming_order(box), len(self.nodes) <= FEW
+        (queue, wanted), few = self._naming_order(box), len(self.nodes) <= FEW_NODES
         placer = LabelPlacer(box, xy, radii, queue[:wanted])
         if few:
             placer.avoid(_along(xy, sparse.triu(self.links).tocoo(), np.linspace(0.04, 0.96, 24)))
@@ -172,7 +173,7 @@ class NodeLinkDiagram:
                 self.coloring.shades[order] == REST, 0.6, 1
             )
             order = np.concatenate([order[:5], order[np.argsort(-worth, kind="stable")]])
-        few = len(self.nodes) <= FEW
+        few = len(self.nodes) <= FEW_NODES
         marked = self.marked if self.data.most_named is None else self.marked[:0]
         order = pd.unique(np.concatenate([marked, self.data.to_name(self.nodes, order, ids_too=few)]))
         if self.data.most_named is not None:
@@ -187,14 +188,14 @@ class NodeLinkDiagram:
 
     def _labels(self, nodes: np.ndarray, width: float, size: float) -> dict[int, list[str]]:
         names = shorten_all(self.data.names(self.nodes[nodes]), min(0.52 * width, 24 * size), size)
-        room = min(0.3 * width, (22 if len(self.nodes) <= FEW else 14) * size)
+        room = min(0.3 * width, (22 if len(self.nodes) <= FEW_NODES else 14) * size)
         return {
             node: in_two_lines(name, room, size) for node, name in zip(nodes.tolist(), names, strict=True)
         }
 
     def _draw_territories(self, canvas: Canvas, placer: LabelPlacer) -> Territories:
         xy, places = placer.xy, self.coloring.places
-        if len(xy) <= FEW:
+        if len(xy) <= FEW_NODES:
             # Few nodes lie far apart, so the links among them count as ground too.
             edges = sparse.triu(self.links).tocoo()
             edges.data = edges.data * (places[edges.row] == places[edges.col])
@@ -202,15 +203,17 @@ class NodeLinkDiagram:
             xy = np.vstack([xy, _along(xy, edges, np.array([1 / 3, 2 / 3]))])
             places = np.concatenate([places, places[edges.row], places[edges.row]])
         ground = Territories(placer.box, xy)
-        for place, plate in enumerate(self.coloring.plates):
-            ground.draw(canvas, places == place, fill(plate.shade, 0.1), 1 if len(self.nodes) <= FEW else 5)
+        for place, plate in enumerate(self.coloring.entries):
+            ground.draw(
+                canvas, places == place, fill(plate.shade, 0.1), 1 if len(self.nodes) <= FEW_NODES else 5
+            )
         for members in self._districts.values():
             ground.draw(canvas, members, fill(self.coloring.shades[members][0], 0.09), 10)
         return ground
 
     def _headings(self, grounded: list[int], roomy: bool) -> Iterator[tuple[Heading, np.ndarray]]:
         """What to write on the ground, and whose ground: numbers; with room, names and notes too."""
-        plates = [self.coloring.plates[place] for place in grounded]
+        plates = [self.coloring.entries[place] for place in grounded]
         names = iter(shorten_all([name for plate in plates for name in plate.names[:2]], 165, TITLE, True))
         for place, plate in zip(grounded, plates, strict=True):
             own = [
@@ -220,7 +223,7 @@ class NodeLinkDiagram:
         for label, members in (
             self._districts.items() if roomy and not len(self.marked) and not self._colors else ()
         ):
-            if note := self.data.finding.communities.districts.notes[label]:  # type: ignore[union-attr]
+            if note := self.data.tested.communities.districts.notes[label]:  # type: ignore[union-attr]
                 yield Heading(LegendEntry(label, self.coloring.shades[members][0], [], note), True), members
 
     def _draw_nodes(self, canvas: Canvas, placer: LabelPlacer) -> None:

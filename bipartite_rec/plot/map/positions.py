@@ -1,11 +1,10 @@
 """Where a map's discs go on a sheet: from the links and the discs' sizes, and from nothing else."""
 
 import numpy as np
-from scipy import sparse
 
+from bipartite_rec.maps.embedding import MOST_FOR_STRESS
 from bipartite_rec.plot.drawing.canvas import Box, Size
 from bipartite_rec.plot.drawing.placement import fit, inset, separate
-from bipartite_rec.plot.map.embedding import MOST_FOR_STRESS
 
 _INKED = 0.075  # the share of a map that its discs cover
 _ROOM_TO_NAME = 40  # the largest discs, which will want labels
@@ -50,24 +49,3 @@ def _evened(xy: np.ndarray) -> np.ndarray:
     strips = np.exp(-(((ranks[order, :1] - np.linspace(0, 1, 21)) / 0.1) ** 2) / 2)
     ranks[order, 1] = (strips * strips.cumsum(axis=0) / strips.sum(axis=0)).sum(axis=1) / strips.sum(axis=1)
     return (xy + (ranks - 0.5) * np.sqrt(12) * xy.std(axis=0)) / 2
-
-
-def beside_neighbors(xy: np.ndarray, weights: sparse.csr_array, seed: int) -> np.ndarray:
-    """Put each node that is at NaN beside its closest placed neighbor, or on the rim if it has none."""
-    xy, rng = xy.copy(), np.random.default_rng(seed)
-    low, high = np.nanmin(xy, axis=0), np.nanmax(xy, axis=0)
-    span = float((high - low).max()) or 1.0
-    while True:
-        waiting, placed = np.flatnonzero(np.isnan(xy[:, 0])), np.flatnonzero(~np.isnan(xy[:, 0]))
-        ties = weights[waiting][:, placed]
-        if not (reached := np.diff(ties.indptr) > 0).any():
-            break
-        turns = rng.uniform(0, 2 * np.pi, reached.sum())
-        steps = (
-            span * rng.uniform(0.005, 0.02, (len(turns), 1)) * np.column_stack([np.cos(turns), np.sin(turns)])
-        )
-        xy[waiting[reached]] = xy[placed[ties[reached].argmax(axis=1)]] + steps
-    turns = np.linspace(0, 2 * np.pi, len(waiting), endpoint=False)
-    rim = np.maximum(high - low, 0.1 * span) / 2 * np.column_stack([np.cos(turns), np.sin(turns)])
-    xy[waiting] = (low + high) / 2 + rim
-    return xy

@@ -7,8 +7,9 @@ from contourpy import contour_generator
 from matplotlib.path import Path
 from scipy import ndimage
 
+from bipartite_rec.display.shown_communities import LegendEntry
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas
-from bipartite_rec.plot.drawing.keys import BADGE, LegendEntry, badge, badge_width
+from bipartite_rec.plot.drawing.keys import BADGE, badge, badge_width
 from bipartite_rec.plot.drawing.palette import MUTED, ink
 from bipartite_rec.plot.drawing.placement import LabelPlacer
 from bipartite_rec.plot.drawing.text import LINE, width_of

@@ -6,13 +6,14 @@ import numpy as np
 
 from bipartite_rec.engine.csr import CSR, balanced_blocks, one_hot_rows, scratch, transposed
 from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.lane_values import flat, load_row, prefetch, square_root, store_row
 from bipartite_rec.engine.lanes import new_block
-from bipartite_rec.engine.lists import LaneScorer, Sources, lane_blocks
+from bipartite_rec.engine.lists import Sources, lane_blocks
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import DataError
-from bipartite_rec.recommenders.filters.lane_values import flat, load_row, prefetch, square_root, store_row
 from bipartite_rec.recommenders.filters.terms import Terms
 from bipartite_rec.recommenders.fitted import Learned, require_array
+from bipartite_rec.recommenders.scorer import Contributions, LaneScorer
 
 USER_TRAITS = 3
 TRAITS = 2 * USER_TRAITS + 4
@@ -67,6 +68,7 @@ class Blend(LaneScorer):
     """The scorer of `terms` under a `recipe`."""
 
     def __init__(self, terms: Terms, recipe: Recipe) -> None:
+        super().__init__(terms.links)
         self.terms, self.recipe = terms, recipe
         self.item_sizes = log_sizes(terms.links.item_degrees, terms.links.item_degrees)
         self._factors = np.ascontiguousarray((terms.lifts / recipe.scales[:, None]).T, np.float32)
@@ -103,9 +105,10 @@ class Blend(LaneScorer):
         )
         return total
 
-    def link_shares(self, source: Sources, item: int) -> np.ndarray:
+    def contributions(self, source: Sources, item: int) -> Contributions:
         items = np.array([item])
-        return self._shares(self.terms.back(items)(source, np.zeros(1, np.intp)), source, items)[0]
+        shares = self._shares(self.terms.back(items)(source, np.zeros(1, np.intp)), source, items)[0]
+        return Contributions(source.links.indices, shares)
 
     def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
         """Sources x n x `k`: the links that add most to each of `items`, by one walk back from an item."""

@@ -7,10 +7,10 @@ import numpy as np
 
 from bipartite_rec.engine.lists import lane_blocks
 from bipartite_rec.engine.runner import map_blocks
+from bipartite_rec.holdout.metrics import is_clear_gain
 from bipartite_rec.progress import progress_bar
 from bipartite_rec.recommenders.filters.blend import Blend, Recipe, gates, shapes
 from bipartite_rec.recommenders.filters.examples import Examples, Quiz, examples_of
-from bipartite_rec.recommenders.filters.held_out import is_clear_gain
 from bipartite_rec.recommenders.filters.losses import lost_worth, surprise, worth
 from bipartite_rec.recommenders.filters.serial_blas import serial_blas
 from bipartite_rec.recommenders.filters.terms import Terms

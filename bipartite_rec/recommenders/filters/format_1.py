@@ -7,11 +7,12 @@ import numpy as np
 
 from bipartite_rec.engine.csr import CSR, Links, one_hot_rows
 from bipartite_rec.engine.lanes import as_lanes, pull_lanes
-from bipartite_rec.engine.lists import LaneScorer, Sources
+from bipartite_rec.engine.lists import Sources
 from bipartite_rec.errors import DataError
 from bipartite_rec.recommenders.filters.blend import log_sizes
 from bipartite_rec.recommenders.filters.serial_blas import serial_blas
 from bipartite_rec.recommenders.fitted import Learned, require_array
+from bipartite_rec.recommenders.scorer import Contributions, LaneScorer
 
 _USER_EXPONENTS = (0.5, 1.0)
 _DEGREE = 6
@@ -22,7 +23,8 @@ class SpectralFilter(LaneScorer):
     """Chebyshev polynomials of two walks, projections on bands of eigenvectors, and a constant."""
 
     def __init__(self, links: Links, learned: Learned) -> None:
-        self.links, self.degrees = links, np.maximum(links.item_degrees, 1)
+        super().__init__(links)
+        self.degrees = np.maximum(links.item_degrees, 1)
         self.tops = require_array(learned, "tops", np.floating, len(_USER_EXPONENTS))
         if not (self.tops > 0).all():
             raise DataError("The learned eigenvalues must be above 0.")
@@ -48,7 +50,7 @@ class SpectralFilter(LaneScorer):
             total += term * (level[:, None] + slope[:, None] * sizes)
         return total
 
-    def link_shares(self, source: Sources, item: int) -> np.ndarray:
+    def contributions(self, source: Sources, item: int) -> Contributions:
         (sent, size), own = self._sent(source), source.links.indices
         factors = self.levels[:, item] + self.slopes[:, item] * size
         back = np.array(
@@ -59,7 +61,8 @@ class SpectralFilter(LaneScorer):
         )
         # The bands are symmetric; the polynomials are so once weighed by the degrees.
         back[: len(self.tops) * _DEGREE] *= self.degrees[own] / self.degrees[item]
-        return factors[:-1] @ back * sent.data / np.sqrt(self.degrees[own]) + factors[-1] / max(len(own), 1)
+        shares = factors[:-1] @ back * sent.data / np.sqrt(self.degrees[own]) + factors[-1] / max(len(own), 1)
+        return Contributions(own, shares)
 
     def _sent(self, sources: Sources) -> tuple[CSR, np.ndarray]:
         degrees = sources.degrees.clip(*self.size_range)

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from bipartite_rec.engine.csr import Links
+from bipartite_rec.engine.lane_values import flat
 from bipartite_rec.engine.lists import Sources
-from bipartite_rec.recommenders.filters.lane_values import flat
 from bipartite_rec.recommenders.filters.sweeps import Histories, batch_factors, sweep
 from bipartite_rec.recommenders.filters.terms import Path, Step, Terms
 

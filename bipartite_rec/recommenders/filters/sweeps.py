@@ -9,7 +9,7 @@ import numpy as np
 
 from bipartite_rec.engine.csr import CSR
 from bipartite_rec.engine.jit import lean_kernel
-from bipartite_rec.recommenders.filters.lane_values import load_row, store_row
+from bipartite_rec.engine.lane_values import load_row, store_row
 
 # Adding this and taking it away turns what is far smaller into 0, before it becomes slow to compute with.
 _FADED_OUT = np.float32(1e-15)

@@ -15,7 +15,7 @@ from bipartite_rec.engine.csr import CSR, empty_rows, transposed
 from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.engine.lane_ranking import Shortlists, count_ahead, offer, settle
 from bipartite_rec.engine.lanes import as_marks, pull_row
-from bipartite_rec.engine.lists import Lists, TieOrder
+from bipartite_rec.engine.lists import Lists, Query
 from bipartite_rec.engine.runner import Stripe, map_stripes
 from bipartite_rec.engine.simd import LANES, lanes_above, largest_lane, lowest_bit
 from bipartite_rec.engine.top_n import room_for
@@ -71,19 +71,13 @@ class _Job(NamedTuple):
         return lists, ahead
 
 
-def lists_by_item_lanes(
-    columns_of: Callable[[np.ndarray], np.ndarray],
-    links: CSR,
-    skip: CSR,
-    popularity: TieOrder,
-    n: int,
-    probe: CSR | None,
-    executor: Any,
-) -> Lists:
+def lists_by_item_lanes(columns_of: Callable[[np.ndarray], np.ndarray], query: Query, executor: Any) -> Lists:
     """`Scorer.lists` for the scores ``links @ W``.
 
     ``columns_of(items)`` is W[:, items] as lanes, with no negative entry.
     """
+    links = query.sources.links
+    _, skip, popularity, n, probe = query
     order, sought = popularity.order, probe or empty_rows(links.n_rows)
     ranks = popularity.ranks[sought.indices]
     job = _Job(

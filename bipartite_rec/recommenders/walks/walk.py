@@ -10,23 +10,23 @@ from bipartite_rec.engine.csr import CSR, Links, balanced_blocks, multiplication
 from bipartite_rec.engine.formulas import PER_SOURCE, PER_TARGET, SCORE, SUM, Formula, Scaling, weigh_lanes
 from bipartite_rec.engine.lane_ranking import Pull
 from bipartite_rec.engine.lanes import as_marks, place, pull_lanes, pull_marks, push, scratch_block
-from bipartite_rec.engine.lists import Lists, Plan, Scorer, Sources, TieOrder, lane_blocks, lists_by_plan
+from bipartite_rec.engine.lists import Lists, Plan, Query, Sources, lane_blocks, lists_by_plan, scores_by_plan
 from bipartite_rec.engine.products import Keep, Product, multiply
 from bipartite_rec.engine.runner import each_result
+from bipartite_rec.recommenders.scorer import Contributions, Scorer, UserShares
 from bipartite_rec.recommenders.walks import route_costs
 from bipartite_rec.recommenders.walks.bounded_lanes import BoundedLanes
 from bipartite_rec.recommenders.walks.item_lanes import lists_by_item_lanes
 from bipartite_rec.recommenders.walks.reasons import largest_sources
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Walk(Scorer):
     """Scores ``Σ_v y_v A_vj / item_sizes[j]``.
 
     y_v is ``Σ_i A_vi x_i item_shares[i]`` weighed by `formula`, and x is a source's links. No size may be 0.
     """
 
-    links: Links
     item_shares: np.ndarray | None  # None is 1
     formula: Formula
     user_sizes: np.ndarray
@@ -36,51 +36,50 @@ class Walk(Scorer):
     average: bool = False  # divide by the sum of y
     masked: bool = False  # `links.by_item` holds parts of items, which can be pushed into but not pulled to
 
-    def lists(
-        self, sources: Sources, skip: CSR, popularity: TieOrder, n: int, probe: CSR | None, executor: Any
-    ) -> Lists:
-        estimate = self._costs(sources, probe)
+    def lists(self, query: Query, executor: Any = None) -> Lists:
+        sources = query.sources
+        estimate = self._costs(sources, query.probe)
         route = estimate.cheapest() if self._has_a_choice(sources) else route_costs.SPARSE
         if route == route_costs.ITEM_LANES:
-            return lists_by_item_lanes(
-                self._item_columns, sources.links, skip, popularity, n, probe, executor
-            )
+            return lists_by_item_lanes(self._item_columns, query, executor)
         if route == route_costs.BOUNDED_LANES:
             return BoundedLanes(
                 self._push_sparsely,
                 self.links,
                 sources,
-                skip,
-                popularity,
-                n,
+                query.exclude,
+                query.tie_order,
+                query.n,
                 self.item_sizes.astype(np.float32),
             ).lists(executor)
         # Lanes get a copy of the rows in the order of the pull, which then reads memory straight through.
         by_rank = route == route_costs.USER_LANES
-        plan = self._plan(sources, estimate, popularity.order if by_rank else None)
-        return lists_by_plan(plan, sources, skip, popularity, n, probe, executor, by_rank)
+        plan = self._plan(sources, estimate, query.tie_order.order if by_rank else None)
+        return lists_by_plan(plan._replace(by_rank=by_rank), query, executor)
+
+    def scores(self, sources: Sources) -> np.ndarray:
+        return scores_by_plan(self.plan(sources), sources)
 
     def plan(self, sources: Sources) -> Plan:
         return self._plan(sources, self._costs(sources))
 
     def _plan(self, sources: Sources, estimate: route_costs.Costs, order: np.ndarray | None = None) -> Plan:
         if len(sources.users) == 1:
-            return self.score_sparse, [slice(0, 1)]
+            return Plan(self.score_sparse, [slice(0, 1)])
         route = (
             estimate.cheapest(route_costs.EVERY_SCORE) if self._has_a_choice(sources) else route_costs.SPARSE
         )
         if route == route_costs.SPARSE:
-            return self.score_sparse, balanced_blocks(estimate.sparse_steps)
+            return Plan(self.score_sparse, balanced_blocks(estimate.sparse_steps))
         if route == route_costs.ITEM_MATRIX:
             matrix = self._item_matrix()
-            return partial(_through_matrix, matrix, self.item_sizes), balanced_blocks(
-                multiplication_counts(sources.links, matrix)
-            )
+            blocks = balanced_blocks(multiplication_counts(sources.links, matrix))
+            return Plan(partial(_through_matrix, matrix, self.item_sizes), blocks)
         by_item, factors = self.links.by_item, self._factors
         if order is not None:
             by_item, factors = by_item.take(order), factors[order]
-        return partial(self._push, by_item, factors, estimate.dense_push_pays), lane_blocks(
-            len(sources.users)
+        return Plan(
+            partial(self._push, by_item, factors, estimate.dense_push_pays), lane_blocks(len(sources.users))
         )
 
     def _has_a_choice(self, sources: Sources) -> bool:
@@ -89,9 +88,15 @@ class Walk(Scorer):
     def _costs(self, sources: Sources, probe: CSR | None = None) -> route_costs.Costs:
         return route_costs.Costs(self.links, sources.links, self._linear, self.neighbors, probe is not None)
 
-    def link_shares(self, source: Sources, item: int) -> np.ndarray:
+    def contributions(self, source: Sources, item: int) -> Contributions:
         column = self._columns(np.array([item])).to_scipy(len(self.item_sizes)).toarray()[0]
-        return source.links.scaled_by_column(column).data
+        return Contributions(source.links.indices, source.links.scaled_by_column(column).data)
+
+    def user_shares(self, item: int) -> UserShares:
+        if not self._linear:
+            return super().user_shares(item)
+        holders = self.links.by_item.part(slice(item, item + 1))
+        return UserShares(holders.indices, holders.scaled_by_column(1 / self.user_sizes).data, is_exact=True)
 
     def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
         """For each of a linear walk's `items`, sources x n, the `k` links that add most; -1 for none."""

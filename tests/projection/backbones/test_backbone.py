@@ -195,7 +195,7 @@ def test_blocks_of_work_change_nothing(model, monkeypatch):
     A = random_links(60, 40, 0.3)
     whole = p_values(A, model)
     blocks = [slice(start, start + 1) for start in range(40)]
-    monkeypatch.setattr("bipartite_rec.projection.backbones.null_models.blocks_of", lambda _: blocks)
+    monkeypatch.setattr("bipartite_rec.projection.backbones.null_models.balanced_blocks", lambda _: blocks)
     assert p_values(A, model) == pytest.approx(whole, rel=1e-12, abs=0)
 
 

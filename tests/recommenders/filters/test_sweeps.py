@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bipartite_rec.engine.csr import CSR, indptr_of
-from bipartite_rec.recommenders.filters.lane_values import flat
+from bipartite_rec.engine.lane_values import flat
 from bipartite_rec.recommenders.filters.sweeps import Histories, batch_factors, sweep
 
 ITEMS = 6

@@ -7,7 +7,7 @@ from scipy import sparse
 import bipartite_rec as br
 from bipartite_rec.engine.csr import links_of
 from bipartite_rec.engine.formulas import PER_TARGET
-from bipartite_rec.engine.lists import Sources, TieOrder
+from bipartite_rec.engine.lists import Query, Sources, TieOrder
 from bipartite_rec.recommenders.walks.walk import Walk
 from bipartite_rec.settings import settings
 
@@ -32,7 +32,7 @@ def test_lists_among_some_items_are_the_best_of_those(route, share):
     A = random_links(0)
     (walk, everyone, W), allowed = walk_on(A), np.random.default_rng(1).random(A.shape[1]) < share
     among = TieOrder.by(walk.links.by_item.row_lengths).among(allowed)
-    lists = walk.lists(everyone, everyone.links, among, 7, None, None)
+    lists = walk.lists(Query(everyone, everyone.links, among, 7))
     for own, scores, items, listed in zip(A, A @ W, lists.items, lists.scores, strict=True):
         best = np.sort(scores[allowed & (own == 0)])[::-1][:7]
         assert (items >= 0).sum() == len(best) == len(set(items[: len(best)]))
@@ -48,7 +48,7 @@ def test_shares_and_reasons_are_the_terms_of_the_score():
     assert (reasons[items < 0] == -1).all()
     for user, slot in np.argwhere(items >= 0):
         terms, found = A[user] * W[:, items[user, slot]], reasons[user, slot]
-        shares = walk.link_shares(everyone.take(np.array([user])), items[user, slot])
+        shares = walk.contributions(everyone.take(np.array([user])), items[user, slot]).amounts
         np.testing.assert_allclose(shares, terms[A[user] > 0], rtol=1e-6)
         np.testing.assert_allclose(np.where(found < 0, 0, terms[found]), np.sort(terms)[::-1][:3], rtol=1e-6)
 
@@ -60,7 +60,7 @@ def test_bounds_lose_no_item_of_a_graph_with_communities(route, b, n, weighted):
     A = br.datasets.planted(900, 1200, 7000, communities=12, mixing=0.02)[0].matrix.toarray()
     A *= np.random.default_rng(0).lognormal(0, 2, A.shape) if weighted else 1
     walk, everyone, W = walk_on(A, b=b)
-    lists = walk.lists(everyone, everyone.links, TieOrder.by(walk.links.by_item.row_lengths), n, None, None)
+    lists = walk.lists(Query(everyone, everyone.links, TieOrder.by(walk.links.by_item.row_lengths), n))
     scores = np.where(A > 0, -1, A @ W)
     best = -np.sort(-scores)[:, :n]
     np.testing.assert_allclose(
@@ -79,5 +79,5 @@ def test_ties_go_to_the_popular_item_on_any_route_and_any_threads(route, monkeyp
     for threads in (1, 3):
         monkeypatch.setattr(settings, "threads", threads)
         np.testing.assert_array_equal(
-            counting.lists(everyone, links.by_user, popularity, 15, None, None).items, expected
+            counting.lists(Query(everyone, links.by_user, popularity, 15)).items, expected
         )

@@ -1,10 +1,9 @@
-"""Where each node of an explorer lies."""
+"""The explorer's layout: the nodes with neighbors fill a disc, and the others form a rim around it."""
 
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.explorer.neighbors import SHOWN, Catalog, first_of_rows
-from bipartite_rec.plot.map.embedding import embed
+from bipartite_rec.maps.embedding import embed
 
 _ROUNDING = 0.7  # 0 keeps the layout's outline, and 1 makes it a circle
 _SECTORS = 12
@@ -12,20 +11,19 @@ _RIM_ROOM = 0.16  # the area that a node on the rim takes, against one inside
 _GOLDEN = (np.sqrt(5) - 1) / 2
 
 
-def positions_of(catalog: Catalog, seed: int) -> np.ndarray:
+def round_layout(lists: sparse.csr_array, links: sparse.csr_array | None, seed: int) -> np.ndarray:
     """An (x, y) for each node, between -1 and 1. Nodes with no neighbor form a rim around the rest.
 
     Laid out by their few links, the items that one person alone has would lie in a heap that gives that
     person's links away. On the rim they show no more than the rough direction of their users' other items.
     """
-    lists = first_of_rows(catalog.lists, SHOWN)
     inside = (np.diff(lists.indptr) > 0) | (np.bincount(lists.indices, minlength=lists.shape[0]) > 0)
     points = np.zeros(len(inside), complex)
     if inside.any():
         points[inside] = embed(lists[inside][:, inside], seed) @ [1, 1j]
         points[inside] = _rounded_off(points[inside])
-    if catalog.links is not None and not inside.all():
-        points[~inside] = _rim(catalog.links, points, inside, np.random.default_rng(seed))
+    if links is not None and not inside.all():
+        points[~inside] = _rim(links, points, inside, np.random.default_rng(seed))
     return np.column_stack([1.2 * points.real, points.imag]) / (1.2 * np.abs(points).max(initial=1))
 
 

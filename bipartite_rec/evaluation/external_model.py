@@ -9,7 +9,7 @@ from bipartite_rec.graph import Biadjacency
 from bipartite_rec.recommenders.base import Recommender
 
 
-class Outside(Recommender):
+class ExternalModel(Recommender):
     """Fits a copy of `model`, which stays as it was."""
 
     def __init__(self, model: Any) -> None:

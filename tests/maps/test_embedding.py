@@ -3,8 +3,8 @@ import pytest
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from bipartite_rec.plot.map.embedding import embed
-from bipartite_rec.plot.map.forces import Forces
+from bipartite_rec.maps.embedding import embed
+from bipartite_rec.maps.forces import Forces
 
 
 @pytest.mark.parametrize(("count", "spread"), [(3, 1), (65, 0.01), (700, 3), (700, 40)])

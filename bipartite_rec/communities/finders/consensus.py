@@ -8,7 +8,7 @@ from scipy import sparse
 
 from bipartite_rec.communities.evidence import DECIMALS, Finder
 from bipartite_rec.communities.network import AnyGraph, Network, network_of
-from bipartite_rec.communities.result import Communities, found_on
+from bipartite_rec.communities.result import Communities, found_on, with_columns
 from bipartite_rec.communities.search.modularity_search import search
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import require_count, require_number
@@ -76,7 +76,7 @@ def consensus(
         labels = independent[int(np.argmax(scores))]
     found = found_on(network, labels, finder, seed)
     stayed = sum(_with_largest_part(found.labels, run) for run in independent)
-    return replace(found, stabilities=np.round(stayed / runs, DECIMALS))
+    return with_columns(found, stabilities=np.round(stayed / runs, DECIMALS))
 
 
 def _untied(finder: Finder, network: Network, seed: int) -> np.ndarray:

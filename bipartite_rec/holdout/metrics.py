@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bipartite_rec.engine.csr import CSR
 from bipartite_rec.errors import Argument, UsageError
 
 ACCURACY = ("hitting_rate", "precision", "recall", "ndcg", "map", "mrr")
@@ -63,14 +64,13 @@ class Placement(NamedTuple):
         keys = np.sort(everyone[found] << 32 | self.positions[found].astype(np.int64))
         owners, positions = keys >> 32, keys & 0xFFFFFFFF
         hits_so_far = np.arange(1, len(keys) + 1) - np.searchsorted(owners, np.arange(users))[owners]
-        terms = 1 / np.log2(positions + 1), hits_so_far / positions, (hits_so_far == 1) / positions
-        ideal_gains = np.cumsum(1 / np.log2(np.arange(counts.max()) + 2))
+        terms = hits_so_far / positions, (hits_so_far == 1) / positions
         for length in lengths:
             within = np.flatnonzero(positions <= length)
             hits = np.bincount(owners[within], minlength=users)
-            gains, precisions, first = (np.bincount(owners[within], term[within], users) for term in terms)
-            ideal = ideal_gains[:length].take(counts - 1, mode="clip")
-            values = hits / counts, hits / length, hits / counts, gains / ideal, precisions / counts, first
+            precisions, first = (np.bincount(owners[within], term[within], users) for term in terms)
+            ndcg = _ndcg(owners[within], positions[within], counts, length)
+            values = hits / counts, hits / length, hits / counts, ndcg, precisions / counts, first
             for metric, value in zip(ACCURACY, values, strict=True):
                 columns[f"{metric}@{length}"] = value if length <= self.reach else np.full(users, np.nan)
         return columns
@@ -78,6 +78,26 @@ class Placement(NamedTuple):
     def accuracy(self, lengths: Sequence[int]) -> dict[str, float]:
         weighted = ((name, values, self.weights(name)) for name, values in self.by_user(lengths).items())
         return {name: (values * weights).sum() / weights.sum() for name, values, weights in weighted}
+
+
+def _ndcg(hit_users: np.ndarray, hit_positions: np.ndarray, counts: np.ndarray, length: int) -> np.ndarray:
+    """Return each user's NDCG at `length`, from the hits and the users' `counts` of held-out links."""
+    gains = np.bincount(hit_users, 1 / np.log2(hit_positions + 1), minlength=len(counts))
+    ideal_positions = np.arange(1, min(length, counts.max()) + 1)
+    ideal_gains = np.cumsum(1 / np.log2(ideal_positions + 1))
+    return gains / ideal_gains.take(counts - 1, mode="clip")
+
+
+def ndcg_of_lists(lists: np.ndarray, held_out: CSR) -> np.ndarray:
+    """Return the NDCG of each row of `lists` for that row of `held_out`, which is not empty."""
+    users = held_out.entry_rows
+    links, places = np.nonzero(lists[users] == held_out.indices[:, None])
+    return _ndcg(users[links], places + 1, held_out.row_lengths, lists.shape[1])
+
+
+def is_clear_gain(gains: np.ndarray) -> bool:
+    """Tell whether the mean of the users' `gains` is above two standard errors."""
+    return bool(gains.sum() > 2 * gains.std() * np.sqrt(len(gains)))
 
 
 def variety(

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from bipartite_rec.communities import Communities
 from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.graph import Side
+from bipartite_rec.graph.side import is_missing
 from bipartite_rec.graph.titles import split_title
 
 Sides = tuple[str, str]
@@ -77,7 +78,7 @@ def one_line(text: object) -> str:
 
 def title_of(side: Side, position: int) -> str | None:
     title = None if side.titles is None else side.titles[position]
-    return None if title is None or title != title else one_line(title) or None
+    return None if is_missing(title) else one_line(title) or None
 
 
 def has_names(side: Side) -> bool:
@@ -114,7 +115,7 @@ def community_names(communities: Communities, numbers: Iterable[int]) -> dict[in
     if has_names(side) and names.keys() - given.keys():
         best = communities.characteristic_items(4)
         best = best[best["community"].isin(names)]
-        position = {node: place for place, node in enumerate(side.nodes)}
+        position = side.position_by_name
         for number, name in zip(
             best["community"], names_of(side, map(position.__getitem__, best["node"])), strict=True
         ):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.plot.map.forces import Forces
+from bipartite_rec.maps.forces import Forces
 from bipartite_rec.progress import progress_bar
 
 MOST_FOR_STRESS = 130
@@ -90,3 +90,24 @@ def _upright(xy: np.ndarray) -> np.ndarray:
     turned = xy @ np.linalg.eigh(xy.T @ xy)[1][:, ::-1]
     # An eigenvector's sign depends on the linear algebra library.
     return turned * np.where((turned**3).sum(axis=0) < 0, -1, 1)
+
+
+def beside_neighbors(xy: np.ndarray, weights: sparse.csr_array, seed: int) -> np.ndarray:
+    """Put each node that is at NaN beside its closest placed neighbor, or on the rim if it has none."""
+    xy, rng = xy.copy(), np.random.default_rng(seed)
+    low, high = np.nanmin(xy, axis=0), np.nanmax(xy, axis=0)
+    span = float((high - low).max()) or 1.0
+    while True:
+        waiting, placed = np.flatnonzero(np.isnan(xy[:, 0])), np.flatnonzero(~np.isnan(xy[:, 0]))
+        ties = weights[waiting][:, placed]
+        if not (reached := np.diff(ties.indptr) > 0).any():
+            break
+        turns = rng.uniform(0, 2 * np.pi, reached.sum())
+        steps = (
+            span * rng.uniform(0.005, 0.02, (len(turns), 1)) * np.column_stack([np.cos(turns), np.sin(turns)])
+        )
+        xy[waiting[reached]] = xy[placed[ties[reached].argmax(axis=1)]] + steps
+    turns = np.linspace(0, 2 * np.pi, len(waiting), endpoint=False)
+    rim = np.maximum(high - low, 0.1 * span) / 2 * np.column_stack([np.cos(turns), np.sin(turns)])
+    xy[waiting] = (low + high) / 2 + rim
+    return xy

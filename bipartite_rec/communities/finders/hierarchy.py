@@ -1,27 +1,64 @@
 """Communities within communities, for as long as they beat chance."""
 
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
 
-from bipartite_rec.communities.evidence import ALPHA, DECIMALS, Evidence, Origin, tested
+from bipartite_rec.chance.monte_carlo import Verdict
+from bipartite_rec.communities.evidence import (
+    ALPHA,
+    DECIMALS,
+    NO_COMMUNITIES,
+    Evidence,
+    Origin,
+    tested,
+    verdict_sentence,
+)
 from bipartite_rec.communities.finders.leiden import leiden
-from bipartite_rec.communities.network import Network
-from bipartite_rec.communities.result import Communities, found_on
+from bipartite_rec.communities.network import AnyGraph, Network
+from bipartite_rec.communities.result import Communities, found_on, origin_of, with_evidence
 from bipartite_rec.communities.search.modularity_search import search
 from bipartite_rec.communities.summary import FEWEST_LINKS, FEWEST_OF_A_SIDE
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import GraphLike, as_biadjacency
+from bipartite_rec.graph.partitions import first_members
 from bipartite_rec.progress import progress_bar
 
 _LINKS_FOR_A_THREAD = 3000  # on smaller parts, threads would only queue for the interpreter
 
 
+class Hierarchy(list[Communities]):
+    """The levels of communities that beat chance, broadest first: a list, which is empty if none do.
+
+    Attributes
+    ----------
+    best
+        The best communities that the search found, whether or not they beat chance. If they do, they are
+        the first level.
+    """
+
+    def __init__(self, levels: Iterable[Communities], best: Communities) -> None:
+        super().__init__(levels)
+        self.best = best
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """The test of `best` against chance: ``observed``, ``expected``, ``shuffles`` and ``passed``."""
+        evidence = self.best.evidence
+        return None if evidence is None else evidence.verdict
+
+    def headline(self, decimals: int = 2) -> str:
+        """Say in a sentence whether any communities beat chance. It is empty if there was no test."""
+        if self.verdict is None:
+            return ""
+        return verdict_sentence(self.verdict, "The communities" if self else NO_COMMUNITIES, decimals)
+
+
 def hierarchy(
     G: GraphLike, *, levels: int | None = None, weight: str | None = None, seed: int = 0
-) -> list[Communities]:
+) -> Hierarchy:
     """Find communities from broad to fine, splitting each only where its own links beat their shuffles.
 
     The first level is ``leiden(G)``, and each later one nests in the one before. If nothing beats chance,
@@ -47,17 +84,30 @@ def hierarchy(
     >>> br.hierarchy(br.randomize(B))
     []
     """
-    return hierarchy_from(leiden(as_biadjacency(G, weight), weight=weight, seed=seed), levels)
+    return hierarchy_of_any_graph(as_biadjacency(G, weight), levels, weight, seed)
 
 
-def hierarchy_from(broad: Communities, levels: int | None = None) -> list[Communities]:
-    """The hierarchy under communities just found. If it is empty, ``broad.evidence`` says why."""
-    levels = None if levels is None else require_count("levels", levels)
-    if broad.origin is None or broad.evidence is None or not broad.evidence.verdict.passed:
-        return []
-    found, fresh = [broad], np.ones(len(broad), bool)
-    while len(found) != levels and (finer := _next_level(broad.origin, found[-1], fresh, len(found))):
-        level, fresh = finer
+def hierarchy_of_any_graph(G: AnyGraph, levels: int | None, weight: str | None, seed: int) -> Hierarchy:
+    """Return the communities that figures, pages and commands show by default.
+
+    A one-mode graph has no test against chance, so it gets the single level that `leiden` finds.
+    """
+    if levels is not None:
+        levels = require_count("levels", levels)
+    best = leiden(G, weight=weight, seed=seed)
+    origin = origin_of(best)
+    if origin is None or best.evidence is None:
+        return Hierarchy([best], best)
+    if not best.evidence.verdict.passed:
+        return Hierarchy([], best)
+
+    found = Hierarchy([best], best)
+    untried = np.ones(len(best), bool)
+    while len(found) != levels:
+        finer = _next_level(origin, found[-1], untried, len(found))
+        if finer is None:
+            break
+        level, untried = finer
         found.append(level)
     return found
 
@@ -100,10 +150,10 @@ def _next_level(
     if unused == count:
         return None
     level = found_on(network, labels, seed=origin.seed)
-    a_member = np.unique(level.labels, return_index=True)[1]
+    a_member = first_members(level.labels)
     splits = {number: evidence.verdict for number, (_, evidence) in outcomes.items()}
     evidence = Evidence(above.evidence.verdict, chance[a_member].round(DECIMALS), splits)
-    return replace(level, known_evidence=evidence), labels[a_member] >= count
+    return with_evidence(level, evidence), labels[a_member] >= count
 
 
 def _split(part: Network, seed: int, alpha: float) -> tuple[np.ndarray, Evidence]:

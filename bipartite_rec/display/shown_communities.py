@@ -1,0 +1,318 @@
+"""The communities that a figure or a page shows, whether they beat chance, and their colors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bipartite_rec.communities import Communities, Evidence, Hierarchy, hierarchy_of_any_graph
+from bipartite_rec.communities.evidence import NO_COMMUNITIES, verdict_sentence
+from bipartite_rec.communities.network import Network, network_of
+from bipartite_rec.communities.result import found_on, origin_of, with_columns
+from bipartite_rec.display.colors import PLAIN, REST, shades_for
+from bipartite_rec.display.wording import community_names, counted, one_line
+from bipartite_rec.errors import Argument, UsageError
+from bipartite_rec.graph import Biadjacency
+from bipartite_rec.graph.biadjacency import select_links
+from bipartite_rec.graph.partitions import Assignment, Partition, first_members, partition_on
+from bipartite_rec.projection import Projection
+
+# What ``communities=`` takes: any form of partition, or the levels of a hierarchy.
+Levels: TypeAlias = Partition | Sequence[Communities]
+
+
+class LegendEntry(NamedTuple):
+    """How one community is presented."""
+
+    number: int
+    shade: int
+    names: list[str]
+    note: str
+    named_by_hand: bool = False
+
+
+class Coloring(NamedTuple):
+    """The communities of the nodes that are drawn. The three arrays have an entry for each of those nodes."""
+
+    entries: list[LegendEntry]  # The communities that have a color.
+    labels: np.ndarray
+    places: np.ndarray  # The community's place in `entries`, or one past their end if it is gray.
+    shades: np.ndarray
+    gray: str  # What the gray stands for, such as "3 smaller communities".
+
+    @classmethod
+    def plain(cls, count: int) -> "Coloring":
+        """Return the coloring of `count` nodes that are in no communities."""
+        return cls([], np.zeros(count, np.intp), np.zeros(count, np.intp), np.full(count, PLAIN), "")
+
+    @property
+    def gray_note(self) -> str:
+        return f" Gray: {self.gray}." if self.gray else ""
+
+    def take(self, nodes: np.ndarray) -> "Coloring":
+        return self._replace(labels=self.labels[nodes], places=self.places[nodes], shades=self.shades[nodes])
+
+    def neutral(self) -> "Coloring":
+        """Return the same without hues, for a figure in which the hues show something else."""
+        entries = [entry._replace(shade=PLAIN) for entry in self.entries]
+        return self._replace(entries=entries, shades=np.where(self.shades == REST, REST, PLAIN))
+
+
+@dataclass(frozen=True, eq=False)
+class ShownCommunities:
+    """A partition, laid on the graph that is shown.
+
+    Attributes
+    ----------
+    network
+        That graph.
+    labels
+        The label of each of its nodes.
+    described
+        The same communities under the same labels, which give the names, the notes and the evidence.
+    numbers
+        The number to show for each label.
+    deeper
+        The levels below this one, if it is part of a hierarchy.
+    lasting
+        Whether the caller wrote the numbers, as in one period of `track`, so that they decide the colors.
+    completed
+        Whether the partition lacked a whole side, whose nodes were then added to it.
+    """
+
+    network: Network
+    labels: np.ndarray
+    described: Communities
+    numbers: np.ndarray
+    deeper: Sequence[Communities]
+    lasting: bool = False
+    completed: bool = False
+
+    @cached_property
+    def districts(self) -> "ShownCommunities | None":
+        """The next level of the hierarchy, if there is one."""
+        return _lay_on_graph(self.network, self.deeper, seed=0) if self.deeper else None
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return self.described.summary(1)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        return [one_line(note) for note in self.described.notes(2)]
+
+    def coloring(self, nodes: np.ndarray, most: int = REST) -> Coloring:
+        """Give colors to the `most` communities that have most of `nodes`. A lone node is no community."""
+        labels = self.labels[nodes]
+        sizes = np.bincount(self.labels)
+        nodes_drawn = np.where(sizes > 1, np.bincount(labels, minlength=len(sizes)), 0)
+        n_colored = min(most, np.count_nonzero(nodes_drawn))
+        colored = np.argsort(-nodes_drawn, kind="stable")[:n_colored].tolist()
+        colored.sort(key=self.numbers.__getitem__)
+        entries = self._legend_entries(colored)
+
+        place_of_label = np.full(len(sizes), len(entries))
+        place_of_label[colored] = range(len(entries))
+        places = place_of_label[labels]
+        shades = np.array([entry.shade for entry in entries] + [REST])[places]
+        n_gray = len(np.unique(labels[places == len(entries)]))
+        gray = counted(n_gray, "smaller communities") if n_gray else ""
+        return Coloring(entries, labels, places, shades, gray)
+
+    def _legend_entries(self, labels: list[int]) -> list[LegendEntry]:
+        shades = shades_for(self.numbers[labels].tolist(), self.lasting)
+        names = community_names(self.described, labels)
+        entries = []
+        for label in labels:
+            number = int(self.numbers[label])
+            is_nameless = names[label] == [f"Community {label}"]
+            shown_names = [f"Community {number}"] if is_nameless else names[label]
+            named_by_hand = label in self.described.names
+            entries.append(LegendEntry(number, shades[number], shown_names, self.notes[label], named_by_hand))
+        return entries
+
+
+class TestedCommunities(NamedTuple):
+    """The communities to show, if there are any, and their test against chance, if one applies."""
+
+    communities: ShownCommunities | None
+    evidence: Evidence | None
+
+    @property
+    def doubtful(self) -> bool:
+        return self.evidence is not None and not self.evidence.verdict.passed
+
+    @property
+    def verdict(self) -> str:
+        """What a caption says of the test, with a space before it; or nothing, if there was no test."""
+        if self.evidence is None:
+            return ""
+        if self.communities is None:
+            return f" {verdict_sentence(self.evidence.verdict, NO_COMMUNITIES)}"
+        if self.evidence.splits:
+            # Below the first level of a hierarchy, it is each split that was tested, and not the whole.
+            return (
+                f" Barber's modularity {self.communities.described.modularity:z.2f}. "
+                "Each split of a broader community beats shuffles of its links."
+            )
+        text = f" {verdict_sentence(self.evidence.verdict)}"
+        if self.communities.completed:
+            text += " The side that they lack joins those of most of its links."
+        return text
+
+
+def as_levels(given: Levels) -> list[Any]:
+    """Return the levels of a hierarchy, or a lone partition as the only level."""
+    if isinstance(given, list | tuple) and all(isinstance(level, Communities) for level in given):
+        return list(given)
+    return [given]
+
+
+def communities_to_show(
+    graph: Biadjacency | Projection,
+    given: Levels | None,
+    weight: str | None,
+    seed: int,
+    depth: int = 1,
+    likely_kind: str | None = None,
+) -> TestedCommunities:
+    """Lay the `given` communities on the graph and test them. If none are given, find `depth` levels.
+
+    `likely_kind` is the side that a partition's ids are taken on, if they all fit both.
+    """
+    network = network_of(graph, weight)
+    has_links = network.matrix.nnz > 0
+    levels = [] if given is None else as_levels(given)
+    if not levels and has_links:
+        # An empty hierarchy of this very graph knows why it is empty, which spares a search.
+        if isinstance(given, Hierarchy) and _was_found_on(given.best, network):
+            found = given
+        else:
+            found = hierarchy_of_any_graph(graph, depth if given is None else 1, weight, seed)
+        if not found:
+            return TestedCommunities(None, found.best.evidence)
+        # A caller who passes an empty list gets no communities, even where some beat chance.
+        if given is None:
+            levels = found
+    if not levels:
+        return TestedCommunities(None, None)
+    shown = _lay_on_graph(network, levels, seed, likely_kind)
+    can_be_tested = network.bipartite and has_links
+    return TestedCommunities(shown, shown.described.evidence if can_be_tested else None)
+
+
+def districts_to_show(
+    graph: Biadjacency | Projection,
+    whole: ShownCommunities,
+    members: np.ndarray,
+    weight: str | None,
+    seed: int,
+) -> TestedCommunities:
+    """Return the parts of the community whose nodes are marked in `members`, tested on its own links."""
+    row_is_member, column_is_member = whole.network.by_side(members)
+    links = graph.matrix.tocoo()
+    is_inside = row_is_member[links.row] & column_is_member[links.col]
+    part: Biadjacency | Projection
+    if isinstance(graph, Biadjacency):
+        part = select_links(graph, is_inside)
+    else:
+        coordinates = (links.row[is_inside], links.col[is_inside])
+        part = replace(graph, matrix=sparse.csr_array((links.data[is_inside], coordinates), links.shape))
+
+    if whole.districts is None:
+        return communities_to_show(part, None, weight, seed)
+    if len(np.unique(whole.districts.labels[members])) == 1:
+        return TestedCommunities(None, None)
+    return communities_to_show(part, whole.deeper, weight, seed)
+
+
+def _lay_on_graph(
+    network: Network, levels: Sequence[Any], seed: int, likely_kind: str | None = None
+) -> ShownCommunities:
+    """Lay the first of `levels` on a graph. A node that it lacks is alone, unless it lacks a whole side."""
+    partition, *deeper = levels
+    assignment = partition_on(network.nodes, partition, likely_kind)
+    _refuse_fractions(assignment)
+    labels = assignment.labels_with_singletons()
+    if isinstance(partition, Communities) and _describes_graph(partition, network, labels):
+        return ShownCommunities(network, labels, partition, assignment.numbers, deeper)
+
+    completed = network.bipartite and _add_lacking_side(network, labels, assignment.count)
+    described = found_on(network, labels, seed=seed)
+    # That call has relabeled the communities by size, so their names and numbers must follow.
+    old_labels = labels[first_members(described.labels)].tolist()
+    names = {new: assignment.names[old] for new, old in enumerate(old_labels) if old in assignment.names}
+    numbers = np.array([assignment.numbers[old] if old < assignment.count else -1 for old in old_labels])
+    described = with_columns(described, names=names)
+    if not network.bipartite:
+        # In a dense projection, counts of edges tell nothing, so the share inside goes by weight.
+        described = with_columns(described, inside=network.degrees * _share_of_weight_inside(network, labels))
+    return ShownCommunities(
+        network, described.labels, described, numbers, deeper, assignment.has_given_numbers, completed
+    )
+
+
+def _refuse_fractions(assignment: Assignment) -> None:
+    """Refuse scores that came as communities, since nearly every node would be alone."""
+    for value in assignment.values or ():
+        if isinstance(value, Real) and value % 1 != 0:
+            raise UsageError(
+                Argument("communities"),
+                f" holds {value!r}, which is no community's number or name. To show values, pass them as ",
+                Argument("color"),
+                ".",
+            )
+
+
+def _describes_graph(communities: Communities, network: Network, labels: np.ndarray) -> bool:
+    """Tell whether `communities` can be shown with their own figures, and need no new measuring."""
+    if network.bipartite:
+        return _was_found_on(communities, network) and np.array_equal(labels, communities.labels)
+    # On a projection, communities of the bipartite graph are called the same as in that graph's figures.
+    holds_every_node = labels.max() < len(communities)
+    return communities.modularity_kind == "Barber" and holds_every_node
+
+
+def _was_found_on(communities: Communities, network: Network) -> bool:
+    origin = origin_of(communities)
+    if origin is None:
+        return False
+    searched = origin.network
+    if searched.weight != network.weight or searched.matrix.shape != network.matrix.shape:
+        return False
+    return (searched.matrix != network.matrix).nnz == 0
+
+
+def _add_lacking_side(network: Network, labels: np.ndarray, count: int) -> bool:
+    """If no node of one side is in the first `count` communities, put each where it has most links.
+
+    This changes `labels` in place, and tells whether it did.
+    """
+    user_labels, item_labels = network.by_side(labels)
+    if (user_labels >= count).all():
+        _join_most_linked(user_labels, item_labels, network.matrix)
+        return True
+    if (item_labels >= count).all():
+        _join_most_linked(item_labels, user_labels, network.matrix.T)
+        return True
+    return False
+
+
+def _join_most_linked(row_labels: np.ndarray, column_labels: np.ndarray, links: sparse.sparray) -> None:
+    """Give each row that has links the label of the columns that it has most links to."""
+    n_columns = len(column_labels)
+    membership = sparse.csr_array((np.ones(n_columns), column_labels, np.arange(n_columns + 1)))
+    links_by_community = sparse.csr_array(links @ membership)
+    is_linked = np.diff(links_by_community.indptr) > 0
+    row_labels[is_linked] = links_by_community.argmax(axis=1)[is_linked]
+
+
+def _share_of_weight_inside(network: Network, labels: np.ndarray) -> np.ndarray:
+    """Return the share of each node's weight that stays in its community, in a one-mode graph."""
+    strengths = np.maximum(network.strengths[0], np.finfo(float).tiny)
+    return network.inside(labels, weighted=True) / strengths

@@ -1,0 +1,189 @@
+"""`Map`: which nodes a map has, their neighbors and their positions, for a figure and for the explorer."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bipartite_rec.errors import Argument, DataError
+from bipartite_rec.graph import Nodes, Side
+from bipartite_rec.maps.embedding import MOST_FOR_STRESS, beside_neighbors, embed
+from bipartite_rec.maps.round_layout import round_layout
+from bipartite_rec.maps.source import MapSource
+
+Positions: TypeAlias = Mapping[Hashable, Any] | pd.Series
+
+# So many of a node's closest neighbors decide its position.
+LAYOUT_NEIGHBORS = 10
+# The explorer holds so many of each node's neighbors, from which it recommends.
+LISTED_NEIGHBORS = 20
+# A figure with no more nodes than this has room for those without links too, and draws fewer edges.
+FEW_NODES = 60
+_EDGES_PER_NODE = 5
+_EDGES_PER_NODE_IF_FEW = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    """Some nodes of a `MapSource`, with the neighbors of each.
+
+    Attributes
+    ----------
+    source
+        What the map is made from.
+    nodes
+        The nodes' positions in `side`. Every other array here is by a node's place in this one.
+    neighbors
+        Row i holds the weights of node i's neighbors, stored from the heaviest down.
+    edges
+        For a figure, the lines to draw, as a symmetric matrix.
+    edges_per_node
+        How many of its closest each node has a line to, or None if all the lines are drawn.
+    """
+
+    source: MapSource
+    nodes: np.ndarray
+    neighbors: sparse.csr_array
+    edges: sparse.csr_array | None = None
+    edges_per_node: int | None = None
+
+    @classmethod
+    def for_figure(
+        cls, source: MapSource, max_nodes: int, candidates: np.ndarray, required: np.ndarray
+    ) -> "Map":
+        """Take the `required` nodes, and the most popular `candidates` up to `max_nodes` in all."""
+        ranked = source.most_popular_first(candidates)
+        is_popular = source.popularity[ranked] > 0
+        if len(ranked) > FEW_NODES and is_popular.any():
+            ranked = ranked[is_popular]
+        required = np.unique(required)
+        chosen = pd.unique(np.concatenate([required, ranked]))[: max(max_nodes, len(required))]
+        nodes = np.sort(chosen)
+
+        # We need enough of each row to tell whether all the edges are few enough to draw.
+        is_large_projection = source.is_bipartite and len(nodes) > MOST_FOR_STRESS
+        row_length = LAYOUT_NEIGHBORS if is_large_projection else len(nodes)
+        weights = heaviest(source.closeness(nodes, row_length), row_length)
+        neighbors = heaviest(weights, LAYOUT_NEIGHBORS)
+        edges_per_node = _EDGES_PER_NODE if len(nodes) > FEW_NODES else _EDGES_PER_NODE_IF_FEW
+        has_every_edge = (np.diff(weights.indptr) < row_length).all()
+        if has_every_edge and weights.nnz <= 2 * edges_per_node * len(nodes):
+            return cls(source, nodes, _heaviest_first(neighbors), _symmetric(weights))
+        edges = _symmetric(heaviest(neighbors, edges_per_node))
+        return cls(source, nodes, _heaviest_first(neighbors), edges, edges_per_node)
+
+    @classmethod
+    def of_every_node(cls, source: MapSource, k: int = LAYOUT_NEIGHBORS) -> "Map":
+        """Take all the nodes, each with its `k` closest, to complete the positions of some."""
+        nodes = np.arange(len(source.side))
+        return cls(source, nodes, _heaviest_first(heaviest(source.closeness(nodes, k), k)))
+
+    @classmethod
+    def for_explorer(cls, source: MapSource, max_nodes: int, min_shared: int) -> "Map":
+        """Take the most popular nodes that have a link, the most popular first."""
+        nodes = source.most_popular_first(np.flatnonzero(source.is_linked))[:max_nodes]
+        # The neighbors are chosen in node order, so that a tie falls as it does in `project`.
+        in_node_order = np.sort(nodes)
+        weights = source.similarity(in_node_order, LISTED_NEIGHBORS, min_shared)
+        neighbors = _heaviest_first(heaviest(_without_loops(weights), LISTED_NEIGHBORS))
+        rows = np.searchsorted(in_node_order, nodes)
+        reordered = neighbors[rows]
+        columns = np.argsort(rows)[reordered.indices]
+        return cls(
+            source, nodes, sparse.csr_array((reordered.data, columns, reordered.indptr), neighbors.shape)
+        )
+
+    @property
+    def side(self) -> Side:
+        return self.source.side
+
+    @property
+    def popularity(self) -> np.ndarray:
+        return self.source.popularity[self.nodes]
+
+    @property
+    def leaves_out_linked_nodes(self) -> bool:
+        return bool(self.source.is_linked.sum() > self.source.is_linked[self.nodes].sum())
+
+    def positions(self, seed: int) -> np.ndarray:
+        """Return an (x, y) for each node of a figure, from the links alone and on no particular scale."""
+        # Few nodes are laid out by their path lengths, which should be those of the lines that are drawn.
+        if self.edges is not None and len(self.nodes) <= MOST_FOR_STRESS:
+            return embed(self.edges, seed)
+        return embed(self.neighbors.sorted_indices(), seed)
+
+    def round_positions(self, seed: int) -> np.ndarray:
+        """Return an (x, y) between -1 and 1 for each node of the explorer: a disc, with a rim of loners."""
+        links = self.source.links[self.nodes] if self.source.is_bipartite else None
+        return round_layout(_first_of_rows(self.neighbors, LAYOUT_NEIGHBORS), links, seed)
+
+    def given_positions(self, pos: Positions, seed: int) -> np.ndarray:
+        """Return the caller's (x, y) for each node, with y running down as it does on a sheet.
+
+        A node that `pos` lacks goes beside its closest neighbor.
+        """
+        if not isinstance(pos, Mapping | pd.Series):
+            raise TypeError(f"pos must be a dict from node to (x, y), not {type(pos).__name__}.")
+        points = Nodes((self.side,)).values_by_node(pos, "pos")[self.nodes]
+        xy = np.full((len(self.nodes), 2), np.nan)
+        for place, point in enumerate(points):
+            if point is not None:
+                xy[place] = _require_point(point, self.side.nodes[self.nodes[place]])
+        if np.isnan(xy).all():
+            example = self.side.nodes[self.nodes[-1]]
+            raise DataError(Argument("pos"), f" holds none of the map's nodes, such as {example!r}.")
+        return self.completed(xy * (1, -1), seed)
+
+    def completed(self, xy: np.ndarray, seed: int) -> np.ndarray:
+        """Return `xy`, with each node that is at NaN put beside its closest neighbor."""
+        return beside_neighbors(xy, _symmetric(self.neighbors.sorted_indices()), seed)
+
+
+def _require_point(point: Any, node: Hashable) -> np.ndarray:
+    try:
+        xy = np.asarray(point, float).reshape(2)
+    except (TypeError, ValueError):
+        xy = np.full(2, np.nan)
+    if not np.isfinite(xy).all():
+        raise DataError(Argument("pos"), f" needs two numbers for a node, but has {point!r} for {node!r}.")
+    return xy
+
+
+def heaviest(weights: sparse.csr_array, k: int) -> sparse.csr_array:
+    """Return each row's `k` largest entries, in the order of their columns. A tie goes to the first."""
+    kept = weights.sorted_indices()
+    for row in np.flatnonzero(np.diff(kept.indptr) > k):
+        row_weights = kept.data[kept.indptr[row] : kept.indptr[row + 1]]
+        lighter = np.argsort(-row_weights, kind="stable")[k:]
+        row_weights[lighter] = 0
+    kept.eliminate_zeros()
+    return kept
+
+
+def _heaviest_first(weights: sparse.csr_array) -> sparse.csr_array:
+    """Return the same matrix, with each row stored from its largest entry down."""
+    order = np.lexsort((-weights.data, weights.tocoo().row))
+    return sparse.csr_array((weights.data[order], weights.indices[order], weights.indptr), weights.shape)
+
+
+def _first_of_rows(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
+    """Return the first `count` stored entries of each row."""
+    lengths = np.diff(matrix.indptr)
+    place_in_row = np.arange(matrix.nnz) - matrix.indptr[:-1].repeat(lengths)
+    is_kept = place_in_row < count
+    indptr = np.cumsum([0, *np.minimum(lengths, count)])
+    return sparse.csr_array((matrix.data[is_kept], matrix.indices[is_kept], indptr), matrix.shape)
+
+
+def _without_loops(weights: sparse.csr_array) -> sparse.csr_array:
+    entries = weights.tocoo()
+    is_edge = entries.row != entries.col
+    coordinates = (entries.row[is_edge], entries.col[is_edge])
+    return sparse.csr_array((entries.data[is_edge].astype(float), coordinates), weights.shape)
+
+
+def _symmetric(weights: sparse.csr_array) -> sparse.csr_array:
+    return weights.maximum(weights.T).tocsr()

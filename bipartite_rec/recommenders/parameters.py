@@ -1,0 +1,43 @@
+"""The arguments of a model's constructor: which there are, and how a model's name shows them."""
+
+import inspect
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+
+@cache
+def parameter_defaults(model_class: type) -> dict[str, Any]:
+    """Return the default of each argument of the constructor; `inspect.Parameter.empty` if it has none."""
+    return {
+        parameter.name: parameter.default
+        for parameter in inspect.signature(model_class).parameters.values()
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    }
+
+
+def format_call(model_class: type, parameters: dict[str, Any]) -> str:
+    """Return the call that makes a model, such as "Hybrid(lam=0.3)", without default arguments."""
+    defaults = parameter_defaults(model_class)
+    arguments = [
+        f"{name}={_format_value(value)}"
+        for name, value in parameters.items()
+        if not _is_default(value, defaults[name])
+    ]
+    return f"{model_class.__name__}({', '.join(arguments)})"
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    if value is default:
+        return True
+    # An array compares entry by entry, and so does not give True itself.
+    return isinstance(default, str | int | float | tuple) and (value == default) is True
+
+
+def _format_value(value: Any) -> str:
+    """Show a small value or a model in full, a function by its name, and anything large as "given"."""
+    is_model = hasattr(value, "get_params") and not isinstance(value, type)
+    if value is None or np.isscalar(value) or is_model:
+        return repr(value)
+    return getattr(value, "__name__", "given")

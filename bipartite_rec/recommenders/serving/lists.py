@@ -1,0 +1,136 @@
+"""From a call for lists to its table: whom the lists are for, what shapes them, and the columns they get."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bipartite_rec.engine.csr import CSR, indptr_of
+from bipartite_rec.engine.lists import Lists, Query, Sources
+from bipartite_rec.graph import Biadjacency, Side
+from bipartite_rec.graph.side import id_index, object_array
+from bipartite_rec.recommenders.fitted import Fitted, require_room_for_lists
+from bipartite_rec.recommenders.scorer import Contributions
+from bipartite_rec.recommenders.serving.variety import pool_size, varied
+
+_BYTES_PER_REASON_LIST = 100
+_BYTES_PER_REASON = 24
+
+
+class ListOptions(NamedTuple):
+    """What a caller asks of each list, checked."""
+
+    n: int
+    allowed: np.ndarray | None  # A mask of the items that may be listed, or None for all.
+    reasons: int
+    variety: float
+
+
+class Recipients(NamedTuple):
+    """Those whom lists are made for: users, newcomers, or in `similar_all` items."""
+
+    ids: Any  # An array of what the table's first column calls each.
+    sources: Sources
+    exclude: CSR  # The items that each one's list must not hold.
+    column: str = "user"
+
+
+def all_users(fitted: Fitted) -> Recipients:
+    return Recipients(fitted.graph.users.array, fitted.scorer.all_users, fitted.seen)
+
+
+def named_users(fitted: Fitted, users: Any, missing: str) -> Recipients:
+    """Return each of `users` once. With ``missing="skip"``, an unknown one is a user without links."""
+    side = fitted.graph.user_side
+    keys = side.key_list(users)
+    rows = side.look_up(keys, missing)
+    if (rows >= 0).all():
+        rows = pd.unique(rows)
+        return Recipients(
+            side.ids.array.take(rows), fitted.scorer.all_users.take(rows), fitted.seen.take(rows)
+        )
+
+    # In the table, an unknown user keeps the key that the caller gave.
+    ids = side.ids[rows].tolist()
+    row_by_id = {user_id if row >= 0 else key: row for key, user_id, row in zip(keys, ids, rows, strict=True)}
+    rows = np.fromiter(row_by_id.values(), np.intp)
+    degrees = np.where(rows >= 0, fitted.scorer.all_users.degrees[rows], 0)
+    sources = Sources(_rows_or_empty(fitted.scorer.all_users.links, rows), rows, degrees)
+    return Recipients(id_index(row_by_id).array, sources, _rows_or_empty(fitted.seen, rows))
+
+
+def _rows_or_empty(matrix: CSR, rows: np.ndarray) -> CSR:
+    """Return the `rows` of `matrix`, with an empty row for each -1."""
+    lengths = np.where(rows >= 0, matrix.row_lengths[rows], 0)
+    return matrix.take(rows[rows >= 0])._replace(indptr=indptr_of(lengths))
+
+
+def serve(fitted: Fitted, recipients: Recipients, options: ListOptions, executor: Any = None) -> pd.DataFrame:
+    """Make the lists, vary them, find their reasons, and return them as one table."""
+    tie_order = fitted.scorer.tie_order
+    if options.allowed is not None:
+        tie_order = tie_order.among(options.allowed)
+    n_best = pool_size(options.n) if options.variety else options.n
+    lists = fitted.lists(Query(recipients.sources, recipients.exclude, tie_order, n_best), executor)
+    if options.variety:
+        n = min(options.n, lists.items.shape[1])
+        lists = varied(lists, n, options.variety, fitted.scorer.links)
+
+    reasons = None
+    if options.reasons:
+        k = min(options.reasons, recipients.sources.links.row_lengths.max(initial=1))
+        require_room_for_lists(lists.items.size, _BYTES_PER_REASON_LIST + k * _BYTES_PER_REASON)
+        reasons = fitted.scorer.reasons(recipients.sources, lists.items, k)
+    return _list_table(recipients, lists, reasons, fitted.graph.item_side)
+
+
+def _list_table(recipients: Recipients, lists: Lists, reasons: np.ndarray | None, side: Side) -> pd.DataFrame:
+    """Return a row for each listed item."""
+    n_lists, n = lists.items.shape
+    # Usually every list is full, and then a slice saves a copy of each column.
+    all_full = (lists.items[:, -1] >= 0).all()
+    listed = slice(None) if all_full else lists.items.ravel() >= 0
+    items = lists.items.ravel()[listed]
+    columns = {
+        recipients.column: recipients.ids.repeat(n)[listed],
+        "item": side.ids.array.take(items),
+        "rank": np.tile(np.arange(1, n + 1), n_lists)[listed],
+        "score": lists.scores.ravel()[listed],
+    }
+    if side.titles is not None:
+        columns["title"] = side.title_column.take(items)
+    if reasons is not None:
+        reasons_by_row = reasons.reshape(n_lists * n, reasons.shape[2])[listed]
+        columns["reasons"] = _id_lists(reasons_by_row, side)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _id_lists(positions: np.ndarray, side: Side) -> np.ndarray:
+    """Return a list of ids for each row of `positions`, without the -1s that pad its end."""
+    id_lists = object_array(side.ids.to_numpy(object)[positions].tolist())
+    for row in np.flatnonzero(positions[:, -1] < 0).tolist():
+        first_padding = positions[row].argmin()
+        del id_lists[row][first_padding:]
+    return id_lists
+
+
+def explanation_table(contributions: Contributions, side: Side, B: Biadjacency, user: int) -> pd.DataFrame:
+    """Return a row for each node of `side` that adds to a score, or takes from it, largest first.
+
+    Where these are the items of a `user` of `B`, the table also has that user's ratings.
+    """
+    order = np.lexsort((contributions.positions, -contributions.amounts))
+    order = order[contributions.amounts[order] != 0]
+    positions = contributions.positions[order]
+    columns = {
+        "source": side.ids.array.take(positions),
+        "contribution": contributions.amounts[order].astype(float),
+    }
+    if side.titles is not None:
+        columns["title"] = side.title_column.take(positions)
+    if side.kind == "item" and user >= 0 and "rating" in B.link_values:
+        user_links = slice(B.matrix.indptr[user], B.matrix.indptr[user + 1])
+        places = np.searchsorted(B.matrix.indices[user_links], positions)
+        ratings = B.link_values["rating"][user_links][places]
+        columns["rating"] = pd.Series(ratings).infer_objects().array
+    return pd.DataFrame(columns, copy=False)
