@@ -19,11 +19,18 @@ class Argument:
     bare: bool = False
 
     def __str__(self) -> str:
-        return self.name if self.bare else f"{self.name}={'' if self.value is ... else repr(self.value)}"
+        if self.bare:
+            return self.name
+        if self.value is ...:
+            return f"{self.name}="
+        return f"{self.name}={self.value!r}"
 
 
 class UsageError(ValueError):
-    """A call that cannot be made as it stands. Its message comes in parts: text, and each `Argument`."""
+    """A call cannot be made as it stands, for instance since an argument is out of range.
+
+    Its message comes in parts, of text and of the arguments that it names, which ``str`` joins.
+    """
 
     def __str__(self) -> str:
         return "".join(map(str, self.args))
@@ -54,16 +61,24 @@ def require_number(
     name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, exclusive: bool = False
 ) -> float:
     """Return `value` as a float, if it is finite and in range; `exclusive` leaves the bounds out."""
-    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
-    if math.isfinite(number) and (low < number < high if exclusive else low <= number <= high):
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    number = float(value) if is_number else math.nan
+    is_in_range = low < number < high if exclusive else low <= number <= high
+    if math.isfinite(number) and is_in_range:
         return number
-    words = ("above", "below") if exclusive else ("no less than", "no more than")
-    bounds = " and".join(f" {w} {b:g}" for w, b in zip(words, (low, high), strict=True) if math.isfinite(b))
-    raise UsageError(Argument(name, bare=True), f" must be a finite number{bounds}, not {value!r}.")
+    bounds = []
+    if math.isfinite(low):
+        bounds.append(f" above {low:g}" if exclusive else f" no less than {low:g}")
+    if math.isfinite(high):
+        bounds.append(f" below {high:g}" if exclusive else f" no more than {high:g}")
+    raise UsageError(
+        Argument(name, bare=True), f" must be a finite number{' and'.join(bounds)}, not {value!r}."
+    )
 
 
 def require_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     """Refuse a `value` that is none of `choices`."""
+    # Only text is compared by value, so that 1 does not pass for True, and an array raises nothing odd.
     if not any(value is choice or (isinstance(value, str) and value == choice) for choice in choices):
         raise UsageError(
             Argument(name, bare=True), f" must be one of {', '.join(map(repr, choices))}, not {value!r}."

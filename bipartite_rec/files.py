@@ -12,6 +12,7 @@ from pathlib import Path
 from bipartite_rec.errors import DataError
 
 PathLike = str | os.PathLike[str]
+# Inside `inputs_protected`, this holds the files that have been read and those that will be written.
 _inputs_and_outputs: ContextVar[tuple[set[Path], set[Path]]] = ContextVar("inputs_and_outputs")
 
 
@@ -26,7 +27,7 @@ def inputs_protected() -> Iterator[None]:
 
 
 def input_path(path: PathLike) -> Path:
-    """The path of a file that is about to be read. Whatever opens a user's file goes through here."""
+    """Return the path of a file that is about to be read. Whatever opens a user's file calls this."""
     source = Path(path).expanduser()
     inputs, outputs = _inputs_and_outputs.get((set(), set()))
     inputs.add(source)
@@ -44,7 +45,8 @@ def output_path(path: PathLike) -> Path:
         target = target.resolve()
         if not target.parent.is_dir():
             raise FileNotFoundError(f"Cannot write {path}: its folder does not exist. Create it first.")
-        if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+        is_read_only = target.exists() and not os.access(target, os.W_OK)
+        if is_read_only or not os.access(target.parent, os.W_OK):
             raise PermissionError(f"Cannot write {path}: it or its folder is read-only. Give another name.")
     inputs, outputs = _inputs_and_outputs.get((set(), set()))
     outputs.add(target)
@@ -62,11 +64,12 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
     target = output_path(path)
     if is_stream(target):
         with tempfile.TemporaryDirectory() as scratch:
-            yield (draft := Path(scratch, target.name))
+            draft = Path(scratch, target.name)
+            yield draft
             with draft.open("rb") as source, target.open("ab") as sink:
                 shutil.copyfileobj(source, sink)
         return
-    # Not a TemporaryDirectory: on Windows a file would carry its owner-only permissions out with it.
+    # We avoid TemporaryDirectory here, since on Windows a file would take its owner-only permissions along.
     folder = target.with_name(f".writing-{secrets.token_hex(8)}")
     folder.mkdir()
     try:
@@ -81,7 +84,7 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
 
 
 def is_stream(path: PathLike) -> bool:
-    """A pipe, a device, or a name for an open file, which the shell may have opened to append to."""
+    """Tell whether `path` is a pipe, a device, or an open file, which the shell may be appending to."""
     named = Path(path).expanduser().absolute()
     if named.parent == Path("/dev/fd") or named in (Path("/dev/stdout"), Path("/dev/stderr")):
         return True

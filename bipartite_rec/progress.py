@@ -9,7 +9,7 @@ QUIET_SECONDS = 1.0
 
 
 def progress_bar(label: str, total: int | None = None) -> Any:
-    """A tqdm bar that shows once work has taken a second: ``with progress_bar(...) as bar: bar.update()``."""
+    """Return a tqdm bar that shows once the work has taken a second. Use it in a ``with`` statement."""
     from tqdm import tqdm
 
     # Jupyter paints standard error red, and keeps the paint after a bar has been wiped.

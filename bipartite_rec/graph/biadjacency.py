@@ -13,11 +13,8 @@ from bipartite_rec.errors import Argument, DataError, require_attribute_name
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import from_networkx, to_networkx
 from bipartite_rec.graph.nodes import Nodes
-from bipartite_rec.graph.side import KINDS, Side, id_index, is_missing, node_order
+from bipartite_rec.graph.side import Side, id_index, is_missing, node_order
 from bipartite_rec.graph.sparse_checks import canonical_copy, require_sound
-from bipartite_rec.memory import require_memory
-
-_NODE_BYTES = 600
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,30 +87,29 @@ class Biadjacency:
         pivot table, brings its own labels, and its NaN is no link.
         """
         if isinstance(matrix, pd.DataFrame):
-            users, items = (
-                matrix.index if users is None else users,
-                matrix.columns if items is None else items,
-            )
+            users = matrix.index if users is None else users
+            items = matrix.columns if items is None else items
             if all(dtype.kind in "biuf" for dtype in matrix.dtypes):
                 matrix = matrix.astype(float).fillna(0)
         values = canonical_copy(matrix)
-        sides = []
-        for axis, (kind, given) in enumerate(zip(KINDS, (users, items), strict=True)):
-            ids = id_index(np.arange(values.shape[axis]) if given is None else given)
-            if len(ids) != values.shape[axis]:
-                raise DataError(
-                    f"The matrix has {values.shape[axis]} {kind}s, but {len(ids)} {kind} ids came with it."
-                )
-            if ids.has_duplicates:
-                twin = ids[ids.duplicated()].tolist()[0]
-                raise DataError(f"The {kind} id {twin!r} is given twice. Make the ids distinct.")
-            if not ids.is_monotonic_increasing:
-                order = node_order(ids)
-                ids, values = ids[order], (values[:, order] if axis else values[order]).sorted_indices()
-            sides.append(Side(kind, ids))
-        ratings = {} if ((values.data == 1) | (values.data < 0)).all() else {"rating": values.data}
-        B = cls(with_values(values, np.ones(values.nnz)), sides[0], sides[1], ratings)
-        return mark_disliked(B, values.data < 0)
+        user_ids = _ids_of_axis("user", users, values.shape[0])
+        item_ids = _ids_of_axis("item", items, values.shape[1])
+        if not user_ids.is_monotonic_increasing:
+            order = node_order(user_ids)
+            user_ids = user_ids[order]
+            values = values[order].sorted_indices()
+        if not item_ids.is_monotonic_increasing:
+            order = node_order(item_ids)
+            item_ids = item_ids[order]
+            values = values[:, order].sorted_indices()
+
+        is_dislike = values.data < 0
+        has_ratings = (values.data[~is_dislike] != 1).any()
+        link_values = {"rating": values.data} if has_ratings else {}
+        pattern = with_values(values, np.ones(values.nnz))
+        return mark_disliked(
+            cls(pattern, Side("user", user_ids), Side("item", item_ids), link_values), is_dislike
+        )
 
     @property
     def users(self) -> pd.Index:
@@ -133,14 +129,11 @@ class Biadjacency:
     def to_graph(self) -> nx.Graph:
         """Return the same data as a NetworkX graph, with ratings, times, titles and dislikes."""
         _require_intact(self)
-        nodes = sum(self.matrix.shape)
-        require_memory("The graph", nodes, _NODE_BYTES, "Keep it as a Biadjacency.", unit="nodes")
         return to_networkx.bipartite_graph(
             self.matrix,
-            self.user_side,
+            side_named(self, "users"),
             self.item_side,
             self.link_values,
-            self.disliked,
             self.graph_attributes,
         )
 
@@ -191,17 +184,17 @@ def as_biadjacency(G: GraphLike, *keep: str | None) -> Biadjacency:
 
 
 def with_all_attributes(G: GraphLike) -> Biadjacency:
-    """Convert the input of a function that returns data."""
+    """Convert the input of a function that returns data, and so must keep every edge attribute."""
     return as_biadjacency(G) if isinstance(G, Biadjacency) else Biadjacency.from_graph(G)
 
 
 def in_kind_of(G: SameKind, B: Biadjacency) -> SameKind:
-    """`B`, as a graph if `G` is one."""
+    """Return `B` as a NetworkX graph if `G` is one, and else as it is."""
     return cast(SameKind, B if isinstance(G, Biadjacency) else B.to_graph())
 
 
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
-    """A matrix that shares the pattern of `matrix` and holds `values`."""
+    """Return a matrix that shares the pattern of `matrix` and holds `values`."""
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
@@ -256,6 +249,17 @@ def mark_disliked(B: Biadjacency, marked: np.ndarray) -> Biadjacency:
     if B.disliked is not None:
         disliked = disliked.maximum(B.disliked)
     return replace(select_links(B, ~marked), disliked=disliked)
+
+
+def _ids_of_axis(kind: str, given: Iterable[Hashable] | None, length: int) -> pd.Index:
+    """Return the ids of a matrix's rows or columns: those `given`, or else 0, 1, ..."""
+    ids = id_index(np.arange(length) if given is None else given)
+    if len(ids) != length:
+        raise DataError(f"The matrix has {length} {kind}s, but {len(ids)} {kind} ids came with it.")
+    if ids.has_duplicates:
+        repeated = ids[ids.duplicated()].tolist()[0]
+        raise DataError(f"The {kind} id {repeated!r} is given twice. Make the ids distinct.")
+    return ids
 
 
 def _describe_link(B: Biadjacency, link: int) -> str:

@@ -1,4 +1,4 @@
-"""Dates as Unix seconds. A time without a zone counts as UTC."""
+"""Dates and lengths of time, in seconds. A date without a zone is in UTC."""
 
 import datetime
 import re
@@ -10,11 +10,17 @@ import pandas as pd
 
 from bipartite_rec.errors import Argument, UsageError, require_number
 
+# Unix seconds as text: any number but one that looks like a year (2024) or a date (20240131).
+_SECONDS_AS_TEXT = re.compile(r"(?!(19|20)\d\d(\d{4})?$)\d+(\.\d+)?")
+# "31 Jan 2024" or "January 31, 2024". Unlike 01/02/2024, these leave no doubt about which is the month.
+_MONTH_IN_WORDS = re.compile(r"(\d\d? [A-Za-z]+|[A-Za-z]+ \d\d?,?) \d{4}")
+
 
 def unix_seconds(dates: pd.DatetimeIndex) -> np.ndarray:
-    """Floats, with NaN for no date."""
-    naive = dates if dates.tz is None else dates.tz_convert(None)
-    return (naive.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+    """Return dates as floats, with NaN for no date."""
+    in_utc = dates if dates.tz is None else dates.tz_convert(None)
+    since_1970 = in_utc.to_numpy("datetime64[us]") - np.datetime64(0, "us")
+    return since_1970 / np.timedelta64(1, "s")
 
 
 def require_time(name: str, value: Any) -> float:
@@ -23,16 +29,15 @@ def require_time(name: str, value: Any) -> float:
     >>> require_time("since", "1970-01-02")
     86400.0
     """
-    if isinstance(value, str) and re.fullmatch(r"(?!(19|20)\d\d(\d{4})?$)\d+(\.\d+)?", value):
+    if isinstance(value, str) and _SECONDS_AS_TEXT.fullmatch(value):
         return float(value)
     if isinstance(value, Real):
         return require_number(name, value)
-    if isinstance(value, datetime.date | np.datetime64) or (
-        isinstance(value, str) and re.search(r"\d", value)
-    ):
-        # A month in words leaves no doubt about the order, as 01/02/2024 would.
-        worded = re.fullmatch(r"(\d\d? [A-Za-z]+|[A-Za-z]+ \d\d?,?) \d{4}", str(value))
-        dates = pd.to_datetime([value], format="mixed" if worded else "ISO8601", utc=True, errors="coerce")
+    # Text needs a digit, since pandas would take a word such as "now" for a date.
+    is_text_with_digit = isinstance(value, str) and re.search(r"\d", value)
+    if isinstance(value, datetime.date | np.datetime64) or is_text_with_digit:
+        date_format = "mixed" if _MONTH_IN_WORDS.fullmatch(str(value)) else "ISO8601"
+        dates = pd.to_datetime([value], format=date_format, utc=True, errors="coerce")
         if not dates.hasnans:
             return float(unix_seconds(dates)[0])
     raise UsageError(

@@ -1,4 +1,4 @@
-"""Rows of a user, an item and values to links: one for each pair, however often it repeats."""
+"""From rows of a user, an item and values to links: one for each pair, however often it repeats."""
 
 from collections.abc import Mapping
 
@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 REPEATS = ("last", "sum", "mean", "count")
+# The bits of an int64, without its sign.
 _KEY_BITS = 63
 
 
@@ -17,52 +18,77 @@ def link_pairs(
     repeats: Mapping[str, str],
     times: np.ndarray | None = None,
 ) -> tuple[sparse.csr_array, dict[str, np.ndarray]]:
-    """The matrix of the distinct pairs, and their `values` in its order.
+    """Return the matrix of the distinct pairs, and their `values` in its order.
 
     A pair has the values of its latest row by `times`, else of its last, but for the attributes that
     `repeats` gives another rule. Where such an attribute is not among the `values`, each row counts 1.
     """
-    item_bits = shape[1].bit_length()
-    pairs, order = _sorted((rows.astype(np.int64) << item_bits) | columns, shape[0].bit_length() + item_bits)
-    is_last = np.ones(len(pairs), bool)
-    np.not_equal(pairs[:-1], pairs[1:], out=is_last[:-1])
-    pairs = pairs[is_last]
-    chosen = order[is_last if times is None or len(pairs) == len(order) else _latest(is_last, order, times)]
-    link_values = {name: column.take(chosen) for name, column in values.items()}
+    # A pair's key has the user in its high bits and the item in its low ones, so keys sort as links do.
+    n_users, n_items = shape
+    item_bits = n_items.bit_length()
+    keys, order = _sort_keys((rows.astype(np.int64) << item_bits) | columns, n_users.bit_length() + item_bits)
+    is_last_of_pair = np.ones(len(keys), bool)
+    np.not_equal(keys[:-1], keys[1:], out=is_last_of_pair[:-1])
+    keys = keys[is_last_of_pair]
+
+    is_chosen = is_last_of_pair
+    if times is not None and len(keys) < len(order):
+        is_chosen = _mark_latest(is_last_of_pair, order, times)
+    chosen_rows = order[is_chosen]
+    link_values = {name: column.take(chosen_rows) for name, column in values.items()}
     for name, rule in repeats.items():
         if rule != "last" and len(order):
-            firsts = np.flatnonzero(np.roll(is_last, 1))
-            numbers = values[name][order] if name in values and rule != "count" else np.ones(len(order))
-            known = np.add.reduceat(~np.isnan(numbers), firsts, dtype=float)
-            sums = np.where(known > 0, np.add.reduceat(np.nan_to_num(numbers), firsts), np.nan)
-            link_values[name] = sums / known if rule == "mean" else sums
-    index_type = np.int32 if max(len(pairs), *shape) < 2**31 else np.int64
-    starts = np.searchsorted(pairs, np.arange(shape[0] + 1) << item_bits).astype(index_type)
-    indices = (pairs & ((1 << item_bits) - 1)).astype(index_type)
-    return sparse.csr_array((np.ones(len(pairs)), indices, starts), shape=shape), link_values
+            has_numbers = name in values and rule != "count"
+            numbers = values[name][order] if has_numbers else np.ones(len(order))
+            link_values[name] = _aggregate(numbers, is_last_of_pair, rule)
+
+    index_type = np.int32 if max(len(keys), *shape) < 2**31 else np.int64
+    indptr = np.searchsorted(keys, np.arange(n_users + 1) << item_bits).astype(index_type)
+    indices = (keys & _low_bits(item_bits)).astype(index_type)
+    return sparse.csr_array((np.ones(len(keys)), indices, indptr), shape=shape), link_values
 
 
-def _sorted(pairs: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray]:
-    """`pairs` in order, and the row of each. Sorting both in one key is many times faster than argsort."""
-    row_bits = len(pairs).bit_length()
-    if bits + row_bits > _KEY_BITS:
-        order = np.argsort(pairs, kind="stable")
-        return pairs[order], order
-    pairs <<= row_bits
-    pairs |= np.arange(len(pairs))
-    pairs.sort()
-    order = pairs & ((1 << row_bits) - 1)
-    pairs >>= row_bits
-    return pairs, order
+def _low_bits(count: int) -> int:
+    return (1 << count) - 1
 
 
-def _latest(is_last: np.ndarray, order: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """Mark each pair's latest row instead of its last."""
-    rivals = np.flatnonzero(~(is_last & np.roll(is_last, 1)))
-    firsts = np.flatnonzero(np.roll(is_last[rivals], 1))
-    when = np.nan_to_num(times[order[rivals]], nan=-np.inf)
-    latest = np.repeat(np.maximum.reduceat(when, firsts), np.diff(firsts, append=len(rivals)))
-    marked = is_last.copy()
-    marked[rivals] = False
-    marked[np.maximum.reduceat(np.where(when == latest, rivals, -1), firsts)] = True
-    return marked
+def _sort_keys(keys: np.ndarray, key_bits: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return `keys` in order, and the row that each came from. This may overwrite `keys`."""
+    row_bits = len(keys).bit_length()
+    if key_bits + row_bits > _KEY_BITS:
+        order = np.argsort(keys, kind="stable")
+        return keys[order], order
+    # Packing the row's number under the key, and sorting in place, is many times faster than argsort.
+    keys <<= row_bits
+    keys |= np.arange(len(keys))
+    keys.sort()
+    order = keys & _low_bits(row_bits)
+    keys >>= row_bits
+    return keys, order
+
+
+def _first_rows(is_last_of_pair: np.ndarray) -> np.ndarray:
+    """Return where each pair's rows begin, which is just after those of the pair before end."""
+    return np.flatnonzero(np.roll(is_last_of_pair, 1))
+
+
+def _aggregate(numbers: np.ndarray, is_last_of_pair: np.ndarray, rule: str) -> np.ndarray:
+    """Return each pair's sum or mean of its `numbers` that are not NaN, or NaN if it has none."""
+    starts = _first_rows(is_last_of_pair)
+    counts = np.add.reduceat(~np.isnan(numbers), starts, dtype=float)
+    sums = np.where(counts > 0, np.add.reduceat(np.nan_to_num(numbers), starts), np.nan)
+    return sums / counts if rule == "mean" else sums
+
+
+def _mark_latest(is_last_of_pair: np.ndarray, order: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Mark each pair's latest row instead of its last. Among rows of one time, the last wins."""
+    # Most pairs have a single row, so we look at the others only.
+    is_only_row = is_last_of_pair & np.roll(is_last_of_pair, 1)
+    repeated = np.flatnonzero(~is_only_row)
+    starts = _first_rows(is_last_of_pair[repeated])
+    row_times = np.nan_to_num(times[order[repeated]], nan=-np.inf)
+    latest_times = np.maximum.reduceat(row_times, starts).repeat(np.diff(starts, append=len(repeated)))
+    latest_rows = np.maximum.reduceat(np.where(row_times == latest_times, repeated, -1), starts)
+    is_latest = is_only_row
+    is_latest[latest_rows] = True
+    return is_latest

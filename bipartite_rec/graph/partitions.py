@@ -81,6 +81,13 @@ class Assignment:
             labels[positions[is_known]] = self.labels[is_known]
         return replace(self, nodes=nodes, labels=labels, key_kind=None)
 
+    def node_names(self, known: Nodes | None) -> list[Hashable]:
+        """Return the names of `nodes`, with the `known` nodes' names in place of their ids and titles."""
+        if self.key_kind is None or known is None:
+            return self.nodes.names
+        positions = known.match(self.nodes.names, self.key_kind).tolist()
+        return [key if p < 0 else known.names[p] for key, p in zip(self.nodes.names, positions, strict=True)]
+
     def require_some_node(self) -> None:
         """Refuse a partition that has been laid on a graph of which it holds no node."""
         if (self.labels == NO_COMMUNITY).all():

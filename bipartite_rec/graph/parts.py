@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from bipartite_rec.engine.jit import kernel
 from bipartite_rec.errors import Argument, DataError, require_count
@@ -47,15 +48,17 @@ def subset(
     """
     B = with_all_attributes(G)
     keep = np.ones(B.matrix.nnz, bool)
-    for side, keys, ends in zip(
-        (B.user_side, B.item_side), (users, items), B.matrix.tocoo().coords, strict=True
-    ):
-        if keys is not None:
-            keep &= np.isin(ends, side.locate_all(keys))
-    for name, bound, within in (("since", since, np.greater_equal), ("until", until, np.less)):
-        if bound is not None:
-            seconds = require_time(name, bound)
-            keep &= within(link_numbers(B, "time", Argument(name)), seconds)
+    links = B.matrix.tocoo()
+    if users is not None:
+        keep &= np.isin(links.row, B.user_side.locate_all(users))
+    if items is not None:
+        keep &= np.isin(links.col, B.item_side.locate_all(items))
+    if since is not None:
+        start = require_time("since", since)
+        keep &= link_numbers(B, "time", Argument("since")) >= start
+    if until is not None:
+        end = require_time("until", until)
+        keep &= link_numbers(B, "time", Argument("until")) < end
     if not keep.any():
         raise DataError(
             "No link is left: the subset is empty. Choose more users or items, or a longer period."
@@ -81,16 +84,9 @@ def core(G: SameKind, users: int = 1, items: int = 1) -> SameKind:
     >>> br.core(br.Biadjacency.from_scipy([[1, 1, 0], [1, 1, 1], [0, 0, 1]]), users=2, items=2)
     <Biadjacency: 2 users, 2 items, 4 links>
     """
-    fewest = [require_count("users", users, 0), require_count("items", items, 0)]
+    min_degrees = [require_count("users", users, 0), require_count("items", items, 0)]
     B = with_all_attributes(G)
-    by_user, by_item, user_count = B.matrix, B.matrix.tocsc(), len(B.users)
-    starts = np.concatenate([by_user.indptr, by_item.indptr[1:].astype(np.int64) + by_user.nnz])
-    spare = np.diff(starts) - np.repeat([min(count, by_user.nnz + 1) for count in fewest], by_user.shape)
-    _peel(starts, np.concatenate([by_user.indices + user_count, by_item.indices], dtype=np.int32), spare)
-    keep = (
-        np.repeat(spare[:user_count] >= 0, np.diff(by_user.indptr))
-        & (spare[user_count:] >= 0)[by_user.indices]
-    )
+    keep = _links_of_core(B.matrix, min_degrees)
     if not keep.any():
         raise DataError(
             f"The core is empty: no part has {users} links for each user and {items} for each item. "
@@ -99,23 +95,40 @@ def core(G: SameKind, users: int = 1, items: int = 1) -> SameKind:
     return in_kind_of(G, _without_lone_nodes(select_links(B, keep)))
 
 
+def _links_of_core(by_user: sparse.csr_array, min_degrees: list[int]) -> np.ndarray:
+    """Mark the links between nodes that keep `min_degrees`, the users' and the items', as the rest go."""
+    # The kernel sees one graph, in which the users come first and then the items.
+    by_item = by_user.tocsc()
+    n_users = by_user.shape[0]
+    indptr = np.concatenate([by_user.indptr, by_item.indptr[1:].astype(np.int64) + by_user.nnz])
+    neighbors = np.concatenate([by_user.indices + n_users, by_item.indices], dtype=np.int32)
+    # No node has more links than the graph has, and this cap keeps a huge argument within an int64.
+    capped_degrees = [min(degree, by_user.nnz + 1) for degree in min_degrees]
+    spare_links = np.diff(indptr) - np.repeat(capped_degrees, by_user.shape)
+    _peel(indptr, neighbors, spare_links)
+
+    user_stays = spare_links[:n_users] >= 0
+    item_stays = spare_links[n_users:] >= 0
+    return user_stays.repeat(np.diff(by_user.indptr)) & item_stays[by_user.indices]
+
+
 @kernel
-def _peel(starts: np.ndarray, neighbors: np.ndarray, spare: np.ndarray) -> None:
-    """Take away each node whose `spare` links are below 0, which its neighbors then lose."""
-    queue = np.empty(len(spare), np.int64)
+def _peel(indptr: np.ndarray, neighbors: np.ndarray, spare_links: np.ndarray) -> None:
+    """Remove each node whose `spare_links` are below 0. Its neighbors then lose one each, and may follow."""
+    to_remove = np.empty(len(spare_links), np.int64)
     count = 0
-    for node in range(len(spare)):
-        if spare[node] < 0:
-            queue[count] = node
+    for node in range(len(spare_links)):
+        if spare_links[node] < 0:
+            to_remove[count] = node
             count += 1
     while count:
         count -= 1
-        node = queue[count]
-        for link in range(starts[node], starts[node + 1]):
-            other = neighbors[link]
-            spare[other] -= 1
-            if spare[other] == -1:
-                queue[count] = other
+        node = to_remove[count]
+        for link in range(indptr[node], indptr[node + 1]):
+            neighbor = neighbors[link]
+            spare_links[neighbor] -= 1
+            if spare_links[neighbor] == -1:
+                to_remove[count] = neighbor
                 count += 1
 
 
@@ -123,10 +136,12 @@ def _without_lone_nodes(B: Biadjacency) -> Biadjacency:
     users = np.flatnonzero(np.diff(B.matrix.indptr))
     items = np.flatnonzero(np.bincount(B.matrix.indices))
     disliked = None if B.disliked is None else B.disliked[users][:, items]
+    if disliked is not None and not disliked.nnz:
+        disliked = None
     return replace(
         B,
         matrix=B.matrix[users][:, items],
         user_side=B.user_side.take(users),
         item_side=B.item_side.take(items),
-        disliked=disliked if disliked is not None and disliked.nnz else None,
+        disliked=disliked,
     )

@@ -16,10 +16,12 @@ Period = str | float | datetime.timedelta
 def require_period(name: str, period: Any) -> float:
     """Return the argument `name` in seconds, if it is a length of time such as "3D", or a number above 0."""
     seconds = 0.0
-    if isinstance(period, str | datetime.timedelta | np.timedelta64):
+    if isinstance(period, str) and period.isdecimal():
+        # pandas would take bare digits for nanoseconds.
+        seconds = float(period)
+    elif isinstance(period, str | datetime.timedelta | np.timedelta64):
         with suppress(ValueError, OverflowError):
-            # pandas would take bare digits for nanoseconds.
-            seconds = float(period) if str(period).isdecimal() else pd.Timedelta(period).total_seconds()  # type: ignore[arg-type]
+            seconds = pd.Timedelta(period).total_seconds()
     elif isinstance(period, Real) and not isinstance(period, bool):
         seconds = float(period)
     if not 0 < seconds < np.inf:

@@ -24,14 +24,17 @@ def require_sound(matrix: Any, shape: tuple[int, int], name: str) -> None:
 
 
 def rebuilt(matrix: Any, name: str = "The matrix") -> Any:
-    """A matrix on the same arrays, if SciPy accepts them. It has forgotten what it once knew of them."""
+    """Return a new matrix on the same arrays, if SciPy accepts them.
+
+    A SciPy matrix remembers that its indices were sorted and distinct, which a change in place makes untrue.
+    The new one has to look again.
+    """
     try:
         if matrix.format == "coo":
             return sparse.coo_array((matrix.data, matrix.coords), shape=matrix.shape)
         if hasattr(matrix, "indptr"):
-            if {matrix.indices.dtype.kind, matrix.indptr.dtype.kind} != {"i"} or (
-                np.diff(matrix.indptr) < 0
-            ).any():
+            has_integer_indices = matrix.indices.dtype.kind == matrix.indptr.dtype.kind == "i"
+            if not has_integer_indices or (np.diff(matrix.indptr) < 0).any():
                 raise ValueError("its indices must be integers, and its rows in order")
             matrix = type(matrix)((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)
             matrix.check_format()
@@ -41,7 +44,7 @@ def rebuilt(matrix: Any, name: str = "The matrix") -> Any:
 
 
 def canonical_copy(matrix: Any) -> sparse.csr_array:
-    """A dense or sparse matrix as floats, with sorted indices, repeats added up and no zeros."""
+    """Return a dense or sparse matrix as floats, with sorted indices, repeats added up and no zeros."""
     given: Any = matrix if sparse.issparse(matrix) else np.asarray(matrix)
     if given.ndim != 2 or given.dtype.kind not in "biuf":
         raise DataError(
@@ -51,10 +54,10 @@ def canonical_copy(matrix: Any) -> sparse.csr_array:
         raise DataError(
             f"The matrix is empty: its shape is {given.shape}. It needs a user and an item at least."
         )
-    # Floats first, or small integers would overflow as they add up.
-    values = rebuilt(
-        sparse.csr_array(rebuilt(given).astype(float) if sparse.issparse(given) else given, dtype=float)
-    )
+    if sparse.issparse(given):
+        # We convert to floats before any repeats are added up, since small integers would overflow.
+        given = rebuilt(given).astype(float)
+    values = rebuilt(sparse.csr_array(given, dtype=float))
     values.sum_duplicates()
     if not np.isfinite(values.data).all():
         raise DataError("The matrix holds NaN or infinity. Put 0 where there is no link.")

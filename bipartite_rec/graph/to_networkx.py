@@ -1,4 +1,4 @@
-"""Arrays to NetworkX graphs."""
+"""From arrays to NetworkX graphs."""
 
 import gc
 import json
@@ -17,8 +17,11 @@ from bipartite_rec.graph.side import Side, object_array
 from bipartite_rec.memory import require_memory
 from bipartite_rec.progress import progress_bar
 
+# The memory that NetworkX takes for one edge, and for one node.
 EDGE_BYTES = 270
-_EDGES_A_STEP = 4096  # few enough that their short-lived records stay in the cache
+_NODE_BYTES = 600
+# So few edges are added at a time that their short-lived records stay in the processor's cache.
+_EDGES_PER_STEP = 4096
 
 
 def bipartite_graph(
@@ -26,30 +29,31 @@ def bipartite_graph(
     users: Side,
     items: Side,
     link_values: Mapping[str, np.ndarray],
-    disliked: sparse.csr_array | None,
     graph_attributes: Mapping[str, Any],
 ) -> nx.Graph:
-    """The graph that a Biadjacency's fields describe."""
+    """Return the graph that a Biadjacency's fields describe."""
+    require_memory("The graph", sum(matrix.shape), _NODE_BYTES, "Keep it as a Biadjacency.", unit="nodes")
     require_memory(
         "The graph", matrix.nnz, EDGE_BYTES, "Keep it as a Biadjacency, which every function takes."
     )
     G = nx.Graph()
     # Graph files hold no lists, such as those that NetworkX's generators leave here.
     G.graph.update({name: value for name, value in graph_attributes.items() if np.isscalar(value)})
-    G.add_nodes_from(with_dislikes(users, items, disliked).node_records())
+    G.add_nodes_from(users.node_records())
     G.add_nodes_from(items.node_records())
-    pairs = matrix.tocoo()
-    add_edges(G, users.nodes, pairs.row, items.nodes, pairs.col, link_values)
+    links = matrix.tocoo()
+    add_edges(G, users.nodes, links.row, items.nodes, links.col, link_values)
     return G
 
 
 def with_dislikes(users: Side, items: Side, disliked: sparse.csr_array | None) -> Side:
-    """`users` with the node attribute ``disliked``: a JSON list of item ids."""
+    """Return `users` with the node attribute ``disliked``: a JSON list of item ids."""
     if disliked is None:
         return users
     ids = items.ids[disliked.indices].tolist()
     lists = [
-        json.dumps(ids[a:b], default=str) if a < b else None for a, b in pairwise(disliked.indptr.tolist())
+        json.dumps(ids[start:end], default=str) if start < end else None
+        for start, end in pairwise(disliked.indptr.tolist())
     ]
     return replace(users, attributes=users.attributes | {"disliked": object_array(lists)})
 
@@ -67,40 +71,52 @@ def add_edges(
     The nodes must be in `G` already, and the edges new. This is the one place that fills NetworkX's own
     dicts, which takes a third of the time of ``add_edges_from``.
     """
-    names = object_array(source_nodes), object_array(target_nodes)
-    outward = object_array([G._adj[node] for node in source_nodes])
-    inward = object_array([(G._pred if G.is_directed() else G._adj)[node] for node in target_nodes])
+    source_names = object_array(source_nodes)
+    target_names = object_array(target_nodes)
+    # An edge's record goes into the dict of its source's successors, and that of its target's predecessors.
+    predecessors_by_node = G._pred if G.is_directed() else G._adj
+    successor_dicts = object_array([G._adj[node] for node in source_nodes])
+    predecessor_dicts = object_array([predecessors_by_node[node] for node in target_nodes])
     with _no_garbage_collection(), progress_bar("Building the graph", len(sources)) as bar:
-        for start in range(0, len(sources), _EDGES_A_STEP):
-            step = slice(start, start + _EDGES_A_STEP)
-            first, second = sources[step], targets[step]
-            records = _records({name: column[step] for name, column in values.items()}, len(first))
-            columns = names[0][first], names[1][second], outward[first], inward[second]
-            for source, target, leaving, arriving, record in zip(
-                *(c.tolist() for c in columns), records, strict=True
-            ):
-                leaving[target] = arriving[source] = record
-            bar.update(len(first))
+        for start in range(0, len(sources), _EDGES_PER_STEP):
+            step = slice(start, start + _EDGES_PER_STEP)
+            records = _edge_records(
+                {name: column[step] for name, column in values.items()}, len(sources[step])
+            )
+            edges = zip(
+                source_names[sources[step]].tolist(),
+                target_names[targets[step]].tolist(),
+                successor_dicts[sources[step]].tolist(),
+                predecessor_dicts[targets[step]].tolist(),
+                records,
+                strict=True,
+            )
+            for source, target, successors, predecessors, record in edges:
+                successors[target] = record
+                predecessors[source] = record
+            bar.update(len(records))
     G.__networkx_cache__.clear()
 
 
-def _records(columns: Mapping[str, np.ndarray], count: int) -> list[dict[str, Any]]:
+def _edge_records(columns: Mapping[str, np.ndarray], count: int) -> list[dict[str, Any]]:
+    """Return an attribute dict for each of `count` edges, without the values that are missing."""
     if not columns:
         return [{} for _ in range(count)]
-    (first, values), *others = columns.items()
-    records = [{first: value} for value in values.tolist()]
-    for name, values in others:
-        for record, value in zip(records, values.tolist(), strict=True):
+    # Making each dict with its first value is quicker than filling an empty one.
+    first_name, *other_names = columns
+    records = [{first_name: value} for value in columns[first_name].tolist()]
+    for name in other_names:
+        for record, value in zip(records, columns[name].tolist(), strict=True):
             record[name] = value
     for name, values in columns.items():
-        for lacking in np.flatnonzero(pd.isna(values)).tolist():
-            del records[lacking][name]
+        for edge in np.flatnonzero(pd.isna(values)).tolist():
+            del records[edge][name]
     return records
 
 
 @contextmanager
 def _no_garbage_collection() -> Iterator[None]:
-    """Millions of new dicts set the collector off again and again, and none of them is garbage."""
+    """Pause the garbage collector. Millions of new dicts would set it off often, and none is garbage."""
     was_on = gc.isenabled()
     gc.disable()
     try:
