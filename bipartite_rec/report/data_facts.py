@@ -8,79 +8,98 @@ import pandas as pd
 from bipartite_rec.display.wording import Sides, capital, counted, full_name
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.measures import describe, nestedness
-from bipartite_rec.report.tables import Cell, Table, figure_text
+from bipartite_rec.report.elements import Cell, Table, format_number
 
-_MOST_POPULAR = 10
+_POPULAR_ITEMS_LISTED = 10
 
 
 class Facts(NamedTuple):
     headline: dict[str, str]
-    links: list[str]  # sentences on what counts as a link, and on what was left out
+    links: list[str]  # Sentences on what counts as a link, and on what was left out.
     shape: Table
     concentration: str
     popular: Table
 
 
 def facts(B: Biadjacency, sides: Sides, weight: str | None) -> Facts:
-    described, (users, items) = describe(B), sides
-    density = np.format_float_positional(100 * described["density"], 2, fractional=False, trim="-")
+    """Return the report's section on the data."""
+    users, items = sides
+    description = describe(B)
+    density = np.format_float_positional(100 * description["density"], 2, fractional=False, trim="-")
     headline = {
-        capital(users): f"{described['users']:,}",
-        capital(items): f"{described['items']:,}",
-        "Links": f"{described['links']:,}",
+        capital(users): f"{description['users']:,}",
+        capital(items): f"{description['items']:,}",
+        "Links": f"{description['links']:,}",
         "Density": f"{density}%",
     }
     popularity = np.bincount(B.matrix.indices, minlength=len(B.items))
-    order = np.argsort(-popularity, kind="stable")
-    half = int(np.searchsorted(popularity[order].cumsum(), B.matrix.nnz / 2)) + 1
-    concentration = (
-        f"Half of all links go to {counted(half, items)}, the most popular {half / len(order):.1%}."
-    )
-    popular = Table(
-        [f"The most popular {items}", capital(users)],
-        [
-            [Cell(full_name(B.item_side, item)), Cell(f"{popularity[item]:,}")]
-            for item in order[:_MOST_POPULAR]
-        ],
-        [1],
-        f"The first {_MOST_POPULAR} of {counted(len(order), items)}." * (len(order) > _MOST_POPULAR),
-    )
     return Facts(
         headline,
-        _on_links(B, sides, weight),
-        _shape(B, described, sides, weight),
-        concentration if B.matrix.nnz else "There are no links.",
-        popular,
+        [*_what_a_link_is(B, sides), *_nodes_without_links(B, sides), _how_links_count(weight)],
+        _shape_table(B, description, sides, weight),
+        _concentration(popularity, items),
+        _popular_table(B, popularity, sides),
     )
 
 
-def _on_links(B: Biadjacency, sides: Sides, weight: str | None) -> list[str]:
-    pair = f"A link joins one of the {sides[0]} to one of the {sides[1]}"
+def _what_a_link_is(B: Biadjacency, sides: Sides) -> list[str]:
+    definition = f"A link joins one of the {sides[0]} to one of the {sides[1]}"
     ratings = pd.Series(pd.to_numeric(B.link_values.get("rating", []), errors="coerce"), dtype=float).dropna()
-    span = f"from {ratings.min():,.10g} to {ratings.max():,.10g}"
-    disliked = 0 if B.disliked is None else B.disliked.nnz
-    if disliked:
-        rated = f"; the links' ratings run {span}" * bool(len(ratings))
-        sentences = [f"{pair}{rated}.", f"Left out: {counted(disliked, 'pairs')} rated too low to be links."]
-    elif ratings.nunique() > 1:
-        sentences = [f"{pair}, however low its rating or amount: these run {span}."]
-    else:
-        sentences = [f"{pair}."]
-    unlinked = [int((B.matrix.count_nonzero(axis=axis) == 0).sum()) for axis in (1, 0)]
-    if lone := [counted(count, noun) for count, noun in zip(unlinked, sides, strict=True) if count]:
-        sentences.append(f"Without any link, and so on no map and in no community: {' and '.join(lone)}.")
+    rating_range = f"from {ratings.min():,.10g} to {ratings.max():,.10g}"
+    if B.disliked is not None and B.disliked.nnz:
+        if len(ratings):
+            definition += f"; the links' ratings run {rating_range}"
+        return [f"{definition}.", f"Left out: {counted(B.disliked.nnz, 'pairs')} rated too low to be links."]
+    if ratings.nunique() > 1:
+        return [f"{definition}, however low its rating or amount: these run {rating_range}."]
+    return [f"{definition}."]
+
+
+def _nodes_without_links(B: Biadjacency, sides: Sides) -> list[str]:
+    counts = []
+    for noun, axis in zip(sides, (1, 0), strict=True):
+        n_unlinked = int((B.matrix.count_nonzero(axis=axis) == 0).sum())
+        if n_unlinked:
+            counts.append(counted(n_unlinked, noun))
+    if not counts:
+        return []
+    return [f"Without any link, and so on no map and in no community: {' and '.join(counts)}."]
+
+
+def _how_links_count(weight: str | None) -> str:
     if weight is None:
-        return [*sentences, "Every link counts as 1."]
-    return [
-        *sentences,
+        return "Every link counts as 1."
+    return (
         f"The communities, the tests against chance and the maps weigh each link by its {weight}. In counts "
-        "of links, in the bridges and in the models, every link counts as 1.",
-    ]
+        "of links, in the bridges and in the models, every link counts as 1."
+    )
 
 
-def _shape(B: Biadjacency, described: pd.Series, sides: Sides, weight: str | None) -> Table:
+def _concentration(popularity: np.ndarray, noun: str) -> str:
+    """Say how few of the items have half of the links."""
+    n_links = popularity.sum()
+    if not n_links:
+        return "There are no links."
+    running_total = np.sort(popularity)[::-1].cumsum()
+    n_items = int(np.searchsorted(running_total, n_links / 2)) + 1
+    return (
+        f"Half of all links go to {counted(n_items, noun)}, the most popular {n_items / len(popularity):.1%}."
+    )
+
+
+def _popular_table(B: Biadjacency, popularity: np.ndarray, sides: Sides) -> Table:
     users, items = sides
-    measures = {
+    listed = np.argsort(-popularity, kind="stable")[:_POPULAR_ITEMS_LISTED]
+    rows = [[Cell(full_name(B.item_side, item)), Cell(f"{popularity[item]:,}")] for item in listed]
+    remark = ""
+    if len(listed) < len(popularity):
+        remark = f"The first {len(listed)} of {counted(len(popularity), items)}."
+    return Table([f"The most popular {items}", capital(users)], rows, numeric=[1], remark=remark)
+
+
+def _shape_table(B: Biadjacency, description: pd.Series, sides: Sides, weight: str | None) -> Table:
+    users, items = sides
+    format_and_meaning = {
         "components": (",", "connected parts; a node without links is one"),
         "butterflies": (",", f"ways in which two {users} share two {items}"),
         "clustering": (".3f", "the share of the paths of three links that a fourth closes"),
@@ -91,10 +110,10 @@ def _shape(B: Biadjacency, described: pd.Series, sides: Sides, weight: str | Non
         ),
     }
     rows = [
-        [Cell(capital(name), meaning), Cell(figure_text(described[name], form))]
-        for name, (form, meaning) in measures.items()
+        [Cell(capital(name), meaning), Cell(format_number(description[name], format_spec))]
+        for name, (format_spec, meaning) in format_and_meaning.items()
     ]
     if weight is not None:
-        weighted = figure_text(nestedness(B, weight=weight), ".1f")
-        rows.append([Cell("Weighted nestedness", f"NODF by {weight}"), Cell(weighted)])
-    return Table(["Measure", "Value"], rows, [1])
+        weighted_nodf = format_number(nestedness(B, weight=weight), ".1f")
+        rows.append([Cell("Weighted nestedness", f"NODF by {weight}"), Cell(weighted_nodf)])
+    return Table(["Measure", "Value"], rows, numeric=[1])

@@ -1,5 +1,6 @@
 """What a report says of recommenders: how they compare on hidden links, and some of their lists."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,38 +8,49 @@ import pandas as pd
 
 from bipartite_rec import plot, recommenders
 from bipartite_rec.display.wording import Sides, counted, full_name, names_of
+from bipartite_rec.engine.csr import as_csr
 from bipartite_rec.evaluation import Evaluation, evaluate, split
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.recommenders import NBI, Recommender
-from bipartite_rec.report.images import CHART, Image, image
-from bipartite_rec.report.tables import Cell, Table, figure_text
+from bipartite_rec.report.elements import CHART_INCHES, Cell, Image, Table, format_number, image
 
-_LEAST_LINKS = 20  # under which a tenth is no probe
-_LEARNED_UP_TO = 200_000  # links; beyond that a learned model would take most of the report's time
-_WALKS = {
+# With fewer links, a tenth of them is no probe to speak of.
+_MIN_LINKS_TO_COMPARE = 20
+# With fewer hidden links, the report warns that the differences are mostly chance.
+_MIN_PROBE_LINKS_TO_TRUST = 200
+# With more links, fitting GraphFilter or Forecast would take most of the report's time.
+_MAX_LINKS_TO_LEARN = 200_000
+_SAMPLE_LIST_LENGTH = 8
+_SAMPLE_SOURCES_NAMED = 4
+_EXPLANATION_INCHES = (10.5, 6.0)
+_QUICK_MODELS = ("GRM", "CF", "NBI", "Hybrid", "RP3Beta")
+_IDEAS = {
     "GRM": "popularity",
     "CF": "collaborative filtering",
     "NBI": "resource allocation",
     "Hybrid": "allocation and heat",
     "RP3Beta": "a walk that discounts hits",
+    "GraphFilter": "a learned filter",
+    "Forecast": "learned from the order of links",
 }
-_LEARNED = {"GraphFilter": "a learned filter", "Forecast": "learned from the order of links"}
 
 
-class Comparison(NamedTuple):
+class ModelComparison(NamedTuple):
     evaluation: Evaluation
     metric: str
-    best: str
-    method: str
+    best: str  # The name of the best model by that metric.
+    method: str  # Sentences on how the models were compared.
     table: Table
 
 
 class Sample(NamedTuple):
+    """One user's list, in words."""
+
     user: str
     activity: str
     has: list[str]
     recommended: list[str]
-    case: tuple[Any, Any]  # the ids of the user and of the first item
+    case: tuple[Any, Any]  # The ids of the user and of the first item, for the explanation.
 
 
 class ModelSections(NamedTuple):
@@ -49,76 +61,100 @@ class ModelSections(NamedTuple):
 
 
 def model_sections(B: Biadjacency, sides: Sides, seed: int) -> ModelSections:
-    """Plain text and pictures, which can come back from another process."""
-    images, method, table = {}, "There are too few links to hide some and compare models on them.", None
-    if compared := comparison(B, sides, seed):
-        evaluation, metric, best, method, table = compared
-        images["compare"] = image(CHART, plot.compare, evaluation, best, metric=metric)
-        images["hitting_rate"] = image(CHART, plot.hitting_rate, evaluation)
+    """Return the sections on models as plain text and pictures, which can come back from another process."""
+    images = {}
+    method = "There are too few links to hide some and compare models on them."
+    table = None
+    compared = comparison(B, sides, seed)
+    if compared is not None:
+        method = compared.method
+        table = compared.table
+        evaluation = compared.evaluation
+        images["compare"] = image(
+            CHART_INCHES, plot.compare, evaluation, compared.best, metric=compared.metric
+        )
+        images["hitting_rate"] = image(CHART_INCHES, plot.hitting_rate, evaluation)
+
     model = NBI()
-    if shown := samples(model.fit(B), B, sides) if B.matrix.nnz else []:
-        images["explanation"] = image((10.5, 6.0), plot.explanation, model, *shown[0].case, sides=sides)
-    return ModelSections(method, table, shown, images)
+    sample_lists = samples(model.fit(B), B, sides) if B.matrix.nnz else []
+    if sample_lists:
+        user, item = sample_lists[0].case
+        images["explanation"] = image(_EXPLANATION_INCHES, plot.explanation, model, user, item, sides=sides)
+    return ModelSections(method, table, sample_lists, images)
 
 
-def comparison(B: Biadjacency, sides: Sides, seed: int) -> Comparison | None:
-    """The models on one split, if there are links enough: by time where the links have an order."""
-    if B.matrix.nnz < _LEAST_LINKS:
+def comparison(B: Biadjacency, sides: Sides, seed: int) -> ModelComparison | None:
+    """Compare the models on one split, if there are links enough: by time, where the links have an order."""
+    if B.matrix.nnz < _MIN_LINKS_TO_COMPARE:
         return None
-    timed = _has_order(B)
-    train, probe = split(B, by="last", seed=seed) if timed else split(B, probe=0.1, seed=seed)
-    hidden = (
-        f"the latest link of each of {counted(probe.matrix.nnz, sides[0])}"
-        if timed
-        else f"the other {probe.matrix.nnz:,}, chosen at random"
-    )
-    method = f"Each model, with its default settings, learned from {train.matrix.nnz:,} links"
-    method += f" and was asked for {hidden}."
-    ideas, learned = dict(_WALKS), "Forecast" if timed else "GraphFilter"
-    if B.matrix.nnz <= _LEARNED_UP_TO:
-        ideas[learned] = _LEARNED[learned]
+    if _has_order(B):
+        train, probe = split(B, by="last", seed=seed)
+        hidden = f"the latest link of each of {counted(probe.matrix.nnz, sides[0])}"
+        learned_model = "Forecast"
     else:
-        method += f" {learned} is left out, since it takes long on data this large."
-    if probe.matrix.nnz < 200:
+        train, probe = split(B, probe=0.1, seed=seed)
+        hidden = f"the other {probe.matrix.nnz:,}, chosen at random"
+        learned_model = "GraphFilter"
+
+    names = list(_QUICK_MODELS)
+    method = (
+        f"Each model, with its default settings, learned from {train.matrix.nnz:,} links "
+        f"and was asked for {hidden}."
+    )
+    if B.matrix.nnz <= _MAX_LINKS_TO_LEARN:
+        names.append(learned_model)
+    else:
+        method += f" {learned_model} is left out, since it takes long on data this large."
+    if probe.matrix.nnz < _MIN_PROBE_LINKS_TO_TRUST:
         method += " With so few hidden links, the differences are mostly chance."
+
+    # A list of 20 would hold much of a small catalog.
     length = 20 if len(B.items) >= 100 else 3
-    evaluation = evaluate({name: getattr(recommenders, name)() for name in ideas}, train, probe, at=(length,))
+    models = {name: getattr(recommenders, name)() for name in names}
+    evaluation = evaluate(models, train, probe, at=(length,))
     metric = f"ndcg@{length}"
     best = str(evaluation.table[metric].idxmax())
-    return Comparison(evaluation, metric, best, method, _table(evaluation, ideas, length, best))
+    return ModelComparison(evaluation, metric, best, method, _comparison_table(evaluation, length, best))
 
 
 def _has_order(B: Biadjacency) -> bool:
-    """Whether every link has a time, and some user's links differ in it."""
+    """Tell whether every link has a time, and some user's links differ in it."""
     times = B.link_values.get("time")
     if times is None or pd.isna(times).any():
         return False
-    users = np.arange(len(B.users)).repeat(np.diff(B.matrix.indptr))
-    return bool(((times[1:] != times[:-1]) & (users[1:] == users[:-1])).any())
+    users = as_csr(B.matrix).entry_rows
+    has_same_user = users[1:] == users[:-1]
+    has_other_time = times[1:] != times[:-1]
+    return bool((has_same_user & has_other_time).any())
 
 
-def _table(evaluation: Evaluation, ideas: dict[str, str], length: int, best: str) -> Table:
-    headings = {
+def _comparison_table(evaluation: Evaluation, length: int, best: str) -> Table:
+    heading_of_metric = {
         f"ndcg@{length}": f"NDCG at {length}",
         f"hitting_rate@{length}": f"Hitting rate at {length}",
         "ranking_score": "Ranking score",
         f"coverage@{length}": "Coverage",
         f"diversity@{length}": "Diversity",
     }
-    figures = evaluation.table[list(headings)].round(3)
-    tops = figures.max().mask(figures.columns == "ranking_score", figures.min())
-    gaps = {
-        name: Cell(f"{gap:+z.3f}", f"{low:+z.3f} to {high:+z.3f}" if low == low else "")
-        for name, gap, low, high in evaluation.compare(best, f"ndcg@{length}").itertuples()
-    }
+    values = evaluation.table[list(heading_of_metric)].round(3)
+    best_values = values.max()
+    best_values["ranking_score"] = values["ranking_score"].min()
+
+    gap_cells = {best: Cell("–")}
+    for name, gap, low, high in evaluation.compare(best, f"ndcg@{length}").itertuples():
+        interval = "" if math.isnan(low) else f"{low:+z.3f} to {high:+z.3f}"
+        gap_cells[name] = Cell(f"{gap:+z.3f}", interval)
+
+    # The gap to the best model stands after the first metric, which it is measured in.
     rows = []
-    for name, idea in ideas.items():
-        ndcg, *others = (
-            Cell(figure_text(value, ".3f"), best=value == top)
-            for value, top in zip(figures.loc[name], tops, strict=True)
-        )
-        rows.append([Cell(name, idea), ndcg, gaps.get(name, Cell("–")), *others])
-    first, *rest = headings.values()
+    for name in values.index:
+        cells = [
+            Cell(format_number(value, ".3f"), best=value == best_values[metric])
+            for metric, value in values.loc[name].items()
+        ]
+        rows.append([Cell(name, _IDEAS[name]), cells[0], gap_cells[name], *cells[1:]])
+    first_heading, *other_headings = heading_of_metric.values()
+    headings = ["Model", first_heading, f"Gap to {best}", *other_headings]
     remark = (
         "The best figure in each column is marked. NDCG: hits, weighted by their place. Gap: in NDCG, with "
         "its 95% interval; where that holds 0, this data cannot tell the two apart. Hitting rate: the "
@@ -127,26 +163,36 @@ def _table(evaluation: Evaluation, ideas: dict[str, str], length: int, best: str
         "lower is better. Coverage: the share of the catalog that is in any list. Diversity: how much two "
         "lists differ."
     )
-    return Table(["Model", first, f"Gap to {best}", *rest], rows, range(1, 7), remark)
+    return Table(headings, rows, numeric=range(1, len(headings)), remark=remark)
 
 
 def samples(model: Recommender, B: Biadjacency, sides: Sides) -> list[Sample]:
-    """The lists for the users at the median and the quartiles of activity."""
-    A = B.matrix
-    activity = np.diff(A.indptr)
-    order = np.argsort(activity, kind="stable")
-    order = order[(activity[order] > 0) & (activity[order] < A.shape[1])]
-    if not len(order):
+    """Return the lists of the users at the median and at the quartiles of activity."""
+    degrees = np.diff(B.matrix.indptr)
+    by_degree = np.argsort(degrees, kind="stable")
+    can_get_a_list = (degrees > 0) & (degrees < len(B.items))
+    by_degree = by_degree[can_get_a_list[by_degree]]
+    count = len(by_degree)
+    if not count:
         return []
-    found = []
-    for user in dict.fromkeys(order[[len(order) // 2, len(order) // 4, 3 * len(order) // 4]].tolist()):
-        table = model.recommend(B.users[user], n=8)
-        if not len(items := table["item"][table["score"] > 0].tolist()):
+
+    def item_names(ids: Any) -> list[str]:
+        return names_of(B.item_side, B.item_side.locate_all(ids))
+
+    sample_lists = []
+    for user in pd.unique(by_degree[[count // 2, count // 4, 3 * count // 4]]).tolist():
+        user_id = B.users[user]
+        table = model.recommend(user_id, n=_SAMPLE_LIST_LENGTH)
+        items = table["item"][table["score"] > 0].tolist()
+        if not items:
             continue
-        case = B.users[user], items[0]
-        has = names_of(B.item_side, B.item_side.locate_all(model.explain(*case)["source"][:4]))
-        recommended = names_of(B.item_side, B.item_side.locate_all(items))
-        found.append(
-            Sample(full_name(B.user_side, user), counted(activity[user], sides[1]), has, recommended, case)
+        sources = model.explain(user_id, items[0])["source"][:_SAMPLE_SOURCES_NAMED]
+        sample = Sample(
+            user=full_name(B.user_side, user),
+            activity=counted(degrees[user], sides[1]),
+            has=item_names(sources),
+            recommended=item_names(items),
+            case=(user_id, items[0]),
         )
-    return found
+        sample_lists.append(sample)
+    return sample_lists

@@ -4,77 +4,93 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bipartite_rec.chance import Significance
-from bipartite_rec.communities import Communities, hierarchy
+from bipartite_rec.communities import Communities, Hierarchy, hierarchy
 from bipartite_rec.display.colors import COLORS, GRAY, REST
 from bipartite_rec.display.shown_communities import communities_to_show
 from bipartite_rec.display.wording import Sides, capital, counted, full_name, names_of
-from bipartite_rec.graph import Biadjacency
+from bipartite_rec.graph import Biadjacency, Side, nodes_of
 from bipartite_rec.graph.partitions import first_members
 from bipartite_rec.measures import measure
 from bipartite_rec.measures.against_chance import significance
-from bipartite_rec.report.tables import Cell, Table, figure_text
+from bipartite_rec.report.elements import Cell, Table, format_number
 
 _LEVELS = 3
-_MOST_LINKS_FULLY_TESTED, _MOST_COUNTED = 5000, 20_000  # a shuffle of counts may make a link of each
-_NULLS = {"degrees": "", "counts": "against shuffles that keep only each node's total: a weaker test"}
-_MOST_PARTS, _MOST_BRIDGES = 12, 8
+_MAX_LINKS_FULLY_TESTED = 5000
+# A shuffle of counts may make a link of each unit, so their total is limited too.
+_MAX_TOTAL_COUNT = 20_000
+_NULL_MODEL_NOTES = {
+    "degrees": "",
+    "counts": "against shuffles that keep only each node's total: a weaker test",
+}
+_MAX_PARTS_LISTED = 12
+_MAX_BRIDGES_LISTED = 8
+_TYPICAL_NODES_NAMED = 3
 
 
 class Structure(NamedTuple):
-    levels: list[Communities]
+    levels: Sequence[Communities]
     verdict: str
-    tests: list[Significance]  # only of small data
-    chance: Table | None
-    outline: str
-    tables: list[Table]  # of the first two levels
-    bridges: list[Table]
+    tests: Sequence[Significance] = ()  # The full tests against chance, which only small data gets.
+    chance: Table | None = None
+    outline: str = ""
+    tables: Sequence[Table] = ()  # One for each of the first two levels.
+    bridges: Sequence[Table] = ()
 
 
 def structure(B: Biadjacency, sides: Sides, weight: str | None, seed: int) -> Structure:
+    """Return the report's sections on chance and on communities."""
     if not B.matrix.nnz:
-        return Structure([], "There are no links to test.", [], None, "", [], [])
+        return Structure([], "There are no links to test.")
     levels = hierarchy(B, levels=_LEVELS, weight=weight, seed=seed)
-    broad = levels.best
-    sentence = levels.headline(decimals=3)
-    tests = _full_tests(B, weight, seed) if B.matrix.nnz <= _MOST_LINKS_FULLY_TESTED else []
+    tests = _full_tests(B, weight, seed) if B.matrix.nnz <= _MAX_LINKS_FULLY_TESTED else []
+    tested = Structure(levels, levels.headline(decimals=3), tests, _chance_table(tests))
     if not levels:
-        return Structure(levels, sentence, tests, _chance(tests), "", [], [])
-    first, *finer = (int((level.sizes > 1).sum()) for level in levels)
-    outline = f"The search finds {counted(first, 'communities')}. "
-    if finer:
-        counts = ", and then ".join(f"{count:,}" for count in finer)
-        outline += f"Split wherever their own links beat their shuffles, they become {counts}."
-    else:
-        outline += "None has parts that beat chance."
-    # The figures' own choice, so that a community has one color throughout.
-    shown = communities_to_show(B, levels, weight, seed).communities
-    assert shown is not None
-    coloring = shown.coloring(np.arange(len(broad.labels)))
-    colors = {plate.number: COLORS[plate.shade] for plate in coloring.entries if plate.shade < REST}
-    tables = [_level(levels[:depth], colors, sides) for depth in (1, 2)[: len(levels)]]
-    return Structure(
-        levels, sentence, tests, _chance(tests), outline, tables, _bridges(B, broad, colors, sides)
+        return tested
+    colors = _community_colors(B, levels, weight, seed)
+    tables = [_level_table(level, levels[0], colors, sides) for level in levels[:2]]
+    return tested._replace(
+        outline=_outline(levels), tables=tables, bridges=_bridges(B, levels[0], colors, sides)
     )
 
 
+def _outline(levels: Hierarchy) -> str:
+    """Say how many communities each level has. A lone node is no community."""
+    first_count, *finer_counts = [int((level.sizes > 1).sum()) for level in levels]
+    outline = f"The search finds {counted(first_count, 'communities')}. "
+    if not finer_counts:
+        return outline + "None has parts that beat chance."
+    counts = ", and then ".join(f"{count:,}" for count in finer_counts)
+    return outline + f"Split wherever their own links beat their shuffles, they become {counts}."
+
+
+def _community_colors(B: Biadjacency, levels: Hierarchy, weight: str | None, seed: int) -> dict[int, str]:
+    """Return the colors that the figures give the first level, by the community's number."""
+    shown = communities_to_show(B, levels, weight, seed).communities
+    assert shown is not None
+    coloring = shown.coloring(np.arange(len(shown.labels)))
+    return {entry.number: COLORS[entry.shade] for entry in coloring.entries if entry.shade < REST}
+
+
 def _full_tests(B: Biadjacency, weight: str | None, seed: int) -> list[Significance]:
-    """Both statistics against the usual shuffles; and for counts, modularity against the null of ecology."""
+    """Test both statistics against the usual shuffles, and for counts also against ecology's null model."""
     tests = [significance(B, name, weight=weight, seed=seed) for name in ("modularity", "nestedness")]
-    if (
-        weight is not None
-        and (counts := B.weighted(weight).data).sum() <= _MOST_COUNTED
-        and not (counts % 1).any()
-    ):
-        tests.append(significance(B, null="counts", weight=weight, seed=seed))
+    if weight is not None:
+        weights = B.weighted(weight).data
+        are_counts = (weights % 1 == 0).all()
+        if are_counts and weights.sum() <= _MAX_TOTAL_COUNT:
+            tests.append(significance(B, null="counts", weight=weight, seed=seed))
     return tests
 
 
-def _chance(tests: Sequence[Significance]) -> Table | None:
+def _chance_table(tests: Sequence[Significance]) -> Table | None:
+    if not tests:
+        return None
     rows = [
         [
-            Cell(capital(test.statistic), _NULLS[test.null_model]),
+            Cell(capital(test.statistic), _NULL_MODEL_NOTES[test.null_model]),
             Cell(f"{test.observed:z.3f}"),
             Cell(f"{test.null.mean():z.3f} ± {test.null.std(ddof=1):.3f}"),
             Cell(f"{test.z:z.1f}" if np.isfinite(test.z) else "–"),
@@ -82,87 +98,89 @@ def _chance(tests: Sequence[Significance]) -> Table | None:
         ]
         for test in tests
     ]
-    if not rows:
-        return None
     remark = (
         f"The full test, on {len(tests[0].null)} shuffles. A small p says that few of them reach the data's "
         "value. Communities are shown only if they pass the quick test above, which asks for about 0.01."
     )
-    return Table(["Statistic", "The data", "Shuffles", "z", "p"], rows, [1, 2, 3, 4], remark)
+    return Table(["Statistic", "The data", "Shuffles", "z", "p"], rows, numeric=[1, 2, 3, 4], remark=remark)
 
 
-def _level(levels: Sequence[Communities], colors: dict[int, str], sides: Sides) -> Table:
-    """The largest communities of the last of `levels`; of the second level, only those that are parts."""
-    level, is_first = levels[-1], len(levels) == 1
-    parents = levels[0].labels[first_members(level.labels)]
-    numbers = np.flatnonzero((level.sizes > 1) & (is_first | (level.sizes < levels[0].sizes[parents])))
-    listed = sorted(numbers[: REST if is_first else _MOST_PARTS].tolist(), key=lambda number: parents[number])
-    summary, notes = level.summary(), level.notes(2)
-    users, items = (_typical(level, side, listed) for side in (0, 1))
-    rows = [
-        [
-            Cell(
-                f"{number}" if is_first else f"{parents[number]}.{number}",
-                color=colors.get(parents[number], GRAY),
-            ),
-            Cell(items[number], notes[number]),
-            Cell(users[number]),
+def _level_table(level: Communities, first_level: Communities, colors: dict[int, str], sides: Sides) -> Table:
+    """List the largest communities of a level. Below the first, list only those that are parts of a split."""
+    users, items = sides
+    is_first = level is first_level
+    parents = first_level.labels[first_members(level.labels)]
+    is_eligible = level.sizes > 1
+    if not is_first:
+        is_eligible &= level.sizes < first_level.sizes[parents]
+    eligible = np.flatnonzero(is_eligible).tolist()
+    limit = len(COLORS) if is_first else _MAX_PARTS_LISTED
+    listed = sorted(eligible[:limit], key=lambda number: parents[number])
+
+    summary = level.summary()
+    notes = level.notes(2)
+    typical_users = _typical_names(level, level.sides[0], listed)
+    typical_items = _typical_names(level, level.sides[1], listed)
+    rows = []
+    for number in listed:
+        path = f"{number}" if is_first else f"{parents[number]}.{number}"
+        row = [
+            Cell(path, color=colors.get(parents[number], GRAY)),
+            Cell(typical_items[number], notes[number]),
+            Cell(typical_users[number]),
             Cell(f"{summary['items'][number]:,}"),
             Cell(f"{summary['users'][number]:,}"),
-            Cell(figure_text(summary["inside"][number], ".0%")),
-            Cell(figure_text(summary["chance"][number], ".0%")),
+            Cell(format_number(summary["inside"][number], ".0%")),
+            Cell(format_number(summary["chance"][number], ".0%")),
             Cell(summary["evidence"][number]),
         ]
-        for number in listed
-    ]
-    headings = ["Community" if is_first else "Part", f"Typical {sides[1]}", f"Typical {sides[0]}"]
-    headings += [capital(sides[1]), capital(sides[0]), "Links inside", "By chance", "Evidence"]
-    noun = "communities" if is_first else "parts"
-    cut = f"The {len(listed)} largest of {counted(len(numbers), noun)}."
-    return Table(headings, rows, [3, 4, 5, 6], cut * (len(listed) < len(numbers)))
+        rows.append(row)
+
+    headings = ["Community" if is_first else "Part", f"Typical {items}", f"Typical {users}"]
+    headings += [capital(items), capital(users), "Links inside", "By chance", "Evidence"]
+    remark = ""
+    if len(listed) < len(eligible):
+        noun = "communities" if is_first else "parts"
+        remark = f"The {len(listed)} largest of {counted(len(eligible), noun)}."
+    return Table(headings, rows, numeric=[3, 4, 5, 6], remark=remark)
 
 
-def _typical(level: Communities, side: int, numbers: Sequence[int]) -> dict[int, str]:
-    """The names of the nodes of one side that most set each community apart."""
-    best, own = level.characteristic_items(3, side=("users", "items")[side]), level.sides[side]
-    position = own.position_by_name
-    return {
-        number: " · ".join(
-            names_of(own, [position[node] for node in best["node"][best["community"] == number]])
-        )
-        for number in numbers
-    }
+def _typical_names(level: Communities, side: Side, numbers: Sequence[int]) -> dict[int, str]:
+    """Return the names of the nodes of one side that most set each community apart."""
+    typical = level.characteristic_items(_TYPICAL_NODES_NAMED, side=f"{side.kind}s")
+    names = {}
+    for number in numbers:
+        nodes = typical["node"][typical["community"] == number]
+        positions = [side.position_by_name[node] for node in nodes]
+        names[number] = " · ".join(names_of(side, positions))
+    return names
 
 
 def _bridges(B: Biadjacency, communities: Communities, colors: dict[int, str], sides: Sides) -> list[Table]:
-    """For each side, the well-linked nodes whose links are spread most evenly over the communities."""
-    measured = measure(B, "degree", "participation", communities=communities).reset_index(drop=True)
+    """Return a table for each side that has nodes with links to several communities."""
+    measured = measure(B, "degree", "participation", communities=communities)
+    measured["color"] = [colors.get(label, GRAY) for label in communities.labels.tolist()]
     tables = []
-    for side, start, noun in ((B.item_side, len(B.users), sides[1]), (B.user_side, 0, sides[0])):
-        own = measured.iloc[start : start + len(side)]
-        # With few links, an even spread is luck.
-        least = max(int(own["degree"].nlargest(max(len(own) // 10, 20)).min()), 2)
-        eligible = own[own["degree"] >= least]
-        best = eligible.sort_values(["participation", "degree"], ascending=False, kind="stable").head(
-            _MOST_BRIDGES
-        )
-        rows = [
-            [
-                Cell(full_name(side, row - start), color=colors.get(communities.labels[row], GRAY)),
-                Cell(f"{degree:,}"),
-                Cell(f"{participation:.2f}"),
-            ]
-            for row, degree, participation in best[["degree", "participation"]].itertuples()
-            if participation > 0
-        ]
-        remark = f"The first {len(rows)} of {counted(len(eligible), noun)} with {least:,} links or more."
-        if rows:
-            tables.append(
-                Table(
-                    [capital(noun), "Links", "Participation"],
-                    rows,
-                    [1, 2],
-                    remark,
-                )
-            )
+    for side, noun in ((B.item_side, sides[1]), (B.user_side, sides[0])):
+        of_side = measured.iloc[nodes_of(B).span(side)].reset_index(drop=True)
+        table = _bridge_table(of_side, side, noun)
+        if table.rows:
+            tables.append(table)
     return tables
+
+
+def _bridge_table(measured: pd.DataFrame, side: Side, noun: str) -> Table:
+    """List the well-linked nodes of one side whose links are spread most evenly over the communities."""
+    # With few links an even spread is luck, so only the best-linked tenth takes part, or 20 nodes at least.
+    best_linked = measured["degree"].nlargest(max(len(measured) // 10, 20))
+    min_degree = max(int(best_linked.min()), 2)
+    eligible = measured[measured["degree"] >= min_degree]
+    ranked = eligible.sort_values(["participation", "degree"], ascending=False, kind="stable")
+    listed = ranked[["degree", "participation", "color"]].head(_MAX_BRIDGES_LISTED)
+    rows = [
+        [Cell(full_name(side, position), color=color), Cell(f"{degree:,}"), Cell(f"{participation:.2f}")]
+        for position, degree, participation, color in listed.itertuples()
+        if participation > 0
+    ]
+    remark = f"The first {len(rows)} of {counted(len(eligible), noun)} with {min_degree:,} links or more."
+    return Table([capital(noun), "Links", "Participation"], rows, numeric=[1, 2], remark=remark)

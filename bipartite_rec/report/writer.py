@@ -12,9 +12,13 @@ from bipartite_rec.files import PathLike, atomic_output
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
 from bipartite_rec.progress import progress_bar
 from bipartite_rec.report.data_facts import facts
-from bipartite_rec.report.images import CHART, Image, image
+from bipartite_rec.report.elements import CHART_INCHES, Image, image
 from bipartite_rec.report.models import model_sections
 from bipartite_rec.report.structure import Structure, structure
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("bipartite_rec.report", "page"), autoescape=True, undefined=StrictUndefined
+)
 
 
 def write_report(
@@ -52,52 +56,56 @@ def write_report(
     Examples
     --------
     >>> import bipartite_rec as br
-    >>> from bipartite_rec.report import write_report
-    >>> write_report(br.datasets.southern_women(), "report.html", name="Southern Women")  # doctest: +SKIP
+    >>> br.write_report(br.datasets.southern_women(), "report.html", name="Southern Women")  # doctest: +SKIP
     """
     require_sides(sides)
     B = as_biadjacency(B, weight, "rating", "time")
-    with atomic_output(path) as draft, progress_bar("Writing the report", 4) as bar:
-        elsewhere = executor and executor.submit(model_sections, B, sides, seed)
-        found = structure(B, sides, weight, seed)
+    with atomic_output(path) as draft, progress_bar("Writing the report", total=4) as bar:
+        pending_models = None if executor is None else executor.submit(model_sections, B, sides, seed)
+        communities = structure(B, sides, weight, seed)
         bar.update()
-        options: dict[str, Any] = {
-            "communities": found.levels,
+
+        figure_options: dict[str, Any] = {
+            "communities": communities.levels,
             "weight": weight,
             "sides": sides,
             "seed": seed,
         }
-        images = _images(B, found, options)
+        images = _images(B, communities, figure_options)
         bar.update()
-        explorer, described = explore(B, **options), facts(B, sides, weight)
+
+        explorer = explore(B, **figure_options)
+        data_facts = facts(B, sides, weight)
         bar.update()
-        models = elsewhere.result() if elsewhere else model_sections(B, sides, seed)
-        pages = Environment(
-            loader=PackageLoader("bipartite_rec.report", "page"), autoescape=True, undefined=StrictUndefined
-        )
-        page = pages.get_template("report.html").render(
+
+        models = model_sections(B, sides, seed) if pending_models is None else pending_models.result()
+        page = _TEMPLATES.get_template("report.html").render(
             name=name,
             sides=sides,
             weight=weight,
             notes=[notes] if isinstance(notes, str) else notes,
             seed=seed,
             version=__version__,
-            facts=described,
+            facts=data_facts,
             images=images | models.images,
-            structure=found,
+            structure=communities,
             models=models,
             explorer=explorer,
         )
         draft.write_text(page, encoding="utf-8")
 
 
-def _images(B: Biadjacency, found: Structure, options: dict[str, Any]) -> dict[str, Image]:
-    size = (11.2, 8.1) if len(B.items) > 40 else (9.0, 5.8)
-    figures: dict[str, Any] = {"map": plot.projection, "matrix": plot.matrix}
-    if found.levels:
-        figures["communities"] = plot.communities
-    return {
-        "degrees": image(CHART, plot.degrees, B, sides=options["sides"]),
-        **{key: image(size, draw, B, title=False, **options) for key, draw in figures.items()},
-        **{test.statistic: image(CHART, plot.significance, test) for test in found.tests[:2]},
+def _images(B: Biadjacency, communities: Structure, options: dict[str, Any]) -> dict[str, Image]:
+    """Draw the figures of the graph, under the keys that the template knows them by."""
+    inches = (11.2, 8.1) if len(B.items) > 40 else (9.0, 5.8)
+    images = {
+        "degrees": image(CHART_INCHES, plot.degrees, B, sides=options["sides"]),
+        "map": image(inches, plot.projection, B, title=False, **options),
+        "matrix": image(inches, plot.matrix, B, title=False, **options),
     }
+    if communities.levels:
+        images["communities"] = image(inches, plot.communities, B, title=False, **options)
+    # A third test, of counts, is in the table only.
+    for test in communities.tests[:2]:
+        images[test.statistic] = image(CHART_INCHES, plot.significance, test)
+    return images
