@@ -1,6 +1,11 @@
-"""Bring training links and a probe, which may come from two files, onto the same rows and columns."""
+"""Bring training links and a probe onto the same rows and columns.
+
+The two may come from different files, so their nodes are matched by id. A probe that cannot belong to the
+training links is refused: one that is empty, shares no user or no item with them, or repeats one of them.
+"""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,66 +14,97 @@ from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency, Side
 
 
-def aligned(train: Biadjacency, probe: Biadjacency) -> tuple[Biadjacency, sparse.csr_array]:
-    """`train` with the nodes that only `probe` has, and the probe's links in the same shape."""
-    users, train_rows, probe_rows = _united(train.user_side, probe.user_side)
-    items, train_columns, probe_columns = _united(train.item_side, probe.item_side)
-    shape = len(users), len(items)
-    held, _ = _moved(probe.matrix, probe_rows, probe_columns, shape)
+class _JointSide(NamedTuple):
+    """The users, or the items, of both graphs, and each one's new position; None where none has moved."""
+
+    side: Side
+    train_positions: np.ndarray | None
+    probe_positions: np.ndarray | None
+
+
+def align(train: Biadjacency, probe: Biadjacency) -> tuple[Biadjacency, sparse.csr_array]:
+    """Return `train` with the nodes that only `probe` has, and the probe's links in the same shape."""
+    users = _joint_side(train.user_side, probe.user_side)
+    items = _joint_side(train.item_side, probe.item_side)
+    shape = (len(users.side), len(items.side))
+    held_out, _ = _move_links(probe.matrix, users.probe_positions, items.probe_positions, shape)
     if shape != train.matrix.shape:
-        matrix, order = _moved(train.matrix, train_rows, train_columns, shape)
-        disliked = (
-            None if train.disliked is None else _moved(train.disliked, train_rows, train_columns, shape)[0]
-        )
-        values = {name: column[order] for name, column in train.link_values.items()}
-        train = replace(
-            train, matrix=matrix, user_side=users, item_side=items, link_values=values, disliked=disliked
-        )
-    if not held.nnz:
+        train = _widened(train, users, items)
+
+    if not held_out.nnz:
         raise DataError("The probe is empty: it has no links to look for. Make one with split(G).")
-    for side, rows, linked in (
-        (users, train_rows, np.flatnonzero(np.diff(held.indptr))),
-        (items, train_columns, held.indices),
-    ):
-        if rows is not None and not np.isin(linked, rows).any():
-            raise DataError(
-                f"Train and probe share no {side.kind}: one has {side.describe(rows[:1].tolist())}, "
-                f"the other {side.describe(linked[:1].tolist())}. Give both the same ids."
-            )
-    if (both := train.matrix.multiply(held)).nnz:
-        user, item = (int(axis[0]) for axis in both.nonzero())
-        raise DataError(
-            f"{both.nnz:,} of the probe's links are in both train and probe, such as "
-            f"({users.nodes[user]!r}, {items.nodes[item]!r}). Evaluate on the two parts of split(G)."
-        )
-    return train, held
+    _require_shared_node(users, np.flatnonzero(np.diff(held_out.indptr)))
+    _require_shared_node(items, held_out.indices)
+    _require_no_shared_link(train.matrix, held_out, users.side, items.side)
+    return train, held_out
 
 
-def _united(train: Side, probe: Side) -> tuple[Side, np.ndarray | None, np.ndarray | None]:
-    """Return both sides as one, and the new position of each node of either; None where nothing moves."""
+def _joint_side(train: Side, probe: Side) -> _JointSide:
     if train.ids.equals(probe.ids):
-        return train, None, None
+        return _JointSide(train, None, None)
     probe_positions = train.match_ids(probe.ids)
     only_in_probe = np.flatnonzero(probe_positions < 0)
     if not len(only_in_probe):
-        return train, None, probe_positions
+        return _JointSide(train, None, probe_positions)
     # The probe adds only its own nodes, so that its attributes never replace those of the training graph.
     union = train.union(probe.take(only_in_probe))
-    return union.side, union.old_positions, union.side.match_ids(probe.ids)
+    return _JointSide(union.side, union.old_positions, union.side.match_ids(probe.ids))
 
 
-def _moved(
-    matrix: sparse.csr_array, rows: np.ndarray | None, columns: np.ndarray | None, shape: tuple[int, int]
+def _widened(train: Biadjacency, users: _JointSide, items: _JointSide) -> Biadjacency:
+    """Return the training graph on the joint sides."""
+    shape = (len(users.side), len(items.side))
+    matrix, link_order = _move_links(train.matrix, users.train_positions, items.train_positions, shape)
+    disliked = train.disliked
+    if disliked is not None:
+        disliked, _ = _move_links(disliked, users.train_positions, items.train_positions, shape)
+    return replace(
+        train,
+        matrix=matrix,
+        user_side=users.side,
+        item_side=items.side,
+        link_values={name: column[link_order] for name, column in train.link_values.items()},
+        disliked=disliked,
+    )
+
+
+def _move_links(
+    matrix: sparse.csr_array,
+    new_rows: np.ndarray | None,
+    new_columns: np.ndarray | None,
+    shape: tuple[int, int],
 ) -> tuple[sparse.csr_array, np.ndarray | slice]:
-    """The links at their new positions, and where in the old matrix each one stood."""
-    if rows is None and columns is None:
+    """Return the links at their new positions, and for each one its number in the old matrix."""
+    if new_rows is None and new_columns is None:
         return matrix, slice(None)
     links = matrix.tocoo()
-    at = (
-        links.row if rows is None else rows[links.row],
-        links.col if columns is None else columns[links.col],
-    )
-    moved = sparse.csr_array((np.arange(matrix.nnz), at), shape=shape)
+    rows = links.row if new_rows is None else new_rows[links.row]
+    columns = links.col if new_columns is None else new_columns[links.col]
+    # Each link carries its old number as its value through the sort.
+    moved = sparse.csr_array((np.arange(matrix.nnz), (rows, columns)), shape=shape)
     moved.sort_indices()
-    order, moved.data = moved.data, np.ones(matrix.nnz)
-    return moved, order
+    link_order = moved.data
+    moved.data = np.ones(matrix.nnz)
+    return moved, link_order
+
+
+def _require_shared_node(joint: _JointSide, probe_nodes: np.ndarray) -> None:
+    """Refuse a probe whose linked users, or items, are all new to the training graph."""
+    side, train_nodes, _ = joint
+    if train_nodes is not None and not np.isin(probe_nodes, train_nodes).any():
+        raise DataError(
+            f"Train and probe share no {side.kind}: one has {side.describe(train_nodes[:1].tolist())}, "
+            f"the other {side.describe(probe_nodes[:1].tolist())}. Give both the same ids."
+        )
+
+
+def _require_no_shared_link(
+    train: sparse.csr_array, held_out: sparse.csr_array, users: Side, items: Side
+) -> None:
+    shared = train.multiply(held_out)
+    if shared.nnz:
+        rows, columns = shared.nonzero()
+        raise DataError(
+            f"{shared.nnz:,} of the probe's links are in both train and probe, such as "
+            f"({users.nodes[rows[0]]!r}, {items.nodes[columns[0]]!r}). Evaluate on the two parts of split(G)."
+        )

@@ -1,22 +1,27 @@
-"""Fit models on training links, and see where the probe links land in their lists."""
+"""Fit models on training links, and measure where the probe links land in their lists.
 
+A model may be one of this package's, any object that can score users, or a table of ready-made lists. Each
+gives a `Ranking` of the same users, from which the same metrics are computed.
+"""
+
+import copy
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from bipartite_rec.engine.csr import as_csr
 from bipartite_rec.engine.lists import Query
 from bipartite_rec.errors import Argument, UsageError, require_choice, require_count
-from bipartite_rec.evaluation.align import aligned
-from bipartite_rec.evaluation.external_model import ExternalModel
-from bipartite_rec.evaluation.ready_lists import place_in_lists
+from bipartite_rec.evaluation.align import align
+from bipartite_rec.evaluation.ready_lists import Ranking, rank_by_ready_lists
 from bipartite_rec.evaluation.result import Evaluation, model_index
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
-from bipartite_rec.holdout.metrics import AT_LENGTH, Placement, column_names, variety
+from bipartite_rec.holdout.metrics import AT_LENGTH, Placement, column_names, variety_of_lists
 from bipartite_rec.recommenders import Recommender
 from bipartite_rec.recommenders.base import biadjacency_for, fit_copy, require_no_leak
 
@@ -30,6 +35,7 @@ class Scoring(Protocol):
 
 
 Model: TypeAlias = Scoring | pd.DataFrame
+NamedModels: TypeAlias = dict[Hashable, Recommender | pd.DataFrame]
 
 
 def evaluate(
@@ -70,79 +76,193 @@ def evaluate(
     (['GRM', 'NBI'], 36)
     """
     named = by_name(models)
-    lengths = sorted({require_count("at", length) for length in (at if isinstance(at, Iterable) else [at])})
+    lengths = _list_lengths(at)
+    require_choice("hide_disliked", hide_disliked, (True, False))
+    B, held_out = _checked_links(named, train, probe)
+    experiment = _Experiment(B, held_out, lengths, hide_disliked)
+    outcomes = experiment.run(named, train, executor)
+    placements = {name: outcome.placement for name, outcome in outcomes.items()}
+    return Evaluation(_metrics_table(outcomes, lengths), lengths, experiment.link_table(), placements)
+
+
+def _list_lengths(at: int | Iterable[int]) -> list[int]:
+    """Return the distinct lengths in `at`, in ascending order."""
+    given = at if isinstance(at, Iterable) else [at]
+    lengths = sorted({require_count("at", length) for length in given})
     if not lengths:
         raise UsageError("Give one list length at least, as in ", Argument("at", [10]), ".")
-    require_choice("hide_disliked", hide_disliked, (True, False))
-    to_fit = [model for model in named.values() if isinstance(model, Recommender)]
-    B, held = aligned(biadjacency_for(to_fit, train), as_biadjacency(probe))
-    for model in to_fit:
+    return lengths
+
+
+def _checked_links(
+    named: NamedModels, train: GraphLike, probe: GraphLike
+) -> tuple[Biadjacency, sparse.csr_array]:
+    """Return the training graph and the probe's links in one shape, unless a model has seen the probe."""
+    recommenders = [model for model in named.values() if isinstance(model, Recommender)]
+    B, held_out = align(biadjacency_for(recommenders, train), as_biadjacency(probe))
+    for model in recommenders:
         require_no_leak(model, B)
+    return B, held_out
 
-    counts = np.diff(held.indptr)
-    # Users with as many probe links share a block, whose work goes by its largest count.
-    users = np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :]
-    hidden = B.matrix + (B.disliked > held) if hide_disliked and B.disliked is not None else B.matrix
-    skip, sought = as_csr(hidden[users]), as_csr(held[users])
-    in_node_order = np.argsort(users.repeat(counts[users]), kind="stable")
-    candidates = (len(B.items) - np.diff(hidden.indptr)).repeat(counts)
-    item_degrees = np.bincount(B.matrix.indices, minlength=len(B.items))
 
-    rows, placements = {}, {}
-    # Ready-made lists go first, so that a fault in one shows before any long fit.
-    for name, model in sorted(named.items(), key=lambda pair: isinstance(pair[1], Recommender)):
-        if isinstance(model, Recommender):
-            started = time.perf_counter()
-            state = fit_copy(model, B, train)
-            fitted = time.perf_counter()
-            sources = state.scorer.all_users.take(users)
-            lists = state.lists(Query(sources, skip, state.scorer.tie_order, lengths[-1], sought), executor)
-            seconds = {"fit_seconds": fitted - started, "rank_seconds": time.perf_counter() - fitted}
-            top, positions, reach = lists.items, lists.positions, np.inf
-        else:
-            top, positions, reach = place_in_lists(name, model, B, users, skip, sought, lengths[-1])
-            seconds = {}
-        placements[name] = Placement(counts[counts > 0], candidates, positions[in_node_order], reach)
-        reached = [length for length in lengths if length <= reach]
-        rows[name] = placements[name].accuracy(lengths) | variety(top, item_degrees, len(B.users), reached)
-        rows[name] |= seconds
+class _Outcome(NamedTuple):
+    """How one model did."""
 
+    placement: Placement
+    columns: dict[str, float]  # Its row of the table, without the columns that it has no value for.
+
+
+class _Experiment:
+    """The task that every model is given: to rank the items for each user who has probe links."""
+
+    def __init__(
+        self, B: Biadjacency, held_out: sparse.csr_array, lengths: list[int], hide_disliked: bool
+    ) -> None:
+        self.B = B
+        self.held_out = held_out
+        self.lengths = lengths
+        self.item_degrees = np.bincount(B.matrix.indices, minlength=len(B.items))
+        self.link_counts = np.diff(held_out.indptr)
+
+        # The work on a block goes by its user with the most probe links, so similar counts are put together.
+        by_link_count = np.argsort(self.link_counts, kind="stable")
+        self.users = by_link_count[self.link_counts[by_link_count] > 0]
+        self.probe = as_csr(held_out[self.users])
+        # This order brings the links of `probe` back into the order of `held_out`.
+        self.node_order = np.argsort(self.users.repeat(self.link_counts[self.users]), kind="stable")
+
+        hidden = B.matrix
+        if hide_disliked and B.disliked is not None:
+            # A disliked item that is also a probe link stays a candidate.
+            hidden = hidden + (B.disliked > held_out)
+        self.exclude = as_csr(hidden[self.users])
+        self.candidate_counts = (len(B.items) - np.diff(hidden.indptr)).repeat(self.link_counts)
+
+    def run(self, named: NamedModels, train: GraphLike, executor: Any) -> dict[Hashable, _Outcome]:
+        """Return the outcome of each model, in their order. `train` is the graph as the caller gave it."""
+        outcomes = {}
+        # Ready-made lists go first, so that a fault in one shows before any long fit.
+        for name, model in named.items():
+            if isinstance(model, pd.DataFrame):
+                outcomes[name] = self._run_ready_lists(name, model)
+        for name, model in named.items():
+            if isinstance(model, Recommender):
+                outcomes[name] = self._run_model(model, train, executor)
+        return {name: outcomes[name] for name in named}
+
+    def _run_ready_lists(self, name: Hashable, frame: pd.DataFrame) -> _Outcome:
+        ranking = rank_by_ready_lists(
+            name, frame, self.B, users=self.users, exclude=self.exclude, probe=self.probe, n=self.lengths[-1]
+        )
+        return self._measure(ranking, timings={})
+
+    def _run_model(self, model: Recommender, train: GraphLike, executor: Any) -> _Outcome:
+        start_time = time.perf_counter()
+        fitted = fit_copy(model, self.B, train)
+        fitted_time = time.perf_counter()
+        sources = fitted.scorer.all_users.take(self.users)
+        query = Query(sources, self.exclude, fitted.scorer.tie_order, self.lengths[-1], self.probe)
+        lists = fitted.lists(query, executor)
+        timings = {"fit_seconds": fitted_time - start_time, "rank_seconds": time.perf_counter() - fitted_time}
+        return self._measure(Ranking(lists.items, lists.positions), timings)
+
+    def _measure(self, ranking: Ranking, timings: dict[str, float]) -> _Outcome:
+        placement = Placement(
+            link_counts=self.link_counts[self.link_counts > 0],
+            candidate_counts=self.candidate_counts,
+            positions=ranking.positions[self.node_order],
+            max_length=ranking.max_length,
+        )
+        covered_lengths = [length for length in self.lengths if length <= ranking.max_length]
+        variety = variety_of_lists(ranking.top_items, self.item_degrees, len(self.B.users), covered_lengths)
+        return _Outcome(placement, placement.accuracy(self.lengths) | variety | timings)
+
+    def link_table(self) -> pd.DataFrame:
+        """Return a row for each probe link: its user, its item, and how many training links each has."""
+        user_degrees = np.diff(self.B.matrix.indptr)
+        return pd.DataFrame(
+            {
+                "user": self.B.users.repeat(self.link_counts),
+                "item": self.B.items[self.held_out.indices],
+                "user_degree": user_degrees.repeat(self.link_counts),
+                "item_degree": self.item_degrees[self.held_out.indices],
+            }
+        )
+
+
+def _metrics_table(outcomes: dict[Hashable, _Outcome], lengths: list[int]) -> pd.DataFrame:
     columns = [*column_names(AT_LENGTH, lengths), "fit_seconds", "rank_seconds"]
-    values = np.array([[rows[name].get(column, np.nan) for column in columns] for name in named])
-    links = {
-        "user": B.users.repeat(counts),
-        "item": B.items[held.indices],
-        "user_degree": np.diff(B.matrix.indptr).repeat(counts),
-        "item_degree": item_degrees[held.indices],
-    }
-    table = pd.DataFrame(values, model_index(list(named)), columns)
-    return Evaluation(table, lengths, pd.DataFrame(links), {name: placements[name] for name in named})
+    rows = [[outcome.columns.get(column, np.nan) for column in columns] for outcome in outcomes.values()]
+    return pd.DataFrame(np.array(rows), model_index(list(outcomes)), columns)
 
 
-def by_name(models: Any) -> dict[Hashable, Recommender | pd.DataFrame]:
-    """The models, in their order, under the names that their rows get."""
+# The argument `models`.
+
+
+def by_name(models: Any) -> NamedModels:
+    """Return the models, in their order, under the names that their rows get."""
     if isinstance(models, Mapping):
-        named = {name: _checked(model) for name, model in models.items()}
+        named = {name: _checked_model(model) for name, model in models.items()}
+    elif _is_single_model(models):
+        named = _with_default_names([models])
     else:
-        alone = isinstance(models, pd.DataFrame | str) or hasattr(models, "fit")
-        named, seen = {}, Counter[str]()
-        for model in map(_checked, models if isinstance(models, Iterable) and not alone else [models]):
-            name = model.name if isinstance(model, Recommender) else "lists"
-            seen[name] += 1
-            named[name if seen[name] == 1 else f"{name} {seen[name]}"] = model
+        named = _with_default_names(models)
     if not named:
         raise UsageError("models must be a list or a dict of one model at least, as in [NBI(), CF()].")
     return named
 
 
-def _checked(model: Any) -> Recommender | pd.DataFrame:
+def _is_single_model(models: Any) -> bool:
+    return (
+        isinstance(models, pd.DataFrame | str) or hasattr(models, "fit") or not isinstance(models, Iterable)
+    )
+
+
+def _with_default_names(models: Iterable[Any]) -> NamedModels:
+    """Return each model under its own name. A name that repeats gets a number, as in "NBI 2"."""
+    named: NamedModels = {}
+    name_counts = Counter[str]()
+    for model in map(_checked_model, models):
+        name = model.name if isinstance(model, Recommender) else "lists"
+        name_counts[name] += 1
+        if name_counts[name] > 1:
+            name = f"{name} {name_counts[name]}"
+        named[name] = model
+    return named
+
+
+def _checked_model(model: Any) -> Recommender | pd.DataFrame:
     if isinstance(model, Recommender | pd.DataFrame):
         return model
-    if not isinstance(model, type) and all(
-        callable(getattr(model, name, None)) for name in ("fit", "score_users")
-    ):
+    has_methods = all(callable(getattr(model, method, None)) for method in ("fit", "score_users"))
+    if has_methods and not isinstance(model, type):
         return ExternalModel(model)
     raise UsageError(
         "models must be a list or a dict of models such as NBI(), of objects with fit(B) and "
         f"score_users(rows), or of tables with the columns user, item and rank, not of {model!r:.80}."
     )
+
+
+class ExternalModel(Recommender):
+    """A `Recommender` made of any object with ``fit(B)`` and ``score_users(rows)``.
+
+    It fits a copy of that object, so the caller's stays as it was.
+    """
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    def learn(self, B: Biadjacency) -> None:
+        try:
+            self._copy = copy.deepcopy(self.model)
+        except TypeError:
+            # The object holds something that cannot be copied, such as a lock or a connection.
+            self._copy = copy.copy(self.model)
+        self._copy.fit(B)
+
+    def score_users(self, rows: np.ndarray) -> np.ndarray:
+        return self._copy.score_users(rows)
+
+    @property
+    def name(self) -> str:
+        return type(self.model).__name__

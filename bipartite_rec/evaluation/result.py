@@ -1,4 +1,7 @@
-"""What an evaluation found: the table, differences with their intervals, and the metrics by segment."""
+"""The result of an evaluation: its table, the differences between models, and the metrics by segment.
+
+The position of every probe link is kept, so that comparisons and segments need no second fit.
+"""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -11,6 +14,10 @@ from bipartite_rec.errors import require_choice, require_count
 from bipartite_rec.holdout.metrics import ACCURACY, AT_LENGTH, Placement, column_names, parse_metric
 
 SEGMENTS = ("user_degree", "item_degree")
+# The summary shows the columns of this length, if the evaluation has them.
+_SUMMARY_LENGTH = 20
+# A two-sided 95% interval ends at this quantile.
+_UPPER_QUANTILE = 0.975
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +34,7 @@ class Evaluation:
 
     table: pd.DataFrame
     _lengths: list[int]
-    _links: pd.DataFrame  # a row for each probe link: user, item, and the training links of each
+    _links: pd.DataFrame  # A row for each probe link: user, item, user_degree and item_degree.
     _placements: dict[Hashable, Placement]
 
     @cached_property
@@ -36,21 +43,22 @@ class Evaluation:
 
         The last two are NaN for a link that a ready-made list lacks.
         """
-        placed = self._placements.values()
-        links = np.tile(np.arange(len(self._links)), len(placed))
-        positions = np.concatenate([placement.positions for placement in placed])
+        placements = self._placements.values()
+        links = np.tile(np.arange(len(self._links)), len(placements))
+        positions = np.concatenate([placement.positions for placement in placements])
+        candidate_counts = np.concatenate([placement.candidate_counts for placement in placements])
         return pd.DataFrame(
             {
                 "model": self.table.index.repeat(len(self._links)),
                 "user": self._links["user"].array[links],
                 "item": self._links["item"].array[links],
                 "position": positions if np.isnan(positions).any() else positions.astype(np.int64),
-                "r": positions / np.concatenate([placement.candidates for placement in placed]),
+                "r": positions / candidate_counts,
             }
         )
 
     def compare(self, baseline: Hashable, metric: str = "ndcg@20") -> pd.DataFrame:
-        """How far each other model is from `baseline`, with a 95% interval, paired by user.
+        """Return how far each other model is from `baseline`, with a 95% interval, paired by user.
 
         Parameters
         ----------
@@ -75,13 +83,16 @@ class Evaluation:
         if not (isinstance(baseline, Hashable) and baseline in self._placements):
             require_choice("baseline", baseline, list(self._placements))
         _, length = parse_metric(metric, ACCURACY)
-        values = {name: placed.by_user([length])[metric] for name, placed in self._placements.items()}
-        base, weights = values.pop(baseline), self._placements[baseline].weights(metric)
-        rows = [_mean_with_interval(own - base, weights) for own in values.values()]
-        return pd.DataFrame(rows, model_index(list(values)), ["difference", "low", "high"], dtype=float)
+        user_values = {
+            name: placement.accuracy_by_user([length])[metric] for name, placement in self._placements.items()
+        }
+        baseline_values = user_values.pop(baseline)
+        weights = self._placements[baseline].user_weights(metric)
+        rows = [_mean_with_interval(values - baseline_values, weights) for values in user_values.values()]
+        return pd.DataFrame(rows, model_index(list(user_values)), ["difference", "low", "high"], dtype=float)
 
     def by(self, segment: str, groups: int = 4) -> pd.DataFrame:
-        """The accuracy for light to heavy users, or for tail to head items.
+        """Return the accuracy for light to heavy users, or for tail to head items.
 
         Parameters
         ----------
@@ -105,73 +116,99 @@ class Evaluation:
         18
         """
         require_choice("segment", segment, SEGMENTS)
-        degrees = self._links[segment].to_numpy()
-        counted = degrees[~self._links["user"].duplicated()] if segment == "user_degree" else degrees
-        numbers = np.searchsorted(_upper_bounds(counted, require_count("groups", groups)), degrees)
-        masks = {_range_of(degrees[numbers == n]): numbers == n for n in np.unique(numbers)}
-        parts = [placed.only(mask) for placed in self._placements.values() for mask in masks.values()]
-        rows = [
-            {"users": len(part.counts), "links": len(part.positions)} | part.accuracy(self._lengths)
-            for part in parts
-        ]
-        # Levels in this order, not the alphabet's, keep the ranges rising through `unstack`.
+        masks = self._segment_masks(segment, require_count("groups", groups))
+        rows = []
+        for placement in self._placements.values():
+            for mask in masks.values():
+                part = placement.select(mask)
+                sizes = {"users": len(part.link_counts), "links": len(part.positions)}
+                rows.append(sizes | part.accuracy(self._lengths))
+        # `MultiIndex.from_product` would sort the ranges as text, and `unstack` would keep that order.
+        model_codes, range_codes = np.divmod(np.arange(len(rows)), len(masks))
         index = pd.MultiIndex(
-            [self.table.index, list(masks)],
-            divmod(np.arange(len(rows)), len(masks)),
-            names=["model", segment],
+            levels=[self.table.index, list(masks)], codes=[model_codes, range_codes], names=["model", segment]
         )
         return pd.DataFrame(rows, index, ["users", "links", *column_names(ACCURACY, self._lengths)])
 
-    def _digest(self) -> tuple[str, pd.DataFrame]:
-        reach = min(placed.reach for placed in self._placements.values())
-        length = 20 if 20 in self._lengths and reach >= 20 else self._lengths[0]
-        degrees = self._links.drop_duplicates("user")["user_degree"]
-        cold = f", {new:,} of whom have no training link" if (new := (degrees == 0).sum()) else ""
-        return (
-            f"{len(self._links):,} probe links of {len(degrees):,} users{cold}. "
-            "A lower ranking_score is better; .table has every column.",
-            self.table[column_names(AT_LENGTH, [length])].round(4),
-        )
+    def _segment_masks(self, segment: str, n_groups: int) -> dict[str, np.ndarray]:
+        """Return a mask of the probe links for each range of degrees, by its label, in ascending order."""
+        link_degrees = self._links[segment].to_numpy()
+        if segment == "user_degree":
+            degrees_to_divide = link_degrees[~self._links["user"].duplicated()]
+        else:
+            degrees_to_divide = link_degrees
+        link_groups = np.searchsorted(_upper_bounds(degrees_to_divide, n_groups), link_degrees)
+        masks = [link_groups == group for group in np.unique(link_groups)]
+        return {_range_label(link_degrees[mask]): mask for mask in masks}
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        """Return a caption, and the columns of the table at one length."""
+        user_degrees = self._links.drop_duplicates("user")["user_degree"]
+        n_cold_users = (user_degrees == 0).sum()
+        caption = f"{len(self._links):,} probe links of {len(user_degrees):,} users"
+        if n_cold_users:
+            caption += f", {n_cold_users:,} of whom have no training link"
+        caption += ". A lower ranking_score is better; .table has every column."
+
+        max_length = min(placement.max_length for placement in self._placements.values())
+        if _SUMMARY_LENGTH in self._lengths and max_length >= _SUMMARY_LENGTH:
+            length = _SUMMARY_LENGTH
+        else:
+            length = self._lengths[0]
+        return caption, self.table[column_names(AT_LENGTH, [length])].round(4)
 
     def __repr__(self) -> str:
-        caption, shown = self._digest()
-        return f"{caption}\n{shown.to_string()}"
+        caption, table = self._summary()
+        return f"{caption}\n{table.to_string()}"
 
     def _repr_html_(self) -> str:
-        caption, shown = self._digest()
-        return f"<p>{caption}</p>{shown.to_html()}"
+        caption, table = self._summary()
+        return f"<p>{caption}</p>{table.to_html()}"
 
 
 def model_index(names: list[Hashable]) -> pd.Index:
+    """Return the index of a table by model. A name that is a tuple stays one label."""
     return pd.Index(names, name="model", tupleize_cols=False)
 
 
 def _mean_with_interval(values: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:
-    """Student's 95% interval on the jackknife's error, which for equal weights is the usual one."""
+    """Return a weighted mean, and the two ends of Student's 95% interval around it.
+
+    The standard error is the jackknife's, which for equal weights is the usual one.
+    """
     from scipy.special import stdtrit
 
-    total = weights.sum()
+    total_weight = weights.sum()
     mean = np.average(values, weights=weights)
     if len(values) < 2:
         return mean, np.nan, np.nan
-    error = np.sqrt(len(values) - 1) * np.std(weights * (values - mean) / (total - weights))
-    # A few heavy users are fewer independent witnesses than their number: Kish's effective sample size.
-    witnesses = max(1 / ((weights / total) ** 2).sum(), 2)
-    margin = stdtrit(witnesses - 1, 0.975) * error
+    leave_one_out_shifts = weights * (values - mean) / (total_weight - weights)
+    standard_error = np.sqrt(len(values) - 1) * np.std(leave_one_out_shifts)
+    # If a few heavy users dominate, the sample is worth less than its size. This is Kish's effective size.
+    effective_size = max(1 / ((weights / total_weight) ** 2).sum(), 2)
+    margin = stdtrit(effective_size - 1, _UPPER_QUANTILE) * standard_error
     return mean, mean - margin, mean + margin
 
 
-def _upper_bounds(degrees: np.ndarray, groups: int) -> list[int]:
-    """The highest degree of each group. A degree that overfills one group leaves the rest to be shared."""
-    bounds, left = [0], degrees[degrees > 0]
-    while len(left):
-        values, counts = np.unique(left, return_counts=True)
-        even_share = len(left) / (groups + 1 - len(bounds))
-        bounds.append(values[np.abs(counts.cumsum() - even_share).argmin()])
-        left = left[left > bounds[-1]]
+def _upper_bounds(degrees: np.ndarray, n_groups: int) -> list[int]:
+    """Return the highest degree of each group, after a first group for degree 0.
+
+    Each group takes as nearly as it can an even share of what remains. So if one common degree overfills
+    a group, the later groups divide the rest evenly.
+    """
+    bounds = [0]
+    remaining = degrees[degrees > 0]
+    while len(remaining):
+        distinct, counts = np.unique(remaining, return_counts=True)
+        groups_left = n_groups + 1 - len(bounds)
+        even_share = len(remaining) / groups_left
+        bound = distinct[np.abs(counts.cumsum() - even_share).argmin()]
+        bounds.append(bound)
+        remaining = remaining[remaining > bound]
     return bounds
 
 
-def _range_of(degrees: np.ndarray) -> str:
-    low, high = degrees.min(), degrees.max()
+def _range_label(degrees: np.ndarray) -> str:
+    low = degrees.min()
+    high = degrees.max()
     return f"{low}" if low == high else f"{low} to {high}"

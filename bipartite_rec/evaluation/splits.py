@@ -1,4 +1,4 @@
-"""Divide a graph's links into training links and a probe."""
+"""Divide a graph's links into training links and a probe, at random or by their times."""
 
 from typing import Any
 
@@ -26,6 +26,9 @@ from bipartite_rec.graph.dates import require_time
 from bipartite_rec.holdout.masks import latest_links, random_links
 
 SPLITS = ("random", "time", "last", "cutoff")
+# A message shows a time as a date if it is between these many seconds from 1970: about 3 and 285 years.
+_MIN_DATE_SECONDS = 1e8
+_MAX_DATE_SECONDS = 9e9
 
 
 def split(
@@ -65,51 +68,62 @@ def split(
     if B.matrix.nnz < 2:
         raise DataError(f"A split needs two links at least, and the graph has {B.matrix.nnz}.")
     if by == "random":
-        held = random_links(B.matrix.nnz, share, rng)
+        is_held_out = random_links(B.matrix.nnz, share, rng)
     elif by == "cutoff":
-        held = _from_cutoff(B, cutoff, share)
+        is_held_out = _links_from_cutoff(B, cutoff, share)
+    elif by == "time":
+        is_held_out = _latest_of_each_user(B, share, rng)
     else:
-        held = _latest(B, share if by == "time" else None, rng)
-    return in_kind_of(G, select_links(B, ~held)), in_kind_of(G, select_links(B, held))
+        is_held_out = _latest_of_each_user(B, None, rng)
+    return in_kind_of(G, select_links(B, ~is_held_out)), in_kind_of(G, select_links(B, is_held_out))
 
 
 def cutoff_for(B: Biadjacency, share: float) -> float:
-    """The time from which about that share of the links date, with one link before it at least."""
-    times = _times(B)
-    if (later := times[times > times.min()]).size == 0:
+    """Return the cutoff that holds out about that share of the links, but leaves one link at least."""
+    times = _link_times(B)
+    later_times = times[times > times.min()]
+    if not len(later_times):
         raise DataError("All links have the same time, so that no cutoff divides them. Split in another way.")
-    return max(np.quantile(times, 1 - share, method="higher"), later.min())
+    return max(np.quantile(times, 1 - share, method="higher"), later_times.min())
 
 
-def _times(B: Biadjacency) -> np.ndarray:
+def _link_times(B: Biadjacency) -> np.ndarray:
     return link_numbers(B, "time", "a split in time")
 
 
-def _from_cutoff(B: Biadjacency, cutoff: Any, share: float) -> np.ndarray:
-    times = _times(B)
-    if cutoff is not None and 0 < (held := times >= require_time("cutoff", cutoff)).sum() < len(times):
-        return held
-    fault = "No cutoff was given" if cutoff is None else f"{cutoff!r} leaves every link on one side"
+def _links_from_cutoff(B: Biadjacency, cutoff: Any, share: float) -> np.ndarray:
+    """Mark the links from `cutoff` on. If it divides nothing, the error suggests a cutoff for `share`."""
+    times = _link_times(B)
+    if cutoff is None:
+        problem = "No cutoff was given"
+    else:
+        is_held_out = times >= require_time("cutoff", cutoff)
+        if is_held_out.any() and not is_held_out.all():
+            return is_held_out
+        problem = f"{cutoff!r} leaves every link on one side"
     raise DataError(
-        f"{fault}. The links run from {_shown(times.min())} to {_shown(times.max())}: ",
-        Argument("cutoff", _shown(cutoff_for(B, share))),
+        f"{problem}. The links run from {_readable_time(times.min())} to {_readable_time(times.max())}: ",
+        Argument("cutoff", _readable_time(cutoff_for(B, share))),
         f" holds out the last {share:.0%} of them.",
     )
 
 
-def _shown(seconds: float) -> str | float:
-    """A time as a date, unless it is more likely a year or a count."""
-    if 1e8 < abs(seconds) < 9e9:
+def _readable_time(seconds: float) -> str | float:
+    """Return a time as the text of a date, unless the number is more likely a year or a count."""
+    if _MIN_DATE_SECONDS < abs(seconds) < _MAX_DATE_SECONDS:
         return str(pd.Timestamp(np.floor(seconds), unit="s")).removesuffix(" 00:00:00")
     return float(seconds)
 
 
-def _latest(B: Biadjacency, share: float | None, rng: np.random.Generator) -> np.ndarray:
-    """That share of each user's links, or for None one link."""
-    times, degrees = _times(B), np.diff(B.matrix.indptr)
-    counts = np.minimum(1 if share is None else np.floor(share * degrees + 0.5), degrees - 1)
+def _latest_of_each_user(B: Biadjacency, share: float | None, rng: np.random.Generator) -> np.ndarray:
+    """Mark that share of each user's links, or one link if it is None. Every user keeps one at least."""
+    times = _link_times(B)
+    degrees = np.diff(B.matrix.indptr)
     if degrees.max() < 2:
         raise DataError("No user has two links: one to learn from, and a later one to hold out.")
+    # A half is rounded up, where `np.round` would round it to the even number.
+    wanted_counts = 1 if share is None else np.floor(share * degrees + 0.5)
+    counts = np.minimum(wanted_counts, degrees - 1)
     if not (counts > 0).any():
         raise DataError(
             f"No user has enough links for {share:g} of them to make one. Raise ", Argument("probe"), "."

@@ -1,4 +1,4 @@
-"""Choose a model's arguments on links held out of the training graph."""
+"""Choose a model's arguments by a grid search on links that are held out of the training graph."""
 
 from collections.abc import Iterable, Mapping
 from itertools import product
@@ -15,7 +15,7 @@ from bipartite_rec.recommenders import Recommender
 from bipartite_rec.recommenders.base import link_attributes_of
 
 Model = TypeVar("Model", bound=Recommender)
-_SHARE = 0.1
+_VALIDATION_SHARE = 0.1
 
 
 def tune(
@@ -60,36 +60,48 @@ def tune(
     if not isinstance(model, Recommender):
         raise UsageError(f"model must be a Recommender, as in Hybrid(), not {model!r:.80}.")
     _, length = parse_metric(metric, AT_LENGTH)
-    choices = _choices(model.grid if grid is None else grid)
-    combinations = [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
-    trials = [model.with_parameters(**combination) for combination in combinations]
-    if cutoff is None:
-        by = _fair_split(trials) if by is None else by
-        cutoff = cutoff_for(as_biadjacency(train, "time"), _SHARE) if by == "cutoff" else None
-    inner, held = split(train, _SHARE, by=by, cutoff=cutoff, seed=seed)
-    table = pd.DataFrame(combinations, index=range(len(trials)), dtype=object)
-    table[metric] = evaluate(trials, inner, held, at=length).table[metric].to_numpy()
-    table = table.infer_objects().sort_values(metric, ascending=lower_is_better(metric), kind="stable")
-    best = trials[table.index[0]].fit(train)
-    best.trials = table.reset_index(drop=True)
+    combinations = _combinations(model.grid if grid is None else grid)
+    candidates = [model.with_parameters(**combination) for combination in combinations]
+
+    if by is None and cutoff is None:
+        by = _default_split(candidates)
+    if cutoff is None and by == "cutoff":
+        cutoff = cutoff_for(as_biadjacency(train, "time"), _VALIDATION_SHARE)
+    inner_train, validation = split(train, _VALIDATION_SHARE, by=by, cutoff=cutoff, seed=seed)
+    evaluation = evaluate(candidates, inner_train, validation, at=length)
+
+    trials = pd.DataFrame(combinations, index=range(len(candidates)), dtype=object)
+    trials[metric] = evaluation.table[metric].to_numpy()
+    trials = trials.infer_objects().sort_values(metric, ascending=lower_is_better(metric), kind="stable")
+    best = candidates[trials.index[0]].fit(train)
+    best.trials = trials.reset_index(drop=True)
     return best
 
 
-def _fair_split(trials: list[Model]) -> str:
-    """A random split would show a model that reads times the links around each hidden one."""
-    if any(trial.get_params().get("half_life") is not None for trial in trials):
+def _default_split(candidates: list[Model]) -> str:
+    """Return the kind of split that is fair to these models.
+
+    A random split would show a model that reads times the links just before and after each hidden one.
+    """
+    if any(model.get_params().get("half_life") is not None for model in candidates):
         return "time"
-    return "cutoff" if any(link_attributes_of(trial).uses_time for trial in trials) else "random"
+    if any(link_attributes_of(model).uses_time for model in candidates):
+        return "cutoff"
+    return "random"
 
 
-def _choices(grid: Any) -> dict[str, list[Any]]:
-    if isinstance(grid, Mapping) and all(
-        isinstance(v, Iterable) and not isinstance(v, str) for v in grid.values()
-    ):
-        choices = {name: list(values) for name, values in grid.items()}
-        if all(choices.values()):
-            return choices
+def _combinations(grid: Any) -> list[dict[str, Any]]:
+    """Return every combination of the values in `grid`, each as a dict of arguments."""
+    if isinstance(grid, Mapping) and all(map(_is_list_of_values, grid.values())):
+        combinations = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+        # There is no combination if one of the lists is empty.
+        if combinations:
+            return combinations
     raise UsageError(
         Argument("grid", bare=True),
         f" must give a list of values for each argument, as in {{'lam': [0.1, 0.3]}}, not {grid!r}.",
     )
+
+
+def _is_list_of_values(values: Any) -> bool:
+    return isinstance(values, Iterable) and not isinstance(values, str)

@@ -1,4 +1,9 @@
-"""The columns of an evaluation's table, from where the probe links stand and what the lists hold."""
+"""The metrics of an evaluation, and the names of its columns.
+
+The metrics of accuracy come from the positions of the probe links in their users' rankings. The metrics of
+variety come from the items that the lists hold. All but the ranking score are taken at a list length, which
+follows the name in a column such as "ndcg@20".
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -14,15 +19,17 @@ AT_LENGTH = ACCURACY + VARIETY
 
 
 def parse_metric(metric: Any, names: Sequence[str]) -> tuple[str, int]:
-    """The name and the length in a text such as "ndcg@20". The ranking score has none, and gets 1."""
+    """Return the name and the length in a text such as "ndcg@20". The ranking score gets the length 1."""
+    if metric == "ranking_score":
+        return "ranking_score", 1
     name, _, length = str(metric).partition("@")
-    if metric != "ranking_score" and not (name in names and length.isdecimal() and length[0] != "0"):
+    if name not in names or not length.isdecimal() or length.startswith("0"):
         raise UsageError(
             Argument("metric", bare=True),
             f" must be 'ranking_score', or one of {', '.join(names)} with a length as in 'ndcg@20', "
             f"not {metric!r}.",
         )
-    return name, int(length or 1)
+    return name, int(length)
 
 
 def lower_is_better(metric: str) -> bool:
@@ -30,54 +37,114 @@ def lower_is_better(metric: str) -> bool:
 
 
 def column_names(metrics: Sequence[str], lengths: Sequence[int]) -> list[str]:
-    return ["ranking_score", *(f"{metric}@{length}" for metric in metrics for length in lengths)]
+    """Return the column of the ranking score, and one for each of `metrics` at each length."""
+    return ["ranking_score"] + [f"{metric}@{length}" for metric in metrics for length in lengths]
 
 
 class Placement(NamedTuple):
-    """Where one model put the probe links, which come user by user."""
+    """Where one model put the probe links, which are grouped by user.
 
-    counts: np.ndarray  # each user's probe links, one at least
-    candidates: np.ndarray  # for each link, the number that its user has
-    positions: np.ndarray  # from 1; NaN for a link that a ready-made list lacks
-    reach: float = np.inf  # the greatest length at which the lists can be judged
+    Attributes
+    ----------
+    link_counts
+        For each user, the number of probe links, which is at least 1.
+    candidate_counts
+        For each link, the number of items in its user's ranking.
+    positions
+        For each link, its position in that ranking, from 1. It is NaN if a ready-made list lacks the item.
+    max_length
+        The greatest length at which the lists can be judged.
+    """
+
+    link_counts: np.ndarray
+    candidate_counts: np.ndarray
+    positions: np.ndarray
+    max_length: float = np.inf
 
     @property
-    def owners(self) -> np.ndarray:
-        return np.arange(len(self.counts)).repeat(self.counts)
+    def link_users(self) -> np.ndarray:
+        """The user of each link, as a position in `link_counts`."""
+        return np.arange(len(self.link_counts)).repeat(self.link_counts)
 
-    def only(self, links: np.ndarray) -> "Placement":
-        """As if the probe held just the links of this mask."""
-        counts = np.bincount(self.owners[links])
-        return Placement(counts[counts > 0], self.candidates[links], self.positions[links], self.reach)
+    def select(self, is_kept: np.ndarray) -> "Placement":
+        """Return the placement as if the probe held only the links of this mask."""
+        counts = np.bincount(self.link_users[is_kept])
+        return Placement(
+            counts[counts > 0], self.candidate_counts[is_kept], self.positions[is_kept], self.max_length
+        )
 
-    def weights(self, column: str) -> np.ndarray:
-        """What each user counts for: the papers' two metrics are means over links, the rest over users."""
-        over_links = column.startswith(("ranking_score", "hitting_rate"))
-        return self.counts if over_links else np.ones_like(self.counts)
+    def user_weights(self, column: str) -> np.ndarray:
+        """Return what each user counts for in the mean of a column.
 
-    def by_user(self, lengths: Sequence[int]) -> dict[str, np.ndarray]:
-        """Each user's own value of every column of accuracy."""
-        counts, everyone = self.counts, self.owners
-        users = len(counts)
-        columns = {"ranking_score": np.bincount(everyone, self.positions / self.candidates) / counts}
-        found = np.flatnonzero(self.positions <= max(lengths))
-        keys = np.sort(everyone[found] << 32 | self.positions[found].astype(np.int64))
-        owners, positions = keys >> 32, keys & 0xFFFFFFFF
-        hits_so_far = np.arange(1, len(keys) + 1) - np.searchsorted(owners, np.arange(users))[owners]
-        terms = hits_so_far / positions, (hits_so_far == 1) / positions
-        for length in lengths:
-            within = np.flatnonzero(positions <= length)
-            hits = np.bincount(owners[within], minlength=users)
-            precisions, first = (np.bincount(owners[within], term[within], users) for term in terms)
-            ndcg = _ndcg(owners[within], positions[within], counts, length)
-            values = hits / counts, hits / length, hits / counts, ndcg, precisions / counts, first
-            for metric, value in zip(ACCURACY, values, strict=True):
-                columns[f"{metric}@{length}"] = value if length <= self.reach else np.full(users, np.nan)
-        return columns
+        As in the papers, the ranking score and the hitting rate are means over links. The other metrics are
+        means over users.
+        """
+        if column.startswith(("ranking_score", "hitting_rate")):
+            return self.link_counts
+        return np.ones_like(self.link_counts)
 
     def accuracy(self, lengths: Sequence[int]) -> dict[str, float]:
-        weighted = ((name, values, self.weights(name)) for name, values in self.by_user(lengths).items())
-        return {name: (values * weights).sum() / weights.sum() for name, values, weights in weighted}
+        """Return the mean of every column of accuracy."""
+        means = {}
+        for column, values in self.accuracy_by_user(lengths).items():
+            weights = self.user_weights(column)
+            means[column] = (values * weights).sum() / weights.sum()
+        return means
+
+    def accuracy_by_user(self, lengths: Sequence[int]) -> dict[str, np.ndarray]:
+        """Return each user's value of every column of accuracy. It is NaN at a length beyond `max_length`."""
+        link_users = self.link_users
+        relative_positions = self.positions / self.candidate_counts
+        columns = {"ranking_score": np.bincount(link_users, relative_positions) / self.link_counts}
+        hits = _sorted_hits(link_users, self.positions, len(self.link_counts), max(lengths))
+        for length in lengths:
+            for metric, values in _accuracy_at(length, hits, self.link_counts).items():
+                if length > self.max_length:
+                    values = np.full(len(values), np.nan)
+                columns[f"{metric}@{length}"] = values
+        return columns
+
+
+class _Hits(NamedTuple):
+    """The probe links that are on their users' lists, sorted by user and then by position."""
+
+    users: np.ndarray
+    positions: np.ndarray
+    precisions: np.ndarray  # The precision of the list that ends with this hit.
+    reciprocal_ranks: np.ndarray  # 1 / position for a user's first hit, and 0 for the others.
+
+
+def _sorted_hits(link_users: np.ndarray, positions: np.ndarray, n_users: int, length: int) -> _Hits:
+    """Return the hits in lists of that length."""
+    hit_links = np.flatnonzero(positions <= length)
+    # User and position are packed into one integer, so that a single plain sort orders by both.
+    keys = np.sort((link_users[hit_links] << 32) | positions[hit_links].astype(np.int64))
+    hit_users = keys >> 32
+    hit_positions = keys & 0xFFFFFFFF
+
+    first_hit_of_user = np.searchsorted(hit_users, np.arange(n_users))
+    hits_so_far = np.arange(1, len(keys) + 1) - first_hit_of_user[hit_users]
+    precisions = hits_so_far / hit_positions
+    reciprocal_ranks = np.where(hits_so_far == 1, 1 / hit_positions, 0.0)
+    return _Hits(hit_users, hit_positions, precisions, reciprocal_ranks)
+
+
+def _accuracy_at(length: int, hits: _Hits, link_counts: np.ndarray) -> dict[str, np.ndarray]:
+    """Return each user's value of each metric in `ACCURACY`, at one length."""
+    n_users = len(link_counts)
+    within = np.flatnonzero(hits.positions <= length)
+    users = hits.users[within]
+    hit_counts = np.bincount(users, minlength=n_users)
+    # For one user, the hitting rate is the recall. They differ in how the users are averaged.
+    recall = hit_counts / link_counts
+    return {
+        "hitting_rate": recall,
+        "precision": hit_counts / length,
+        "recall": recall,
+        "ndcg": _ndcg(users, hits.positions[within], link_counts, length),
+        "map": np.bincount(users, hits.precisions[within], minlength=n_users) / link_counts,
+        "mrr": np.bincount(users, hits.reciprocal_ranks[within], minlength=n_users),
+    }
 
 
 def _ndcg(hit_users: np.ndarray, hit_positions: np.ndarray, counts: np.ndarray, length: int) -> np.ndarray:
@@ -100,20 +167,30 @@ def is_clear_gain(gains: np.ndarray) -> bool:
     return bool(gains.sum() > 2 * gains.std() * np.sqrt(len(gains)))
 
 
-def variety(
-    lists: np.ndarray, item_degrees: np.ndarray, all_users: int, lengths: Sequence[int]
+def variety_of_lists(
+    lists: np.ndarray, item_degrees: np.ndarray, n_users: int, lengths: Sequence[int]
 ) -> dict[str, float]:
-    """`lists` has a row of items for each user, padded with -1; `lengths` ascend."""
-    pairs = len(lists) * (len(lists) - 1)
-    surprisal = np.log2(all_users / np.maximum(item_degrees, 1))
-    listed, counted = np.zeros(len(item_degrees)), 0
+    """Return the columns of variety at each of `lengths`, which ascend.
+
+    `lists` has a row of items for each user who has a list, padded with -1. `n_users` counts all users.
+    """
+    n_items = len(item_degrees)
+    n_list_pairs = len(lists) * (len(lists) - 1)
+    self_information = np.log2(n_users / np.maximum(item_degrees, 1))
+    times_listed = np.zeros(n_items)
+    previous_length = 0
     columns: dict[str, float] = {}
     for length in lengths:
-        listed += np.bincount((lists[:, counted:length] + 1).ravel(), minlength=len(listed) + 1)[1:]
-        counted, entries = length, listed.sum()
-        # An item on c lists is shared by c (c - 1) ordered pairs of users.
-        shared = float((listed * (listed - 1)).sum())
-        columns[f"coverage@{length}"] = np.count_nonzero(listed) / len(listed)
-        columns[f"diversity@{length}"] = 1 - shared / pairs / length if pairs else np.nan
-        columns[f"novelty@{length}"] = (listed * surprisal).sum() / entries if entries else np.nan
+        # Adding 1 moves the padding into a first bin, which is dropped.
+        new_entries = lists[:, previous_length:length] + 1
+        times_listed += np.bincount(new_entries.ravel(), minlength=n_items + 1)[1:]
+        previous_length = length
+
+        n_entries = times_listed.sum()
+        # An item on c lists is shared by c (c - 1) ordered pairs of lists.
+        n_shared = float((times_listed * (times_listed - 1)).sum())
+        total_information = (times_listed * self_information).sum()
+        columns[f"coverage@{length}"] = np.count_nonzero(times_listed) / n_items
+        columns[f"diversity@{length}"] = 1 - n_shared / n_list_pairs / length if n_list_pairs else np.nan
+        columns[f"novelty@{length}"] = total_information / n_entries if n_entries else np.nan
     return columns

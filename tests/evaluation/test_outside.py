@@ -31,8 +31,8 @@ def graph(pairs):
     return br.from_frame(pd.DataFrame(pairs, columns=["user", "item"]))
 
 
-def lists(**items):
-    rows = [(user, item, rank) for user, own in items.items() for rank, item in enumerate(own)]
+def lists(**by_user):
+    rows = [(user, item, rank) for user, items in by_user.items() for rank, item in enumerate(items)]
     return pd.DataFrame(rows, columns=["user", "item", "rank"])
 
 

@@ -55,8 +55,8 @@ def test_the_last_link_and_the_cutoff_equal_their_definitions(times):
     G = timed([(*link, time) for link, time in times.items()])
     train, probe = br.split(G, by="last")
     for user in (node for node in G if node.startswith("user")):
-        own, held = (sorted(time for *_, time in H.edges(user, data="time")) for H in (G, probe))
-        assert held == own[1:][-1:]
+        all_times, held = (sorted(time for *_, time in H.edges(user, data="time")) for H in (G, probe))
+        assert held == all_times[1:][-1:]
     assert train.size() + probe.size() == G.size()
     assume(min(times.values()) < 2 <= max(times.values()))
     train, probe = br.split(G, by="cutoff", cutoff=2)
@@ -121,7 +121,8 @@ def test_a_nonsense_split_is_named(options, cause):
 @pytest.mark.parametrize(("metric", "pick"), [("ndcg@5", max), ("ranking_score", min)])
 def test_tune_returns_the_best_on_held_out_links_fitted_on_all(metric, pick):
     B = br.Biadjacency.from_scipy(random_links(60, 50, 0.2))
-    model, values = br.RP3Beta(alpha=0.9), [0.0, 0.5, 1.5]
+    model = br.RP3Beta(alpha=0.9)
+    values = [0.0, 0.5, 1.5]
     scores = {
         beta: br.evaluate([br.RP3Beta(0.9, beta)], *br.split(B, seed=3), at=[5]).table[metric].item()
         for beta in values
