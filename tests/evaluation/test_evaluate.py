@@ -9,35 +9,52 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import bipartite_rec as br
+from bipartite_rec.recommenders.walks.routes import Route
 from tests import definitions
 from tests.strategies import link_matrices, random_links
 
 
+def plain_accuracy(places, L):
+    """Return the metrics of accuracy at length L, from the places of each user's probe links."""
+    by_user = []
+    n_hits = 0
+    for user_places in places:
+        hits = [p for p in user_places if p <= L]
+        n_hits += len(hits)
+        ideal = sum(1 / math.log2(p + 2) for p in range(min(L, len(user_places))))
+        by_user.append(
+            {
+                f"precision@{L}": len(hits) / L,
+                f"recall@{L}": len(hits) / len(user_places),
+                f"ndcg@{L}": sum(1 / math.log2(p + 1) for p in hits) / ideal,
+                f"map@{L}": sum(sum(q <= p for q in hits) / p for p in hits) / len(user_places),
+                f"mrr@{L}": 1 / min(hits, default=math.inf),
+            }
+        )
+    return pd.DataFrame(by_user).mean().to_dict() | {f"hitting_rate@{L}": n_hits / sum(map(len, places))}
+
+
+def plain_variety(lists, A, L):
+    """Return the metrics of variety at length L."""
+    tops = [set(items[:L]) for items in lists]
+    pairs = list(itertools.combinations(tops, 2))
+    return {
+        f"coverage@{L}": len(set().union(*tops)) / A.shape[1],
+        f"diversity@{L}": np.mean([1 - len(a & b) / L for a, b in pairs]) if pairs else np.nan,
+        f"novelty@{L}": np.mean([math.log2(len(A) / max(A[:, j].sum(), 1)) for top in tops for j in top]),
+    }
+
+
 def plain_table(model, train, probe, lengths):
-    """Every column from its definition, on lists made by sorting the model's scores."""
-    A, P = train.matrix.toarray(), probe.matrix.toarray()
+    """Return every column from its definition, on lists made by sorting the model's scores."""
+    A = train.matrix.toarray()
+    P = probe.matrix.toarray()
     model.fit(train)
     lists = {u: definitions.ranked(model.scores(u).to_numpy(), A, u) for u in range(len(A)) if P[u].any()}
     places = {u: [lists[u].index(j) + 1 for j in P[u].nonzero()[0]] for u in lists}
     row = {"ranking_score": np.mean([p / len(lists[u]) for u in lists for p in places[u]])}
     for L in lengths:
-        hits = {u: [p for p in places[u] if p <= L] for u in lists}
-        tops = [set(items[:L]) for items in lists.values()]
-        pairs = list(itertools.combinations(tops, 2))
-        ideal = {u: sum(1 / math.log2(p + 2) for p in range(min(L, len(places[u])))) for u in lists}
-        row |= {
-            f"hitting_rate@{L}": sum(map(len, hits.values())) / P.sum(),
-            f"precision@{L}": np.mean([len(hits[u]) / L for u in lists]),
-            f"recall@{L}": np.mean([len(hits[u]) / len(places[u]) for u in lists]),
-            f"ndcg@{L}": np.mean([sum(1 / math.log2(p + 1) for p in hits[u]) / ideal[u] for u in lists]),
-            f"map@{L}": np.mean(
-                [sum(sum(q <= p for q in hits[u]) / p for p in hits[u]) / len(places[u]) for u in lists]
-            ),
-            f"mrr@{L}": np.mean([1 / min(hits[u], default=math.inf) for u in lists]),
-            f"coverage@{L}": len(set().union(*tops)) / A.shape[1],
-            f"diversity@{L}": np.mean([1 - len(a & b) / L for a, b in pairs]) if pairs else np.nan,
-            f"novelty@{L}": np.mean([math.log2(len(A) / max(A[:, j].sum(), 1)) for top in tops for j in top]),
-        }
+        row |= plain_accuracy(places.values(), L) | plain_variety(lists.values(), A, L)
     return row, [p for u in lists for p in places[u]]
 
 
@@ -58,6 +75,10 @@ def test_every_column_equals_its_definition(model, A, seed):
     assert result.ranks["r"].mean() == pytest.approx(expected["ranking_score"])
 
 
+# Bounded lanes cannot place a probe.
+@pytest.mark.parametrize(
+    "route", [route for route in Route if route is not Route.BOUNDED_LANES], indirect=True
+)
 def test_every_route_places_the_probe_alike(route):
     # These scores are whole numbers, so every route has the same ties.
     model = br.RP3Beta(alpha=0, beta=0)
@@ -101,7 +122,8 @@ def test_one_link_at_position_4_has_precision_one_quarter():
 
 
 def test_nodes_that_only_the_probe_has_join_and_ids_match_as_text():
-    train, probe = graph([(2, 10), (2, 30), (3, 30)]), graph([(1, "30"), (3, "new"), (3, "10")])
+    train = graph([(2, 10), (2, 30), (3, 30)])
+    probe = graph([(1, "30"), (3, "new"), (3, "10")])
     ranks = br.evaluate([br.NBI()], train, probe).ranks
     assert ranks[["user", "item", "position"]].to_numpy().tolist() == [[1, 30, 1], [3, 10, 1], [3, "new", 2]]
 

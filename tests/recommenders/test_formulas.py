@@ -4,10 +4,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import bipartite_rec as br
+from bipartite_rec.recommenders.walks.routes import Route
 from tests import definitions
 from tests.strategies import link_matrices, random_links
 
@@ -37,7 +38,7 @@ def assert_lists(model, A, expected, n=7):
     assert not A[table["user"], table["item"]].any()
     assert not table.duplicated(["user", "item"]).any()
     np.testing.assert_allclose(table["score"], expected[table["user"], table["item"]], rtol=2e-5, atol=1e-30)
-    best = [np.sort(row[own == 0])[::-1][:n] for row, own in zip(expected, A, strict=True)]
+    best = [np.sort(scores[links == 0])[::-1][:n] for scores, links in zip(expected, A, strict=True)]
     np.testing.assert_allclose(table["score"], np.concatenate(best), rtol=2e-5, atol=1e-30)
 
 
@@ -50,6 +51,7 @@ def test_diffusions(route, model, exponents, weight):
 
 @given(A=link_matrices(), n=st.integers(1, 14))
 def test_nbi_on_odd_small_graphs(route, A, n):
+    assume(len(A) > 1 or route is Route.SPARSE)  # One user can take no other route.
     assert_lists(br.NBI(), A, definitions.diffusion(A, 1, 0), n)
 
 
@@ -64,6 +66,8 @@ def test_equal_scores_go_to_the_popular_item_then_the_first(route):
     ]
 
 
+# CF is not linear, so it cannot take the two routes that use the item matrix.
+@pytest.mark.parametrize("route", [Route.SPARSE, Route.USER_LANES, Route.BOUNDED_LANES], indirect=True)
 @pytest.mark.parametrize("similarity", SIMILARITIES)
 def test_cf(route, similarity):
     A = random_links(70, 30, 0.15)
@@ -111,7 +115,8 @@ def test_links_pushed_through_the_projection_are_nbi(A):
 @pytest.mark.parametrize("weight", [None, "rating"])
 def test_pagerank_equals_networkx(damping, weight):
     B = br.Biadjacency.from_scipy(random_links(30, 40, 0.1, weighted=True))
-    model, G = br.PageRank(damping, weight=weight).fit(B), B.to_graph()
+    model = br.PageRank(damping, weight=weight).fit(B)
+    G = B.to_graph()
     lists = model.recommend_all(40).set_index(["user", "item"])["score"]
     for user in range(0, 30, 5):
         theirs = nx.pagerank(G, damping, {f"user:{user}": 1}, max_iter=10_000, tol=1e-13, weight=weight)

@@ -1,1 +1,1 @@
-"""The two-step walk of the diffusions, CF and RACD, and its routes."""
+"""The two-step walk behind the diffusions, CF and RACD, and the five routes that can compute it."""

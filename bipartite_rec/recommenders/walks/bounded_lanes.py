@@ -1,9 +1,10 @@
-"""Exact lists from a pull that skips most items, for large sparse graphs.
+"""The route for large sparse graphs: exact lists from a pull that skips most items.
 
-Users of like taste are put in one block, so that their lists draw on the same few items. The items that any
-of them has are scored first, which gives each lane a floor. Each user reached then gets one number, the
-largest share of a floor that it holds in any lane. Adding those up bounds all 64 lanes of an item at once,
-and only an item whose bound reaches 1 is pulled. No result depends on who shares a block.
+Sources of similar taste are put in one block, so that their lists draw on the same few items. The items that
+any of them has are scored first. That gives each lane a floor, the score that a further item must beat.
+Each user who was reached then gets one number: the largest share of a floor that the user holds in any lane.
+The sum of those numbers over an item's users bounds all 64 lanes at once, and only an item whose bound
+reaches a whole floor is pulled. No result depends on which sources share a block.
 """
 
 from collections.abc import Callable
@@ -15,118 +16,177 @@ from bipartite_rec.engine.csr import CSR, Links
 from bipartite_rec.engine.jit import lean_kernel
 from bipartite_rec.engine.lane_ranking import Pull, Shortlists, pull_best
 from bipartite_rec.engine.lanes import as_marks, new_block, pull_lanes, scratch_block
-from bipartite_rec.engine.lists import Lists, Sources, TieOrder, top_up
-from bipartite_rec.engine.products import KEEP_ALL
+from bipartite_rec.engine.lists import Lists, Query, Sources, top_up
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.engine.simd import LANES, largest_lane
+from bipartite_rec.recommenders.walks.routes import BOUND_MARGIN
 
-_ROUNDING = 1.01  # a float32 sum may come out this much above its bound
-_SMOOTHINGS, _DIMENSIONS = 3, 32
+# A source's taste is a vector of this many random numbers, smoothed along the links this many times.
+_TASTE_DIMENSIONS = 32
+_SMOOTHING_ROUNDS = 3
+# The mean taste is estimated from one source in this many.
+_MEAN_SAMPLE_STEP = 16
+
+# A function of some sources, a block of zeros and the users whom those sources reach. It fills the rows of
+# those users, and returns the scores as a pull from the block.
+PushIntoZeros = Callable[[Sources, np.ndarray, np.ndarray], Pull]
 
 
-class BoundedLanes(NamedTuple):
-    """``push(sources, block, users)`` fills the rows `users` of a block of zeros, and gives its Pull."""
+class _Job(NamedTuple):
+    """What all blocks of one query share."""
 
-    push: Callable[[Sources, np.ndarray, np.ndarray], Pull]
+    push: PushIntoZeros
     links: Links
-    sources: Sources
-    skip: CSR
-    popularity: TieOrder
-    n: int
-    sizes: np.ndarray  # float32: what each item's score is divided by
-
-    def lists(self, executor: Any) -> Lists:
-        order = _by_taste(self.sources.links, self.links)
-        blocks = np.split(order, range(LANES, len(order), LANES))
-        parts = map_blocks(BoundedLanes._block, self, blocks, label="Ranking", executor=executor)
-        items, scores = (np.concatenate(part)[np.argsort(order)] for part in zip(*parts, strict=True))
-        top_up(items, self.skip, self.popularity)
-        return Lists(items, scores, np.empty(0, np.uint32))
-
-    def _block(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        sources, (order, ranks, allowed), links = self.sources.take(rows), self.popularity, self.links
-        theirs, reached = np.zeros(len(ranks), bool), np.zeros(links.by_user.n_rows, bool)
-        _mark_reach(sources.links, links.by_item, theirs, reached)
-        users, barred = _marked(reached), as_marks(self.skip.take(rows), len(ranks))
-        lists = Shortlists.empty(len(rows), self.n, in_order=False)
-        block, bounds = scratch_block("zeros", len(reached)), np.zeros(len(ranks), np.float32)
-        try:
-            pull = self.push(sources, block, users)
-            pull_best(pull, _marked(theirs, allowed), ranks, barred, lists)
-            per_floor = _ROUNDING / np.maximum(lists.floors, np.finfo(np.float32).tiny)
-            _add_bounds(links.by_user, users, block, per_floor, np.empty(len(users), np.float32), bounds)
-            pull_best(pull, _marked((bounds >= self.sizes) & ~theirs, allowed), ranks, barred, lists)
-        finally:
-            _clear(block, users)
-        return lists.best(order)
+    item_sizes: np.ndarray  # What each item's score is divided by, in float32.
+    query: Query
 
 
-def _marked(marks: np.ndarray, allowed: np.ndarray = KEEP_ALL.allowed) -> np.ndarray:
-    return np.flatnonzero(marks & allowed if len(allowed) else marks).astype(np.uint32)
+def lists_by_bounded_lanes(
+    push: PushIntoZeros, links: Links, item_sizes: np.ndarray, query: Query, executor: Any
+) -> Lists:
+    """Answer a query that has no probe."""
+    job = _Job(push, links, item_sizes.astype(np.float32), query)
+    by_taste = _order_by_taste(query.sources.links, links)
+    blocks = np.split(by_taste, range(LANES, len(by_taste), LANES))
+    parts = map_blocks(_rank_block, job, blocks, label="Ranking", executor=executor)
+
+    item_parts, score_parts = zip(*parts, strict=True)
+    original_order = np.argsort(by_taste)
+    items = np.concatenate(item_parts)[original_order]
+    scores = np.concatenate(score_parts)[original_order]
+    top_up(items, query.exclude, query.tie_order)
+    return Lists(items, scores, np.empty(0, np.uint32))
 
 
-def _by_taste(sources: CSR, links: Links) -> np.ndarray:
-    """An order in which neighbors have like items.
+def _rank_block(job: _Job, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the best items with a positive score, and those scores, for up to 64 of the query's sources."""
+    links = job.links
+    tie_order = job.query.tie_order
+    sources = job.query.sources.take(rows)
+    n_users = links.by_user.n_rows
+    n_items = len(tie_order.ranks)
 
-    Random numbers, smoothed along the links, place each source. The sources are then halved again and again
-    across the direction in which they differ most.
-    """
-    per_user, per_item = (1 / np.where(degrees > 0, degrees, 1) for degrees in links[2:])
-    on_items, on_users = new_block(links.by_item.n_rows), new_block(links.by_user.n_rows)
-    on_items[:, :_DIMENSIONS] = (
-        np.random.default_rng(0).random((len(on_items), _DIMENSIONS), np.float32) - 0.5
-    )
-    for _ in range(_SMOOTHINGS):
-        pull_lanes(links.by_item, pull_lanes(links.by_user, on_items, per_user, on_users), per_item, on_items)
-    tastes = pull_lanes(sources, on_items, 1 / np.maximum(sources.row_lengths, 1))[:, :_DIMENSIONS]
-    tastes = tastes - tastes[::16].mean(axis=0)
-    tastes /= np.sqrt(np.einsum("ij,ij->i", tastes, tastes))[:, None] + 1e-30
+    is_source_item = np.zeros(n_items, bool)
+    is_reached_user = np.zeros(n_users, bool)
+    _mark_reached(sources.links, links.by_item, is_source_item, is_reached_user)
+    reached_users = np.flatnonzero(is_reached_user).astype(np.uint32)
+    excluded_lanes = as_marks(job.query.exclude.take(rows), n_items)
+    shortlists = Shortlists.empty(len(rows), job.query.n, in_order=False)
 
-    def ordered(rows: np.ndarray) -> np.ndarray:
-        points = tastes.take(rows, axis=0)
-        sample = points[:: len(rows) // LANES + 1]
-        sample = sample - sample.mean(axis=0)
-        covariance = sample.T @ sample
-        rows = rows[np.argsort(np.einsum("ij,j", points, covariance @ (covariance @ covariance[0])))]
-        half = len(rows) // (2 * LANES) * LANES
-        return np.concatenate([ordered(rows[:half]), ordered(rows[half:])]) if half > 2 * LANES else rows
+    on_users = scratch_block("zeros", n_users)
+    try:
+        pull = job.push(sources, on_users, reached_users)
+        source_items = _allowed_items(is_source_item, tie_order.allowed)
+        pull_best(pull, source_items, tie_order.ranks, excluded_lanes, shortlists)
 
-    return ordered(np.arange(sources.n_rows))
+        bounds = _item_bounds(links.by_user, reached_users, on_users, shortlists.floors, n_items)
+        may_enter = (bounds >= job.item_sizes) & ~is_source_item
+        other_items = _allowed_items(may_enter, tie_order.allowed)
+        pull_best(pull, other_items, tie_order.ranks, excluded_lanes, shortlists)
+    finally:
+        # This thread's next block counts on finding zeros.
+        _clear_rows(on_users, reached_users)
+    return shortlists.best(tie_order.order)
+
+
+def _allowed_items(is_candidate: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """Return the items that both masks mark. An empty `allowed` allows all."""
+    if len(allowed):
+        is_candidate = is_candidate & allowed
+    return np.flatnonzero(is_candidate).astype(np.uint32)
+
+
+def _item_bounds(
+    by_user: CSR, reached_users: np.ndarray, on_users: np.ndarray, floors: np.ndarray, n_items: int
+) -> np.ndarray:
+    """Return for each item a bound on its sum over its users, in any lane, in units of that lane's floor."""
+    lane_factors = BOUND_MARGIN / np.maximum(floors, np.finfo(np.float32).tiny)
+    shares = np.empty(len(reached_users), np.float32)
+    bounds = np.zeros(n_items, np.float32)
+    _add_bounds(by_user, reached_users, on_users, lane_factors, shares, bounds)
+    return bounds
+
+
+def _order_by_taste(sources: CSR, links: Links) -> np.ndarray:
+    """Return an order of the sources in which those next to each other have similar items."""
+    return _order_by_halving(_tastes(sources, links), np.arange(sources.n_rows))
+
+
+def _tastes(sources: CSR, links: Links) -> np.ndarray:
+    """Return a unit vector for each source, from random numbers that are smoothed along the links."""
+    user_factors = 1 / np.where(links.user_degrees > 0, links.user_degrees, 1)
+    item_factors = 1 / np.where(links.item_degrees > 0, links.item_degrees, 1)
+    on_items = new_block(links.by_item.n_rows)
+    on_users = new_block(links.by_user.n_rows)
+    rng = np.random.default_rng(0)
+    on_items[:, :_TASTE_DIMENSIONS] = rng.random((len(on_items), _TASTE_DIMENSIONS), np.float32) - 0.5
+    for _ in range(_SMOOTHING_ROUNDS):
+        pull_lanes(links.by_user, on_items, user_factors, on_users)
+        pull_lanes(links.by_item, on_users, item_factors, on_items)
+
+    source_factors = 1 / np.maximum(sources.row_lengths, 1)
+    tastes = pull_lanes(sources, on_items, source_factors)[:, :_TASTE_DIMENSIONS]
+    tastes = tastes - tastes[::_MEAN_SAMPLE_STEP].mean(axis=0)
+    norms = np.sqrt(np.einsum("ij,ij->i", tastes, tastes))
+    tastes /= norms[:, None] + 1e-30  # The tiny term keeps a vector of zeros from being divided by 0.
+    return tastes
+
+
+def _order_by_halving(tastes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Sort `rows` along the direction in which their tastes differ most, and then each half likewise."""
+    points = tastes.take(rows, axis=0)
+    sample = points[:: len(rows) // LANES + 1]
+    sample = sample - sample.mean(axis=0)
+    covariance = sample.T @ sample
+    # A few steps of power iteration approximate the first principal component.
+    direction = covariance @ (covariance @ covariance[0])
+    rows = rows[np.argsort(np.einsum("ij,j", points, direction))]
+
+    # The cut falls between two blocks.
+    half = len(rows) // (2 * LANES) * LANES
+    if half <= 2 * LANES:
+        return rows
+    return np.concatenate([_order_by_halving(tastes, rows[:half]), _order_by_halving(tastes, rows[half:])])
 
 
 @lean_kernel
-def _mark_reach(sources: CSR, by_item: CSR, items: np.ndarray, users: np.ndarray) -> None:
+def _mark_reached(
+    sources: CSR, by_item: CSR, is_source_item: np.ndarray, is_reached_user: np.ndarray
+) -> None:
+    """Mark the items that any source has, and the users of those items."""
     for item in sources.indices:
-        if not items[item]:
-            items[item] = True
+        if not is_source_item[item]:
+            is_source_item[item] = True
             for link in range(by_item.indptr[item], by_item.indptr[item + 1]):
-                users[by_item.indices[link]] = True
+                is_reached_user[by_item.indices[link]] = True
 
 
 @lean_kernel
 def _add_bounds(
     by_user: CSR,
     users: np.ndarray,
-    block: np.ndarray,
-    per_floor: np.ndarray,
+    on_users: np.ndarray,
+    lane_factors: np.ndarray,
     shares: np.ndarray,
     bounds: np.ndarray,
 ) -> None:
-    starts, columns, values = by_user
+    """Write each user's largest share of a floor into `shares`, and add it to the `bounds` of its items."""
+    indptr, items, weights = by_user
     for place in range(len(users)):
-        shares[place] = largest_lane(block, users[place], per_floor)
+        shares[place] = largest_lane(on_users, users[place], lane_factors)
     for place in range(len(users)):
-        user, share = users[place], shares[place]
-        if len(values):
-            for link in range(starts[user], starts[user + 1]):
-                bounds[columns[link]] += share * np.float32(values[link])
+        user = users[place]
+        share = shares[place]
+        if len(weights):
+            for link in range(indptr[user], indptr[user + 1]):
+                bounds[items[link]] += share * np.float32(weights[link])
         else:
-            for link in range(starts[user], starts[user + 1]):
-                bounds[columns[link]] += share
+            for link in range(indptr[user], indptr[user + 1]):
+                bounds[items[link]] += share
 
 
 @lean_kernel
-def _clear(block: np.ndarray, rows: np.ndarray) -> None:
+def _clear_rows(block: np.ndarray, rows: np.ndarray) -> None:
     for row in rows:
         for lane in range(LANES):
             block[row, lane] = 0

@@ -1,12 +1,14 @@
-"""A linear walk turned around, for when users outnumber items: the lanes are 64 items, not 64 users.
+"""The route for a linear walk where users outnumber items: the lanes are 64 items rather than 64 users.
 
-For each block of items, most popular first, build their columns of the item-to-item matrix, and
-add those up over each user's links. A bound that costs one lane tells when the block cannot enter a
-user's list, which for most models is so for most blocks.
+The scores are ``links @ W``, where W is the matrix of items x items. For each block of items, the most
+popular first, we build their columns of W and add those up over each source's links. A bound that costs only
+one lane tells when a block cannot enter a source's list, and for most models that holds for most blocks.
+
+Each thread takes a stripe of the blocks and keeps its own shortlists, which are merged at the end.
 """
 
+import math
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,136 +21,170 @@ from bipartite_rec.engine.lists import Lists, Query
 from bipartite_rec.engine.runner import Stripe, map_stripes
 from bipartite_rec.engine.simd import LANES, lanes_above, largest_lane, lowest_bit
 from bipartite_rec.engine.top_n import room_for
+from bipartite_rec.recommenders.walks.routes import BOUND_MARGIN
 
-_SHORTLIST_BYTES = 1e9  # for all threads together
-_ROUNDING = 1.01  # a float32 sum may come out this much above its bound
-
-
-class _Block(NamedTuple):
-    weights: np.ndarray  # items x lanes
-    first_rank: int
-    lanes_used: int
-    barred: np.ndarray  # for each user, a bit for each lane to skip
-    space: np.ndarray  # a row to work in, and one of ones
-    largest: np.ndarray  # room for each row's largest weight
+# The shortlists of all threads together may take this much memory.
+_MAX_SHORTLIST_BYTES = 1e9
+_BYTES_PER_KEY = 8
 
 
 class _Probe(NamedTuple):
-    starts: np.ndarray
+    """The probe links, source by source. An item's rank is its place in the order of ties."""
+
+    indptr: np.ndarray
     ranks: np.ndarray
     scores: np.ndarray
 
 
 class _Job(NamedTuple):
+    """What all stripes of one query share."""
+
     columns_of: Callable[[np.ndarray], np.ndarray]
-    links: CSR
-    skipped_by: CSR  # a row for each item
-    order: np.ndarray
+    links: CSR  # A row of items for each source.
+    excluding_sources: CSR  # For each item, the sources whose lists must not hold it.
+    items_by_rank: np.ndarray
     n: int
     probe: _Probe
 
-    def _blocks(self, stripe: Stripe) -> Iterator[_Block]:
-        for block in stripe:
-            items = self.order[block * LANES : (block + 1) * LANES]
-            barred = as_marks(self.skipped_by.take(items), self.links.n_rows)
-            weights = self.columns_of(items)
-            largest = np.empty(len(weights), np.float32)
-            yield _Block(weights, block * LANES, len(items), barred, np.ones((2, LANES), np.float32), largest)
 
-    def probe_scores(self, stripe: Stripe) -> np.ndarray:
-        """The scores of the probe links to this stripe's items, and 0 for the others."""
-        probe = self.probe._replace(scores=np.zeros_like(self.probe.scores))
-        for block in self._blocks(stripe):
-            _score_probe(self.links, block, probe)
-        return probe.scores
+class _ItemBlock(NamedTuple):
+    """Up to 64 items of consecutive ranks, and the work arrays that the kernels cannot make themselves."""
 
-    def best_and_ahead(self, stripe: Stripe) -> tuple[Shortlists, np.ndarray]:
-        """Of this stripe's items: each user's best, and how many are ahead of each probe link."""
-        lists = Shortlists.empty(self.links.n_rows, self.n)
-        ahead = np.zeros(len(self.probe.ranks), np.uint32)
-        for block in self._blocks(stripe):
-            _offer(self.links, block, lists, self.probe, ahead)
-        return lists, ahead
+    columns: np.ndarray  # Their columns of W, as items x lanes.
+    first_rank: int
+    n_lanes: int
+    excluded_lanes: np.ndarray  # For each source, a bit for each lane that its list must not hold.
+    scores: np.ndarray  # A block of one row, for the scores of one source.
+    ones: np.ndarray  # A factor of 1 for each lane.
+    row_maxima: np.ndarray  # Space for the largest entry of each row of `columns`.
 
 
 def lists_by_item_lanes(columns_of: Callable[[np.ndarray], np.ndarray], query: Query, executor: Any) -> Lists:
-    """`Scorer.lists` for the scores ``links @ W``.
-
-    ``columns_of(items)`` is W[:, items] as lanes, with no negative entry.
-    """
+    """Answer a query. ``columns_of(items)`` returns ``W[:, items]`` as lanes, with no negative entry."""
     links = query.sources.links
-    _, skip, popularity, n, probe = query
-    order, sought = popularity.order, probe or empty_rows(links.n_rows)
-    ranks = popularity.ranks[sought.indices]
-    job = _Job(
-        columns_of,
-        links,
-        transposed(skip, len(popularity.ranks)),
-        order,
-        n,
-        _Probe(sought.indptr, ranks, np.zeros(len(ranks), np.float32)),
-    )
-    run = partial(
-        map_stripes,
-        steps=-(-len(order) // LANES),
-        most=int(_SHORTLIST_BYTES / (8 * room_for(n) * links.n_rows)),
-        executor=executor,
-    )
-    if probe is not None:
-        job.probe.scores[:] = sum(run(_Job.probe_scores, job, label="Scoring the probe"))
-    (lists, *others), ahead = zip(*run(_Job.best_and_ahead, job, label="Ranking"), strict=True)
-    for other in others:
-        _merge(other, lists)
-    items, scores = lists.best(order)
-    return Lists(items, scores, sum(ahead, np.ones(len(ranks), np.uint32)))
+    tie_order = query.tie_order
+    probe_links = empty_rows(links.n_rows) if query.probe is None else query.probe
+    probe_ranks = tie_order.ranks[probe_links.indices]
+    probe = _Probe(probe_links.indptr, probe_ranks, np.zeros(len(probe_ranks), np.float32))
+    excluding_sources = transposed(query.exclude, len(tie_order.ranks))
+    job = _Job(columns_of, links, excluding_sources, tie_order.order, query.n, probe)
+
+    if query.probe is not None:
+        # Counting the items ahead of a probe link takes its score, so a first pass finds those scores.
+        probe.scores[:] = sum(_map_item_stripes(_score_probe_stripe, job, "Scoring the probe", executor))
+    stripe_results = _map_item_stripes(_rank_stripe, job, "Ranking", executor)
+    stripe_shortlists, stripe_counts_ahead = zip(*stripe_results, strict=True)
+
+    shortlists = stripe_shortlists[0]
+    for other in stripe_shortlists[1:]:
+        _merge_into(shortlists, other)
+    items, scores = shortlists.best(tie_order.order)
+    positions = sum(stripe_counts_ahead, np.ones(len(probe_ranks), np.uint32))
+    return Lists(items, scores, positions)
+
+
+def _map_item_stripes(task: Callable[[_Job, Stripe], Any], job: _Job, label: str, executor: Any) -> list[Any]:
+    """Run `task` on stripes of the item blocks, with no more stripes than there is memory for shortlists."""
+    n_blocks = math.ceil(len(job.items_by_rank) / LANES)
+    bytes_per_stripe = _BYTES_PER_KEY * room_for(job.n) * job.links.n_rows
+    max_stripes = int(_MAX_SHORTLIST_BYTES / bytes_per_stripe)
+    return map_stripes(task, job, n_blocks, max_stripes, label=label, executor=executor)
+
+
+def _item_blocks(job: _Job, stripe: Stripe) -> Iterator[_ItemBlock]:
+    for block_number in stripe:
+        first_rank = block_number * LANES
+        items = job.items_by_rank[first_rank : first_rank + LANES]
+        excluded_lanes = as_marks(job.excluding_sources.take(items), job.links.n_rows)
+        columns = job.columns_of(items)
+        yield _ItemBlock(
+            columns,
+            first_rank,
+            len(items),
+            excluded_lanes,
+            scores=np.empty((1, LANES), np.float32),
+            ones=np.ones(LANES, np.float32),
+            row_maxima=np.empty(len(columns), np.float32),
+        )
+
+
+def _score_probe_stripe(job: _Job, stripe: Stripe) -> np.ndarray:
+    """Return the scores of the probe links to this stripe's items, and 0 for the other links."""
+    probe = job.probe._replace(scores=np.zeros_like(job.probe.scores))
+    for block in _item_blocks(job, stripe):
+        _score_probe_block(job.links, block, probe)
+    return probe.scores
+
+
+def _rank_stripe(job: _Job, stripe: Stripe) -> tuple[Shortlists, np.ndarray]:
+    """Return each source's best items of this stripe, and how many of its items precede each probe link."""
+    shortlists = Shortlists.empty(job.links.n_rows, job.n)
+    counts_ahead = np.zeros(len(job.probe.ranks), np.uint32)
+    for block in _item_blocks(job, stripe):
+        _rank_block(job.links, block, shortlists, job.probe, counts_ahead)
+    return shortlists, counts_ahead
 
 
 @lean_kernel
-def _merge(other: Shortlists, lists: Shortlists) -> None:
-    """Add to `lists` the best of `other`. Both are settled, so there is room."""
-    for user in range(len(lists.counts)):
-        for place in range(other.counts[user]):
-            lists.keys[user, lists.counts[user] + place] = other.keys[user, place]
-        lists.counts[user] += other.counts[user]
-        settle(lists, user)
+def _merge_into(shortlists: Shortlists, other: Shortlists) -> None:
+    """Add the best of `other` to `shortlists`. Both are cut back to n entries, so a row can hold them all."""
+    for source in range(len(shortlists.counts)):
+        for place in range(other.counts[source]):
+            shortlists.keys[source, shortlists.counts[source] + place] = other.keys[source, place]
+        shortlists.counts[source] += other.counts[source]
+        settle(shortlists, source)
 
 
 @lean_kernel
-def _score_probe(links: CSR, block: _Block, probe: _Probe) -> None:
-    for user in range(len(probe.starts) - 1):
-        scored = False
-        for link in range(probe.starts[user], probe.starts[user + 1]):
+def _score_probe_block(links: CSR, block: _ItemBlock, probe: _Probe) -> None:
+    """Write the scores of the probe links whose items are in `block`."""
+    for source in range(len(probe.indptr) - 1):
+        is_scored = False
+        for link in range(probe.indptr[source], probe.indptr[source + 1]):
             lane = probe.ranks[link] - block.first_rank
             if 0 <= lane < LANES:
-                if not scored:
-                    pull_row(block.space, 0, block.weights, links, user, 1.0)
-                probe.scores[link], scored = block.space[0, lane], True
+                if not is_scored:
+                    pull_row(block.scores, 0, block.columns, links, source, 1.0)
+                    is_scored = True
+                probe.scores[link] = block.scores[0, lane]
 
 
 @lean_kernel
-def _offer(links: CSR, block: _Block, lists: Shortlists, probe: _Probe, ahead: np.ndarray) -> None:
-    starts, columns, values = links
-    weights, first_rank, lanes_used, barred, space, largest = block
-    for item in range(len(weights)):
-        largest[item] = largest_lane(weights, item, space[1])
-    scores, unused = space[0], ~(~np.uint64(0) >> np.uint64(LANES - lanes_used))
-    for user in range(len(lists.counts)):
-        if probe.starts[user] == probe.starts[user + 1]:
+def _rank_block(
+    links: CSR, block: _ItemBlock, shortlists: Shortlists, probe: _Probe, counts_ahead: np.ndarray
+) -> None:
+    """Offer the items of `block` to every shortlist, and count those that precede each probe link."""
+    indptr, items, weights = links
+    row_maxima = block.row_maxima
+    for item in range(len(block.columns)):
+        row_maxima[item] = largest_lane(block.columns, item, block.ones)
+    scores = block.scores[0]
+    # A set of lanes is an integer with a bit for each. Below, `x &= x - 1` takes the lowest lane out of it.
+    used_lanes = ~np.uint64(0) >> np.uint64(LANES - block.n_lanes)
+
+    for source in range(len(shortlists.counts)):
+        # A source with probe links needs every score. Any other skips a block that cannot beat its floor.
+        if probe.indptr[source] == probe.indptr[source + 1]:
             bound = 0.0
-            for link in range(starts[user], starts[user + 1]):
-                bound += largest[columns[link]] * values[link] if len(values) else largest[columns[link]]
-            if bound * _ROUNDING <= lists.floors[user]:
+            for link in range(indptr[source], indptr[source + 1]):
+                bound += row_maxima[items[link]] * weights[link] if len(weights) else row_maxima[items[link]]
+            if bound * BOUND_MARGIN <= shortlists.floors[source]:
                 continue
-        pull_row(block.space, 0, block.weights, links, user, 1.0)
-        lanes = barred[user] | unused
+
+        pull_row(block.scores, 0, block.columns, links, source, 1.0)
+        lanes = block.excluded_lanes[source] | ~used_lanes
         while lanes:
             scores[lowest_bit(lanes)] = -np.inf
             lanes &= lanes - np.uint64(1)
-        for link in range(probe.starts[user], probe.starts[user + 1]):
-            ahead[link] += count_ahead(scores, probe.scores[link], probe.ranks[link] - first_rank)
-        lanes = lanes_above(space, 0, lists.floors[user])
+
+        for link in range(probe.indptr[source], probe.indptr[source + 1]):
+            probe_lane = probe.ranks[link] - block.first_rank
+            counts_ahead[link] += count_ahead(scores, probe.scores[link], probe_lane)
+
+        lanes = lanes_above(block.scores, 0, shortlists.floors[source])
         while lanes:
             lane = np.int64(lowest_bit(lanes))  # type: ignore[assignment]
             lanes &= lanes - np.uint64(1)
-            if offer(lists, user, scores[lane], first_rank + lane) or not lanes:
-                settle(lists, user)
+            is_full = offer(shortlists, source, scores[lane], block.first_rank + lane)
+            if is_full or not lanes:
+                settle(shortlists, source)

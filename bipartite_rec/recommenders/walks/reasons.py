@@ -1,6 +1,6 @@
-"""The links that add most to each listed item of a linear model.
+"""Find the links that add most to each listed item of a linear model, whose scores are ``links @ W``.
 
-Lists share most of their items, so each item is walked back from once, for all who have it on their list.
+Lists share most of their items, so an item's column of W is computed once, for all lists that hold the item.
 """
 
 from collections.abc import Callable
@@ -13,42 +13,70 @@ from bipartite_rec.engine.runner import map_blocks
 
 
 def largest_sources(
-    columns_of: Callable[[np.ndarray], CSR], work: np.ndarray, links: CSR, items: np.ndarray, k: int
+    columns_of: Callable[[np.ndarray], CSR], column_costs: np.ndarray, links: CSR, items: np.ndarray, k: int
 ) -> np.ndarray:
-    """Sources x n x `k` items, -1 for none. ``columns_of(some)`` is W[:, some] transposed, at `work` each."""
-    slots = transposed(one_hot_rows(items.ravel()), len(work))
-    listed, found = np.flatnonzero(slots.row_lengths), np.full((*items.shape, k), -1, np.int32)
+    """Return the `k` linked items that add most to each listed one, as sources x n x `k`; -1 for none.
 
-    def fill(_: None, block: slice) -> None:
-        column = scratch("sums", len(work), np.float64)
-        _largest(columns_of(listed[block]), slots.take(listed[block]), links, column, found)
+    Parameters
+    ----------
+    columns_of
+        A function that returns the columns of W for some items, each as a sparse row.
+    column_costs
+        For each item, the cost of computing its column.
+    links
+        A row of items for each source.
+    items
+        The lists, as an array of sources x n.
+    """
+    n_items = len(column_costs)
+    # A slot is a position in the flattened lists.
+    slots_by_item = transposed(one_hot_rows(items.ravel()), n_items)
+    listed = np.flatnonzero(slots_by_item.row_lengths)
+    reasons = np.full((*items.shape, k), -1, np.int32)
 
-    scans = slots.row_lengths[listed] * len(links.indices) / max(links.n_rows, 1)
-    map_blocks(fill, None, balanced_blocks(work[listed] + scans), label="Finding reasons")
-    return found
+    def fill_block(_: None, block: slice) -> None:
+        # This is the buffer of `multiply`, which also leaves it all 0.
+        dense_column = scratch("sums", n_items, np.float64)
+        block_items = listed[block]
+        _fill_reasons(columns_of(block_items), slots_by_item.take(block_items), links, dense_column, reasons)
+
+    # For each slot, the links of its source are read.
+    reading_costs = slots_by_item.row_lengths[listed] * len(links.indices) / max(links.n_rows, 1)
+    blocks = balanced_blocks(column_costs[listed] + reading_costs)
+    map_blocks(fill_block, None, blocks, label="Finding reasons")
+    return reasons
 
 
 @kernel
-def _largest(columns: CSR, slots: CSR, links: CSR, column: np.ndarray, found: np.ndarray) -> None:
-    _, n, k = found.shape
-    shares = np.empty(k)
+def _fill_reasons(
+    columns: CSR, slots: CSR, links: CSR, dense_column: np.ndarray, reasons: np.ndarray
+) -> None:
+    """Write the reasons of some items, each with a row in `columns` and in `slots`.
+
+    `dense_column` is all 0 before and after.
+    """
+    _, n, k = reasons.shape
+    best_amounts = np.empty(k)
     for row in range(len(slots.indptr) - 1):
         for entry in range(columns.indptr[row], columns.indptr[row + 1]):
-            column[columns.indices[entry]] = columns.data[entry]
+            dense_column[columns.indices[entry]] = columns.data[entry]
+
         for entry in range(slots.indptr[row], slots.indptr[row + 1]):
-            source, slot = slots.indices[entry] // n, slots.indices[entry] % n
+            source = slots.indices[entry] // n
+            position = slots.indices[entry] % n
             for place in range(k):
-                shares[place] = 0
+                best_amounts[place] = 0
             for link in range(links.indptr[source], links.indptr[source + 1]):
-                share = column[links.indices[link]] * (links.data[link] if len(links.data) else 1.0)
-                if share > shares[k - 1]:
+                amount = dense_column[links.indices[link]] * (links.data[link] if len(links.data) else 1.0)
+                if amount > best_amounts[k - 1]:
+                    # One step of an insertion sort keeps the best amounts in descending order.
                     place = k - 1
-                    while place and share > shares[place - 1]:
-                        shares[place], found[source, slot, place] = (
-                            shares[place - 1],
-                            found[source, slot, place - 1],
-                        )
+                    while place and amount > best_amounts[place - 1]:
+                        best_amounts[place] = best_amounts[place - 1]
+                        reasons[source, position, place] = reasons[source, position, place - 1]
                         place -= 1
-                    shares[place], found[source, slot, place] = share, links.indices[link]
+                    best_amounts[place] = amount
+                    reasons[source, position, place] = links.indices[link]
+
         for entry in range(columns.indptr[row], columns.indptr[row + 1]):
-            column[columns.indices[entry]] = 0
+            dense_column[columns.indices[entry]] = 0

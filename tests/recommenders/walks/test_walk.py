@@ -13,7 +13,7 @@ from bipartite_rec.settings import settings
 
 
 def walk_on(A, a=1.0, b=0.3):
-    """The walk, everyone as its sources, and the dense matrix that takes links to scores."""
+    """Return the walk, everyone as its sources, and the dense matrix that takes links to scores."""
     links = links_of(sparse.csr_array(A), weighted=not np.isin(A, (0, 1)).all())
     users, items = (np.where(A.sum(axis=axis) > 0, A.sum(axis=axis), 1) for axis in (1, 0))
     W = (A.T / users) @ A * items[:, None] ** -a / items**b
@@ -30,14 +30,17 @@ def random_links(seed, shape=(150, 200), density=0.05, weighted=True):
 @pytest.mark.parametrize("share", [0, 0.02, 0.5, 1])
 def test_lists_among_some_items_are_the_best_of_those(route, share):
     A = random_links(0)
-    (walk, everyone, W), allowed = walk_on(A), np.random.default_rng(1).random(A.shape[1]) < share
+    walk, everyone, W = walk_on(A)
+    allowed = np.random.default_rng(1).random(A.shape[1]) < share
     among = TieOrder.by(walk.links.by_item.row_lengths).among(allowed)
     lists = walk.lists(Query(everyone, everyone.links, among, 7))
-    for own, scores, items, listed in zip(A, A @ W, lists.items, lists.scores, strict=True):
-        best = np.sort(scores[allowed & (own == 0)])[::-1][:7]
-        assert (items >= 0).sum() == len(best) == len(set(items[: len(best)]))
-        assert (allowed & (own == 0))[items[: len(best)]].all()
-        np.testing.assert_allclose([listed[: len(best)], scores[items[: len(best)]]], [best, best], rtol=1e-4)
+    for user_links, scores, items, listed_scores in zip(A, A @ W, lists.items, lists.scores, strict=True):
+        is_candidate = allowed & (user_links == 0)
+        best = np.sort(scores[is_candidate])[::-1][:7]
+        listed = items[: len(best)]
+        assert (items >= 0).sum() == len(best) == len(set(listed))
+        assert is_candidate[listed].all()
+        np.testing.assert_allclose([listed_scores[: len(best)], scores[listed]], [best, best], rtol=1e-4)
 
 
 def test_shares_and_reasons_are_the_terms_of_the_score():
@@ -47,10 +50,11 @@ def test_shares_and_reasons_are_the_terms_of_the_score():
     reasons = walk.reasons(everyone, items, 3)
     assert (reasons[items < 0] == -1).all()
     for user, slot in np.argwhere(items >= 0):
-        terms, found = A[user] * W[:, items[user, slot]], reasons[user, slot]
+        terms = A[user] * W[:, items[user, slot]]
         shares = walk.contributions(everyone.take(np.array([user])), items[user, slot]).amounts
         np.testing.assert_allclose(shares, terms[A[user] > 0], rtol=1e-6)
-        np.testing.assert_allclose(np.where(found < 0, 0, terms[found]), np.sort(terms)[::-1][:3], rtol=1e-6)
+        reason_terms = np.where(reasons[user, slot] < 0, 0, terms[reasons[user, slot]])
+        np.testing.assert_allclose(reason_terms, np.sort(terms)[::-1][:3], rtol=1e-6)
 
 
 @pytest.mark.parametrize("b", [0, 1])
@@ -72,8 +76,10 @@ def test_bounds_lose_no_item_of_a_graph_with_communities(route, b, n, weighted):
 def test_ties_go_to_the_popular_item_on_any_route_and_any_threads(route, monkeypatch):
     A = random_links(4, (400, 300), 0.01, weighted=False)
     links = links_of(sparse.csr_array(A))
-    counting = Walk(links, None, PER_TARGET, np.ones(400), np.ones(300))  # whole scores, so ties are exact
-    everyone, popularity = Sources(links.by_user, np.arange(400), links.user_degrees), TieOrder.by(A.sum(0))
+    # The scores of this walk are whole numbers, so its ties are exact.
+    counting = Walk(links, None, PER_TARGET, np.ones(400), np.ones(300))
+    everyone = Sources(links.by_user, np.arange(400), links.user_degrees)
+    popularity = TieOrder.by(A.sum(0))
     scores = np.where(A > 0, -1, A @ A.T @ A)[:, popularity.order]
     expected = popularity.order[np.argsort(-scores, kind="stable")[:, :15]]
     for threads in (1, 3):
