@@ -1,6 +1,8 @@
-"""The model file: a NumPy archive of arrays and one JSON text, never a pickle.
+"""Write and read a model file: a NumPy archive of arrays and one JSON text, never a pickle.
 
-Every later release must open formats 1 and 2, which docs/recommenders.md describes.
+The JSON text holds the model's name, parameters, graph and learned arrays, and refers to each array by its
+name in the archive. Everything that is read is checked, since a file may be damaged and the kernels check no
+bounds. Every later release must open formats 1 and 2, which docs/recommenders.md describes.
 """
 
 import io
@@ -22,11 +24,20 @@ from bipartite_rec.graph.side import KINDS, id_index, object_array
 from bipartite_rec.memory import require_memory
 
 FORMAT = 2
-_MARK = "bipartite_rec model"
-_FINDERS: dict[str, Callable[..., Any]] = {f"bipartite_rec.{f.__name__}": f for f in (bsscd, leiden, louvain)}
-# The node attributes that are saved unasked. Any other may be personal.
-_OF_USERS = ("user_id", "title", "popularity")
-_OF_ITEMS = ("item_id", "title", "genres", "year", "popularity")
+_FILE_TYPE = "bipartite_rec model"
+# These functions are stored by name, and so survive as a model's argument.
+_FINDERS: dict[str, Callable[..., Any]] = {
+    f"bipartite_rec.{finder.__name__}": finder for finder in (bsscd, leiden, louvain)
+}
+# These node attributes are always saved. Any other may be personal, and is saved only on request.
+_SAVED_USER_ATTRIBUTES = ("user_id", "title", "popularity")
+_SAVED_ITEM_ATTRIBUTES = ("item_id", "title", "genres", "year", "popularity")
+# Reading a model takes this many bytes of memory for each byte in the archive.
+_MEMORY_PER_STORED_BYTE = 2
+
+# An object is stored as the list of these fields, so their order is part of the format.
+_MATRIX_FIELDS = ("indices", "indptr", "shape")
+_GRAPH_FIELDS = ("matrix", "user_side", "item_side", "link_values", "disliked", "graph_attributes")
 _PARTITION_FIELDS = (
     "sides",
     "labels",
@@ -42,9 +53,18 @@ _PARTITION_FIELDS = (
 )
 
 
+class StoredModel(NamedTuple):
+    """What a model file holds. The names of the fields are its keys."""
+
+    model: str
+    parameters: dict[str, Any]
+    graph: Biadjacency
+    learned: dict[str, np.ndarray]
+
+
 @dataclass
 class _LostFunction:
-    """Stands for a user's own function, which is code, and so in no model file."""
+    """A placeholder for a user's own function, since a model file holds no code."""
 
     __name__: str
 
@@ -55,173 +75,240 @@ class _LostFunction:
         )
 
 
-class StoredModel(NamedTuple):
-    """What a model file holds. The names of the fields are its keys."""
-
-    model: str
-    parameters: dict[str, Any]
-    graph: Biadjacency
-    learned: dict[str, np.ndarray]
+# Writing.
 
 
 def write_model(path: PathLike, stored: StoredModel, link_attributes: list[str], keep: list[str]) -> None:
-    """Write a model. Of its graph's attributes, write `link_attributes`, the catalog's, and any to `keep`."""
-    B = stored.graph
-    known = [*B.user_side.attributes, *B.item_side.attributes, *B.link_values, *B.graph_attributes]
-    if unknown := [name for name in keep if name not in known]:
-        raise DataError(
-            Argument("keep"),
-            f" names {unknown[0]!r}, but the model's graph has only {', '.join(map(repr, known)) or 'ids'}.",
-        )
-    graph = replace(
-        B,
-        user_side=_bare(B.user_side, keep),
-        item_side=_bare(B.item_side, keep),
-        link_values=_only(B.link_values, [*link_attributes, *keep]),
-        graph_attributes=_only(B.graph_attributes, keep),
+    """Write a model, with only some attributes of its graph: the usual ones, `link_attributes` and `keep`."""
+    _require_known_attributes(stored.graph, keep)
+    stripped = stored._replace(
+        parameters={name: _stripped_parameter(value, keep) for name, value in stored.parameters.items()},
+        graph=_stripped_graph(stored.graph, link_attributes, keep),
     )
-    parameters = dict(stored.parameters)
-    for name, value in parameters.items():
-        if isinstance(value, Communities):
-            table = table_of(value)
-            parameters[name] = replace(table, sides=tuple(_bare(side, keep) for side in table.sides))
     arrays: dict[str, Any] = {}
-    content = _encode(stored._replace(parameters=parameters, graph=graph)._asdict(), arrays)
-    text = json.dumps({"file": _MARK, "format": FORMAT, "content": content})
+    content = _encode(stripped._asdict(), arrays)
+    text = json.dumps({"file": _FILE_TYPE, "format": FORMAT, "content": content})
     with atomic_output(path) as draft, draft.open("wb") as file:
         np.savez(file, json=np.frombuffer(text.encode(), np.uint8), **arrays)
 
 
-def _bare(side: Side, keep: Collection[str]) -> Side:
-    usual = _OF_ITEMS if side.kind == "item" else _OF_USERS
-    return replace(side, attributes=_only(side.attributes, [*usual, *keep]))
+def _require_known_attributes(B: Biadjacency, keep: list[str]) -> None:
+    known = [*B.user_side.attributes, *B.item_side.attributes, *B.link_values, *B.graph_attributes]
+    for name in keep:
+        if name not in known:
+            available = ", ".join(map(repr, known)) or "ids"
+            raise DataError(Argument("keep"), f" names {name!r}, but the model's graph has only {available}.")
 
 
-def _only(attributes: dict[str, Any], names: Collection[str | None]) -> dict[str, Any]:
-    return {name: values for name, values in attributes.items() if name in names}
-
-
-def read_model(path: PathLike, build: Callable[[StoredModel], Any]) -> Any:
-    """Return what `build` makes of the stored model, and blame the file for any fault."""
-    with input_path(path).open("rb") as file:
-        with _blaming(path):
-            archive = zipfile.ZipFile(file)
-        size = sum(entry.file_size for entry in archive.infolist())
-        require_memory(f"The model in {path}", size, 2, "Is the file damaged?", unit="bytes")
-        with _blaming(path):
-            arrays = {name.removesuffix(".npy"): _array(archive, name) for name in archive.namelist()}
-            header = json.loads(arrays["json"].tobytes())
-            _require(header["file"] == _MARK)
-            if header["format"] <= FORMAT:
-                return build(StoredModel(**_decode(header["content"], arrays)))
-    raise DataError(
-        f"{path} has model format {header['format']}, from a later bipartite_rec. Upgrade to open it."
+def _stripped_graph(B: Biadjacency, link_attributes: list[str], keep: list[str]) -> Biadjacency:
+    return replace(
+        B,
+        user_side=_stripped_side(B.user_side, keep),
+        item_side=_stripped_side(B.item_side, keep),
+        link_values=_selected(B.link_values, [*link_attributes, *keep]),
+        graph_attributes=_selected(B.graph_attributes, keep),
     )
 
 
-@contextmanager
-def _blaming(path: PathLike) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # what zipfile, NumPy and json may raise on foreign bytes has no end
-        raise DataError(
-            f"{path} is damaged, or is no model file. Fit the model and save it again."
-        ) from error
+def _stripped_parameter(value: Any, keep: list[str]) -> Any:
+    """Return a parameter as it is stored. Communities hold node attributes too, which are stripped alike."""
+    if not isinstance(value, Communities):
+        return value
+    table = table_of(value)
+    return replace(table, sides=tuple(_stripped_side(side, keep) for side in table.sides))
 
 
-def _require(sound: Any) -> None:
-    if not sound:
-        raise ValueError("The parts of the file do not agree.")
+def _stripped_side(side: Side, keep: list[str]) -> Side:
+    always_saved = _SAVED_ITEM_ATTRIBUTES if side.kind == "item" else _SAVED_USER_ATTRIBUTES
+    return replace(side, attributes=_selected(side.attributes, [*always_saved, *keep]))
 
 
-def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
-    """Not ``np.load``, which stops where an array's header says, and so may never reach the checksum."""
-    with archive.open(name) as entry:
-        data = entry.read(archive.getinfo(name).file_size + 1)
-    _require(np.lib.format.read_magic(stream := io.BytesIO(data)) == (1, 0))
-    shape, by_column, dtype = np.lib.format.read_array_header_1_0(stream)
-    _require(min(shape, default=0) >= 0)
-    flat = np.frombuffer(data, dtype, offset=stream.tell())
-    return flat.reshape(shape, order="F" if by_column else "C").astype(dtype.newbyteorder("="))
+def _selected(attributes: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: values for name, values in attributes.items() if name in names}
 
 
 def _encode(value: Any, arrays: dict[str, Any]) -> Any:
-    """JSON in which anything but a plain value or a list is a one-key object that names its type."""
+    """Return `value` in a form that JSON can hold, and add its arrays of numbers to `arrays`.
 
-    def fields(*names: str) -> Any:
-        return [_encode(getattr(value, name), arrays) for name in names]
-
+    Anything but a plain value or a list becomes an object with one key, a tag that names its type.
+    A value of an unknown type is stored as its text.
+    """
     match value:
         case None | bool() | int() | float() | str():
             return value
         case np.generic():
             return _encode(value.item(), arrays)
         case list():
-            return [_encode(part, arrays) for part in value]
-        case tuple() | set() | frozenset():
-            kind = "tuple" if isinstance(value, tuple) else "set" if isinstance(value, set) else "frozenset"
-            return {kind: _encode(list(value), arrays)}
-        case dict():
-            return {"dict": [_encode(list(pair), arrays) for pair in value.items()]}
-        case np.ndarray() if value.dtype == object:
-            return {"objects": _encode(value.tolist(), arrays)}
-        case np.ndarray():
-            arrays[name := f"array{len(arrays)}"] = value
+            return [_encode(element, arrays) for element in value]
+        case np.ndarray() if value.dtype != object:
+            name = f"array{len(arrays)}"
+            arrays[name] = value
             return {"array": name}
+    tagged = _tag_and_parts(value)
+    if tagged is None:
+        return str(value)
+    tag, parts = tagged
+    return {tag: _encode(parts, arrays)}
+
+
+def _tag_and_parts(value: Any) -> tuple[str, Any] | None:
+    """Return the tag of a compound value and the parts that `_DECODERS` builds it from; None if unknown."""
+    match value:
+        case tuple():
+            return "tuple", list(value)
+        case set():
+            return "set", list(value)
+        case frozenset():
+            return "frozenset", list(value)
+        case dict():
+            return "dict", [list(pair) for pair in value.items()]
+        case np.ndarray():
+            return "objects", value.tolist()
         case sparse.csr_array():
-            return {"links": fields("indices", "indptr", "shape")}
+            return "links", _field_values(value, _MATRIX_FIELDS)
         case Side():
-            return {"side": [_encode(value.ids.to_numpy(), arrays), *fields("kind", "names", "attributes")]}
+            return "side", [value.ids.to_numpy(), value.kind, value.names, value.attributes]
         case Biadjacency():
-            return {
-                "graph": fields(
-                    "matrix", "user_side", "item_side", "link_values", "disliked", "graph_attributes"
-                )
-            }
+            return "graph", _field_values(value, _GRAPH_FIELDS)
         case PartitionTable():
-            return {"communities": fields(*_PARTITION_FIELDS)}
+            return "communities", _field_values(value, _PARTITION_FIELDS)
     if callable(value):
-        ours = [name for name, finder in _FINDERS.items() if finder is value]
-        return {"function": ours[0] if ours else getattr(value, "__name__", "given")}
-    return str(value)
+        return "function", _function_name(value)
+    return None
 
 
-def _is_column(values: Any, length: int, kinds: str) -> bool:
-    return isinstance(values, np.ndarray) and values.shape == (length,) and values.dtype.kind in kinds
+def _field_values(value: Any, fields: tuple[str, ...]) -> list[Any]:
+    return [getattr(value, field) for field in fields]
 
 
-def _links(indices: np.ndarray, starts: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-    """Checked in full, since neither SciPy's loops nor our kernels check bounds."""
-    _require(_is_column(starts, shape[0] + 1, "i") and _is_column(indices, starts[-1], "i"))
-    _require((starts[1:] >= starts[:-1]).all())
-    matrix = sparse.csr_array((np.ones(len(indices)), indices, starts), shape=shape)
+def _function_name(function: Callable[..., Any]) -> str:
+    for name, finder in _FINDERS.items():
+        if finder is function:
+            return name
+    return getattr(function, "__name__", "given")
+
+
+# Reading.
+
+
+def read_model(path: PathLike, build: Callable[[StoredModel], Any]) -> Any:
+    """Return what `build` makes of the stored model. Any failure, also in `build`, is blamed on the file."""
+    with input_path(path).open("rb") as file:
+        with _reporting_damage(path):
+            archive = zipfile.ZipFile(file)
+        size = sum(entry.file_size for entry in archive.infolist())
+        require_memory(
+            f"The model in {path}", size, _MEMORY_PER_STORED_BYTE, "Is the file damaged?", unit="bytes"
+        )
+        with _reporting_damage(path):
+            arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in archive.namelist()}
+            header = json.loads(arrays["json"].tobytes())
+            _require(header["file"] == _FILE_TYPE)
+            if header["format"] <= FORMAT:
+                content = _decode(header["content"], arrays)
+                return build(StoredModel(**content))
+    raise DataError(
+        f"{path} has model format {header['format']}, from a later bipartite_rec. Upgrade to open it."
+    )
+
+
+@contextmanager
+def _reporting_damage(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # On foreign bytes, zipfile, NumPy and json may raise almost anything.
+        raise DataError(
+            f"{path} is damaged, or is no model file. Fit the model and save it again."
+        ) from error
+
+
+def _require(condition: Any) -> None:
+    if not condition:
+        raise ValueError("The parts of the file do not agree.")
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    """Read one array, in this machine's byte order.
+
+    ``np.load`` stops where the array's header says that it ends, and so may never reach the checksum.
+    """
+    with archive.open(name) as entry:
+        data = entry.read(archive.getinfo(name).file_size + 1)
+    stream = io.BytesIO(data)
+    _require(np.lib.format.read_magic(stream) == (1, 0))
+    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
+    _require(min(shape, default=0) >= 0)
+    flat = np.frombuffer(data, dtype, offset=stream.tell())
+    array = flat.reshape(shape, order="F" if fortran_order else "C")
+    return array.astype(dtype.newbyteorder("="))
+
+
+def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """Return the value that `_encode` was given."""
+    if isinstance(value, list):
+        return [_decode(element, arrays) for element in value]
+    if not isinstance(value, dict):
+        return value
+    _require(len(value) == 1)
+    tag = next(iter(value))
+    if tag == "array":
+        return arrays[value[tag]]
+    return _DECODERS[tag](_decode(value[tag], arrays))
+
+
+def _is_column(values: Any, length: int, dtype_kinds: str) -> bool:
+    """Tell whether `values` is a flat array of that length, whose ``dtype.kind`` is one of those letters."""
+    return isinstance(values, np.ndarray) and values.shape == (length,) and values.dtype.kind in dtype_kinds
+
+
+def _decode_function(name: Any) -> Callable[..., Any]:
+    return _FINDERS.get(name) or _LostFunction(str(name))
+
+
+def _decode_links(parts: list[Any]) -> sparse.csr_array:
+    """Return a link matrix. It is checked in full, since neither SciPy nor our kernels check bounds."""
+    indices, indptr, shape = parts
+    _require(_is_column(indptr, shape[0] + 1, "i"))
+    _require(_is_column(indices, indptr[-1], "i"))
+    _require((indptr[1:] >= indptr[:-1]).all())
+    matrix = sparse.csr_array((np.ones(len(indices)), indices, indptr), shape=shape)
     matrix.check_format()
     _require(matrix.has_canonical_format)
     return matrix
 
 
-def _side(ids: np.ndarray, kind: str, names: list[Any] | None, attributes: dict[str, np.ndarray]) -> Side:
-    _require(_is_column(ids, len(ids), "iuO") and isinstance(kind, str))
+def _decode_side(parts: list[Any]) -> Side:
+    ids, kind, names, attributes = parts
+    n_nodes = len(ids)
+    _require(_is_column(ids, n_nodes, "iuO"))
+    _require(isinstance(kind, str))
     side = Side(kind, id_index(ids), names, attributes)
-    _require(side.ids.is_unique and (ids.dtype != object or len(set(ids)) == len(ids)))
-    _require(names is None or (isinstance(names, list) and len(set(names)) == len(names) == len(ids)))
-    _require(all(_is_column(column, len(ids), "O") for column in attributes.values()))
+    _require(side.ids.is_unique)
+    if ids.dtype == object:
+        _require(len(set(ids)) == n_nodes)
+    if names is not None:
+        _require(isinstance(names, list) and len(set(names)) == len(names) == n_nodes)
+    _require(all(_is_column(column, n_nodes, "O") for column in attributes.values()))
     return side
 
 
-def _graph(*fields: Any) -> Biadjacency:
-    matrix, users, items, link_values, disliked, about = fields
-    _require(isinstance(users, Side) and isinstance(items, Side) and (users.kind, items.kind) == KINDS)
-    for links in [matrix] if disliked is None else [matrix, disliked]:
-        _require(isinstance(links, sparse.csr_array) and links.shape == (len(users), len(items)))
+def _decode_graph(parts: list[Any]) -> Biadjacency:
+    matrix, users, items, link_values, disliked, graph_attributes = parts
+    _require(isinstance(users, Side) and isinstance(items, Side))
+    _require((users.kind, items.kind) == KINDS)
+    shape = (len(users), len(items))
+    _require(isinstance(matrix, sparse.csr_array) and matrix.shape == shape)
+    if disliked is not None:
+        _require(isinstance(disliked, sparse.csr_array) and disliked.shape == shape)
     _require(all(_is_column(column, matrix.nnz, "biufmMO") for column in link_values.values()))
-    _require(isinstance(about, dict))
-    return Biadjacency(*fields)
+    _require(isinstance(graph_attributes, dict))
+    return Biadjacency(matrix, users, items, link_values, disliked, graph_attributes)
 
 
-def _communities(*fields: Any) -> Communities:
-    # Files of earlier releases end after the kind of modularity.
-    table = PartitionTable(**dict(zip(_PARTITION_FIELDS, fields, strict=False)))
+def _decode_communities(parts: list[Any]) -> Communities:
+    # In the files of earlier releases, the fields end with the kind of modularity.
+    fields = dict(zip(_PARTITION_FIELDS, parts, strict=False))
+    table = PartitionTable(**fields)
     _require(len(table.sides) in (1, 2) and all(isinstance(side, Side) for side in table.sides))
     n_nodes = len(table.nodes)
     _require(_is_column(table.labels, n_nodes, "i"))
@@ -234,24 +321,16 @@ def _communities(*fields: Any) -> Communities:
     return Communities(table)
 
 
+# For each tag, the function that builds a value from its decoded parts.
 _DECODERS: dict[str, Callable[[Any], Any]] = {
     "tuple": tuple,
     "set": set,
     "frozenset": frozenset,
     "dict": dict,
     "objects": object_array,
-    "function": lambda name: _FINDERS.get(name) or _LostFunction(str(name)),
-    "links": lambda parts: _links(*parts),
-    "side": lambda parts: _side(*parts),
-    "graph": lambda parts: _graph(*parts),
-    "communities": lambda parts: _communities(*parts),
+    "function": _decode_function,
+    "links": _decode_links,
+    "side": _decode_side,
+    "graph": _decode_graph,
+    "communities": _decode_communities,
 }
-
-
-def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    if isinstance(value, list):
-        return [_decode(part, arrays) for part in value]
-    if not isinstance(value, dict):
-        return value
-    ((kind, parts),) = value.items()
-    return arrays[parts] if kind == "array" else _DECODERS[kind](_decode(parts, arrays))

@@ -1,13 +1,17 @@
-"""Lists that trade score for items unlike those above them.
+"""Make lists that trade score for items unlike those above them.
 
-This is maximal marginal relevance (Carbonell and Goldstein, 1998), with the cosine of two items' users as
-their likeness. All lists grow a place at a time, so those that took the same item share its cosines.
+This is maximal marginal relevance (Carbonell and Goldstein, 1998). The similarity of two items is the cosine
+of their sets of users. All lists grow by one place at a time, so that the lists which have just taken the
+same item share the work of computing its cosines.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from bipartite_rec.engine.csr import (
     CSR,
+    UNWEIGHTED,
     Links,
     balanced_blocks,
     multiplication_counts,
@@ -19,87 +23,111 @@ from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.lists import Lists
 from bipartite_rec.engine.runner import map_blocks
 
+_CANDIDATES_PER_PLACE = 5
+_MIN_POOL_SIZE = 50
+# Values that differ by less than this share of the highest differ only by rounding, and count as tied.
+_TIE_TOLERANCE = 1e-6
+
 
 def pool_size(n: int) -> int:
-    """How many of the best items a varied list of `n` is chosen from."""
-    return max(5 * n, 50)
+    """Return how many of the best items a varied list of `n` is chosen from."""
+    return max(_CANDIDATES_PER_PLACE * n, _MIN_POOL_SIZE)
 
 
 def varied(pool: Lists, n: int, variety: float, links: Links) -> Lists:
-    """Choose `n` of each row of `pool`, each time the item with the most ``(1 − variety) s − variety c``.
+    """Choose `n` items of each row of `pool`, one by one, by the highest ``(1 − variety) s − variety c``.
 
-    s is its score, and c its highest cosine with those chosen before. Both are scaled from 0 to 1 over the
-    row's items that are left, so that `variety` means as much on sparse data as on dense.
+    s is the item's score, and c is its highest cosine with the items chosen before. Both are scaled to a
+    range of 1 over the row's remaining items, so that `variety` means as much on sparse data as on dense.
     """
-    left, rows = pool.items >= 0, np.arange(len(pool.items))
-    scores, cosines = np.nan_to_num(pool.scores).astype(float), _Cosines(pool.items, links)
-    items, kept = np.empty((len(rows), n), np.int32), np.empty((len(rows), n), np.float32)
+    rows = np.arange(len(pool.items))
+    is_remaining = pool.items >= 0
+    pool_scores = np.nan_to_num(pool.scores).astype(float)
+    cosines = _HighestCosines(pool.items, links)
+    items = np.empty((len(rows), n), np.int32)
+    scores = np.empty((len(rows), n), np.float32)
     for place in range(n):
-        if place:
-            cosines.add(items[:, place - 1])
-        worth = (1 - variety) * _scaled(scores, left) - variety * _scaled(cosines.highest, left)
-        best = np.where(left, worth, -np.inf).argmax(axis=1)
-        items[:, place] = np.where(left[rows, best], pool.items[rows, best], -1)
-        kept[:, place], left[rows, best] = pool.scores[rows, best], False
-    return Lists(items, kept, pool.positions)
+        if place > 0:
+            cosines.add_chosen(items[:, place - 1])
+        marginal_relevance = (1 - variety) * _divided_by_range(pool_scores, is_remaining)
+        marginal_relevance -= variety * _divided_by_range(cosines.highest, is_remaining)
+        best = np.where(is_remaining, marginal_relevance, -np.inf).argmax(axis=1)
+        items[:, place] = np.where(is_remaining[rows, best], pool.items[rows, best], -1)
+        scores[:, place] = pool.scores[rows, best]
+        is_remaining[rows, best] = False
+    return Lists(items, scores, pool.positions)
 
 
-def _scaled(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    """`values` over the range of each row's `counted` ones. To shift them too would change no choice."""
-    high = values.max(axis=1, where=counted, initial=-np.inf, keepdims=True)
-    low = values.min(axis=1, where=counted, initial=np.inf, keepdims=True)
-    # A range within rounding is a tie.
-    return values / np.where(high - low > 1e-6 * np.abs(high), high - low, np.inf)
+def _divided_by_range(values: np.ndarray, is_counted: np.ndarray) -> np.ndarray:
+    """Divide each row by the range of its counted values. Shifting it to 0 too would change no choice."""
+    high = values.max(axis=1, where=is_counted, initial=-np.inf, keepdims=True)
+    low = values.min(axis=1, where=is_counted, initial=np.inf, keepdims=True)
+    spread = high - low
+    return values / np.where(spread > _TIE_TOLERANCE * np.abs(high), spread, np.inf)
 
 
-class _Cosines:
-    """For each item of each row of a pool, its highest cosine with the items added to that row."""
+class _CosineLinks(NamedTuple):
+    """The links that the cosines of items are computed from."""
+
+    by_item: CSR
+    by_user: CSR  # Only the links to items that are in some row of the pool.
+    item_norms: np.ndarray
+
+
+class _HighestCosines:
+    """For each item in each row of a pool, its highest cosine with the items chosen for that row."""
 
     def __init__(self, pool: np.ndarray, links: Links) -> None:
-        self.pool, self.highest = np.ascontiguousarray(pool), np.zeros(pool.shape)
-        self.users = links.by_item
-        self.norms = np.sqrt(np.maximum(self.users.row_lengths, 1))
-        # A step to an item that is in no pool would be wasted.
-        pooled = np.zeros(self.users.n_rows + 1, bool)
-        pooled[pool] = True
-        kept = np.flatnonzero(pooled[links.by_user.indices])
-        starts = np.searchsorted(kept, links.by_user.indptr).astype(np.uint32)
-        self.items = CSR(starts, links.by_user.indices[kept], np.empty(0))
-        self.work = multiplication_counts(self.users, self.items)
+        self.pool = np.ascontiguousarray(pool)
+        self.highest = np.zeros(pool.shape)
+        self.n_items = links.by_item.n_rows
+        item_norms = np.sqrt(np.maximum(links.by_item.row_lengths, 1))
+        self.links = _CosineLinks(links.by_item, _links_into_pool(links, pool), item_norms)
+        self.item_costs = multiplication_counts(self.links.by_item, self.links.by_user)
 
-    def add(self, items: np.ndarray) -> None:
-        takers = transposed(one_hot_rows(items), self.users.n_rows)
-        taken = np.flatnonzero(takers.row_lengths)
+    def add_chosen(self, items: np.ndarray) -> None:
+        """Take account of one more item for each row, or of none where it is -1."""
+        rows_by_item = transposed(one_hot_rows(items), self.n_items)
+        chosen = np.flatnonzero(rows_by_item.row_lengths)
 
-        def compare(_: None, block: slice) -> None:
-            counts = scratch("shared users", self.users.n_rows, np.uint32)
-            _raise_cosines(
-                taken[block], takers, self.users, self.items, self.norms, self.pool, counts, self.highest
-            )
+        def update_block(_: None, block: slice) -> None:
+            shared_users = scratch("shared users", self.n_items, np.uint32)
+            _raise_cosines(chosen[block], rows_by_item, self.links, self.pool, shared_users, self.highest)
 
-        map_blocks(compare, None, balanced_blocks(self.work[taken]), label="Varying")
+        map_blocks(update_block, None, balanced_blocks(self.item_costs[chosen]), label="Varying")
+
+
+def _links_into_pool(links: Links, pool: np.ndarray) -> CSR:
+    """Return each user's links to the items in `pool`. A step to any other item would be wasted."""
+    # The -1 that pads a row of the pool marks the spare entry at the end.
+    is_in_pool = np.zeros(links.by_item.n_rows + 1, bool)
+    is_in_pool[pool] = True
+    kept = np.flatnonzero(is_in_pool[links.by_user.indices])
+    indptr = np.searchsorted(kept, links.by_user.indptr).astype(np.uint32)
+    return CSR(indptr, links.by_user.indices[kept], UNWEIGHTED)
 
 
 @kernel
 def _raise_cosines(
-    taken: np.ndarray,
-    takers: CSR,
-    users: CSR,
-    items: CSR,
-    norms: np.ndarray,
+    chosen: np.ndarray,
+    rows_by_item: CSR,
+    links: _CosineLinks,
     pool: np.ndarray,
-    counts: np.ndarray,
+    shared_users: np.ndarray,
     highest: np.ndarray,
 ) -> None:
-    for item in taken:
-        rows = takers.indices[takers.indptr[item] : takers.indptr[item + 1]]
+    """Raise `highest` to the cosines with each item of `chosen`, in the rows that chose that item."""
+    by_item, by_user, norms = links
+    for item in chosen:
+        rows = rows_by_item.indices[rows_by_item.indptr[item] : rows_by_item.indptr[item + 1]]
         # Only the counts that will be read are cleared.
         for row in rows:
-            for other in pool[row]:
-                counts[other] = 0
-        for user in users.indices[users.indptr[item] : users.indptr[item + 1]]:
-            for link in range(items.indptr[user], items.indptr[user + 1]):
-                counts[items.indices[link]] += np.uint32(1)
+            for candidate in pool[row]:
+                shared_users[candidate] = 0
+        for user in by_item.indices[by_item.indptr[item] : by_item.indptr[item + 1]]:
+            for link in range(by_user.indptr[user], by_user.indptr[user + 1]):
+                shared_users[by_user.indices[link]] += np.uint32(1)
         for row in rows:
-            for slot, other in enumerate(pool[row]):
-                highest[row, slot] = max(highest[row, slot], counts[other] / (norms[item] * norms[other]))
+            for place, candidate in enumerate(pool[row]):
+                cosine = shared_users[candidate] / (norms[item] * norms[candidate])
+                highest[row, place] = max(highest[row, place], cosine)
