@@ -1,4 +1,8 @@
-"""The edges that leave each node of a projection, as arrays."""
+"""Work out the edges of a projection as sparse rows, and estimate their number beforehand.
+
+A node's edges come from its walks of two steps: out to its neighbors, and back to theirs. That is one row of
+the sparse product AᵀA, which the engine weighs and cuts down to its heaviest entries as it goes.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,12 +19,31 @@ from bipartite_rec.graph.to_networkx import EDGE_BYTES
 from bipartite_rec.memory import memory_budget
 from bipartite_rec.projection.weightings import WEIGHTINGS, Weighting
 
-_SAMPLED_NODES = 200
+# An entry of a sparse row is a float64 weight and a uint32 column.
+_ENTRY_BYTES = 12
+# The number of edges is estimated from the rows of so many nodes, which are worked out a few at a time.
+_SAMPLE_SIZE = 200
+_SAMPLE_BATCH_SIZE = 10
 
 
 @dataclass
 class EdgeFinder:
-    """Two hops from a node: `outward` to its neighbors, `back` to their neighbors."""
+    """A projection that is ready to be worked out, whole or in parts. `edge_finder` makes it.
+
+    Attributes
+    ----------
+    outward
+        A row for each projected node, with what each of its neighbors counts for.
+    back
+        A row for each of those neighbors, with its projected nodes.
+    formula, sizes
+        How the sum over shared neighbors is divided by the sizes of the two nodes, and each node's size:
+        its degree, or for a weighted cosine the sum of its squared weights.
+    keep, self_loops, min_shared
+        Which edges of a row stay.
+    hubs
+        The rows of `back` that were shortened, if any were.
+    """
 
     outward: CSR
     back: CSR
@@ -32,47 +55,59 @@ class EdgeFinder:
     min_shared: int
 
     def edges_from(self, nodes: slice | np.ndarray) -> CSR:
-        positions = np.arange(nodes.start, nodes.stop) if isinstance(nodes, slice) else nodes
-        left = self.outward.part(nodes) if isinstance(nodes, slice) else self.outward.take(nodes)
-        skip = None if self.self_loops else one_hot_rows(positions)
-        scaling = Scaling(self.formula, self.sizes[nodes], self.sizes)
-        return multiply(Product(left, self.back, scaling), skip, self.keep, self.hubs, self.min_shared)
+        """Return a row of edges for each of `nodes`."""
+        if isinstance(nodes, slice):
+            positions = np.arange(nodes.start, nodes.stop)
+            outward = self.outward.part(nodes)
+        else:
+            positions = nodes
+            outward = self.outward.take(nodes)
+        skipped_entries = None if self.self_loops else one_hot_rows(positions)
+        product = Product(outward, self.back, Scaling(self.formula, self.sizes[nodes], self.sizes))
+        return multiply(product, skipped_entries, self.keep, self.hubs, self.min_shared)
 
     def edges(self, executor: Any = None) -> CSR:
-        """A row for each node. With ``keep.best``, it runs from the heaviest edge down."""
-        parts = each_result(
-            EdgeFinder.edges_from, self, balanced_blocks(self.steps), label="Projecting", executor=executor
-        )
-        return stacked(
-            parts, int(min(self._most_edges().sum(), max(memory_budget() / 12, 2 * self.expected_edges)))
-        )
-
-    def _most_edges(self) -> np.ndarray:
-        return np.minimum(self.steps, self.keep.best or len(self.sizes))
+        """Return a row of edges for every node. With ``keep.best``, it runs from the heaviest edge down."""
+        blocks = balanced_blocks(self.steps)
+        parts = each_result(EdgeFinder.edges_from, self, blocks, label="Projecting", executor=executor)
+        # Spare capacity is never touched, so we can reserve far more than we expect to fill.
+        generous_capacity = max(memory_budget() / _ENTRY_BYTES, 2 * self.expected_edges)
+        capacity = min(self._max_edges_per_node().sum(), generous_capacity)
+        return stacked(parts, int(capacity))
 
     @cached_property
     def steps(self) -> np.ndarray:
+        """The number of additions that each node's row takes: its walks of two steps."""
         return multiplication_counts(self.outward, self.back)
 
     @cached_property
     def expected_edges(self) -> float:
-        """About how many directed edges there are: a bound if that surely fits, else from a sample."""
-        most = np.cumsum(self._most_edges())
-        if most[-1] * EDGE_BYTES < memory_budget():
-            return most[-1]
-        # Nodes drawn in proportion to their bound, so that a few hubs cannot slip through.
-        sample = np.searchsorted(most, (np.arange(_SAMPLED_NODES) + 0.5) * most[-1] / _SAMPLED_NODES)
-        found = np.concatenate([self.edges_from(nodes).row_lengths for nodes in sample.reshape(-1, 10)])
-        return most[-1] * float(np.mean(found / np.diff(most, prepend=0)[sample]))
+        """The number of directed edges: an upper bound if that fits in memory, and else an estimate."""
+        cumulative_bounds = np.cumsum(self._max_edges_per_node())
+        total_bound = cumulative_bounds[-1]
+        if total_bound * EDGE_BYTES < memory_budget():
+            return total_bound
+        # Nodes are sampled in proportion to their bounds, so that a few hubs cannot slip through.
+        midpoints = (np.arange(_SAMPLE_SIZE) + 0.5) * total_bound / _SAMPLE_SIZE
+        sample = np.searchsorted(cumulative_bounds, midpoints)
+        batches = sample.reshape(-1, _SAMPLE_BATCH_SIZE)
+        edge_counts = np.concatenate([self.edges_from(nodes).row_lengths for nodes in batches])
+        bounds = np.diff(cumulative_bounds, prepend=0)[sample]
+        return total_bound * float(np.mean(edge_counts / bounds))
+
+    def _max_edges_per_node(self) -> np.ndarray:
+        """Return an upper bound on the length of each node's row."""
+        return np.minimum(self.steps, self.keep.best or len(self.sizes))
 
 
 def edge_finder(
     links: Links, weighting: Weighting, keep: Keep = KEEP_ALL, self_loops: bool = False, min_shared: int = 1
 ) -> EdgeFinder:
-    """Prepare the projection of `links` onto its items; pass ``links.swapped`` for its users."""
+    """Prepare the projection of `links` onto its items. Pass ``links.swapped`` to project onto its users."""
     sizes = links.item_degrees
-    if len(links.by_item.data) and weighting is WEIGHTINGS["salton"]:
-        # A cosine divides by the lengths of the two vectors, which only for 0 and 1 follow from their sums.
+    is_weighted = len(links.by_item.data) > 0
+    if is_weighted and weighting is WEIGHTINGS["salton"]:
+        # A cosine divides by the lengths of the two vectors, which with weights are not √degree.
         sizes = links.by_item.to_scipy(links.by_user.n_rows).power(2).sum(axis=1)
     outward = links.by_item.scaled_by_column(weighting.shares(links.user_degrees))
     back, hubs = shortened(links.by_user, sizes, keep.best)

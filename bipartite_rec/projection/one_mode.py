@@ -1,4 +1,8 @@
-"""Project a bipartite graph onto one of its sides."""
+"""`project` and `projection_matrix`: the one-mode projection of a bipartite graph onto one of its sides.
+
+Two nodes of that side get an edge if they share a neighbor. There can be as many edges as pairs of nodes, so
+their number is estimated first, and a projection that would not fit in memory is refused.
+"""
 
 from typing import Any
 
@@ -15,7 +19,8 @@ from bipartite_rec.projection.edges import edge_finder
 from bipartite_rec.projection.result import GRAPH_ADVICE, Projection
 from bipartite_rec.projection.weightings import WEIGHTINGS
 
-_ENTRY_BYTES = 16  # a weight and a column take 12; the rest is room to work in
+# A weight and a column take 12 bytes, and the rest is memory to work in.
+_BYTES_PER_MATRIX_ENTRY = 16
 
 
 def project(
@@ -77,9 +82,19 @@ def project(
     >>> round(br.project(B)["item:x"]["item:z"]["weight"] * 18, 9)
     5.0
     """
-    return _project(
-        G, onto, weighting, top_k, min_weight, min_shared, self_loops, weight, None, as_graph=True
-    ).to_graph()
+    projection = _project(
+        G,
+        onto,
+        weighting,
+        top_k=top_k,
+        min_weight=min_weight,
+        min_shared=min_shared,
+        self_loops=self_loops,
+        weight=weight,
+        executor=None,
+        will_be_graph=True,
+    )
+    return projection.to_graph()
 
 
 def projection_matrix(
@@ -109,54 +124,83 @@ def projection_matrix(
     2       1       2     1.0
     """
     return _project(
-        G, onto, weighting, top_k, min_weight, min_shared, self_loops, weight, executor, as_graph=False
+        G,
+        onto,
+        weighting,
+        top_k=top_k,
+        min_weight=min_weight,
+        min_shared=min_shared,
+        self_loops=self_loops,
+        weight=weight,
+        executor=executor,
+        will_be_graph=False,
     )
 
 
 def _project(
     G: GraphLike,
     onto: str,
-    name: str,
+    weighting_name: str,
+    *,
     top_k: int | None,
     min_weight: float | None,
     min_shared: int,
     self_loops: bool,
     weight: str | None,
     executor: Any,
-    as_graph: bool,
+    will_be_graph: bool,
 ) -> Projection:
+    """Check the arguments and project. With `will_be_graph`, the result must fit in memory as a graph."""
     B = as_biadjacency(G, weight)
     require_choice("onto", onto, ("items", "users"))
-    require_choice("weighting", name, WEIGHTINGS)
+    require_choice("weighting", weighting_name, WEIGHTINGS)
     require_choice("self_loops", self_loops, (True, False))
-    weighting, side = WEIGHTINGS[name], side_named(B, onto)
-    if weight is not None and not weighting.takes_weights:
-        able = ", ".join(repr(other) for other in WEIGHTINGS if WEIGHTINGS[other].takes_weights)
-        raise UsageError(
-            f"The weighting {name!r} counts links and takes no ",
-            Argument("weight"),
-            f". Leave it out, or use {able}.",
-        )
-    keep = Keep(
-        0 if top_k is None else min(require_count("top_k", top_k), len(side)),
-        0.0 if min_weight is None else require_number("min_weight", min_weight),
-    )
-    links = links_of(B.weighted(weight), weight is not None)
-    links = links if onto == "items" else links.swapped
+    if weight is not None:
+        _require_takes_weights(weighting_name)
+    weighting = WEIGHTINGS[weighting_name]
+    side = side_named(B, onto)
+    keep = _edges_to_keep(top_k, min_weight, len(side))
+    links = links_of(B.weighted(weight), weighted=weight is not None)
+    if onto == "users":
+        links = links.swapped
     finder = edge_finder(links, weighting, keep, self_loops, require_count("min_shared", min_shared))
 
-    edges = finder.expected_edges
-    if as_graph:
-        pairs = edges if weighting.directed or top_k else edges / 2
-        require_memory(f"The projection onto {onto}", pairs, EDGE_BYTES, *GRAPH_ADVICE)
+    description = f"The projection onto {onto}"
+    n_entries = finder.expected_edges
+    if will_be_graph:
+        # An undirected edge is two entries, unless `top_k` lets only one of its ends keep it.
+        n_edges = n_entries if weighting.directed or top_k else n_entries / 2
+        require_memory(description, n_edges, EDGE_BYTES, *GRAPH_ADVICE)
     advice = "Pass ", Argument("top_k", bare=True), ", or a smaller one, to keep each node's heaviest edges."
-    require_memory(f"The projection onto {onto}", edges, _ENTRY_BYTES, *advice)
+    require_memory(description, n_entries, _BYTES_PER_MATRIX_ENTRY, *advice)
 
     matrix = finder.edges(executor).to_scipy(len(side))
     if not weighting.directed and (top_k or weight):
-        # With weights, the two directions can differ in their last bit.
+        # With `top_k`, an edge stays if either end keeps it. With weights, its two directions can differ
+        # in their last bit.
         matrix = matrix.maximum(matrix.T.tocsr())
-    popularity = (
-        links.by_item.row_lengths if weight is None else B.matrix.count_nonzero(axis=int(onto == "users"))
+    if weight is None:
+        popularity = links.by_item.row_lengths
+    else:
+        # A link of weight 0 is not among `links`, but it counts toward the degree.
+        popularity = B.matrix.count_nonzero(axis=1 if onto == "users" else 0)
+    return Projection(matrix, side, popularity, weighting_name, weighting.directed)
+
+
+def _require_takes_weights(weighting_name: str) -> None:
+    """Refuse a weighting that can only count links."""
+    if WEIGHTINGS[weighting_name].takes_weights:
+        return
+    alternatives = ", ".join(repr(name) for name, weighting in WEIGHTINGS.items() if weighting.takes_weights)
+    raise UsageError(
+        f"The weighting {weighting_name!r} counts links and takes no ",
+        Argument("weight"),
+        f". Leave it out, or use {alternatives}.",
     )
-    return Projection(matrix, side, popularity, name, weighting.directed)
+
+
+def _edges_to_keep(top_k: int | None, min_weight: float | None, n_nodes: int) -> Keep:
+    """Check `top_k` and `min_weight`, and return them as the engine takes them, where 0 is no limit."""
+    max_edges = 0 if top_k is None else min(require_count("top_k", top_k), n_nodes)
+    weight_floor = 0.0 if min_weight is None else require_number("min_weight", min_weight)
+    return Keep(max_edges, weight_floor)

@@ -1,4 +1,4 @@
-"""A projection as a sparse matrix."""
+"""`Projection`: a one-mode projection as a sparse matrix, which can be turned into a graph or a table."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -13,11 +13,14 @@ from bipartite_rec.graph.side import Side
 from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges
 from bipartite_rec.memory import require_memory
 
+# The end of the error for a projection that would not fit in memory as a NetworkX graph.
 GRAPH_ADVICE = (
     "Pass ",
     Argument("top_k", bare=True),
     " to keep each node's heaviest edges, or take a table or projection_matrix, which need less memory.",
 )
+# A notebook shows this many of the heaviest edges.
+_PREVIEW_EDGES = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +59,8 @@ class Projection:
 
     def to_graph(self) -> nx.Graph:
         """Return a Graph or DiGraph, with ``weight`` on its edges and ``popularity`` on its nodes."""
-        require_memory("The graph", self.matrix.nnz / (1 if self.directed else 2), EDGE_BYTES, *GRAPH_ADVICE)
+        n_edges = self.matrix.nnz if self.directed else self.matrix.nnz / 2
+        require_memory("The graph", n_edges, EDGE_BYTES, *GRAPH_ADVICE)
         sources, targets, weights = self._edges()
         G = nx.DiGraph() if self.directed else nx.Graph()
         G.graph["weighting"] = self.weighting
@@ -70,38 +74,50 @@ class Projection:
         return edge_frame(self.side, *self._edges())
 
     def _edges(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        entries = (self.matrix if self.matrix.has_sorted_indices else self.matrix.sorted_indices()).tocoo()
-        listed = slice(None) if self.directed else entries.row <= entries.col
-        return entries.row[listed], entries.col[listed], entries.data[listed]
+        """Return the sources, targets and weights of the edges in sorted order, an undirected edge once."""
+        matrix = self.matrix if self.matrix.has_sorted_indices else self.matrix.sorted_indices()
+        entries = matrix.tocoo()
+        if self.directed:
+            return entries.row, entries.col, entries.data
+        is_upper = entries.row <= entries.col
+        return entries.row[is_upper], entries.col[is_upper], entries.data[is_upper]
+
+    def _summary(self) -> str:
+        if self.directed:
+            edges = f"{self.matrix.nnz:,} directed edges"
+        else:
+            # A self-loop is one entry of the matrix, and any other edge is two.
+            n_loops = np.count_nonzero(self.matrix.diagonal())
+            edges = f"{(self.matrix.nnz + n_loops) // 2:,} undirected edges"
+        return f"Projection: {len(self.side):,} {self.side.kind}s, {edges} by {self.weighting}"
 
     def __repr__(self) -> str:
-        loops = np.count_nonzero(self.matrix.diagonal())
-        edges = self.matrix.nnz if self.directed else (self.matrix.nnz + loops) // 2
-        kind = "directed" if self.directed else "undirected"
-        return (
-            f"<Projection: {len(self.side):,} {self.side.kind}s, {edges:,} {kind} edges by {self.weighting}>"
-        )
+        return f"<{self._summary()}>"
 
     def _repr_html_(self) -> str:
+        return f"<p>{self._summary()}. The heaviest:</p>{self._heaviest_edges().to_html(index=False)}"
+
+    def _heaviest_edges(self) -> pd.DataFrame:
+        """Return a table of the `_PREVIEW_EDGES` heaviest edges, without listing or sorting the others."""
         weights = self.matrix.data
-        count = min(10 if self.directed else 20, len(weights))
-        entries = np.argpartition(-weights, count - 1)[:count] if count else np.arange(0)
+        entries_per_edge = 1 if self.directed else 2
+        n_entries = min(entries_per_edge * _PREVIEW_EDGES, len(weights))
+        if n_entries:
+            entries = np.argpartition(-weights, n_entries - 1)[:n_entries]
+        else:
+            entries = np.arange(0)
         sources = np.searchsorted(self.matrix.indptr, entries, side="right") - 1
         targets = self.matrix.indices[entries]
         if not self.directed:
             sources, targets = np.sort([sources, targets], axis=0)
-        table = edge_frame(self.side, sources, targets, weights[entries]).drop_duplicates(
-            ["source", "target"]
-        )
-        heaviest = table.nlargest(10, "weight").to_html(index=False)
-        return f"<p>{repr(self)[1:-1]}. The heaviest:</p>{heaviest}"
+        table = edge_frame(self.side, sources, targets, weights[entries])
+        return table.drop_duplicates(["source", "target"]).nlargest(_PREVIEW_EDGES, "weight")
 
 
 def edge_frame(side: Side, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
+    """Return a table of edges between the positions `sources` and `targets`, with ids and any titles."""
     columns = {"source": side.ids[sources], "target": side.ids[targets], "weight": weights}
     if side.titles is not None:
-        columns |= {
-            "source_title": side.title_column.take(sources),
-            "target_title": side.title_column.take(targets),
-        }
+        columns["source_title"] = side.title_column.take(sources)
+        columns["target_title"] = side.title_column.take(targets)
     return pd.DataFrame(columns)

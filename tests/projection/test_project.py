@@ -57,7 +57,8 @@ def test_top_k_keeps_what_either_end_keeps_and_breaks_ties_by_node_order(weighti
 
 @given(A=link_matrices(), k=st.integers(1, 5), floor=st.sampled_from([0, 0.1, 0.25]))
 def test_directed_top_k_and_min_weight_thin_the_full_projection(A, k, floor):
-    full, thin = dense(A), dense(A, top_k=k, min_weight=floor)
+    full = dense(A)
+    thin = dense(A, top_k=k, min_weight=floor)
     assert ((thin == full) | (thin == 0)).all()
     np.testing.assert_array_equal(np.sort(thin)[:, -k:], np.sort(full * (full >= floor))[:, -k:])
     assert (np.count_nonzero(thin, axis=1) <= k).all()

@@ -1,4 +1,8 @@
-"""The fixed degree sequence model: p-values from random graphs with exactly the same degrees."""
+"""The fixed degree sequence model (FDSM): p-values from random graphs with exactly the real degrees.
+
+Markov chains of curveball trades draw S such graphs. If a pair of items shares at least as many users as it
+really does in R of them, its exceedances, then its p-value is (1 + R) / (1 + S).
+"""
 
 import math
 from typing import NamedTuple
@@ -11,139 +15,203 @@ from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.progress import progress_bar
-from bipartite_rec.projection.backbones.corrections import Criterion
-from bipartite_rec.projection.backbones.null_models import Pairs, Tested, most_pairs, tested_pairs
+from bipartite_rec.projection.backbones.pair_tests import (
+    Criterion,
+    Pairs,
+    TestedPairs,
+    max_linked_pairs,
+    run_pair_test,
+)
 
-_MOST_STEPS, _CHEAP_STEPS, _STEPS_A_CALL = 2e11, 5e8, 5e7
-_FEWEST_SAMPLES, _CHEAP_SAMPLES = 1000, 40_000
-_RESOLUTION = 4  # the least p-value that the samples can show is this far under the bar
-_CHAINS = 8  # fixed, so that the number of threads changes no result
-_TRADES_A_ROW, _BURN_IN = 2, 20  # between two samples; and the samples' worth of trades before the first
+_MAX_STEPS = 2e11
+_MIN_SAMPLES = 1000
+# On a small graph we draw more samples than the threshold needs, within both of these limits.
+_MAX_CHEAP_STEPS = 5e8
+_MAX_CHEAP_SAMPLES = 40_000
+# Ctrl-C is heard only between two calls of a kernel, so a call takes about this many steps.
+_STEPS_PER_CALL = 5e7
+# The smallest p-value that the samples can show is this many times smaller than the threshold.
+_RESOLUTION = 4
+# The number of chains is fixed, so that the number of threads changes no result.
+_N_CHAINS = 8
+# Between two samples, a chain makes this many trades for each user who has links.
+_TRADES_PER_USER = 2
+# Before its first sample, a chain makes the trades of this many samples.
+_BURN_IN_SAMPLES = 20
 
 
-def fdsm(links: Links, criterion: Criterion, seed: int) -> Tested:
-    """Sample until the p-values, (1 + samples that share as much) / (1 + samples), are fine enough to judge.
+def fdsm(links: Links, criterion: Criterion, seed: int) -> TestedPairs:
+    """Test the pairs against the FDSM, in rounds of samples, until the p-values are fine enough to judge.
 
-    The bar of "fdr" rises with the number of edges that pass, so a graph with many needs few samples.
+    The threshold of "fdr" rises with the number of edges that pass, so a graph with many needs few samples.
     """
-    lengths = links.user_degrees[links.user_degrees > 0]
-    trading = 3 * _TRADES_A_ROW * len(lengths) * (10 + lengths.mean() + lengths @ lengths / lengths.sum())
-    linked = most_pairs(links, criterion)
-    steps = trading + lengths @ lengths / 2 + len(links.item_degrees) ** 2 / 16 + 2 * linked
+    max_pairs = max_linked_pairs(links, criterion)
+    sample_steps = _steps_per_sample(links, max_pairs)
+    cheap_samples = min(_MAX_CHEAP_SAMPLES, int(_MAX_CHEAP_STEPS / sample_steps))
+    target_samples = max(_MIN_SAMPLES, cheap_samples, _samples_needed(criterion, max_pairs))
+    _require_affordable(target_samples, sample_steps, criterion)
 
-    def needed(passing: int) -> int:
-        rank = max(passing, 1) if criterion.correction == "fdr" else 1
-        return math.ceil(min(_RESOLUTION / max(criterion.bar(rank), 1e-300), 1e300))
-
-    wanted = max(_FEWEST_SAMPLES, min(_CHEAP_SAMPLES, int(_CHEAP_STEPS / steps)), needed(linked))
-    _require_samples(wanted, steps, criterion)
-    pairs, _ = tested_pairs(links, lambda pairs: np.zeros(len(pairs.shared)), criterion)
-    earlier, later = np.sort(pairs[:2], axis=0)
-    pairs = Pairs(later, earlier, pairs.shared).where(np.argsort(later, kind="stable"))
-    sampler = _Sampler(links, pairs, seed, max(1, int(_STEPS_A_CALL / steps)))
+    pairs = _linked_pairs(links, criterion)
+    sampler = _Sampler(links, pairs, seed, samples_per_call=max(1, int(_STEPS_PER_CALL / sample_steps)))
     while True:
-        reached = sampler.reached_in(wanted)
-        p_values = (1 + reached) / (1 + sampler.samples)
-        at_best = int(criterion.passed(reached / sampler.samples).sum())
-        if not at_best or sampler.samples >= needed(criterion.passed(p_values).sum()):
-            return pairs, p_values
-        wanted = max(needed(at_best), min(2 * wanted, needed(1)))
-        _require_samples(wanted, steps, criterion)
+        exceedances = sampler.sample_up_to(target_samples)
+        p_values = (1 + exceedances) / (1 + sampler.n_samples)
+        # Without the added 1, the p-values show how many pairs could pass with more samples.
+        n_promising = int(criterion.is_significant(exceedances / sampler.n_samples).sum())
+        if not n_promising:
+            break
+        n_significant = criterion.is_significant(p_values).sum()
+        if sampler.n_samples >= _samples_needed(criterion, n_significant):
+            break
+        doubled_samples = min(2 * target_samples, _samples_needed(criterion, 1))
+        target_samples = max(_samples_needed(criterion, n_promising), doubled_samples)
+        _require_affordable(target_samples, sample_steps, criterion)
+    return TestedPairs(pairs, p_values)
 
 
-def _require_samples(samples: int, steps: float, criterion: Criterion) -> None:
-    if samples * steps > _MOST_STEPS:
-        milder = (
-            (", or ", Argument("correction", None))
-            if criterion.correction
-            else (", or a larger ", Argument("alpha", bare=True))
-        )
-        raise DataError(
-            Argument("model", "fdsm"),
-            f" would need {samples:,} samples or more for ",
-            Argument("alpha", criterion.alpha),
-            " and ",
-            Argument("correction", criterion.correction),
-            f", over the limit of {int(_MOST_STEPS / steps):,} for this graph. Use ",
-            Argument("model", "sdsm"),
-            *(milder if _FEWEST_SAMPLES * steps <= _MOST_STEPS else ()),
-            ".",
-        )
+def _steps_per_sample(links: Links, n_pairs: int) -> float:
+    """Estimate the steps that it takes to draw one graph and to compare all `n_pairs` pairs in it.
+
+    There is a term for each part of `_count_exceedances`. The plain numbers weigh the parts' costs.
+    """
+    degrees = links.user_degrees[links.user_degrees > 0]
+    squared_degrees = degrees @ degrees
+    n_trades = _TRADES_PER_USER * len(degrees)
+    trading = 3 * n_trades * (10 + degrees.mean() + squared_degrees / degrees.sum())
+    counting = squared_degrees / 2
+    clearing = len(links.item_degrees) ** 2 / 16
+    comparing = 2 * n_pairs
+    return trading + counting + clearing + comparing
 
 
-class _Watched(NamedTuple):
-    """Pairs of columns, listed under the later of the two, and the number of rows that they really share."""
+def _samples_needed(criterion: Criterion, n_significant: int) -> int:
+    """Return how many samples resolve the threshold that holds if `n_significant` pairs pass."""
+    rank = max(n_significant, 1) if criterion.correction == "fdr" else 1
+    # These bounds keep the number finite, however small alpha is.
+    threshold = max(criterion.threshold(rank), 1e-300)
+    return math.ceil(min(_RESOLUTION / threshold, 1e300))
 
-    starts: np.ndarray
-    earlier: np.ndarray
-    shared: np.ndarray
-    column_starts: np.ndarray  # the starts of the transposed matrix
+
+def _require_affordable(n_samples: int, sample_steps: float, criterion: Criterion) -> None:
+    """Refuse to draw samples that would take over `_MAX_STEPS`."""
+    if n_samples * sample_steps <= _MAX_STEPS:
+        return
+    advice: list[str | Argument] = [Argument("model", "sdsm")]
+    # A milder criterion helps only if the graph allows the smallest number of samples.
+    if _MIN_SAMPLES * sample_steps <= _MAX_STEPS:
+        if criterion.correction:
+            advice += [", or ", Argument("correction", None)]
+        else:
+            advice += [", or a larger ", Argument("alpha", bare=True)]
+    raise DataError(
+        Argument("model", "fdsm"),
+        f" would need {n_samples:,} samples or more for ",
+        Argument("alpha", criterion.alpha),
+        " and ",
+        Argument("correction", criterion.correction),
+        f", over the limit of {int(_MAX_STEPS / sample_steps):,} for this graph. Use ",
+        *advice,
+        ".",
+    )
 
 
-@kernel
-def _sample(
-    chain: Chain, trades: int, samples: int, rng: np.random.Generator, pairs: _Watched, reached: np.ndarray
-) -> None:
-    """Draw graphs, and count in `reached` those in which each pair shares as many rows as it really does."""
-    starts, columns, owners, width = chain
-    column_starts = pairs.column_starts
-    rows, counts = np.empty(len(columns), np.uint32), np.zeros(width, np.uint32)
-    for _ in range(samples):
-        trade(chain, trades, rng)
-        ends = column_starts.copy()
-        for entry in range(len(columns)):
-            rows[ends[columns[entry]]] = owners[entry]
-            ends[columns[entry]] += 1
-        # The rows are written anew column by column, so at each they hold just the earlier ones.
-        ends = starts.copy()
-        for column in range(width):
-            for place in range(column_starts[column], column_starts[column + 1]):
-                row = rows[place]
-                for entry in range(starts[row], ends[row]):
-                    counts[columns[entry]] += 1
-                columns[ends[row]] = column
-                ends[row] += 1
-            for pair in range(pairs.starts[column], pairs.starts[column + 1]):
-                reached[pair] += counts[pairs.earlier[pair]] >= pairs.shared[pair]
-            for earlier in range(column):
-                counts[earlier] = 0
+def _linked_pairs(links: Links, criterion: Criterion) -> Pairs:
+    """Return all pairs that share a user, with the later item as the source, sorted by that source."""
+    # A p-value of 0 keeps every pair.
+    pairs, _ = run_pair_test(links, lambda pairs: np.zeros(len(pairs.shared)), criterion)
+    earlier_items, later_items = np.sort([pairs.sources, pairs.targets], axis=0)
+    return Pairs(later_items, earlier_items, pairs.shared).select(np.argsort(later_items, kind="stable"))
+
+
+class _ObservedGraph(NamedTuple):
+    """What the samples are compared with: the linked pairs of items, each listed under its later item."""
+
+    pair_indptr: np.ndarray  # Where the pairs of each item begin.
+    earlier_items: np.ndarray
+    shared: np.ndarray  # The number of users that each pair really shares.
+    item_indptr: np.ndarray  # Where each item's users begin in the transposed matrix, in any sample.
 
 
 class _Sampler:
-    """Markov chains of graphs, each with its own random numbers and its own count for each pair."""
+    """Markov chains of graphs. Each has its own random numbers, and its own exceedances of each pair."""
 
-    def __init__(self, links: Links, pairs: Pairs, seed: int, samples_a_call: int) -> None:
-        self._chains = [chain_of(links.by_user, links.by_item.n_rows) for _ in range(_CHAINS)]
-        self._trades = _TRADES_A_ROW * int(np.count_nonzero(links.user_degrees))
-        self._samples_a_call = samples_a_call
-        starts = indptr_of(np.bincount(pairs.sources, minlength=links.by_item.n_rows))
-        self._pairs = _Watched(starts, pairs[1], pairs.shared, links.by_item.indptr)
-        self._reached = np.zeros((_CHAINS, len(pairs.shared)), np.uint32)
-        self._rngs = np.random.default_rng(seed).spawn(_CHAINS)
-        self.samples = 0
+    def __init__(self, links: Links, pairs: Pairs, seed: int, samples_per_call: int) -> None:
+        n_items = links.by_item.n_rows
+        self._chains = [chain_of(links.by_user, n_items) for _ in range(_N_CHAINS)]
+        self._rngs = np.random.default_rng(seed).spawn(_N_CHAINS)
+        self._trades_per_sample = _TRADES_PER_USER * int(np.count_nonzero(links.user_degrees))
+        self._samples_per_call = samples_per_call
+        pair_indptr = indptr_of(np.bincount(pairs.sources, minlength=n_items))
+        self._observed = _ObservedGraph(pair_indptr, pairs.targets, pairs.shared, links.by_item.indptr)
+        self._exceedances = np.zeros((_N_CHAINS, len(pairs.shared)), np.uint32)
+        self.n_samples = 0
 
-    def reached_in(self, samples: int) -> np.ndarray:
-        """Go on to `samples` or a few more, and return in how many each pair shared as much as it does."""
-        each = -(-(samples - self.samples) // _CHAINS)
-        calls = [0] * (0 if self.samples else _BURN_IN)
-        calls += [min(self._samples_a_call, left) for left in range(each, 0, -self._samples_a_call)]
-        with progress_bar("Sampling graphs", len(calls)) as bar:
-            for count in calls:
-                map_blocks(self._advance, count, range(_CHAINS), label="Sampling graphs")
+    def sample_up_to(self, target_samples: int) -> np.ndarray:
+        """Go on until there are `target_samples` or a few more, and return each pair's exceedances in all."""
+        label = "Sampling graphs"
+        burn_in_calls = 0 if self.n_samples else _BURN_IN_SAMPLES
+        samples_per_chain = math.ceil((target_samples - self.n_samples) / _N_CHAINS)
+        samples_remaining = range(samples_per_chain, 0, -self._samples_per_call)
+        with progress_bar(label, burn_in_calls + len(samples_remaining)) as bar:
+            for _ in range(burn_in_calls):
+                map_blocks(self._burn_in, None, range(_N_CHAINS), label=label)
                 bar.update()
-        self.samples += each * _CHAINS
-        return self._reached.sum(axis=0, dtype=np.int64)
+            for remaining in samples_remaining:
+                n_samples = min(self._samples_per_call, remaining)
+                map_blocks(self._sample, n_samples, range(_N_CHAINS), label=label)
+                bar.update()
+        self.n_samples += samples_per_chain * _N_CHAINS
+        return self._exceedances.sum(axis=0, dtype=np.int64)
 
-    def _advance(self, samples: int, chain: int) -> None:
-        """Take `samples` samples; with 0, only trade."""
-        if samples:
-            _sample(
-                self._chains[chain],
-                self._trades,
-                samples,
-                self._rngs[chain],
-                self._pairs,
-                self._reached[chain],
-            )
-        else:
-            trade(self._chains[chain], self._trades, self._rngs[chain])
+    def _burn_in(self, _: None, chain: int) -> None:
+        """Make the trades of one sample in one chain, and count nothing."""
+        trade(self._chains[chain], self._trades_per_sample, self._rngs[chain])
+
+    def _sample(self, n_samples: int, chain: int) -> None:
+        """Draw `n_samples` graphs from one chain."""
+        _count_exceedances(
+            self._chains[chain],
+            self._trades_per_sample,
+            n_samples,
+            self._rngs[chain],
+            self._observed,
+            self._exceedances[chain],
+        )
+
+
+@kernel
+def _count_exceedances(
+    chain: Chain,
+    trades_per_sample: int,
+    n_samples: int,
+    rng: np.random.Generator,
+    observed: _ObservedGraph,
+    exceedances: np.ndarray,
+) -> None:
+    """Draw `n_samples` graphs from the chain, and add them to the `exceedances` of each pair."""
+    user_indptr, user_items, entry_users, n_items = chain
+    item_indptr = observed.item_indptr
+    item_users = np.empty(len(user_items), np.uint32)
+    shared_counts = np.zeros(n_items, np.uint32)
+    for _ in range(n_samples):
+        trade(chain, trades_per_sample, rng)
+
+        # We transpose the sample, to get the users of each item.
+        item_ends = item_indptr.copy()
+        for entry in range(len(user_items)):
+            item_users[item_ends[user_items[entry]]] = entry_users[entry]
+            item_ends[user_items[entry]] += 1
+
+        # The users' rows are written anew, item by item, so at each item they hold just the earlier ones.
+        user_ends = user_indptr.copy()
+        for item in range(n_items):
+            for link in range(item_indptr[item], item_indptr[item + 1]):
+                user = item_users[link]
+                for entry in range(user_indptr[user], user_ends[user]):
+                    shared_counts[user_items[entry]] += 1
+                user_items[user_ends[user]] = item
+                user_ends[user] += 1
+            for pair in range(observed.pair_indptr[item], observed.pair_indptr[item + 1]):
+                exceedances[pair] += shared_counts[observed.earlier_items[pair]] >= observed.shared[pair]
+            for earlier_item in range(item):
+                shared_counts[earlier_item] = 0

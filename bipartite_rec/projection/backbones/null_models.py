@@ -1,145 +1,141 @@
-"""The p-value of each linked pair of a projection, under the models that have a formula for it."""
+"""The three null models that have a formula for the p-value of a pair. The fourth samples: see `fdsm.py`.
+
+The items i and j have k_i and k_j of the N users, and share c of them. Every test is one-sided: the p-value
+is the probability that chance gives the edge between them the weight c or more.
+"""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from bipartite_rec.engine.csr import Links, balanced_blocks
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError
-from bipartite_rec.projection.backbones.bicm import link_chances
-from bipartite_rec.projection.backbones.corrections import Criterion
+from bipartite_rec.projection.backbones.bicm import DegreeClasses, link_probabilities
 from bipartite_rec.projection.backbones.p_values import (
     PairsByDegree,
     hypergeometric_tails,
     poisson_binomial_tails,
 )
-from bipartite_rec.projection.edges import EdgeFinder, edge_finder
-from bipartite_rec.projection.weightings import WEIGHTINGS
+from bipartite_rec.projection.backbones.pair_tests import (
+    Criterion,
+    Pairs,
+    PairTest,
+    TestedPairs,
+    count_projection,
+    run_pair_test,
+)
 
-_MOST_SDSM_STEPS = 1e13
-_SDSM_STEPS_AN_ADDITION = 20  # vector steps, of which the estimate counts far more than are taken
-
-
-class Pairs(NamedTuple):
-    """Pairs of nodes, each once, with the number of neighbors that they share."""
-
-    sources: np.ndarray
-    targets: np.ndarray
-    shared: np.ndarray
-
-    def where(self, chosen: np.ndarray) -> "Pairs":
-        return Pairs(*(column[chosen] for column in self))
-
-
-Tested = tuple[Pairs, np.ndarray]
+_MAX_SDSM_STEPS = 1e13
+# Each distribution costs about this many steps for each class of users, whatever the items' degrees.
+_SDSM_STEPS_PER_USER_CLASS = 500
+# So many of those steps cost as much as one addition of the projection: they are vector steps, and the
+# estimate counts far more of them than are taken.
+_SDSM_STEPS_PER_ADDITION = 20
 
 
-def counter(links: Links) -> EdgeFinder:
-    return edge_finder(links, WEIGHTINGS["count"])
+def hypergeometric(links: Links, criterion: Criterion) -> TestedPairs:
+    """Test the pairs against a model in which each item picks its users evenly from all.
 
-
-def most_pairs(links: Links, criterion: Criterion) -> int:
-    """A bound on the number of pairs of items that share a user."""
-    return int(min(criterion.tests, (links.user_degrees * (links.user_degrees - 1)).sum() / 2))
-
-
-def tested_pairs(
-    links: Links,
-    test: Callable[[Pairs], np.ndarray],
-    criterion: Criterion,
-    extra_steps: np.ndarray | float = 0.0,
-) -> Tested:
-    """Run `test` on the linked pairs of items, block by block, and keep those that may yet pass.
-
-    Items go by rising degree, and a pair belongs to the first of its two, so like degrees meet in one block.
+    The number of shared users is then hypergeometric, so
+    p = Σ_{x ≥ c} C(k_i, x) C(N − k_i, k_j − x) / C(N, k_j).
     """
-    finder, loosest = counter(links), criterion.bar(most_pairs(links, criterion))
-    order = np.argsort(links.item_degrees, kind="stable").astype(np.uint32)
-    ranks = np.argsort(order).astype(np.uint32)
+    class_degrees, item_classes = np.unique(links.by_item.row_lengths, return_inverse=True)
+    n_users = links.by_user.n_rows
+    test = _test_by_degree(item_classes, lambda runs: hypergeometric_tails(runs, class_degrees, n_users))
+    return run_pair_test(links, test, criterion)
 
-    def run(_: None, block: slice) -> tuple[np.ndarray, ...]:
-        edges = finder.edges_from(order[block].astype(np.intp))
-        pairs = Pairs(np.repeat(order[block], edges.row_lengths), edges.indices, edges.data.astype(np.uint32))
-        pairs = pairs.where(ranks[pairs.sources] < ranks[pairs.targets])
-        p_values = test(pairs) if len(pairs.shared) else np.empty(0)
-        hopeful = np.flatnonzero(p_values <= loosest)
-        return *pairs.where(hopeful), p_values[hopeful]
 
-    blocks = balanced_blocks((finder.steps + 5 * np.minimum(finder.steps, len(order)) + extra_steps)[order])
-    *columns, p_values = map(
-        np.concatenate, zip(*map_blocks(run, None, blocks, label="Testing pairs"), strict=True)
+def sdsm(links: Links, criterion: Criterion) -> TestedPairs:
+    """Test the pairs against the stochastic degree sequence model (SDSM).
+
+    Each link is drawn on its own, with its probability P_ui in the bipartite configuration model (BiCM).
+    So the user u is shared with the probability P_ui P_uj, and the number of shared users has a Poisson
+    binomial distribution.
+    """
+    item_degrees = links.by_item.row_lengths
+    user_degrees = links.by_user.row_lengths
+    linked_items = np.flatnonzero(item_degrees)
+    degrees, first_of_class, sizes = np.unique(
+        item_degrees[linked_items], return_index=True, return_counts=True
     )
-    return Pairs(*columns), p_values
+    item_classes = DegreeClasses(degrees, sizes)
+    user_classes = DegreeClasses(*np.unique(user_degrees[user_degrees > 0], return_counts=True))
 
-
-def hypergeometric(links: Links, criterion: Criterion) -> Tested:
-    """Each item picks its users evenly from all."""
-    degrees, classes = np.unique(links.by_item.row_lengths, return_inverse=True)
-    users = len(links.user_degrees)
-    return tested_pairs(
-        links, _by_runs(classes, lambda runs: hypergeometric_tails(runs, degrees, users)), criterion
-    )
-
-
-def sdsm(links: Links, criterion: Criterion) -> Tested:
-    """Each link is drawn on its own, with its probability in the bipartite configuration model."""
-    own, others = links.by_item.row_lengths, links.by_user.row_lengths
-    degrees, firsts, sizes = np.unique(own[own > 0], return_index=True, return_counts=True)
-    user_degrees, user_sizes = np.unique(others[others > 0], return_counts=True)
-    # A class meets each class above it, and shares no more than its own degree with any.
-    steps = (degrees * (2.0 * len(user_degrees) + degrees) + 500 * len(user_degrees)) * np.arange(
-        len(degrees), 0, -1
-    )
-    if steps.sum() > _MOST_SDSM_STEPS:
+    class_steps = _sdsm_steps(item_classes.degrees, len(user_classes.degrees))
+    if class_steps.sum() > _MAX_SDSM_STEPS:
         raise DataError(
-            f"'sdsm' would take about {steps.sum():.0e} steps for {len(degrees):,} distinct degrees, "
-            f"over the limit of {_MOST_SDSM_STEPS:.0e}. Use ",
+            f"'sdsm' would take about {class_steps.sum():.0e} steps for {len(degrees):,} distinct degrees, "
+            f"over the limit of {_MAX_SDSM_STEPS:.0e}. Use ",
             Argument("model", "hypergeometric"),
             ", or a smaller graph.",
         )
-    chances, classes = link_chances(degrees, sizes, user_degrees, user_sizes), np.searchsorted(degrees, own)
-    extra_steps = np.zeros(len(own))
-    extra_steps[np.flatnonzero(own)[firsts]] = steps / _SDSM_STEPS_AN_ADDITION
-    test = _by_runs(classes, lambda runs: poisson_binomial_tails(runs, chances, user_sizes))
-    return tested_pairs(links, test, criterion, extra_steps)
+    # The distributions of a class serve all of its items, so we charge their work to the first item.
+    extra_steps = np.zeros(len(item_degrees))
+    extra_steps[linked_items[first_of_class]] = class_steps / _SDSM_STEPS_PER_ADDITION
 
-
-def disparity(links: Links, criterion: Criterion) -> Tested:
-    """Each item splits its total weight at random among its edges. The end that is more surprised counts."""
-    finder = counter(links)
-    counted = map_blocks(
-        lambda _, block: finder.edges_from(block).row_lengths,
-        None,
-        balanced_blocks(finder.steps),
-        label="Projecting",
+    probabilities = link_probabilities(item_classes, user_classes)
+    test = _test_by_degree(
+        np.searchsorted(item_classes.degrees, item_degrees),
+        lambda runs: poisson_binomial_tails(runs, probabilities, user_classes.sizes),
     )
-    other_edges, strengths = np.concatenate(counted) - 1, finder.steps - links.item_degrees
+    return run_pair_test(links, test, criterion, extra_steps)
+
+
+def _sdsm_steps(class_degrees: np.ndarray, n_user_classes: int) -> np.ndarray:
+    """Estimate the steps that the distributions of each class of items take.
+
+    A class needs one distribution for itself and for each class of a higher degree. Its items cannot share
+    more users than their degree, which bounds the length of those distributions.
+    """
+    convolution_steps = class_degrees * (2.0 * n_user_classes + class_degrees)
+    steps_per_distribution = convolution_steps + _SDSM_STEPS_PER_USER_CLASS * n_user_classes
+    n_distributions = np.arange(len(class_degrees), 0, -1)
+    return steps_per_distribution * n_distributions
+
+
+def disparity(links: Links, criterion: Criterion) -> TestedPairs:
+    """Test the pairs with the disparity filter, in which each item splits its strength at random.
+
+    An item with d edges of the total weight s, its strength, gives one of them c or more with the
+    probability (1 − c / s)^(d − 1). A pair's p-value is the smaller of those of its two items.
+    """
+    finder = count_projection(links)
+
+    def count_edges(_: None, block: slice) -> np.ndarray:
+        return finder.edges_from(block).row_lengths
+
+    edge_counts = map_blocks(count_edges, None, balanced_blocks(finder.steps), label="Projecting")
+    exponents = np.concatenate(edge_counts) - 1
+    # Each walk of two steps adds 1 to an edge, unless it leads back to the item itself.
+    strengths = finder.steps - links.item_degrees
 
     def test(pairs: Pairs) -> np.ndarray:
-        one, other = ((1 - pairs.shared / strengths[end]) ** other_edges[end] for end in pairs[:2])
-        return np.minimum(one, other)
+        source_p_values = (1 - pairs.shared / strengths[pairs.sources]) ** exponents[pairs.sources]
+        target_p_values = (1 - pairs.shared / strengths[pairs.targets]) ** exponents[pairs.targets]
+        return np.minimum(source_p_values, target_p_values)
 
-    return tested_pairs(links, test, criterion)
+    return run_pair_test(links, test, criterion)
 
 
-def _by_runs(
-    classes: np.ndarray, tails: Callable[[PairsByDegree], np.ndarray]
-) -> Callable[[Pairs], np.ndarray]:
-    """A test that works out one distribution for all the pairs of the same two degree classes."""
-    count = int(classes.max()) + 1
+def _test_by_degree(class_labels: np.ndarray, tails: Callable[[PairsByDegree], np.ndarray]) -> PairTest:
+    """Return a test that works out one distribution for all the pairs of the same two degree classes.
+
+    `class_labels` holds the degree class of each item, and `tails` gives the p-values of the sorted pairs.
+    """
+    n_classes = int(class_labels.max()) + 1
 
     def test(pairs: Pairs) -> np.ndarray:
-        keys = classes[pairs.sources] * count + classes[pairs.targets]
-        # NumPy sorts keys of 16 bits in linear time.
-        near = keys - keys.min()
-        order = np.argsort(near.astype(np.min_scalar_type(near.max())), kind="stable")
+        keys = class_labels[pairs.sources] * n_classes + class_labels[pairs.targets]
+        # NumPy sorts keys of 16 bits in linear time, so we make the keys as small as we can.
+        small_keys = keys - keys.min()
+        order = np.argsort(small_keys.astype(np.min_scalar_type(small_keys.max())), kind="stable")
         keys = keys[order]
-        starts = np.flatnonzero(np.diff(keys, prepend=-1, append=-1))
+        run_starts = np.flatnonzero(np.diff(keys, prepend=-1, append=-1))
+        source_classes, target_classes = np.divmod(keys[run_starts[:-1]], n_classes)
+        runs = PairsByDegree(run_starts, source_classes, target_classes, pairs.shared[order].astype(np.int64))
         p_values = np.empty(len(keys))
-        first, second = np.divmod(keys[starts[:-1]], count)
-        p_values[order] = tails(PairsByDegree(starts, first, second, pairs.shared[order].astype(np.int64)))
+        p_values[order] = tails(runs)
         return p_values
 
     return test

@@ -1,4 +1,8 @@
-"""The edges of a projection that chance does not explain."""
+"""`backbone`: the edges of a projection that chance does not explain.
+
+Two popular items share many users just because both are popular. So each linked pair gets a p-value under a
+null model, and the pairs that stay significant after a correction for multiple tests become the edges.
+"""
 
 import networkx as nx
 import numpy as np
@@ -8,16 +12,23 @@ from bipartite_rec.engine.csr import links_of
 from bipartite_rec.errors import require_choice, require_count, require_number
 from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.graph.biadjacency import side_named
+from bipartite_rec.graph.side import Side
 from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges
 from bipartite_rec.memory import require_memory
-from bipartite_rec.projection.backbones.corrections import CORRECTIONS, Criterion
 from bipartite_rec.projection.backbones.fdsm import fdsm
-from bipartite_rec.projection.backbones.null_models import counter, disparity, hypergeometric, sdsm
+from bipartite_rec.projection.backbones.null_models import disparity, hypergeometric, sdsm
+from bipartite_rec.projection.backbones.pair_tests import (
+    CORRECTIONS,
+    Criterion,
+    TestedPairs,
+    count_projection,
+)
 from bipartite_rec.projection.result import Projection
 
-_BY_FORMULA = {"sdsm": sdsm, "hypergeometric": hypergeometric, "disparity": disparity}
-MODELS = (*_BY_FORMULA, "fdsm")
-_PAIR_BYTES = 48  # two nodes, a count and a p-value, held twice while the blocks are joined, and then sorted
+_MODELS_WITH_FORMULA = {"sdsm": sdsm, "hypergeometric": hypergeometric, "disparity": disparity}
+MODELS = (*_MODELS_WITH_FORMULA, "fdsm")
+# A pair is two nodes, a count and a p-value. It is held twice while the blocks are joined, then sorted.
+_PAIR_BYTES = 48
 
 
 def backbone(
@@ -78,27 +89,43 @@ def backbone(
     require_choice("onto", onto, ("items", "users"))
     require_choice("model", model, MODELS)
     require_choice("correction", correction, CORRECTIONS)
-    alpha, seed = require_number("alpha", alpha, 0, 1), require_count("seed", seed, 0)
+    alpha = require_number("alpha", alpha, 0, 1)
+    seed = require_count("seed", seed, 0)
     if not alpha:
         raise ValueError("alpha must be above 0, such as 0.05.")
+    side = side_named(B, onto)
     links = links_of(B.matrix)
-    links, side = links if onto == "items" else links.swapped, side_named(B, onto)
+    if onto == "users":
+        links = links.swapped
+    expected_pairs = count_projection(links).expected_edges / 2
     advice = "Leave out the rarest nodes or the largest hubs, or use project with top_k."
-    require_memory(f"The projection onto {onto}", counter(links).expected_edges / 2, _PAIR_BYTES, advice)
+    require_memory(f"The projection onto {onto}", expected_pairs, _PAIR_BYTES, advice)
 
     no_edges = sparse.csr_array((len(side), len(side)))
     graph = Projection(no_edges, side, links.by_item.row_lengths, "count", directed=False).to_graph()
     graph.graph.update(model=model, alpha=alpha, correction=correction or "none")
     if links.user_degrees.max() < 2:
+        # No two nodes share a neighbor, so there is nothing to test.
         return graph
-    criterion = Criterion(alpha, correction, len(side) * (len(side) - 1) // 2)
-    pairs, p_values = (
-        fdsm(links, criterion, seed) if model == "fdsm" else _BY_FORMULA[model](links, criterion)
-    )
-    kept = np.flatnonzero(criterion.passed(p_values))
-    require_memory("The backbone", len(kept), EDGE_BYTES, "Pass a smaller alpha, or correction='holm'.")
-    first, second = np.sort([pairs.sources[kept], pairs.targets[kept]], axis=0)
-    order = np.argsort(first.astype(np.int64) * len(side) + second)
-    values = {"weight": pairs.shared[kept[order]].astype(float), "p_value": p_values[kept[order]]}
-    add_edges(graph, side.nodes, first[order], side.nodes, second[order], values)
+
+    criterion = Criterion(alpha, correction, n_tests=len(side) * (len(side) - 1) // 2)
+    if model == "fdsm":
+        tested = fdsm(links, criterion, seed)
+    else:
+        tested = _MODELS_WITH_FORMULA[model](links, criterion)
+    _add_significant_edges(graph, side, tested, criterion)
     return graph
+
+
+def _add_significant_edges(graph: nx.Graph, side: Side, tested: TestedPairs, criterion: Criterion) -> None:
+    """Add an edge for each significant pair, in the order of the nodes."""
+    pairs, p_values = tested
+    significant = np.flatnonzero(criterion.is_significant(p_values))
+    advice = "Pass a smaller alpha, or correction='holm'."
+    require_memory("The backbone", len(significant), EDGE_BYTES, advice)
+
+    sources, targets = np.sort([pairs.sources[significant], pairs.targets[significant]], axis=0)
+    order = np.argsort(sources.astype(np.int64) * len(side) + targets)
+    significant = significant[order]
+    attributes = {"weight": pairs.shared[significant].astype(float), "p_value": p_values[significant]}
+    add_edges(graph, side.nodes, sources[order], side.nodes, targets[order], attributes)

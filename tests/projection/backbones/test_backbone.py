@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy import sparse, stats
 
 import bipartite_rec as br
-from bipartite_rec.projection.backbones.bicm import link_chances
-from bipartite_rec.projection.backbones.corrections import Criterion
+from bipartite_rec.projection.backbones.bicm import DegreeClasses, link_probabilities
+from bipartite_rec.projection.backbones.pair_tests import Criterion
 from bipartite_rec.projection.backbones.significant_edges import MODELS
 from bipartite_rec.settings import settings
 from tests.strategies import link_matrices, random_links
@@ -31,7 +31,8 @@ def linked_pairs(A):
 
 def bicm(A):
     """The link probabilities by the plain fixed-point iteration, node by node."""
-    x, y = A.sum(1) / A.sum() ** 0.5, A.sum(0) / A.sum() ** 0.5
+    x = A.sum(1) / A.sum() ** 0.5
+    y = A.sum(0) / A.sum() ** 0.5
     for _ in range(2000):
         x = A.sum(1) / (y / (1 + np.outer(x, y))).sum(1)
         y = A.sum(0) / (x[:, None] / (1 + np.outer(x, y))).sum(0)
@@ -83,7 +84,8 @@ def test_sdsm_far_in_the_tail():
 
 def test_sdsm_is_the_sum_over_all_graphs():
     A = np.array([[1, 1, 0], [1, 1, 0], [0, 0, 1], [1, 0, 0], [0, 1, 1]])
-    graphs, chances = np.reshape(list(product([0, 1], repeat=A.size)), (-1, *A.shape)), bicm(A)
+    graphs = np.reshape(list(product([0, 1], repeat=A.size)), (-1, *A.shape))
+    chances = bicm(A)
     weights = np.where(graphs, chances, 1 - chances).prod(axis=(1, 2))
     expected = {
         (i, j): weights[(graphs[:, :, i] * graphs[:, :, j]).sum(1) >= c].sum()
@@ -96,7 +98,7 @@ def assert_bicm_meets_the_degrees(A):
     (rows, row_sizes), (columns, column_sizes) = (
         np.unique(k[k > 0], return_counts=True) for k in (A.sum(1), A.sum(0))
     )
-    chances = link_chances(rows, row_sizes, columns, column_sizes)
+    chances = link_probabilities(DegreeClasses(rows, row_sizes), DegreeClasses(columns, column_sizes))
     np.testing.assert_allclose(chances @ column_sizes, rows, rtol=1e-9)
     np.testing.assert_allclose(row_sizes @ chances, columns, rtol=1e-9)
 
@@ -159,7 +161,7 @@ def adjusted(p, correction):
     if correction == "fdr":
         return stats.false_discovery_control(p)
     if correction == "holm":
-        return np.array([max(q * np.sum(p >= q) for q in p[p <= own]) for own in p])
+        return np.array([max(q * np.sum(p >= q) for q in p[p <= p_value]) for p_value in p])
     return p * len(p) if correction else p
 
 
@@ -169,11 +171,12 @@ class TestCorrections:
     def test_the_rule(self, correction, seed):
         p = np.random.default_rng(seed).random(12) ** 2 / 8
         expected = adjusted(np.append(p, [1, 1]), correction)[:12] <= 0.05
-        assert Criterion(0.05, correction, 14).passed(p).tolist() == expected.tolist()
+        assert Criterion(0.05, correction, 14).is_significant(p).tolist() == expected.tolist()
 
     def test_all_pairs_count_even_the_unlinked(self, correction):
         A = br.datasets.planted(150, 40, 600, communities=4)[0].matrix.toarray()
-        pairs, raw = list(combinations(range(40), 2)), p_values(A, "hypergeometric")
+        pairs = list(combinations(range(40), 2))
+        raw = p_values(A, "hypergeometric")
         passes = adjusted(np.array([raw.get(pair, 1) for pair in pairs]), correction) <= 0.05
         expected = {pair: raw[pair] for pair, kept in zip(pairs, passes, strict=True) if kept}
         assert expected
@@ -195,7 +198,8 @@ def test_blocks_of_work_change_nothing(model, monkeypatch):
     A = random_links(60, 40, 0.3)
     whole = p_values(A, model)
     blocks = [slice(start, start + 1) for start in range(40)]
-    monkeypatch.setattr("bipartite_rec.projection.backbones.null_models.balanced_blocks", lambda _: blocks)
+    for module in "null_models", "pair_tests":
+        monkeypatch.setattr(f"bipartite_rec.projection.backbones.{module}.balanced_blocks", lambda _: blocks)
     assert p_values(A, model) == pytest.approx(whole, rel=1e-12, abs=0)
 
 
@@ -203,7 +207,8 @@ def test_blocks_of_work_change_nothing(model, monkeypatch):
 def test_it_is_a_part_of_the_count_projection_that_files_can_hold(model, tmp_path):
     G = nx.davis_southern_women_graph()
     G.add_node("Nobody", bipartite=0)
-    counts, kept = br.project(G, "users", "count"), br.backbone(G, "users", model, alpha=0.4, correction=None)
+    counts = br.project(G, "users", "count")
+    kept = br.backbone(G, "users", model, alpha=0.4, correction=None)
     assert dict(kept.nodes(data=True)) == dict(counts.nodes(data=True))
     assert 0 < len(kept.edges) < len(counts.edges)
     assert all(weight == counts[u][v]["weight"] for u, v, weight in kept.edges(data="weight"))
