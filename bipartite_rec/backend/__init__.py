@@ -21,7 +21,7 @@ FUNCTIONS = (
 
 
 def info() -> dict[str, object]:
-    """What NetworkX adds to the docstrings of these functions."""
+    """Return the description of this backend, which NetworkX adds to the docstrings of `FUNCTIONS`."""
     return {
         "backend_name": "bipartite_rec",
         "project": "bipartite-rec",

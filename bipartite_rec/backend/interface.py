@@ -5,7 +5,7 @@ does not clear that cache.
 """
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -14,62 +14,82 @@ import networkx as nx
 
 from bipartite_rec.backend import FUNCTIONS
 
-# The arguments that we answer at their defaults only: their place in a call, and that default.
-_FIXED: dict[str, dict[str, tuple[int, object]]] = {
+# We answer these arguments at their defaults only. Each has its position in a call, and that default.
+_DEFAULT_ONLY_ARGUMENTS: dict[str, dict[str, tuple[int, object]]] = {
     "projected_graph": {"multigraph": (2, False)},
     "closeness_centrality": {"u": (1, None), "distance": (2, None), "sp": (4, None)},
     "betweenness_centrality": {"k": (1, None), "weight": (3, None), "endpoints": (4, False)},
 }
-_LOCAL = ("node_redundancy", *(name for name in FUNCTIONS if name.endswith("projected_graph")))
+# In these functions NetworkX looks only two steps from the given nodes, whereas we read the whole graph.
+_LOCAL_FUNCTIONS = ("node_redundancy", *(name for name in FUNCTIONS if name.endswith("projected_graph")))
+# The given nodes count as few if the graph has over this many times as many.
+_FEW_NODES_RATIO = 10
 
 
 def convert_from_nx(G: nx.Graph, *_: Any, **__: Any) -> nx.Graph:
+    """Return the graph as it is, since each function reads it anew."""
     return G
 
 
 def convert_to_nx(result: Any, **_: Any) -> Any:
+    """Return the result as it is, since it already has NetworkX's form."""
     return result
 
 
 def can_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool | str:
-    """True, or the reason to decline. What only a pass over the edges shows, the function itself declines."""
+    """Return True, or the reason to decline the call.
+
+    Some reasons show only in a pass over the edges. For those, the function itself declines.
+    """
     G, nodes = _graph_and_nodes(args, kwargs)
     if not isinstance(G, nx.Graph) or G.is_directed() or G.is_multigraph():
         return "the graph is directed, or a multigraph"
     if len(G) < 2:
         return "the graph has under two nodes"
-    for argument, (place, default) in _FIXED.get(name, {}).items():
-        if (args[place] if place < len(args) else kwargs.get(argument, default)) is not default:
+    for argument, (position, default) in _DEFAULT_ONLY_ARGUMENTS.get(name, {}).items():
+        value = args[position] if position < len(args) else kwargs.get(argument, default)
+        if value is not default:
             return f"{argument} is not {default}"
-    # An iterator is left unread, for NetworkX.
+    # An iterator is no collection, so it is left unread, for NetworkX.
     if nodes is not None and not (isinstance(nodes, Collection) and all(node in G for node in nodes)):
         return "nodes is not a collection of the graph's nodes"
     return True
 
 
 def should_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool | str:
-    """True, or why NetworkX would be done before we had read the graph."""
+    """Return True, or the reason why NetworkX would be done before we had read the graph."""
     G, nodes = _graph_and_nodes(args, kwargs)
     if name == "bipartite_degree_centrality":
         return "degrees need no pass over the edges"
-    if name in _LOCAL and nodes is not None and 10 * len(nodes) < len(G):
-        steps = accumulate(len(G[neighbor]) for node in nodes for neighbor in G[node])
-        if not any(total > len(G) for total in steps):
-            return "these nodes reach little of the graph"
+    if name in _LOCAL_FUNCTIONS and nodes is not None and _reach_little(G, nodes):
+        return "these nodes reach little of the graph"
     return True
 
 
+def _reach_little(G: nx.Graph, nodes: Collection[Hashable]) -> bool:
+    """Tell whether `nodes` are few, and start no more walks of two steps than the graph has nodes."""
+    if _FEW_NODES_RATIO * len(nodes) >= len(G):
+        return False
+    running_totals = accumulate(len(G[neighbor]) for node in nodes for neighbor in G[node])
+    return all(total <= len(G) for total in running_totals)
+
+
 def _graph_and_nodes(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
+    """Return the graph of a call, and its second argument or its ``nodes``, or None if it has neither."""
     G = args[0] if args else kwargs.get("G", kwargs.get("B"))
-    return G, args[1] if len(args) > 1 else kwargs.get("nodes")
+    nodes = args[1] if len(args) > 1 else kwargs.get("nodes")
+    return G, nodes
 
 
 def _run(name: str, *args: Any, **kwargs: Any) -> Any:
+    """Answer a call with the function of that name in `functions.py`."""
     from bipartite_rec.backend import functions
 
     # The cache holds only the graph itself, but NetworkX would warn of stale results whenever it is used.
-    cache = getattr(_graph_and_nodes(args, kwargs)[0], "__networkx_cache__", None) or {}
+    G, _ = _graph_and_nodes(args, kwargs)
+    cache = getattr(G, "__networkx_cache__", None) or {}
     cache.get("backends", {}).pop("bipartite_rec", None)
+
     function = getattr(functions, name)
     try:
         inspect.signature(function).bind(*args, **kwargs)
@@ -79,6 +99,7 @@ def _run(name: str, *args: Any, **kwargs: Any) -> Any:
 
 
 def __getattr__(name: str) -> Callable[..., Any]:
+    """Return one of `FUNCTIONS`, which the dispatcher looks up as attributes of this module."""
     if name not in FUNCTIONS:
         raise AttributeError(f"The backend bipartite_rec has no function {name!r}.")
     return partial(_run, name)

@@ -1,61 +1,86 @@
-"""Users and items as one list of nodes, users first, and what needs no more than that list."""
+"""A bipartite graph as one adjacency list, and its degrees, connected components and core numbers.
+
+Throughout this package, a node's position counts through the users and then on through the items.
+"""
 
 import numpy as np
-from scipy.sparse import csgraph
 
 from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, indptr_of, transposed
 from bipartite_rec.engine.jit import lean_kernel
 
 
 def degrees(links: Links) -> np.ndarray:
-    """Each node's number of links."""
+    """Return each node's number of links."""
     return np.concatenate([links.by_user.row_lengths, links.by_item.row_lengths])
 
 
-def degree_shares(links: Links) -> np.ndarray:
-    """The share of the other side that each node is linked to."""
-    sizes = [links.by_user.n_rows, links.by_item.n_rows]
-    return degrees(links) * np.repeat(1 / np.array(sizes[::-1]), sizes)
+def item_mask(links: Links) -> np.ndarray:
+    """Tell of each node whether it is an item."""
+    n_users = links.by_user.n_rows
+    return np.arange(n_users + links.by_item.n_rows) >= n_users
 
 
 def neighbors_of(links: Links) -> CSR:
-    """A sorted row of neighbors for each node."""
-    columns = np.concatenate([links.by_user.indices + np.uint32(links.by_user.n_rows), links.by_item.indices])
-    return CSR(indptr_of(degrees(links)), columns, UNWEIGHTED)
+    """Return the adjacency list: a sorted row of neighbors for each node."""
+    neighbors_of_users = links.by_user.indices + np.uint32(links.by_user.n_rows)
+    indices = np.concatenate([neighbors_of_users, links.by_item.indices])
+    return CSR(indptr_of(degrees(links)), indices, UNWEIGHTED)
 
 
 def renumbered(neighbors: CSR, order: np.ndarray) -> CSR:
-    """The same graph with sorted rows, in which node ``order[k]`` has become node k."""
+    """Return the same graph with sorted rows, in which node ``order[k]`` has become node k."""
+    # The matrix is symmetric, so its columns can be reordered as the rows of its transpose.
     return transposed(neighbors.take(order), neighbors.n_rows).take(order)
 
 
 def components(links: Links) -> np.ndarray:
-    """The number of each node's connected component."""
-    users, lengths = links.by_user.n_rows, degrees(links)
-    lengths[users:] = 0  # one direction is enough
-    outward = CSR(indptr_of(lengths), links.by_user.indices + np.uint32(users), UNWEIGHTED)
-    return csgraph.connected_components(outward.to_scipy(len(lengths)), directed=False)[1]
+    """Return the label of each node's connected component, from 0."""
+    # This import loads SciPy's linear algebra, which most measures do not need.
+    from scipy.sparse.csgraph import connected_components
 
-
-@lean_kernel
-def _peel(neighbors: CSR, left: np.ndarray, order: np.ndarray, place: np.ndarray, first: np.ndarray) -> None:
-    """Remove nodes, lightest first. `order` stays sorted by links `left`; those with k start at first[k]."""
-    for step in range(len(order)):
-        node = order[step]
-        for link in range(neighbors.indptr[node], neighbors.indptr[node + 1]):
-            other = neighbors.indices[link]
-            if left[other] > left[node]:
-                front = first[left[other]]
-                displaced = order[front]
-                order[front], order[place[other]] = other, displaced
-                place[displaced], place[other] = place[other], front
-                first[left[other]] += 1
-                left[other] -= 1
+    # SciPy follows each link both ways, so the rows of the items can stay empty.
+    n_users = links.by_user.n_rows
+    row_lengths = degrees(links)
+    row_lengths[n_users:] = 0
+    user_to_item = CSR(indptr_of(row_lengths), links.by_user.indices + np.uint32(n_users), UNWEIGHTED)
+    _, labels = connected_components(user_to_item.to_scipy(len(row_lengths)), directed=False)
+    return labels
 
 
 def core_numbers(links: Links) -> np.ndarray:
-    """For each node, the largest k of a subgraph that holds it and has no degree under k."""
-    left = degrees(links)
-    order = np.argsort(left, kind="stable")
-    _peel(neighbors_of(links), left, order, np.argsort(order), indptr_of(np.bincount(left)).astype(np.intp))
-    return left
+    """Return each node's core number: the largest k of a subgraph that holds it and has no degree under k."""
+    remaining_degrees = degrees(links)
+    order = np.argsort(remaining_degrees, kind="stable")
+    bin_starts = indptr_of(np.bincount(remaining_degrees)).astype(np.intp)
+    _peel(neighbors_of(links), remaining_degrees, order, np.argsort(order), bin_starts)
+    return remaining_degrees
+
+
+@lean_kernel
+def _peel(
+    neighbors: CSR,
+    remaining_degrees: np.ndarray,
+    order: np.ndarray,
+    ranks: np.ndarray,
+    bin_starts: np.ndarray,
+) -> None:
+    """Remove the nodes, lowest remaining degree first, which turns `remaining_degrees` into core numbers.
+
+    `order` stays sorted by remaining degree, and `ranks` holds each node's index in it. The bin of the
+    nodes with a remaining degree of k begins at ``order[bin_starts[k]]``.
+    """
+    for step in range(len(order)):
+        node = order[step]
+        for link in range(neighbors.indptr[node], neighbors.indptr[node + 1]):
+            neighbor = neighbors.indices[link]
+            if remaining_degrees[neighbor] > remaining_degrees[node]:
+                # The neighbor swaps places with the first node of its bin, and so can join the bin below.
+                front = bin_starts[remaining_degrees[neighbor]]
+                displaced = order[front]
+                old_rank = ranks[neighbor]
+                order[front] = neighbor
+                order[old_rank] = displaced
+                ranks[displaced] = old_rank
+                ranks[neighbor] = front
+                bin_starts[remaining_degrees[neighbor]] += 1
+                remaining_degrees[neighbor] -= 1

@@ -1,4 +1,7 @@
-"""Test modularity, nestedness or any other statistic against shuffles of the data."""
+"""`significance`: a Monte Carlo test of modularity, nestedness or any other statistic of a graph.
+
+The statistic is worked out on the data and on shuffles of it, whose values make the null distribution.
+"""
 
 import math
 from collections.abc import Callable
@@ -19,6 +22,8 @@ from bipartite_rec.measures.nodf import nestedness
 
 STATISTICS = ("modularity", "nestedness")
 Statistic = str | Callable[[Biadjacency], float]
+# A shuffle's value that is this close to the observed one, as a share of it, is a tie.
+_TIE_TOLERANCE = 1e-12
 
 
 def significance(
@@ -65,36 +70,57 @@ def significance(
     """
     if not callable(statistic):
         require_choice("statistic", statistic, STATISTICS)
-    samples, seed = require_count("samples", samples), require_count("seed", seed, 0)
-    B = with_all_attributes(G) if callable(statistic) else as_biadjacency(G, weight)
-    if not callable(statistic):
-        B = replace(B, link_values={name: values for name, values in B.link_values.items() if name == weight})
-    test = _Test(statistic, weight, shuffle_of(B, null, weight), seed)
-    observed = test.value(B, seed, "the data")
-    values = np.array(map_blocks(_Test.sample, test, range(samples), label="Shuffling", executor=executor))
-    # A tie must count as one, in whichever order its terms were added.
-    values[np.isclose(values, observed, rtol=1e-12, atol=0)] = observed
+    samples = require_count("samples", samples)
+    seed = require_count("seed", seed, 0)
+    B = _graph_to_shuffle(G, statistic, weight)
+    test = _ShuffleTest(statistic, weight, shuffle_of(B, null, weight), seed)
+    observed = test.value_on(B, seed, "the data")
+    null_values = np.array(
+        map_blocks(_ShuffleTest.value_on_shuffle, test, range(samples), label="Shuffling", executor=executor)
+    )
+    # A tie must count as a tie, in whichever order the terms of the statistic were added.
+    null_values[np.isclose(null_values, observed, rtol=_TIE_TOLERANCE, atol=0)] = observed
+    return Significance(observed, null_values, _name_of(statistic), null)
+
+
+def _graph_to_shuffle(G: GraphLike, statistic: Statistic, weight: str | None) -> Biadjacency:
+    """Return the graph with the link attributes that the statistic may read: for a function, all of them."""
+    if callable(statistic):
+        return with_all_attributes(G)
+    B = as_biadjacency(G, weight)
+    link_values = {name: values for name, values in B.link_values.items() if name == weight}
+    return replace(B, link_values=link_values)
+
+
+def _name_of(statistic: Statistic) -> str:
+    """Return the name to show. A function without a proper name, such as a lambda, is "statistic"."""
     name = statistic if isinstance(statistic, str) else getattr(statistic, "__name__", "")
-    return Significance(observed, values, name if name.isidentifier() else "statistic", null)
+    return name if name.isidentifier() else "statistic"
 
 
-class _Test(NamedTuple):
+class _ShuffleTest(NamedTuple):
+    """All that a thread or a Dask worker needs to draw a shuffle and to work out its statistic."""
+
     statistic: Statistic
     weight: str | None
     shuffle: Shuffle
     seed: int
 
-    def sample(self, number: int) -> float:
-        rng = np.random.default_rng([self.seed, number, 1])
-        return self.value(self.shuffle(rng), int(rng.integers(2**63)), "a shuffle")
+    def value_on_shuffle(self, sample_number: int) -> float:
+        """Return the statistic of one shuffle, which depends only on the seed and on `sample_number`."""
+        rng = np.random.default_rng([self.seed, sample_number, 1])
+        shuffled = self.shuffle(rng)
+        search_seed = int(rng.integers(2**63))
+        return self.value_on(shuffled, search_seed, "a shuffle")
 
-    def value(self, B: Biadjacency, seed: int, source: str) -> float:
+    def value_on(self, B: Biadjacency, search_seed: int, description: str) -> float:
+        """Return the statistic of `B`. `search_seed` is for `leiden`, and `description` for an error."""
         if callable(self.statistic):
             value = self.statistic(B)
         elif self.statistic == "modularity":
-            value = leiden(B, weight=self.weight, seed=seed).modularity
+            value = leiden(B, weight=self.weight, seed=search_seed).modularity
         else:
             value = nestedness(B, weight=self.weight)
         if not (isinstance(value, Real) and math.isfinite(value)):
-            raise DataError(f"The statistic of {source} is {value!r}. It must be one finite number.")
+            raise DataError(f"The statistic of {description} is {value!r}. It must be one finite number.")
         return float(value)

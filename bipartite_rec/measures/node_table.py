@@ -1,4 +1,8 @@
-"""The table of measures with a row for each node."""
+"""`measure`: a table with a row for each node and a column for each measure.
+
+Most measures come from the other modules of this package. The two that need a partition are here:
+Guimerà and Amaral's participation coefficient and within-community z-score, which give a node's role.
+"""
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -7,19 +11,52 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.engine.csr import Links, links_of
+from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, links_of
 from bipartite_rec.errors import Argument, DataError, UsageError, require_count
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency, nodes_of
-from bipartite_rec.graph.partitions import Partition, partition_on
-from bipartite_rec.graph.side import id_index
-from bipartite_rec.measures.adjacency import core_numbers, degrees
-from bipartite_rec.measures.birank import birank_scores
+from bipartite_rec.graph.partitions import NO_COMMUNITY, Partition, partition_on
+from bipartite_rec.graph.side import KINDS, Side, id_index
+from bipartite_rec.measures.adjacency import core_numbers, degrees, item_mask, neighbors_of
 from bipartite_rec.measures.butterflies import butterflies_by_node
+from bipartite_rec.measures.centrality import betweenness, birank_scores, closeness
 from bipartite_rec.measures.overlaps import clustering, redundancy
-from bipartite_rec.measures.roles import participation, within_z
-from bipartite_rec.measures.shortest_paths import betweenness, closeness
 
-_OF_LINKS: dict[str, Callable[[Links], np.ndarray]] = {
+
+def _participation(links: Links, labels: np.ndarray) -> np.ndarray:
+    """Return how widely each node's links spread over the communities: 1 − Σ_c (k_c / k)².
+
+    k is the node's degree, and k_c the number of its links into the community c. A node without links has 0.
+    """
+    neighbors = neighbors_of(links)
+    neighbor_labels = CSR(neighbors.indptr, labels.astype(np.uint32)[neighbors.indices], UNWEIGHTED)
+    links_per_community = neighbor_labels.to_scipy(labels.max() + 1)
+    links_per_community.sum_duplicates()
+    squared_degrees = degrees(links) ** 2.0
+    return (squared_degrees - links_per_community.power(2).sum(axis=1)) / np.maximum(squared_degrees, 1)
+
+
+def _within_z(links: Links, labels: np.ndarray) -> np.ndarray:
+    """Return the z-score of each node's internal degree κ, its links inside its community: (κ − mean) / σ.
+
+    The mean and the standard deviation σ are those of its peers, the nodes of its side in its community.
+    Where all peers are alike, the score is 0.
+    """
+    neighbors = neighbors_of(links)
+    link_owners = neighbors.entry_rows
+    is_internal = labels[link_owners] == labels[neighbors.indices]
+    internal_degrees = np.bincount(link_owners[is_internal], minlength=len(labels))
+
+    peer_groups = np.where(item_mask(links), 2 * labels + 1, 2 * labels)
+    peers = pd.Series(internal_degrees).groupby(peer_groups)
+    deviations = internal_degrees - peers.transform("mean").to_numpy()
+    standard_deviations = peers.transform("std").to_numpy()
+    return np.divide(
+        deviations, standard_deviations, out=np.zeros(len(labels)), where=standard_deviations > 0
+    )
+
+
+# These measures need nothing but the links.
+_LINK_MEASURES: dict[str, Callable[[Links], np.ndarray]] = {
     "degree": degrees,
     "core": core_numbers,
     "butterflies": butterflies_by_node,
@@ -27,8 +64,10 @@ _OF_LINKS: dict[str, Callable[[Links], np.ndarray]] = {
     "redundancy": redundancy,
     "closeness": closeness,
 }
-OF_COMMUNITIES = {"participation": participation, "within_z": within_z}
-MEASURES = (*_OF_LINKS, "betweenness", "birank", *OF_COMMUNITIES)
+# These also need each node's community.
+OF_COMMUNITIES = {"participation": _participation, "within_z": _within_z}
+MEASURES = (*_LINK_MEASURES, "betweenness", "birank", *OF_COMMUNITIES)
+_DEFAULT_MEASURES = ("degree", "core", "birank")
 
 
 def measure(
@@ -94,29 +133,36 @@ def measure(
     >>> br.measure(B, "degree", "betweenness").loc["item:1", ["degree", "betweenness"]].to_dict()
     {'degree': 2.0, 'betweenness': 1.0}
     """
-    names = names or ("degree", "core", "birank", *(() if communities is None else OF_COMMUNITIES))
-    require_measures(names, communities is not None, sources is not None)
+    if not names:
+        names = _DEFAULT_MEASURES
+        if communities is not None:
+            names += tuple(OF_COMMUNITIES)
+    require_measures(names, has_communities=communities is not None, has_sources=sources is not None)
     B = as_biadjacency(G, "weight" if "birank" in names else None)
     links = links_of(B.matrix)
-    labels = np.empty(0) if communities is None else _labels(B, links, communities)
-    sample = _sample(sum(B.matrix.shape), sources, require_count("seed", seed, 0))
+    labels = np.empty(0) if communities is None else _community_labels(B, links, communities)
+    seed = require_count("seed", seed, 0)
+    sampled_sources = _sample_sources(sum(B.matrix.shape), sources, seed)
 
     def column(name: str) -> np.ndarray | None:
         if name == "betweenness":
-            return betweenness(links, sample, refuse_long=sources is None)
+            return betweenness(links, sampled_sources, refuse_slow=sources is None)
         if name == "birank":
-            return birank_scores(_weights(B))
-        return _OF_LINKS[name](links) if name in _OF_LINKS else OF_COMMUNITIES[name](links, labels)
+            return birank_scores(_birank_weights(B))
+        if name in OF_COMMUNITIES:
+            return OF_COMMUNITIES[name](links, labels)
+        return _LINK_MEASURES[name](links)
 
-    # Betweenness first, so that its refusal wastes no other work.
-    columns = {name: column(name) for name in sorted(set(names), key=lambda name: name != "betweenness")}
-    sides = B.user_side, B.item_side
+    # Betweenness comes first, so that no other work is wasted if it is refused.
+    work_order = sorted(set(names), key=lambda name: name != "betweenness")
+    columns = {name: column(name) for name in work_order}
     table = {
-        "side": np.repeat(np.array(["user", "item"], object), B.matrix.shape),
+        "side": np.repeat(np.array(KINDS, object), B.matrix.shape),
         "id": B.users.append(B.items),
-        "title": np.concatenate([np.full(len(s), None) if s.titles is None else s.titles for s in sides]),
+        "title": np.concatenate([_titles_or_none(B.user_side), _titles_or_none(B.item_side)]),
     }
-    return pd.DataFrame(table | {name: columns[name] for name in names}, id_index(B.nodes).rename("node"))
+    table |= {name: columns[name] for name in names}
+    return pd.DataFrame(table, index=id_index(B.nodes).rename("node"))
 
 
 def require_measures(names: Collection[str], has_communities: bool, has_sources: bool) -> None:
@@ -135,28 +181,41 @@ def require_measures(names: Collection[str], has_communities: bool, has_sources:
         )
 
 
-def _labels(B: Biadjacency, links: Links, communities: Partition) -> np.ndarray:
-    """The community of each node. The unlinked ones that `communities` lack share one more."""
+def _community_labels(B: Biadjacency, links: Links, communities: Partition) -> np.ndarray:
+    """Return each node's community. The nodes without links that `communities` lacks share one more."""
     assignment = partition_on(nodes_of(B), communities)
-    labels = assignment.labels
-    if (lacking := np.flatnonzero((labels < 0) & (degrees(links) > 0))).size:
+    is_unassigned = assignment.labels == NO_COMMUNITY
+    lacking = np.flatnonzero(is_unassigned & (degrees(links) > 0))
+    if len(lacking):
         raise DataError(
             f"The communities lack {len(lacking):,} of the graph's linked nodes, such as "
             f"{B.nodes[lacking[0]]!r}. Pass communities of this graph, with its users and its items."
         )
-    return np.where(labels < 0, assignment.count, labels)
+    return np.where(is_unassigned, assignment.count, assignment.labels)
 
 
-def _sample(nodes: int, sources: int | str | None, seed: int) -> np.ndarray | None:
-    """The nodes to search from; None is all."""
-    if sources is None or sources == "all" or (count := require_count("sources", sources)) >= nodes:
+def _sample_sources(n_nodes: int, sources: int | str | None, seed: int) -> np.ndarray | None:
+    """Draw the nodes that betweenness searches from, or return None if it searches from all."""
+    if sources is None or sources == "all":
         return None
-    return np.random.default_rng(seed).choice(nodes, count, replace=False)
+    n_sources = require_count("sources", sources)
+    if n_sources >= n_nodes:
+        return None
+    return np.random.default_rng(seed).choice(n_nodes, n_sources, replace=False)
 
 
-def _weights(B: Biadjacency) -> sparse.csr_array:
-    """The links with NetworkX's default weights: the attribute ``weight``, or else 1."""
-    values = B.link_values.get("weight")
-    if values is None or (lacking := pd.isna(values)).all():
+def _birank_weights(B: Biadjacency) -> sparse.csr_array:
+    """Return the links with NetworkX's default weights: the attribute ``weight``, or else 1."""
+    weights = B.link_values.get("weight")
+    if weights is None:
         return B.matrix
-    return replace(B, link_values={"weight": np.where(lacking, 1, values)}).weighted("weight")
+    is_missing = pd.isna(weights)
+    if is_missing.all():
+        return B.matrix
+    filled_weights = np.where(is_missing, 1, weights)
+    return replace(B, link_values={"weight": filled_weights}).weighted("weight")
+
+
+def _titles_or_none(side: Side) -> np.ndarray:
+    """Return the side's titles, or None for each node if it has no titles."""
+    return np.full(len(side), None) if side.titles is None else side.titles

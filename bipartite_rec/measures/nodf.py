@@ -1,6 +1,10 @@
-"""NODF: how far the links of lighter nodes lie among those of heavier ones.
+"""Nestedness as NODF, the nestedness metric based on overlap and decreasing fill.
 
-Its sum over pairs of nodes is regrouped by the neighbor that a pair shares, so no pair is ever visited.
+Two nodes of one side with the degrees k_i > k_j, and with c_ij neighbors in common, score c_ij / k_j. NODF
+is 100 times the mean score of all pairs, on both sides.
+
+No pair is ever visited, because we regroup the sum by the neighbor that a pair shares: each link of the
+node j adds 1 / k_j for every node of a higher degree that has the same neighbor.
 """
 
 import numpy as np
@@ -13,17 +17,17 @@ from bipartite_rec.graph import GraphLike, as_biadjacency
 def nestedness(G: GraphLike, *, weight: str | None = None) -> float:
     """Return NODF, from 0 to 100: how far specialists keep to what generalists have too.
 
-    Two nodes of one side score the share of the lighter one's neighbors that the heavier one also
-    has, or 0 if their degrees are equal. NODF is the mean over all such pairs, on both sides.
-    Nodes without links are left out, and a graph with no pair has 0.
+    Of two nodes of one side, take the one with fewer links. The pair scores the share of its neighbors
+    that the other node has too, or 0 if their degrees are equal. NODF is the mean over all such pairs,
+    on both sides. Nodes without links are left out, and a graph with no pair has 0.
 
     Parameters
     ----------
     G
         A bipartite graph or a `Biadjacency`.
     weight
-        An edge attribute, for weighted NODF: a shared neighbor then counts only where the lighter
-        node's link has the smaller weight.
+        An edge attribute, for weighted NODF: a shared neighbor then counts only where the node with
+        fewer links also has the smaller weight on its link.
 
     References
     ----------
@@ -39,65 +43,85 @@ def nestedness(G: GraphLike, *, weight: str | None = None) -> float:
     >>> br.nestedness(br.Biadjacency.from_scipy([[1, 1, 1], [1, 1, 0], [1, 0, 0]]))
     100.0
     """
-    links = links_of(as_biadjacency(G, weight).weighted(weight), weight is not None)
+    matrix = as_biadjacency(G, weight).weighted(weight)
+    links = links_of(matrix, weighted=weight is not None)
     return nodf(links.by_user, links.by_item)
 
 
 def nodf(by_user: CSR, by_item: CSR) -> float:
-    """NODF of a link matrix read from either side; weighted, if the rows hold values."""
-    total, pairs = 0.0, 0
-    for rows, width in (by_user, by_item.n_rows), (by_item, by_user.n_rows):
-        degrees = rows.row_lengths
-        order = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
-        nested = np.zeros(len(order), np.int64)
-        if len(order):
-            sharers = transposed(rows.take(order), width)
-            if len(sharers.data):
-                tree = np.empty(len(order) + 1, np.int64)
-                _count_heavier_and_stronger(sharers, _weight_ranks(sharers), degrees[order], tree, nested)
-            else:
-                _count_heavier(sharers, degrees[order], nested)
-        total += float((nested / degrees[order]).sum())
-        pairs += len(order) * (len(order) - 1) // 2
-    return 100 * total / pairs if pairs else 0.0
+    """Return the NODF of a link matrix that is given from both sides. It is weighted if they hold values."""
+    total_score = 0.0
+    n_pairs = 0
+    for rows, n_columns in (by_user, by_item.n_rows), (by_item, by_user.n_rows):
+        n_linked = int(np.count_nonzero(rows.row_lengths))
+        if n_linked:
+            total_score += _sum_of_pair_scores(rows, n_columns, n_linked)
+            n_pairs += n_linked * (n_linked - 1) // 2
+    return 100 * total_score / n_pairs if n_pairs else 0.0
+
+
+def _sum_of_pair_scores(rows: CSR, n_columns: int, n_linked: int) -> float:
+    """Return Σ c_ij / k_j over the pairs of `rows` with k_i > k_j. `n_linked` of the rows have entries."""
+    row_lengths = rows.row_lengths
+    order = np.argsort(-row_lengths, kind="stable")[:n_linked]
+    degrees = row_lengths[order]
+    by_neighbor = transposed(rows.take(order), n_columns)
+    overlaps = np.zeros(n_linked, np.int64)
+    if len(by_neighbor.data):
+        fenwick_tree = np.empty(n_linked + 1, np.int64)
+        _add_weighted_overlaps(by_neighbor, _weight_ranks(by_neighbor), degrees, fenwick_tree, overlaps)
+    else:
+        _add_overlaps(by_neighbor, degrees, overlaps)
+    return float((overlaps / degrees).sum())
 
 
 @lean_kernel
-def _count_heavier(sharers: CSR, degrees: np.ndarray, nested: np.ndarray) -> None:
-    """Add to each node the heavier nodes in each row that it is in. A row runs from heavy to light."""
-    starts, nodes, _ = sharers
-    for row in range(len(starts) - 1):
-        heavier = start = np.int64(starts[row])
-        for entry in range(start, starts[row + 1]):
-            if degrees[nodes[entry]] < degrees[nodes[heavier]]:
-                heavier = entry  # type: ignore[assignment]
-            nested[nodes[entry]] += heavier - start
+def _add_overlaps(by_neighbor: CSR, degrees: np.ndarray, overlaps: np.ndarray) -> None:
+    """Add to each node the number of nodes of a higher degree, in each row that it is in.
+
+    A row of `by_neighbor` lists the nodes that share one neighbor, by falling degree.
+    """
+    indptr, nodes, _ = by_neighbor
+    for row in range(len(indptr) - 1):
+        row_start = np.int64(indptr[row])
+        first_of_degree = row_start
+        for entry in range(row_start, indptr[row + 1]):
+            if degrees[nodes[entry]] < degrees[nodes[first_of_degree]]:
+                first_of_degree = entry  # type: ignore[assignment]
+            overlaps[nodes[entry]] += first_of_degree - row_start
 
 
 def _weight_ranks(rows: CSR) -> np.ndarray:
-    """For each entry, how many in its row have a larger value."""
-    values, codes = np.unique(-rows.data, return_inverse=True)
-    keys = np.repeat(np.arange(rows.n_rows) * len(values), rows.row_lengths) + codes
-    return np.searchsorted(np.sort(keys), keys) - np.repeat(rows.indptr[:-1], rows.row_lengths)
+    """Return for each entry how many entries of its row have a larger weight."""
+    distinct_weights, codes = np.unique(-rows.data, return_inverse=True)
+    # These keys sort the entries by row, and within a row by falling weight.
+    keys = np.repeat(np.arange(rows.n_rows) * len(distinct_weights), rows.row_lengths) + codes
+    row_starts = np.repeat(rows.indptr[:-1], rows.row_lengths)
+    return np.searchsorted(np.sort(keys), keys) - row_starts
 
 
 @lean_kernel
-def _count_heavier_and_stronger(
-    sharers: CSR, ranks: np.ndarray, degrees: np.ndarray, tree: np.ndarray, nested: np.ndarray
+def _add_weighted_overlaps(
+    by_neighbor: CSR, ranks: np.ndarray, degrees: np.ndarray, fenwick_tree: np.ndarray, overlaps: np.ndarray
 ) -> None:
-    """As `_count_heavier`, for links of a larger weight only: a Fenwick tree counts the heavier by rank."""
-    starts, nodes, _ = sharers
-    for row in range(len(starts) - 1):
-        waiting, length = np.int64(starts[row]), np.int64(starts[row + 1] - starts[row])
-        tree[: length + 1] = 0
-        for entry in range(starts[row], starts[row + 1]):
-            while degrees[nodes[waiting]] > degrees[nodes[entry]]:
-                at = ranks[waiting] + 1
-                while at <= length:
-                    tree[at] += 1
-                    at += at & -at
-                waiting += 1
-            at = ranks[entry]
-            while at:
-                nested[nodes[entry]] += tree[at]
-                at -= at & -at
+    """Do as `_add_overlaps`, but count a node of a higher degree only if its link has a larger weight too.
+
+    A Fenwick tree counts the entries of a higher degree by their weight's rank. A prefix sum then tells
+    how many of them have a larger weight.
+    """
+    indptr, nodes, _ = by_neighbor
+    for row in range(len(indptr) - 1):
+        next_to_insert = np.int64(indptr[row])
+        row_length = np.int64(indptr[row + 1] - indptr[row])
+        fenwick_tree[: row_length + 1] = 0
+        for entry in range(indptr[row], indptr[row + 1]):
+            while degrees[nodes[next_to_insert]] > degrees[nodes[entry]]:
+                index = ranks[next_to_insert] + 1
+                while index <= row_length:
+                    fenwick_tree[index] += 1
+                    index += index & -index
+                next_to_insert += 1
+            index = ranks[entry]
+            while index:
+                overlaps[nodes[entry]] += fenwick_tree[index]
+                index -= index & -index

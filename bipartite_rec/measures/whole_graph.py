@@ -1,4 +1,4 @@
-"""The numbers that describe a graph as a whole."""
+"""`describe`: the numbers that give the size and the shape of a graph as a whole."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ import pandas as pd
 from bipartite_rec.engine.csr import Links, links_of, multiplication_counts
 from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.measures.adjacency import components
-from bipartite_rec.measures.butterflies import butterfly_count, closed_share
+from bipartite_rec.measures.butterflies import butterfly_count, closed_path_share
 from bipartite_rec.measures.nodf import nodf
 
 
@@ -42,29 +42,48 @@ def describe(G: GraphLike) -> pd.Series:
     (5, 1, 75.0)
     """
     matrix = as_biadjacency(G).matrix
-    links, (users, items) = links_of(matrix), matrix.shape
+    n_users, n_items = matrix.shape
+    links = links_of(matrix)
     butterflies = butterfly_count(links)
     facts = {
-        "users": users,
-        "items": items,
+        "users": n_users,
+        "items": n_items,
         "links": matrix.nnz,
-        "density": matrix.nnz / (users * items),
+        "density": matrix.nnz / (n_users * n_items),
         "components": int(components(links).max()) + 1,
         "butterflies": butterflies,
-        "clustering": closed_share(links, butterflies),
+        "clustering": closed_path_share(links, butterflies),
         "assortativity": _assortativity(links),
         "nestedness": nodf(links.by_user, links.by_item),
     }
-    return pd.Series(facts, dtype=object)  # so that counts stay whole numbers
+    # With the dtype object, the counts stay whole numbers.
+    return pd.Series(facts, dtype=object)
 
 
 def _assortativity(links: Links) -> float:
-    sides = links.user_degrees, links.item_degrees
-    if any(len(np.unique(degrees[degrees > 0])) < 2 for degrees in sides):
+    """Return Pearson's correlation, over the links, of the user's degree with the item's degree.
+
+    That is Σ x_u y_i / √(Σ x_u² Σ y_i²), where x and y are the degrees less their means. A node of degree k
+    is at the end of k links, so we sum over the nodes and count each k times.
+    """
+    user_degrees = links.user_degrees
+    item_degrees = links.item_degrees
+    if not (_varies(user_degrees) and _varies(item_degrees)):
         return np.nan
-    # A node of degree k is at the end of k links.
-    user_mean, item_mean = (np.average(degrees, weights=degrees) for degrees in sides)
-    user_offsets, item_offsets = sides[0] - user_mean, sides[1] - item_mean
-    item_offsets_by_user = multiplication_counts(links.by_user, links.by_item) - item_mean * sides[0]
-    spread = np.sqrt((sides[0] * user_offsets**2).sum() * (sides[1] * item_offsets**2).sum())
-    return float(np.clip((user_offsets * item_offsets_by_user).sum() / spread, -1, 1))
+    user_mean = np.average(user_degrees, weights=user_degrees)
+    item_mean = np.average(item_degrees, weights=item_degrees)
+    user_deviations = user_degrees - user_mean
+    item_deviations = item_degrees - item_mean
+
+    item_degrees_by_user = multiplication_counts(links.by_user, links.by_item)
+    item_deviations_by_user = item_degrees_by_user - item_mean * user_degrees
+    sum_of_products = (user_deviations * item_deviations_by_user).sum()
+    user_sum_of_squares = (user_degrees * user_deviations**2).sum()
+    item_sum_of_squares = (item_degrees * item_deviations**2).sum()
+    correlation = sum_of_products / np.sqrt(user_sum_of_squares * item_sum_of_squares)
+    return float(np.clip(correlation, -1, 1))
+
+
+def _varies(degrees: np.ndarray) -> bool:
+    """Tell whether the nodes that have links differ in their degrees."""
+    return len(np.unique(degrees[degrees > 0])) > 1

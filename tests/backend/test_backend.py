@@ -23,8 +23,10 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def graph_of(A, seed):
     """Nodes of mixed types, in no order and with no mark of their side."""
-    users, items = [("user", row) for row in range(len(A))], list(range(A.shape[1]))
-    nodes, G = users + items, nx.Graph(name="mixed", parts=[1, 2])
+    users = [("user", row) for row in range(len(A))]
+    items = list(range(A.shape[1]))
+    nodes = users + items
+    G = nx.Graph(name="mixed", parts=[1, 2])
     G.add_nodes_from(
         (nodes[k], {"k": k}) for k in np.random.default_rng(seed).permutation(len(nodes)).tolist()
     )

@@ -36,7 +36,8 @@ def test_what_the_shuffles_keep_is_never_significant():
 
 
 def test_noise_passes_as_often_as_its_level():
-    rng, passed = np.random.default_rng(0), 0
+    rng = np.random.default_rng(0)
+    passed = 0
     for seed in range(200):
         A = rng.random(rng.integers(5, 40, 2)) < rng.uniform(0.1, 0.7)
         passed += (

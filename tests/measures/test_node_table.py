@@ -12,7 +12,7 @@ from scipy import sparse
 
 import bipartite_rec as br
 from bipartite_rec.graph.biadjacency import select_links
-from bipartite_rec.measures import MEASURES, overlaps, shortest_paths
+from bipartite_rec.measures import MEASURES, centrality, overlaps
 from bipartite_rec.settings import settings
 from tests.strategies import link_matrices, random_links
 
@@ -67,7 +67,8 @@ EXPECTED = {
 
 
 def assert_as_expected(G, name):
-    found, expected = br.measure(G, name)[name], EXPECTED[name](G)
+    found = br.measure(G, name)[name]
+    expected = EXPECTED[name](G)
     assert set(found.index) == set(G)
     np.testing.assert_allclose(found, [expected[node] for node in found.index], rtol=1e-10, atol=1e-14)
 
@@ -98,16 +99,17 @@ def test_graphs_of_several_batches(shape, name):
 @given(A=link_matrices(20))
 def test_hubs_summed_by_class(name, pair_steps, A):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(overlaps, "_FEW_STEPS", 0)
-        patch.setattr(overlaps, "_STEPS_A_CLASS_PAIR", pair_steps)
+        patch.setattr(overlaps, "_MIN_STEPS_FOR_HUBS", 0)
+        patch.setattr(overlaps, "_STEPS_PER_CLASS_PAIR", pair_steps)
         assert_as_expected(graph_of(A), name)
 
 
 def test_a_hub_on_each_side_costs_no_pairs():
     """Users 1 to n have item 0 and one of their own; user 0 has all items. That makes 4e10 pairs."""
     n = 200_000
-    own, zeros = np.arange(n + 1), np.zeros(n, int)
-    pairs = np.r_[own, own[1:], zeros], np.r_[own, zeros, own[1:]]
+    nodes = np.arange(n + 1)
+    zeros = np.zeros(n, int)
+    pairs = np.r_[nodes, nodes[1:], zeros], np.r_[nodes, zeros, nodes[1:]]
     B = br.Biadjacency.from_scipy(sparse.coo_array((np.ones(3 * n + 1), pairs)))
     table = br.measure(B, "butterflies", "clustering", "redundancy").iloc[:2, 3:]
     expected = [[n, 2 / (n + 1), 2 / (n + 1)], [1, ((n - 1) / 3 + 2 / (n + 1)) / n, 1]]
@@ -176,7 +178,7 @@ def test_sampled_betweenness_is_seeded_and_unbiased():
 
 def test_long_betweenness_is_refused_with_ways_on_that_work(monkeypatch):
     B = br.Biadjacency.from_scipy(random_links(2000, 2000, 0.03))
-    monkeypatch.setattr(shortest_paths, "MOST_SECONDS", 0)
+    monkeypatch.setattr(centrality, "MAX_EXACT_SECONDS", 0)
     with pytest.raises(br.DataError, match=r"would take about .* sources=\d+ .* sources='all'"):
         br.measure(B, "betweenness")
     exact, sampled = (br.measure(B, "betweenness", sources=s)["betweenness"] for s in ("all", 500))

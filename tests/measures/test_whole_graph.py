@@ -26,7 +26,8 @@ def nodf(A, weighted=False):
 @given(A=link_matrices(weighted=True))
 def test_describe(A):
     B = br.Biadjacency.from_scipy(A)
-    G, linked = B.to_graph(), A > 0
+    G = B.to_graph()
+    linked = A > 0
     users, items = linked.nonzero()
     ends = linked.sum(axis=1)[users], linked.sum(axis=0)[items]
     expected = {
