@@ -85,9 +85,13 @@ class Nodes:
             # This call refuses a Series of numbers by user, as the next one does one by item.
             self.sides[0].key_list(keys)
         key_list = self.sides[-1].key_list(keys)
-        positions = np.full(len(key_list), -1, np.intp)
-        for place, key in enumerate(key_list):
-            if missing == "raise" or any(side.matches(key) for side in self._sides_to_try(key)):
+        for key in {type(key): key for key in key_list}.values():
+            # One key of each type is enough to refuse a mask or a list of lists.
+            self.sides[-1].require_single_key(key)
+        positions = self._match_names(key_list)
+        for place in np.flatnonzero(positions < 0):
+            key = key_list[place]
+            if missing == "raise" or any(side.matches(key) for side in self.sides):
                 positions[place] = self.locate(key)
         return positions
 

@@ -8,8 +8,10 @@ caller numbered it, which figures and files show. Its name is text that the call
 """
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -132,9 +134,9 @@ def read_partition(partition: Partition) -> Assignment:
     if isinstance(partition, pd.DataFrame):
         return _read_table(partition)
     if isinstance(partition, pd.Series):
-        return _read_pairs(list(partition.items()), partition.index.name)
+        return _read_columns(partition.index.tolist(), partition.tolist(), partition.index.name)
     if isinstance(partition, Mapping):
-        return _read_pairs(list(partition.items()))
+        return _read_columns(list(partition.keys()), list(partition.values()))
     return _read_sets(partition)
 
 
@@ -162,8 +164,7 @@ def _read_table(table: pd.DataFrame) -> Assignment:
             "A table of communities needs the columns 'node' (or 'item' or 'user') and 'community', "
             f"but has {list(table.columns)}."
         )
-    communities = table["community"].tolist()
-    assignment = _read_pairs(list(zip(table[key_column].tolist(), communities, strict=True)), key_column)
+    assignment = _read_columns(table[key_column].tolist(), table["community"].tolist(), key_column)
     if "name" not in table or assignment.values is None:
         return assignment
     # A column of this name may as well describe the nodes, and then differs inside a community.
@@ -178,36 +179,41 @@ def _read_sets(partition: Any) -> Assignment:
     """Read NetworkX's form of a partition. Sets have no numbers, so they are numbered by size."""
     if not isinstance(partition, Iterable):
         raise _not_a_partition_error(partition)
-    pairs = []
-    for number, members in enumerate(partition):
+    keys: list[Hashable] = []
+    places: list[int] = []
+    for place, members in enumerate(partition):
         if isinstance(members, AssignedNodes):
             raise UsageError("This is a list of partitions, such as a hierarchy. Pass one, as in levels[0].")
         if isinstance(members, str) or not isinstance(members, Iterable):
             raise _not_a_partition_error(partition)
-        pairs += [(key, number) for key in members]
-    assignment = _read_pairs(pairs)
+        keys.extend(members)
+        places += [place] * (len(keys) - len(places))
+    assignment = _read_columns(keys, places)
     return replace(assignment, numbers=np.arange(assignment.count), has_given_numbers=False)
 
 
-def _read_pairs(pairs: list[tuple[Any, Any]], key_kind: Hashable = None) -> Assignment:
-    """Read pairs of a node's key and its community."""
-    for key, value in pairs:
-        if not (isinstance(key, Hashable) and isinstance(value, Hashable)):
-            raise TypeError(
-                f"Communities must put each node in one community, but these have {value!r} for {key!r}."
-            )
-    pairs = [(key, value) for key, value in pairs if not is_missing(value)]
-    if not pairs:
-        raise DataError("The communities are empty: they hold no node.")
-    keys = [key for key, _ in pairs]
-    ids = id_index(keys)
-    if ids.has_duplicates:
-        raise _in_two_communities_error(keys[int(ids.duplicated().argmax())])
-
+def _read_columns(keys: list[Any], communities: list[Any], key_kind: Hashable = None) -> Assignment:
+    """Read the nodes' keys, and the community of each."""
     code_of_value: dict[Hashable, int] = {}
-    codes = [code_of_value.setdefault(value, len(code_of_value)) for _, value in pairs]
-    labels = largest_first(np.array(codes))
-    values = [pairs[position][1] for position in first_members(labels)]
+    try:
+        codes = np.array([code_of_value.setdefault(value, len(code_of_value)) for value in communities], int)
+        has_repeated_key = len(set(keys)) < len(keys)
+    except TypeError:
+        raise TypeError(
+            "Communities must put each node in one community, so neither a node nor its community may be a "
+            "list or a set."
+        ) from None
+    if has_repeated_key:
+        raise _in_two_communities_error(Counter(keys).most_common(1)[0][0])
+
+    distinct_values = list(code_of_value)
+    has_community = np.array([not is_missing(value) for value in distinct_values], bool)[codes]
+    if not has_community.any():
+        raise DataError("The communities are empty: they hold no node.")
+    keys = list(compress(keys, has_community))
+    codes = codes[has_community]
+    labels = largest_first(codes)
+    values = [distinct_values[code] for code in codes[first_members(labels)]]
     has_given_numbers = all(map(_is_whole_number, values))
     if has_given_numbers:
         numbers = np.array(values, np.int64)
@@ -215,7 +221,7 @@ def _read_pairs(pairs: list[tuple[Any, Any]], key_kind: Hashable = None) -> Assi
     else:
         numbers = np.arange(len(values))
         names = {label: str(value) for label, value in enumerate(values)}
-    nodes = Nodes((Side("node", ids, keys),))
+    nodes = Nodes((Side("node", id_index(keys), keys),))
     kind = str(key_kind) if key_kind in _KEY_COLUMNS else "node"
     return Assignment(nodes, labels, numbers, names, values, has_given_numbers, kind)
 

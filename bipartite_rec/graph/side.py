@@ -229,8 +229,10 @@ class Side:
     def matches(self, key: Any) -> list[int]:
         """Return every position that `key` names: as an id, a node name, then as an id's text or a title."""
         self.require_single_key(key)
-        with suppress(KeyError, TypeError, pd.errors.InvalidIndexError):
-            return [int(self.ids.get_loc(key))]
+        # Text is never among numeric ids, and pandas is slow to say so.
+        if not (isinstance(key, str) and self.ids.dtype.kind in "iu"):
+            with suppress(KeyError, TypeError, pd.errors.InvalidIndexError):
+                return [int(self.ids.get_loc(key))]
         found = []
         if str(key) in self.position_by_text:
             found.append(self.position_by_text[str(key)])
@@ -248,17 +250,21 @@ class Side:
     def locate(self, key: Any) -> int:
         """Return the one position that `key` names."""
         found = self.matches(key)
-        if len(found) == 1:
-            return found[0]
+        if len(found) != 1:
+            raise self._lookup_error(key, found)
+        return found[0]
+
+    def _lookup_error(self, key: Any, found: list[int]) -> DataError:
+        """Return the error for a key that names several nodes, or none."""
         if found:
-            raise DataError(
+            return DataError(
                 f"{key!r} names {len(found)} {self.kind}s: {self.describe(found)}. "
                 f"Pass the id, or the node name, such as {self.nodes[found[0]]!r}."
             )
         message = f"There is no {self.kind} {key!r}."
         if nearest := self._nearest(key):
             message += f" The nearest: {self.describe(nearest)}."
-        raise DataError(message)
+        return DataError(message)
 
     def locate_all(self, keys: Any, missing: str = "raise") -> np.ndarray:
         """Return the position of each of `keys`, which may have any form that `key_list` takes.
@@ -275,9 +281,12 @@ class Side:
         else:
             # For a single key, building an index would take far longer than the loop below.
             positions = np.full(len(keys), -1, np.intp)
-        for place in np.flatnonzero(positions < 0):
-            if missing == "raise" or self.matches(keys[place]):
-                positions[place] = self.locate(keys[place])
+        for place in np.flatnonzero(positions < 0).tolist():
+            found = self.matches(keys[place])
+            if len(found) == 1:
+                positions[place] = found[0]
+            elif found or missing == "raise":
+                raise self._lookup_error(keys[place], found)
         return positions
 
     def key_list(self, keys: Any) -> list[Any]:
