@@ -1,1 +1,6 @@
-"""Files and tables in, as bytes, cells and then links; tables and graphs out."""
+"""Reading graphs from files and tables, and writing tables and graphs to files.
+
+A file is read in stages. `source` gets its bytes, `tables` splits those into cells and finds the header,
+`columns` decides what each column is for, `values` and `times` convert the cells, and `links` builds the
+graph. `reader` is the entry point, and `formats` has the readers of files that are not plain tables.
+"""

@@ -1,25 +1,36 @@
-"""Which column of a table holds the users, the items, the ratings and the times."""
+"""Deciding which column of a table holds the users, the items, the ratings and the times.
+
+The caller's choice comes first. Other columns are recognized by their usual names, or by their position in a
+table without a header. Where several columns fit, the error names the argument that settles it.
+"""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from numbers import Integral
 
 from bipartite_rec.errors import Argument, DataError
+from bipartite_rec.graph.side import KINDS
 from bipartite_rec.io.options import ROLES, Column, Options, ambiguity_error
 
-_MOST_LISTED = 8
+# The roles of the columns that describe an item, and become its attributes.
+ITEM_ATTRIBUTES = ("title", "genres")
+_MAX_NAMES_SHOWN = 8
+_MAX_NAME_LENGTH = 60
+
+# All these patterns are matched against the `plain_name` of a column.
 _USER = "user|customer|client|member|reviewer|reader|listener|viewer|visitor|buyer|shopper|person|student"
 _ITEM = "item|movie|film|product|book|artist|song|track|album|game|anime|business|article|recipe|course"
-_ID = "(id|ids|idx|index|no|number|key|code)?"
+_ID_SUFFIX = "(id|ids|idx|index|no|number|key|code)?"
 _AMOUNT = "weight|(play|listen|view)?count|plays|listens|quantity"
-# For each role, the usual names in falling order of preference.
+_PERSON_NAMES = (f"({_USER}){_ID_SUFFIX}|uid", f"({_USER})name")
+# The usual names of each role's column, in falling order of preference.
 _USUAL_NAMES = {
-    "user": (f"({_USER}){_ID}|uid", f"({_USER})name", f"(plant|host|author|source)(s|name|species|{_ID})"),
+    "user": (*_PERSON_NAMES, f"(plant|host|author|source)(s|name|species|{_ID_SUFFIX})"),
     "item": (
-        f"({_ITEM}){_ID}|iid|isbn|asin|sku|stockcode",
+        f"({_ITEM}){_ID_SUFFIX}|iid|isbn|asin|sku|stockcode",
         "parentasin",
         f"({_ITEM})(name|title)|title",
-        f"(pollinator|parasite|paper|target)(s|name|species|{_ID})",
+        f"(pollinator|parasite|paper|target)(s|name|species|{_ID_SUFFIX})",
     ),
     "rating": (f"({_ITEM}|user|my|your|star|review)?(ratings?|score)|stars|overall", _AMOUNT, "qty"),
     "time": (
@@ -31,104 +42,177 @@ _USUAL_NAMES = {
     "title": (f"({_ITEM})(title|name)", "title"),
     "genres": ("genres?",),
 }
-AMOUNTS = f"(total|n|num)?({_AMOUNT}|views|visits|clicks|purchases|units)|.*(count|quantity|qty|amount)s?"
-_OTHER_ID = r"(?!review|order|invoice|transaction|session|row|event|.*paid|.*valid).+id|.*(asin|sku|isbn\d*)"
+_ANY_AMOUNT = f"(total|n|num)?({_AMOUNT}|views|visits|clicks|purchases|units)|.*(count|quantity|qty|amount)s?"
+_POSSIBLE_ITEM_ID = (
+    r"(?!review|order|invoice|transaction|session|row|event|.*paid|.*valid).+id|.*(asin|sku|isbn\d*)"
+)
+# These columns mark the exports of Letterboxd, Goodreads and IMDb.
+_PERSONAL_EXPORT = "letterboxduri|exclusiveshelf|const"
+# RecBole marks a negative example with a 0 in this column.
+_RECBOLE_LABEL = "label:float"
 
 
 def plain_name(name: Hashable) -> str:
-    """A header without case, punctuation or RecBole's type: "User-ID" and "user_id:token" are "userid"."""
+    """Return a column's name without case, punctuation or RecBole's type.
+
+    >>> plain_name("User-ID"), plain_name("user_id:token")
+    ('userid', 'userid')
+    """
     return re.sub(r":(token|float)(_seq)?\s*$|[\W_]", "", str(name).casefold())
 
 
 def columns_named(names: Sequence[Hashable], *patterns: str) -> list[int]:
-    """The positions of the columns whose plain name fits the first of the `patterns` that any does."""
-    plain = [plain_name(name) for name in names]
+    """Return the positions of the columns whose plain name fits a pattern: the first that any column fits."""
+    plain_names = [plain_name(name) for name in names]
     for pattern in map(re.compile, patterns):
-        if found := [position for position, name in enumerate(plain) if pattern.fullmatch(name)]:
-            return found
+        positions = [position for position, name in enumerate(plain_names) if pattern.fullmatch(name)]
+        if positions:
+            return positions
     return []
 
 
 def usual_columns(names: Sequence[Hashable], *roles: str) -> list[int]:
-    """The positions of the columns with the most usual name for one of the `roles`, or of any role."""
-    return columns_named(names, *(name for role in roles or _USUAL_NAMES for name in _USUAL_NAMES[role]))
+    """Return the positions of the columns with the most usual name for one of `roles`, or for any role."""
+    patterns = [pattern for role in roles or _USUAL_NAMES for pattern in _USUAL_NAMES[role]]
+    return columns_named(names, *patterns)
 
 
-def names_links(names: Sequence[Hashable]) -> bool:
+def title_columns(names: Sequence[Hashable]) -> list[int]:
+    """Return the positions of the titles in a table of items, where even a plain "name" is a title."""
+    return usual_columns(names, "title") or columns_named(names, "name")
+
+
+def is_link_header(names: Sequence[Hashable]) -> bool:
+    """Tell whether `names` has the usual names of both a user column and an item column."""
     return bool(usual_columns(names, "user") and usual_columns(names, "item"))
 
 
-def listed(names: Sequence[Hashable]) -> str:
-    """Names for a message."""
-    more = len(names) - _MOST_LISTED
-    return ", ".join(repr(name)[:60] for name in names[:_MOST_LISTED]) + (f" and {more} more" * (more > 0))
+def is_amount(name: Hashable) -> bool:
+    """Tell whether a column's name says that its values add up, as plays do and ratings do not."""
+    return bool(columns_named([name], _ANY_AMOUNT))
 
 
-def is_headless(names: Sequence[Hashable]) -> bool:
+def is_headerless(names: Sequence[Hashable]) -> bool:
+    """Tell whether the names are 0, 1, ..., which a table gets if it has no header."""
     return list(names) == list(range(len(names)))
 
 
-def find_columns(names: Sequence[Hashable], options: Options, source: str) -> dict[str, int]:
-    """The position of each role's column. A table with no header has the `names` 0, 1, ..."""
+def format_names(names: Sequence[Hashable]) -> str:
+    """Return the first few of `names` for a message, and how many more there are."""
+    text = ", ".join(repr(name)[:_MAX_NAME_LENGTH] for name in names[:_MAX_NAMES_SHOWN])
+    if len(names) > _MAX_NAMES_SHOWN:
+        text += f" and {len(names) - _MAX_NAMES_SHOWN} more"
+    return text
+
+
+def find_columns(names: Sequence[Hashable], options: Options, table_name: str) -> dict[str, int]:
+    """Return the position of each role's column, judging by the names alone.
+
+    Beside the `ROLES`, the result may have the `ITEM_ATTRIBUTES`, and "sign" for a column that tells
+    likes from dislikes.
+    """
     if len(names) < 2:
-        raise DataError(f"{source} needs a user column and an item column, but it has {len(names)} in all.")
-    given = options.columns
-    has_users = "user" in given or columns_named(names, *_USUAL_NAMES["user"][:2])
-    if not has_users and columns_named(names, "letterboxduri|exclusiveshelf|const"):
-        advice = "Use it as a basket: bipartite-rec recommend DATA --liked FILE, or read_basket."
-        raise DataError(f"{source} is the export of one person's list, and has no user column. {advice}")
-    found = {role: _locate(names, role, own, source) for role, own in given.items() if own is not False}
-    if len(set(found.values())) < len(found):
-        raise DataError(f"Each of {', '.join(found)} needs a column of its own in {source}.")
-    for position, role in enumerate(ROLES):
-        if role in given:
-            continue
-        # With no header, position tells, but not beyond four columns.
-        by_position = [position] * (is_headless(names) and position < len(names) <= len(ROLES))
-        candidates = by_position or usual_columns(names, role)
-        if role == "item" and candidates and plain_name(names[candidates[0]]) == "title":
-            # Beside an id of an unknown name, a title may be a review's headline.
-            candidates = columns_named(names, _OTHER_ID) + candidates
-        candidates = [candidate for candidate in candidates if candidate not in found.values()]
-        if len(candidates) > 1:
-            rivals = [names[candidate] for candidate in candidates]
-            problem = f"The {role} column of {source} could be any of {listed(rivals)}. Say which, such as"
-            raise ambiguity_error(problem, **{role: rivals[0] if len(set(rivals)) > 1 else candidates[0]})
-        if candidates:
-            found[role] = candidates[0]
-    _require_ids(names, found, source)
-    for role in ("title", "genres"):
-        if len(extra := usual_columns(names, role)) == 1 and extra[0] not in found.values():
-            found[role] = extra[0]
-    if "label:float" in names and names.index("label:float") not in found.values():
-        found["sign"] = names.index("label:float")  # RecBole marks a negative example with 0
-    return found
-
-
-def _locate(names: Sequence[Hashable], role: str, column: Column, source: str) -> int:
-    """A column by its name, by its name spelled loosely, or by its number."""
-    exact = [position for position, name in enumerate(names) if name == column]
-    found = exact or (columns_named(names, re.escape(plain_name(column))) if isinstance(column, str) else [])
-    if len(found) > 1:
-        raise ambiguity_error(
-            f"{source} has {len(found)} columns {column!r}. Pass a number:", **{role: found[0]}
+        raise DataError(
+            f"{table_name} needs a user column and an item column, but it has {len(names)} in all."
         )
-    if found:
-        return found[0]
+    if options.user is None:
+        _refuse_personal_export(names, table_name)
+
+    positions = _locate_given_columns(names, options, table_name)
+    for role in ROLES:
+        if role not in options.columns:
+            position = _guess_column(names, role, positions.values(), table_name)
+            if position is not None:
+                positions[role] = position
+    _require_id_columns(names, positions, table_name)
+
+    for role in ITEM_ATTRIBUTES:
+        candidates = usual_columns(names, role)
+        if len(candidates) == 1 and candidates[0] not in positions.values():
+            positions[role] = candidates[0]
+    if _RECBOLE_LABEL in names and names.index(_RECBOLE_LABEL) not in positions.values():
+        positions["sign"] = names.index(_RECBOLE_LABEL)
+    return positions
+
+
+def _refuse_personal_export(names: Sequence[Hashable], table_name: str) -> None:
+    if columns_named(names, _PERSONAL_EXPORT) and not columns_named(names, *_PERSON_NAMES):
+        raise DataError(
+            f"{table_name} is the export of one person's list, and has no user column. "
+            "Use it as a basket: bipartite-rec recommend DATA --liked FILE, or read_basket."
+        )
+
+
+def _locate_given_columns(names: Sequence[Hashable], options: Options, table_name: str) -> dict[str, int]:
+    positions = {
+        role: _locate_column(names, role, column, table_name)
+        for role, column in options.columns.items()
+        if column is not False
+    }
+    if len(set(positions.values())) < len(positions):
+        raise DataError(f"Each of {', '.join(positions)} needs a column of its own in {table_name}.")
+    return positions
+
+
+def _locate_column(names: Sequence[Hashable], role: str, column: Column, table_name: str) -> int:
+    """Return the position of a column given by its name, by its name spelled loosely, or by its number."""
+    matches = [position for position, name in enumerate(names) if name == column]
+    if not matches and isinstance(column, str):
+        matches = columns_named(names, re.escape(plain_name(column)))
+    if len(matches) > 1:
+        problem = f"{table_name} has {len(matches)} columns {column!r}. Pass a number:"
+        raise ambiguity_error(problem, **{role: matches[0]})
+    if matches:
+        return matches[0]
     if isinstance(column, Integral) and 0 <= int(column) < len(names):
         return int(column)
-    likely = usual_columns(names, role) or [min(ROLES.index(role), len(names) - 1)]
-    problem = f"{source} has no column {column!r}. Its columns are {listed(names)}: pass one of them, such as"
-    raise ambiguity_error(problem, **{role: names[likely[0]]})
+
+    likely_positions = usual_columns(names, role) or [min(ROLES.index(role), len(names) - 1)]
+    raise ambiguity_error(
+        f"{table_name} has no column {column!r}. "
+        f"Its columns are {format_names(names)}: pass one of them, such as",
+        **{role: names[likely_positions[0]]},
+    )
 
 
-def _require_ids(names: Sequence[Hashable], found: dict[str, int], source: str) -> None:
-    if not (lacking := [role for role in ROLES[:2] if role not in found]):
+def _guess_column(
+    names: Sequence[Hashable], role: str, taken: Collection[int], table_name: str
+) -> int | None:
+    """Return the position of the one column that fits `role` and is not `taken`, or None if none does."""
+    # Without a header the position tells the role, but only if there are no more columns than roles.
+    if is_headerless(names) and ROLES.index(role) < len(names) <= len(ROLES):
+        candidates = [ROLES.index(role)]
+    else:
+        candidates = usual_columns(names, role)
+    if role == "item" and candidates and plain_name(names[candidates[0]]) == "title":
+        # Beside an id of an unknown name, a title may be the headline of a review.
+        candidates = columns_named(names, _POSSIBLE_ITEM_ID) + candidates
+    candidates = [position for position in candidates if position not in taken]
+
+    if len(candidates) > 1:
+        candidate_names = [names[position] for position in candidates]
+        example = candidate_names[0] if len(set(candidate_names)) > 1 else candidates[0]
+        raise ambiguity_error(
+            f"The {role} column of {table_name} could be any of {format_names(candidate_names)}. "
+            "Say which, such as",
+            **{role: example},
+        )
+    return candidates[0] if candidates else None
+
+
+def _require_id_columns(names: Sequence[Hashable], positions: dict[str, int], table_name: str) -> None:
+    """Refuse a table whose user or item column is unknown, and suggest the columns that are still unused."""
+    missing_roles = [role for role in KINDS if role not in positions]
+    if not missing_roles:
         return
-    free = [name for position, name in enumerate(names) if position not in found.values() and name != ""]
-    problem: list[str | Argument] = [f"Cannot tell the {' and '.join(lacking)} column of {source}. "]
-    if len(names) > 2 and not found.keys() & {"rating", "time"}:
+    problem: list[str | Argument] = [
+        f"Cannot tell the {' and '.join(missing_roles)} column of {table_name}. "
+    ]
+    if len(names) > 2 and "rating" not in positions and "time" not in positions:
         problem += ["If it is a matrix of users x items, pass ", Argument("format", "incidence"), ". "]
-    advice = "say which, such as" if free else f"add one for the {lacking[0]}"
-    examples = dict(zip(lacking, free, strict=False))
-    raise ambiguity_error(*problem, f"Its columns are {listed(names)}: {advice}", **examples)
+    unused = [
+        name for position, name in enumerate(names) if position not in positions.values() and name != ""
+    ]
+    advice = "say which, such as" if unused else f"add one for the {missing_roles[0]}"
+    examples = dict(zip(missing_roles, unused, strict=False))
+    raise ambiguity_error(*problem, f"Its columns are {format_names(names)}: {advice}", **examples)

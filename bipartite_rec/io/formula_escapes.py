@@ -1,4 +1,8 @@
-"""Text that stays text when a spreadsheet opens a CSV file, and reads back unchanged."""
+"""Escaping the text that a spreadsheet would run as a formula when it opens a CSV file.
+
+Such text gets an apostrophe in front. So does text that already has apostrophes before a formula,
+which is why everything reads back unchanged.
+"""
 
 import re
 from collections.abc import Callable
@@ -6,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-_FORMULA = "'*[ \t\r\n]*[-=+@]"
+_FORMULA_START = "'*[ \t\r\n]*[-=+@]"
 
 
 def escape_formulas(frame: pd.DataFrame) -> pd.DataFrame:
@@ -15,7 +19,7 @@ def escape_formulas(frame: pd.DataFrame) -> pd.DataFrame:
     >>> escape_formulas(pd.DataFrame({"title": ["=1+1", "'=1+1", "'Til Dawn"]}))["title"].tolist()
     ["'=1+1", "''=1+1", "'Til Dawn"]
     """
-    return _map_text(frame, escape_formula)
+    return _map_text(frame, _escape_formula)
 
 
 def unescape_formulas(frame: pd.DataFrame) -> pd.DataFrame:
@@ -23,26 +27,29 @@ def unescape_formulas(frame: pd.DataFrame) -> pd.DataFrame:
     return _map_text(frame, unescape_formula)
 
 
-def escape_formula(text: str) -> str:
-    return f"'{text}" if re.match(_FORMULA, text) else text
+def _escape_formula(text: str) -> str:
+    return f"'{text}" if re.match(_FORMULA_START, text) else text
 
 
 def unescape_formula(text: str) -> str:
-    return text[1:] if text[:1] == "'" and re.match(_FORMULA, text) else text
+    """Remove the apostrophe that `escape_formulas` put before one cell's text."""
+    return text[1:] if text[:1] == "'" and re.match(_FORMULA_START, text) else text
 
 
-def unescape_text(text: pd.Index) -> pd.Index:
-    """`unescape_formula`, for many at once."""
-    return text.str.replace(f"^'({_FORMULA})", r"\1", regex=True)
+def unescape_index(text: pd.Index) -> pd.Index:
+    """Apply `unescape_formula` to a whole index of text, in one vectorized step."""
+    return text.str.replace(f"^'({_FORMULA_START})", r"\1", regex=True)
 
 
-def _map_text(frame: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
-    def cell(value: Any) -> Any:
-        return change(value) if isinstance(value, str) else value
+def _map_text(frame: pd.DataFrame, transform: Callable[[str], str]) -> pd.DataFrame:
+    """Return `frame` with `transform` applied to each cell and each column name that is text."""
 
-    changed = frame.rename(columns=cell)
+    def transform_if_text(value: Any) -> Any:
+        return transform(value) if isinstance(value, str) else value
+
+    result = frame.rename(columns=transform_if_text)
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind in "OU":
-            cells = [cell(value) for value in frame.iloc[:, position].tolist()]
-            changed.isetitem(position, pd.Series(cells, frame.index, dtype=object))
-    return changed
+            cells = [transform_if_text(value) for value in frame.iloc[:, position].tolist()]
+            result.isetitem(position, pd.Series(cells, frame.index, dtype=object))
+    return result

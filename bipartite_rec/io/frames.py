@@ -1,4 +1,4 @@
-"""pandas tables to graphs, and a file's columns to a pandas table."""
+"""Building a graph from a pandas table, and reading some columns of a file into a pandas table."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,15 +9,15 @@ import pandas as pd
 from bipartite_rec.errors import DataError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import Biadjacency
-from bipartite_rec.io.columns import columns_named, listed
+from bipartite_rec.io.columns import columns_named, format_names
 from bipartite_rec.io.item_titles import Titles, with_titles
-from bipartite_rec.io.links import choose_columns, rated_at_least, table_links
+from bipartite_rec.io.links import apply_min_rating, choose_columns, table_links
 from bipartite_rec.io.options import Column, FileOptions, Options
 from bipartite_rec.io.source import open_sources
 from bipartite_rec.io.tables.cells import CellTable
 from bipartite_rec.io.tables.header import HeaderHints
 from bipartite_rec.io.tables.opening import open_table
-from bipartite_rec.io.values import Origin, ids_of, to_numbers
+from bipartite_rec.io.values import Origin, to_ids, to_numbers
 
 
 def from_frame(
@@ -75,26 +75,49 @@ def from_frame(
     >>> list(br.from_frame(frame, min_rating=3).edges(data="rating"))
     [('user:ann', 'item:1', 5.0), ('user:bob', 'item:1', 4.0)]
     """
-    return biadjacency_from_frame(**locals()).to_graph()
+    B = biadjacency_from_frame(
+        frame,
+        user=user,
+        item=item,
+        rating=rating,
+        time=time,
+        min_rating=min_rating,
+        titles=titles,
+        dayfirst=dayfirst,
+        decimal=decimal,
+        repeats=repeats,
+        explode=explode,
+        drop_missing=drop_missing,
+    )
+    return B.to_graph()
 
 
-def biadjacency_from_frame(frame: pd.DataFrame, *, titles: Titles | None = None, **given: Any) -> Biadjacency:
-    """`from_frame`, as arrays."""
+def biadjacency_from_frame(
+    frame: pd.DataFrame, *, titles: Titles | None = None, **arguments: Any
+) -> Biadjacency:
+    """Take a table as `from_frame` does, but return arrays instead of a NetworkX graph."""
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"Expected a DataFrame, not {type(frame).__name__}. For a file, use read_graph.")
-    options, table = Options(**given), CellTable.of_frame(frame, Origin("the frame", is_file=False))
+    options = Options(**arguments)
+    table = CellTable.from_frame(frame, Origin("the frame", is_file=False))
     roles = choose_columns(table, options)
-    B = rated_at_least(table_links(table, roles, options), options.min_rating, table.origin.name)
-    return with_titles(B, titles, table.names[roles["item"]])
+    B = table_links(table, roles, options)
+    B = apply_min_rating(B, options.min_rating, table.origin.name)
+    return with_titles(B, titles, item_column=table.names[roles["item"]])
 
 
 def read_columns(path: PathLike, ids: Sequence[str], numbers: Sequence[str] = ()) -> pd.DataFrame:
-    """Every row of a file's named columns: `ids` as `read_graph` takes them, and `numbers` as floats."""
-    table = open_table(open_sources(path)[0], FileOptions(), HeaderHints(columns=[*ids, *numbers]))
-    columns, origin = {}, table.origin
-    for name in (*ids, *numbers):
-        if not (found := columns_named(table.names, name)):
-            raise DataError(f"{path} has no column {name!r}. Its columns are {listed(table.names)}.")
-        column = table.column(found[0])
-        columns[name] = ids_of(column, origin) if name in ids else to_numbers(column, None, origin)
+    """Return every row of a file's named columns: `ids` as `read_graph` takes them, `numbers` as floats."""
+    wanted_names = [*ids, *numbers]
+    table = open_table(open_sources(path)[0], FileOptions(), HeaderHints(columns=wanted_names))
+    columns: dict[str, Any] = {}
+    for name in wanted_names:
+        positions = columns_named(table.names, name)
+        if not positions:
+            raise DataError(f"{path} has no column {name!r}. Its columns are {format_names(table.names)}.")
+        column = table.column(positions[0])
+        if name in ids:
+            columns[name] = to_ids(column, table.origin)
+        else:
+            columns[name] = to_numbers(column, None, table.origin)
     return pd.DataFrame(columns)

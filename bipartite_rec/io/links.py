@@ -1,4 +1,8 @@
-"""A table with a row for each link, to links: one for each pair, and only those rated well enough."""
+"""Building a graph's links from a table that has a row for each.
+
+The columns are converted, rows without a user or an item are refused or dropped, and cells that list several
+names are split. Rows that repeat a pair become one link, and links that are rated too low become dislikes.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,149 +16,253 @@ from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph.biadjacency import Biadjacency, mark_disliked
 from bipartite_rec.graph.pairs import link_pairs
 from bipartite_rec.graph.side import KINDS, Side
-from bipartite_rec.io.columns import AMOUNTS, columns_named, find_columns, is_headless, listed
-from bipartite_rec.io.options import Options, ambiguity_error
+from bipartite_rec.io.columns import ITEM_ATTRIBUTES, find_columns, format_names, is_amount, is_headerless
+from bipartite_rec.io.options import ROLES, Options, ambiguity_error
 from bipartite_rec.io.source import log
 from bipartite_rec.io.tables.cells import CellTable
 from bipartite_rec.io.times import to_seconds
-from bipartite_rec.io.values import BLANK, Distinct, Origin, encode_ids, labels_of, to_numbers
+from bipartite_rec.io.values import WHITESPACE, DistinctValues, Origin, encode_ids, to_labels, to_numbers
 
-CSR = dict[str, np.ndarray]  # a column for each role
-_EARLIEST_TIME = 1e8  # 1973 in Unix seconds, and beyond any rating
-_DATE = r"\s*\d{1,4}[-/.]\d\d?[-/.]\d.*"
-_FEW_CONFLICTS = 0.1
+# An array for each role, with an entry for each row. "user" and "item" hold positions in their side,
+# or -1 for an empty cell. The other roles hold numbers.
+RowValues = dict[str, np.ndarray]
+
+# As Unix seconds this is in 1973, and no rating is as large.
+_MIN_TIMESTAMP = 1e8
+_DATE_PATTERN = r"\s*\d{1,4}[-/.]\d\d?[-/.]\d.*"
+_SAMPLE_ROWS = 1000
+# Times are stored as integers only if they are well within 64 bits.
+_MAX_INTEGER_TIME = 2**62
+# If this share of the rows has "; " in an id, we ask whether the ids are lists of names.
+_MIN_SHARE_OF_LISTS = 0.5
+# A column describes the items only if at most this share of those with several rows has several values.
+_MAX_SHARE_OF_CONFLICTS = 0.1
 
 
 def choose_columns(table: CellTable, options: Options) -> dict[str, int]:
-    """The position of each role's column."""
+    """Return the position of each role's column, and log the choice."""
     names = table.names
     roles = find_columns(names, options, table.origin.name)
-    if is_headless(names) and options.rating is None and "rating" in roles:
-        # With no header, the third column is the time if it looks like one.
-        third = table.column(roles["rating"]).iloc[:1000].dropna().astype(str)
-        is_time = third.str.fullmatch(_DATE) | (pd.to_numeric(third, errors="coerce") > _EARLIEST_TIME)
-        if is_time.any() and (is_time | (third == "")).all():
-            times, ratings = roles.pop("rating"), roles.pop("time", None)
-            if options.time is None:
-                roles |= {"time": times} | ({} if ratings is None else {"rating": ratings})
-            elif ratings is not None:
-                roles["time"] = ratings
-    unused = [name for position, name in enumerate(names) if position not in roles.values()]
+    rating_is_by_position = is_headerless(names) and options.rating is None and "rating" in roles
+    if rating_is_by_position and _looks_like_times(table.column(roles["rating"])):
+        _take_rating_column_for_time(roles, options)
+
     used = ", ".join(f"{role}={names[position]!r}" for role, position in roles.items())
-    log.info("Columns: %s.%s", used, f" Not used: {listed(unused)}." * bool(unused))
+    unused = [name for position, name in enumerate(names) if position not in roles.values()]
+    log.info("Columns: %s.%s", used, f" Not used: {format_names(unused)}." if unused else "")
     return roles
 
 
+def _looks_like_times(column: pd.Series) -> bool:
+    sample = column.iloc[:_SAMPLE_ROWS].dropna().astype(str)
+    is_time = sample.str.fullmatch(_DATE_PATTERN) | (pd.to_numeric(sample, errors="coerce") > _MIN_TIMESTAMP)
+    return bool(is_time.any() and (is_time | (sample == "")).all())
+
+
+def _take_rating_column_for_time(roles: dict[str, int], options: Options) -> None:
+    """Swap the rating and time columns. If the caller chose the time column, there are no ratings."""
+    rating_position = roles.pop("rating")
+    time_position = roles.pop("time", None)
+    if options.time is None:
+        roles["time"] = rating_position
+        if time_position is not None:
+            roles["rating"] = time_position
+    elif time_position is not None:
+        roles["time"] = time_position
+
+
 def table_links(table: CellTable, roles: Mapping[str, int], options: Options) -> Biadjacency:
-    """All of a table's links. A pair whose latest "sign" is not positive is a dislike."""
-    origin, columns = table.origin, {role: table.column(position) for role, position in roles.items()}
-    if not len(columns["user"]):
+    """Return all of a table's links, whatever their ratings. `roles` has the position of each column."""
+    origin = table.origin
+    columns = {role: table.column(position) for role, position in roles.items()}
+    row_count = len(columns["user"])
+    if not row_count:
         raise DataError(f"There are no rows in {origin.name}: it is empty.")
+
+    rows, sides = _convert_columns(columns, options, origin)
+    for role in ITEM_ATTRIBUTES:
+        if role in columns:
+            labels = _item_labels(columns[role], rows["item"], len(sides["item"]), origin)
+            if any(labels):
+                sides["item"].attributes[role] = labels
+
+    rows = complete_rows(rows, columns["user"].rename(None), options, origin)
+    dropped_rows = len(rows["user"]) < row_count
+    for kind in KINDS:
+        if dropped_rows:
+            # An id that occurred only in dropped rows is no node.
+            used_positions, rows[kind] = np.unique(rows[kind], return_inverse=True)
+            sides[kind] = sides[kind].take(used_positions)
+        sides[kind], rows = _explode(sides[kind], rows, options.explode, origin)
+
+    adds_up = "rating" in columns and is_amount(columns["rating"].name)
+    default_repeats = "sum" if adds_up else "last"
+    return build_links(sides["user"], sides["item"], rows, options.repeats or default_repeats)
+
+
+def _convert_columns(
+    columns: Mapping[str, pd.Series], options: Options, origin: Origin
+) -> tuple[RowValues, dict[str, Side]]:
+    """Convert the columns that describe links, in parallel. Return their values, and the two sides."""
 
     def convert(_: None, role: str) -> Any:
         if role in KINDS:
             return encode_ids(columns[role], origin)
         if role == "time":
             return to_seconds(columns[role], options, origin)
-        return to_numbers(columns[role], options.decimal, origin, role * (role == "rating"))
+        optional_role = "rating" if role == "rating" else None
+        return to_numbers(columns[role], options.decimal, origin, optional_role)
 
-    wanted = [role for role in (*KINDS, "rating", "time", "sign") if role in roles]
-    values, sides = dict(zip(wanted, map_blocks(convert, None, wanted, label="Reading"), strict=True)), {}
-    for kind in KINDS:
-        values[kind], ids = values[kind]
-        sides[kind] = Side(kind, ids)
-    for role in ("title", "genres"):
-        if role in roles and any(labels := _by_item(columns[role], values["item"], len(ids), origin)):
-            sides["item"].attributes[role] = labels
-    values = whole_rows(values, columns["user"].rename(None), options, origin)
-    lost_rows = len(values["user"]) < len(columns["user"])
-    for kind in KINDS:
-        if lost_rows:
-            used, values[kind] = np.unique(values[kind], return_inverse=True)
-            sides[kind] = sides[kind].take(used)
-        sides[kind], values = _exploded(sides[kind], values, options.explode, origin)
-    adds_up = "rating" in roles and columns_named([columns["rating"].name], AMOUNTS)
-    return linked(sides["user"], sides["item"], values, options.repeats or ("sum" if adds_up else "last"))
+    link_roles = [role for role in (*ROLES, "sign") if role in columns]
+    converted = map_blocks(convert, None, link_roles, label="Reading")
+    rows = {}
+    sides = {}
+    for role, result in zip(link_roles, converted, strict=True):
+        if role in KINDS:
+            rows[role], ids = result
+            sides[role] = Side(role, ids)
+        else:
+            rows[role] = result
+    return rows, sides
 
 
-def linked(users: Side, items: Side, values: CSR, repeats: str) -> Biadjacency:
-    """Link each row's "user" to its "item", with one rating for a pair by the rule `repeats`."""
-    rows, columns = values.pop("user"), values.pop("item")
-    rules = {"rating": repeats} if "rating" in values or repeats != "mean" else {}
-    matrix, values = link_pairs((len(users), len(items)), rows, columns, values, rules, values.get("time"))
-    if count := len(rows) - matrix.nnz:
-        log.info("Rows that repeat a pair: %s. They go by %s.", f"{count:,}", Argument("repeats", repeats))
-    times = values.get("time", np.ones(0, int))
-    if times.dtype.kind == "f" and ((times == np.rint(times)) & (abs(times) < 2**62)).all():
-        values["time"] = times.astype(np.int64)
-    signs = values.pop("sign", np.ones(0))
-    return mark_disliked(Biadjacency(matrix, users, items, values), signs <= 0)
+def _item_labels(column: pd.Series, row_items: np.ndarray, item_count: int, origin: Origin) -> np.ndarray:
+    """Return each item's one value in `column`, or None if it has none or several.
 
-
-def whole_rows(values: CSR, lines: pd.Series, options: Options, origin: Origin) -> CSR:
-    """The rows that have a user and an item. Another row is an error, unless it is empty."""
-    if min(values["user"].min(), values["item"].min()) >= 0:
-        return values
-    has = {role: column >= 0 if role in KINDS else ~np.isnan(column) for role, column in values.items()}
-    whole = has["user"] & has["item"]
-    if len(lacking := np.flatnonzero(np.any(list(has.values()), axis=0) & ~whole)):
-        if not options.drop_missing:
-            problem = f"the {KINDS[int(has['user'][lacking[0]])]} is missing. Fill it in, or pass over such"
-            advice = ambiguity_error(f"{problem} rows ({len(lacking):,} in all) with", drop_missing=True)
-            raise origin.error(lines, lacking[0], *advice.args)
-        log.info("Rows with no user or no item, which are passed over: %s.", f"{len(lacking):,}")
-    if not whole.any():
-        raise DataError(f"No row of {origin.name} has a user and an item: it is empty.")
-    return {role: column[whole] for role, column in values.items()}
-
-
-def _exploded(side: Side, values: CSR, explode: str | bool | None, origin: Origin) -> tuple[Side, CSR]:
-    """A row for each of the names in the cells of one side."""
-    if explode is False or side.ids.dtype.kind in "iu":
-        return side, values
-    codes, text = values[side.kind], side.ids.astype(str)
-    several = np.asarray(text.str.contains(explode or "; ", regex=False))
-    if not several.any() or (explode is None and several[codes].mean() < 0.5):
-        return side, values
-    if explode is None:
-        problem = f"The {side.kind}s of {origin.name} look like lists, such as {text[several][0][:60]!r}."
-        raise ambiguity_error(problem, " To split them, or to keep them whole, pass", explode=(";", False))
-    names = pd.Series(text).str.split(explode, regex=False).explode().str.strip(BLANK)
-    parts, ids = encode_ids(names, origin._replace(escaped=False))
-    pairs = pd.DataFrame({"cell": names.index, "part": parts})[parts >= 0].drop_duplicates()
-    if len(empty := np.setdiff1d(np.arange(len(text)), pairs["cell"])):
-        raise DataError(f"The {side.kind} {text[empty[0]]!r} in {origin.name} names nobody. Correct it.")
-    rows = pd.DataFrame({"cell": codes}).reset_index().merge(pairs, how="left")
-    exploded = {role: own[rows["index"].to_numpy()] for role, own in values.items()}
-    return Side(side.kind, ids), exploded | {side.kind: rows["part"].to_numpy()}
-
-
-def _by_item(column: pd.Series, items: np.ndarray, count: int, origin: Origin) -> np.ndarray:
-    """Each item's one value in `column`. If many have several, the column tells of rows, not items."""
+    If many items have several values, the column describes rows and not items, and all get None.
+    """
     if column.dtype == object:
-        column = column.map(lambda own: "|".join(map(str, own)) if is_list_like(own) else own)
-    found = Distinct(column, origin)
-    merged, texts = pd.factorize(labels_of(found.values, origin))
-    codes = found.by_row(merged, -1)
-    items, codes = (own[(items >= 0) & (codes >= 0)] for own in (items, codes))
-    last = np.full(count, -1)
-    last[items] = codes
-    conflicts = np.unique(items[last[items] != codes])
-    if len(conflicts) > _FEW_CONFLICTS * (np.bincount(items) > 1).sum():
+        column = column.map(lambda cell: "|".join(map(str, cell)) if is_list_like(cell) else cell)
+    distinct = DistinctValues(column, origin)
+    label_codes, labels = pd.factorize(to_labels(distinct.values, origin))
+    row_codes = distinct.by_row(label_codes, -1)
+    is_labeled = (row_items >= 0) & (row_codes >= 0)
+    row_items = row_items[is_labeled]
+    row_codes = row_codes[is_labeled]
+
+    item_codes = np.full(item_count, -1)
+    item_codes[row_items] = row_codes
+    conflicting_items = np.unique(row_items[item_codes[row_items] != row_codes])
+    repeated_item_count = (np.bincount(row_items) > 1).sum()
+    if len(conflicting_items) > _MAX_SHARE_OF_CONFLICTS * repeated_item_count:
         log.info("The column %r is not used: it has several values for one item.", column.name)
-        last[:] = -1
-    last[conflicts] = -1
-    return np.append(texts, np.array(None))[last]
+        item_codes[:] = -1
+    item_codes[conflicting_items] = -1
+    # The code -1 picks the None that is appended here.
+    return np.append(labels, np.array(None))[item_codes]
 
 
-def rated_at_least(B: Biadjacency, min_rating: float | None, source: str) -> Biadjacency:
-    """Turn the links that are not rated `min_rating` or more into dislikes."""
+def complete_rows(rows: RowValues, locations: pd.Series, options: Options, origin: Origin) -> RowValues:
+    """Return the rows that have both a user and an item.
+
+    Empty rows are dropped. A partly filled row is an error, unless the caller passed `drop_missing`.
+    The error takes the row's line from the index of `locations`.
+    """
+    if rows["user"].min() >= 0 and rows["item"].min() >= 0:
+        return rows
+    is_filled = {role: values >= 0 if role in KINDS else ~np.isnan(values) for role, values in rows.items()}
+    is_complete = is_filled["user"] & is_filled["item"]
+    has_any_value = np.any(list(is_filled.values()), axis=0)
+    partial_rows = np.flatnonzero(has_any_value & ~is_complete)
+
+    if len(partial_rows):
+        if not options.drop_missing:
+            missing_kind = "item" if is_filled["user"][partial_rows[0]] else "user"
+            question = ambiguity_error(
+                f"the {missing_kind} is missing. "
+                f"Fill it in, or pass over such rows ({len(partial_rows):,} in all) with",
+                drop_missing=True,
+            )
+            raise origin.cell_error(locations, partial_rows[0], *question.args)
+        log.info("Rows with no user or no item, which are passed over: %s.", f"{len(partial_rows):,}")
+    if not is_complete.any():
+        raise DataError(f"No row of {origin.name} has a user and an item: it is empty.")
+    return {role: values[is_complete] for role, values in rows.items()}
+
+
+def _explode(
+    side: Side, rows: RowValues, separator: str | bool | None, origin: Origin
+) -> tuple[Side, RowValues]:
+    """Split the ids of one side that list several names, and repeat their rows for each name.
+
+    A `separator` of False splits nothing. With None, ids that look like lists are an error.
+    """
+    if separator is False or side.ids.dtype.kind in "iu":
+        return side, rows
+    row_cells = rows[side.kind]
+    cells = side.ids.astype(str)
+    is_list = np.asarray(cells.str.contains(separator or "; ", regex=False))
+    if not is_list.any():
+        return side, rows
+    if separator is None:
+        if is_list[row_cells].mean() < _MIN_SHARE_OF_LISTS:
+            return side, rows
+        raise ambiguity_error(
+            f"The {side.kind}s of {origin.name} look like lists, such as {cells[is_list][0][:60]!r}.",
+            " To split them, or to keep them whole, pass",
+            explode=(";", False),
+        )
+
+    names = pd.Series(cells).str.split(separator, regex=False).explode().str.strip(WHITESPACE)
+    name_positions, ids = encode_ids(names, origin._replace(may_be_escaped=False))
+    cell_nodes = pd.DataFrame({"cell": names.index, "node": name_positions})
+    cell_nodes = cell_nodes[name_positions >= 0].drop_duplicates()
+    empty_cells = np.setdiff1d(np.arange(len(cells)), cell_nodes["cell"])
+    if len(empty_cells):
+        raise DataError(
+            f"The {side.kind} {cells[empty_cells[0]]!r} in {origin.name} names nobody. Correct it."
+        )
+
+    row_nodes = pd.DataFrame({"cell": row_cells}).reset_index(names="row").merge(cell_nodes, how="left")
+    source_rows = row_nodes["row"].to_numpy()
+    exploded_rows = {role: values[source_rows] for role, values in rows.items()}
+    exploded_rows[side.kind] = row_nodes["node"].to_numpy()
+    return Side(side.kind, ids), exploded_rows
+
+
+def build_links(users: Side, items: Side, rows: RowValues, repeats: str) -> Biadjacency:
+    """Link each row's user to its item. The rule `repeats` gives the rating of a pair with several rows.
+
+    A pair whose latest "sign" is not positive is a dislike.
+    """
+    row_values = {role: values for role, values in rows.items() if role not in KINDS}
+    # Without ratings each row counts as 1, which gives a useful sum or count but no useful mean.
+    rules = {} if repeats == "mean" and "rating" not in rows else {"rating": repeats}
+    shape = (len(users), len(items))
+    matrix, link_values = link_pairs(shape, rows["user"], rows["item"], row_values, rules, rows.get("time"))
+    repeat_count = len(rows["user"]) - matrix.nnz
+    if repeat_count:
+        message = "Rows that repeat a pair: %s. They go by %s."
+        log.info(message, f"{repeat_count:,}", Argument("repeats", repeats))
+
+    if "time" in link_values:
+        link_values["time"] = _as_integers_if_whole(link_values["time"])
+    signs = link_values.pop("sign", None)
+    B = Biadjacency(matrix, users, items, link_values)
+    return B if signs is None else mark_disliked(B, signs <= 0)
+
+
+def _as_integers_if_whole(times: np.ndarray) -> np.ndarray:
+    if times.dtype.kind == "f" and ((times == np.rint(times)) & (abs(times) < _MAX_INTEGER_TIME)).all():
+        return times.astype(np.int64)
+    return times
+
+
+def apply_min_rating(B: Biadjacency, min_rating: float | None, table_name: str) -> Biadjacency:
+    """Turn the links that are rated under `min_rating`, or not at all, into dislikes."""
     if min_rating is None:
         return B
     if "rating" not in B.link_values:
-        problem = f" needs ratings, but none were found in {source}. Leave it out, or name their column with"
-        raise ambiguity_error(Argument("min_rating", bare=True), problem, rating=...)
+        raise ambiguity_error(
+            Argument("min_rating", bare=True),
+            f" needs ratings, but none were found in {table_name}. Leave it out, or name their column with",
+            rating=...,
+        )
     ratings = B.link_values["rating"].astype(float, copy=False)
-    if low := np.count_nonzero(~(ratings >= min_rating)):
-        log.info("Rows rated under %g, or not at all, which are no links: %s.", min_rating, f"{low:,}")
-    return mark_disliked(B, ~(ratings >= min_rating))
+    # The negation makes a rating of NaN a dislike too.
+    is_disliked = ~(ratings >= min_rating)
+    dislike_count = np.count_nonzero(is_disliked)
+    if dislike_count:
+        message = "Rows rated under %g, or not at all, which are no links: %s."
+        log.info(message, min_rating, f"{dislike_count:,}")
+    return mark_disliked(B, is_disliked)

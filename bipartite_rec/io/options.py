@@ -1,4 +1,4 @@
-"""The arguments that say how to read, checked once."""
+"""The arguments that say how to read a table or a file, and the error that asks the caller for one."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -6,14 +6,17 @@ from typing import Any, TypeAlias
 
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_number
 from bipartite_rec.graph.pairs import REPEATS
+from bipartite_rec.graph.side import KINDS
 
+# A column's name or number. None leaves the choice to us, and False does without the column.
 Column: TypeAlias = Hashable | None
+# A role is what a column is used for. A table without a header is taken to have its columns in this order.
 ROLES = ("user", "item", "rating", "time")
 
 
 @dataclass(frozen=True)
 class Options:
-    """The arguments that `from_frame` and `read_graph` share."""
+    """The arguments that `from_frame` and `read_graph` share. They are checked on construction."""
 
     user: Column = None
     item: Column = None
@@ -33,23 +36,20 @@ class Options:
         require_choice("decimal", self.decimal, (".", ",", None))
         require_choice("repeats", self.repeats, (*REPEATS, None))
         require_choice("drop_missing", self.drop_missing, (True, False))
-        for name, value in vars(self).items():
-            is_text = name in ("sep", "encoding", "sheet") or (name == "explode" and value is not False)
-            if is_text and value is not None and not (isinstance(value, str) and value):
-                raise UsageError(Argument(name, bare=True), f" must be text, not {value!r}.")
-            is_switch = value is True or (value is False and name in ROLES[:2])
-            if name in ROLES and (is_switch or not isinstance(value, Hashable)):
-                raise UsageError(Argument(name, bare=True), f" must name or number a column, not {value!r}.")
+        for role, column in self.columns.items():
+            _require_column(role, column)
+        if self.explode is not False:
+            _require_text_or_none("explode", self.explode)
 
     @property
     def columns(self) -> dict[str, Column]:
-        """The roles whose column was given."""
+        """The column of each role for which the caller gave one, or gave False."""
         return {role: getattr(self, role) for role in ROLES if getattr(self, role) is not None}
 
 
 @dataclass(frozen=True)
 class FileOptions(Options):
-    """With those that only a file needs."""
+    """The `Options`, and the arguments that only a file needs."""
 
     header: bool | None = None
     sep: str | None = None
@@ -58,15 +58,39 @@ class FileOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        _require_text_or_none("sep", self.sep)
+        _require_text_or_none("encoding", self.encoding)
+        _require_text_or_none("sheet", self.sheet)
         require_choice("header", self.header, (True, False, None))
-        if set(self.sep or "") & set('"\r\n'):
+        if self.sep is not None and any(character in self.sep for character in '"\r\n'):
             raise UsageError(Argument("sep", bare=True), " must hold no quote and no line break.")
 
 
+def _require_column(role: str, column: Any) -> None:
+    """Refuse what cannot name a column. Ratings and times can be switched off, but users and items cannot."""
+    switches_off_ids = column is False and role in KINDS
+    if column is True or switches_off_ids or not isinstance(column, Hashable):
+        raise UsageError(Argument(role, bare=True), f" must name or number a column, not {column!r}.")
+
+
+def _require_text_or_none(name: str, value: Any) -> None:
+    if value is not None and not (isinstance(value, str) and value):
+        raise UsageError(Argument(name, bare=True), f" must be text, not {value!r}.")
+
+
 def ambiguity_error(*problem: str | Argument, **answers: Any) -> DataError:
-    """An error that ends in the arguments that settle it. A tuple holds the choices for one argument."""
+    """Return an error that states the `problem`, and ends in the arguments that would settle it.
+
+    A tuple holds the choices for one argument.
+
+    >>> print(ambiguity_error("Pass", sep=(";", ","), header=False))
+    Pass sep=';' or sep=',', header=False.
+    """
     parts: list[str | Argument] = []
-    for name, values in answers.items():
-        for count, value in enumerate(values if isinstance(values, tuple) else [values]):
-            parts += [" or " if count else ", " if parts else " ", Argument(name, value)]
+    for name, answer in answers.items():
+        choices = answer if isinstance(answer, tuple) else (answer,)
+        joiner = ", " if parts else " "
+        for choice in choices:
+            parts += [joiner, Argument(name, choice)]
+            joiner = " or "
     return DataError(*problem, *parts, ".")

@@ -1,39 +1,58 @@
-"""One person's list of titles, such as a Letterboxd export, matched against a catalog."""
+"""Reading one person's list of titles or ids, such as a Letterboxd export, and matching it to a catalog.
+
+An entry that names exactly one item is liked, unless it is rated low. Other entries are reported as missing.
+"""
 
 import re
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from enum import Enum, auto
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bipartite_rec.errors import DataError, require_number
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import GraphLike, as_biadjacency
-from bipartite_rec.graph.titles import TitleIndex, split_title
-from bipartite_rec.io.columns import columns_named, usual_columns
+from bipartite_rec.graph.side import Side
+from bipartite_rec.graph.titles import TitleIndex, split_title, year_in_title
+from bipartite_rec.io.columns import columns_named, title_columns, usual_columns
 from bipartite_rec.io.formula_escapes import unescape_formula
-from bipartite_rec.io.item_titles import title_columns
 from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source, log, open_sources
-from bipartite_rec.io.tables.cells import CellTable, trimmed
+from bipartite_rec.io.tables.cells import Cells, CellTable, trimmed
 from bipartite_rec.io.tables.delimited import ONE_COLUMN
 from bipartite_rec.io.tables.header import HeaderHints, find_table
 from bipartite_rec.io.tables.opening import open_cells
-from bipartite_rec.io.values import labels_of, to_numbers
+from bipartite_rec.io.values import to_labels, to_numbers
 
-_LETTERBOXD = {"ratings.csv": ["watched.csv", "likes/films.csv"], "watched.csv": ["likes/films.csv"]}
-_NO_FILM = re.compile("episode|^tv ?series|game|podcast", re.IGNORECASE)  # among IMDb's types
-_ID_NAME = ".*(id|isbn|asin|sku|code)"
-_ROWS_TO_TELL = 10
+_LETTERBOXD_FILES = {"ratings.csv": ["watched.csv", "likes/films.csv"], "watched.csv": ["likes/films.csv"]}
+_LETTERBOXD_LIST_COLUMNS = ["Position", "Name"]
+# These are the values of IMDb's column "Title Type" that are not films.
+_NOT_A_FILM = re.compile("episode|^tv ?series|game|podcast", re.IGNORECASE)
+# Goodreads adds the series to a title, as in "Dune (Dune, #1)".
+_SERIES = r" \([^()]*#[\d.]+\)"
+_ID_COLUMN_NAME = ".*(id|isbn|asin|sku|code)"
+_MAX_ROWS_TO_HEADER = 10
+_MIN_LIKED_OUT_OF_FIVE = 3
+_MIN_LIKED_OUT_OF_TEN = 6
+
+
+class _EntryType(Enum):
+    """What the file says that an entry's text is."""
+
+    UNKNOWN = auto()
+    ID = auto()
+    TITLE = auto()
+    NOT_A_FILM = auto()
 
 
 class _Entry(NamedTuple):
-    """`kind` is "title" or "id" where a column says so, and "other" for what is in no catalog of films."""
+    """One line of a list. `is_out_of_ten` is set if the file is known to have that scale."""
 
     text: str
+    type: _EntryType
     rating: float = np.nan
-    kind: str = ""
-    out_of_ten: bool = False
+    is_out_of_ten: bool = False
 
 
 class Basket(NamedTuple):
@@ -81,95 +100,224 @@ def read_basket(path: PathLike, G: GraphLike, *, min_rating: float | None = None
     if min_rating is not None:
         require_number("min_rating", min_rating)
     items = as_biadjacency(G).item_side
-    entries = [entry for source in open_sources(path, _LETTERBOXD) for entry in _entries(source)]
+    entries = [entry for source in open_sources(path, _LETTERBOXD_FILES) for entry in _read_entries(source)]
     if not entries:
         raise DataError(f"{path} lists nothing: it is empty.")
     if min_rating is None:
-        min_rating = 6 if any(entry.rating > 5 or entry.out_of_ten for entry in entries) else 3
-    titles = TitleIndex(items.ids if items.titles is None else items.titles)
-    # Among other ids, 300 is an id; in a column of titles, it is a title.
-    all_ids = len(entries) > 1 and all(entry.text in items.position_by_text for entry in entries)
-    ratings: dict[int, float] = {}
-    missing, doubtful = [], []
-    for text, rating, kind, _ in entries:
-        if text in items.position_by_text and (kind == "id" or (all_ids and not kind)):
-            found = [items.position_by_text[text]]
+        min_rating = _default_min_rating(entries)
+
+    matches = _match_entries(entries, items)
+    liked = []
+    disliked = []
+    for position, rating in matches.ratings.items():
+        # A missing rating is NaN, which is not less than anything.
+        if rating < min_rating:
+            disliked.append(position)
         else:
-            found = [] if kind in ("title", "other") else items.matches(text)
-            found = found or ([] if kind == "other" else _titled(titles, text))
-        if len(found) != 1:
-            missing.append(text + f" [could be {items.describe(found)}]" * bool(found))
-            doubtful += found
-        elif found[0] not in ratings or not np.isnan(rating):
-            ratings[found[0]] = rating
-    liked = [position for position, rating in ratings.items() if not rating < min_rating]
-    if low := [position for position, rating in ratings.items() if rating < min_rating]:
-        log.info("Entries of %s rated under %g, which do not count as liked: %d.", path, min_rating, len(low))
-    low += [position for position in dict.fromkeys(doubtful) if position not in ratings]
-    return Basket(items.ids[liked].tolist(), list(dict.fromkeys(missing)), items.ids[low].tolist())
+            liked.append(position)
+    if disliked:
+        message = "Entries of %s rated under %g, which do not count as liked: %d."
+        log.info(message, path, min_rating, len(disliked))
+    excluded = disliked + matches.ambiguous_items
+    return Basket(items.ids[liked].tolist(), matches.missing, items.ids[excluded].tolist())
 
 
-def _titled(titles: TitleIndex, entry: str) -> list[int]:
-    """Catalogs date a film by its premiere or by its release, which may be a year apart."""
-    # Goodreads adds the series, as in "Dune (Dune, #1)".
-    if found := titles.matches(entry) or titles.matches(re.sub(r" \([^()]*#[\d.]+\)", "", entry)):
-        return found
-    entry = re.sub(r"[,;\t] *(\d{4})$", r" (\1)", entry)
-    if (year := split_title(entry)[1]) is None:
+def _default_min_rating(entries: list[_Entry]) -> int:
+    if any(entry.rating > 5 or entry.is_out_of_ten for entry in entries):
+        return _MIN_LIKED_OUT_OF_TEN
+    return _MIN_LIKED_OUT_OF_FIVE
+
+
+# Matching entries to items.
+
+
+class _Matches(NamedTuple):
+    """The result of matching a list to the items, which are given by their positions.
+
+    Attributes
+    ----------
+    ratings
+        The last rating, or NaN, of each item that an entry names beyond doubt.
+    missing
+        The entries that name no item, or several.
+    ambiguous_items
+        The other items that an entry could mean.
+    """
+
+    ratings: dict[int, float]
+    missing: list[str]
+    ambiguous_items: list[int]
+
+
+def _match_entries(entries: list[_Entry], items: Side) -> _Matches:
+    titles = TitleIndex(items.ids if items.titles is None else items.titles)
+    # Among other ids, 300 is an id. Among titles it may be the film of that name.
+    all_are_ids = len(entries) > 1 and all(entry.text in items.position_by_text for entry in entries)
+    ratings: dict[int, float] = {}
+    missing = []
+    candidates = []
+    for entry in entries:
+        positions = _find_items(entry, items, titles, all_are_ids)
+        if not positions:
+            missing.append(entry.text)
+        elif len(positions) > 1:
+            missing.append(f"{entry.text} [could be {items.describe(positions)}]")
+            candidates += positions
+        elif positions[0] not in ratings or not np.isnan(entry.rating):
+            ratings[positions[0]] = entry.rating
+    ambiguous_items = [position for position in dict.fromkeys(candidates) if position not in ratings]
+    return _Matches(ratings, list(dict.fromkeys(missing)), ambiguous_items)
+
+
+def _find_items(entry: _Entry, items: Side, titles: TitleIndex, all_are_ids: bool) -> list[int]:
+    """Return the positions of all items that an entry could name."""
+    if entry.type is _EntryType.NOT_A_FILM:
         return []
-    name = entry[: entry.rindex("(")]
-    near = [position for step in (-1, 1) for position in titles.matches(f"{name}({int(year) + step})")]
-    return titles.matches(entry) or near or titles.containing(name, year)
+    if entry.type is _EntryType.TITLE:
+        # `Side.matches` would prefer the item with the id 300 to the one with the title "300".
+        return _find_by_title(entry.text, titles)
+    is_id = entry.type is _EntryType.ID or all_are_ids
+    if is_id and entry.text in items.position_by_text:
+        return [items.position_by_text[entry.text]]
+    return items.matches(entry.text) or _find_by_title(entry.text, titles)
 
 
-def _entries(source: Source) -> list[_Entry]:
-    """What a file lists: the rows of its table if it has a header, else its lines."""
-    hints, cells = HeaderHints(True, is_usual=_names_entries), open_cells(source, FileOptions(sep=ONE_COLUMN))
-    # Titles hold commas, so only a header shows that there are columns.
-    lines = [line for row in cells.top[:_ROWS_TO_TELL] for line in row if cells.sep]
-    if seps := [sep for line in lines for sep in "\t;|," if hints.names_columns(line.split(sep))]:
-        cells = open_cells(source, FileOptions(sep=seps[0]))
-    rows = [trimmed(row) for row in cells.top[:_ROWS_TO_TELL]]
-    # A Letterboxd list has a table about itself above that of its films.
-    if ["Position", "Name"] in [row[:2] for row in rows]:
-        hints = hints._replace(columns=["Position", "Name"])
-    if any(map(hints.names_columns, rows)) and _names_entries((table := find_table(cells, hints)).names):
-        return _table_entries(table)
-    lines = read_lines(source)
-    # Below the first line, "Film" may be a film; "title" is a header under a heading.
-    count = 1 if _names_entries(lines[:1]) else 2 if lines[1:2] in (["title"], ["Title"]) else 0
-    return [_Entry(line, kind="id" * bool(columns_named(lines[:count], _ID_NAME))) for line in lines[count:]]
+def _find_by_title(text: str, titles: TitleIndex) -> list[int]:
+    """Return the positions of the titles that match, trying looser matches while there are none."""
+    positions = titles.matches(text) or titles.matches(re.sub(_SERIES, "", text))
+    if positions:
+        return positions
+
+    # "Heat, 1995" is rewritten as "Heat (1995)".
+    text = re.sub(r"[,;\t] *(\d{4})$", r" (\1)", text)
+    _, year = split_title(text)
+    if year is None:
+        return []
+    name = text[: text.rindex("(")]
+    # Catalogs date a film by its premiere or by its release, which may be a year apart.
+    a_year_apart = titles.matches(f"{name}({int(year) - 1})") + titles.matches(f"{name}({int(year) + 1})")
+    return titles.matches(text) or a_year_apart or titles.containing(name, year)
 
 
-def _names_entries(row: Sequence[Hashable]) -> bool:
-    """Whether a row could be a list's header, which "Game, The" is not."""
-    return bool(title_columns(row) or usual_columns(row, "item")) and not columns_named(row, r"(the|an?)\d*")
+# Reading the entries of a file.
+
+
+def _read_entries(source: Source) -> list[_Entry]:
+    """Return what a file lists: the rows of its table if it has a header, or else its lines."""
+    hints = HeaderHints(header=True, is_usual=_is_list_header)
+    cells = _open_list(source, hints)
+    first_rows = [trimmed(row) for row in cells.top_rows[:_MAX_ROWS_TO_HEADER]]
+    # A Letterboxd list has a table about itself above the table of its films.
+    if any(row[:2] == _LETTERBOXD_LIST_COLUMNS for row in first_rows):
+        hints = hints._replace(columns=_LETTERBOXD_LIST_COLUMNS)
+    if any(map(hints.names_columns, first_rows)):
+        table = find_table(cells, hints)
+        if _is_list_header(table.names):
+            return _entries_from_table(table)
+    return _entries_from_lines(read_lines(source))
+
+
+def _open_list(source: Source, hints: HeaderHints) -> Cells:
+    """Return a list's cells. Titles hold commas, so lines are split only if a header shows columns."""
+    whole_lines = open_cells(source, FileOptions(sep=ONE_COLUMN))
+    is_sheet = not whole_lines.sep
+    if is_sheet:
+        return whole_lines
+    first_lines = [line for row in whole_lines.top_rows[:_MAX_ROWS_TO_HEADER] for line in row]
+    for line in first_lines:
+        for sep in "\t;|,":
+            if hints.names_columns(line.split(sep)):
+                return open_cells(source, FileOptions(sep=sep))
+    return whole_lines
+
+
+def _is_list_header(row: Sequence[Hashable]) -> bool:
+    """Tell whether a row could be a list's header. The title "Game, The" is not, for its article."""
+    has_article = columns_named(row, r"(the|an?)\d*")
+    return bool(title_columns(row) or usual_columns(row, "item")) and not has_article
 
 
 def read_lines(source: Source) -> list[str]:
-    """The names in a file that has one on each line, less what a spreadsheet has put around them."""
-    rows = open_cells(source, FileOptions(sep=ONE_COLUMN)).content()
-    lines = (", ".join(filter(None, row)).strip(",;") for row in rows)
-    return [unescape_formula(re.sub(r'^"([^"]*)"$', r"\1", line)) for line in lines if line]
+    """Return the names in a file that has one on each line, without what a spreadsheet put around them."""
+    names = []
+    for row in open_cells(source, FileOptions(sep=ONE_COLUMN)).content():
+        line = ", ".join(filter(None, row)).strip(",;")
+        if line:
+            unquoted = re.sub(r'^"([^"]*)"$', r"\1", line)
+            names.append(unescape_formula(unquoted))
+    return names
 
 
-def _table_entries(table: CellTable) -> list[_Entry]:
-    """A title is preferred to an id, which may be that of another catalog."""
-    names, origin, titled = table.names, table.origin, title_columns(table.names)
-    column = table.column((titled or usual_columns(names, "item"))[0])
-    kind = "title" if titled else "id" * bool(columns_named([column.name], _ID_NAME))
-    rated, is_imdb = usual_columns(names, "rating"), bool(columns_named(names, "const"))
-    ratings = to_numbers(table.column(rated[0]), None, origin) if rated else np.full(len(column), np.nan)
-    if columns_named(names, "myrating|exclusiveshelf"):
-        ratings = np.where(ratings == 0, np.nan, ratings)  # Goodreads' way to say unrated
-    found = [columns_named(names, name) for name in ("year", "titletype", "exclusiveshelf")]
-    others = [table.column(own[0]).tolist() if own else [""] * len(column) for own in found]
+def _entries_from_lines(lines: list[str]) -> list[_Entry]:
+    # Below the first line, "Film" may be a film. Only "title" is taken for a header under a heading.
+    if _is_list_header(lines[:1]):
+        header_length = 1
+    elif len(lines) > 1 and lines[1] in ("title", "Title"):
+        header_length = 2
+    else:
+        header_length = 0
+    entry_type = _type_by_column_name(lines[:header_length])
+    return [_Entry(line, entry_type) for line in lines[header_length:]]
+
+
+def _type_by_column_name(names: Sequence[Hashable]) -> _EntryType:
+    return _EntryType.ID if columns_named(names, _ID_COLUMN_NAME) else _EntryType.UNKNOWN
+
+
+def _entries_from_table(table: CellTable) -> list[_Entry]:
+    """Return an entry for each row. A title is preferred to an id, which may be that of another catalog."""
+    title_positions = title_columns(table.names)
+    if title_positions:
+        column = table.column(title_positions[0])
+        column_type = _EntryType.TITLE
+    else:
+        column = table.column(usual_columns(table.names, "item")[0])
+        column_type = _type_by_column_name([column.name])
+    is_imdb = bool(columns_named(table.names, "const"))
+
+    row_count = len(column)
+    ratings = _read_ratings(table, row_count)
+    years = _optional_column(table, "year", row_count)
+    imdb_types = _optional_column(table, "titletype", row_count)
+    goodreads_shelves = _optional_column(table, "exclusiveshelf", row_count)
+    texts = to_labels(column, table.origin)
+
     entries = []
-    for text, rating, year, type, shelf in zip(labels_of(column, origin), ratings, *others, strict=True):
-        if text and shelf != "to-read":
-            if kind == "id":
-                text = re.sub(r"^(\d+)\.0+$", r"\1", text)
-            elif (dated := re.match(r" *(\d{4})", year)) and not split_title(text)[1]:
-                text += f" ({dated[1]})"
-            entries.append(_Entry(text, rating, "other" if _NO_FILM.search(type) else kind, is_imdb))
+    rows = zip(texts, ratings, years, imdb_types, goodreads_shelves, strict=True)
+    for text, rating, year, imdb_type, shelf in rows:
+        if not text or shelf == "to-read":
+            continue
+        if column_type is _EntryType.ID:
+            # The id 7.0 is the id 7.
+            text = re.sub(r"^(\d+)\.0+$", r"\1", text)
+        else:
+            text = _with_year(text, year)
+        entry_type = _EntryType.NOT_A_FILM if _NOT_A_FILM.search(imdb_type) else column_type
+        entries.append(_Entry(text, entry_type, rating, is_out_of_ten=is_imdb))
     return entries
+
+
+def _read_ratings(table: CellTable, row_count: int) -> np.ndarray:
+    """Return each row's rating, or NaN."""
+    positions = usual_columns(table.names, "rating")
+    if not positions:
+        return np.full(row_count, np.nan)
+    ratings = to_numbers(table.column(positions[0]), None, table.origin)
+    if columns_named(table.names, "myrating|exclusiveshelf"):
+        # Goodreads gives an unrated book a 0.
+        return np.where(ratings == 0, np.nan, ratings)
+    return ratings
+
+
+def _optional_column(table: CellTable, name: str, row_count: int) -> list[Any]:
+    """Return the cells of the column with that plain name, or empty cells if there is no such column."""
+    positions = columns_named(table.names, name)
+    return table.column(positions[0]).tolist() if positions else [""] * row_count
+
+
+def _with_year(title: str, year_cell: str) -> str:
+    """Append the year in `year_cell` to a title that does not end in a year already."""
+    year = re.match(r" *(\d{4})", year_cell)
+    if year and year_in_title(title) is None:
+        return f"{title} ({year[1]})"
+    return title

@@ -1,4 +1,4 @@
-"""Files to graphs."""
+"""Reading a graph from a file: the choice of the format, and the steps that all formats share."""
 
 import re
 from collections.abc import Callable
@@ -12,14 +12,14 @@ from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike
 from bipartite_rec.io.formats import edge_lists, lists, matrices, pajek, xml_graphs
 from bipartite_rec.io.item_titles import Titles, with_titles
-from bipartite_rec.io.links import choose_columns, rated_at_least, table_links
+from bipartite_rec.io.links import apply_min_rating, choose_columns, table_links
 from bipartite_rec.io.options import ROLES, Column, FileOptions
 from bipartite_rec.io.source import Source, log, open_sources
 
 _READERS: dict[str, Callable[[Source, FileOptions], GraphLike]] = {
     "incidence": matrices.read_incidence,
-    "adjlist": partial(lists.read_lists, baskets=False),
-    "baskets": partial(lists.read_lists, baskets=True),
+    "adjlist": lists.read_adjacency_list,
+    "baskets": lists.read_baskets,
     "konect": edge_lists.read_konect,
     "mtx": matrices.read_mtx,
     "npz": matrices.read_npz,
@@ -28,9 +28,7 @@ _READERS: dict[str, Callable[[Source, FileOptions], GraphLike]] = {
     "gexf": partial(xml_graphs.read_xml, format="gexf"),
 }
 FORMATS = ("table", *_READERS)
-_SUFFIXES = {f".{format}": format for format in FORMATS} | {".net": "pajek", ".paj": "pajek"}
-_NOT_FOR_XML = ("user", "item", "explode", "repeats")
-_MEANINGLESS = {"table": (), "konect": (), "graphml": _NOT_FOR_XML, "gexf": _NOT_FOR_XML}
+_FORMAT_BY_SUFFIX = {f".{format}": format for format in FORMATS} | {".net": "pajek", ".paj": "pajek"}
 
 
 def read_graph(
@@ -94,39 +92,87 @@ def read_graph(
     ...     list(br.read_graph(path, min_rating=3).edges(data="rating"))
     [('user:ann', 'item:Fargo', 4.5)]
     """
-    read = _read(**locals())
-    return read if isinstance(read, nx.Graph) else read.to_graph()
+    graph = _read(
+        path,
+        user=user,
+        item=item,
+        rating=rating,
+        time=time,
+        min_rating=min_rating,
+        titles=titles,
+        format=format,
+        sep=sep,
+        encoding=encoding,
+        dayfirst=dayfirst,
+        decimal=decimal,
+        sheet=sheet,
+        header=header,
+        repeats=repeats,
+        explode=explode,
+        drop_missing=drop_missing,
+    )
+    return graph if isinstance(graph, nx.Graph) else graph.to_graph()
 
 
-def read_biadjacency(path: PathLike, **given: Any) -> Biadjacency:
-    """`read_graph`, as arrays."""
-    if isinstance(read := _read(path, **given), nx.Graph):
+def read_biadjacency(path: PathLike, **arguments: Any) -> Biadjacency:
+    """Read a file as `read_graph` does, but return arrays instead of a NetworkX graph."""
+    graph = _read(path, **arguments)
+    if isinstance(graph, nx.Graph):
         raise DataError(f"{path} is one-mode, as a projection is. Read data with users and items instead.")
-    return read
+    return graph
 
 
-def _read(path: PathLike, format: str | None = None, titles: Titles | None = None, **given: Any) -> GraphLike:
+def _read(
+    path: PathLike, *, format: str | None = None, titles: Titles | None = None, **arguments: Any
+) -> GraphLike:
+    """Return a file's links as a `Biadjacency`, or a saved projection as a NetworkX graph."""
     require_choice("format", format, (*FORMATS, None))
-    options = FileOptions(**given)
+    options = FileOptions(**arguments)
     source, *catalogs = open_sources(path)
-    name, chosen, item_column = source.name, format or _format_of(source), None
-    for argument in _MEANINGLESS.get(chosen, (*ROLES, "explode")):
-        if given.get(argument) is not None:
-            raise UsageError(Argument(argument), f" is for columns, and {chosen} has none. Leave it out.")
-    log.info("Reading %s as %s.", name, chosen)
-    if chosen == "table":
-        table = edge_lists.link_table(source, options, surely=format is not None)
-        del source  # a long file's text is as large as all that follows
+    name = source.name
+    chosen_format = format or _detect_format(source)
+    _refuse_column_arguments(chosen_format, options)
+    log.info("Reading %s as %s.", name, chosen_format)
+
+    if chosen_format == "table":
+        table = edge_lists.open_link_table(source, options, may_be_matrix=format is None)
+        # The text of a long file takes as much memory as all that follows, so it is released here.
+        del source
         roles = choose_columns(table, options)
-        B, item_column = table_links(table, roles, options), table.names[roles["item"]]
-    elif isinstance(B := _READERS[chosen](source, options), nx.Graph):
-        return B
+        B = table_links(table, roles, options)
+        item_column = table.names[roles["item"]]
+    else:
+        graph = _READERS[chosen_format](source, options)
+        if isinstance(graph, nx.Graph):
+            return graph
+        B = graph
+        item_column = None
+
     for catalog in catalogs:
         B = with_titles(B, catalog, item_column, options.encoding)
-    return with_titles(rated_at_least(B, options.min_rating, name), titles, item_column)
+    B = apply_min_rating(B, options.min_rating, name)
+    return with_titles(B, titles, item_column)
 
 
-def _format_of(source: Source) -> str:
-    if start := re.match(rb"(?:\xef\xbb\xbf)?(?:(?P<mtx>%%MatrixMarket)|% (?:bip|a?sym) )", source.data):
-        return start.lastgroup or "konect"
-    return _SUFFIXES.get(source.file.suffix, "table")
+def _detect_format(source: Source) -> str:
+    """Return the format that the file's first line announces, or else the one that its suffix names."""
+    optional_byte_order_mark = rb"(?:\xef\xbb\xbf)?"
+    if re.match(optional_byte_order_mark + rb"%%MatrixMarket", source.data):
+        return "mtx"
+    if re.match(optional_byte_order_mark + rb"% (?:bip|a?sym) ", source.data):
+        return "konect"
+    return _FORMAT_BY_SUFFIX.get(source.file.suffix, "table")
+
+
+def _refuse_column_arguments(format: str, options: FileOptions) -> None:
+    """Refuse the arguments that are about columns, if the format has no columns."""
+    if format in ("table", "konect"):
+        return
+    if format in ("graphml", "gexf"):
+        # In these formats `rating` and `time` name attributes of the edges.
+        refused = ["user", "item", "explode", "repeats"]
+    else:
+        refused = [*ROLES, "explode"]
+    for argument in refused:
+        if getattr(options, argument) is not None:
+            raise UsageError(Argument(argument), f" is for columns, and {format} has none. Leave it out.")

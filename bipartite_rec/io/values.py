@@ -1,4 +1,4 @@
-"""A table's columns as ids, numbers and labels.
+"""Converting the columns of a table to ids, labels and numbers.
 
 Text is interpreted once for each distinct value, so that a long column costs little more than hashing it.
 """
@@ -16,159 +16,262 @@ from pandas.api.types import is_float, is_integer
 
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph.side import id_index, node_order, object_array
-from bipartite_rec.io.formula_escapes import unescape_formula, unescape_text
+from bipartite_rec.io.formula_escapes import unescape_formula, unescape_index
 from bipartite_rec.io.options import ambiguity_error
 
-TEXT = pd.StringDtype("pyarrow")
-BLANK = " \t\r\n\x0b\x0c\xa0\u2007\u2009\u202f\u3000\x1a"
-NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "\\n")
-NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_CONTROL = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"  # what XML, and so GraphML and GEXF, cannot hold
-_SHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
-_WHOLE = r"(?:0|-?[1-9][0-9]{0,99})(?:\.0+)?|[1-9]\.[0-9]+E\+[0-9]+"
-# Not a raw string: Arrow's regular expressions know no \u.
-_GROUPED = "[-+]?[1-9][0-9]{{0,2}}(?:[{0} '’\xa0\u202f][0-9]{{3}})+(?:[{1}][0-9]*)?"
+# What is stripped from around a cell: spaces of several widths, and the end-of-file mark of DOS.
+WHITESPACE = " \t\r\n\x0b\x0c\xa0\u2007\u2009\u202f\u3000\x1a"
+# The ways to say that a number or a time is missing, in lower case.
+MISSING_MARKERS = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "\\n")
+NUMBER_PATTERN = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+# From this size on, a float cannot tell neighboring integers apart.
+FLOAT_INTEGER_LIMIT = 2**53
+
+_ARROW_STRING = pd.StringDtype("pyarrow")
+# XML, and so GraphML and GEXF, cannot hold these characters.
+_CONTROL_CHARACTER = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+_SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
+# This matches 7, pandas' 7.0 and a spreadsheet's 9.78044E+12, but not 007.
+_WHOLE_NUMBER = r"(?:0|-?[1-9][0-9]{0,99})(?:\.0+)?|[1-9]\.[0-9]+E\+[0-9]+"
+# In 1,234 and 1.234 the mark may stand for decimals or for thousands.
+_AMBIGUOUS_NUMBER = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+# The last mark in a number is the decimal one, unless it repeats: 3,5 and 1.234.567 show a decimal comma.
+_SHOWS_DECIMAL_COMMA = r"^[^,]*,[0-9]*$|\..*\."
+# Integer ids are counted instead of hashed if they are below this many times the number of rows.
+_MAX_ID_RANGE_PER_ROW = 4
+_MAX_VALUE_LENGTH_SHOWN = 80
 
 
 class Origin(NamedTuple):
     """Where a table comes from, as far as that bears on its cells.
 
-    In a file, spaces around an id go, and a column of whole numbers gives ints. `escaped` text may have
-    an apostrophe before what a spreadsheet would run. Between `semicolons`, a point may mark thousands.
+    Attributes
+    ----------
+    name
+        What messages call the table.
+    is_file
+        In a file, the spaces around an id are dropped, and a column of whole numbers gives ints.
+    may_be_escaped
+        Whether the text may have an apostrophe before cells that a spreadsheet would run as formulas.
+    uses_semicolons
+        Whether semicolons separate the cells. In such a file a point may mark thousands.
     """
 
     name: str
     is_file: bool = True
-    escaped: bool = False
-    semicolons: bool = False
+    may_be_escaped: bool = False
+    uses_semicolons: bool = False
 
-    def error(self, column: pd.Series, position: int, *problem: str | Argument) -> DataError:
-        """An error that says where a cell is, by the column's index and name."""
-        place = f"{'line' if column.index.name == 'line' else 'row'} {column.index[position]}"
-        place += "" if column.name is None else f", column {column.name!r}"
-        return DataError(f"{self.name}, {place}: ", *problem)
+    def cell_error(self, column: pd.Series, position: int, *problem: str | Argument) -> DataError:
+        """Return an error that says where a cell is, by the index and the name of its column."""
+        unit = "line" if column.index.name == "line" else "row"
+        location = f"{unit} {column.index[position]}"
+        if column.name is not None:
+            location += f", column {column.name!r}"
+        return DataError(f"{self.name}, {location}: ", *problem)
 
 
-class Distinct:
-    """The `values` that occur in a column, and the `codes` of its rows among them: -1 for none."""
+class DistinctValues:
+    """A factorized column: its distinct `values`, and in `codes` each row's position among them, or -1."""
 
     def __init__(self, column: pd.Series, origin: Origin) -> None:
-        self.column, self.origin = column, origin
+        self.column = column
+        self.origin = origin
         try:
             self.codes, self.values = pd.factorize(column)
         except (TypeError, pa.ArrowNotImplementedError):
-            nested = int(np.argmax([not isinstance(value, Hashable) for value in column.tolist()]))
-            raise origin.error(column, nested, "the cell holds several values. Give each a row.") from None
+            is_nested = [not isinstance(value, Hashable) for value in column.tolist()]
+            problem = "the cell holds several values. Give each a row."
+            raise origin.cell_error(column, int(np.argmax(is_nested)), problem) from None
         if isinstance(column.dtype, pd.CategoricalDtype):
             self.values = self.values.astype(column.dtype.categories.dtype)
 
-    def text(self) -> pd.Index:
-        """The values as text, empty where they say that there is none."""
-        text = unescape_text(self.values.astype(TEXT)).str.strip(BLANK)
-        return text.where(~text.str.lower().isin(NO_VALUE), "")
+    def as_text(self) -> pd.Index:
+        """Return the values as stripped text, with "" for each of the `MISSING_MARKERS`."""
+        text = unescape_index(self.values.astype(_ARROW_STRING)).str.strip(WHITESPACE)
+        return text.where(~text.str.lower().isin(MISSING_MARKERS), "")
 
-    def by_row(self, numbers: np.ndarray, none: float = np.nan) -> np.ndarray:
-        """Each row's entry in `numbers`, which has one for each of the values."""
-        return np.append(numbers, np.array(none, numbers.dtype)).take(self.codes)
+    def by_row(self, by_value: np.ndarray, missing: float = np.nan) -> np.ndarray:
+        """Expand an array with an entry for each distinct value to one with an entry for each row."""
+        # The code -1 of an empty cell picks the entry that is appended here.
+        return np.append(by_value, np.array(missing, by_value.dtype)).take(self.codes)
 
-    def refuse(self, faulty: Any, *problem: str | Argument) -> None:
-        """Raise for the first row whose value is `faulty`. The `problem` follows that value."""
-        if faulty.any():
-            position = int(self.by_row(np.asarray(faulty, bool), False).argmax())
-            value = str(self.values[self.codes[position]]).strip()[:80]
-            raise self.origin.error(self.column, position, f"{value!r} ", *problem)
+    def refuse(self, is_faulty: Any, *problem: str | Argument) -> None:
+        """Raise for the first row whose value `is_faulty`, if any. The `problem` follows that value."""
+        if is_faulty.any():
+            row = int(self.by_row(np.asarray(is_faulty, bool), False).argmax())
+            value = str(self.values[self.codes[row]]).strip()[:_MAX_VALUE_LENGTH_SHOWN]
+            raise self.origin.cell_error(self.column, row, f"{value!r} ", *problem)
+
+
+# Ids.
 
 
 def encode_ids(column: pd.Series, origin: Origin) -> tuple[np.ndarray, pd.Index]:
-    """Each row's position among the sorted ids, with -1 for an empty cell; and those ids."""
-    if column.dtype == np.int64 and len(column) and 0 <= column.min() <= column.max() < 4 * len(column):
-        used = np.bincount(column.to_numpy()) > 0  # small integers need no hashing
-        return (np.cumsum(used, dtype=np.int32) - 1).take(column.to_numpy()), pd.Index(np.flatnonzero(used))
-    ids = (found := Distinct(column, origin)).values
-    if ids.inferred_type == "string":
-        ids = ids.astype(TEXT).str.strip(BLANK if origin.is_file else "")
-        ids = unescape_text(ids) if origin.escaped else ids
-        found.refuse(ids.str.contains(_CONTROL), "holds a control character, which no id may. Remove it.")
-        ids = ids.where(~ids.isin(["", *_SHEET_ERRORS * origin.is_file]))
-        ids = _file_ids(ids, found) if origin.is_file else ids
-    elif ids.dtype.kind not in "iu":
-        rounded = np.array([isinstance(i, float) and abs(i) >= 2**53 for i in ids.tolist()])
-        found.refuse(rounded, "is a float too large to be an exact id. Load the column as text or Int64.")
-        ids = id_index([_plain_id(value) for value in ids])
-    merged, ids = pd.factorize(ids)
+    """Return each row's position among the sorted ids, or -1 for an empty cell; and those ids."""
+    if _has_small_integers(column):
+        numbers = column.to_numpy()
+        is_used = np.bincount(numbers) > 0
+        positions = np.cumsum(is_used, dtype=np.int32) - 1
+        return positions.take(numbers), pd.Index(np.flatnonzero(is_used))
+
+    distinct = DistinctValues(column, origin)
+    # Cleaning may make two values one id, as it does "7" and " 7", so they are factorized again.
+    id_codes, ids = pd.factorize(_clean_ids(distinct))
     order = node_order(ids)
-    rank = np.full(len(ids) + 1, -1, np.int32)
-    rank[order] = np.arange(len(ids))
-    ids = pd.Index(ids[order], dtype=str) if ids.dtype == TEXT else id_index(ids[order])
-    return found.by_row(rank[merged], -1), ids
+    # The extra last entry keeps the code -1 of a missing id at -1.
+    positions = np.full(len(ids) + 1, -1, np.int32)
+    positions[order] = np.arange(len(ids))
+    if ids.dtype == _ARROW_STRING:
+        sorted_ids = pd.Index(ids[order], dtype=str)
+    else:
+        sorted_ids = id_index(ids[order])
+    return distinct.by_row(positions[id_codes], -1), sorted_ids
 
 
-def _file_ids(text: pd.Index, found: Distinct) -> pd.Index:
-    """Ints if all are whole, as is pandas' 7.0 for 7. Else text, with one form of each accent."""
-    if not text.dropna().str.fullmatch(_WHOLE).all():
-        accented = text.dropna().str.contains(r"[^ -~]").any()
-        return text.map(partial(normalize, "NFC"), na_action="ignore").astype(TEXT) if accented else text
-    shortened = "is how a spreadsheet shortens a number. Save the column as text."
-    found.refuse(text.fillna("").str.contains("E+", regex=False), shortened)
-    text = text.str.replace(r"\.0+$", "", regex=True)
+def _has_small_integers(column: pd.Series) -> bool:
+    if column.dtype != np.int64 or not len(column):
+        return False
+    return column.min() >= 0 and column.max() < _MAX_ID_RANGE_PER_ROW * len(column)
+
+
+def _clean_ids(distinct: DistinctValues) -> pd.Index:
+    """Return the id that each distinct value stands for: an integer, text, or a missing value."""
+    values = distinct.values
+    if values.inferred_type == "string":
+        return _ids_from_text(distinct)
+    if values.dtype.kind in "iu":
+        return values
+    is_inexact = [isinstance(value, float) and abs(value) >= FLOAT_INTEGER_LIMIT for value in values.tolist()]
+    problem = "is a float too large to be an exact id. Load the column as text or Int64."
+    distinct.refuse(np.array(is_inexact), problem)
+    return id_index([_id_from_object(value) for value in values])
+
+
+def _ids_from_text(distinct: DistinctValues) -> pd.Index:
+    """Return a frame's text as it is. A file's text becomes ints if all of it is whole numbers."""
+    origin = distinct.origin
+    text = distinct.values.astype(_ARROW_STRING)
+    if origin.is_file:
+        text = text.str.strip(WHITESPACE)
+    if origin.may_be_escaped:
+        text = unescape_index(text)
+    problem = "holds a control character, which no id may. Remove it."
+    distinct.refuse(text.str.contains(_CONTROL_CHARACTER), problem)
+    if not origin.is_file:
+        return text.where(~text.isin([""]))
+
+    text = text.where(~text.isin(["", *_SPREADSHEET_ERRORS]))
+    if text.dropna().str.fullmatch(_WHOLE_NUMBER).all():
+        return _integer_ids(text, distinct)
+    if text.dropna().str.contains(r"[^ -~]").any():
+        # Unicode has several ways to write an accented letter, and all must give the same id.
+        return text.map(partial(normalize, "NFC"), na_action="ignore").astype(_ARROW_STRING)
+    return text
+
+
+def _integer_ids(text: pd.Index, distinct: DistinctValues) -> pd.Index:
+    problem = "is how a spreadsheet shortens a number. Save the column as text."
+    distinct.refuse(text.fillna("").str.contains("E+", regex=False), problem)
+    digits = text.str.replace(r"\.0+$", "", regex=True)
     try:
-        return pd.Index(pd.arrays.ArrowExtensionArray(pa.array(text).cast(pa.int64())).astype("Int64"))
+        integers = pa.array(digits).cast(pa.int64())
     except pa.ArrowInvalid:
-        return pd.Index([None if value is pd.NA else int(value) for value in text], dtype=object)
+        # Some id needs more than 64 bits.
+        return pd.Index([None if value is pd.NA else int(value) for value in digits], dtype=object)
+    return pd.Index(pd.arrays.ArrowExtensionArray(integers).astype("Int64"))
 
 
-def _plain_id(value: Any) -> int | str | None:
-    """Integers and text stay. pandas turns integers into floats at the least excuse, so these turn back."""
+def _id_from_object(value: Any) -> int | str | None:
+    """Return a value as an int or as text. pandas readily turns integers into floats, so 7.0 becomes 7."""
     if (is_integer(value) or is_float(value)) and value % 1 == 0:
         return int(value)
-    return re.sub(_CONTROL, " ", str(value)) or None
+    return re.sub(_CONTROL_CHARACTER, " ", str(value)) or None
 
 
-def ids_of(names: Iterable[Any], origin: Origin) -> pd.Index:
-    """The id that each of a file's `names` for the nodes of one side stands for."""
+def to_ids(names: Iterable[Any], origin: Origin) -> pd.Index:
+    """Return the id that each of a file's `names` for the nodes of one side stands for. None may be empty."""
     column = names if isinstance(names, pd.Series) else pd.Series(list(names), dtype=object)
     codes, ids = encode_ids(column, origin)
     if (codes < 0).any():
-        raise origin.error(column, int(codes.argmin()), "a name is empty. Name every user and item.")
+        raise origin.cell_error(column, int(codes.argmin()), "a name is empty. Name every user and item.")
     return ids[codes]
 
 
-def labels_of(values: Iterable[Any], origin: Origin) -> np.ndarray:
-    """Text that any graph file can hold, or None."""
-    control, filled = re.compile(_CONTROL), object_array(list(values))
-    text = (control.sub(" ", str(value)).strip(BLANK) for value in np.where(pd.isna(filled), "", filled))
-    text = (normalize("NFC", unescape_formula(label) if origin.escaped else label) for label in text)
-    return object_array([None if label in ("", *_SHEET_ERRORS) else label for label in text])
+# Labels.
 
 
-def to_numbers(column: pd.Series, decimal: str | None, origin: Origin, role: str = "") -> np.ndarray:
-    """A column as floats, with NaN for an empty cell. An error offers to do without the `role`."""
-    way_out = (", or do without the column: ", Argument(role, False), ".") if role else (".",)
+def to_labels(values: Iterable[Any], origin: Origin) -> np.ndarray:
+    """Return each value as text that any graph file can hold, or as None if it is missing or empty."""
+    cells = object_array(list(values))
+    control_character = re.compile(_CONTROL_CHARACTER)
+    labels = []
+    for cell in np.where(pd.isna(cells), "", cells):
+        label = control_character.sub(" ", str(cell)).strip(WHITESPACE)
+        if origin.may_be_escaped:
+            label = unescape_formula(label)
+        label = normalize("NFC", label)
+        labels.append(label if label and label not in _SPREADSHEET_ERRORS else None)
+    return object_array(labels)
+
+
+# Numbers.
+
+
+def to_numbers(
+    column: pd.Series, decimal: str | None, origin: Origin, optional_role: str | None = None
+) -> np.ndarray:
+    """Return a column as floats, with NaN for an empty cell. "true" is 1, and "false" is 0.
+
+    A `decimal` mark of None is inferred. If the column has an `optional_role`, such as "rating", an error
+    offers to do without it.
+    """
+    advice: list[str | Argument] = ["."]
+    if optional_role:
+        advice = [", or do without the column: ", Argument(optional_role, False), "."]
+
     if column.dtype.kind in "biuf":
         numbers = column.to_numpy(float, na_value=np.nan)
     else:
-        plain = _with_decimal_point(found := Distinct(column, origin), decimal)
-        plain = plain.where(plain != "true", "1").where(plain != "false", "0")
-        found.refuse(~plain.str.fullmatch(f"{NUMBER}|"), "is not a number. Correct it", *way_out)
-        numbers = found.by_row(np.asarray(pa.array(plain.where(plain != "")).cast(pa.float64())))
-    if (infinite := np.isinf(numbers)).any():
-        raise origin.error(column, int(infinite.argmax()), "the number is infinite. Correct it", *way_out)
+        distinct = DistinctValues(column, origin)
+        text = _standard_number_text(distinct, decimal)
+        text = text.where(text != "true", "1").where(text != "false", "0")
+        is_number_or_empty = text.str.fullmatch(f"{NUMBER_PATTERN}|")
+        distinct.refuse(~is_number_or_empty, "is not a number. Correct it", *advice)
+        parsed = pa.array(text.where(text != "")).cast(pa.float64())
+        numbers = distinct.by_row(np.asarray(parsed))
+
+    is_infinite = np.isinf(numbers)
+    if is_infinite.any():
+        row = int(is_infinite.argmax())
+        raise origin.cell_error(column, row, "the number is infinite. Correct it", *advice)
     return numbers
 
 
-def _with_decimal_point(found: Distinct, decimal: str | None) -> pd.Index:
-    """Rewrite "3,5" and "1,234.5" as Python would. Of "1,234", the rest of the column must tell."""
-    text = found.text().str.lower().str.replace("\u2212", "-")
+def _standard_number_text(distinct: DistinctValues, decimal: str | None) -> pd.Index:
+    """Return the values in lower case, with "3,5" and "1,234.5" written as Python would write them."""
+    text = distinct.as_text().str.lower().str.replace("\u2212", "-")
     if decimal is None:
-        either = text.str.fullmatch(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-        telling = text[~either]
-        # The last mark is the decimal one, unless it repeats.
-        if telling.str.contains(r"^[^,]*,[0-9]*$|\..*\.").any():
-            decimal = ","
-        elif not telling.str.contains("[.,]").any():
-            problem = ambiguity_error("could have decimals or thousands. Pass", decimal=(",", "."))
-            found.refuse(either & (found.origin.semicolons | text.str.contains(",")), *problem.args)
-        decimal = decimal or "."
-    grouped = text.str.fullmatch(_GROUPED.format("." if decimal == "," else ",", decimal))
-    text = text.where(~grouped, text.str.replace(f"[^-0-9{decimal}]", "", regex=True))
-    return text.str.replace(decimal, ".")
+        decimal = _infer_decimal_mark(text, distinct)
+    thousands = "." if decimal == "," else ","
+    # This is not a raw string, because Arrow's regular expressions do not know the escape \u.
+    group_mark = f"[{thousands} '’\xa0\u202f]"
+    has_groups = text.str.fullmatch(
+        f"[-+]?[1-9][0-9]{{0,2}}(?:{group_mark}[0-9]{{3}})+(?:[{decimal}][0-9]*)?"
+    )
+    without_groups = text.str.replace(f"[^-0-9{decimal}]", "", regex=True)
+    return text.where(~has_groups, without_groups).str.replace(decimal, ".")
+
+
+def _infer_decimal_mark(text: pd.Index, distinct: DistinctValues) -> str:
+    """Return the decimal mark of a column. What "1,234" means, only the column's other values can tell."""
+    is_ambiguous = text.str.fullmatch(_AMBIGUOUS_NUMBER)
+    unambiguous = text[~is_ambiguous]
+    if unambiguous.str.contains(_SHOWS_DECIMAL_COMMA).any():
+        return ","
+    if not unambiguous.str.contains("[.,]").any():
+        # A point is taken for the decimal mark without asking, except in a file with semicolons.
+        is_in_doubt = is_ambiguous & (distinct.origin.uses_semicolons | text.str.contains(","))
+        question = ambiguity_error("could have decimals or thousands. Pass", decimal=(",", "."))
+        distinct.refuse(is_in_doubt, *question.args)
+    return "."

@@ -1,4 +1,4 @@
-"""Result tables and graphs, to files that spreadsheets and Gephi open."""
+"""Writing result tables and graphs to files that spreadsheets and Gephi open."""
 
 import codecs
 import json
@@ -18,33 +18,40 @@ from bipartite_rec.files import PathLike, atomic_output, is_stream
 from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike, nodes_of
 from bipartite_rec.graph.partitions import NO_COMMUNITY, AssignedNodes, Partition, partition_on
 from bipartite_rec.io.formula_escapes import escape_formulas
-from bipartite_rec.io.storable import make_storable, storable
+from bipartite_rec.io.xml_values import prepare_graph, to_xml_value
 from bipartite_rec.progress import progress_bar
 
-TABLE_FORMATS = ("csv", "tsv", "json", "xlsx", "parquet")
+_TEXT_FORMATS = ("csv", "tsv", "json")
+TABLE_FORMATS = (*_TEXT_FORMATS, "xlsx", "parquet")
 GRAPH_FORMATS = ("graphml", "gexf")
-_SHEET_ROWS = 1_048_575
-_SHEET_DIGITS = 15
-_CELL_CHARACTERS = 32_767
-_ROWS_A_STEP = 20_000
+# These are Excel's limits. The header takes one more row.
+_MAX_SHEET_DATA_ROWS = 1_048_575
+_MAX_SHEET_DIGITS = 15
+_MAX_CELL_LENGTH = 32_767
+_ROWS_PER_CHUNK = 20_000
+# Python quotes a carriage return only if lines end in one, and unquoted it would end the row.
+# So the rows are written with this ending, which is then replaced by a line feed.
+_DRAFT_LINE_END = "\r\0\n"
 
 
 def table_format(path: PathLike | None, format: str | None = None) -> str:
-    """The format that `write_table` would use. Call it before long work, to fail early."""
-    if format is None:
-        return (
-            "csv"
-            if path is None or (not Path(path).suffix and is_stream(path))
-            else _by_suffix(path, TABLE_FORMATS)
-        )
-    require_choice("format", format, TABLE_FORMATS[:3] if path is None else TABLE_FORMATS)
-    return format
+    """Return the format that `write_table` would use. Call it before long work, to fail early."""
+    if format is not None:
+        require_choice("format", format, _TEXT_FORMATS if path is None else TABLE_FORMATS)
+        return format
+    if path is None or (not Path(path).suffix and is_stream(path)):
+        return "csv"
+    return _format_by_suffix(path, TABLE_FORMATS)
 
 
-def _by_suffix(path: PathLike, formats: tuple[str, ...]) -> str:
-    if (suffix := Path(path).suffix[1:].lower()) not in formats:
+def _format_by_suffix(path: PathLike, formats: tuple[str, ...]) -> str:
+    suffix = Path(path).suffix.removeprefix(".").lower()
+    if suffix not in formats:
         raise UsageError(f"Cannot tell how to write {path}. End its name in .{', .'.join(formats)}.")
     return suffix
+
+
+# Tables.
 
 
 def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None = None) -> None:
@@ -73,80 +80,92 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
     format = table_format(path, format)
     frame = _with_named_index_as_columns(frame)
     if format != "json":
-        frame = _lists_joined(frame)
+        frame = _with_lists_joined(frame)
     if path is None:
-        _print(_as_text(frame, format))
+        _write_to_stdout(_text_chunks(frame, format))
         return
     with atomic_output(path) as draft:
         if format == "xlsx":
             _write_sheet(frame, draft)
         elif format == "parquet":
-            # Parquet gives a column one type, which ids that mix numbers and text lack.
-            mixed = [name for name, column in frame.items() if column.dtype == object]
-            frame.astype(dict.fromkeys(mixed, "string")).to_parquet(draft, index=False)
+            _write_parquet(frame, draft)
         else:
-            marked = format != "json" and not is_stream(path) and not _is_ascii(frame)
-            with draft.open("w", encoding="utf-8-sig" if marked else "utf-8", newline="") as file:
-                file.writelines(_as_text(frame, format))
+            needs_byte_order_mark = format != "json" and not is_stream(path) and not _is_ascii(frame)
+            encoding = "utf-8-sig" if needs_byte_order_mark else "utf-8"
+            with draft.open("w", encoding=encoding, newline="") as file:
+                file.writelines(_text_chunks(frame, format))
 
 
 def _with_named_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """An index without a name holds row numbers, and one named like a column only repeats that."""
+    """Move the index into columns, unless it is unnamed row numbers or only repeats a column."""
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     return frame.reset_index(levels) if levels else frame
 
 
-def _lists_joined(frame: pd.DataFrame) -> pd.DataFrame:
-    joined = frame.copy(deep=False)
+def _with_lists_joined(frame: pd.DataFrame) -> pd.DataFrame:
+    """Replace each list in a cell by its values, joined by "|"."""
+    result = frame.copy(deep=False)
     for position, dtype in enumerate(frame.dtypes):
-        if dtype == np.dtype(object) and list in map(type, cells := frame.iloc[:, position].tolist()):
-            texts = ["|".join(map(str, cell)) if isinstance(cell, list) else cell for cell in cells]
-            joined.isetitem(position, pd.array(texts, dtype=object))
-    return joined
+        if dtype != np.dtype(object):
+            continue
+        cells = frame.iloc[:, position].tolist()
+        if list in map(type, cells):
+            joined = ["|".join(map(str, cell)) if isinstance(cell, list) else cell for cell in cells]
+            result.isetitem(position, pd.array(joined, dtype=object))
+    return result
 
 
-def _print(pieces: Iterable[str]) -> None:
+def _write_to_stdout(chunks: Iterable[str]) -> None:
     """Write UTF-8 to standard output, whose own encoding may lack a title's letters."""
     if sys.stdout is None:
         raise OSError("Standard output is closed. Name a file to write to.")
     if hasattr(sys.stdout, "buffer") and codecs.lookup(sys.stdout.encoding).name != "utf-8":
         sys.stdout.flush()
-        sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
+        sys.stdout.buffer.writelines(chunk.encode() for chunk in chunks)
         sys.stdout.flush()
     else:
-        sys.stdout.writelines(pieces)
+        sys.stdout.writelines(chunks)
 
 
 def _is_ascii(frame: pd.DataFrame) -> bool:
-    texts = [frame.columns, *(column for _, column in frame.items() if column.dtype.kind in "OU")]
-    return all(str(cell).isascii() for column in texts for cell in column.tolist())
+    text_columns = [column for _, column in frame.items() if column.dtype.kind in "OU"]
+    return all(str(cell).isascii() for cells in (frame.columns, *text_columns) for cell in cells.tolist())
 
 
-def _steps(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    starts = range(0, max(len(frame), 1), _ROWS_A_STEP)
+def _row_chunks(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Yield the rows in chunks, with a progress bar. A table without rows gives one empty chunk."""
+    starts = range(0, max(len(frame), 1), _ROWS_PER_CHUNK)
     with progress_bar("Writing", len(starts)) as bar:
         for start in starts:
-            yield frame.iloc[start : start + _ROWS_A_STEP]
+            yield frame.iloc[start : start + _ROWS_PER_CHUNK]
             bar.update()
 
 
-def _as_text(frame: pd.DataFrame, format: str) -> Iterator[str]:
-    for step, rows in enumerate(_steps(frame)):
-        if format == "json":
-            yield ("," if step else "[") + _json_records(rows)[1:-1]
-        else:
-            # Python quotes a carriage return only if lines end in one, and unquoted it would end the row.
-            text = escape_formulas(rows).to_csv(
-                sep="," if format == "csv" else "\t", index=False, header=not step, lineterminator="\r\0\n"
-            )
-            yield text.replace("\r\0\n", "\n")
+def _text_chunks(frame: pd.DataFrame, format: str) -> Iterator[str]:
     if format == "json":
-        yield "]\n"
+        return _json_chunks(frame)
+    return _delimited_chunks(frame, sep="," if format == "csv" else "\t")
+
+
+def _delimited_chunks(frame: pd.DataFrame, sep: str) -> Iterator[str]:
+    for number, rows in enumerate(_row_chunks(frame)):
+        escaped = escape_formulas(rows)
+        text = escaped.to_csv(sep=sep, index=False, header=number == 0, lineterminator=_DRAFT_LINE_END)
+        yield text.replace(_DRAFT_LINE_END, "\n")
+
+
+def _json_chunks(frame: pd.DataFrame) -> Iterator[str]:
+    for number, rows in enumerate(_row_chunks(frame)):
+        opening = "[" if number == 0 else ","
+        without_brackets = _json_records(rows)[1:-1]
+        yield opening + without_brackets
+    yield "]\n"
 
 
 def _json_records(rows: pd.DataFrame) -> str:
-    """pandas' own writer stops at 15 decimals, which is no digit of a small p-value."""
-    if len(set(names := list(map(str, rows.columns)))) < len(names):
+    """Return a JSON list of records. pandas' writer stops at 15 decimals, which loses a small p-value."""
+    names = [str(name) for name in rows.columns]
+    if len(set(names)) < len(names):
         raise DataError(f"JSON needs distinct column names, not {names}. Rename one.")
     columns = [map(_json_value, column.tolist()) for _, column in rows.items()]
     records = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
@@ -154,6 +173,7 @@ def _json_records(rows: pd.DataFrame) -> str:
 
 
 def _json_value(value: Any) -> Any:
+    """Return a cell in the types that JSON has. A missing or infinite value becomes None."""
     if isinstance(value, (int, str)):
         return value
     if isinstance(value, float):
@@ -169,31 +189,44 @@ def _json_value(value: Any) -> Any:
     return value.isoformat() if hasattr(value, "isoformat") else str(value)
 
 
+def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
+    # Parquet gives a column one type, so ids that mix numbers and text are written as text.
+    object_columns = [name for name, column in frame.items() if column.dtype == object]
+    frame.astype(dict.fromkeys(object_columns, "string")).to_parquet(path, index=False)
+
+
 def _write_sheet(frame: pd.DataFrame, path: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
-    if len(frame) > _SHEET_ROWS:
-        raise DataError(f"A sheet holds {_SHEET_ROWS:,} rows, not {len(frame):,}. Write .csv or .parquet.")
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet()
+    if len(frame) > _MAX_SHEET_DATA_ROWS:
+        raise DataError(
+            f"A sheet holds {_MAX_SHEET_DATA_ROWS:,} rows, not {len(frame):,}. Write .csv or .parquet."
+        )
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
 
-    def cell(value: Any) -> Any:
-        value = storable(value)
-        if isinstance(value, str) and len(value) > _CELL_CHARACTERS:
+    def to_cell(value: Any) -> Any:
+        value = to_xml_value(value)
+        if isinstance(value, str) and len(value) > _MAX_CELL_LENGTH:
             raise DataError(f"{value[:30]!r}... is longer than a sheet's cell. Write .csv or .parquet.")
-        too_long = isinstance(value, int) and abs(value) >= 10**_SHEET_DIGITS
-        if isinstance(value, str) or too_long or value in (math.inf, -math.inf):
-            value = WriteOnlyCell(sheet, str(value))
-            value.data_type = "s"
+        has_too_many_digits = isinstance(value, int) and abs(value) >= 10**_MAX_SHEET_DIGITS
+        if isinstance(value, str) or has_too_many_digits or value in (math.inf, -math.inf):
+            # The type is set to text, or else "=1+1" would be stored as a formula.
+            cell = WriteOnlyCell(sheet, str(value))
+            cell.data_type = "s"
+            return cell
         return value
 
     with closing(sheet):
-        sheet.append([cell(name) for name in frame.columns])
-        for rows in _steps(frame):
+        sheet.append([to_cell(name) for name in frame.columns])
+        for rows in _row_chunks(frame):
             for row in rows.itertuples(index=False, name=None):
-                sheet.append([cell(value) for value in row])
-    book.save(path)
+                sheet.append([to_cell(value) for value in row])
+    workbook.save(path)
+
+
+# Graphs.
 
 
 def write_graph(
@@ -229,22 +262,24 @@ def write_graph(
     ...     br.read_graph(path).number_of_edges()
     89
     """
-    format = _by_suffix(path, GRAPH_FORMATS)
+    format = _format_by_suffix(path, GRAPH_FORMATS)
     if not isinstance(G, nx.Graph | Biadjacency):
         raise TypeError(f"Expected a NetworkX graph or a Biadjacency, not {type(G).__name__}.")
     with atomic_output(path) as draft:
-        H = G.to_graph() if isinstance(G, Biadjacency) else G.copy()
+        graph = G.to_graph() if isinstance(G, Biadjacency) else G.copy()
         if communities is not None:
-            _mark_communities(H, communities)
-        H, keys = make_storable(H, format)
+            _add_community_attributes(graph, communities)
+        graph, attribute_names = prepare_graph(graph, format)
         if format == "gexf":
-            nx.write_gexf(H, draft)
+            nx.write_gexf(graph, draft)
         else:
-            # Gephi takes the keys d3 and d7 for labels, whatever they hold, so keys go by name if they can.
-            nx.write_graphml(H, draft, named_key_ids=len(set(keys)) == len(keys))
+            # Gephi takes the keys d3 and d7 for labels, whatever they hold. So the attributes' names are
+            # used as keys, unless nodes, edges and the graph share a name.
+            are_distinct = len(set(attribute_names)) == len(attribute_names)
+            nx.write_graphml(graph, draft, named_key_ids=are_distinct)
 
 
-def _mark_communities(G: nx.Graph, communities: Partition) -> None:
+def _add_community_attributes(G: nx.Graph, communities: Partition) -> None:
     """Give the nodes of `G` their ``community``, and ``community_name`` and ``stability`` if known."""
     nodes = nodes_of(G)
     assignment = partition_on(nodes, communities)

@@ -42,7 +42,7 @@ def test_a_sheet_holds_formulas_and_long_ids_as_text(tmp_path):
 
 @pytest.mark.parametrize("rows", [0, 1, 5])
 def test_standard_output_in_steps(capsys, monkeypatch, rows):
-    monkeypatch.setattr(writers, "_ROWS_A_STEP", 2)
+    monkeypatch.setattr(writers, "_ROWS_PER_CHUNK", 2)
     frame = pd.DataFrame({"item": range(rows), "title": "a\rb"})
     br.write_table(frame, None, "json")
     assert json.loads(capsys.readouterr().out) == frame.to_dict("records")
@@ -103,7 +103,7 @@ def test_standard_output_is_whole_in_any_encoding(monkeypatch, format, encoding)
 @pytest.mark.parametrize("suffix", ["csv", "tsv"])
 @pytest.mark.parametrize("dtype", ["str", object, "category"])
 def test_text_beyond_ascii_is_marked_for_excel_and_reads_back(tmp_path, monkeypatch, suffix, dtype):
-    monkeypatch.setattr(writers, "_ROWS_A_STEP", 1)
+    monkeypatch.setattr(writers, "_ROWS_PER_CHUNK", 1)
     frame, path = (
         pd.DataFrame({"user": "ann", "item": ["Up", "Amélie"]}, dtype=dtype),
         tmp_path / f"a.{suffix}",

@@ -1,1 +1,1 @@
-"""A reader for each file format."""
+"""The readers of the file formats that `read_graph` knows, with a module for each family of formats."""

@@ -1,87 +1,154 @@
-"""Files with a row for each link: any table, NetworkX's edge lists and KONECT."""
+"""Reading files that have a row for each link: any table, NetworkX's edge lists, and KONECT's networks."""
 
 import re
 from ast import literal_eval
 from dataclasses import replace
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph.biadjacency import Biadjacency, mark_disliked
 from bipartite_rec.graph.side import KINDS
-from bipartite_rec.io.columns import is_headless
-from bipartite_rec.io.formats.lists import SIDES_LOST
+from bipartite_rec.io.columns import is_headerless
+from bipartite_rec.io.formats.lists import LOST_SIDES_ADVICE
 from bipartite_rec.io.links import choose_columns, table_links
 from bipartite_rec.io.options import ROLES, FileOptions, ambiguity_error
 from bipartite_rec.io.source import Source, as_utf8, reading
-from bipartite_rec.io.tables.cells import CellTable, is_value, is_word, trimmed
+from bipartite_rec.io.tables.cells import CellTable, Row, is_number_or_date, is_word, trimmed
 from bipartite_rec.io.tables.header import HeaderHints, list_advice
 from bipartite_rec.io.tables.opening import open_table
 from bipartite_rec.io.values import Origin
 
-_NETWORKX_LINE = re.compile(r"([^{[]+)([ ,;\t|])(\{(?:'.*)?\})\s*")
+# This matches a line such as "ann tea {'weight': 2}".
+_NETWORKX_LINE = re.compile(r"(?P<nodes>[^{[]+)(?P<sep>[ ,;\t|])(?P<attributes>\{(?:'.*)?\})\s*")
+_MAX_FIRST_LINE_BYTES = 2000
+_MAX_KONECT_COMMENT_BYTES = 100
+# In KONECT's networks of these types, the weights of a repeated pair do not add up.
+_KONECT_RATING_TYPES = ("weighted", "multiweighted", "rating", "multirating")
+_KONECT_WEIGHT_POSITION = 2
 
 
-def link_table(source: Source, options: FileOptions, *, surely: bool) -> CellTable:
-    """The table in a file. Unless it `surely` has a row a link, one that may be a matrix is refused."""
-    if _NETWORKX_LINE.fullmatch(source.data[:2000].split(b"\n")[0].decode("latin-1")):
-        return _networkx_table(source, options.encoding)
-    asked = [column for column in options.columns.values() if column is not False]
-    table = open_table(source, options, HeaderHints(options.header, asked))
-    if not (table.top and is_headless(table.names)) or set(KINDS) <= options.columns.keys():
-        return table
-    table.column(len(table.names) - 1)  # refuses rows of several lengths
-    rows, width = [trimmed(row) for row in table.top], len(table.names)
-    inner = [cell for row in rows[1:] or rows for cell in row[1:] if cell]
-    binary = width > 2 and {cell for row in rows for cell in row} <= {"0", "1", ""}
-    matrix = binary or (width > 2 and rows[0][:1] == [""] and all(map(is_value, inner)))
-    words = options.rating is None and all(len(row) > 2 and is_word(row[2]) for row in rows)
-    if width > len(ROLES) or words or (matrix and not surely):
-        advice = [] if matrix else list_advice(rows)
-        advice += [" For a matrix, pass ", Argument("format", "incidence"), "."] * all(map(is_value, inner))
-        problem = f"Cannot tell what the {width} unnamed columns of {source.name} are."
-        raise ambiguity_error(
-            problem, *advice, " For a row a link, pass", user=0, item=1, rating=not words and 2
-        )
+def open_link_table(source: Source, options: FileOptions, *, may_be_matrix: bool) -> CellTable:
+    """Return the table in a file, if its rows could be links.
+
+    `may_be_matrix` says that the file's format is only a guess, so that what looks like a matrix is refused.
+    """
+    first_line = source.data[:_MAX_FIRST_LINE_BYTES].split(b"\n")[0].decode("latin-1")
+    if _NETWORKX_LINE.fullmatch(first_line):
+        return _read_networkx_edge_list(source, options.encoding)
+    given_columns = [column for column in options.columns.values() if column is not False]
+    table = open_table(source, options, HeaderHints(options.header, given_columns))
+    ids_are_given = options.user is not None and options.item is not None
+    if table.top_rows and is_headerless(table.names) and not ids_are_given:
+        _require_link_rows(table, options, may_be_matrix)
     return table
 
 
-def _networkx_table(source: Source, encoding: str | None) -> CellTable:
-    """What ``nx.bipartite.write_edgelist`` writes: a user, an item and a dict of the edge's attributes."""
+def _require_link_rows(table: CellTable, options: FileOptions, may_be_matrix: bool) -> None:
+    """Refuse a table without a header if it could as well be a matrix or lists."""
+    width = len(table.names)
+    # Building the last column refuses rows of several lengths.
+    table.column(width - 1)
+    rows = [trimmed(row) for row in table.top_rows]
+    is_matrix = width > 2 and _looks_like_matrix(rows)
+    ratings_are_words = options.rating is None and all(len(row) > 2 and is_word(row[2]) for row in rows)
+    is_in_doubt = width > len(ROLES) or ratings_are_words or (is_matrix and may_be_matrix)
+    if not is_in_doubt:
+        return
+
+    advice = [] if is_matrix else list_advice(rows)
+    if _has_numeric_interior(rows):
+        advice += [" For a matrix, pass ", Argument("format", "incidence"), "."]
+    raise ambiguity_error(
+        f"Cannot tell what the {width} unnamed columns of {table.origin.name} are.",
+        *advice,
+        " For a row a link, pass",
+        user=0,
+        item=1,
+        rating=False if ratings_are_words else 2,
+    )
+
+
+def _looks_like_matrix(rows: list[Row]) -> bool:
+    """Tell whether the cells are all zeros and ones, or are numbers beside an empty corner."""
+    if {cell for row in rows for cell in row} <= {"0", "1", ""}:
+        return True
+    return rows[0][:1] == [""] and _has_numeric_interior(rows)
+
+
+def _has_numeric_interior(rows: list[Row]) -> bool:
+    """Tell whether all filled cells are numbers, apart from the row and column that would hold names."""
+    body = rows[1:] or rows
+    return all(is_number_or_date(cell) for row in body for cell in row[1:] if cell)
+
+
+def _read_networkx_edge_list(source: Source, encoding: str | None) -> CellTable:
+    """Read what ``nx.bipartite.write_edgelist`` writes: a user, an item and a dict of attributes."""
     records = []
     with reading(source.name, "an edge list of NetworkX"):
-        for number, line in enumerate(as_utf8(source, encoding).decode().splitlines(), 1):
-            parts = _NETWORKX_LINE.fullmatch(line)
-            if parts and len(ends := parts[1].split(parts[2])) == 2:
-                # NumPy's numbers are written as np.float64(1.5).
-                values = literal_eval(re.sub(r"np\.\w+\(([^()]*)\)", r"\1", parts[3]))
-                records.append((ids := dict(zip(KINDS, ends, strict=True))) | values | ids)
+        lines = as_utf8(source, encoding).decode().splitlines()
+        for line_number, line in enumerate(lines, 1):
+            record = _parse_networkx_line(line)
+            if record is not None:
+                records.append(record)
             elif line.strip() and not line.startswith("#"):
-                raise ValueError(f"line {number} is not two nodes and a dict")
+                raise ValueError(f"line {line_number} is not two nodes and a dict")
         frame = pd.DataFrame(records, dtype=object)
-        if both := set(frame["user"]) & set(frame["item"]):
-            raise DataError(f"{min(both)!r} is in both columns. {SIDES_LOST}")
-    frame = frame.assign(**{kind: frame[kind].str.removeprefix(f"{kind}:") for kind in KINDS})
-    return CellTable.of_frame(frame, Origin(source.name))
+        on_both_sides = set(frame["user"]) & set(frame["item"])
+        if on_both_sides:
+            raise DataError(f"{min(on_both_sides)!r} is in both columns. {LOST_SIDES_ADVICE}")
+    for kind in KINDS:
+        frame[kind] = frame[kind].str.removeprefix(f"{kind}:")
+    return CellTable.from_frame(frame, Origin(source.name))
+
+
+def _parse_networkx_line(line: str) -> dict[str, Any] | None:
+    """Return a line's user, item and attributes, or None if it has another form."""
+    match = _NETWORKX_LINE.fullmatch(line)
+    if match is None:
+        return None
+    nodes = match["nodes"].split(match["sep"])
+    if len(nodes) != 2:
+        return None
+    # NumPy's numbers are written as np.float64(1.5).
+    attributes = literal_eval(re.sub(r"np\.\w+\(([^()]*)\)", r"\1", match["attributes"]))
+    ids = {"user": nodes[0], "item": nodes[1]}
+    # The ids are the first columns, and no attribute of the same name may replace them.
+    return ids | attributes | ids
 
 
 def read_konect(source: Source, options: FileOptions) -> Biadjacency:
-    """User, item, weight and time, under a comment that gives the network's type."""
-    first = as_utf8(source, options.encoding)[:100].decode(errors="ignore")
-    sides, kind, *_ = [*first.split("\n")[0].removeprefix("%").split(), "", ""]
-    if sides in ("sym", "asym"):
-        raise DataError(f"{source.name} is a one-mode network: it is marked {sides!r}, not 'bip'.")
-    table = link_table(source, replace(options, sep=options.sep or " "), surely=True)
+    """Read the columns user, item, weight and time, under a comment that gives the network's type."""
+    structure, weight_type = _konect_type(source, options.encoding)
+    if structure in ("sym", "asym"):
+        raise DataError(f"{source.name} is a one-mode network: it is marked {structure!r}, not 'bip'.")
+    table = open_link_table(source, replace(options, sep=options.sep or " "), may_be_matrix=False)
     roles = choose_columns(table, options)
-    if kind == "dynamic" and len(table.names) > 2:
-        # 1 adds a link, and -1 takes it away again.
-        return replace(table_links(table, roles | {"sign": 2}, options), disliked=None)
-    adds_up = sides == "bip" and kind not in ("weighted", "multiweighted", "rating", "multirating")
-    B = table_links(table, roles, replace(options, repeats=options.repeats or ("sum" if adds_up else "last")))
-    weights = B.link_values.get("rating", np.ones(0))
-    if kind.endswith("signed"):
+    if weight_type == "dynamic" and len(table.names) > _KONECT_WEIGHT_POSITION:
+        # A weight of 1 adds a link, and -1 takes it away again, which does not make it a dislike.
+        B = table_links(table, roles | {"sign": _KONECT_WEIGHT_POSITION}, options)
+        return replace(B, disliked=None)
+
+    adds_up = structure == "bip" and weight_type not in _KONECT_RATING_TYPES
+    default_repeats = "sum" if adds_up else "last"
+    B = table_links(table, roles, replace(options, repeats=options.repeats or default_repeats))
+    weights = B.link_values.get("rating")
+    if weights is None:
+        return B
+    if weight_type.endswith("signed"):
         return mark_disliked(B, weights <= 0)
-    if "rating" not in roles and not options.repeats and (options.rating is False or (weights == 1).all()):
-        B.link_values.pop("rating", None)
+    # Without a column of weights, the sums count each pair's rows. They are kept only if some pair repeats.
+    are_row_counts = "rating" not in roles and not options.repeats
+    if are_row_counts and (options.rating is False or (weights == 1).all()):
+        del B.link_values["rating"]
     return B
+
+
+def _konect_type(source: Source, encoding: str | None) -> tuple[str, str]:
+    """Return the two words of a first line such as "% bip unweighted", with "" for one that is lacking."""
+    start = as_utf8(source, encoding)[:_MAX_KONECT_COMMENT_BYTES].decode(errors="ignore")
+    words = start.split("\n")[0].removeprefix("%").split()
+    structure = words[0] if words else ""
+    weight_type = words[1] if len(words) > 1 else ""
+    return structure, weight_type

@@ -1,6 +1,7 @@
-"""Files with a line for each user: adjacency lists and baskets."""
+"""Reading files that have a line for each user: adjacency lists and baskets."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,45 +10,142 @@ from bipartite_rec.errors import DataError
 from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.side import Side
 from bipartite_rec.io.columns import plain_name
-from bipartite_rec.io.links import linked, whole_rows
+from bipartite_rec.io.links import build_links, complete_rows
 from bipartite_rec.io.options import FileOptions, ambiguity_error
 from bipartite_rec.io.source import Source
+from bipartite_rec.io.tables.cells import first_filled_position
 from bipartite_rec.io.tables.opening import open_cells
-from bipartite_rec.io.values import encode_ids
+from bipartite_rec.io.values import Origin, encode_ids
 
-SIDES_LOST = "Such a file does not keep the sides: use networkx.bipartite.write_edgelist, or GraphML."
-# A line such as "book,game" is a basket, so only these make a header; or Excel's hint "sep=;".
+LOST_SIDES_ADVICE = "Such a file does not keep the sides: use networkx.bipartite.write_edgelist, or GraphML."
+# A line such as "book,game" is a basket, so only these few names make a header. So does Excel's hint "sep=;".
 _HEADER = re.compile(r"sep|((user|customer|item|product)(s|ids?)?\d*){2,}")
+# NetworkX writes the time into a comment near the top of its files.
+_NETWORKX_STAMP = b"\n# GMT "
+_MAX_BYTES_TO_STAMP = 2000
 
 
-def read_lists(source: Source, options: FileOptions, *, baskets: bool) -> Biadjacency:
-    """A line is a user and then their items; or, in `baskets`, only items, with users numbered from 0."""
-    cells = open_cells(source, options)
-    rows = cells.content()
-    has_header = bool(_HEADER.fullmatch(plain_name("".join(rows[:1].sum() or ""))))
-    gaps = np.flatnonzero(np.diff(rows.index) > 1).tolist()
-    if options.header is None and not has_header and gaps == [0] and len(rows) > 2 and not rows.iloc[0][1:]:
-        raise ambiguity_error(
-            f"Is the first line of {source.name} a title, or data? Pass", header=(True, False)
-        )
-    rows = rows.iloc[int(has_header if options.header is None else options.header) :]
-    offset = min((next(p for p, cell in enumerate(row) if cell) for row in rows), default=0)
-    heads = rows.map(lambda row: row[offset])
-    counted = all(row[offset] == str(len(row) - offset - 1) for row in rows)
-    listed = rows.map(lambda row: list(filter(None, row[offset + (counted or not baskets) :])))
-    lines, names = np.repeat(np.arange(len(rows)), listed.map(len).astype(int)), listed.explode().dropna()
-    if not len(lines):
-        raise ambiguity_error(f"{source.name} lists no items. If its separator is unusual, pass", sep=...)
-    items, item_ids = encode_ids(names, cells.origin)
-    users, user_ids = encode_ids(pd.Series(range(len(rows))) if baskets else heads, cells.origin)
+class _Lists(NamedTuple):
+    """The rows of a file below its header, and the number of empty columns to the left of all of them."""
+
+    rows: pd.Series
+    indent: int
+    origin: Origin
+
+    def start_with_counts(self) -> bool:
+        """Tell whether every row starts with the number of cells that follow it."""
+        indent = self.indent
+        return all(row[indent] == str(len(row) - indent - 1) for row in self.rows)
+
+
+class _ListedItems(NamedTuple):
+    """All mentions of items in a file.
+
+    Attributes
+    ----------
+    names
+        The text of each mention, indexed by line.
+    row_numbers
+        The row of each mention, counted from 0.
+    positions
+        The position of each mention's item in `ids`, or -1.
+    ids
+        The sorted ids of the items.
+    """
+
+    names: pd.Series
+    row_numbers: np.ndarray
+    positions: np.ndarray
+    ids: pd.Index
+
+
+def read_baskets(source: Source, options: FileOptions) -> Biadjacency:
+    """Read a file in which each line is one user's items. The users are numbered from 0.
+
+    If every line starts with the number of items on it, that number is skipped.
+    """
+    lists = _open_lists(source, options)
+    items = _list_items(lists, skip_first_cell=lists.start_with_counts())
+    row_users, user_ids = encode_ids(pd.Series(range(len(lists.rows))), lists.origin)
+    return _link_items(row_users, user_ids, items, options, lists.origin)
+
+
+def read_adjacency_list(source: Source, options: FileOptions) -> Biadjacency:
+    """Read a file in which each line is a user, and then that user's items."""
+    lists = _open_lists(source, options)
+    items = _list_items(lists, skip_first_cell=True)
+    user_names = lists.rows.map(lambda row: row[lists.indent])
+    row_users, user_ids = encode_ids(user_names, lists.origin)
+
     # Users 1, 2 and 3 may happen to have 1, 2 and 3 items.
-    is_numbering = user_ids[users].tolist() in ([*range(len(rows))], [*range(1, len(rows) + 1)])
-    if counted and not baskets and not is_numbering:
+    are_row_numbers = _are_row_numbers(user_ids[row_users].tolist())
+    if lists.start_with_counts() and not are_row_numbers:
         problem = f"Each line of {source.name} starts with its number of items, not with a user. Pass"
         raise ambiguity_error(problem, format="baskets")
-    # NetworkX stamps its files, gives every node a line, and lists the neighbors whose line is yet to come.
-    later = item_ids.dtype.kind != "i" and names.map({head: n for n, head in enumerate(heads)}) > lines
-    if not baskets and (b"\n# GMT " in source.data[:2000] or np.all(later)):
-        raise DataError(f"{source.name} is an adjacency list of NetworkX. {SIDES_LOST}")
-    ends = whole_rows({"user": users[lines], "item": items}, names, options, cells.origin)
-    return linked(Side("user", user_ids), Side("item", item_ids), ends, options.repeats or "last")
+    if _is_from_networkx(source, user_names, items):
+        raise DataError(f"{source.name} is an adjacency list of NetworkX. {LOST_SIDES_ADVICE}")
+    return _link_items(row_users, user_ids, items, options, lists.origin)
+
+
+def _open_lists(source: Source, options: FileOptions) -> _Lists:
+    cells = open_cells(source, options)
+    rows = cells.content()
+    has_header = _starts_with_header(rows, source.name) if options.header is None else options.header
+    if has_header:
+        rows = rows.iloc[1:]
+    indent = min(map(first_filled_position, rows), default=0)
+    return _Lists(rows, indent, cells.origin)
+
+
+def _starts_with_header(rows: pd.Series, file_name: str) -> bool:
+    """Tell whether the first row is a header. A lone cell above the file's only gap is in doubt."""
+    if rows.empty:
+        return False
+    first_row = rows.iloc[0]
+    if _HEADER.fullmatch(plain_name("".join(first_row))):
+        return True
+    rows_before_gaps = np.flatnonzero(np.diff(rows.index) > 1).tolist()
+    if rows_before_gaps == [0] and len(rows) > 2 and len(first_row) == 1:
+        problem = f"Is the first line of {file_name} a title, or data? Pass"
+        raise ambiguity_error(problem, header=(True, False))
+    return False
+
+
+def _list_items(lists: _Lists, *, skip_first_cell: bool) -> _ListedItems:
+    start = lists.indent + 1 if skip_first_cell else lists.indent
+    names_by_row = lists.rows.map(lambda row: list(filter(None, row[start:])))
+    row_numbers = np.repeat(np.arange(len(names_by_row)), names_by_row.map(len).astype(int))
+    if not len(row_numbers):
+        problem = f"{lists.origin.name} lists no items. If its separator is unusual, pass"
+        raise ambiguity_error(problem, sep=...)
+    names = names_by_row.explode().dropna()
+    positions, ids = encode_ids(names, lists.origin)
+    return _ListedItems(names, row_numbers, positions, ids)
+
+
+def _are_row_numbers(ids: list[object]) -> bool:
+    """Tell whether the ids count up from 0 or from 1."""
+    return ids in (list(range(len(ids))), list(range(1, len(ids) + 1)))
+
+
+def _is_from_networkx(source: Source, user_names: pd.Series, items: _ListedItems) -> bool:
+    """Tell whether NetworkX wrote the file, in which case its lines are those of users and of items.
+
+    NetworkX stamps its files, gives every node a line, and lists the neighbors whose line is yet to come.
+    """
+    if _NETWORKX_STAMP in source.data[:_MAX_BYTES_TO_STAMP]:
+        return True
+    if items.ids.dtype.kind == "i":
+        return False
+    row_by_name = {name: row for row, name in enumerate(user_names)}
+    has_later_row = items.names.map(row_by_name) > items.row_numbers
+    return bool(has_later_row.all())
+
+
+def _link_items(
+    row_users: np.ndarray, user_ids: pd.Index, items: _ListedItems, options: FileOptions, origin: Origin
+) -> Biadjacency:
+    """Link each listed item to the user of its row. `row_users` holds positions in `user_ids`."""
+    pairs = {"user": row_users[items.row_numbers], "item": items.positions}
+    pairs = complete_rows(pairs, items.names, options, origin)
+    return build_links(Side("user", user_ids), Side("item", items.ids), pairs, options.repeats or "last")

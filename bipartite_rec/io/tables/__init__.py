@@ -1,4 +1,4 @@
-"""A file to its cells, and cells to a table of named columns."""
+"""Splitting a text file or a sheet into cells, and finding the table with its header among those cells."""
 
 from bipartite_rec.io.tables.opening import read_text_table
 

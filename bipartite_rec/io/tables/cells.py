@@ -1,4 +1,8 @@
-"""The cells of a text file or a sheet, in rows of any length; and a table whose columns are known."""
+"""The two forms that tabular data takes before its values are converted.
+
+`Cells` holds all that is in a text file or a sheet, in rows of any length, with titles and comments.
+A `CellTable` is the table itself, whose columns are known.
+"""
 
 import re
 from collections.abc import Callable, Hashable, Sequence
@@ -11,95 +15,162 @@ import pyarrow as pa
 from pyarrow import compute
 
 from bipartite_rec.errors import DataError
-from bipartite_rec.io.values import BLANK, NO_VALUE, Origin
+from bipartite_rec.io.values import MISSING_MARKERS, WHITESPACE, Origin
 
 Row = list[str]
+# A file's layout is judged by this many of its first rows.
 TOP_ROWS = 200
-_VALUE = re.compile(r"[-+−]?[.,]?\d[-\d.,:/ TZ+]*([eE][-+]?\d+)?")  # a number or a date
+
+_NUMBER_OR_DATE = re.compile(r"[-+−]?[.,]?\d[-\d.,:/ TZ+]*([eE][-+]?\d+)?")
+_NON_WORDS = (*MISSING_MARKERS, "true", "false")
+# A comment's mark is followed by a space, so "#python" is an id.
+_COMMENT_START = re.compile(r"\s*(#+|%+)(\s|$)")
+# Where spaces separate the cells, the mark is a cell by itself.
+_COMMENT_MARK = re.compile(r"(#+|%+)$")
 
 
 class CellTable(NamedTuple):
-    """Columns by position, indexed by line. With no header, their `names` are 0, 1, ..."""
+    """A table whose columns are built on demand.
+
+    Attributes
+    ----------
+    names
+        The names of the columns. Without a header they are 0, 1, ...
+    column
+        A function that returns the column at a position. The index of a file's column holds the line numbers.
+    origin
+        Where the table comes from.
+    top_rows
+        The first rows of a text file or a sheet. Other tables have none.
+    """
 
     names: list[Hashable]
     column: Callable[[int], pd.Series]
     origin: Origin
-    top: Sequence[Row] = ()  # the first rows of a text file or a sheet
+    top_rows: Sequence[Row] = ()
 
     @classmethod
-    def of_frame(cls, frame: pd.DataFrame, origin: Origin) -> "CellTable":
-        """A named index counts as columns: the last ones, so that the others keep their numbers."""
-        if levels := [name for name in frame.index.names if isinstance(name, str) and name not in frame]:
+    def from_frame(cls, frame: pd.DataFrame, origin: Origin) -> "CellTable":
+        """Wrap a frame. A named index counts as the last columns, so that the others keep their numbers."""
+        levels = [name for name in frame.index.names if isinstance(name, str) and name not in frame]
+        if levels:
             frame = frame.assign(**{name: frame.index.get_level_values(name) for name in levels})
         return cls(frame.columns.tolist(), lambda position: frame.iloc[:, position], origin)
 
 
 class Cells:
-    """The `ragged` rows, and below them any `even` ones, which have one length and are kept by column."""
+    """The text of all cells of a file or a sheet.
 
-    def __init__(self, origin: Origin, sep: str, ragged: pa.Array, even: Sequence[pa.ChunkedArray] = ()):
-        self.origin, self.sep, self._ragged, self._even = origin, sep, ragged, even
-        self._starts, self._evens = ragged.offsets.to_numpy(), len(even[0]) if even else 0
-        self.lengths = np.append(np.diff(self._starts), np.full(self._evens, len(even), np.int32))
+    The first rows are `ragged_rows`, an Arrow array of lists of any length. If the rows below them all have
+    one length, those may be given as `body_columns`, which are much faster to parse.
+
+    Attributes
+    ----------
+    sep
+        What separates the cells of a text file. It is empty for a sheet.
+    lengths
+        The number of cells in each row.
+    lines
+        The line on which each row starts, counted from 1.
+    uncomputed_formulas
+        The row and the column of each of a sheet's formulas that has no stored value.
+    """
+
+    def __init__(
+        self, origin: Origin, sep: str, ragged_rows: pa.Array, body_columns: Sequence[pa.ChunkedArray] = ()
+    ) -> None:
+        self.origin = origin
+        self.sep = sep
+        self.uncomputed_formulas: list[tuple[int, int]] = []
+        self._ragged_rows = ragged_rows
+        self._row_offsets = ragged_rows.offsets.to_numpy()
+        self._body_columns = body_columns
+        self._body_row_count = len(body_columns[0]) if body_columns else 0
+
+        body_lengths = np.full(self._body_row_count, len(body_columns), np.int32)
+        self.lengths = np.append(np.diff(self._row_offsets), body_lengths)
         self.lines = pd.RangeIndex(1, len(self.lengths) + 1, name="line")
-        if not even and sep:  # a quoted cell may hold line breaks
-            breaks = np.cumsum(compute.count_substring(ragged.values, "\n").to_numpy())
-            self.lines = (self.lines + np.append(0, breaks)[self._starts[:-1]]).rename("line")
-        self.uncomputed: list[tuple[int, int]] = []  # the row and position of formulas with no stored value
+        if sep and not body_columns:
+            # A quoted cell may hold line breaks, which move all later rows down.
+            breaks_in_cell = compute.count_substring(ragged_rows.values, "\n").to_numpy()
+            breaks_before_cell = np.append(0, np.cumsum(breaks_in_cell))
+            self.lines = (self.lines + breaks_before_cell[self._row_offsets[:-1]]).rename("line")
 
     @cached_property
-    def top(self) -> list[Row]:
-        return self._ragged[:TOP_ROWS].to_pylist()
+    def top_rows(self) -> list[Row]:
+        """The first `TOP_ROWS` rows."""
+        return self._ragged_rows[:TOP_ROWS].to_pylist()
 
     def rows(self, numbers: np.ndarray) -> list[Row]:
-        """The rows with these ascending `numbers`."""
-        upper, lower = np.split(numbers, [np.searchsorted(numbers, len(self._ragged))])
-        columns = [column.take(lower - len(self._ragged)).to_pylist() for column in self._even if len(lower)]
-        return self._ragged.take(upper).to_pylist() + list(map(list, zip(*columns, strict=True)))
+        """Return the rows with these `numbers`, which must be in ascending order."""
+        ragged_count = len(self._ragged_rows)
+        boundary = np.searchsorted(numbers, ragged_count)
+        rows = self._ragged_rows.take(numbers[:boundary]).to_pylist()
+        body_numbers = numbers[boundary:] - ragged_count
+        if len(body_numbers):
+            columns = [column.take(body_numbers).to_pylist() for column in self._body_columns]
+            rows += map(list, zip(*columns, strict=True))
+        return rows
 
     def column(self, position: int) -> pa.ChunkedArray:
-        """The cell at `position` of each row: empty where the row ends before it."""
-        places = pa.array(self._starts[:-1] + position, mask=np.diff(self._starts) <= position)
-        upper = self._ragged.values.take(places).fill_null("")
-        if position < len(self._even):
-            return pa.chunked_array([upper, *self._even[position].chunks])
-        return pa.chunked_array([upper, pa.repeat(pa.scalar("", upper.type), self._evens)])
+        """Return each row's cell at `position`, or "" if the row ends before it."""
+        is_too_short = np.diff(self._row_offsets) <= position
+        cell_indices = pa.array(self._row_offsets[:-1] + position, mask=is_too_short)
+        ragged_cells = self._ragged_rows.values.take(cell_indices).fill_null("")
+        if position < len(self._body_columns):
+            body_chunks = self._body_columns[position].chunks
+        else:
+            body_chunks = [pa.repeat(pa.scalar("", ragged_cells.type), self._body_row_count)]
+        return pa.chunked_array([ragged_cells, *body_chunks])
 
     def is_content(self, row: Row) -> bool:
-        """Whether a row is neither blank nor a comment: a mark and a space, so "#python" is an id."""
-        is_comment = re.match(r"(#+|%+)$" if self.sep == " " else r"\s*(#+|%+)(\s|$)", "".join(row[:1]))
-        is_column_name = self.sep != " " and len(row) > 1 and not row[0].strip("#%")
-        return bool(trimmed(row)) and (not is_comment or is_column_name)
+        """Tell whether a row is neither blank nor a comment."""
+        if not trimmed(row):
+            return False
+        if self.sep == " ":
+            return not _COMMENT_MARK.match(row[0])
+        # A bare "#" before other cells is the name of a column.
+        is_column_name = len(row) > 1 and not row[0].strip("#%")
+        return is_column_name or not _COMMENT_START.match(row[0])
 
-    def below(self, number: int) -> list[Row]:
-        """The content among the top rows after the one of that `number`."""
-        return list(filter(self.is_content, self.top[number + 1 :]))
+    def content_below(self, number: int) -> list[Row]:
+        """Return the top rows with content that follow the row `number`. With -1 that is all of them."""
+        return list(filter(self.is_content, self.top_rows[number + 1 :]))
 
     def content(self) -> pd.Series:
-        """All rows with content, trimmed, by line."""
+        """Return all rows with content, trimmed, and indexed by line."""
         self.require_computed(0)
         rows = pd.Series(self.rows(np.arange(len(self.lines))), self.lines, object)
-        return rows[rows.map(self.is_content).astype(bool)].map(trimmed)
+        has_content = rows.map(self.is_content).astype(bool)
+        return rows[has_content].map(trimmed)
 
-    def require_computed(self, start: int, position: int | None = None) -> None:
-        for row, own in self.uncomputed:
-            if row >= start and position in (own, None):
-                problem = f"cell {own + 1} is a formula with no stored value. Open the workbook and save it."
-                raise DataError(f"{self.origin.name}, line {row + 1}: {problem}")
+    def require_computed(self, first_row: int, position: int | None = None) -> None:
+        """Refuse a formula without a value from `first_row` on: in the column at `position`, or in any."""
+        for row, column in self.uncomputed_formulas:
+            if row >= first_row and position in (column, None):
+                raise DataError(
+                    f"{self.origin.name}, line {row + 1}: cell {column + 1} is a formula with no stored "
+                    "value. Open the workbook and save it."
+                )
 
 
-def is_value(cell: str) -> bool:
-    return _VALUE.fullmatch(cell.strip(BLANK)) is not None
+def is_number_or_date(cell: str) -> bool:
+    return _NUMBER_OR_DATE.fullmatch(cell.strip(WHITESPACE)) is not None
 
 
 def is_word(cell: str) -> bool:
-    """Whether a cell could not stand in a column of numbers or dates."""
-    return not is_value(cell) and cell.strip(BLANK).lower() not in (*NO_VALUE, "true", "false")
+    """Tell whether a cell could not stand in a column of numbers or dates."""
+    return not is_number_or_date(cell) and cell.strip(WHITESPACE).lower() not in _NON_WORDS
 
 
 def trimmed(row: Row) -> Row:
-    """A row without the spaces around its cells, and without its trailing empty cells."""
-    cells = [cell.strip(BLANK) for cell in row]
+    """Return a row without the spaces around its cells, and without its trailing empty cells."""
+    cells = [cell.strip(WHITESPACE) for cell in row]
     while cells and not cells[-1]:
         cells.pop()
     return cells
+
+
+def first_filled_position(row: Row) -> int:
+    """Return the position of the first cell that is not empty, in a trimmed row with content."""
+    return next(position for position, cell in enumerate(row) if cell)

@@ -1,151 +1,247 @@
-"""Delimited text to cells. Arrow parses it; the separator and the meaning of quotes are settled here."""
+"""Splitting delimited text into cells.
+
+Arrow does the parsing, but it takes only a separator of one byte, standard quotes, and rows of one length.
+So the text is first rewritten to meet those terms. Here `sep` is the separator that the file has, and
+`delimiter` is the one byte that stands for it in the rewritten text.
+"""
 
 import re
-from collections import Counter
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import compute, csv
 
 from bipartite_rec.errors import DataError
-from bipartite_rec.io.options import ambiguity_error
-from bipartite_rec.io.tables.cells import TOP_ROWS, Cells, Row
-from bipartite_rec.io.tables.header import HeaderHints
+from bipartite_rec.io.tables.cells import TOP_ROWS, Cells
 from bipartite_rec.io.values import Origin
 from bipartite_rec.memory import memory_budget, require_memory
 from bipartite_rec.settings import settings
 
-ONE_COLUMN = "\0\0"  # no text holds this separator, so it leaves each line whole
-_SEPARATORS = ("\t", "::", ";", "|", ",", " ")  # in order of preference
-_QUOTED = rb'"(?:[^"]|"")*"'
-_SAMPLE_BYTES = 1 << 18
-_CELL_BYTES = 24
+# No text holds this separator, so it leaves each line whole.
+ONE_COLUMN = "\0\0"
+
+_QUOTED_CELL = rb'"(?:[^"]|"")*"'
+_QUOTED_CELL_ON_ONE_LINE = rb'"(?:[^\r\n"]|"")*"'
+# This matches the first `TOP_ROWS` lines, provided that something follows them.
+_TOP_LINES = rb"(?>[^\r\n]*(?:\r\n?|\n)){%d}(?=.)" % TOP_ROWS
+# A file with one of these delimiters is CSV proper, in which quotes must follow the standard.
+_CSV_DELIMITERS = (b",", b";")
+_BYTES_PER_CELL = 24
+# Arrow parses in blocks, whose size grows with the number of columns.
+_BLOCK_BYTES_PER_COLUMN = 1 << 15
+_MIN_BLOCK_BYTES = 1 << 21
+_MAX_BLOCK_BYTES = 1 << 28
+_MAX_PADDING_AFTER_QUOTE = 80
 
 
-def split_text(data: bytes, name: str, sep: str | None, hints: HeaderHints | None) -> Cells:
-    """The cells of UTF-8 text. With no `hints` it is no table but lists, whose rows differ in width."""
-    # A shell passes \t on as two characters, and pandas' users write \s+.
-    sep = {"\\t": "\t", "\\s+": " "}.get(sep or "", sep) or _separator(data, name, hints)
-    origin = Origin(name, escaped=b"'" in data, semicolons=sep == ";")
-    data, mark = _with_one_byte(data, sep)
-    if len(data) * _CELL_BYTES > memory_budget():
-        require_memory(name, data.count(mark) + data.count(b"\n"), _CELL_BYTES, "Read a part.", unit="cells")
-    data, quoted, spans_lines = _with_standard_quotes(data, mark, name)
-    head = re.match(rb"(?>[^\r\n]*(?:\r\n?|\n)){%d}(?=.)" % TOP_ROWS, data)
-    if head and hints and not (spans_lines or (quoted and mark != sep.encode())):
-        # Nearly always the rest has one width, and is then read many times faster.
+class _Quoting(NamedTuple):
+    """Whether quotes enclose cells and are not just text, and whether such a cell holds a line break."""
+
+    encloses_cells: bool
+    spans_lines: bool
+
+
+_NO_QUOTING = _Quoting(encloses_cells=False, spans_lines=False)
+
+
+def split_text(data: bytes, name: str, sep: str, *, is_table: bool) -> Cells:
+    """Return the cells of UTF-8 text. Text that is no table holds lists, whose rows differ in length."""
+    origin = Origin(name, may_be_escaped=b"'" in data, uses_semicolons=sep == ";")
+    data, delimiter = _use_one_byte_delimiter(data, sep)
+    # Counting the cells takes time, so it is skipped if even a cell for each byte would fit.
+    if len(data) * _BYTES_PER_CELL > memory_budget():
+        cell_count = data.count(delimiter) + data.count(b"\n")
+        require_memory(name, cell_count, _BYTES_PER_CELL, "Read a part.", unit="cells")
+    data, quoting = _standardize_quotes(data, delimiter, name)
+    is_quoted = quoting.encloses_cells
+
+    # Below its top rows a table nearly always has one width, and is then parsed many times faster.
+    # That route cannot count line breaks inside quotes, or restore a replaced separator there.
+    top_lines = re.match(_TOP_LINES, data)
+    must_restore_sep = is_quoted and delimiter != sep.encode()
+    if is_table and top_lines and not quoting.spans_lines and not must_restore_sep:
         with suppress(pa.ArrowInvalid):
-            top, rest = _ragged(head[0], mark, quoted, sep), memoryview(data)[head.end() :]
-            return Cells(origin, sep, top, _parse(rest, mark, len(top[-1]), quoted))
-    return Cells(origin, sep, _ragged(data, mark, quoted, sep))
+            top_rows = _parse_ragged_rows(top_lines[0], delimiter, is_quoted, sep)
+            body = memoryview(data)[top_lines.end() :]
+            body_columns = _parse_columns(body, delimiter, len(top_rows[-1]), is_quoted)
+            return Cells(origin, sep, top_rows, body_columns)
+    return Cells(origin, sep, _parse_ragged_rows(data, delimiter, is_quoted, sep))
 
 
-def _parse(data: bytes | memoryview, mark: bytes, width: int, quoted: bool) -> list[pa.ChunkedArray]:
-    names, block = list(map(str, range(width))), max(1 << 21, width << 15)
-    quoting = {"newlines_in_values": True} if quoted else {"quote_char": False}
-    return csv.read_csv(
-        pa.py_buffer(data),
-        csv.ReadOptions(use_threads=settings.threads > 1, block_size=min(block, 1 << 28), column_names=names),
-        csv.ParseOptions(delimiter=mark.decode(), ignore_empty_lines=False, **quoting),
-        csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())),
-    ).columns
+def split_sample(sample: bytes, sep: str) -> Cells:
+    """Return the cells of the start of a file, without checking its quotes."""
+    data, delimiter = _use_one_byte_delimiter(sample, sep)
+    try:
+        rows = _parse_ragged_rows(data, delimiter, b'"' in data, sep)
+    except pa.ArrowInvalid:
+        # The sample ends inside quotes.
+        rows = _parse_ragged_rows(data, delimiter, False, sep)
+    return Cells(Origin(""), sep, rows)
 
 
-def _ragged(data: bytes, mark: bytes, quoted: bool, sep: str) -> pa.LargeListArray:
-    """Arrow wants rows of one length, so each cell is made a row of two: itself, and "+" if more follow."""
-    spare = _unused_byte(data)
-    data += b"" if data.endswith((b"\n", b"\r")) else b"\n"
-    data = data.replace(b"\n", spare + b"\n").replace(b"\r", spare + b"\r")
-    data = data.replace(b"\r" + spare + b"\n", b"\r\n").replace(mark, spare + b"+\n")
-    text, follows = _parse(data, spare, 2, quoted)
-    if quoted:
-        text = compute.replace_substring(compute.replace_substring(text, spare + b"+\n", sep), spare, "")
-    ends = np.flatnonzero(compute.equal(follows, "").to_numpy()) + 1
-    return pa.LargeListArray.from_arrays(np.append(0, ends), text.combine_chunks())
+# Parsing with Arrow.
+
+
+def _parse_columns(
+    data: bytes | memoryview, delimiter: bytes, width: int, is_quoted: bool
+) -> list[pa.ChunkedArray]:
+    """Return the columns of text whose rows all have `width` cells. Other text raises `ArrowInvalid`."""
+    names = [str(position) for position in range(width)]
+    block_size = min(max(width * _BLOCK_BYTES_PER_COLUMN, _MIN_BLOCK_BYTES), _MAX_BLOCK_BYTES)
+    read_options = csv.ReadOptions(
+        use_threads=settings.threads > 1, block_size=block_size, column_names=names
+    )
+    parse_options = csv.ParseOptions(
+        delimiter=delimiter.decode(),
+        quote_char='"' if is_quoted else False,
+        newlines_in_values=is_quoted,
+        ignore_empty_lines=False,
+    )
+    all_text = dict.fromkeys(names, pa.large_string())
+    convert_options = csv.ConvertOptions(check_utf8=False, column_types=all_text)
+    return csv.read_csv(pa.py_buffer(data), read_options, parse_options, convert_options).columns
+
+
+def _parse_ragged_rows(data: bytes, delimiter: bytes, is_quoted: bool, sep: str) -> pa.LargeListArray:
+    """Return the rows of text in which they may have any length.
+
+    Arrow wants rows of one length, so each cell is given a line with two fields: the cell itself, and "+"
+    if more cells follow in its row. With | for the byte between the fields, "a,b" becomes "a|+" and "b|".
+    """
+    marker = _unused_byte(data)
+    row_continues = marker + b"+\n"
+    if not data.endswith((b"\n", b"\r")):
+        data += b"\n"
+    data = data.replace(b"\n", marker + b"\n").replace(b"\r", marker + b"\r")
+    # A Windows line end has got two markers, and keeps only the first.
+    data = data.replace(b"\r" + marker + b"\n", b"\r\n")
+    data = data.replace(delimiter, row_continues)
+
+    cells, continuations = _parse_columns(data, marker, 2, is_quoted)
+    if is_quoted:
+        # Separators and line breaks inside quotes were rewritten too, and are restored.
+        cells = compute.replace_substring(cells, row_continues, sep)
+        cells = compute.replace_substring(cells, marker, "")
+    row_ends = np.flatnonzero(compute.equal(continuations, "").to_numpy()) + 1
+    return pa.LargeListArray.from_arrays(np.append(0, row_ends), cells.combine_chunks())
 
 
 def _unused_byte(data: bytes) -> bytes:
+    """Return a control character that is not in `data`."""
     return bytes([next(byte for byte in range(14, 32) if byte not in data)])
 
 
-def _with_one_byte(data: bytes, sep: str) -> tuple[bytes, bytes]:
-    """The text with a separator that Arrow takes. A space stands for any run of spaces and tabs."""
+# Rewriting the separator.
+
+
+def _use_one_byte_delimiter(data: bytes, sep: str) -> tuple[bytes, bytes]:
+    """Return the text with a separator of one byte, and that byte."""
     if sep == " ":
-        if b"\t" in data and b'"' in data:
-            data = re.sub(rb"\B%b|(\t)" % _QUOTED, lambda found: b" " if found[1] else found[0], data)
-        data = (data if b'"' in data else data.replace(b"\t", b" ")).strip(b" ")
-        if any(padding in data for padding in (b"  ", b"\n ", b"\r ", b" \n", b" \r")):
-            text, pattern = pa.scalar(data, pa.large_binary()), rb"(\B%b)| *([\r\n]) *|( ) +" % _QUOTED
-            data = compute.replace_substring_regex(text, pattern, rb"\1\2\3").as_py()
-    mark = sep.encode() if len(sep.encode()) == 1 else _unused_byte(data)
-    return data if mark == sep.encode() else data.replace(sep.encode(), mark), mark
+        data = _collapse_spaces(data)
+    encoded_sep = sep.encode()
+    if len(encoded_sep) == 1:
+        return data, encoded_sep
+    delimiter = _unused_byte(data)
+    return data.replace(encoded_sep, delimiter), delimiter
 
 
-def _with_standard_quotes(data: bytes, mark: bytes, name: str) -> tuple[bytes, bool, bool]:
-    """The text with inner quotes doubled; whether quotes mark cells; and whether such a cell spans lines.
+def _collapse_spaces(data: bytes) -> bytes:
+    """Make each run of spaces and tabs one space, and strip each line. Quoted cells stay as they are."""
+    if b'"' not in data:
+        data = data.replace(b"\t", b" ")
+    elif b"\t" in data:
+        quoted_cell_or_tab = rb"\B%b|(\t)" % _QUOTED_CELL
+        data = re.sub(quoted_cell_or_tab, lambda match: b" " if match[1] else match[0], data)
+    data = data.strip(b" ")
+    if not any(padding in data for padding in (b"  ", b"\n ", b"\r ", b" \n", b" \r")):
+        return data
+    # The groups are what stays: a quoted cell, a line break between spaces, and the first space of a run.
+    pattern = rb"(\B%b)| *([\r\n]) *|( ) +" % _QUOTED_CELL
+    return compute.replace_substring_regex(pa.scalar(data, pa.large_binary()), pattern, rb"\1\2\3").as_py()
 
-    Arrow forgives a quote that does not close, and would swallow rows for it.
+
+# Rewriting the quotes.
+
+
+def _standardize_quotes(data: bytes, delimiter: bytes, name: str) -> tuple[bytes, _Quoting]:
+    """Return the text with its quotes as standard CSV has them, and how they are used.
+
+    Arrow forgives a quote that does not close, and would swallow the rows after it. So we look for a reading
+    under which every cell is well formed. If there is none, the quotes are text, or in CSV proper an error.
     """
     if b'"' not in data:
-        return data, False, False
-    end = data.rindex(b'"') + 1
-    text, rest, ends = data[:end], memoryview(data)[end:], rb"\r\n\x%02x" % mark[0]
-    forms = [text] + [re.sub(rb'\\([\\"])', lambda m: m[1].replace(b'"', b'""'), text)] * (b'\\"' in text)
+        return data, _NO_QUOTING
+    # Only the text up to the last quote needs checking, and the byte that follows that quote.
+    head_length = data.rindex(b'"') + 1
+    head = data[:head_length]
+    tail = memoryview(data)[head_length:]
+    after_quote = bytes(tail[:_MAX_PADDING_AFTER_QUOTE])
+    if delimiter != b" ":
+        after_quote = after_quote.lstrip(b" ")
+
+    readings = [head]
+    if b'\\"' in head:
+        readings.append(_replace_backslash_escapes(head))
+    readings = [_strip_around_quotes(reading, delimiter) for reading in readings]
+
+    is_csv = delimiter in _CSV_DELIMITERS
     for spans_lines in (False, True):
-        # Outside CSV proper, quotes are text where each line is a whole row without them.
-        if spans_lines and mark not in b",;" and len({line.count(mark) for line in data.splitlines()}) == 1:
+        # Outside CSV proper, quotes are text if each line is a whole row without them.
+        if spans_lines and not is_csv and _has_lines_of_one_width(data, delimiter):
             break
-        inside = _QUOTED if spans_lines else _QUOTED.replace(b"[^", rb"[^\r\n")
-        cell = rb'(?:%b|[^"%b][^%b]*|)' % (inside, ends, ends)
-        for form in forms:
-            if mark != b" " and any(padded in form for padded in (mark + b' "', b'  "', b'" ')):
-                form = re.sub(rb"(?:^|(?<=[%b])) *(%b) *(?=[%b]|\Z)" % (ends, _QUOTED, ends), rb"\1", form)
-            checked = pa.scalar(form + bytes(rest[:80]).lstrip(b" " * (mark != b" "))[:1], pa.large_binary())
-            if compute.match_substring_regex(checked, rb"^%b(?:[%b]%b)*$" % (cell, ends, cell)).as_py():
-                return data if form is text else form + rest, True, spans_lines
-    if mark not in b",;":
-        return data, False, False
-    line = re.findall(rb"\A(?:%b[%b])*+" % (cell, ends), form)[0].count(b"\n") + 1
-    problem = "a quote does not close at the end of its cell. Double it, unless the file is cut short."
-    raise DataError(f"{name}, line {line}: {problem}")
+        for reading in readings:
+            if _is_well_formed(reading + after_quote[:1], delimiter, spans_lines):
+                standard_text = data if reading is head else reading + tail
+                return standard_text, _Quoting(encloses_cells=True, spans_lines=spans_lines)
+    if is_csv:
+        raise _unclosed_quote_error(readings[-1], delimiter, name)
+    return data, _NO_QUOTING
 
 
-def _separator(data: bytes, name: str, hints: HeaderHints | None) -> str:
-    """The separator that gives the most rows of one width; for lists, of more than one cell."""
-    head = b"\n".join(data[:_SAMPLE_BYTES].decode(errors="ignore").encode().splitlines()[: TOP_ROWS // 2])
-    if not hints and re.fullmatch(rb"[\d\s]*", re.sub(rb"(?m)^[#%].*", b"", head)):
-        return " "
-    samples = {sep: _sample(head, sep) for sep in _SEPARATORS if sep.encode() in head}
-    fits = {sep: fit for sep, rows in samples.items() if (fit := _fit(rows, sep, hints))[0]}
-    best = [sep for sep, fit in fits.items() if fit == max(fits.values())] or [ONE_COLUMN]
-    if not hints and best[0] not in (" ", ONE_COLUMN):
-        best += [" "] * (sum(len(row) == 1 and " " in row[0] for row in samples[best[0]]) >= fits[best[0]][0])
-    if len(best) > 1:
-        raise ambiguity_error(f"Cannot tell what separates the cells of {name}. Pass", sep=tuple(best))
-    return best[0]
+def _replace_backslash_escapes(text: bytes) -> bytes:
+    """Turn an escaped quote into a doubled quote, and an escaped backslash into a backslash."""
+    return re.sub(rb'\\([\\"])', lambda match: match[1].replace(b'"', b'""'), text)
 
 
-def _sample(head: bytes, sep: str) -> list[Row]:
-    data, mark = _with_one_byte(head, sep)
-    try:
-        cells = Cells(Origin(""), sep, _ragged(data, mark, b'"' in data, sep))
-    except pa.ArrowInvalid:  # the sample ends inside quotes
-        cells = Cells(Origin(""), sep, _ragged(data, mark, False, sep))
-    return cells.below(-1) or cells.top
+def _strip_around_quotes(text: bytes, delimiter: bytes) -> bytes:
+    """Remove the spaces between a quoted cell and the delimiters around it."""
+    if delimiter == b" " or not any(padding in text for padding in (delimiter + b' "', b'  "', b'" ')):
+        return text
+    cell_ends = _cell_ends(delimiter)
+    padded_cell = rb"(?:^|(?<=[%b])) *(%b) *(?=[%b]|\Z)" % (cell_ends, _QUOTED_CELL, cell_ends)
+    return re.sub(padded_cell, rb"\1", text)
 
 
-def _fit(rows: list[Row], sep: str, hints: HeaderHints | None) -> tuple[float, bool, bool]:
-    """How many rows `sep` fits. Of equals, the one wins that is no part of prose, or is rare in text."""
-    # A separator inside quotes leaves two cells with one quote each.
-    parted = [row for row in rows if len(row) > 1 and sum(cell.count('"') % 2 for cell in row) < 2]
-    count: float = max(Counter(map(len, parted)).values(), default=0) if hints else len(parted)
-    if hints and any(map(hints.names_columns, rows[:10])):
-        count = (count + TOP_ROWS * bool(hints.asked())) * (1.9 if sep == " " else 2)
-    elif sep == " " and count:
-        # Names and dates hold spaces, so spaces must do far better than the rest, unless they part numbers.
-        decimals = re.fullmatch(r"[^ ,;|]+ [^ ,;|]+ \d+,\d+( [^,;|]*)?", " ".join(parted[-1]))
-        count = 0.5 if not hints else count + 0.5 if decimals else count * 0.4
-    joints = [row[0][-1:] + row[1][:1] for row in parted[-3:]]
-    in_prose = all(joint.endswith(" ") for joint in joints) or (sep == "," and "".join(joints).isdigit())
-    return count, not in_prose, sep in ("\t", "::") and all(row[2:] for row in parted)
+def _has_lines_of_one_width(data: bytes, delimiter: bytes) -> bool:
+    return len({line.count(delimiter) for line in data.splitlines()}) == 1
+
+
+def _is_well_formed(text: bytes, delimiter: bytes, spans_lines: bool) -> bool:
+    """Tell whether each cell that starts with a quote ends with its closing quote."""
+    cell = _cell_pattern(delimiter, spans_lines)
+    only_cells = rb"^%b(?:[%b]%b)*$" % (cell, _cell_ends(delimiter), cell)
+    return compute.match_substring_regex(pa.scalar(text, pa.large_binary()), only_cells).as_py()
+
+
+def _unclosed_quote_error(text: bytes, delimiter: bytes, name: str) -> DataError:
+    cell = _cell_pattern(delimiter, spans_lines=True)
+    well_formed_start = re.findall(rb"\A(?:%b[%b])*+" % (cell, _cell_ends(delimiter)), text)[0]
+    line = well_formed_start.count(b"\n") + 1
+    return DataError(
+        f"{name}, line {line}: a quote does not close at the end of its cell. "
+        "Double it, unless the file is cut short."
+    )
+
+
+def _cell_ends(delimiter: bytes) -> bytes:
+    """Return the bytes that end a cell, written for use inside a pattern's square brackets."""
+    return rb"\r\n\x%02x" % delimiter[0]
+
+
+def _cell_pattern(delimiter: bytes, spans_lines: bool) -> bytes:
+    """Return the pattern of a cell that is quoted, starts with anything but a quote, or is empty."""
+    quoted_cell = _QUOTED_CELL if spans_lines else _QUOTED_CELL_ON_ONE_LINE
+    cell_ends = _cell_ends(delimiter)
+    return rb'(?:%b|[^"%b][^%b]*|)' % (quoted_cell, cell_ends, cell_ends)

@@ -10,10 +10,10 @@ import pandas as pd
 from pyarrow import compute
 
 from bipartite_rec.errors import Argument, DataError
-from bipartite_rec.io.columns import names_links, plain_name, usual_columns
+from bipartite_rec.io.columns import is_link_header, plain_name, usual_columns
 from bipartite_rec.io.options import ambiguity_error
 from bipartite_rec.io.source import log
-from bipartite_rec.io.tables.cells import Cells, CellTable, Row, is_value, is_word, trimmed
+from bipartite_rec.io.tables.cells import Cells, CellTable, Row, is_number_or_date, is_word, trimmed
 
 _MOST_ABOVE = 50
 _MANY_NUMBERS = 10
@@ -24,7 +24,7 @@ class HeaderHints(NamedTuple):
 
     header: bool | None = None
     columns: Collection[Hashable] = ()
-    is_usual: Callable[[Sequence[Hashable]], bool] = names_links
+    is_usual: Callable[[Sequence[Hashable]], bool] = is_link_header
     ask: bool = True  # in a catalog a row in doubt can be data: a header is then an id that no item has
 
     def asked(self) -> set[str]:
@@ -42,7 +42,7 @@ def find_table(cells: Cells, hints: HeaderHints) -> CellTable:
     """The table in `cells`, without what stands above it, blank rows, comments and empty outer columns."""
     if start := first_row(cells, hints):
         log.info("Lines above the table, which are passed over: %d.", cells.lines[start] - 1)
-    first, rows = cells.top[start], cells.below(start)
+    first, rows = cells.top_rows[start], cells.content_below(start)
     if not (hints.names_columns(first) or _is_header(cells, first, rows, hints)):
         rows = [first, *rows]
         offset = min(next(p for p, cell in enumerate(trimmed(row)) if cell) for row in rows)
@@ -59,35 +59,37 @@ def find_table(cells: Cells, hints: HeaderHints) -> CellTable:
 
 def first_row(cells: Cells, hints: HeaderHints) -> int:
     """The table's first row: below comments, titles and anything else that cannot be one of its rows."""
-    rows, widths = cells.top, Counter(len(row) for row in cells.below(-1) if len(row) > 1)
+    rows, widths = cells.top_rows, Counter(len(row) for row in cells.content_below(-1) if len(row) > 1)
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
     named = next((n for n, row in enumerate(rows[:_MOST_ABOVE]) if hints.names_columns(row)), None)
     if named == 0 or (named and _has_only_titles_above(cells, named, usual, hints)):
         return named
     for number, row in enumerate(rows):
-        filled, below = list(filter(None, trimmed(row))), cells.below(number)
+        filled, below = list(filter(None, trimmed(row))), cells.content_below(number)
         if filled and not cells.is_content(row):
             # "# c,tea,5" is a link, and "# made by me, today" is not.
             fits = len(filled) > 1 and len(row) == usual and below and cells.sep != " "
             is_prose = any(cell[:1] == " " for cell in row[1:])
-            has_names = any(_words_at(row, _numeric_columns(row, below))) and not any(map(is_value, row))
+            has_names = any(_words_at(row, _numeric_columns(row, below))) and not any(
+                map(is_number_or_date, row)
+            )
             if fits and not (is_prose or has_names):
                 return number
         elif filled:
             # After an empty corner, a lone cell names a matrix's only column.
             lone = len(filled) == 1 and not (len(row) == usual == 2 and row[1])
             set_apart = below and (row[0].startswith(("#", "%")) or not trimmed(rows[number + 1]))
-            if usual and (is_value(filled[0]) or not (lone or (len(row) != usual and set_apart))):
+            if usual and (is_number_or_date(filled[0]) or not (lone or (len(row) != usual and set_apart))):
                 return number
-    problem = "holds no table of two or more columns" if cells.below(-1) else "is empty"
+    problem = "holds no table of two or more columns" if cells.content_below(-1) else "is empty"
     raise ambiguity_error(f"{cells.origin.name} {problem}. If it has an unusual separator, pass", sep=...)
 
 
 def _has_only_titles_above(cells: Cells, number: int, usual: int, hints: HeaderHints) -> bool:
-    header, set_apart = cells.top[number], not trimmed(cells.top[number - 1])
-    numeric = _numeric_columns(header, cells.below(number))
+    header, set_apart = cells.top_rows[number], not trimmed(cells.top_rows[number - 1])
+    numeric = _numeric_columns(header, cells.content_below(number))
     is_no_link = bool(hints.asked() or _words_at(header, numeric))
-    for row in filter(cells.is_content, cells.top[:number]):
+    for row in filter(cells.is_content, cells.top_rows[:number]):
         if sum(map(bool, trimmed(row))) < 2 or (cells.sep and len(row) != usual):
             continue
         is_prose = row[0].endswith(":") or (row[1].startswith(" ") and not header[1].startswith(" "))
@@ -107,13 +109,17 @@ def _is_header(cells: Cells, first: Row, body: list[Row], hints: HeaderHints) ->
     name, row, words = cells.origin.name, trimmed(first), _words_at(first, _numeric_columns(first, body))
     if (numbers := _pandas_numbers(row)) and body:
         ids = range(len(row) - len(numbers), len(row))[:2]
-        return any(not any(is_value(other[p]) for other in body if p < len(other)) for p in ids)
+        return any(not any(is_number_or_date(other[p]) for other in body if p < len(other)) for p in ids)
     recurs = any(cell and other[p : p + 1] == [cell] for other in body for p, cell in enumerate(first))
     # Between spaces, a title above a blank line may have as many words as a row has cells.
-    set_apart = cells.sep == " " and cells.top[cells.top.index(first) + 1 :][:1] == [[""]] and is_word(row[0])
-    if any(map(is_value, row)) and not (set_apart or (words and not cells.is_content(first))):
+    set_apart = (
+        cells.sep == " "
+        and cells.top_rows[cells.top_rows.index(first) + 1 :][:1] == [[""]]
+        and is_word(row[0])
+    )
+    if any(map(is_number_or_date, row)) and not (set_apart or (words and not cells.is_content(first))):
         has_corner = (usual_columns(row[:1], "user", "item") or words == [0]) and not recurs
-        if hints.ask and has_corner and len(row) > 2 and all(map(is_value, row[1:])):
+        if hints.ask and has_corner and len(row) > 2 and all(map(is_number_or_date, row[1:])):
             problem = f"{name} starts like a matrix, with {row[0]!r} in its corner. For a row a link, pass "
             raise ambiguity_error(problem, Argument("header", False), "; for a matrix,", format="incidence")
         return False
@@ -139,7 +145,9 @@ def _pandas_numbers(row: Row) -> range:
 def _numeric_columns(first: Row, body: Sequence[Row]) -> list[int]:
     """The columns in which the rows below `first` have numbers or dates, and no words."""
     columns = ({row[p] for row in body if p < len(row) and row != first} for p in range(len(first)))
-    return [p for p, own in enumerate(columns) if not any(map(is_word, own)) and any(map(is_value, own))]
+    return [
+        p for p, own in enumerate(columns) if not any(map(is_word, own)) and any(map(is_number_or_date, own))
+    ]
 
 
 def _words_at(row: Row, positions: Sequence[int]) -> list[int]:
@@ -157,7 +165,7 @@ def table_from(
 ) -> CellTable:
     """The rows from `start` on. Few can be anything but data, and only those are looked at one by one."""
     width, name, lengths = offset + len(names), cells.origin.name, cells.lengths
-    top = [row[offset:] for row in cells.top[start:] if cells.is_content(row)]
+    top = [row[offset:] for row in cells.top_rows[start:] if cells.is_content(row)]
     leading = offset + next((p for p, own in enumerate(names) if own != ""), 0)
     lead = cells.column(leading)
     # What is blank or starts a comment sorts before "&".

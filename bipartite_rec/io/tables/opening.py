@@ -1,4 +1,4 @@
-"""A file of any tabular kind to its cells, or to its table."""
+"""Opening a tabular file of any format, as its cells or as its table. The file's suffix tells the format."""
 
 import json
 from collections.abc import Sequence
@@ -14,53 +14,80 @@ from bipartite_rec.io.source import Source, as_utf8, open_sources, reading
 from bipartite_rec.io.tables.cells import Cells, CellTable
 from bipartite_rec.io.tables.delimited import split_text
 from bipartite_rec.io.tables.header import HeaderHints, find_table
-from bipartite_rec.io.tables.workbooks import cells_of, sheet_cells
+from bipartite_rec.io.tables.separators import choose_separator
+from bipartite_rec.io.tables.workbooks import cells_from_values, read_sheet
 from bipartite_rec.io.values import Origin
 
-_TYPED = (".parquet", ".pq", ".json", ".jsonl", ".ndjson")
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+_UNSUPPORTED_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+# These formats state the names and the types of their columns.
+_TYPED_SUFFIXES = (".parquet", ".pq", *_JSON_SUFFIXES)
 
 
 def open_cells(source: Source, options: FileOptions, hints: HeaderHints | None = None) -> Cells:
-    """The file's cells as text. With no `hints` they are lists, whose rows differ in width."""
-    if source.file.suffix in (".xls", ".xlsb", ".ods", ".numbers"):
+    """Return the file's cells as text. Without `hints` the file holds lists, whose rows differ in length."""
+    suffix = source.file.suffix
+    if suffix in _UNSUPPORTED_SUFFIXES:
         raise DataError(f"Cannot read {source.name}. Save it as .xlsx or .csv first.")
-    if source.file.suffix in (".xlsx", ".xlsm"):
+    if suffix in _WORKBOOK_SUFFIXES:
         with reading(source.name, "an Excel workbook"):
-            return sheet_cells(source, options.sheet)
-    if source.file.suffix in _TYPED:
-        frame = _typed_frame(source, options.encoding)
-        frame = frame.reset_index() if any(frame.index.names) or frame.index.dtype.kind == "O" else frame
-        return cells_of(source, [frame.columns, *frame.astype(object).where(frame.notna(), None).to_numpy()])
+            return read_sheet(source, options.sheet)
+    if suffix in _TYPED_SUFFIXES:
+        return _cells_from_frame(_read_typed_file(source, options.encoding), source.name)
     with reading(source.name, "delimited text"):
-        return split_text(as_utf8(source, options.encoding), source.name, options.sep, hints)
+        text = as_utf8(source, options.encoding)
+        sep = choose_separator(text, source.name, options.sep, hints)
+        return split_text(text, source.name, sep, is_table=hints is not None)
 
 
 def open_table(source: Source, options: FileOptions, hints: HeaderHints) -> CellTable:
-    """The file's table. Parquet and JSON records know their columns; in the others they must be found."""
-    if source.file.suffix in _TYPED:
-        return CellTable.of_frame(_typed_frame(source, options.encoding), Origin(source.name))
+    """Return the file's table. Parquet and JSON records state their columns; elsewhere they must be found."""
+    if source.file.suffix in _TYPED_SUFFIXES:
+        return CellTable.from_frame(_read_typed_file(source, options.encoding), Origin(source.name))
     return find_table(open_cells(source, options, hints), hints)
 
 
-def _typed_frame(source: Source, encoding: str | None) -> pd.DataFrame:
-    if "json" not in source.file.suffix:
-        with reading(source.name, "Parquet"):
-            # Or a column of integers with a gap would become floats, which merge large ids.
-            return pd.read_parquet(pa.BufferReader(source.data), dtype_backend="numpy_nullable")
+def _cells_from_frame(frame: pd.DataFrame, name: str) -> Cells:
+    """Lay a frame out as a sheet, with its index as the first columns unless it holds row numbers."""
+    if any(frame.index.names) or frame.index.dtype.kind == "O":
+        frame = frame.reset_index()
+    rows = frame.astype(object).where(frame.notna(), None).to_numpy()
+    return cells_from_values([frame.columns, *rows], name)
+
+
+def _read_typed_file(source: Source, encoding: str | None) -> pd.DataFrame:
+    if source.file.suffix in _JSON_SUFFIXES:
+        return _read_json_records(source, encoding)
+    with reading(source.name, "Parquet"):
+        # Without nullable types, integers with a gap among them would become floats, which merge large ids.
+        return pd.read_parquet(pa.BufferReader(source.data), dtype_backend="numpy_nullable")
+
+
+def _read_json_records(source: Source, encoding: str | None) -> pd.DataFrame:
+    """Read a JSON list of records, or a file with a record on each line."""
     text = as_utf8(source, encoding).strip()
     with reading(source.name, "JSON records"):
-        lines = (json.loads(line) for line in text.splitlines() if line.strip())
-        records = json.loads(text) if text[:1] == b"[" else list(lines)
+        if text.startswith(b"["):
+            records = json.loads(text)
+        else:
+            records = [json.loads(line) for line in text.splitlines() if line.strip()]
         if b"\\ud" in text.lower():
-            json.dumps(records, ensure_ascii=False).encode()  # refuses half of a surrogate pair
+            # JSON can spell half of a surrogate pair, which is no text. Encoding it raises an error.
+            json.dumps(records, ensure_ascii=False).encode()
         return pd.DataFrame(records, dtype=object)
 
 
 def read_text_table(path: PathLike, columns: Sequence[str]) -> pd.DataFrame:
-    """The table whose header has the `columns`: all as text, under names in lower case."""
-    cells = open_cells(open_sources(path)[0], FileOptions(), hints := HeaderHints(True, columns))
+    """Return the table whose header has the `columns`, with all cells as text and its names in lower case."""
+    hints = HeaderHints(header=True, columns=columns)
+    cells = open_cells(open_sources(path)[0], FileOptions(), hints)
     table = find_table(cells, hints)
-    frame = pd.DataFrame({str(name).lower(): list(table.column(p)) for p, name in enumerate(table.names)})
-    # A cell may start with a space of its own, so spaces are padding only where the header has them too.
-    padded = any(all(name[:1] == " " for name in row[1:]) for row in cells.top if hints.names_columns(row))
-    return unescape_formulas((frame.map(str.strip) if padded else frame).astype(object))
+    frame = pd.DataFrame(
+        {str(name).lower(): list(table.column(position)) for position, name in enumerate(table.names)}
+    )
+    # A cell may start with a space of its own, so spaces count as padding only if the header has them too.
+    headers = filter(hints.names_columns, cells.top_rows)
+    if any(all(name.startswith(" ") for name in header[1:]) for header in headers):
+        frame = frame.map(str.strip)
+    return unescape_formulas(frame.astype(object))
