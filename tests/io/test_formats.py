@@ -40,10 +40,9 @@ def test_more_real_samples_have_their_true_counts(shared_data):
     expected = pd.read_csv(shared_data / "more-formats/expected.csv")
     assert len(expected) == 10
     for file, *sizes, note in expected.itertuples(index=False):
-        options = next((own for word, own in notes.items() if word in note), {})
-        assert counts(br.Biadjacency.read(shared_data / "more-formats" / file, **options)) == tuple(sizes), (
-            file
-        )
+        options = next((arguments for word, arguments in notes.items() if word in note), {})
+        B = br.Biadjacency.read(shared_data / "more-formats" / file, **options)
+        assert counts(B) == tuple(sizes), file
 
 
 def test_real_incidence_matrices_agree_with_pandas(shared_data):
@@ -172,7 +171,8 @@ def test_any_graph_reads_back(tmp_path_factory, write, rows, titles):
     frame = pd.DataFrame([*rows, ("z", "x", 5)], columns=["user", "item", "rating"]).assign(time=9)
     G = br.from_frame(frame, min_rating=3, titles=titles)
     for suffix in {nx.write_graphml: ["graphml"], nx.write_gexf: ["gexf"]}.get(write, ["graphml", "gexf"]):
-        write(G, path := tmp_path_factory.mktemp("graph") / f"data.{suffix}")
+        path = tmp_path_factory.mktemp("graph") / f"data.{suffix}"
+        write(G, path)
         assert same(br.read_graph(path), G)
 
 
@@ -180,7 +180,8 @@ def test_any_graph_reads_back(tmp_path_factory, write, rows, titles):
 @given(rows=st.lists(st.tuples(NAMES, NAMES, st.sampled_from([-1, 4.5])), max_size=6))
 def test_any_table_reads_back(tmp_path_factory, suffix, rows):
     frame = pd.DataFrame([*rows, ("z", "x", 5)], columns=["user", "item", "rating"]).assign(title="@home")
-    br.write_table(frame, path := tmp_path_factory.mktemp("table") / f"data.{suffix}")
+    path = tmp_path_factory.mktemp("table") / f"data.{suffix}"
+    br.write_table(frame, path)
     assert same(br.read_graph(path), br.from_frame(frame))
 
 
@@ -188,14 +189,17 @@ def test_any_table_reads_back(tmp_path_factory, suffix, rows):
 @pytest.mark.parametrize("first", [1, "1"])
 def test_ids_of_mixed_types_and_projections_read_back(tmp_path, suffix, write, first, request):
     G = br.from_frame(pd.DataFrame({"user": [first, "a", "a"], "item": [2, 2, 3], "time": [1, None, 2.5]}))
-    br.write_graph(G, path := tmp_path / f"ours.{suffix}")
+    path = tmp_path / f"ours.{suffix}"
+    br.write_graph(G, path)
     assert br.read_graph(path).adj == G.adj
     if (first, suffix) == (1, "gexf") and Version(nx.__version__) >= Version("3.7"):
         reason = "NetworkX refuses an attribute of two types in GEXF; write_graph is the way"
         request.applymarker(pytest.mark.xfail(reason=reason, raises=ValueError, strict=True))
-    write(G, path := tmp_path / f"data.{suffix}")
+    path = tmp_path / f"data.{suffix}"
+    write(G, path)
     assert same(br.read_graph(path), G)
-    write(P := br.project(G), path)
+    P = br.project(G)
+    write(P, path)
     assert same(br.read_graph(path), P)
     with pytest.raises(br.DataError, match="one-mode"):
         br.Biadjacency.read(path)
@@ -253,16 +257,18 @@ def test_adjacency_lists_have_any_separator(write, text):
     ],
 )
 def test_baskets_are_advised_as_baskets(write, text, format, sizes):
+    path = write(text)
     with pytest.raises(br.DataError, match="format='baskets'") as caught:
-        br.read_graph(path := write(text), format=format)
+        br.read_graph(path, format=format)
     assert "adjlist" not in str(caught.value).replace(str(path), "")
     B = br.Biadjacency.read(path, format="baskets")
     assert (counts(B), B.users.tolist()) == (sizes, [0, 1, 2])
 
 
 def test_a_title_above_baskets_is_a_question(write):
+    path = write("Sales\n\nmilk,tea\njam\n")
     with pytest.raises(br.DataError, match="header=True"):
-        br.read_graph(path := write("Sales\n\nmilk,tea\njam\n"), format="baskets")
+        br.read_graph(path, format="baskets")
     assert links(br.read_graph(path, format="baskets", header=True)) == {(0, "milk"), (0, "tea"), (1, "jam")}
 
 
@@ -270,7 +276,8 @@ def test_networkxs_lists(monkeypatch, tmp_path):
     monkeypatch.setattr("sys.argv", ["script.py", "-v"])  # NetworkX writes the command line into the file.
     G = nx.Graph([("ann", "tea"), ("bob", "tea"), ("bob", "jam", {"weight": 2})])
     nx.set_node_attributes(G, {"ann": 0, "bob": 0, "tea": 1, "jam": 1}, "bipartite")
-    nx.bipartite.write_edgelist(G, path := tmp_path / "a.edgelist")
+    path = tmp_path / "a.edgelist"
+    nx.bipartite.write_edgelist(G, path)
     assert links(br.read_graph(path), "rating") == {
         ("ann", "tea", None),
         ("bob", "tea", None),
@@ -324,7 +331,8 @@ def test_a_pajek_project(write):
 def test_igraphs_names(tmp_path):
     G = nx.Graph([("n0", "n1")])
     nx.set_node_attributes(G, {"n0": {"type": False, "name": "ann"}, "n1": {"type": True, "name": "tea"}})
-    nx.write_graphml(G, path := tmp_path / "a.graphml")
+    path = tmp_path / "a.graphml"
+    nx.write_graphml(G, path)
     assert links(br.read_graph(path)) == {("ann", "tea")}
 
 

@@ -92,39 +92,42 @@ TITLES = ["", "", "My ratings\n", "# made by me, today\n", "Ratings of 2024\n\n"
 
 
 def random_table(rng):
-    """A file's text, whether it has a header, and its links."""
-    sep, rated, has_header = rng.choice(",;\t|"), rng.random() < 0.5, rng.random() < 0.5
+    """Return a file's text, whether it has a header, and its links."""
+    sep = rng.choice(",;\t|")
+    width = 3 if rng.random() < 0.5 else 2
+    has_header = rng.random() < 0.5
     cells = [*rng.sample(AWKWARD, rng.randint(1, 5)), "ann", "bob", "tea"]
-    rows = [rng.choices(cells, k=2) + [rng.randint(1, 5)] * rated for _ in range(rng.choice([2, 5, 20, 300]))]
-    rows.insert(rng.randint(0, 2), ["ann", "tea"] + [3] * rated)
+    row_count = rng.choice([2, 5, 20, 300])
+    rows = [[*rng.choices(cells, k=2), rng.randint(1, 5)][:width] for _ in range(row_count)]
+    rows.insert(rng.randint(0, 2), ["ann", "tea", 3][:width])
     # A first row of names, or a later copy of the header, is a header to any reader.
     if {rows[0][0], rows[0][1]} <= set(AWKWARD[:6]) or rows[0][0] == "# c":
-        rows.insert(0, ["ann", "tea"] + [3] * rated)
+        rows.insert(0, ["ann", "tea", 3][:width])
     rows = [row for row in rows if row != ["user", "item"]]
     text = io.StringIO()
     text.write(rng.choice(TITLES))
-    quoting, end = (
-        rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
-        rng.choice(["\n", "\r\n"]),
-    )
-    writer = csv.writer(text, delimiter=sep, quoting=quoting, lineterminator=end)
-    writer.writerows([["user", "item", "rating"][: 2 + rated]] * has_header + rows)
-    return (
-        text.getvalue(),
-        has_header,
-        {(*pair, r) for pair, r in {(u, i): (*r, None)[0] for u, i, *r in rows}.items()},
-    )
+    quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC])
+    line_end = rng.choice(["\n", "\r\n"])
+    writer = csv.writer(text, delimiter=sep, quoting=quoting, lineterminator=line_end)
+    if has_header:
+        writer.writerow(["user", "item", "rating"][:width])
+    writer.writerows(rows)
+    last_ratings = {(row[0], row[1]): row[2] if width == 3 else None for row in rows}
+    expected = {(user, item, rating) for (user, item), rating in last_ratings.items()}
+    return text.getvalue(), has_header, expected
 
 
 def test_a_random_table_gives_its_links_or_a_data_error(write):
-    seeds, read = range(300), 0
+    seeds = range(300)
+    read_count = 0
     for seed in seeds:
-        text, has_header, expected = random_table(rng := random.Random(seed))
+        rng = random.Random(seed)
+        text, has_header, expected = random_table(rng)
         options = rng.choice([{}, BY_POSITION, {"header": has_header}])
         try:
             found = links(br.Biadjacency.read(write(text), **options), "rating")
         except br.DataError:
             continue
         assert found == expected, (seed, text[:300], options)
-        read += 1
-    assert read > 0.9 * len(seeds)
+        read_count += 1
+    assert read_count > 0.9 * len(seeds)

@@ -89,7 +89,8 @@ def test_ids_in_a_file(write, cells, ids):
 def test_large_ids_stay_distinct_or_are_refused(write, tmp_path):
     ids = [2**53, 2**53 + 1]
     frame = pd.DataFrame({"user": "a", "item": pd.array([*ids, None], "Int64")})
-    frame.to_parquet(path := tmp_path / "a.parquet")
+    path = tmp_path / "a.parquet"
+    frame.to_parquet(path)
     assert br.Biadjacency.read(path, drop_missing=True).items.tolist() == ids
     with pytest.raises(br.DataError, match="too large"):
         br.from_frame(frame.astype({"item": float}), drop_missing=True)
@@ -114,7 +115,8 @@ def test_a_sheets_errors_are_missing_and_its_formulas_need_values(tmp_path):
     sheet(path, [["user", "item", "rating"], ["a", 1, "=2+2"]])
     with pytest.raises(br.DataError, match=r"line 2.*formula"):
         br.read_graph(path)
-    with zipfile.ZipFile(path) as old, zipfile.ZipFile(saved := tmp_path / "b.xlsx", "w") as new:
+    saved = tmp_path / "b.xlsx"
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(saved, "w") as new:
         for name in old.namelist():
             new.writestr(
                 name, old.read(name).replace(b"</f><v />", b"</f><v>4</v>").replace(b"<v></v>", b"<v>4</v>")
@@ -123,7 +125,8 @@ def test_a_sheets_errors_are_missing_and_its_formulas_need_values(tmp_path):
 
 
 def test_a_formatted_cell_far_out_costs_nothing(tmp_path):
-    book = sheet(path := tmp_path / "a.xlsx", [["user", "item"], *([n, 1] for n in range(3000))])
+    path = tmp_path / "a.xlsx"
+    book = sheet(path, [["user", "item"], *([n, 1] for n in range(3000))])
     book.active["XFD1"].font = Font(bold=True)
     book.save(path)
     started = time.process_time()

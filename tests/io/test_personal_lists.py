@@ -77,7 +77,8 @@ def test_exports(write, text, expected):
 
 
 def test_a_letterboxd_zip_gives_ratings_likes_and_what_was_watched(tmp_path):
-    with zipfile.ZipFile(path := tmp_path / "export.zip", "w") as archive:
+    path = tmp_path / "export.zip"
+    with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("ratings.csv", "Name,Year,Rating\nHeat,1995,1\n")
         archive.writestr("watched.csv", "Name,Year\nHeat,1995\nFargo,1996\n")
         archive.writestr("likes/films.csv", "Name,Year\nMemento,2000\n")

@@ -73,7 +73,8 @@ def test_any_graph_is_written_with_labels(tmp_path, suffix, read):
     G = nx.Graph([("a", "b", {"rating": 1}), ("a", "c", {"rating": np.float32(0.5)})])
     G.add_nodes_from([("a", {"title": "Am\x01élie", "year": None}), ("b", {"user_id": 7, "tags": ["x"]})])
     before = G.copy()
-    br.write_graph(G, path := tmp_path / f"a.{suffix}")
+    path = tmp_path / f"a.{suffix}"
+    br.write_graph(G, path)
     H = read(path)
     assert dict(H.nodes(data="label")) == {"a": "Am élie", "b": "7", "c": "c"}
     assert [rating for *_, rating in H.edges(data="rating")] == [1, 0.5]
@@ -84,7 +85,8 @@ def test_json_keeps_every_digit_and_is_strict(tmp_path):
     numbers = [1.49e-15, 0.1 + 0.2, 5e-324, 1.7976931348623157e308, np.nan, np.inf]
     frame = pd.DataFrame({"p": numbers, "id": 2**62 + 1, "day": pd.Timestamp("2024-01-31")})
     frame["why"] = [[np.int64(1), "a"], np.array([0.1]), None, pd.NA, (), {"a"}]
-    br.write_table(frame, path := tmp_path / "a.json")
+    path = tmp_path / "a.json"
+    br.write_table(frame, path)
     rows = json.loads(path.read_text(), parse_constant=pytest.fail)
     assert [row["p"] for row in rows] == [*numbers[:4], None, None]
     assert [row["why"] for row in rows] == [[1, "a"], [0.1], None, None, [], ["a"]]
@@ -94,7 +96,8 @@ def test_json_keeps_every_digit_and_is_strict(tmp_path):
 @pytest.mark.parametrize("format", ["csv", "tsv", "json"])
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii", "utf-8"])
 def test_standard_output_is_whole_in_any_encoding(monkeypatch, format, encoding):
-    monkeypatch.setattr("sys.stdout", stream := io.TextIOWrapper(io.BytesIO(), encoding))
+    stream = io.TextIOWrapper(io.BytesIO(), encoding)
+    monkeypatch.setattr("sys.stdout", stream)
     br.write_table(pd.DataFrame({"title": ["Amélie", "七人の侍", "last"]}), None, format)
     stream.flush()
     assert re.search("(?s)Amélie.*七人の侍.*last", stream.buffer.getvalue().decode())
@@ -104,10 +107,8 @@ def test_standard_output_is_whole_in_any_encoding(monkeypatch, format, encoding)
 @pytest.mark.parametrize("dtype", ["str", object, "category"])
 def test_text_beyond_ascii_is_marked_for_excel_and_reads_back(tmp_path, monkeypatch, suffix, dtype):
     monkeypatch.setattr(writers, "_ROWS_PER_CHUNK", 1)
-    frame, path = (
-        pd.DataFrame({"user": "ann", "item": ["Up", "Amélie"]}, dtype=dtype),
-        tmp_path / f"a.{suffix}",
-    )
+    frame = pd.DataFrame({"user": "ann", "item": ["Up", "Amélie"]}, dtype=dtype)
+    path = tmp_path / f"a.{suffix}"
     br.write_table(frame, path)
     assert path.read_bytes().startswith(b"\xef\xbb\xbfuser")
     assert set(br.Biadjacency.read(path).items) == {"Up", "Amélie"}
@@ -120,15 +121,17 @@ def test_text_beyond_ascii_is_marked_for_excel_and_reads_back(tmp_path, monkeypa
     [("csv", pd.read_csv), ("xlsx", partial(pd.read_excel, engine="openpyxl")), ("parquet", pd.read_parquet)],
 )
 def test_a_list_in_a_cell_is_joined(tmp_path, suffix, read):
-    br.write_table(
-        frame := pd.DataFrame({"reasons": [[1, 2], ["=a", "b"]]}), path := tmp_path / f"a.{suffix}"
-    )
-    assert read(path)["reasons"].tolist() == ["1|2", "'" * (suffix == "csv") + "=a|b"]
+    frame = pd.DataFrame({"reasons": [[1, 2], ["=a", "b"]]})
+    path = tmp_path / f"a.{suffix}"
+    br.write_table(frame, path)
+    formula = "'=a|b" if suffix == "csv" else "=a|b"
+    assert read(path)["reasons"].tolist() == ["1|2", formula]
     assert frame.iat[0, 0] == [1, 2]
 
 
 def test_a_sheet_loses_nothing_in_silence(tmp_path):
-    br.write_table(pd.DataFrame({"z": [np.inf]}), path := tmp_path / "a.xlsx")
+    path = tmp_path / "a.xlsx"
+    br.write_table(pd.DataFrame({"z": [np.inf]}), path)
     assert load_workbook(path).active["A2"].value == "inf"
     with pytest.raises(br.DataError, match="longer than"):
         br.write_table(pd.DataFrame({"text": ["a" * 40_000]}), path)
@@ -169,7 +172,8 @@ def test_an_attribute_of_any_name_survives(tmp_path, suffix, read, name, value):
     nx.set_node_attributes(G, value, name)
     nx.set_edge_attributes(G, value, name)
     G.graph[name] = value
-    br.write_graph(G, path := tmp_path / f"a.{suffix}")
+    path = tmp_path / f"a.{suffix}"
+    br.write_graph(G, path)
     H = read(path)
     assert list(H.edges) == list(G.edges)
     for record in (H.nodes["a"], H.edges["a", "b"]):
@@ -179,7 +183,8 @@ def test_an_attribute_of_any_name_survives(tmp_path, suffix, read, name, value):
 def test_gephis_own_attributes_reach_it(tmp_path):
     G = nx.Graph([("a", "b", {"weight": 2, "start": 1990})])
     G.nodes["a"]["viz"] = {"color": {"r": 255, "g": 0, "b": 0}, "position": {"x": np.float32(1), "y": 2}}
-    br.write_graph(G, path := tmp_path / "a.gexf")
+    path = tmp_path / "a.gexf"
+    br.write_graph(G, path)
     H = nx.read_gexf(path)
     assert H.nodes["a"]["viz"] == {
         "color": {"r": 255, "g": 0, "b": 0, "a": 1},
@@ -193,7 +198,8 @@ def test_gephis_own_attributes_reach_it(tmp_path):
 
 @graph_formats
 def test_any_partition_is_written_as_a_node_attribute(tmp_path, suffix, read):
-    G, path = br.datasets.southern_women(), tmp_path / f"a.{suffix}"
+    G = br.datasets.southern_women()
+    path = tmp_path / f"a.{suffix}"
     groups = br.leiden(G)
     for partition in (groups, list(groups), groups.membership, pd.Series(groups.membership)):
         br.write_graph(br.Biadjacency.from_graph(G), path, communities=partition)
@@ -210,7 +216,8 @@ def test_any_partition_is_written_as_a_node_attribute(tmp_path, suffix, read):
 
 @graph_formats
 def test_names_and_stability_go_with_the_communities(tmp_path, suffix, read):
-    G, path = br.datasets.southern_women(), tmp_path / f"a.{suffix}"
+    G = br.datasets.southern_women()
+    path = tmp_path / f"a.{suffix}"
     groups = br.consensus(G, runs=4).named({0: "Early"})
     br.write_graph(G, path, communities=groups)
     H = read(path)
