@@ -265,6 +265,11 @@ def test_baskets_are_advised_as_baskets(write, text, format, sizes):
     assert (counts(B), B.users.tolist()) == (sizes, [0, 1, 2])
 
 
+def test_an_adjacency_list_without_any_user_names_its_line(write):
+    with pytest.raises(br.DataError, match="line 1: the user is missing"):
+        br.read_graph(write("#N/A,tea\n#N/A,jam\n"), format="adjlist", sep=",")
+
+
 def test_a_title_above_baskets_is_a_question(write):
     path = write("Sales\n\nmilk,tea\njam\n")
     with pytest.raises(br.DataError, match="header=True"):

@@ -78,8 +78,7 @@ def read_adjacency_list(source: Source, options: FileOptions) -> Biadjacency:
     row_users, user_ids = encode_ids(user_names, lists.origin)
 
     # Users 1, 2 and 3 may happen to have 1, 2 and 3 items.
-    are_row_numbers = _are_row_numbers(user_ids[row_users].tolist())
-    if lists.start_with_counts() and not are_row_numbers:
+    if lists.start_with_counts() and not _are_row_numbers(user_ids[row_users].tolist()):
         problem = f"Each line of {source.name} starts with its number of items, not with a user. Pass"
         raise ambiguity_error(problem, format="baskets")
     if _is_from_networkx(source, user_names, items):
