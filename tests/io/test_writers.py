@@ -223,3 +223,20 @@ def test_names_and_stability_go_with_the_communities(tmp_path, suffix, read):
     H = read(path)
     assert dict(H.nodes(data="stability")) == groups.stability.to_dict()
     assert [{H.nodes[node]["community_name"] for node in group} for group in groups[:2]] == [{"Early"}, {"1"}]
+
+
+def test_a_named_index_is_written_and_row_numbers_are_not(tmp_path):
+    G = br.datasets.southern_women()
+    result = br.evaluate([br.GRM(), br.NBI()], *br.split(G))
+    tables = {
+        "model": result.table,
+        "model,user_degree": result.by("user_degree"),
+        "community,users": br.leiden(G).summary(),
+        "user,item": br.NBI().fit(G).recommend_all(2).iloc[::2],
+        "node,side": br.leiden(G).to_frame().set_index("node", drop=False),
+    }
+    for first_columns, table in tables.items():
+        br.write_table(table, tmp_path / "table.csv")
+        assert (tmp_path / "table.csv").read_text(encoding="utf-8-sig").startswith(first_columns + ",")
+    br.write_table(result.table, tmp_path / "table.parquet")
+    assert pd.read_parquet(tmp_path / "table.parquet")["model"].tolist() == ["GRM", "NBI"]
