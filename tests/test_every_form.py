@@ -206,9 +206,10 @@ def test_several_nodes_in_every_form(call):
 @pytest.mark.parametrize("call", TAKES_SEVERAL_NODES)
 def test_counts_by_node_are_never_taken_for_ids(call):
     nodes, function = TAKES_SEVERAL_NODES[call]
-    counts = pd.Series([id_of(node) for node in nodes] * 2, name=kind_of(nodes[0])).value_counts()
-    with pytest.raises(br.DataError, match=r"Pass its \.index"):
-        function(counts)
+    for column_name in (kind_of(nodes[0]), None):
+        counts = pd.Series([id_of(node) for node in nodes] * 2, name=column_name).value_counts()
+        with pytest.raises(br.DataError, match=r"Pass its \.index"):
+            function(counts)
 
 
 @pytest.mark.parametrize("call", TAKES_VALUES_BY_NODE)

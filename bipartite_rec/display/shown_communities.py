@@ -183,7 +183,7 @@ def communities_to_show(
 ) -> TestedCommunities:
     """Lay the `given` communities on the graph and test them. If none are given, find `depth` levels.
 
-    `likely_kind` is the side that a partition's ids are taken on, if they all fit both.
+    `likely_kind` is the side that a partition's ids are taken on, if some fit both.
     """
     network = network_of(graph, weight)
     has_links = network.matrix.nnz > 0

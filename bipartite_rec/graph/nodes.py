@@ -1,10 +1,15 @@
 """All the nodes of a graph: which node a key means when it could be on either side.
 
 `Side` finds a node among the users or among the items. `Nodes` puts the sides one after the other, so that
-a position counts through the users and then on through the items.
+a position counts through the users and then on through the items. It answers two kinds of question:
+
+- `locate` and `locate_all` are for nodes that a caller picks out, such as those to label. Each key must name
+  exactly one node, by the rule of `Side.matches`.
+- `match` is for the keys of data by node, such as a partition. Such data may come from another graph, so an
+  unknown key is no error. Its keys are usually node names, which are therefore tried first.
 """
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, repeat
@@ -52,9 +57,11 @@ class Nodes:
         """Return each node's value, as `Side.attribute` gives it."""
         return np.concatenate([side.attribute(name) for side in self.sides])
 
+    # Nodes that a caller picks out.
+
     def locate(self, key: Any) -> int:
         """Return the position of the one node that `key` names, on whichever side."""
-        sides = [side for side in self._sides_to_try(key) if side.matches(key)]
+        sides = [side for side in self.sides if side.matches(key)]
         if len(sides) > 1:
             raise self._on_both_sides_error(key)
         if sides:
@@ -64,111 +71,109 @@ class Nodes:
             side = self.sides[0] if str(key).startswith("user:") else self.sides[-1]
         return self.span(side).start + side.locate(key)
 
-    def _sides_to_try(self, key: Any) -> Sequence[Side]:
-        """Return the sides to look for `key` on. A node name beats an id or a title on the other side."""
-        if isinstance(key, Hashable):
-            for side in self.sides:
-                if key in side.position_by_name:
-                    return [side]
-        return self.sides
-
-    def look_up(self, keys: Any, missing: str = "raise") -> np.ndarray:
-        """Return a position for each of `keys`, which may have any form that `Side.key_list` takes.
-
-        With ``missing="skip"``, an unknown key gets -1.
-        """
-        side = self._stated_side(keys)
+    def locate_all(self, keys: Any) -> np.ndarray:
+        """Return the position of each of `keys`, which may have any form that `Side.key_list` takes."""
+        key_list, side = self._keys_and_side(keys)
         if side is not None:
-            found = side.look_up(side.key_list(keys), missing)
-            return np.where(found >= 0, found + self.span(side).start, -1)
-        if isinstance(keys, pd.Series):
-            # This call refuses a Series of numbers by user, as the next one does one by item.
-            self.sides[0].key_list(keys)
-        key_list = self.sides[-1].key_list(keys)
-        for key in {type(key): key for key in key_list}.values():
-            # One key of each type is enough to refuse a mask or a list of lists.
-            self.sides[-1].require_single_key(key)
-        positions = self._match_names(key_list)
-        for place in np.flatnonzero(positions < 0):
-            key = key_list[place]
-            if missing == "raise" or any(side.matches(key) for side in self.sides):
-                positions[place] = self.locate(key)
-        return positions
+            return self.span(side).start + side.look_up(key_list)
+        return np.array([self.locate(key) for key in key_list], np.intp)
 
-    def _stated_side(self, keys: Any) -> Side | None:
-        """Return the side that the keys belong to, if there is only one or a column's name tells."""
-        if len(self.sides) == 1:
-            return self.sides[0]
-        if isinstance(keys, pd.DataFrame):
-            column_names = [] if "node" in keys else list(keys.columns)
+    def _keys_and_side(self, keys: Any) -> tuple[list[Any], Side | None]:
+        """Return the keys as a list, and the side that they are on if the name of their column tells."""
+        column_names = []
+        if isinstance(keys, pd.DataFrame) and "node" not in keys:
+            column_names = list(keys.columns)
         elif isinstance(keys, pd.Series | pd.Index):
             column_names = [keys.name]
-        else:
-            return None
         # The items come first, since a table of recommendations has both columns and stands for its items.
-        return next((side for side in reversed(self.sides) if side.kind in column_names), None)
+        for side in reversed(self.sides):
+            if side.kind in KINDS and side.kind in column_names:
+                return side.key_list(keys), side
+        if isinstance(keys, pd.Series):
+            self.sides[0].refuse_numbers_by_node(keys)
+        return self.sides[-1].key_list(keys), None
 
-    def match(
-        self, keys: list[Hashable], kind: Hashable = None, likely_kind: str | None = None
-    ) -> np.ndarray:
-        """Return a position for each key of a mapping by node, such as a partition; -1 for an unknown key.
+    def _on_both_sides_error(self, key: Any) -> DataError:
+        user, item = (side.nodes[side.matches(key)[0]] for side in self.sides)
+        return DataError(
+            f"{key!r} names both a user and an item. Pass {user!r} or {item!r}, "
+            "or a Series or table whose column of ids is named 'user' or 'item'."
+        )
 
-        Such a mapping may come from other data, so unknown keys are no error. Node names are matched first,
-        and a node that its name has matched is not matched again by an id or a title.
+    # The keys of data by node.
 
-        If `kind` is "user" or "item", ids and titles are of that side. Otherwise a key that fits both
-        sides is an error, unless one side alone has all such keys, or the side of `likely_kind` has.
+    def match(self, keys: list[Any], kind: Hashable = None, likely_kind: str | None = None) -> np.ndarray:
+        """Return a position for each key of a mapping by node; -1 for an unknown key.
+
+        If `kind` is "user" or "item", the keys are those of that side. Otherwise they are node names, or else
+        ids and titles. If any of those fits both sides, all are taken on the side of `likely_kind`, and
+        without one that is an error.
         """
-        positions = self._match_names(keys)
+        if kind in KINDS:
+            return self._match_on_side(keys, kind)
+        positions = self.match_names(keys)
         is_matched = np.zeros(len(self), bool)
         is_matched[positions[positions >= 0]] = True
         if is_matched.all():
             return positions
 
-        places = [place for place in np.flatnonzero(positions < 0) if not _is_node_name(keys[place])]
+        places = [place for place in np.flatnonzero(positions < 0) if not self._is_node_name(keys[place])]
         if places:
-            found = self._match_ids_and_titles([keys[place] for place in places], kind, likely_kind)
+            found = self._match_ids_and_titles([keys[place] for place in places], likely_kind)
+            # Where a node's own name is a key, another key that happens to be its title means something else.
             positions[places] = np.where(is_matched[found], -1, found)
         return positions
 
-    def _match_names(self, keys: list[Hashable]) -> np.ndarray:
-        positions = np.full(len(keys), -1, np.intp)
+    def match_all(self, keys: Any) -> np.ndarray:
+        """Return what `match` does for keys of any form, among which a node may occur more than once."""
+        key_list, side = self._keys_and_side(keys)
+        if side is not None:
+            return self.match(key_list, side.kind)
+        positions = self.match_names(key_list)
+        unmatched = np.flatnonzero(positions < 0)
+        positions[unmatched] = self.match([key_list[place] for place in unmatched])
+        return positions
+
+    def match_names(self, names: list[Hashable]) -> np.ndarray:
+        """Return the position of each node name, or -1."""
+        positions = np.full(len(names), -1, np.intp)
         for side, offset in self.sides_with_offsets():
-            found = np.fromiter(map(side.position_by_name.get, keys, repeat(-1)), np.intp, len(keys))
+            found = np.fromiter(map(side.position_by_name.get, names, repeat(-1)), np.intp, len(names))
             positions = np.where(found >= 0, found + offset, positions)
         return positions
 
-    def _match_ids_and_titles(
-        self, keys: list[Hashable], kind: Hashable, likely_kind: str | None
-    ) -> np.ndarray:
-        found_by_kind = {}
+    def _is_node_name(self, key: Hashable) -> bool:
+        """Tell whether an unknown key is the name of a node of another graph, and so no id or title."""
+        if isinstance(key, str):
+            return key.startswith(_NODE_NAME_PREFIXES)
+        return self._has_names_that_are_not_text
+
+    @cached_property
+    def _has_names_that_are_not_text(self) -> bool:
+        return any(not isinstance(name, str) for side in self.sides for name in side.names or ())
+
+    def _match_on_side(self, keys: list[Any], kind: Hashable) -> np.ndarray:
+        """Look for the keys on the side of that kind. A graph of the kind "node" may hold either side."""
         for side, offset in self.sides_with_offsets():
-            if kind not in KINDS or side.kind in (kind, "node"):
+            if side.kind in (kind, "node"):
                 found = side.look_up(keys, missing="skip")
-                found_by_kind[side.kind] = np.where(found >= 0, found + offset, -1)
-        if not found_by_kind:
-            return np.full(len(keys), -1)
+                return np.where(found >= 0, found + offset, -1)
+        return np.full(len(keys), -1, np.intp)
 
-        sides_matched = np.sum([found >= 0 for found in found_by_kind.values()], axis=0)
-        if (sides_matched <= 1).all():
-            return np.max(list(found_by_kind.values()), axis=0)
-        is_known = sides_matched > 0
-        kinds_with_all = [kind for kind, found in found_by_kind.items() if (found[is_known] >= 0).all()]
-        if len(kinds_with_all) == 1:
-            return found_by_kind[kinds_with_all[0]]
-        if likely_kind in kinds_with_all:
-            return found_by_kind[likely_kind]
-        raise self._on_both_sides_error(keys[int(sides_matched.argmax())])
-
-    def _on_both_sides_error(self, key: Any) -> DataError:
-        user, item = (side.nodes[side.matches(key)[0]] for side in self.sides)
-        return DataError(f"{key!r} names both a user and an item. Pass {user!r} or {item!r}.")
+    def _match_ids_and_titles(self, keys: list[Any], likely_kind: str | None) -> np.ndarray:
+        found_by_side = np.array([self._match_on_side(keys, side.kind) for side in self.sides])
+        fits_both_sides = (found_by_side >= 0).sum(axis=0) > 1
+        if not fits_both_sides.any():
+            return found_by_side.max(axis=0)
+        if likely_kind is None:
+            raise self._on_both_sides_error(keys[int(fits_both_sides.argmax())])
+        return found_by_side[KINDS.index(likely_kind)]
 
     def match_nodes(self, other: "Nodes") -> np.ndarray:
         """Return the position here of each node of `other`, or -1. Nodes of one name are the same node."""
-        return np.concatenate([self._match_side(side) for side in other.sides])
+        return np.concatenate([self._match_nodes_of_side(side) for side in other.sides])
 
-    def _match_side(self, other: Side) -> np.ndarray:
+    def _match_nodes_of_side(self, other: Side) -> np.ndarray:
         for side, offset in self.sides_with_offsets():
             if side is other:
                 return offset + np.arange(len(side))
@@ -176,7 +181,7 @@ class Nodes:
             if side.kind == other.kind and side.names is None and other.names is None:
                 found = side.match_ids(other.ids)
                 return np.where(found >= 0, found + offset, -1)
-        return self._match_names(other.nodes)
+        return self.match_names(other.nodes)
 
     def values_by_node(self, mapping: Mapping[Any, Any] | pd.Series, argument: str) -> np.ndarray:
         """Return each node's value in a dict or Series by node, or None. `argument` names it in errors."""
@@ -195,8 +200,3 @@ class Nodes:
         values = np.full(len(self), None)
         values[positions[is_known]] = given_values[is_known]
         return values
-
-
-def _is_node_name(key: Hashable) -> bool:
-    """Tell whether a key is a name such as "user:7", which need not be tried as a title if it is unknown."""
-    return isinstance(key, str) and key.startswith(_NODE_NAME_PREFIXES)

@@ -9,7 +9,7 @@ caller numbered it, which figures and files show. Its name is text that the call
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from numbers import Real
@@ -20,7 +20,7 @@ import pandas as pd
 
 from bipartite_rec.errors import DataError, UsageError
 from bipartite_rec.graph.nodes import Nodes
-from bipartite_rec.graph.side import Side, id_index, is_missing
+from bipartite_rec.graph.side import KINDS, Side, id_index, is_missing
 
 Partition: TypeAlias = Iterable[Iterable[Hashable]] | Mapping[Any, Hashable] | pd.Series | pd.DataFrame
 NO_COMMUNITY = -1
@@ -46,9 +46,9 @@ class Assignment:
         anything else, or a set's place in its list. None for a `Communities`.
     has_given_numbers
         Whether the caller wrote a number for each community, as the table of `track` does.
-    key_kind
-        None if `nodes` are those of a graph. Otherwise they are only the caller's keys, and this is
-        "user" or "item" if a column's name says which side they are on, and else "node".
+    holds_keys
+        Whether `nodes` are only the caller's keys, which may be ids or titles, and not a graph's nodes.
+        They are then one side, whose kind is "user" or "item" if a column's name says so, and else "node".
     """
 
     nodes: Nodes
@@ -57,38 +57,44 @@ class Assignment:
     names: dict[int, str] = field(default_factory=dict)
     values: list[Hashable] | None = None
     has_given_numbers: bool = False
-    key_kind: str | None = None
+    holds_keys: bool = False
 
     @property
     def count(self) -> int:
         """The number of communities, those that have none of `nodes` included."""
         return len(self.numbers)
 
+    @property
+    def given_values(self) -> list[Hashable]:
+        """What the caller calls each label: its entry in `values`, or for a `Communities` its number."""
+        return self.numbers.tolist() if self.values is None else self.values
+
     def on(self, nodes: Nodes, likely_kind: str | None = None) -> "Assignment":
         """Return the same communities on `nodes`, with their numbers and names.
 
         Nodes that are not among `nodes` are left out, and a node that the partition lacks gets
-        `NO_COMMUNITY`. `likely_kind` is the side that ids are taken on if they all fit both.
+        `NO_COMMUNITY`. `likely_kind` is the side that ids are taken on if some fit both.
         """
-        if self.key_kind is None:
+        if not self.holds_keys:
             positions = self.nodes.match_nodes(nodes)
             labels = np.where(positions >= 0, self.labels[positions], NO_COMMUNITY)
         else:
-            positions = nodes.match(self.nodes.names, self.key_kind, likely_kind)
+            positions = nodes.match(self.nodes.names, self.nodes.sides[0].kind, likely_kind)
             is_known = positions >= 0
             repeated = np.flatnonzero(np.bincount(positions[is_known]) > 1)
             if len(repeated):
                 raise _in_two_communities_error(nodes.names[repeated[0]])
             labels = np.full(len(nodes), NO_COMMUNITY)
             labels[positions[is_known]] = self.labels[is_known]
-        return replace(self, nodes=nodes, labels=labels, key_kind=None)
+        return replace(self, nodes=nodes, labels=labels, holds_keys=False)
 
-    def node_names(self, known: Nodes | None) -> list[Hashable]:
+    def node_names(self, known: Nodes) -> list[Hashable]:
         """Return the names of `nodes`, with the `known` nodes' names in place of their ids and titles."""
-        if self.key_kind is None or known is None:
+        if not self.holds_keys:
             return self.nodes.names
-        positions = known.match(self.nodes.names, self.key_kind).tolist()
-        return [key if p < 0 else known.names[p] for key, p in zip(self.nodes.names, positions, strict=True)]
+        keys = self.nodes.names
+        positions = known.match(keys, self.nodes.sides[0].kind).tolist()
+        return [key if place < 0 else known.names[place] for key, place in zip(keys, positions, strict=True)]
 
     def require_some_node(self) -> None:
         """Refuse a partition that has been laid on a graph of which it holds no node."""
@@ -140,6 +146,19 @@ def read_partition(partition: Partition) -> Assignment:
     return _read_sets(partition)
 
 
+def common_nodes(assignments: Sequence[Assignment]) -> Nodes:
+    """Return the nodes on which several partitions can meet, where no graph is given: the best known."""
+    for assignment in assignments:
+        if not assignment.holds_keys:
+            return assignment.nodes
+    for assignment in assignments:
+        (side,) = assignment.nodes.sides
+        if side.kind in KINDS:
+            # These keys are known to be on one side, so they also answer to names such as "item:7".
+            return Nodes((Side(side.kind, side.ids),))
+    return assignments[0].nodes
+
+
 def largest_first(labels: np.ndarray) -> np.ndarray:
     """Relabel communities by falling size. A tie goes to the one whose first node comes first."""
     codes = pd.factorize(labels)[0]
@@ -168,10 +187,14 @@ def _read_table(table: pd.DataFrame) -> Assignment:
     if "name" not in table or assignment.values is None:
         return assignment
     # A column of this name may as well describe the nodes, and then differs inside a community.
-    names = table.dropna(subset="name").groupby("community")["name"].unique()
+    names = table.groupby("community")["name"].unique()
     if (names.map(len) > 1).any():
         return assignment
-    named = {label: str(names[value][0]) for label, value in enumerate(assignment.values) if value in names}
+    named = {}
+    for label, value in enumerate(assignment.values):
+        (name,) = names[value]
+        if not is_missing(name):
+            named[label] = str(name)
     return replace(assignment, names=assignment.names | named)
 
 
@@ -221,9 +244,9 @@ def _read_columns(keys: list[Any], communities: list[Any], key_kind: Hashable = 
     else:
         numbers = np.arange(len(values))
         names = {label: str(value) for label, value in enumerate(values)}
-    nodes = Nodes((Side("node", id_index(keys), keys),))
-    kind = str(key_kind) if key_kind in _KEY_COLUMNS else "node"
-    return Assignment(nodes, labels, numbers, names, values, has_given_numbers, kind)
+    kind = str(key_kind) if key_kind in KINDS else "node"
+    nodes = Nodes((Side(kind, id_index(keys), keys),))
+    return Assignment(nodes, labels, numbers, names, values, has_given_numbers, holds_keys=True)
 
 
 def _is_whole_number(value: Any) -> bool:

@@ -89,7 +89,7 @@ class Side:
     kind
         "user" or "item"; or "node" in a one-mode graph that does not say which it holds.
     ids
-        The ids from the data, distinct and sorted as by `node_order`.
+        The ids from the data, which are distinct. In a graph they are sorted as by `node_order`.
     names
         The node names, if they came from a NetworkX graph. None stands for names such as "user:196".
     attributes
@@ -300,14 +300,14 @@ class Side:
                 raise UsageError(f"The table needs the column {self.kind!r}. Pass the column of ids itself.")
             return keys[column].tolist()
         if isinstance(keys, pd.Series):
-            self._refuse_numbers_by_node(keys)
+            self.refuse_numbers_by_node(keys)
         if isinstance(keys, pd.Series | pd.Index | np.ndarray):
             keys = keys.tolist()
         if isinstance(keys, str) or not isinstance(keys, Iterable):
             return [keys]
         return list(keys)
 
-    def _refuse_numbers_by_node(self, series: pd.Series) -> None:
+    def refuse_numbers_by_node(self, series: pd.Series) -> None:
         """Refuse a Series of counts, ratings or scores by node, whose numbers would pass for ids."""
         if series.dtype.kind not in "biuf" or _is_indexed_by_row(series):
             return
@@ -374,4 +374,6 @@ def _is_indexed_by_row(series: pd.Series) -> bool:
     index = series.index
     if index.names != [None] or index.dtype.kind not in "iu":
         return False
-    return series.name is not None or index.equals(pd.RangeIndex(len(index)))
+    # These are the names that `value_counts` gives its result, whose index holds the values that it counted.
+    is_column = series.name not in (None, "count", "proportion")
+    return is_column or index.equals(pd.RangeIndex(len(index)))

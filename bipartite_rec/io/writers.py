@@ -284,7 +284,7 @@ def _add_community_attributes(G: nx.Graph, communities: Partition) -> None:
     nodes = nodes_of(G)
     assignment = partition_on(nodes, communities)
     # A dict's own values are written, be they numbers or text, and text then needs no name beside it.
-    values = assignment.numbers.tolist() if assignment.values is None else assignment.values
+    values = assignment.given_values
     names = {label: name for label, name in assignment.names.items() if name != str(values[label])}
     for node, label in zip(nodes.names, assignment.labels.tolist(), strict=True):
         value = None if label == NO_COMMUNITY else values[label]

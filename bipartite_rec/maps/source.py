@@ -33,27 +33,28 @@ class MapSource:
         The nodes to choose from.
     weight
         The edge attribute that the links of a bipartite graph count for. It is None for a one-mode graph.
-    as_given
+    given_graph, given_weight
         The graph as the caller passed it, and the edge attribute that the caller asked for.
     """
 
     graph: Biadjacency | Projection
     side: Side
     weight: str | None
-    as_given: tuple[AnyGraph, str | None]
+    given_graph: AnyGraph
+    given_weight: str | None
 
     @classmethod
     def of(cls, graph: AnyGraph, weight: str | None = None, onto: str = "items") -> "MapSource":
         """Convert the input of a map. `onto` is the side of a bipartite graph to map."""
         if not has_one_side(graph):
             B = as_biadjacency(graph, weight)
-            return cls(B, B.item_side if onto == "items" else B.user_side, weight, (graph, weight))
+            return cls(B, B.item_side if onto == "items" else B.user_side, weight, graph, weight)
         undirected = _as_undirected_projection(graph, weight)
         if onto == "users" and undirected.side.kind != "user":
             raise UsageError(
                 "This graph has one side only. Leave out ", Argument("onto"), ", or pass the bipartite graph."
             )
-        return cls(undirected, undirected.side, None, (graph, weight))
+        return cls(undirected, undirected.side, None, graph, weight)
 
     @property
     def is_bipartite(self) -> bool:
@@ -110,10 +111,13 @@ class MapSource:
         if self.is_bipartite:
             is_weighted = self.weight is not None
             return _project_rows(self.links[nodes], "salton", k, is_weighted, min_shared)
-        graph, weight = self.as_given
-        if isinstance(graph, Projection):
-            return graph.matrix[nodes][:, nodes]
-        return nx.to_scipy_sparse_array(graph, self.side.nodes, weight=weight or "weight")[nodes][:, nodes]
+        if isinstance(self.given_graph, Projection):
+            edges = self.given_graph.matrix
+        else:
+            edges = nx.to_scipy_sparse_array(
+                self.given_graph, self.side.nodes, weight=self.given_weight or "weight"
+            )
+        return edges[nodes][:, nodes]
 
 
 def _as_undirected_projection(graph: AnyGraph, weight: str | None) -> Projection:

@@ -121,7 +121,7 @@ class Recommender:
         as_fitted = type(self)(**fitted.parameters)
         write_model(
             path,
-            StoredModel(class_name, as_fitted._standard_parameters(), fitted.graph, fitted.learned),
+            StoredModel(class_name, fitted.parameters, fitted.graph, fitted.learned),
             link_attributes=[*as_fitted._link_attributes().names, "rating"],
             keep=[keep] if isinstance(keep, str) else list(keep),
         )
@@ -299,6 +299,10 @@ class Recommender:
 
         With this, ``sklearn.base.clone`` copies a model. `deep` is there for scikit-learn, and has no effect.
         """
+        return self._passed_parameters()
+
+    def _passed_parameters(self) -> dict[str, Any]:
+        """The package calls this and not `get_params`, which a subclass may take from scikit-learn."""
         model_class: type = type(self)
         names = parameter_defaults(model_class)
         for name in names:
@@ -312,14 +316,14 @@ class Recommender:
     def set_params(self, **changes: Any) -> Self:
         """Change some arguments, and return the model. They count from the next `fit`."""
         # Making a copy with the changes checks them, before any is made here.
-        changed = self.with_parameters(**changes).get_params()
+        changed = self.with_parameters(**changes)._passed_parameters()
         for name in changes:
             setattr(self, name, changed[name])
         return self
 
     def with_parameters(self, **changes: Any) -> Self:
         """Return an unfitted copy, with some arguments changed."""
-        parameters = self.get_params()
+        parameters = self._passed_parameters()
         if unknown := changes.keys() - parameters.keys():
             known = ", ".join(parameters) or "none"
             raise UsageError(f"{type(self).__name__} has no argument {min(unknown)!r}. It has {known}.")
@@ -328,7 +332,7 @@ class Recommender:
     @property
     def parameters(self) -> dict[str, Any]:
         """The arguments of the constructor, as `get_params` gives them."""
-        return self.get_params()
+        return self._passed_parameters()
 
     @property
     def name(self) -> str:
@@ -341,14 +345,14 @@ class Recommender:
     def _standard_parameters(self) -> dict[str, Any]:
         """Return the arguments in their standard form, so that ``lam=1`` and ``lam=1.0`` are one model."""
         checked = self._checked_parameters()
-        return {name: checked.get(name, value) for name, value in self.get_params().items()}
+        return {name: checked.get(name, value) for name, value in self._passed_parameters().items()}
 
     def _parameters_to_show(self) -> dict[str, Any]:
         try:
             return self._standard_parameters()
         except (ValueError, TypeError):
             # A faulty value that was assigned is shown as it is, and left for `fit` to refuse.
-            return self.get_params()
+            return self._passed_parameters()
 
     def _chosen_parameters(self) -> dict[str, float]:
         """Return the values that `fit` chose for arguments that are still None."""
@@ -357,7 +361,7 @@ class Recommender:
         learned = self._state.learned
         return {
             name: float(learned[name])
-            for name, value in self.get_params().items()
+            for name, value in self._passed_parameters().items()
             if value is None and name in learned
         }
 
@@ -413,10 +417,10 @@ class Recommender:
 
     def _fit_converted(self, B: Biadjacency, as_given: GraphLike, previous: Fitted | None = None) -> Self:
         """Fit on data that `evaluate` or `update` has converted to `B`."""
-        if self._is_built_in:
-            return self._fit(B, as_given, previous)
         # A subclass may have a `fit` of its own, which must not be passed over.
-        return self.fit(copied(B))
+        if type(self).fit is not Recommender.fit:
+            return self.fit(copied(B))
+        return self._fit(B, as_given, previous)
 
     def _fit(
         self,
@@ -428,8 +432,7 @@ class Recommender:
         """Fit the model, or leave it as it was if that fails. `learned` comes from a model file."""
         attributes_before = vars(self).copy()
         try:
-            self._checked_parameters()
-            parameters = self.get_params()
+            parameters = self._standard_parameters()
             data = self._training_data(copied(B), as_given, previous)
             if learned is None:
                 learned = self._learn(data)
@@ -462,6 +465,14 @@ class Recommender:
                 f"{type(self).__name__} must define score_users(rows), as Recommender's help shows."
             )
         return built_in_scorer
+
+    def __copy__(self) -> Self:
+        """A shallow copy of a user's own model must score by its own attributes, not by the original's."""
+        duplicate = object.__new__(type(self))
+        vars(duplicate).update(vars(self))
+        if self._state is not None and isinstance(self._state.scorer, GivenScores):
+            duplicate._state = replace(self._state, scorer=GivenScores(self._state.scorer.links, duplicate))
+        return duplicate
 
     @property
     def _fitted(self) -> Fitted:

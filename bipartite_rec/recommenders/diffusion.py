@@ -176,8 +176,12 @@ class _SelfTuningDiffusion(WalkModel):
     def _exponents(self, tuned_value: float) -> Exponents:
         raise NotImplementedError
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return super().get_params() | {self._tuned_name: self._passed_value}
+    def _passed_parameters(self) -> dict[str, Any]:
+        parameters = super()._passed_parameters()
+        # The constructor of a user's subclass need not have this argument.
+        if self._tuned_name in parameters:
+            parameters[self._tuned_name] = self._passed_value
+        return parameters
 
     def _get_tuned_value(self) -> float | None:
         if self._passed_value is None and self._state is not None and self._tuned_name in self._state.learned:

@@ -62,7 +62,7 @@ class Fitted:
     graph
         The model's own copy of the data.
     parameters
-        The arguments of its constructor as they stood at `fit`.
+        The arguments of its constructor as they stood at `fit`, in their standard form.
     learned
         The arrays that it learned.
     scorer

@@ -51,12 +51,14 @@ class RACD(CF, built_in=True):
         neighbors: int | None = 50,
         similarity: str = "salton",
     ) -> None:
-        # An iterator of sets can be read only once, and the model reads its communities at every fit.
-        self.communities = list(communities) if isinstance(communities, Iterator) else communities
+        self.communities = communities
         super().__init__(similarity, neighbors)
 
     def _checked_parameters(self) -> dict[str, Any]:
         checked = super()._checked_parameters()
+        if isinstance(self.communities, Iterator):
+            # An iterator of sets can be read only once, and the model reads its communities at every fit.
+            self.communities = list(self.communities)
         if not (self.communities is None or callable(self.communities)):
             checked["communities"] = as_communities(self.communities)
         return checked

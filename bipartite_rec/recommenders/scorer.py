@@ -43,7 +43,7 @@ class UserShares(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Scorer(ABC):
-    """The arithmetic of a fitted model. A Dask cluster is sent this, so it holds no ids and no titles.
+    """The arithmetic of a fitted model. A Dask cluster is sent this, so ours hold no ids and no titles.
 
     Attributes
     ----------

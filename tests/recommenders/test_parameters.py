@@ -1,11 +1,14 @@
 """A model's arguments: scikit-learn's conventions, and the values that `fit` chooses."""
 
+import copy
 import datetime
 
 import networkx as nx
+import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
+from sklearn.decomposition import TruncatedSVD
 
 import bipartite_rec as br
 from tests.models import timed
@@ -23,11 +26,11 @@ def chosen(ml100k):
 
 
 def test_a_clone_is_unfitted_and_fits_alike(model):
-    copy = clone(model.fit(B))
-    assert copy.get_params() == model.get_params()
+    cloned = clone(model.fit(B))
+    assert cloned.get_params() == model.get_params()
     with pytest.raises(br.UsageError, match="not fitted"):
-        copy.recommend(0)
-    pd.testing.assert_frame_equal(copy.fit(B).recommend_all(3), model.recommend_all(3))
+        cloned.recommend(0)
+    pd.testing.assert_frame_equal(cloned.fit(B).recommend_all(3), model.recommend_all(3))
 
 
 @pytest.mark.parametrize(
@@ -103,3 +106,49 @@ def test_a_year_comes_from_the_title_where_an_item_has_no_such_attribute():
     model = br.NBI().fit(G)
     assert model.recommend_for([], where={"year": 1999})["item"].tolist() == [1, 2]
     assert model.recommend_for([], where={"year": 2003})["item"].tolist() == [3, 4]
+
+
+def test_a_subclass_of_hybrid_may_have_its_own_arguments_and_keeps_its_choice(ml100k, chosen):
+    class Fixed(br.Hybrid):
+        def __init__(self, boost=1.0):
+            super().__init__(lam=0.5)
+            self.boost = boost
+
+    class Plain(br.Hybrid):
+        pass
+
+    assert repr(Fixed(2).fit(B).update(B)) == "Fixed(boost=2)"
+    assert Plain().fit(ml100k).update(br.randomize(ml100k)).lam == chosen.lam
+
+
+def test_racd_keeps_the_communities_that_it_was_fitted_with(tmp_path):
+    groups = br.leiden(B)
+    membership = dict(groups.membership)
+    model = br.RACD(membership).fit(B)
+    membership.clear()
+    model.save(tmp_path / "model.npz")
+    assert br.load_model(tmp_path / "model.npz").communities == model.update(B).communities == groups
+    model.communities = iter(groups)
+    pd.testing.assert_frame_equal(model.fit(B).recommend_all(), br.RACD(groups).fit(B).recommend_all())
+
+
+class Constant(BaseEstimator, br.Recommender):
+    def __init__(self, svd=None):
+        self.svd = svd
+
+    def learn(self, B):
+        self.row = np.ones(len(B.items))
+
+    def score_users(self, rows):
+        return np.tile(self.row, (len(rows), 1))
+
+
+def test_a_model_may_also_be_an_estimator_that_holds_another():
+    assert Constant(TruncatedSVD(2)).fit(B).update(B).svd.n_components == 2
+
+
+def test_a_shallow_copy_scores_by_its_own_attributes():
+    model = Constant().fit(B)
+    duplicate = copy.copy(model)
+    duplicate.row = 2 * model.row
+    assert (model.scores(0).max(), duplicate.scores(0).max()) == (1, 2)
