@@ -216,9 +216,9 @@ class NodeLinkDiagram:
         plates = [self.coloring.entries[place] for place in grounded]
         names = iter(shorten_all([name for plate in plates for name in plate.names[:2]], 165, TITLE, True))
         for place, plate in zip(grounded, plates, strict=True):
-            own = [
-                next(names) for _ in plate.names[: 2 * roomy] if plate.names != [f"Community {plate.number}"]
-            ]
+            own = [next(names) for _ in plate.names[:2]]
+            if not roomy or plate.names == [f"Community {plate.number}"]:
+                own = []
             yield Heading(plate._replace(names=own, note=plate.note * roomy)), self.coloring.places == place
         for label, members in (
             self._districts.items() if roomy and not len(self.marked) and not self._colors else ()
