@@ -1,4 +1,8 @@
-"""What ``color=`` and ``size=`` name: a number or some categories for each node."""
+"""What ``color=`` and ``size=`` stand for: a number or some categories for each node.
+
+`node_values` finds the values. `NumberScale` turns numbers into places on a color bar, and `SizeScale`
+turns them into the radii of discs.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -20,12 +24,21 @@ from bipartite_rec.measures import MEASURES, OF_COMMUNITIES, measure
 from bipartite_rec.projection import Projection
 
 Values: TypeAlias = str | Mapping[Any, Any] | pd.Series
-_SMALLEST_RADIUS = 0.12
-_SKEWED = 20  # the ratio of the largest value to the median from which a scale is logarithmic
+# The smallest disc has this share of the radius of the largest.
+_MIN_RELATIVE_RADIUS = 0.12
+# A color scale is logarithmic if the largest value is more than so many times the median.
+_MAX_LINEAR_SKEW = 20
+# A color scale ends at these quantiles, unless they span more than this share of the whole range anyway.
+_SCALE_QUANTILES = (0.02, 0.98)
+_MAX_CLIPPED_SPAN = 0.85
 
 
 class NodeValues(NamedTuple):
-    """`values` holds floats, NaN for none; or for each node a tuple of category names, empty for none."""
+    """A value for each node, and what to call those values.
+
+    `values` holds either floats, with NaN for a node that has none, or a tuple of category names for each
+    node, which is empty for a node that has none.
+    """
 
     name: str
     values: np.ndarray
@@ -37,19 +50,27 @@ class NodeValues(NamedTuple):
     def take(self, positions: np.ndarray) -> "NodeValues":
         return NodeValues(self.name, self.values[positions])
 
-    def categories(self, most: int) -> tuple[list[str], np.ndarray]:
-        """The `most` commonest categories, and each node's place among them: -1 for none.
+    def categories(self, max_categories: int) -> tuple[list[str], np.ndarray]:
+        """Return the commonest categories, and each node's place among them, or -1 if it is in none.
 
-        A node with several takes the rarest of them, which tells most about it.
+        A node that is in several takes the rarest of them, which tells most about it.
         """
-        names = [name for name, _ in Counter(sorted(chain.from_iterable(self.values))).most_common(most)]
-        places = {name: place for place, name in enumerate(names)}
-        own = [max((places.get(name, -1) for name in names_), default=-1) for names_ in self.values]
-        return names, np.array(own, np.intp)
+        # Sorting first makes equally common categories come in alphabetical order.
+        counts = Counter(sorted(chain.from_iterable(self.values)))
+        names = [name for name, _ in counts.most_common(max_categories)]
+        place_of_name = {name: place for place, name in enumerate(names)}
+        places = [
+            max((place_of_name.get(name, -1) for name in node_categories), default=-1)
+            for node_categories in self.values
+        ]
+        return names, np.array(places, np.intp)
 
 
 class NumberScale(NamedTuple):
-    """Numbers as shares of the way from `low` to `high`."""
+    """A color scale from `low` to `high`, with `ticks` for its start, its middle and its end.
+
+    The explorer's script reads these fields by their names.
+    """
 
     low: float
     high: float
@@ -57,23 +78,32 @@ class NumberScale(NamedTuple):
     ticks: list[str]
 
     @classmethod
-    def of(cls, known: np.ndarray) -> "NumberScale":
-        """A scale on which a few outliers do not give all the rest one color."""
-        least, most = known.min(), known.max()
-        logarithmic = bool(least > 0 and most > _SKEWED * np.median(known))
-        low, high = np.quantile(known, [0.02, 0.98], method="nearest")
-        if logarithmic or high - low > 0.85 * (most - least) or low == high:
-            low, high = least, most
+    def of(cls, values: np.ndarray) -> "NumberScale":
+        """Return a scale on which a few outliers do not give all the rest one color. No value may be NaN."""
+        minimum = values.min()
+        maximum = values.max()
+        logarithmic = bool(minimum > 0 and maximum > _MAX_LINEAR_SKEW * np.median(values))
+        low, high = np.quantile(values, _SCALE_QUANTILES, method="nearest")
+        if logarithmic or high - low > _MAX_CLIPPED_SPAN * (maximum - minimum) or low == high:
+            low = minimum
+            high = maximum
+
         middle = np.sqrt(low * high) if logarithmic else (low + high) / 2
-        years = least >= FIRST_YEAR and most <= LAST_YEAR
-        ticks = [f"{value:.0f}" if years else amount(value) for value in (low, middle, high)]
-        ticks = ["≤" * bool(low > least) + ticks[0], ticks[1], "≥" * bool(high < most) + ticks[2]]
+        are_years = minimum >= FIRST_YEAR and maximum <= LAST_YEAR
+        ticks = [f"{value:.0f}" if are_years else amount(value) for value in (low, middle, high)]
+        if low > minimum:
+            ticks[0] = f"≤{ticks[0]}"
+        if high < maximum:
+            ticks[2] = f"≥{ticks[2]}"
         return cls(low, high, logarithmic, ticks)
 
     def shares(self, values: np.ndarray) -> np.ndarray:
-        bent = np.log if self.logarithmic else np.asarray
-        span = bent(self.high) - bent(self.low)
-        return (bent(np.clip(values, self.low, self.high)) - bent(self.low)) / (span or 1)
+        """Return how far along the scale each value lies, from 0 to 1."""
+        transform = np.log if self.logarithmic else np.asarray
+        start = transform(self.low)
+        span = transform(self.high) - start
+        clipped = np.clip(values, self.low, self.high)
+        return (transform(clipped) - start) / (span or 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +114,15 @@ class SizeScale:
     has_key: bool = True
 
     @cached_property
-    def _known(self) -> np.ndarray:
-        return self.values.values[~np.isnan(self.values.values)]
+    def _known_values(self) -> np.ndarray:
+        numbers = self.values.values
+        return numbers[~np.isnan(numbers)]
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        if not len(self._known_values):
+            return 0, 0
+        return self._known_values.min(), self._known_values.max()
 
     @cached_property
     def relative(self) -> np.ndarray:
@@ -93,28 +130,31 @@ class SizeScale:
         return self.relative_radii(self.values.values)
 
     def relative_radii(self, values: np.ndarray) -> np.ndarray:
-        least = self._known.min() if len(self._known) else 0
-        most = self._known.max() if len(self._known) else 0
+        """Return the radius for each of `values`, as a share of the largest. NaN gets the smallest."""
+        minimum, maximum = self._range
         # The scale starts at zero, so that area reads as amount, unless all discs would then look alike.
-        is_narrow = (0.2 if self.has_key else 0.5) * most < least < most
-        start = least if least < 0 or is_narrow else 0
-        shares = np.nan_to_num(values - start) / (most - start or 1)
-        return _SMALLEST_RADIUS + (1 - _SMALLEST_RADIUS) * np.sqrt(shares)
+        alike_from = 0.2 if self.has_key else 0.5
+        would_look_alike = alike_from * maximum < minimum < maximum
+        start = minimum if minimum < 0 or would_look_alike else 0
+        shares = np.nan_to_num(values - start) / (maximum - start or 1)
+        return _MIN_RELATIVE_RADIUS + (1 - _MIN_RELATIVE_RADIUS) * np.sqrt(shares)
 
     @property
     def samples(self) -> np.ndarray:
-        """The values for a key: the least, the greatest, and one whose disc is about halfway between."""
-        if not self.has_key or not len(self._known):
+        """The values for a key: the smallest, the largest, and one whose disc is about halfway between."""
+        if not self.has_key or not len(self._known_values):
             return np.empty(0)
-        least = self._known.min()
-        most = self._known.max()
-        middle = self._known[np.abs(self._known - (least + (most - least) / 4)).argmin()]
-        return np.unique([least, middle, most])
+        minimum, maximum = self._range
+        # A quarter of the area is half of the radius.
+        target = minimum + (maximum - minimum) / 4
+        middle = self._known_values[np.abs(self._known_values - target).argmin()]
+        return np.unique([minimum, middle, maximum])
 
     @property
     def caption(self) -> str:
+        """What a caption says of the sizes, with a space before it."""
         text = f" Size: {self.values.name}." if self.values.name else ""
-        if len(self._known) < len(self.values.values):
+        if len(self._known_values) < len(self.values.values):
             text += " The smallest have no value."
         return text
 
@@ -126,26 +166,35 @@ def node_values(
     argument: str,
     communities: Callable[[], Communities | None] = lambda: None,
 ) -> NodeValues:
-    """The values that ``argument=given`` stands for, for each of `nodes`.
+    """Return the value for each of `nodes` that the caller's ``argument=given`` stands for.
 
     `communities` is called only for a measure that needs them.
     """
     if isinstance(given, str):
-        name, values = given, _named(graph, nodes, given, argument, communities)
+        name = given
+        values = _attribute_or_measure(graph, nodes, given, argument, communities)
     elif isinstance(given, Mapping | pd.Series):
-        name, values = getattr(given, "name", None) or "", nodes.values_by_node(given, argument)
+        name = getattr(given, "name", None) or ""
+        values = nodes.values_by_node(given, argument)
     else:
         raise TypeError(
             f"{argument} must be the name of an attribute or a measure, or a dict or Series by node, "
             f"not {type(given).__name__}."
         )
-    known = ~pd.isna(values)
-    labelled = name == "community" or isinstance(getattr(given, "dtype", None), pd.CategoricalDtype)
-    if not labelled and all(issubclass(t, Real) and t is not bool for t in set(map(type, values[known]))):
-        numbers = np.where(known, values, np.nan).astype(float)
+    is_known = ~pd.isna(values)
+    # The numbers of communities, and those in a categorical Series, are names and not amounts.
+    is_categorical = name == "community" or isinstance(getattr(given, "dtype", None), pd.CategoricalDtype)
+    if not is_categorical and _are_numbers(values[is_known]):
+        numbers = np.where(is_known, values, np.nan).astype(float)
         return NodeValues(one_line(name), np.where(np.isfinite(numbers), numbers, np.nan))
-    names = [_category_names(value) if there else () for value, there in zip(values, known, strict=True)]
+    names = [_category_names(value) if known else () for value, known in zip(values, is_known, strict=True)]
     return NodeValues(one_line(name), object_array(names))
+
+
+def _are_numbers(values: np.ndarray) -> bool:
+    """Tell whether all `values` are real numbers. True and False count as categories."""
+    types = set(map(type, values))
+    return all(issubclass(value_type, Real) and value_type is not bool for value_type in types)
 
 
 def _category_names(value: Any) -> tuple[str, ...]:
@@ -153,13 +202,14 @@ def _category_names(value: Any) -> tuple[str, ...]:
     return tuple(name for name in names if name)
 
 
-def _named(
+def _attribute_or_measure(
     graph: Biadjacency | Projection,
     nodes: Nodes,
     name: str,
     argument: str,
     communities: Callable[[], Communities | None],
 ) -> np.ndarray:
+    """Return each node's value of the attribute `name`, or of that measure if there is no such attribute."""
     if nodes.has_attribute(name):
         return nodes.attribute(name)
     if name == "year":
@@ -168,15 +218,20 @@ def _named(
         )
     if isinstance(graph, Projection):
         measures = {"degree": np.diff(graph.matrix.indptr), "popularity": graph.popularity}
-        if name in measures:
-            return measures[name].astype(object)
-        choices = list(measures)
-    else:
-        if name in (choices := list(MEASURES)):
-            needed = communities() if name in OF_COMMUNITIES else None
-            return nodes.values_by_node(measure(graph, name, communities=needed)[name], argument)
-    known = dict.fromkeys([*chain.from_iterable(side.attributes for side in nodes.sides), "year", *choices])
-    raise UsageError(
+        if name not in measures:
+            raise _unknown_name_error(nodes, name, argument, list(measures))
+        return measures[name].astype(object)
+    if name not in MEASURES:
+        raise _unknown_name_error(nodes, name, argument, list(MEASURES))
+    partition = communities() if name in OF_COMMUNITIES else None
+    table = measure(graph, name, communities=partition)
+    return nodes.values_by_node(table[name], argument)
+
+
+def _unknown_name_error(nodes: Nodes, name: str, argument: str, measures: list[str]) -> UsageError:
+    attributes = [attribute for side in nodes.sides for attribute in side.attributes]
+    choices = dict.fromkeys([*attributes, "year", *measures])
+    return UsageError(
         Argument(argument, name),
-        f" names no attribute or measure of these nodes. They have {', '.join(map(repr, known))}.",
+        f" names no attribute or measure of these nodes. They have {', '.join(map(repr, choices))}.",
     )
