@@ -16,7 +16,8 @@ def test_forces_are_near_the_exact_gradient(count, spread, sorted_into_cells):
     P = (P + P.T) / (2 * P.sum())
     offsets = (xy[:, :, None] - xy[:, None]).astype(float)
     near = 1 / (1 + (offsets**2).sum(axis=0))
-    pushes, pulls = (offsets * near**2).sum(axis=2) / (near.sum() - count), -(offsets * P * near).sum(axis=2)
+    pushes = (offsets * near**2).sum(axis=2) / (near.sum() - count)
+    pulls = -(offsets * P * near).sum(axis=2)
     forces = Forces(sparse.csr_array(P))
     if sorted_into_cells:
         forces.regroup(xy)
