@@ -1,1 +1,1 @@
-"""What the figures share: the canvas, text, labels and colors."""
+"""The drawing tools that the figures share: the canvas, text, keys, colors and the placing of labels."""

@@ -1,7 +1,7 @@
-"""An Axes as a sheet on which positions, marks, lines and text share one unit, with y running down.
+"""A Matplotlib Axes used as a sheet on which positions, marks, lines and text share one unit.
 
-A unit is about a point. When the Axes changes size later, everything on it scales alike, so what
-was clear of its neighbors stays clear.
+A unit is about a point, and y runs down. When the Axes changes size later, everything on it scales alike,
+so what was clear of its neighbors stays clear.
 """
 
 import re
@@ -19,22 +19,44 @@ from matplotlib.transforms import Affine2D, IdentityTransform, ScaledTranslation
 
 from bipartite_rec.display.wording import Header
 from bipartite_rec.plot.drawing.palette import INK, MUTED
-from bipartite_rec.plot.drawing.text import LINE, Label, paragraph
+from bipartite_rec.plot.drawing.text import LINE, POINTS_PER_INCH, Label, paragraph
 
 Size = tuple[float, float]
 
-USER_MARK, ITEM_MARK = "^", "o"
-SOLID_MARKS = ("D", "s", "P")  # black, for the highlighted lists after the first
-MARGIN = 6.0
-SMALL_TYPE = 7.5  # legible on any canvas
-_LEAST_SCALE = 0.85  # points a unit, at which that is 6 points with a little to spare
-_SMALLEST = (210.0, 150.0)  # units: no figure can be laid out in less
-_ROOMY = (440.0, 320.0)
-_CLEARANCE = 4.0  # between a chart and its header
-_LAYOUT_PAD = 6.0  # what constrained layout keeps around an Axes
+USER_MARK = "^"
+ITEM_MARK = "o"
+# The highlighted lists after the first get these markers, which are filled in black.
+SOLID_MARKS = ("D", "s", "P")
+# A marker is scaled by its factor so that it covers about as much as a disc of the same radius.
+_MARKER_SCALES = {"^": 1.12, "D": 0.85, "s": 0.9}
+
+# Text of this size is legible on any canvas.
+SMALL_TYPE = 7.5
+# At so many points to a unit, `SMALL_TYPE` is 6 points with a little to spare.
+_MIN_SCALE = 0.85
+# No figure can be laid out on a smaller sheet than this.
+_MIN_SHEET = (210.0, 150.0)
+# In a small Axes the unit shrinks, down to `_MIN_SCALE`, so that the sheet keeps this size.
+_COMFORTABLE_SHEET = (440.0, 320.0)
+# A narrower sheet than this is about one column of a page.
+NARROW_WIDTH = 400
+# A wider sheet than this gets larger type in its header.
+_WIDE_WIDTH = 600
+# A chart that is fewer points wide than this gets a header at `_MIN_SCALE`.
+_SMALL_CHART_WIDTH = 330
+
+_MARGIN = 6.0
+_NARROW_MARGIN = 2
+_HEADER_GAP = 2
+_GAP_ABOVE_CHART = 4.0
+# Matplotlib's constrained layout keeps so many points free around an Axes.
+_LAYOUT_PAD = 6.0
+_MAX_CAPTION_SHARE_OF_HEIGHT = 0.4
 
 
 class Box(NamedTuple):
+    """A rectangle on a canvas. Since y runs down, `top` is less than `bottom`."""
+
     left: float
     top: float
     right: float
@@ -50,65 +72,118 @@ class Box(NamedTuple):
 
 
 def axes_for(ax: Axes | None, size: Size) -> Axes:
-    """The caller's Axes, or one in a new figure of `size` points."""
+    """Return the caller's Axes, or else one of `size` points in a new figure."""
     if ax is None:
         import matplotlib.pyplot as plt
 
-        inches = (size[0] + _LAYOUT_PAD) / 72, (size[1] + _LAYOUT_PAD) / 72
-        return plt.subplots(figsize=inches, layout="constrained")[1]
+        width = (size[0] + _LAYOUT_PAD) / POINTS_PER_INCH
+        height = (size[1] + _LAYOUT_PAD) / POINTS_PER_INCH
+        _, new_ax = plt.subplots(figsize=(width, height), layout="constrained")
+        return new_ax
     if not isinstance(ax, Axes):
         raise TypeError(f"ax must be one Matplotlib Axes, not {type(ax).__name__}.")
     return ax
 
 
 def points_of(ax: Axes) -> np.ndarray:
-    """The width and height that `ax` has been given, in points."""
-    return np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size) * 72 / ax.figure.dpi
+    """Return the width and the height that `ax` has been given, in points."""
+    pixels = np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size)
+    return pixels * POINTS_PER_INCH / ax.figure.dpi
 
 
 def settle(ax: Axes) -> None:
-    """Let the figure's layout engine give `ax` its size now, which it would do only on drawing."""
-    whole = ax.figure.figure  # also from inside a subfigure
-    if engine := whole.get_layout_engine():
-        engine.execute(whole)
+    """Make the figure's layout engine give `ax` its size at once, which it would do only on drawing."""
+    # If `ax` is in a subfigure, the second `figure` leads to the whole one.
+    figure = ax.figure.figure
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+
+
+def _sheet_size_in(ax: Axes, preferred: Size) -> Size:
+    """Return the size in units of a sheet that fills `ax`, for a figure designed for the size `preferred`."""
+    points = points_of(ax)
+    # In a larger Axes the unit grows, so that the sheet keeps the preferred area.
+    scale = max(1.0, np.sqrt(points.prod() / np.prod(preferred)))
+    scale = min(scale, (points / np.minimum(_COMFORTABLE_SHEET, preferred)).min())
+    scale = max(scale, _MIN_SCALE)
+    # In a tiny Axes, legibility has to give way.
+    scale = min(scale, (points / _MIN_SHEET).min())
+    width, height = points / scale
+    return width, height
 
 
 class _Scaler(Artist):
-    """Drawn first, it brings line widths and marker sizes in step with the size of the Axes."""
+    """An invisible artist that keeps line widths and marker sizes in step with the size of the Axes.
+
+    Its low `zorder` makes Matplotlib draw it before everything that it resizes.
+    """
 
     zorder = -1000
 
-    def __init__(self, size: Size | float) -> None:
-        """`size` is that of the sheet that fills the Axes, or else a fixed scale."""
+    def __init__(self, sheet: Size | None = None, scale: float = 1.0) -> None:
+        """Follow a `sheet` of this size that fills the Axes. Without one, `scale` never changes."""
         super().__init__()
-        self._size, self._applied = size, size if isinstance(size, float) else 1.0
+        self._sheet = sheet
+        self._applied_scale = scale
         self._collections: list[Collection] = []
 
     def scale(self) -> float:
-        """The points that a unit takes."""
-        if isinstance(self._size, float):
-            return self._size
-        return float((points_of(self.axes) / self._size).min())  # type: ignore[arg-type]
+        """Return the number of points that a unit takes at present."""
+        if self._sheet is None:
+            return self._applied_scale
+        return float((points_of(self.axes) / self._sheet).min())  # type: ignore[arg-type]
 
-    def follow(self, collection: Collection) -> None:
-        self._resize(collection, self._applied)
+    def manage(self, collection: Collection) -> None:
+        """Convert a collection's sizes from units to points, and do so again whenever the scale changes."""
+        _resize(collection, self._applied_scale)
         self._collections.append(collection)
 
     def draw(self, renderer: Any) -> None:
-        if not np.isclose(scale := self.scale(), self._applied):
-            for collection in self._collections:
-                self._resize(collection, scale / self._applied)
-            self._applied = scale
+        scale = self.scale()
+        if np.isclose(scale, self._applied_scale):
+            return
+        for collection in self._collections:
+            _resize(collection, scale / self._applied_scale)
+        self._applied_scale = scale
 
-    @staticmethod
-    def _resize(collection: Collection, factor: float) -> None:
-        collection.set_linewidth(np.multiply(collection.get_linewidth(), factor))  # type: ignore[arg-type]
-        if isinstance(collection, PathCollection):
-            collection.set_sizes(collection.get_sizes() * factor**2)
+
+def _resize(collection: Collection, factor: float) -> None:
+    collection.set_linewidth(np.multiply(collection.get_linewidth(), factor))  # type: ignore[arg-type]
+    if isinstance(collection, PathCollection):
+        # Matplotlib's marker sizes are areas.
+        collection.set_sizes(collection.get_sizes() * factor**2)
+
+
+class _HeaderText(NamedTuple):
+    """A title and a caption, broken into lines, with their font sizes."""
+
+    title_lines: list[str]
+    title_size: float
+    caption_lines: list[str]
+    caption_size: float
+
+    @property
+    def height(self) -> float:
+        height = 0.0
+        if self.title_lines:
+            height += len(self.title_lines) * self.title_size * LINE + _HEADER_GAP
+        if self.caption_lines:
+            height += len(self.caption_lines) * self.caption_size * LINE + _HEADER_GAP
+        return height
 
 
 class Canvas:
-    """A sheet of `size` units in a new figure, or one in the shape of `ax`."""
+    """A sheet of `size` units in a new figure, or a sheet in the shape of the caller's `ax`.
+
+    Attributes
+    ----------
+    ax
+        The Axes that the sheet fills.
+    width, height
+        The size of the sheet, in units.
+    smallest_type
+        The smallest font size, in units, that is legible on this sheet.
+    """
 
     def __init__(self, ax: Axes | None, size: Size) -> None:
         self.ax = axes_for(ax, size)
@@ -117,52 +192,73 @@ class Canvas:
         self.ax.spines[:].set_visible(False)
         if ax is not None:
             settle(ax)
-            points = points_of(ax)
-            enlarged = max(1.0, np.sqrt(points.prod() / np.prod(size)))
-            legible = max(min(enlarged, *(points / np.minimum(_ROOMY, size))), _LEAST_SCALE)
-            size = tuple(points / min(legible, *(points / _SMALLEST)))
-        self.width, self.height = map(float, size)
+            size = _sheet_size_in(ax, size)
+        self.width = float(size[0])
+        self.height = float(size[1])
         self.ax.set(xlim=(0, self.width), ylim=(self.height, 0), aspect="equal", facecolor="white")
         self._transform: Transform = self.ax.transData
-        self._scaler = _Scaler(size)
+        self._scaler = _Scaler(sheet=size)
         self.ax.add_artist(self._scaler).set_in_layout(False)
-        # A new figure has yet to give the Axes its size, at which a unit is a point.
-        self.smallest_type = SMALL_TYPE * min(_LEAST_SCALE / (1 if ax is None else self._scaler.scale()), 1)
+        # A new figure has yet to give the Axes its size, at which a unit will be a point.
+        scale = 1 if ax is None else self._scaler.scale()
+        self.smallest_type = SMALL_TYPE * min(_MIN_SCALE / scale, 1)
 
     @property
     def narrow(self) -> bool:
-        """Whether this is about a column of a page, in which a figure must say less."""
-        return self.width < 400
+        """Whether the sheet is about as wide as a column of a page, in which a figure must say less."""
+        return self.width < NARROW_WIDTH
 
     def header(self, header: Header, title: str, caption: str, detail: str = "") -> Box:
-        """Write the caller's title and caption or else these, and return the room under them.
+        """Write the title and the caption, and return the space that is left under them.
 
-        The `detail` of a caption is dropped in little room. The Axes keeps the whole as its label.
+        The caller's `header` takes the place of the figure's `title` and `caption`. The `detail` ends the
+        caption, and is dropped if there is little space. The Axes keeps the whole caption as its label.
         """
-        margin = 2 if self.narrow else MARGIN
-        y = self._write_header(margin, margin, self._header_lines(header, title, caption, detail, margin))
-        return Box(margin, y + margin + 2, self.width - margin, self.height - margin)
+        margin = _NARROW_MARGIN if self.narrow else _MARGIN
+        text = self._lay_out_header(header, title, caption, detail, self.width - 2 * margin)
+        bottom = self._write_header(margin, margin, text)
+        return Box(margin, bottom + margin + 2, self.width - margin, self.height - margin)
 
-    def _header_lines(
-        self, header: Header, title: str, caption: str, detail: str, margin: float
-    ) -> list[tuple[list[str], float]]:
-        room = self.width - 2 * margin
-        large, small = (15.0, 8.5) if self.width > 600 else (10.0 if self.narrow else 12.0, SMALL_TYPE)
-        whole = header.caption or re.sub(" +", " ", f"{caption} {detail}").strip()
-        self.ax.set_label(whole)
-        most = max(int(0.4 * self.height / (small * LINE)), 3)
-        lines = paragraph(whole if header.caption is None else header.caption, room, small, most)
-        if header.caption is None and len(lines) > max(most // 3, 2):
-            lines = paragraph(caption, room, small, most)
-        elif header.caption is None and len(lines) == 2:
-            apart = paragraph(caption, room, small, 2) + paragraph(detail, room, small, 2)
-            lines = apart if len(apart) == 2 else lines
-        heading = paragraph(title if header.title is None else header.title, room, large, 2, bold=True)
-        return [(heading, large), (lines, small)]
+    def _lay_out_header(
+        self, header: Header, title: str, caption: str, detail: str, width: float
+    ) -> _HeaderText:
+        """Break the title and the caption into lines, and make the whole caption the label of the Axes."""
+        whole_caption = re.sub(" +", " ", f"{caption} {detail}").strip()
+        self.ax.set_label(header.caption or whole_caption)
 
-    def _write_header(self, x: float, y: float, blocks: list[tuple[list[str], float]]) -> float:
-        y = self.lines(x, y, *blocks[0], bold=True) + 2 * bool(blocks[0][0])
-        return self.lines(x, y, *blocks[1], color=MUTED)
+        title_size, caption_size = self._header_font_sizes()
+        max_lines = max(int(_MAX_CAPTION_SHARE_OF_HEIGHT * self.height / (caption_size * LINE)), 3)
+        if header.caption is not None:
+            caption_lines = paragraph(header.caption, width, caption_size, max_lines)
+        else:
+            caption_lines = paragraph(whole_caption, width, caption_size, max_lines)
+            if len(caption_lines) > max(max_lines // 3, 2):
+                caption_lines = paragraph(caption, width, caption_size, max_lines)
+            elif len(caption_lines) == 2:
+                # If the caption and its detail each fit a line, the break goes between them.
+                apart = paragraph(caption, width, caption_size, 2) + paragraph(detail, width, caption_size, 2)
+                if len(apart) == 2:
+                    caption_lines = apart
+
+        if header.title is not None:
+            title = header.title
+        title_lines = paragraph(title, width, title_size, 2, bold=True)
+        return _HeaderText(title_lines, title_size, caption_lines, caption_size)
+
+    def _header_font_sizes(self) -> tuple[float, float]:
+        """Return the font sizes of the title and the caption."""
+        if self.width > _WIDE_WIDTH:
+            return 15.0, 8.5
+        if self.narrow:
+            return 10.0, SMALL_TYPE
+        return 12.0, SMALL_TYPE
+
+    def _write_header(self, x: float, top: float, text: _HeaderText) -> float:
+        """Write a header from `top` down, and return the y at which it ends."""
+        y = self.lines(x, top, text.title_lines, text.title_size, bold=True)
+        if text.title_lines:
+            y += _HEADER_GAP
+        return self.lines(x, y, text.caption_lines, text.caption_size, color=MUTED)
 
     def text(
         self,
@@ -175,13 +271,14 @@ class Canvas:
         halo: bool = False,
         **style: Any,
     ) -> None:
-        """Write one line, by default to the right of x and centered on y."""
-        label = Label(0, 0, text, size, bold, halo, self._scaler.scale)
-        label.set(position=(x, y), **{"color": INK, "ha": "left", "va": "center", "zorder": 10} | style)
-        self._add(label)
+        """Write one line, by default to the right of `x` and centered on `y`. A `halo` is a white outline."""
+        label = Label(text, size, self._scaler.scale, bold=bold, halo=halo)
+        style = {"color": INK, "ha": "left", "va": "center", "zorder": 10} | style
+        label.set(position=(x, y), **style)
+        self._add_artist(label)
 
     def lines(self, x: float, top: float, lines: Sequence[str], size: float, **style: Any) -> float:
-        """Write lines from `top` down, and return where they end."""
+        """Write lines of text from `top` down, and return the y at which they end."""
         for number, line in enumerate(lines):
             self.text(x, top + (number + 0.5) * size * LINE, line, size, **style)
         return top + len(lines) * size * LINE
@@ -191,89 +288,112 @@ class Canvas:
     ) -> None:
         """Draw markers that cover about as much as discs of `radii`."""
         shape = MarkerStyle(marker)
-        sizes = (2 * np.atleast_1d(radii) * {"^": 1.12, "D": 0.85, "s": 0.9}.get(marker, 1)) ** 2
+        diameters = 2 * np.atleast_1d(radii) * _MARKER_SCALES.get(marker, 1)
+        style = {"edgecolors": "white", "linewidths": 0.4} | style
         marks = PathCollection(
             [shape.get_path().transformed(shape.get_transform())],
-            sizes,
+            diameters**2,
             offsets=np.reshape(xy, (-1, 2)),
             offset_transform=self._transform,
             facecolors=colors,
             zorder=zorder,
-            **{"edgecolors": "white", "linewidths": 0.4} | style,
+            **style,
         )
-        self._collect(marks)
+        self._add_collection(marks)
+        # Only a marker's position is in the sheet's coordinates, and not its outline.
         marks.set_transform(IdentityTransform())
 
     def strokes(self, paths: Any, colors: Any, widths: Any, zorder: float = 2) -> None:
-        """Draw lines through lists of points."""
-        self._collect(LineCollection(paths, colors=colors, linewidths=widths, zorder=zorder))
+        """Draw a line through each list of points in `paths`."""
+        self._add_collection(LineCollection(paths, colors=colors, linewidths=widths, zorder=zorder))
 
     def shapes(
         self, outlines: Any, colors: Any, edges: Any = "none", width: Any = 0, zorder: float = 1
     ) -> None:
-        """Draw polygons."""
-        self._collect(
+        """Draw filled polygons. `edges` is the color of their outlines, and `width` the line width."""
+        self._add_collection(
             PolyCollection(outlines, facecolors=colors, edgecolors=edges, linewidths=width, zorder=zorder)
         )
 
     def region(self, rings: Sequence[Any], color: Any) -> None:
-        """Fill the area inside closed lines; one that runs the other way round is a hole."""
-        outline = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
-        self._add(PathPatch(outline, facecolor=color, edgecolor="none", zorder=0.5))
+        """Fill the area inside closed lines. A ring that runs the other way round is a hole."""
+        paths = [Path(ring, closed=True) for ring in rings]
+        outline = Path.make_compound_path(*paths)
+        self._add_artist(PathPatch(outline, facecolor=color, edgecolor="none", zorder=0.5))
 
-    def _collect(self, collection: Collection) -> None:
-        self._scaler.follow(collection)
-        collection.set(transform=self._transform, clip_on=self._transform is self.ax.transData)
+    def _add_collection(self, collection: Collection) -> None:
+        self._scaler.manage(collection)
+        self._use_sheet_coordinates(collection)
         self.ax.add_collection(collection, autolim=False).set_in_layout(False)
 
-    def _add(self, artist: Artist) -> None:
-        artist.set(transform=self._transform, clip_on=self._transform is self.ax.transData)
+    def _add_artist(self, artist: Artist) -> None:
+        self._use_sheet_coordinates(artist)
         self.ax.add_artist(artist).set_in_layout(False)
+
+    def _use_sheet_coordinates(self, artist: Artist) -> None:
+        # A chart's header lies outside its Axes, so it must not be clipped.
+        is_inside_axes = self._transform is self.ax.transData
+        artist.set(transform=self._transform, clip_on=is_inside_axes)
 
 
 class ChartHeader(Canvas):
-    """The strip above a chart, for its header and keys. Nothing on it scales; y is 0 at the chart's top."""
+    """The strip above a chart, for its header and keys. Nothing on it scales, and y is 0 at the chart's top.
+
+    Attributes
+    ----------
+    unit
+        The number of points that a unit takes.
+    box
+        The space that is still free. Whoever draws a key at its bottom replaces it by what is left.
+    """
 
     def __init__(self, ax: Axes) -> None:
         settle(ax)
         self.ax = ax
-        self.unit = _LEAST_SCALE if points_of(ax)[0] < 330 else 1.0  # in points
-        self.width, self.height = map(float, points_of(ax) / self.unit)
-        corner = ScaledTranslation(0, 1, ax.transAxes)  # type: ignore[arg-type]
-        self._transform = (
-            Affine2D().scale(self.unit / 72, -self.unit / 72) + ax.figure.dpi_scale_trans + corner
-        )
-        self._scaler = _Scaler(self.unit)
-        self.box = Box(0, -self.height, self.width, -_CLEARANCE)
+        width, height = points_of(ax)
+        self.unit = _MIN_SCALE if width < _SMALL_CHART_WIDTH else 1.0
+        self.width = float(width / self.unit)
+        self.height = float(height / self.unit)
+        to_inches = Affine2D().scale(self.unit / POINTS_PER_INCH, -self.unit / POINTS_PER_INCH)
+        from_top_left = ScaledTranslation(0, 1, ax.transAxes)  # type: ignore[arg-type]
+        self._transform = to_inches + ax.figure.dpi_scale_trans + from_top_left
+        self._scaler = _Scaler(scale=self.unit)
+        self.box = Box(0, -self.height, self.width, -_GAP_ABOVE_CHART)
 
     def close(self, header: Header, title: str = "", caption: str = "", detail: str = "") -> Axes:
-        """Write the header above `box.bottom`, which keys may have raised, and make room for it all."""
-        blocks = self._header_lines(header, title, caption, detail, 0)
-        top = self.box.bottom - sum(len(lines) * size * LINE + 2 * bool(lines) for lines, size in blocks)
-        self._write_header(0, top, blocks)
-        if top == -_CLEARANCE:
-            return self.ax
-        room = Rectangle((0, top), 1, -top, fill=False, linewidth=0)
-        self._add(room)
-        room.set_in_layout(True)
+        """Write the header above any keys, make space for both in the figure, and return the Axes."""
+        text = self._lay_out_header(header, title, caption, detail, self.width)
+        top = self.box.bottom - text.height
+        self._write_header(0, top, text)
+        is_empty = top == -_GAP_ABOVE_CHART
+        if not is_empty:
+            self._reserve_up_to(top)
+        return self.ax
+
+    def _reserve_up_to(self, top: float) -> None:
+        """Keep the strip between the chart and `top` inside the figure."""
+        # A layout engine leaves space for this invisible rectangle.
+        spacer = Rectangle((0, top), 1, -top, fill=False, linewidth=0)
+        self._add_artist(spacer)
+        spacer.set_in_layout(True)
         if not self.ax.figure.figure.get_layout_engine():
             left, bottom, width, height = self.ax.get_position().bounds
-            self.ax.set_position((left, bottom, width, height * max(1 + (top + 12) / self.height, 0.3)))
+            share_kept = max(1 + (top + 12) / self.height, 0.3)
+            self.ax.set_position((left, bottom, width, height * share_kept))
+            # `set_position` takes an Axes out of the layout.
             self.ax.set_in_layout(True)
-        return self.ax
 
 
 def rectangle(left: Any, top: Any, right: Any, bottom: Any) -> list[tuple[Any, Any]]:
+    """Return the four corners of a rectangle, for `Canvas.shapes`."""
     return [(left, top), (right, top), (right, bottom), (left, bottom)]
 
 
-def s_curve(x0: float, y0: float, x1: float, y1: float) -> np.ndarray:
-    """Points on a curve that leaves and arrives level."""
-    t = np.linspace(0, 1, 48)
-    return np.column_stack([x0 + (x1 - x0) * t, y0 + (y1 - y0) * t * t * (3 - 2 * t)])
-
-
 def ribbon(x0: float, top0: float, x1: float, top1: float, thickness: float) -> np.ndarray:
-    """The outline of a band from left to right."""
-    upper = s_curve(x0, top0, x1, top1)
-    return np.vstack([upper, upper[::-1] + np.array([0, thickness])])
+    """Return the outline of an S-shaped band from left to right, which leaves and arrives level."""
+    t = np.linspace(0, 1, 48)
+    x = x0 + (x1 - x0) * t
+    y = top0 + (top1 - top0) * t * t * (3 - 2 * t)
+    upper_edge = np.column_stack([x, y])
+    lower_edge = upper_edge[::-1] + np.array([0, thickness])
+    return np.vstack([upper_edge, lower_edge])

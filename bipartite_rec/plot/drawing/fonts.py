@@ -1,17 +1,20 @@
-"""Fonts for letters that Matplotlib's own lacks, such as Chinese, Japanese and Korean ones."""
+"""Installed fonts for the letters that Matplotlib's font lacks, such as Chinese, Japanese and Korean ones.
+
+Matplotlib falls back through a list of font families, letter by letter. This module makes that list.
+"""
 
 import logging
 from contextlib import suppress
 from functools import cache
 
 from matplotlib import font_manager, rcParams
-from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.ft2font import FT2Font
 
 log = logging.getLogger(__name__)
 
-# Tried first, as they suit a sans-serif figure: those of Linux, macOS and Windows.
-_LIKELY = (
+# These families, of Linux, macOS and Windows, are tried first, since they suit a sans-serif figure.
+_PREFERRED_FAMILIES = (
     "Noto Sans CJK",
     "Source Han Sans",
     "PingFang",
@@ -22,58 +25,77 @@ _LIKELY = (
     "Malgun Gothic",
     "Noto Sans",
 )
-_PLACEHOLDERS = "Last Resort"  # boxes for every letter; once it is asked for, Matplotlib warns of none
+# This font has a box for every letter. Once it is asked for, Matplotlib warns of no missing letter.
+_PLACEHOLDER_FAMILY = "Last Resort"
 
 
 def families_for(text: str) -> list[str]:
-    """The font families in force, and then installed ones for the letters of `text` that those lack."""
+    """Return the font families in force, and then installed ones for the letters that those lack."""
     families = list(rcParams["font.family"])
     if text.isascii():
         return families
     files: list[str] = [font_manager.findfont(FontProperties(family=[family])) for family in families]
     for letter in filter(str.isprintable, text):
-        if not any(ord(letter) in _letters_of(file) for file in files):
-            if found := _font_with(letter):
-                families.append(found.name)
-                files.append(found.fname)
-            else:
-                families += _advise()
+        if any(ord(letter) in _code_points_in(file) for file in files):
+            continue
+        font = _font_with(letter)
+        if font is None:
+            _warn_once_of_missing_letters()
+            families += _placeholder_families()
+        else:
+            families.append(font.name)
+            files.append(font.fname)
     return list(dict.fromkeys(families))
 
 
 @cache
-def _letters_of(file: str) -> frozenset[int]:
+def _code_points_in(file: str) -> frozenset[int]:
     try:
         return frozenset(FT2Font(file).get_charmap())
-    except (OSError, RuntimeError):  # removed since Matplotlib listed it
+    except (OSError, RuntimeError):
+        # The font has been removed since Matplotlib listed it.
         return frozenset()
 
 
-def _font_with(letter: str) -> font_manager.FontEntry | None:
-    return next((font for font in _installed() if ord(letter) in _letters_of(font.fname)), None)
+def _font_with(letter: str) -> FontEntry | None:
+    """Return the most suitable installed font that has this letter, if there is one."""
+    for font in _installed_fonts():
+        if ord(letter) in _code_points_in(font.fname):
+            return font
+    return None
 
 
 @cache
-def _installed() -> list[font_manager.FontEntry]:
-    """The upright fonts, the likeliest first."""
-    # Matplotlib lists the fonts once and for all, so it misses those installed since.
-    for file in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in fontManager.ttflist}):
-        with suppress(OSError, RuntimeError):  # a kind that it cannot draw
+def _installed_fonts() -> list[FontEntry]:
+    """Return the upright fonts that have real letters, the most suitable first."""
+    # Matplotlib lists the fonts once and for all, so it misses those that were installed since.
+    listed_files = {font.fname for font in fontManager.ttflist}
+    for file in sorted(set(font_manager.findSystemFonts()) - listed_files):
+        # Matplotlib refuses the formats that it cannot draw.
+        with suppress(OSError, RuntimeError):
             fontManager.addfont(file)
+    upright = [font for font in fontManager.ttflist if font.style == "normal"]
+    with_letters = [font for font in upright if "LastResort" not in font.name.replace(" ", "")]
+    return sorted(with_letters, key=_preference)
 
-    def rank(font: font_manager.FontEntry) -> tuple[int, bool, str]:
-        likely = (place for place, name in enumerate(_LIKELY) if font.name.startswith(name))
-        return next(likely, len(_LIKELY)), font.weight not in (400, "normal"), font.name
 
-    fonts = (font for font in fontManager.ttflist if font.style == "normal")
-    return sorted((font for font in fonts if "LastResort" not in font.name.replace(" ", "")), key=rank)
+def _preference(font: FontEntry) -> tuple[int, bool, str]:
+    """Return a sort key that puts the preferred families first, and in each the regular weight."""
+    ranks = [rank for rank, family in enumerate(_PREFERRED_FAMILIES) if font.name.startswith(family)]
+    is_regular = font.weight in (400, "normal")
+    return min(ranks, default=len(_PREFERRED_FAMILIES)), not is_regular, font.name
 
 
 @cache
-def _advise() -> list[str]:
+def _placeholder_families() -> list[str]:
+    """Return a list with the name of the font of boxes, or an empty list if Matplotlib lacks that font."""
+    return [font.name for font in fontManager.ttflist if font.name.startswith(_PLACEHOLDER_FAMILY)][:1]
+
+
+@cache
+def _warn_once_of_missing_letters() -> None:
     log.warning(
         "No installed font has all the letters of these names, so some show as boxes. For Chinese, Japanese "
         "and Korean, install Noto Sans CJK (on Debian and Ubuntu: apt install fonts-noto-cjk), and for other "
         "scripts their Noto font. Then start Python again."
     )
-    return [font.name for font in fontManager.ttflist if font.name.startswith(_PLACEHOLDERS)][:1]

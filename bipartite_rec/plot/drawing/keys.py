@@ -1,230 +1,322 @@
-"""What tells a reader the meaning of a color, a size or a marker."""
+"""The keys and cards that tell a reader what a color, a size or a marker means.
+
+A key is a list of `KeyItem`, which `draw_key` sets in rows at the bottom of a figure. A badge is a
+community's number on its color. A card is a badge with the community's names and some facts about it.
+"""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from bipartite_rec.display.colors import REST
 from bipartite_rec.display.node_values import SizeScale
 from bipartite_rec.display.shown_communities import Coloring, LegendEntry
-from bipartite_rec.display.wording import amount
+from bipartite_rec.display.wording import NAME_SEPARATOR, amount, is_nameless
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, SOLID_MARKS, Box, Canvas, rectangle
 from bipartite_rec.plot.drawing.palette import INK, MUTED, fill, ink, is_light
 from bipartite_rec.plot.drawing.text import LINE, shorten, shorten_all, width_of, wrap
 
-BADGE = 6.0  # half the height of a community's number on its color
-_TYPE, _HEAD = 8.0, 9.5
-_GAP, _ROW = 8.0, 13.5
+BADGE_HALF_HEIGHT = 6.0
+_KEY_TYPE = 8.0
+_CARD_TITLE_TYPE = 9.5
+_ITEM_GAP = 8.0
+_ROW_HEIGHT = 13.5
+_GAP_ABOVE_KEY = 4
+_KEY_ZORDER = 9
+# No text in a key is cut to a smaller width than this, in multiples of the font size.
+_MIN_TEXT_EMS = 7
+# With more communities than this, a key gives each of them one name and not two.
+_MAX_COMMUNITIES_WITH_TWO_NAMES = 6
 
 
 class KeyItem(NamedTuple):
-    """A piece of a key, which draws itself from its left end and its middle height."""
+    """A piece of a key. ``draw(x, y)`` draws it with its left end at x and its middle at y."""
 
     width: float
     draw: Callable[[float, float], None]
-    height: float = _ROW
+    height: float = _ROW_HEIGHT
 
 
 def draw_key(canvas: Canvas, box: Box, items: Sequence[KeyItem]) -> Box:
-    """Set `items` in rows along the bottom of `box`, and return the room above."""
-    rows: list[list[KeyItem]] = []
-    for item in items:
-        if not rows or sum(other.width + _GAP for other in rows[-1]) + item.width > box.width + 1e-6:
-            rows.append([])
-        rows[-1].append(item)
+    """Draw `items` in rows along the bottom of `box`, and return the space that is left above them."""
+    if not items:
+        return box
     bottom = box.bottom
-    for row in reversed(rows):
-        x, height = box.left, max(item.height for item in row)
+    for row in reversed(_break_into_rows(items, box.width)):
+        height = max(item.height for item in row)
+        x = box.left
         for item in row:
             item.draw(x, bottom - height / 2)
-            x += item.width + _GAP
+            x += item.width + _ITEM_GAP
         bottom -= height
-    return box._replace(bottom=bottom - 4 * bool(rows))
+    return box._replace(bottom=bottom - _GAP_ABOVE_KEY)
 
 
-def _type_on(canvas: Canvas) -> float:
-    return SMALL_TYPE if canvas.narrow else _TYPE
+def _break_into_rows(items: Sequence[KeyItem], max_width: float) -> list[list[KeyItem]]:
+    rows = [[items[0]]]
+    for item in items[1:]:
+        used_width = sum(other.width + _ITEM_GAP for other in rows[-1])
+        if used_width + item.width > max_width + 1e-6:
+            rows.append([])
+        rows[-1].append(item)
+    return rows
 
 
-def _named(
-    canvas: Canvas,
-    texts: Sequence[str],
-    indents: Sequence[float],
-    symbol: Callable[[int, float, float], None],
-) -> list[KeyItem]:
-    """A symbol and a text for each entry."""
-    size = _type_on(canvas)
-    texts = shorten_all(texts, max(_room_for(canvas, texts, max(indents, default=0)), 7 * size), size)
-
-    def item(place: int) -> KeyItem:
-        def draw(x: float, y: float) -> None:
-            symbol(place, x, y)
-            canvas.text(x + indents[place], y, texts[place], size)
-
-        return KeyItem(indents[place] + width_of(texts[place], size), draw)
-
-    return [item(place) for place in range(len(texts))]
+def _key_font_size(canvas: Canvas) -> float:
+    return SMALL_TYPE if canvas.narrow else _KEY_TYPE
 
 
-def _room_for(canvas: Canvas, texts: Sequence[str], indent: float) -> float:
-    """The width to which the longest of `texts` must be cut for a key of two or three rows."""
-    widths = np.array([width_of(text, _type_on(canvas)) for text in texts])
-    rooms = np.linspace(min(230, 0.6 * canvas.width), 0, 40)
-    total = (np.minimum(widths, rooms[:, None]) + indent + _GAP).sum(axis=1)
-    return float(rooms[total <= canvas.width * (1.7 if canvas.height < 220 else 2.6)].max(initial=0))
+# Keys that pair a symbol with a text.
 
 
 def marker_key(canvas: Canvas, entries: Sequence[tuple[str, str]]) -> list[KeyItem]:
-    """Explain markers, given as (text, marker)."""
+    """Return the key to some markers. Each entry is a text and its marker."""
 
-    def symbol(place: int, x: float, y: float) -> None:
-        color = INK if (marker := entries[place][1]) in SOLID_MARKS else "white"
-        canvas.marks([x + 4.5, y], 3.6, color, marker, zorder=9, edgecolors=INK, linewidths=0.8)
+    def draw_marker(marker: str, x: float, y: float) -> None:
+        color = INK if marker in SOLID_MARKS else "white"
+        canvas.marks([x + 4.5, y], 3.6, color, marker, zorder=_KEY_ZORDER, edgecolors=INK, linewidths=0.8)
 
-    return _named(canvas, [text for text, _ in entries], [12] * len(entries), symbol)
+    symbols = [KeyItem(12, partial(draw_marker, marker)) for _, marker in entries]
+    return _with_texts(canvas, symbols, [text for text, _ in entries])
 
 
 def category_key(canvas: Canvas, names: Sequence[str], shades: Sequence[int]) -> list[KeyItem]:
-    def symbol(place: int, x: float, y: float) -> None:
-        canvas.marks([x + 4, y], 4, [fill(shades[place])], zorder=9, linewidths=0)
+    """Return the key to some categories: a disc in the shade of each, and its name."""
 
-    return _named(canvas, names, [11] * len(names), symbol)
+    def draw_disc(shade: int, x: float, y: float) -> None:
+        canvas.marks([x + 4, y], 4, [fill(shade)], zorder=_KEY_ZORDER, linewidths=0)
 
-
-def community_key(canvas: Canvas, plates: Sequence[LegendEntry], names: bool = True) -> list[KeyItem]:
-    """Each community's number and names. Without names, or room for them, the numbers stand alone."""
-    texts = [" · ".join(plate.names[: 1 if canvas.narrow or len(plates) > 6 else 2]) for plate in plates]
-    unnamed = all(text == f"Community {plate.number}" for text, plate in zip(texts, plates, strict=True))
-    cramped = not names or _room_for(canvas, texts, 15) < 7 * SMALL_TYPE
-    if plates and (unnamed or (cramped and not any(plate.named_by_hand for plate in plates))):
-        return [_numbers_alone(canvas, plates)]
-    indents = [badge_width(plate) + 3 for plate in plates]
-    return _named(canvas, texts, indents, lambda place, x, y: badge(canvas, x, y, plates[place]))
-
-
-def _numbers_alone(canvas: Canvas, plates: Sequence[LegendEntry]) -> KeyItem:
-    size, steps = _type_on(canvas), [badge_width(plate) + 2 for plate in plates]
-    word = "Community" if sum(steps) + 60 < canvas.width else ""
-    starts = np.cumsum([width_of(word, size) + 2, *steps])
-
-    def draw(x: float, y: float) -> None:
-        canvas.lines(x, y - size * LINE / 2, [word] * bool(word), size)
-        for plate, start in zip(plates, starts, strict=False):
-            badge(canvas, x + start, y, plate)
-
-    return KeyItem(starts[-1], draw)
-
-
-def color_bar(canvas: Canvas, name: str, colors: np.ndarray, ticks: Sequence[str]) -> KeyItem:
-    """A strip of `colors`, with `ticks` under its start, its middle and its end."""
-    size = _type_on(canvas)
-    name = shorten(name, 0.25 * canvas.width, size)
-    indent = width_of(name, size) + 5 * bool(name)
-    length = max(3.2 * max(width_of(tick, SMALL_TYPE) for tick in ticks) + 8, 80 if canvas.narrow else 150)
-
-    def draw(x: float, y: float) -> None:
-        canvas.lines(x, y - 11, [name] if name else [], size)
-        edges = x + indent + np.linspace(0, length, len(colors) + 1)
-        # Each reaches to the end, under the next, so that no seam shows between them.
-        canvas.shapes([rectangle(left, y - 9, edges[-1], y - 2) for left in edges[:-1]], colors, zorder=9)
-        for tick, share, align in zip(ticks, (0, 0.5, 1), ("left", "center", "right"), strict=True):
-            canvas.text(x + indent + share * length, y + 4.5, tick, SMALL_TYPE, ha=align, color=MUTED)
-
-    return KeyItem(indent + length, draw, 22)
-
-
-def size_key(canvas: Canvas, name: str, ticks: Sequence[str], radii: np.ndarray) -> KeyItem:
-    size = _type_on(canvas)
-    name = shorten(name, 0.25 * canvas.width, size)
-    steps = [2 * radius + width_of(tick, SMALL_TYPE) + 7 for tick, radius in zip(ticks, radii, strict=True)]
-    starts = width_of(name, size) + 5 * bool(name) + np.cumsum([0, *steps])
-
-    def draw(x: float, y: float) -> None:
-        canvas.lines(x, y - size * LINE / 2, [name] if name else [], size)
-        for tick, radius, start in zip(ticks, radii, x + starts, strict=False):
-            canvas.marks([start + radius, y], radius, "white", zorder=9, edgecolors=MUTED, linewidths=0.6)
-            canvas.text(start + 2 * radius + 2.5, y, tick, SMALL_TYPE, color=MUTED)
-
-    return KeyItem(starts[-1] - 4, draw, max(2 * radii.max() + 2, _ROW))
-
-
-def badge_width(plate: LegendEntry) -> float:
-    return max(2 * BADGE, width_of(str(plate.number), SMALL_TYPE, True) + 3)
-
-
-def badge(canvas: Canvas, left: float, y: float, plate: LegendEntry) -> None:
-    """Draw a community's number on its color, so that color is never the only cue."""
-    right = left + badge_width(plate)
-    canvas.shapes([rectangle(left, y - BADGE + 0.5, right, y + BADGE - 0.5)], [fill(plate.shade)], zorder=9)
-    color = INK if is_light(plate.shade) else "white"
-    canvas.text(
-        (left + right) / 2, y + 0.3, str(plate.number), SMALL_TYPE, bold=True, ha="center", color=color
-    )
-
-
-def card_width(plates: Sequence[LegendEntry]) -> float:
-    """The room in which every card has two names in its first line."""
-    return 20 + max([215, *(width_of(" · ".join(plate.names[:2]), _HEAD, True) for plate in plates)])
-
-
-def cards(
-    canvas: Canvas, boxes: Sequence[Box], plates: Sequence[LegendEntry], figures: Sequence[str]
-) -> list[float]:
-    """Name each community in as many lines as its box holds, and return the level of each first line."""
-    indent = max(map(badge_width, plates)) + 4
-    room, head, body = boxes[0].width - indent, SMALL_TYPE if canvas.narrow else _HEAD, _type_on(canvas)
-    taken = [1 + (width_of(" · ".join(plate.names[:2]), head, True) <= room) for plate in plates]
-    heads = [" · ".join(plate.names[:count]) for plate, count in zip(plates, taken, strict=True)]
-    # "15 smaller communities" gives up its noun whole.
-    heads = [
-        text.rpartition(" ")[0] if plate.shade == REST and width_of(text, head, True) > room else text
-        for text, plate in zip(heads, plates, strict=True)
-    ]
-    levels = []
-    for box, plate, numbers, count, first in zip(
-        boxes, plates, figures, taken, shorten_all(heads, room, head, True), strict=True
-    ):
-        more = [name for name in plate.names[count:] if width_of(name, body) <= room]
-        more = wrap(more, room, body, joint=" · ")
-        # By their worth, since a low box drops the last. A fact is dropped whole, never cut.
-        lines: list[tuple[int, str, Any]] = [(3, _whole_facts(numbers, room, body), MUTED)]
-        lines += [(0, line, INK) for line in more[:1]] + [(2, _whole_facts(plate.note, room, body), MUTED)]
-        lines += [(1, line, INK) for line in more[1:2]]
-        lines = sorted([line for line in lines if line[1]][: max(int((box.height / LINE - head) / body), 0)])
-        y = (box.top + box.bottom - LINE * (head + body * len(lines))) / 2
-        levels.append(y + head * LINE / 2)
-        if plate.shade != REST:
-            badge(canvas, box.left, levels[-1], plate)
-        y = canvas.lines(box.left + indent, y, [first], head, bold=True, color=ink(plate.shade))
-        for _, line, color in lines:
-            y = canvas.lines(box.left + indent, y, [line], body, color=color)
-    return levels
-
-
-def _whole_facts(text: str, room: float, size: float) -> str:
-    facts = text.split(" · ")
-    while facts and width_of(" · ".join(facts), size) > room:
-        facts.pop()
-    return " · ".join(facts)
+    symbols = [KeyItem(11, partial(draw_disc, shade)) for shade in shades]
+    return _with_texts(canvas, symbols, names)
 
 
 def coloring_key(
-    canvas: Canvas, coloring: Coloring, names: bool = True, but: Collection[int] = ()
+    canvas: Canvas, coloring: Coloring, names: bool = True, omit: Collection[int] = ()
 ) -> list[KeyItem]:
-    """Return the key to a coloring's communities, `but` for those at these places among its entries."""
-    entries = [entry for place, entry in enumerate(coloring.entries) if place not in but]
-    key = community_key(canvas, entries, names)
-    # A narrow caption has no room to explain the gray.
+    """Return the key to a coloring's communities, with their `names` if those are wanted.
+
+    `omit` holds the places among the coloring's entries of the communities to leave out.
+    """
+    entries = [entry for place, entry in enumerate(coloring.entries) if place not in omit]
+    key = _community_key(canvas, entries, names) if entries else []
+    # A narrow caption has no space to explain the gray.
     if coloring.gray and canvas.narrow:
         key += category_key(canvas, ["others"], [REST])
     return key
 
 
+def _community_key(canvas: Canvas, entries: Sequence[LegendEntry], wants_names: bool) -> list[KeyItem]:
+    """Return each community's badge and names. Without names, or space for them, the badges stand alone.
+
+    Names that the caller gave are shown in any case.
+    """
+    n_names = 1 if canvas.narrow or len(entries) > _MAX_COMMUNITIES_WITH_TWO_NAMES else 2
+    texts = [_first_names(entry, n_names) for entry in entries]
+    names_fit = wants_names and _max_text_width(canvas, texts, indent=15) >= _MIN_TEXT_EMS * SMALL_TYPE
+    has_given_names = any(entry.named_by_hand for entry in entries)
+    has_no_names = all(is_nameless(entry.names, entry.number) for entry in entries)
+    if has_no_names or not (names_fit or has_given_names):
+        return [_row_of_badges(canvas, entries)]
+    symbols = [KeyItem(badge_width(entry) + 3, partial(draw_badge, canvas, entry)) for entry in entries]
+    return _with_texts(canvas, symbols, texts)
+
+
+def _first_names(entry: LegendEntry, count: int) -> str:
+    return NAME_SEPARATOR.join(entry.names[:count])
+
+
+def _with_texts(canvas: Canvas, symbols: Sequence[KeyItem], texts: Sequence[str]) -> list[KeyItem]:
+    """Return an item for each symbol, with its text to the right. Long texts are shortened."""
+    size = _key_font_size(canvas)
+    widest_symbol = max((symbol.width for symbol in symbols), default=0)
+    max_width = max(_max_text_width(canvas, texts, widest_symbol), _MIN_TEXT_EMS * size)
+
+    def draw(symbol: KeyItem, text: str, x: float, y: float) -> None:
+        symbol.draw(x, y)
+        canvas.text(x + symbol.width, y, text, size)
+
+    return [
+        KeyItem(symbol.width + width_of(text, size), partial(draw, symbol, text))
+        for symbol, text in zip(symbols, shorten_all(texts, max_width, size), strict=True)
+    ]
+
+
+def _max_text_width(canvas: Canvas, texts: Sequence[str], indent: float) -> float:
+    """Return the width to which `texts` must be cut for a key of three rows, or of two on a low canvas."""
+    text_widths = np.array([width_of(text, _key_font_size(canvas)) for text in texts])
+    limits = np.linspace(min(230, 0.6 * canvas.width), 0, 40)
+    item_widths = np.minimum(text_widths, limits[:, None]) + indent + _ITEM_GAP
+    max_rows = 1.7 if canvas.height < 220 else 2.6
+    fits = item_widths.sum(axis=1) <= canvas.width * max_rows
+    return float(limits[fits].max(initial=0))
+
+
+def _row_of_badges(canvas: Canvas, entries: Sequence[LegendEntry]) -> KeyItem:
+    """Return the badges side by side, after the word "Community" if that fits."""
+    size = _key_font_size(canvas)
+    widths = [badge_width(entry) + 2 for entry in entries]
+    word = "Community" if sum(widths) + 60 < canvas.width else ""
+    starts = np.cumsum([width_of(word, size) + 2, *widths])
+
+    def draw(x: float, y: float) -> None:
+        if word:
+            canvas.lines(x, y - size * LINE / 2, [word], size)
+        for entry, start in zip(entries, starts[:-1], strict=True):
+            draw_badge(canvas, entry, x + start, y)
+
+    return KeyItem(starts[-1], draw)
+
+
+# Keys to numbers.
+
+
+def color_bar(canvas: Canvas, name: str, colors: np.ndarray, ticks: Sequence[str]) -> KeyItem:
+    """Return a strip of `colors` after its `name`, with `ticks` under its start, its middle and its end."""
+    size = _key_font_size(canvas)
+    name, indent = _scale_name(canvas, name)
+    widest_tick = max(width_of(tick, SMALL_TYPE) for tick in ticks)
+    min_length = 80 if canvas.narrow else 150
+    length = max(3.2 * widest_tick + 8, min_length)
+
+    def draw(x: float, y: float) -> None:
+        if name:
+            canvas.lines(x, y - 11, [name], size)
+        edges = x + indent + np.linspace(0, length, len(colors) + 1)
+        # Each color reaches to the end of the strip, under the next one, so that no seam shows between them.
+        outlines = [rectangle(left, y - 9, edges[-1], y - 2) for left in edges[:-1]]
+        canvas.shapes(outlines, colors, zorder=_KEY_ZORDER)
+        for tick, share, align in zip(ticks, (0, 0.5, 1), ("left", "center", "right"), strict=True):
+            canvas.text(x + indent + share * length, y + 4.5, tick, SMALL_TYPE, ha=align, color=MUTED)
+
+    return KeyItem(indent + length, draw, height=22)
+
+
 def size_scale_key(canvas: Canvas, sizes: SizeScale, largest_radius: float) -> list[KeyItem]:
-    """Return the key to the sizes of discs, if they need one."""
+    """Return the key to the sizes of discs, if they need one: a few sample discs with their values."""
     samples = sizes.samples
     if not len(samples):
         return []
-    texts = [amount(sample) for sample in samples]
-    return [size_key(canvas, sizes.values.name, texts, largest_radius * sizes.relative_radii(samples))]
+    size = _key_font_size(canvas)
+    name, indent = _scale_name(canvas, sizes.values.name)
+    ticks = [amount(sample) for sample in samples]
+    radii = largest_radius * sizes.relative_radii(samples)
+    widths = [2 * radius + width_of(tick, SMALL_TYPE) + 7 for tick, radius in zip(ticks, radii, strict=True)]
+    starts = indent + np.cumsum([0, *widths])
+
+    def draw(x: float, y: float) -> None:
+        if name:
+            canvas.lines(x, y - size * LINE / 2, [name], size)
+        for tick, radius, left in zip(ticks, radii, x + starts[:-1], strict=True):
+            center = [left + radius, y]
+            canvas.marks(center, radius, "white", zorder=_KEY_ZORDER, edgecolors=MUTED, linewidths=0.6)
+            canvas.text(left + 2 * radius + 2.5, y, tick, SMALL_TYPE, color=MUTED)
+
+    return [KeyItem(starts[-1] - 4, draw, height=max(2 * radii.max() + 2, _ROW_HEIGHT))]
+
+
+def _scale_name(canvas: Canvas, name: str) -> tuple[str, float]:
+    """Return the name that stands before a scale, shortened, and the width that it takes with its gap."""
+    size = _key_font_size(canvas)
+    name = shorten(name, 0.25 * canvas.width, size)
+    if not name:
+        return "", 0.0
+    return name, width_of(name, size) + 5
+
+
+# Badges and cards.
+
+
+def badge_width(entry: LegendEntry) -> float:
+    return max(2 * BADGE_HALF_HEIGHT, width_of(str(entry.number), SMALL_TYPE, bold=True) + 3)
+
+
+def draw_badge(canvas: Canvas, entry: LegendEntry, left: float, y: float) -> None:
+    """Draw a community's number on its color, so that color is never the only cue."""
+    right = left + badge_width(entry)
+    outline = rectangle(left, y - BADGE_HALF_HEIGHT + 0.5, right, y + BADGE_HALF_HEIGHT - 0.5)
+    canvas.shapes([outline], [fill(entry.shade)], zorder=_KEY_ZORDER)
+    color = INK if is_light(entry.shade) else "white"
+    middle = (left + right) / 2
+    canvas.text(middle, y + 0.3, str(entry.number), SMALL_TYPE, bold=True, ha="center", color=color)
+
+
+def card_width(entries: Sequence[LegendEntry]) -> float:
+    """Return the width at which every card has two names in its title."""
+    title_widths = [width_of(_first_names(entry, 2), _CARD_TITLE_TYPE, bold=True) for entry in entries]
+    return 20 + max([215, *title_widths])
+
+
+def cards(
+    canvas: Canvas, boxes: Sequence[Box], entries: Sequence[LegendEntry], facts: Sequence[str]
+) -> list[float]:
+    """Draw a card for each community, in as many lines as its box holds, and return the y of each title.
+
+    `facts` holds a line for each card, such as "120 items · 64% inside".
+    """
+    indent = max(badge_width(entry) for entry in entries) + 4
+    width = boxes[0].width - indent
+    title_size = SMALL_TYPE if canvas.narrow else _CARD_TITLE_TYPE
+    body_size = _key_font_size(canvas)
+    titles_and_names = [_card_title(entry, width, title_size) for entry in entries]
+    titles = shorten_all([title for title, _ in titles_and_names], width, title_size, bold=True)
+    further_names = [names for _, names in titles_and_names]
+
+    title_ys = []
+    for box, entry, title, names, fact_line in zip(boxes, entries, titles, further_names, facts, strict=True):
+        max_lines = max(int((box.height / LINE - title_size) / body_size), 0)
+        body = _card_body(names, entry.note, fact_line, width, body_size, max_lines)
+        top = (box.top + box.bottom - LINE * (title_size + body_size * len(body))) / 2
+        title_y = top + title_size * LINE / 2
+        title_ys.append(title_y)
+        if entry.shade != REST:
+            draw_badge(canvas, entry, box.left, title_y)
+        y = canvas.lines(box.left + indent, top, [title], title_size, bold=True, color=ink(entry.shade))
+        for line in body:
+            y = canvas.lines(box.left + indent, y, [line.text], body_size, color=line.color)
+    return title_ys
+
+
+def _card_title(entry: LegendEntry, max_width: float, size: float) -> tuple[str, list[str]]:
+    """Return a card's title, which has two names if they fit and else one, and the names that are left."""
+    two_names = _first_names(entry, 2)
+    if width_of(two_names, size, bold=True) <= max_width:
+        return two_names, entry.names[2:]
+    title = _first_names(entry, 1)
+    if entry.shade == REST and width_of(title, size, bold=True) > max_width:
+        # A title such as "15 smaller communities" loses its whole last word, and gets no ellipsis.
+        title, _, _ = title.rpartition(" ")
+    return title, entry.names[1:]
+
+
+class _CardLine(NamedTuple):
+    """A line under a card's title. Those that are kept are drawn in the order of their `row`."""
+
+    row: int
+    text: str
+    color: str
+
+
+def _card_body(
+    names: list[str], note: str, facts: str, max_width: float, size: float, max_lines: int
+) -> list[_CardLine]:
+    """Return the most important lines under a card's title, from the top down."""
+    names = [name for name in names if width_of(name, size) <= max_width]
+    name_lines = [*wrap(names, max_width, size, separator=NAME_SEPARATOR), "", ""]
+    by_importance = [
+        _CardLine(3, _facts_that_fit(facts, max_width, size), MUTED),
+        _CardLine(0, name_lines[0], INK),
+        _CardLine(2, _facts_that_fit(note, max_width, size), MUTED),
+        _CardLine(1, name_lines[1], INK),
+    ]
+    lines = [line for line in by_importance if line.text]
+    return sorted(lines[:max_lines])
+
+
+def _facts_that_fit(text: str, max_width: float, size: float) -> str:
+    """Drop facts from the end of a line until it fits. A fact is dropped whole, and never cut."""
+    facts = text.split(NAME_SEPARATOR)
+    while facts and width_of(NAME_SEPARATOR.join(facts), size) > max_width:
+        facts.pop()
+    return NAME_SEPARATOR.join(facts)

@@ -1,4 +1,8 @@
-"""Text that shows as typed, is measured before it is drawn, and keeps to that measure at any size and dpi."""
+"""Text that shows as typed, is measured before it is drawn, and keeps to that measure at any size and dpi.
+
+The figures lay text out by `width_of`, and shorten or wrap what is too wide. `Label` then draws a line
+no wider than it was measured. A `max_width` is always in the same unit as the font `size`.
+"""
 
 import re
 from collections import defaultdict
@@ -15,111 +19,190 @@ from matplotlib.transforms import Affine2D, Bbox
 
 from bipartite_rec.plot.drawing.fonts import families_for
 
-SMALLEST_POINTS = 6.0  # what journals accept
-LINE = 1.3  # the height of a line, in font sizes
-_SLACK = 1.08  # room for hinting, which changes widths with the dpi
-_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+POINTS_PER_INCH = 72
+# Journals accept no smaller text than this.
+MIN_FONT_POINTS = 6.0
+# The height of a line, in multiples of the font size.
+LINE = 1.3
+# Hinting changes the width of a text with the dpi, so every width is measured with this much to spare.
+_HINTING_ALLOWANCE = 1.08
+# A label that comes out too large all the same tries these shares of its font size in turn.
+_SHRINK_FACTORS = (1, 0.96, 0.92, 0.87, 0.8, 0.7)
+_MAX_LINE_LETTERS = 200
+_MAX_PARAGRAPH_LETTERS = 5000
+# These are stripped from before an ellipsis.
+_SEPARATORS = " .,:;-·"
+# This matches a short first word of a subtitle at the end of a text, as in "Star Trek: The".
+_START_OF_SUBTITLE = re.compile(r"(:| -) \S{1,3}$")
+# This matches the last word of a text, if it has up to six letters.
+_SHORT_LAST_WORD = re.compile(r"(?<=[\s._-])[^\s._-]{1,6}$")
 
 
 def width_of(text: str, size: float, bold: bool = False) -> float:
-    """The room that one line takes, in the units of `size`."""
+    """Return the width that one line of text needs, in the unit of `size`."""
     font = FontProperties(family=families_for(text), size=1, weight="bold" if bold else "normal")
-    return _measure(text, font) * size * _SLACK
+    return _unhinted_width(text, font) * size * _HINTING_ALLOWANCE
 
 
 @lru_cache(maxsize=4096)
-def _measure(text: str, font: FontProperties) -> float:
-    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] if text else 0.0
+def _unhinted_width(text: str, font: FontProperties) -> float:
+    if not text:
+        return 0.0
+    width, _, _ = text_to_path.get_text_width_height_descent(text, font, ismath=False)
+    return width
 
 
-def shorten(text: str, room: float, size: float, bold: bool = False) -> str:
-    """Cut `text` to fit `room`, at a word unless that wastes much of it."""
-    cut = text[:200]
-    while cut and (width := width_of(cut if cut == text else cut + "…", size, bold)) > room:
-        cut = cut[: min(len(cut) - 1, int(len(cut) * max(room, 0) / width) + 1)]
-    if cut == text:
+def shorten(text: str, max_width: float, size: float, bold: bool = False) -> str:
+    """Cut `text` to fit `max_width`, with an ellipsis. It is cut between words, unless that loses much."""
+    prefix = _prefix_that_fits(text, max_width, size, bold)
+    if prefix == text:
         return text
-    words = text[: len(cut) + 1].rpartition(" ")[0]
-    words = re.sub(r"(:| -) \S{1,3}$", "", words)  # the first word of a subtitle tells nothing
-    return (words if len(words) > 0.7 * len(cut) else cut).rstrip(" .,:;-·") + "…"
+    whole_words, _, _ = text[: len(prefix) + 1].rpartition(" ")
+    # The first word of a subtitle tells nothing on its own.
+    whole_words = _START_OF_SUBTITLE.sub("", whole_words)
+    if len(whole_words) > 0.7 * len(prefix):
+        prefix = whole_words
+    return prefix.rstrip(_SEPARATORS) + "…"
 
 
-def shorten_all(names: Sequence[str], room: float, size: float, bold: bool = False) -> list[str]:
-    """Cut each name to fit `room`. Names that begin alike lose their middle, so that they stay distinct."""
-    alike = defaultdict(list)
+def _prefix_that_fits(text: str, max_width: float, size: float, bold: bool) -> str:
+    """Return all of `text` if it fits, and else a start of it that leaves space for an ellipsis."""
+    prefix = text[:_MAX_LINE_LETTERS]
+    while prefix:
+        width = width_of(prefix if prefix == text else prefix + "…", size, bold)
+        if width <= max_width:
+            break
+        estimated_length = int(len(prefix) * max(max_width, 0) / width) + 1
+        prefix = prefix[: min(len(prefix) - 1, estimated_length)]
+    return prefix
+
+
+def shorten_all(names: Sequence[str], max_width: float, size: float, bold: bool = False) -> list[str]:
+    """Cut each name to fit `max_width`. Names that begin alike lose their middle, and so stay distinct."""
+    names_by_short_name = defaultdict(list)
     for name in dict.fromkeys(names):
-        alike[shorten(name, room, size, bold)].append(name)
-    short: dict[str, str] = {}
-    for cut, group in alike.items():
-        shared = commonprefix(group)  # noqa: RUF071 (names, not paths)
-        # From the start of the word in which they differ, if that is near.
-        shared = re.sub(r"(?<=[\s._-])[^\s._-]{1,6}$", "", shared)
-        if len(group) == 1 or not shared:
-            short |= dict.fromkeys(group, cut)
-            continue
-        ends = [name[len(shared) :].strip() for name in group]
-        spare = room - max(width_of(end, size, bold) for end in ends)
-        start = shorten(f"{shared}…", max(spare, 0.4 * room), size, bold).rstrip(" .,:;-·…") + "…"
-        ends = shorten_all(ends, room - width_of(start, size, bold), size, bold)
-        short |= {name: start + end for name, end in zip(group, ends, strict=True)}
+        names_by_short_name[shorten(name, max_width, size, bold)].append(name)
+
+    short_names: dict[str, str] = {}
+    for short_name, alike in names_by_short_name.items():
+        shared_start = _shared_start(alike)
+        if len(alike) > 1 and shared_start:
+            short_names |= _cut_in_the_middle(alike, shared_start, max_width, size, bold)
+        else:
+            short_names |= dict.fromkeys(alike, short_name)
+    short_names = _number_duplicates(short_names, max_width, size, bold)
+    return [short_names[name] for name in names]
+
+
+def _shared_start(names: list[str]) -> str:
+    """Return the start that all names share, without the word in which they differ if that begins nearby."""
+    shared = commonprefix(names)  # noqa: RUF071 (names, not paths)
+    return _SHORT_LAST_WORD.sub("", shared)
+
+
+def _cut_in_the_middle(
+    names: list[str], shared_start: str, max_width: float, size: float, bold: bool
+) -> dict[str, str]:
+    """Return for each name a part of the start that they share, an ellipsis, and then its distinct end."""
+    ends = [name[len(shared_start) :].strip() for name in names]
+    widest_end = max(width_of(end, size, bold) for end in ends)
+    start_width = max(max_width - widest_end, 0.4 * max_width)
+    start = shorten(f"{shared_start}…", start_width, size, bold).rstrip(_SEPARATORS + "…") + "…"
+    ends = shorten_all(ends, max_width - width_of(start, size, bold), size, bold)
+    return {name: start + end for name, end in zip(names, ends, strict=True)}
+
+
+def _number_duplicates(
+    short_names: dict[str, str], max_width: float, size: float, bold: bool
+) -> dict[str, str]:
+    """Number the short names that are still equal: in the width of a few letters nothing else parts them."""
+    # The names that were not cut go first, so that they stay as they are.
+    names = sorted(short_names, key=lambda name: short_names[name] != name)
+    distinct_names = {}
     taken: set[str] = set()
-    for name, cut in sorted(short.items(), key=lambda pair: pair[0] != pair[1]):
+    for name in names:
+        short_name = short_names[name]
         number = 1
-        while cut in taken:  # in a room of a few letters, only a number can tell them apart
+        while short_name in taken:
             number += 1
-            cut = f"{shorten(name, room - width_of(f' {number}', size, bold), size, bold)} {number}"
-        short[name] = cut
-        taken.add(cut)
-    return [short[name] for name in names]
+            suffix = f" {number}"
+            short_name = shorten(name, max_width - width_of(suffix, size, bold), size, bold) + suffix
+        distinct_names[name] = short_name
+        taken.add(short_name)
+    return distinct_names
 
 
-def wrap(parts: list[str], room: float, size: float, bold: bool = False, joint: str = " ") -> list[str]:
-    """Join `parts` into lines that fit `room`."""
+def wrap(
+    parts: list[str], max_width: float, size: float, bold: bool = False, separator: str = " "
+) -> list[str]:
+    """Join `parts` into lines that fit `max_width`. A part that is wider than a line is shortened."""
     lines: list[str] = []
     for part in parts:
-        if lines and width_of(lines[-1] + joint + part, size, bold) <= room:
-            lines[-1] += joint + part
+        if lines and width_of(lines[-1] + separator + part, size, bold) <= max_width:
+            lines[-1] += separator + part
         else:
-            lines.append(shorten(part, room, size, bold))
+            lines.append(shorten(part, max_width, size, bold))
     return lines
 
 
-def paragraph(text: str, room: float, size: float, most: int, bold: bool = False) -> list[str]:
-    """`text` in `most` lines at most. A run of letters that is longer than a line is broken."""
+def paragraph(text: str, max_width: float, size: float, max_lines: int, bold: bool = False) -> list[str]:
+    """Wrap `text` into `max_lines` lines at most. A word that is wider than a line is broken."""
     parts = []
-    for word in filter(None, text[:5000].split(" ")):
-        while len(word) > 1 and (width := width_of(word[:200], size, bold)) > room:
-            fitting = max(int(0.9 * len(word[:200]) * room / width), 1)
-            parts.append(word[:fitting])
-            word = word[fitting:]
-        parts.append(word)
-    lines = wrap(parts, room, size, bold)
-    return (
-        lines
-        if len(lines) <= most
-        else [*lines[: most - 1], shorten(" ".join(lines[most - 1 :]), room, size, bold)]
-    )
+    for word in text[:_MAX_PARAGRAPH_LETTERS].split(" "):
+        if word:
+            parts += _break_word(word, max_width, size, bold)
+    lines = wrap(parts, max_width, size, bold)
+    if len(lines) <= max_lines:
+        return lines
+    overflow = " ".join(lines[max_lines - 1 :])
+    return [*lines[: max_lines - 1], shorten(overflow, max_width, size, bold)]
 
 
-def in_two_lines(text: str, room: float, size: float, bold: bool = False) -> list[str]:
-    """`text` in one line if it fits `room` or has no gap, else in two of like length."""
-    gaps = [place for place, letter in enumerate(text) if letter == " "]
-    if not gaps or width_of(text, size, bold) <= room:
+def _break_word(word: str, max_width: float, size: float, bold: bool) -> list[str]:
+    """Return `word` in pieces that fit a line."""
+    pieces = []
+    while len(word) > 1:
+        measured = word[:_MAX_LINE_LETTERS]
+        width = width_of(measured, size, bold)
+        if width <= max_width:
+            break
+        length = max(int(0.9 * len(measured) * max_width / width), 1)
+        pieces.append(word[:length])
+        word = word[length:]
+    return [*pieces, word]
+
+
+def in_two_lines(text: str, max_width: float, size: float, bold: bool = False) -> list[str]:
+    """Return `text` in two lines of about equal length, or in one if it fits or has no space to break at."""
+    spaces = [place for place, letter in enumerate(text) if letter == " "]
+    if not spaces or width_of(text, size, bold) <= max_width:
         return [text]
-    gap = min(gaps, key=lambda place: abs(place - len(text) / 2) - 4 * (text[place - 1] in ":-"))
-    return [text[:gap], text[gap + 1 :]]
+
+    def cost_of_break(place: int) -> float:
+        off_center = abs(place - len(text) / 2)
+        starts_subtitle = text[place - 1] in ":-"
+        return off_center - 4 if starts_subtitle else off_center
+
+    best = min(spaces, key=cost_of_break)
+    return [text[:best], text[best + 1 :]]
 
 
 def literal(text: Text) -> None:
-    """Show `text` as typed: in a font that has its letters, and with dollar signs that are no mathematics."""
-    text.update(_LITERAL | {"fontfamily": families_for(text.get_text())})
+    """Show `text` as typed: in a font that has its letters, and without taking dollar signs for math."""
+    text.update({"parse_math": False, "usetex": False, "fontfamily": families_for(text.get_text())})
+
+
+def outlined(text: Text) -> Text:
+    """Put a pale background behind a chart's `text`, so that it reads over marks."""
+    text.set_bbox({"boxstyle": "round,pad=0.08", "facecolor": "white", "edgecolor": "none", "alpha": 0.7})
+    return text
 
 
 class _Halo(Stroke):
     """A white outline, stretched to the width that hinting has given its text."""
 
-    def __init__(self, size: float, stretch: float) -> None:
-        super().__init__(linewidth=0.26 * size, foreground="white", alpha=0.85)
+    def __init__(self, font_points: float, stretch: float) -> None:
+        super().__init__(linewidth=0.26 * font_points, foreground="white", alpha=0.85)
         self._stretch = Affine2D().scale(stretch, 1)
 
     def draw_path(self, renderer: Any, gc: Any, tpath: Any, affine: Any, rgbFace: Any = None) -> None:
@@ -127,54 +210,66 @@ class _Halo(Stroke):
 
 
 class Label(Text):
-    """One line whose size follows `scale()`, the points that a unit of its canvas takes just now."""
+    """One line of text on a canvas, which scales with the canvas and never outgrows its measured width.
 
-    def __init__(
-        self, x: float, y: float, text: str, size: float, bold: bool, halo: bool, scale: Callable[[], float]
-    ) -> None:
-        super().__init__(x, y, text, fontweight="bold" if bold else "normal")
+    `size` is in the canvas's units, and `scale()` returns the points that a unit takes at present.
+    """
+
+    def __init__(self, text: str, size: float, scale: Callable[[], float], *, bold: bool, halo: bool) -> None:
+        super().__init__(0, 0, text, fontweight="bold" if bold else "normal")
         literal(self)
-        self._units, self._room = size, width_of(text, size, bold)
-        self._halo, self._scale = halo, scale
-        self._fitted = size * scale()
-        self.set_fontsize(self._fitted)
+        self._size_in_units = size
+        self._width_in_units = width_of(text, size, bold)
+        self._has_halo = halo
+        self._scale = scale
+        self._font_points = size * scale()
+        self.set_fontsize(self._font_points)
 
-    def _fit(self, renderer: Any) -> None:
-        font, scale = self.get_fontproperties(), self._scale()
-        restyled = font.get_size() / self._fitted  # someone has called set_fontsize
-        self._units, self._room = self._units * restyled, self._room * restyled
-        pixels = scale * self.axes.figure.dpi / 72  # type: ignore[union-attr]
-        full = self._units * scale
-        for shrink in (1, 0.96, 0.92, 0.87, 0.8, 0.7):
-            font.set_size(max(full * shrink, SMALLEST_POINTS if full >= SMALLEST_POINTS else 0))
-            box = super().get_window_extent(renderer)
-            along, across = box.size[::-1] if self.get_rotation() else box.size
-            if along <= self._room * pixels + 0.5 and across <= self._units * LINE * pixels:
+    def _fit_font(self, renderer: Any) -> None:
+        """Set the font size for the present scale, and shrink it until the text keeps to its measure."""
+        font = self.get_fontproperties()
+        # This ratio is 1, unless someone has called `set_fontsize`, whose choice is then kept.
+        enlargement = font.get_size() / self._font_points
+        self._size_in_units *= enlargement
+        self._width_in_units *= enlargement
+
+        scale = self._scale()
+        pixels_per_unit = scale * self.axes.figure.dpi / POINTS_PER_INCH  # type: ignore[union-attr]
+        max_length = self._width_in_units * pixels_per_unit + 0.5
+        max_thickness = self._size_in_units * LINE * pixels_per_unit
+        full_points = self._size_in_units * scale
+        min_points = MIN_FONT_POINTS if full_points >= MIN_FONT_POINTS else 0
+        for factor in _SHRINK_FACTORS:
+            font.set_size(max(full_points * factor, min_points))
+            length, thickness = super().get_window_extent(renderer).size
+            if self.get_rotation():
+                length, thickness = thickness, length
+            if length <= max_length and thickness <= max_thickness:
                 break
-        self._fitted = font.get_size()
+        self._font_points = font.get_size()
 
     def set_text(self, s: Any) -> None:
         super().set_text(s)
-        if hasattr(self, "_room"):
+        # Matplotlib's constructor calls this too, before the label has a measure.
+        if hasattr(self, "_width_in_units"):
             self.set_fontfamily(families_for(self.get_text()))
-            self._room = width_of(self.get_text(), self._units, self.get_fontweight() == "bold")
+            is_bold = self.get_fontweight() == "bold"
+            self._width_in_units = width_of(self.get_text(), self._size_in_units, is_bold)
 
     def get_window_extent(self, renderer: Any = None, dpi: float | None = None) -> Bbox:
-        self._fit(renderer)
+        self._fit_font(renderer)
         return super().get_window_extent(renderer, dpi)
 
     def draw(self, renderer: Any) -> None:
-        self._fit(renderer)
-        if self._halo and self._room:
-            # Drawn apart, since text with a path effect is no longer text in a PDF.
-            unhinted = renderer.points_to_pixels(self._room / _SLACK * self._fitted / self._units)
-            self.set_path_effects([_Halo(self._fitted, super().get_window_extent(renderer).width / unhinted)])
-            super().draw(renderer)
-            self.set_path_effects([])
+        self._fit_font(renderer)
+        if self._has_halo and self._width_in_units:
+            self._draw_halo(renderer)
         super().draw(renderer)
 
-
-def outlined(text: Text) -> Text:
-    """Put a pale ground behind a chart's `text`, so that it reads over marks."""
-    text.set_bbox({"boxstyle": "round,pad=0.08", "facecolor": "white", "edgecolor": "none", "alpha": 0.7})
-    return text
+    def _draw_halo(self, renderer: Any) -> None:
+        """Draw the halo in a pass of its own, since text with a path effect is not text in a PDF."""
+        unhinted_points = self._width_in_units / _HINTING_ALLOWANCE * self._font_points / self._size_in_units
+        stretch = super().get_window_extent(renderer).width / renderer.points_to_pixels(unhinted_points)
+        self.set_path_effects([_Halo(self._font_points, stretch)])
+        super().draw(renderer)
+        self.set_path_effects([])

@@ -1,1 +1,1 @@
-"""Where a map puts its nodes, and the territories that they form."""
+"""A map on a canvas: where its discs go, the territories that they form, and the drawing of it all."""

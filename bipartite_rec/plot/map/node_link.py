@@ -1,8 +1,13 @@
-"""Nodes and links on a canvas: the drawing that the map and the picture of a small graph share."""
+"""Nodes and links on a canvas: the drawing that the map and the picture of a small graph share.
 
-from collections.abc import Iterable, Iterator, Sequence
+Besides discs and lines, a diagram has a key, labels for as many nodes as fit, and a territory with a
+heading for each community that lies in a region of its own. A district is a community of the next level.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -11,26 +16,62 @@ from scipy.spatial import KDTree
 
 from bipartite_rec.display.colors import PLAIN, REST
 from bipartite_rec.display.node_values import SizeScale
-from bipartite_rec.display.shown_communities import Coloring, LegendEntry
+from bipartite_rec.display.shown_communities import Coloring, LegendEntry, ShownCommunities
+from bipartite_rec.display.wording import is_nameless
 from bipartite_rec.maps.embedding import MOST_FOR_STRESS
 from bipartite_rec.maps.map import FEW_NODES
 from bipartite_rec.plot.content.figure_data import FigureData
-from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, SOLID_MARKS, Box, Canvas
+from bipartite_rec.plot.drawing.canvas import NARROW_WIDTH, SMALL_TYPE, SOLID_MARKS, Box, Canvas
 from bipartite_rec.plot.drawing.keys import coloring_key, draw_key, marker_key, size_scale_key
-from bipartite_rec.plot.drawing.palette import INK, fill, quiet
+from bipartite_rec.plot.drawing.palette import INK, fill, translucent
 from bipartite_rec.plot.drawing.placement import LabelPlacer, fit, inset
 from bipartite_rec.plot.drawing.text import in_two_lines, shorten_all
 from bipartite_rec.plot.map.positions import largest_radius, nominal_box, spaced
-from bipartite_rec.plot.map.territories import TITLE, Heading, Territories
+from bipartite_rec.plot.map.territories import HEADING_TYPE, Heading, Territories
 
-_NAMED_DISTRICT = 0.02  # the share of the nodes from which a district is drawn
-_SURE_LABELS = 10
-_APART = 0.4  # how far nearest neighbors must agree for territories: 0 by luck, 1 always
+# Territories are drawn if nearest neighbors agree on their community this well: 0 is chance, and 1 always.
+_MIN_NEIGHBOR_AGREEMENT = 0.4
+# A group gets a heading if this share of its nodes, and so many, lie mostly among members of the group.
+_MIN_CLUSTERED_SHARE = 0.35
+_MIN_CLUSTERED_NODES = 6
+# A district is drawn if it has this share of the nodes, and so many.
+_MIN_DISTRICT_SHARE = 0.02
+_MIN_DISTRICT_NODES = 12
+# On a larger area than this, the headings hold the communities' names, which then need no key.
+_MIN_AREA_FOR_NAMES = 2.4e5
+_MAX_HEADING_WIDTH = 165
+# Unless the caller says which nodes to label, at most so many get priority: text keeps off them, and
+# their labels may have leaders.
+_MAX_PRIORITY_LABELS = 10
+# So many of the most popular nodes are labeled first, whatever their communities.
+_N_MOST_POPULAR = 5
 
 
 @dataclass(eq=False)
 class NodeLinkDiagram:
-    """`nodes` are positions in `data`; the other arrays have an entry for each of them."""
+    """Some nodes of a graph, with all that decides how they are drawn.
+
+    Here a node is given by its place in `nodes`, and every array by node has an entry for each of those.
+
+    Attributes
+    ----------
+    data
+        The graph, and what the caller asked to see on it.
+    nodes
+        The nodes' positions in `data`.
+    coloring, popularity, sizes, markers
+        The nodes' communities, popularity, sizes and Matplotlib markers.
+    links
+        The lines to draw, as a symmetric matrix.
+    widths
+        The relative width, around 1, of each line in the upper triangle of `links`.
+    positions
+        Each node's (x, y), on any scale.
+    fixed
+        Whether the positions are the caller's, and so may only be scaled.
+    marked
+        The nodes to highlight, in the order in which they are to be labeled.
+    """
 
     data: FigureData
     nodes: np.ndarray
@@ -39,232 +80,323 @@ class NodeLinkDiagram:
     sizes: SizeScale
     markers: np.ndarray
     links: sparse.csr_array
-    widths: np.ndarray  # of the upper triangle of `links`, around 1
+    widths: np.ndarray
     positions: np.ndarray
-    fixed: bool = False  # whether the positions are the caller's
-    marked: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))  # in the order of their naming
+    fixed: bool = False
+    marked: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
 
     def __post_init__(self) -> None:
-        self._colors = self.data.colors(self.nodes)
+        self._given_colors = self.data.colors(self.nodes)
+        self._has_few_nodes = len(self.nodes) <= FEW_NODES
+        self._has_many_nodes = len(self.nodes) > MOST_FOR_STRESS
+        self._has_marked_nodes = len(self.marked) > 0
 
     @property
     def caption(self) -> str:
-        """What sizes and colors mean."""
-        if self._colors is not None:
-            return self.sizes.caption + self._colors.caption
-        return (
-            self.sizes.caption
-            + " Color: community." * bool(self.coloring.entries)
-            + " Darker ground: its districts." * bool(self._districts)
-            + self.coloring.gray_note
-        )
+        """The sentences that say what the sizes and the colors mean."""
+        text = self.sizes.caption
+        if self._given_colors is not None:
+            return text + self._given_colors.caption
+        if self.coloring.entries:
+            text += " Color: community."
+        if self._districts:
+            text += " Darker ground: its districts."
+        return text + self.coloring.gray_note
+
+    def draw(self, canvas: Canvas, box: Box, markers: Sequence[tuple[str, str]]) -> None:
+        """Fill `box` with the diagram and its key. The key explains `markers`, given as (text, marker)."""
+        nominal = nominal_box((canvas.width, canvas.height))
+        max_radius = largest_radius(self.sizes.relative, nominal)
+        names_on_map = bool(box.width * box.height > _MIN_AREA_FOR_NAMES)
+
+        key = marker_key(canvas, markers) + size_scale_key(canvas, self.sizes, max_radius)
+        if self._given_colors is not None:
+            key += self._given_colors.key(canvas)
+        key += coloring_key(canvas, self.coloring, omit=self._places_with_headings if names_on_map else ())
+        box = draw_key(canvas, box, key)
+
+        xy, radii = self._place_discs(box, nominal, max_radius)
+        placer = self._place_labels_and_draw_territories(canvas, box, xy, radii, names_on_map)
+        self._draw_links(canvas, xy)
+        self._draw_nodes_and_labels(canvas, placer)
+
+    def _place_discs(self, box: Box, nominal: Box, max_radius: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return the center of each disc in `box`, and its radius."""
+        radii = max_radius * self.sizes.relative
+        if self.fixed:
+            xy = fit(self.positions, inset(box, 0.04 * box.width, max_radius + 0.03 * box.height))
+        else:
+            stretch = (box.width / nominal.width, box.height / nominal.height)
+            xy = spaced(self.positions, radii, nominal) * stretch + (box.left, box.top)
+        # The marked discs grow only after the spacing, so that marking a node moves nothing.
+        min_marked_radius = min(3.2 if len(self.marked) > 30 else 4.2, max_radius)
+        radii[self.marked] = np.maximum(radii[self.marked], min_marked_radius)
+        return xy, radii
+
+    # Territories.
 
     @cached_property
-    def _nearest(self) -> np.ndarray:
-        return KDTree(self.positions).query(
-            self.positions, min(6 if len(self.nodes) > FEW_NODES else 3, len(self.nodes))
-        )[1][:, 1:]
+    def _nearest_nodes(self) -> np.ndarray:
+        """A row for each node, with the few nodes that lie nearest to it."""
+        n_neighbors = 2 if self._has_few_nodes else 5
+        _, nearest = KDTree(self.positions).query(self.positions, min(n_neighbors + 1, len(self.nodes)))
+        # The nearest of all is the node itself.
+        return nearest[:, 1:]
 
     @cached_property
     def _has_territories(self) -> bool:
-        """Whether the communities are more than chance, and lie in regions of their own."""
+        """Whether the communities beat chance, and lie in regions of their own."""
         places = self.coloring.places
         if not self.coloring.entries or len(places) < 3 or self.data.tested.doubtful:
             return False
-        by_luck = ((np.bincount(places) / len(places)) ** 2).sum()
-        return bool((places[self._nearest] == places[:, None]).mean() - by_luck >= _APART * (1 - by_luck))
+        agreement = (places[self._nearest_nodes] == places[:, None]).mean()
+        by_chance = ((np.bincount(places) / len(places)) ** 2).sum()
+        return bool(agreement - by_chance >= _MIN_NEIGHBOR_AGREEMENT * (1 - by_chance))
 
-    def _holds_ground(self, members: np.ndarray) -> bool:
-        """Whether enough of these nodes lie among their own kind for a name on the spot to mean them."""
-        at_home = members[self._nearest[members]].mean(axis=1) > 0.5
-        return bool(at_home.sum() >= max(0.35 * len(at_home), 6))
+    def _lies_together(self, is_member: np.ndarray) -> bool:
+        """Tell whether enough of a group's nodes lie among each other for a heading there to mean them."""
+        is_among_members = is_member[self._nearest_nodes[is_member]].mean(axis=1) > 0.5
+        needed = max(_MIN_CLUSTERED_SHARE * len(is_among_members), _MIN_CLUSTERED_NODES)
+        return bool(is_among_members.sum() >= needed)
+
+    @cached_property
+    def _places_with_headings(self) -> list[int]:
+        """The places among the coloring's entries of the communities that get a heading on the map."""
+        if not (self._has_territories and self._has_many_nodes):
+            return []
+        places = range(len(self.coloring.entries))
+        return [place for place in places if self._lies_together(self.coloring.places == place)]
+
+    @property
+    def _next_level(self) -> ShownCommunities | None:
+        communities = self.data.tested.communities
+        return None if communities is None else communities.districts
 
     @cached_property
     def _districts(self) -> dict[int, np.ndarray]:
-        """The members of each district that has ground of its own on a large map."""
-        if not self._has_territories or len(self.nodes) <= MOST_FOR_STRESS:
+        """For the label of each district that has a territory, which nodes are its members."""
+        if not (self._has_territories and self._has_many_nodes):
             return {}
         communities = self.data.tested.communities
-        if communities is None or (districts := communities.districts) is None:
+        if communities is None or self._next_level is None:
             return {}
-        labels = districts.labels[self.data.in_graph(self.nodes)]
-        is_part = (
-            np.bincount(districts.labels)[labels] < np.bincount(communities.labels)[self.coloring.labels]
-        )
-        counts = np.bincount(labels[is_part & (self.coloring.shades != REST)])
-        large = np.flatnonzero(counts >= max(_NAMED_DISTRICT * len(labels), 12)).tolist()
-        return {label: labels == label for label in large if self._holds_ground(labels == label)}
+        labels = self._next_level.labels[self.data.in_graph(self.nodes)]
+        district_sizes = np.bincount(self._next_level.labels)[labels]
+        community_sizes = np.bincount(communities.labels)[self.coloring.labels]
+        # A district that is its whole community is not drawn, and neither is one of a gray community.
+        is_counted = (district_sizes < community_sizes) & (self.coloring.shades != REST)
+        min_nodes = max(_MIN_DISTRICT_SHARE * len(labels), _MIN_DISTRICT_NODES)
+        large = np.flatnonzero(np.bincount(labels[is_counted]) >= min_nodes).tolist()
+        return {label: labels == label for label in large if self._lies_together(labels == label)}
 
-    def draw(self, canvas: Canvas, box: Box, markers: Sequence[tuple[str, str]]) -> None:
-        """Fill `box` with the diagram and its key, in which `markers` are explained as (text, marker)."""
-        nominal = nominal_box((canvas.width, canvas.height))
-        radius = largest_radius(self.sizes.relative, nominal)
-        radii = radius * self.sizes.relative
-        plates = self.coloring.entries
-        grounded = [
-            place
-            for place in range(len(plates) * self._has_territories)
-            if len(self.nodes) > MOST_FOR_STRESS and self._holds_ground(self.coloring.places == place)
-        ]
-        roomy = bool(box.width * box.height > 2.4e5)  # for names on the spot, which then need no key
-        key = marker_key(canvas, markers) + size_scale_key(canvas, self.sizes, radius)
-        key += [] if self._colors is None else self._colors.key(canvas)
-        key += coloring_key(canvas, self.coloring, but=grounded * roomy)
-        box = draw_key(canvas, box, key)
-        if self.fixed:
-            xy = fit(self.positions, inset(box, 0.04 * box.width, radius + 0.03 * box.height))
-        else:
-            xy = spaced(self.positions, radii, nominal) * (
-                box.width / nominal.width,
-                box.height / nominal.height,
-            )
-            xy += box[:2]
-        radii[self.marked] = np.maximum(
-            radii[self.marked], min(3.2 if len(self.marked) > 30 else 4.2, radius)
-        )
+    def _draw_territories(self, canvas: Canvas, placer: LabelPlacer, names_on_map: bool) -> None:
+        """Draw the territories of the communities and their districts, and write the headings on them."""
+        points = placer.xy
+        places = self.coloring.places
+        if self._has_few_nodes:
+            points, places = self._with_points_on_inner_links(points, places)
+        territories = Territories(placer.box, points)
+        min_nodes = 1 if self._has_few_nodes else 5
+        for place, entry in enumerate(self.coloring.entries):
+            territories.draw(canvas, places == place, fill(entry.shade, 0.1), min_nodes)
+        for is_member in self._districts.values():
+            territories.draw(canvas, is_member, fill(self.coloring.shades[is_member][0], 0.09), min_nodes=10)
 
-        placer = self._write(canvas, box, xy, radii, self._headings(grounded, roomy))
-        self._draw_links(canvas, xy)
-        self._draw_nodes(canvas, placer)
+        headings = self._community_headings(names_on_map)
+        if names_on_map and not self._has_marked_nodes and self._given_colors is None:
+            headings += self._district_headings()
+        for heading, is_member in headings:
+            spot = territories.reserve_spot(placer, is_member, heading)
+            if spot is not None:
+                heading.write(canvas, spot)
 
-    def _write(
-        self,
-        canvas: Canvas,
-        box: Box,
-        xy: np.ndarray,
-        radii: np.ndarray,
-        headings: Iterable[tuple[Heading, np.ndarray]],
+    def _with_points_on_inner_links(
+        self, xy: np.ndarray, places: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Add two points on each link inside a community, since few nodes lie too far apart to join up."""
+        links = sparse.triu(self.links).tocoo()
+        links.data[places[links.row] != places[links.col]] = 0
+        links.eliminate_zeros()
+        points = _points_along(links, xy, np.array([1 / 3, 2 / 3]))
+        return np.vstack([xy, points]), np.concatenate([places, places[links.row], places[links.row]])
+
+    def _community_headings(self, with_names: bool) -> list[tuple[Heading, np.ndarray]]:
+        """Return the communities' headings, each with its members. Without names, a heading is a badge."""
+        entries = [self.coloring.entries[place] for place in self._places_with_headings]
+        # The names are shortened all together, so that they stay distinct.
+        all_names = [name for entry in entries for name in entry.names[:2]]
+        short_names = iter(shorten_all(all_names, _MAX_HEADING_WIDTH, HEADING_TYPE, bold=True))
+        headings = []
+        for place, entry in zip(self._places_with_headings, entries, strict=True):
+            names = list(islice(short_names, len(entry.names[:2])))
+            if not with_names or is_nameless(entry.names, entry.number):
+                names = []
+            note = entry.note if with_names else ""
+            headings.append((Heading(entry._replace(names=names, note=note)), self.coloring.places == place))
+        return headings
+
+    def _district_headings(self) -> list[tuple[Heading, np.ndarray]]:
+        """Return the headings of the districts that have a note, each with its members."""
+        headings = []
+        for label, is_member in self._districts.items():
+            note = self._next_level.notes[label]  # type: ignore[union-attr]
+            if note:
+                entry = LegendEntry(label, self.coloring.shades[is_member][0], [], note)
+                headings.append((Heading(entry, is_district=True), is_member))
+        return headings
+
+    # Labels.
+
+    def _place_labels_and_draw_territories(
+        self, canvas: Canvas, box: Box, xy: np.ndarray, radii: np.ndarray, names_on_map: bool
     ) -> LabelPlacer:
-        """Draw the territories with their `headings`, and find places for the labels."""
-        (queue, wanted), few = self._naming_order(box), len(self.nodes) <= FEW_NODES
-        placer = LabelPlacer(box, xy, radii, queue[:wanted])
-        if few:
-            placer.avoid(_along(xy, sparse.triu(self.links).tocoo(), np.linspace(0.04, 0.96, 24)))
-        all_sure = few or self.data.most_named is not None
-        sure = queue[: wanted if all_sure else min(_SURE_LABELS, wanted // 3)]
-        placer.guard(np.concatenate([sure, self.marked]))
-        # What the caller asked for is placed first; then the headings, which can go almost anywhere.
-        asked = sure if self.data.most_named is not None else self.marked[:_SURE_LABELS]
-        size = 9.0 if few and box.width > 520 else SMALL_TYPE if canvas.narrow else 7.8
-        labels = self._labels(queue[: 4 * max(wanted, len(asked))], box.width, size)
-        for node in asked.tolist():
-            lines = labels.pop(node)
+        """Share out the space for text among the labels and the territories' headings.
+
+        The labels that the caller asked for are placed first. The headings, which can go almost anywhere,
+        come next, and the other labels last.
+        """
+        queue, n_labels = self._label_queue(box)
+        if self.data.most_named is not None:
+            priority = queue[:n_labels]
+            requested = priority
+        else:
+            n_priority = n_labels if self._has_few_nodes else min(_MAX_PRIORITY_LABELS, n_labels // 3)
+            priority = queue[:n_priority]
+            requested = self.marked[:_MAX_PRIORITY_LABELS]
+
+        placer = LabelPlacer(box, xy, radii, notable=queue[:n_labels])
+        placer.guard(np.concatenate([priority, self.marked]))
+        if self._has_few_nodes:
+            placer.avoid(_points_along(sparse.triu(self.links).tocoo(), xy, np.linspace(0.04, 0.96, 24)))
+        size = self._label_size(canvas, box)
+        # Not every label finds a spot, so there are several candidates for each.
+        candidates = queue[: 4 * max(n_labels, len(requested))]
+        lines_by_node = self._label_lines(candidates, box.width, size)
+
+        for node in requested.tolist():
+            lines = lines_by_node.pop(node)
             if not placer.tag(node, lines, size, leader=True):
                 placer.tag(node, lines, size, leader=True, insist=True)
         if self._has_territories:
-            ground = self._draw_territories(canvas, placer)
-            for heading, members in headings:
-                if spot := ground.spot_for(placer, members, heading):
-                    heading.write(canvas, spot)
-        for node, lines in labels.items():
-            if len(placer.tags) < wanted:
-                placer.tag(node, lines, size, leader=node in sure)
+            self._draw_territories(canvas, placer, names_on_map)
+        for node, lines in lines_by_node.items():
+            if len(placer.tags) >= n_labels:
+                break
+            placer.tag(node, lines, size, leader=node in priority)
         return placer
 
-    def _naming_order(self, box: Box) -> tuple[np.ndarray, int]:
-        """The nodes to name, and how many: the marked, then the popular, above all where they lead."""
-        order = np.argsort(-self.popularity, kind="stable")
-        if self.data.most_named is None:
-            parts = -1 - self.coloring.places
-            for label, members in self._districts.items():
-                parts[members] = label
-            ahead = pd.Series(order).groupby(parts[order]).cumcount().to_numpy()
-            worth = np.sqrt(self.popularity[order] / (1 + ahead)) * np.where(
-                self.coloring.shades[order] == REST, 0.6, 1
-            )
-            order = np.concatenate([order[:5], order[np.argsort(-worth, kind="stable")]])
-        few = len(self.nodes) <= FEW_NODES
-        marked = self.marked if self.data.most_named is None else self.marked[:0]
-        order = pd.unique(np.concatenate([marked, self.data.to_name(self.nodes, order, ids_too=few)]))
+    def _label_queue(self, box: Box) -> tuple[np.ndarray, int]:
+        """Return the nodes that may get a label, the most important first, and how many of them should."""
+        by_popularity = np.argsort(-self.popularity, kind="stable")
         if self.data.most_named is not None:
-            return order, self.data.most_named
-        area = box.width * box.height
-        wanted = int(
-            min(area / (900 if box.width > 400 else 1800), len(order))
-            if few
-            else min(max(area / 7000, 7), 15 + len(self.nodes) / 12)
-        )
-        return order[: max(len(marked), wanted // 2)] if len(marked) and not few else order, wanted
+            queue = self.data.to_name(self.nodes, by_popularity, ids_too=self._has_few_nodes)
+            return queue, self.data.most_named
 
-    def _labels(self, nodes: np.ndarray, width: float, size: float) -> dict[int, list[str]]:
-        names = shorten_all(self.data.names(self.nodes[nodes]), min(0.52 * width, 24 * size), size)
-        room = min(0.3 * width, (22 if len(self.nodes) <= FEW_NODES else 14) * size)
+        order = self._spread_over_communities(by_popularity)
+        nameable = self.data.to_name(self.nodes, order, ids_too=self._has_few_nodes)
+        queue = pd.unique(np.concatenate([self.marked, nameable]))
+        area = box.width * box.height
+        if self._has_few_nodes:
+            area_per_label = 900 if box.width > NARROW_WIDTH else 1800
+            return queue, int(min(area / area_per_label, len(queue)))
+        n_labels = int(min(max(area / 7000, 7), 15 + len(self.nodes) / 12))
+        if self._has_marked_nodes:
+            queue = queue[: max(len(self.marked), n_labels // 2)]
+        return queue, n_labels
+
+    def _spread_over_communities(self, by_popularity: np.ndarray) -> np.ndarray:
+        """Reorder the nodes in favor of those that lead their community or their district in popularity."""
+        # Communities get negative numbers here, which keeps them apart from the labels of districts.
+        groups = -1 - self.coloring.places
+        for label, is_member in self._districts.items():
+            groups[is_member] = label
+        ranks_in_group = pd.Series(by_popularity).groupby(groups[by_popularity]).cumcount().to_numpy()
+        scores = np.sqrt(self.popularity[by_popularity] / (1 + ranks_in_group))
+        is_gray = self.coloring.shades[by_popularity] == REST
+        scores = scores * np.where(is_gray, 0.6, 1)
+        by_score = by_popularity[np.argsort(-scores, kind="stable")]
+        return pd.unique(np.concatenate([by_popularity[:_N_MOST_POPULAR], by_score]))
+
+    def _label_size(self, canvas: Canvas, box: Box) -> float:
+        if self._has_few_nodes and box.width > 520:
+            return 9.0
+        return SMALL_TYPE if canvas.narrow else 7.8
+
+    def _label_lines(self, nodes: np.ndarray, map_width: float, size: float) -> dict[int, list[str]]:
+        """Return the label of each of `nodes`, shortened and in one line or two."""
+        max_name_width = min(0.52 * map_width, 24 * size)
+        names = shorten_all(self.data.names(self.nodes[nodes]), max_name_width, size)
+        max_line_ems = 22 if self._has_few_nodes else 14
+        max_line_width = min(0.3 * map_width, max_line_ems * size)
         return {
-            node: in_two_lines(name, room, size) for node, name in zip(nodes.tolist(), names, strict=True)
+            node: in_two_lines(name, max_line_width, size)
+            for node, name in zip(nodes.tolist(), names, strict=True)
         }
 
-    def _draw_territories(self, canvas: Canvas, placer: LabelPlacer) -> Territories:
-        xy, places = placer.xy, self.coloring.places
-        if len(xy) <= FEW_NODES:
-            # Few nodes lie far apart, so the links among them count as ground too.
-            edges = sparse.triu(self.links).tocoo()
-            edges.data = edges.data * (places[edges.row] == places[edges.col])
-            edges.eliminate_zeros()
-            xy = np.vstack([xy, _along(xy, edges, np.array([1 / 3, 2 / 3]))])
-            places = np.concatenate([places, places[edges.row], places[edges.row]])
-        ground = Territories(placer.box, xy)
-        for place, plate in enumerate(self.coloring.entries):
-            ground.draw(
-                canvas, places == place, fill(plate.shade, 0.1), 1 if len(self.nodes) <= FEW_NODES else 5
-            )
-        for members in self._districts.values():
-            ground.draw(canvas, members, fill(self.coloring.shades[members][0], 0.09), 10)
-        return ground
+    # Discs and lines.
 
-    def _headings(self, grounded: list[int], roomy: bool) -> Iterator[tuple[Heading, np.ndarray]]:
-        """What to write on the ground, and whose ground: numbers; with room, names and notes too."""
-        plates = [self.coloring.entries[place] for place in grounded]
-        names = iter(shorten_all([name for plate in plates for name in plate.names[:2]], 165, TITLE, True))
-        for place, plate in zip(grounded, plates, strict=True):
-            own = [next(names) for _ in plate.names[:2]]
-            if not roomy or plate.names == [f"Community {plate.number}"]:
-                own = []
-            yield Heading(plate._replace(names=own, note=plate.note * roomy)), self.coloring.places == place
-        for label, members in (
-            self._districts.items() if roomy and not len(self.marked) and not self._colors else ()
-        ):
-            if note := self.data.tested.communities.districts.notes[label]:  # type: ignore[union-attr]
-                yield Heading(LegendEntry(label, self.coloring.shades[members][0], [], note), True), members
+    def _draw_nodes_and_labels(self, canvas: Canvas, placer: LabelPlacer) -> None:
+        """Draw the nodes and their labels. The marked nodes are stressed, or else the labeled ones."""
+        is_stressed = np.zeros(len(self.nodes), bool)
+        if self._has_marked_nodes:
+            is_stressed[self.marked] = True
+        else:
+            is_stressed[[tag.node for tag in placer.tags]] = True
 
-    def _draw_nodes(self, canvas: Canvas, placer: LabelPlacer) -> None:
-        ringed = np.zeros(len(self.nodes), bool)
-        ringed[self.marked if len(self.marked) else [tag.node for tag in placer.tags]] = True
-        full = fill(self.coloring.shades) if self._colors is None else self._colors.rgba
-        plain = quiet(self.coloring.shades) if self._colors is None else full.copy()
-        plain[:, 3] *= np.where(placer.under_text(), 0.3, 0.55 if len(self.marked) else 1)
-        xy, radii = placer.xy, placer.radii
+        if self._given_colors is None:
+            full_colors = fill(self.coloring.shades)
+            faded_colors = translucent(self.coloring.shades)
+        else:
+            full_colors = self._given_colors.rgba
+            faded_colors = full_colors.copy()
+        opacity = 0.55 if self._has_marked_nodes else 1
+        faded_colors[:, 3] *= np.where(placer.under_text(), 0.3, opacity)
+
         for marker in np.unique(self.markers):
-            if (own := ~ringed & (self.markers == marker)).any():
-                canvas.marks(
-                    xy[own], radii[own], plain[own], marker, linewidths=np.minimum(0.15 * radii[own], 0.4)
-                )
-            if (own := ringed & (self.markers == marker)).any():
-                colors, rims = (
-                    INK if marker in SOLID_MARKS else full[own],
-                    np.clip(0.2 * radii[own], 0.5, 0.8),
-                )
-                canvas.marks(xy[own], radii[own], colors, marker, zorder=5, edgecolors=INK, linewidths=rims)
-        placer.write(canvas, ringed)
+            has_marker = self.markers == marker
+            ordinary = np.flatnonzero(has_marker & ~is_stressed)
+            if len(ordinary):
+                radii = placer.radii[ordinary]
+                rims = np.minimum(0.15 * radii, 0.4)
+                canvas.marks(placer.xy[ordinary], radii, faded_colors[ordinary], marker, linewidths=rims)
+            stressed = np.flatnonzero(has_marker & is_stressed)
+            if len(stressed):
+                xy = placer.xy[stressed]
+                radii = placer.radii[stressed]
+                colors = INK if marker in SOLID_MARKS else full_colors[stressed]
+                rims = np.clip(0.2 * radii, 0.5, 0.8)
+                canvas.marks(xy, radii, colors, marker, zorder=5, edgecolors=INK, linewidths=rims)
+        placer.write(canvas, is_stressed)
 
     def _draw_links(self, canvas: Canvas, xy: np.ndarray) -> None:
-        edges = sparse.triu(self.links, 1).tocoo()
-        if not edges.nnz:
+        """Draw the links inside a colored community in its color, over the others in gray."""
+        links = sparse.triu(self.links, 1).tocoo()
+        if not links.nnz:
             return
-        ends = np.stack([xy[edges.row], xy[edges.col]], axis=1)
-        shades, labels = self.coloring.shades[edges.row], self.coloring.labels
-        inside = (labels[edges.row] == labels[edges.col]) & (shades != REST) & (shades != PLAIN)
-        boldness, scale = float(np.clip(12 / np.sqrt(edges.nnz), 0.3, 1)), min(canvas.width / 560, 1) ** 0.7
+        # The more links there are, and the smaller the canvas, the thinner and fainter they are drawn.
+        boldness = float(np.clip(12 / np.sqrt(links.nnz), 0.3, 1))
+        scale = min(canvas.width / 560, 1) ** 0.7
         widths = 1.3 * boldness * scale * self.widths
-        strength = (0.12 + 0.5 * boldness) * (0.6 if len(self.marked) else 1)
-        # Long links would otherwise take most of the ink.
-        strength *= (
-            np.minimum(1, 500 * scale * boldness**2 / (np.hypot(*(ends[:, 0] - ends[:, 1]).T) + 1)) ** 0.6
-        )
-        gray = np.column_stack([np.full((edges.nnz, 3), 0.55), 0.8 * strength])
-        canvas.strokes(ends[~inside], gray[~inside], widths[~inside])
-        canvas.strokes(ends[inside], fill(shades[inside], strength[inside]), widths[inside], zorder=3)
+        opacity = 0.12 + 0.5 * boldness
+        if self._has_marked_nodes:
+            opacity *= 0.6
+        # Long links are fainter still, since they would otherwise take most of the ink.
+        lengths = np.hypot(*(xy[links.row] - xy[links.col]).T)
+        max_unfaded_length = 500 * scale * boldness**2
+        opacities = opacity * np.minimum(1, max_unfaded_length / (lengths + 1)) ** 0.6
+
+        ends = np.stack([xy[links.row], xy[links.col]], axis=1)
+        shades = self.coloring.shades[links.row]
+        is_inside = self.coloring.labels[links.row] == self.coloring.labels[links.col]
+        is_colored = is_inside & (shades != REST) & (shades != PLAIN)
+        grays = np.column_stack([np.full((links.nnz, 3), 0.55), 0.8 * opacities])
+        canvas.strokes(ends[~is_colored], grays[~is_colored], widths[~is_colored])
+        colors = fill(shades[is_colored], opacities[is_colored])
+        canvas.strokes(ends[is_colored], colors, widths[is_colored], zorder=3)
 
 
-def _along(xy: np.ndarray, edges: sparse.coo_array, shares: np.ndarray) -> np.ndarray:
-    """The points at each of `shares` of the way along every edge."""
-    return (xy[edges.row] + shares[:, None, None] * (xy[edges.col] - xy[edges.row])).reshape(-1, 2)
+def _points_along(links: sparse.coo_array, xy: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Return the points at each of `shares` of the way along every link, one share after the other."""
+    starts = xy[links.row]
+    points = starts + shares[:, None, None] * (xy[links.col] - starts)
+    return points.reshape(-1, 2)

@@ -1,51 +1,91 @@
-"""Where a map's discs go on a sheet: from the links and the discs' sizes, and from nothing else."""
+"""Where a map's discs go on a sheet.
+
+A layout from `maps` has no particular scale. Here it is spread over the sheet, and its discs are pushed
+apart. The result depends on the links and the discs' sizes, and on nothing else.
+"""
 
 import numpy as np
 
 from bipartite_rec.maps.embedding import MOST_FOR_STRESS
-from bipartite_rec.plot.drawing.canvas import Box, Size
+from bipartite_rec.plot.drawing.canvas import NARROW_WIDTH, Box, Size
 from bipartite_rec.plot.drawing.placement import fit, inset, separate
 
-_INKED = 0.075  # the share of a map that its discs cover
-_ROOM_TO_NAME = 40  # the largest discs, which will want labels
+# The discs together cover at most this share of a map.
+_COVERED_SHARE = 0.075
+_MAX_RADIUS = 11
+# So many of the largest discs get extra space, since they will want labels.
+_N_DISCS_TO_LABEL = 40
+_MAX_STRETCH = 1.7
 
 
 def nominal_box(size: Size) -> Box:
-    """What a usual header and key leave of a sheet. The actual ones depend on the colors."""
-    return Box(0, 0, size[0] - 12, max(size[1] - (75 if size[0] < 400 else 58), 0.4 * size[1]))
+    """Return the space that a usual header and key leave of a sheet.
+
+    The actual header and key depend on the colors, which must have no say in the positions.
+    """
+    width, height = size
+    header_and_key = 75 if width < NARROW_WIDTH else 58
+    return Box(0, 0, width - 12, max(height - header_and_key, 0.4 * height))
 
 
 def largest_radius(relative: np.ndarray, box: Box) -> float:
+    """Return the radius of the largest disc in `box`, given each disc's radius `relative` to it."""
     area = box.width * box.height
-    return float(min(np.sqrt(_INKED * area / (np.pi * relative @ relative)), 11, np.sqrt(area) / 32))
+    area_at_radius_one = np.pi * relative @ relative
+    radius = np.sqrt(_COVERED_SHARE * area / area_at_radius_one)
+    return float(min(radius, _MAX_RADIUS, np.sqrt(area) / 32))
 
 
 def spaced(xy: np.ndarray, radii: np.ndarray, box: Box) -> np.ndarray:
-    """Fill `box` with the points, and leave room around each disc."""
+    """Return the points spread over `box`, with some space around each disc."""
     if len(xy) > MOST_FOR_STRESS:
-        xy = _evened(xy)
-    pitch = np.sqrt(box.width * box.height / len(radii))
-    inner = inset(
-        box, max(0.03 * box.width, min(0.5 * pitch, 45)), max(0.04 * box.height, min(0.45 * pitch, 38))
-    )
-    room = radii + min(0.1 * pitch, 14)
-    room[np.argsort(-radii, kind="stable")[:_ROOM_TO_NAME]] += 0.1 * min(pitch, 25)
-    return separate(fit(xy, inner, stretch=1.7), room, inset(box, 0.01 * box.width, 0.01 * box.width))
+        xy = _turned_to_fill_rectangle(xy)
+        xy = _with_outliers_drawn_in(xy)
+        xy = _halfway_to_uniform(xy)
+    # On an even grid, the points would lie this far apart.
+    spacing = np.sqrt(box.width * box.height / len(radii))
+    x_margin = max(0.03 * box.width, min(0.5 * spacing, 45))
+    y_margin = max(0.04 * box.height, min(0.45 * spacing, 38))
+    xy = fit(xy, inset(box, x_margin, y_margin), _MAX_STRETCH)
+
+    padded_radii = radii + min(0.1 * spacing, 14)
+    largest = np.argsort(-radii, kind="stable")[:_N_DISCS_TO_LABEL]
+    padded_radii[largest] += 0.1 * min(spacing, 25)
+    return separate(xy, padded_radii, inset(box, 0.01 * box.width, 0.01 * box.width))
 
 
-def _evened(xy: np.ndarray) -> np.ndarray:
-    """Turn the points to fill a wide rectangle best, and draw in those that stray."""
-    turns = np.exp(1j * np.linspace(0, np.pi / 2, 18, endpoint=False))[:, None] * (xy @ [1, 1j])
-    spans = [np.diff(np.quantile(part, [0.01, 0.99], axis=1), axis=0)[0] for part in (turns.real, turns.imag)]
-    best = (spans[0] * spans[1]).argmin()
-    xy = np.column_stack([turns[best].real, turns[best].imag])
-    xy = xy if spans[0][best] >= spans[1][best] else xy[:, ::-1]
+def _turned_to_fill_rectangle(xy: np.ndarray) -> np.ndarray:
+    """Turn the points so that the rectangle around nearly all of them is smallest, and wider than high."""
+    angles = np.linspace(0, np.pi / 2, 18, endpoint=False)
+    # As complex numbers, the points are turned by a multiplication. Each angle gets a row.
+    turned = np.exp(1j * angles)[:, None] * (xy @ [1, 1j])
+    left, right = np.quantile(turned.real, [0.01, 0.99], axis=1)
+    top, bottom = np.quantile(turned.imag, [0.01, 0.99], axis=1)
+    widths = right - left
+    heights = bottom - top
+    best = (widths * heights).argmin()
+    xy = np.column_stack([turned[best].real, turned[best].imag])
+    return xy if widths[best] >= heights[best] else xy[:, ::-1]
+
+
+def _with_outliers_drawn_in(xy: np.ndarray) -> np.ndarray:
+    """Squeeze the outermost points on each side into a narrow margin around the rest."""
     low, high = np.quantile(xy, [0.02, 0.98], axis=0)
-    inner, slack = np.clip(xy, low, high), 0.08 * (high - low) + 1e-9
-    xy = inner + slack * np.tanh((xy - inner) / slack)
+    clipped = np.clip(xy, low, high)
+    margin = 0.08 * (high - low) + 1e-9
+    return clipped + margin * np.tanh((xy - clipped) / margin)
+
+
+def _halfway_to_uniform(xy: np.ndarray) -> np.ndarray:
+    """Move each point halfway to where its ranks along x and y would put it in an evenly filled rectangle."""
     ranks = xy.argsort(axis=0).argsort(axis=0) / len(xy)
-    # Up and down, a point is ranked among those near it from left to right, which fills the corners.
-    order = np.argsort(ranks[:, 1])
-    strips = np.exp(-(((ranks[order, :1] - np.linspace(0, 1, 21)) / 0.1) ** 2) / 2)
-    ranks[order, 1] = (strips * strips.cumsum(axis=0) / strips.sum(axis=0)).sum(axis=1) / strips.sum(axis=1)
-    return (xy + (ranks - 0.5) * np.sqrt(12) * xy.std(axis=0)) / 2
+    # Along y, a point is ranked only among the points that have about its x, which fills the corners.
+    # For that, each point belongs to several overlapping vertical strips, with Gaussian weights.
+    by_y = np.argsort(ranks[:, 1])
+    strip_centers = np.linspace(0, 1, 21)
+    weights = np.exp(-(((ranks[by_y, :1] - strip_centers) / 0.1) ** 2) / 2)
+    weighted_ranks_in_strips = weights * weights.cumsum(axis=0) / weights.sum(axis=0)
+    ranks[by_y, 1] = weighted_ranks_in_strips.sum(axis=1) / weights.sum(axis=1)
+    # A uniform distribution is sqrt(12) standard deviations wide.
+    uniform = (ranks - 0.5) * np.sqrt(12) * xy.std(axis=0)
+    return (xy + uniform) / 2

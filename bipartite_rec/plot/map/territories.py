@@ -1,4 +1,8 @@
-"""The ground that each community holds on a map, and the spots for its names."""
+"""The territory that each community holds on a map, and the spot for its heading.
+
+Each node is blurred into a Gaussian bump of height 1 on a grid. A community's territory is the area in
+which the density of its nodes outweighs that of all other nodes.
+"""
 
 from typing import Any, NamedTuple
 
@@ -9,95 +13,150 @@ from scipy import ndimage
 
 from bipartite_rec.display.shown_communities import LegendEntry
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas
-from bipartite_rec.plot.drawing.keys import BADGE, badge, badge_width
+from bipartite_rec.plot.drawing.keys import BADGE_HALF_HEIGHT, badge_width, draw_badge
 from bipartite_rec.plot.drawing.palette import MUTED, ink
-from bipartite_rec.plot.drawing.placement import LabelPlacer
+from bipartite_rec.plot.drawing.placement import LabelPlacer, padded
 from bipartite_rec.plot.drawing.text import LINE, width_of
 
-_CELL = 3.0
-_SHORE = 0.3  # the density at which a territory ends; a lone node has 1
-TITLE = 9.5
+HEADING_TYPE = 9.5
+_GAP_AFTER_BADGE = 3
+_CELL_SIZE = 3.0
+_MAX_BANDWIDTH = 20
+# A territory ends at this density. A lone node has a density of 1 at its center.
+_MIN_DENSITY = 0.3
+# The density fades out over this distance from the frame, which rounds off a territory that reaches it.
+_FADE_DISTANCE = 8
+# A district's heading has no number to tell whose it is, so it is left out if it would be further off.
+_MAX_DISTRICT_HEADING_DISTANCE = 12
 
 
 class Heading(NamedTuple):
-    """A community's number, with any names and note; for one of its districts, a note alone."""
+    """What is written on a territory: a community's badge with any names and note, or a district's note."""
 
-    plate: LegendEntry
+    entry: LegendEntry
     is_district: bool = False
 
     @property
     def size(self) -> tuple[float, float]:
-        names, note = self.plate.names, self.plate.note
-        text = max([width_of(note, SMALL_TYPE), *(width_of(name, TITLE, True) for name in names)])
-        height = LINE * (TITLE * len(names) + SMALL_TYPE * bool(note)) + 1
+        """The width and the height that the heading takes."""
+        name_widths = [width_of(name, HEADING_TYPE, bold=True) for name in self.entry.names]
+        text_width = max([width_of(self.entry.note, SMALL_TYPE), *name_widths])
+        note_size = SMALL_TYPE if self.entry.note else 0
+        text_height = LINE * (HEADING_TYPE * len(self.entry.names) + note_size) + 1
         if self.is_district:
-            return text, height
-        return badge_width(self.plate) + (text and text + 3), max(height, 2 * BADGE)
+            return text_width, text_height
+        width = badge_width(self.entry)
+        if text_width:
+            width += text_width + _GAP_AFTER_BADGE
+        return width, max(text_height, 2 * BADGE_HALF_HEIGHT)
 
     def write(self, canvas: Canvas, box: Box) -> None:
-        _, shade, names, note, _ = self.plate
+        entry = self.entry
+        color = ink(entry.shade)
         if self.is_district:
-            canvas.lines(box.left, box.top, [note], SMALL_TYPE, halo=True, color=ink(shade), style="italic")
+            canvas.lines(box.left, box.top, [entry.note], SMALL_TYPE, halo=True, color=color, style="italic")
             return
-        badge(canvas, box.left, box.top + BADGE, self.plate)
-        left = box.left + badge_width(self.plate) + 3
-        y = canvas.lines(left, box.top, names, TITLE, bold=True, halo=True, color=ink(shade))
-        canvas.lines(left, y, [note] if note else [], SMALL_TYPE, halo=True, color=MUTED)
+        draw_badge(canvas, entry, box.left, box.top + BADGE_HALF_HEIGHT)
+        left = box.left + badge_width(entry) + _GAP_AFTER_BADGE
+        y = canvas.lines(left, box.top, entry.names, HEADING_TYPE, bold=True, halo=True, color=color)
+        if entry.note:
+            canvas.lines(left, y, [entry.note], SMALL_TYPE, halo=True, color=MUTED)
 
 
 class Territories:
-    """The smoothed density of the nodes, on a grid over `box`."""
+    """The smoothed density of the points `xy`, on a grid over `box` that has a row for each y."""
 
     def __init__(self, box: Box, xy: np.ndarray) -> None:
         self._xy = xy
-        self._x, self._y = np.arange(box.left, box.right, _CELL), np.arange(box.top, box.bottom, _CELL)
-        reach = max(min(0.55 * np.sqrt(box.width * box.height / len(xy)), 20), _CELL)
-        # Cut off far out, where the products would be subnormal numbers, which are slow.
-        self._across, self._down = (
-            np.exp(-np.minimum(((grid[:, None] - own) / reach) ** 2 / 2, 30)).astype(np.float32)
-            for grid, own in zip((self._x, self._y), xy.T, strict=True)
-        )
-        self._total = self._density(np.ones(len(xy), bool))
+        self._grid_x = np.arange(box.left, box.right, _CELL_SIZE)
+        self._grid_y = np.arange(box.top, box.bottom, _CELL_SIZE)
+        spacing = np.sqrt(box.width * box.height / len(xy))
+        bandwidth = max(min(0.55 * spacing, _MAX_BANDWIDTH), _CELL_SIZE)
+        # A Gaussian in the plane is the product of one along x and one along y.
+        self._gaussians_x = _gaussians(self._grid_x, xy[:, 0], bandwidth)
+        self._gaussians_y = _gaussians(self._grid_y, xy[:, 1], bandwidth)
+        self._total_density = self._density(np.ones(len(xy), bool))
 
-    def _density(self, members: np.ndarray) -> np.ndarray:
-        return self._down[:, members] @ self._across[:, members].T
+    def _density(self, is_member: np.ndarray) -> np.ndarray:
+        return self._gaussians_y[:, is_member] @ self._gaussians_x[:, is_member].T
 
-    def draw(self, canvas: Canvas, members: np.ndarray, color: Any, least: int) -> None:
-        """Fill the ground on which `members` outweigh all others, in patches of `least` nodes or more."""
-        # Fading out at the frame rounds off a territory that reaches it.
-        rims = [np.minimum(np.minimum(at - at[0], at[-1] - at) / 8, 1) ** 2 for at in (self._y, self._x)]
-        own = self._density(members)
-        height = own * np.outer(*rims) - 1.3 * (self._total - own) - _SHORE
-        shores: list[Any] = list(contour_generator(self._x, self._y, height).lines(0))
-        if shores := [ring for ring in shores if Path(ring).contains_points(self._xy).sum() >= least]:
-            canvas.region(shores, color)
+    def draw(self, canvas: Canvas, is_member: np.ndarray, color: Any, min_nodes: int) -> None:
+        """Fill the area in which the members outweigh all others, in patches of `min_nodes` or more."""
+        density = self._density(is_member)
+        density_of_others = self._total_density - density
+        fade = np.outer(_fade_at_ends(self._grid_y), _fade_at_ends(self._grid_x))
+        excess = density * fade - 1.3 * density_of_others - _MIN_DENSITY
+        borders: list[Any] = list(contour_generator(self._grid_x, self._grid_y, excess).lines(0))
+        borders = [ring for ring in borders if Path(ring).contains_points(self._xy).sum() >= min_nodes]
+        if borders:
+            canvas.region(borders, color)
 
-    def spot_for(self, placer: LabelPlacer, members: np.ndarray, heading: Heading) -> Box | None:
-        """Reserve the emptiest spot for `heading` beside the main ground of `members`."""
-        across, down = np.divide(heading.size, 2)
-        own = self._density(members)
-        others = self._total - own
-        parts, count = ndimage.label(own > np.maximum(others, _SHORE))
-        ground = (
-            parts == 1 + np.bincount(parts.ravel(), own.ravel())[1:].argmax() if count else own == own.max()
-        )
-        away = ndimage.distance_transform_edt(~ground) * _CELL
-        strangeness = 1.5 * away + 14 * np.minimum(own, 3) + 45 * np.minimum(others, 2)
-        costs = ndimage.uniform_filter(strangeness, (int(2 * down / _CELL) + 2, int(2 * across / _CELL) + 2))
-        row, column = ndimage.center_of_mass(ground)
-        x, y = self._x, self._y[:, None]
-        costs += 0.12 * np.hypot(x - x[int(column)], y - self._y[int(row)])
+    def reserve_spot(self, placer: LabelPlacer, is_member: np.ndarray, heading: Heading) -> Box | None:
+        """Reserve and return the emptiest spot for `heading` by the members' main patch, if one is free."""
+        half_width, half_height = np.divide(heading.size, 2)
+        density = self._density(is_member)
+        density_of_others = self._total_density - density
+        main_patch = _main_patch(density, density_of_others)
+        distances = ndimage.distance_transform_edt(~main_patch) * _CELL_SIZE
 
-        left, top, right, bottom = placer.box
-        costs[(x < left + across) | (x > right - across) | (y < top + down) | (y > bottom - down)] = np.inf
-        for left, top, right, bottom in placer.obstacles() + np.array([-4, -2, 4, 2]):
-            costs[(x > left - across) & (x < right + across) & (y > top - down) & (y < bottom + down)] = (
-                np.inf
-            )
+        # A cell is bad to write on if it is far from the patch or holds nodes, above all those of others.
+        cell_costs = 1.5 * distances + 14 * np.minimum(density, 3) + 45 * np.minimum(density_of_others, 2)
+        cells_covered = (int(2 * half_height / _CELL_SIZE) + 2, int(2 * half_width / _CELL_SIZE) + 2)
+        costs = ndimage.uniform_filter(cell_costs, cells_covered)
+        costs += 0.12 * self._distances_from_center(main_patch)
+        costs[self._is_blocked(placer, half_width, half_height)] = np.inf
+
         row, column = np.unravel_index(costs.argmin(), costs.shape)
-        # A note has no number to tell whose it is, so it is near or nowhere.
-        if np.isinf(costs[row, column]) or (heading.is_district and away[row, column] > 12):
+        if np.isinf(costs[row, column]):
             return None
-        box = Box(x[column] - across, self._y[row] - down, x[column] + across, self._y[row] + down)
+        if heading.is_district and distances[row, column] > _MAX_DISTRICT_HEADING_DISTANCE:
+            return None
+        x = self._grid_x[column]
+        y = self._grid_y[row]
+        box = Box(x - half_width, y - half_height, x + half_width, y + half_height)
         placer.reserve(box)
         return box
+
+    def _distances_from_center(self, patch: np.ndarray) -> np.ndarray:
+        """Return each cell's distance from the center of mass of `patch`."""
+        row, column = ndimage.center_of_mass(patch)
+        x_offsets = self._grid_x - self._grid_x[int(column)]
+        y_offsets = self._grid_y - self._grid_y[int(row)]
+        return np.hypot(x_offsets, y_offsets[:, None])
+
+    def _is_blocked(self, placer: LabelPlacer, half_width: float, half_height: float) -> np.ndarray:
+        """Tell for each cell whether a box that is centered on it would leave the map or meet an obstacle."""
+        x = self._grid_x
+        y = self._grid_y[:, None]
+        frame = placer.box
+        leaves_sideways = (x < frame.left + half_width) | (x > frame.right - half_width)
+        leaves_vertically = (y < frame.top + half_height) | (y > frame.bottom - half_height)
+        is_blocked = leaves_sideways | leaves_vertically
+        for left, top, right, bottom in padded(placer.obstacles(), 4, 2):
+            meets_in_x = (x > left - half_width) & (x < right + half_width)
+            meets_in_y = (y > top - half_height) & (y < bottom + half_height)
+            is_blocked |= meets_in_x & meets_in_y
+        return is_blocked
+
+
+def _gaussians(grid: np.ndarray, centers: np.ndarray, bandwidth: float) -> np.ndarray:
+    """Return a column for each center, with the height of a Gaussian around it at each point of `grid`."""
+    exponents = ((grid[:, None] - centers) / bandwidth) ** 2 / 2
+    # The tails are cut off where their products would be subnormal numbers, which are slow.
+    return np.exp(-np.minimum(exponents, 30)).astype(np.float32)
+
+
+def _fade_at_ends(grid: np.ndarray) -> np.ndarray:
+    """Return a factor for each point of `grid`, which is 1 inside and falls to 0 at both ends."""
+    distances = np.minimum(grid - grid[0], grid[-1] - grid)
+    return np.minimum(distances / _FADE_DISTANCE, 1) ** 2
+
+
+def _main_patch(density: np.ndarray, density_of_others: np.ndarray) -> np.ndarray:
+    """Mark the cells of the heaviest patch in which `density` prevails, or its peak if there is none."""
+    patch_of_cell, n_patches = ndimage.label(density > np.maximum(density_of_others, _MIN_DENSITY))
+    if not n_patches:
+        return density == density.max()
+    # The cells outside every patch have the number 0.
+    masses = np.bincount(patch_of_cell.ravel(), density.ravel())[1:]
+    return patch_of_cell == 1 + masses.argmax()

@@ -60,7 +60,7 @@ def test_an_installed_font_is_found_unasked(caplog):
 @pytest.mark.filterwarnings("error")
 def test_without_a_font_one_message_says_what_to_install(caplog, monkeypatch):
     monkeypatch.setattr(fonts, "_font_with", lambda letter: None)
-    fonts._advise.cache_clear()
+    fonts._warn_once_of_missing_letters.cache_clear()
     with caplog.at_level(logging.WARNING):
         draw_cjk_names()
     assert ["fonts-noto-cjk" in record.message for record in caplog.records] == [True]
