@@ -1,10 +1,16 @@
-"""The explorer as Python sees it: a page to save or display, whose selection can be read and set."""
+"""The explorer as Python sees it: a page to save or display, whose selection can be read and set.
+
+The page is one HTML file, which holds its data, its styles and its script. The script knows a node by its
+place on the map, where the most popular comes first.
+"""
 
 import base64
 import io
+import re
 import uuid
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -16,17 +22,21 @@ from bipartite_rec.display.node_values import Values
 from bipartite_rec.display.shown_communities import Levels
 from bipartite_rec.display.wording import SIDES, Sides, noun_for, require_sides
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
-from bipartite_rec.explorer.contents import Contents, contents_of
-from bipartite_rec.explorer.packing import script
+from bipartite_rec.explorer.contents import Contents, Discs, contents_of
 from bipartite_rec.files import PathLike, atomic_output
 from bipartite_rec.maps import Map
 
-MOST_NODES = 100_000
-LEVELS = 3
-_PAGES = Environment(
+MAX_NODES = 100_000
+# If the caller gives no communities, so many levels of them are found.
+_DEFAULT_LEVELS = 3
+
+_WEB_FOLDER = Path(__file__).parent / "web"
+# This matches an import statement of JavaScript, and captures the path of the module.
+_IMPORT_STATEMENT = re.compile(r'^import [^;]*? from "(.+?)";\n', re.MULTILINE)
+_TEMPLATES = Environment(
     loader=PackageLoader("bipartite_rec.explorer", "web"), autoescape=True, undefined=StrictUndefined
 )
-_PAGES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 
 
 class Explorer:
@@ -50,16 +60,18 @@ class Explorer:
 
     def __init__(self, title: str, contents: Contents) -> None:
         self.title = title
-        self.html = _PAGES.get_template("explorer.html").render(
+        self.html = _TEMPLATES.get_template("explorer.html").render(
             title=title,
-            count=contents.extent,
+            count=contents.count_in_words,
             caption=contents.caption,
             contents=contents.data,
-            script=script(),
+            script=_bundled_script(),
         )
         self._contents = contents
-        self._side, self._positions = contents.node_map.side, contents.node_map.nodes
-        self._frame = uuid.uuid4().hex
+        self._side = contents.node_map.side
+        self._positions = contents.node_map.nodes
+        # In a notebook, the widget finds the frames that show this page by their name.
+        self._frame_name = uuid.uuid4().hex
 
     @property
     def nodes(self) -> list[Hashable]:
@@ -95,44 +107,41 @@ class Explorer:
 
     def save(self, path: PathLike) -> None:
         """Write the page as one HTML file."""
-        with atomic_output(path) as draft:
-            draft.write_text(self.html, encoding="utf-8")
+        with atomic_output(path) as temporary_path:
+            temporary_path.write_text(self.html, encoding="utf-8")
 
     def _nodes_at(self, places: list[int] | slice) -> list[Hashable]:
+        """Return the names of the nodes at these places on the map."""
         return [self._side.nodes[position] for position in self._positions[places]]
 
     def _places_of(self, nodes: Any) -> list[int]:
+        """Return the places on the map of the nodes that the caller names, each of them once."""
         positions = self._side.locate_all([] if nodes is None else nodes)
-        places = np.full(len(self._side), -1)
-        places[self._positions] = np.arange(len(self._positions))
-        if len(missing := positions[places[positions] < 0]):
+        place_of_position = np.full(len(self._side), -1)
+        place_of_position[self._positions] = np.arange(len(self._positions))
+        places = place_of_position[positions]
+        missing = positions[places < 0]
+        if len(missing):
             raise DataError(
                 f"The map lacks {self._side.describe(missing[:3].tolist())}: it holds the linked nodes, "
                 "up to max_nodes. Choose among page.nodes."
             )
-        return list(dict.fromkeys(places[positions].tolist()))
+        return list(dict.fromkeys(places.tolist()))
 
     @cached_property
     def _widget(self) -> Any:
-        from bipartite_rec.explorer.widget import Bridge
+        # The import is late, so that a page that is only saved does not load the widget libraries.
+        from bipartite_rec.explorer.widget import SelectionWidget
 
-        return Bridge(frame=self._frame)
-
-    def _picture(self) -> str:
-        from matplotlib.figure import Figure
-
-        xy, colors, sizes = self._contents.discs
-        figure = Figure((5.4, 4.5))
-        ax = figure.add_axes((0, 0, 1, 1), aspect="equal")
-        areas = (1 + 3.6 * sizes) ** 2 * min(120 / np.sqrt(len(xy) + 1), 12)
-        ax.scatter(xy[::-1, 0], -xy[::-1, 1], s=areas[::-1], c=colors[::-1].tolist(), linewidths=0)
-        ax.set_axis_off()
-        figure.savefig(jpeg := io.BytesIO(), format="jpeg", dpi=100, facecolor="white")
-        return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()
+        return SelectionWidget(frame=self._frame_name)
 
     def _repr_html_(self) -> str:
-        cell = _PAGES.get_template("cell.html")
-        return cell.render(frame=self._frame, title=self.title, page=self.html, picture=self._picture())
+        return _TEMPLATES.get_template("cell.html").render(
+            frame=self._frame_name,
+            title=self.title,
+            page=self.html,
+            picture=_still_picture(self._contents.discs),
+        )
 
     def _ipython_display_(self) -> None:
         from IPython.display import display
@@ -154,7 +163,7 @@ def explore(
     size: Values | None = None,
     weight: Weight = None,
     min_shared: int = 2,
-    max_nodes: int = MOST_NODES,
+    max_nodes: int = MAX_NODES,
     title: str | Literal[False] | None = None,
     caption: str | Literal[False] | None = None,
     sides: Sides = SIDES,
@@ -198,14 +207,65 @@ def explore(
     require_sides(sides)
     require_choice("onto", onto, ("items", "users"))
     min_shared = require_count("min_shared", min_shared)
-    if require_count("max_nodes", max_nodes) > MOST_NODES:
-        raise UsageError(
-            f"An explorer holds {MOST_NODES:,} nodes at most. Lower ", Argument("max_nodes"), "."
-        )
+    max_nodes = require_count("max_nodes", max_nodes)
+    if max_nodes > MAX_NODES:
+        raise UsageError(f"An explorer holds {MAX_NODES:,} nodes at most. Lower ", Argument("max_nodes"), ".")
+
     source = map_source_for(graph, communities, weight, onto)
-    side = source.side
-    view = GraphView(source.graph, (side,), communities, color, size, source.weight, seed, depth=LEVELS)
-    contents = contents_of(Map.for_explorer(source, max_nodes, min_shared), view, sides, min_shared)
+    view = GraphView(
+        source.graph,
+        (source.side,),
+        communities,
+        color=color,
+        size=size,
+        weight=source.weight,
+        seed=seed,
+        depth=_DEFAULT_LEVELS,
+    )
+    node_map = Map.for_explorer(source, max_nodes, min_shared)
+    contents = contents_of(node_map, view, sides, min_shared)
     if caption is not None:
         contents = contents._replace(caption=caption or "")
-    return Explorer(f"A map of the {noun_for(side, sides)}" if title is None else title or "", contents)
+    if title is None:
+        title = f"A map of the {noun_for(source.side, sides)}"
+    return Explorer(title or "", contents)
+
+
+def _still_picture(discs: Discs) -> str:
+    """Return the map as a JPEG in a data URL, for a notebook that does not show the page's frame."""
+    from matplotlib.figure import Figure
+
+    # The order is reversed so that the most popular nodes are drawn last, on top of the others.
+    xy = discs.xy[::-1]
+    colors = discs.colors[::-1].tolist()
+    smallest_area = min(120 / np.sqrt(len(xy) + 1), 12)
+    areas = (1 + 3.6 * discs.sizes[::-1]) ** 2 * smallest_area
+
+    figure = Figure((5.4, 4.5))
+    ax = figure.add_axes((0, 0, 1, 1), aspect="equal")
+    # On the page y runs down, and in Matplotlib it runs up.
+    ax.scatter(xy[:, 0], -xy[:, 1], s=areas, c=colors, linewidths=0)
+    ax.set_axis_off()
+    jpeg = io.BytesIO()
+    figure.savefig(jpeg, format="jpeg", dpi=100, facecolor="white")
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()
+
+
+@cache
+def _bundled_script() -> str:
+    """Return the script's modules as one, each after those that it imports.
+
+    They then share one scope, so no two modules may declare the same name.
+    """
+    sources: dict[Path, str] = {}
+
+    def add_module(path: Path) -> None:
+        if path in sources:
+            return
+        source = path.read_text(encoding="utf-8")
+        for imported in _IMPORT_STATEMENT.findall(source):
+            add_module((path.parent / imported).resolve())
+        sources[path] = _IMPORT_STATEMENT.sub("", source)
+
+    add_module(_WEB_FOLDER / "main.js")
+    return "\n".join(sources.values())

@@ -1,6 +1,7 @@
-"""An explorer in a notebook: a frame that needs no kernel, and a widget that ties it to one.
+"""The widget that ties an explorer in a notebook to the kernel.
 
-A widget that held the map itself would be blank in a notebook that is reopened or exported.
+The map itself is shown in a frame, which needs no kernel. A widget that held the map would be blank in a
+notebook that is reopened or exported. This module stands alone so that `page` can import it late.
 """
 
 from pathlib import Path
@@ -9,7 +10,7 @@ from anywidget import AnyWidget
 from traitlets import Int, List, Unicode
 
 
-class Bridge(AnyWidget):
+class SelectionWidget(AnyWidget):
     """The selection and the basket of the frames named `frame`, as places among the nodes on the map."""
 
     _esm = (Path(__file__).parent / "widget.js").read_text(encoding="utf-8")

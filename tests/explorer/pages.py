@@ -23,7 +23,8 @@ def positions_of(page):
 
 def lists_of(page):
     """For each node, its neighbors with their similarities, in the page's order."""
-    arrays, nodes = contents_of(page)["arrays"], page.nodes
+    arrays = contents_of(page)["arrays"]
+    nodes = page.nodes
     starts, others = (unpacked(arrays[name], "<i4").tolist() for name in ("starts", "neighbors"))
     pairs = list(
         zip((nodes[other] for other in others), unpacked(arrays["similarities"]).tolist(), strict=True)

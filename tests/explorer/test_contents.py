@@ -44,7 +44,8 @@ def test_the_neighbors_are_those_of_the_call_that_the_page_names(options):
 @given(arrays(bool, (7, 9)), st.integers(1, 3))
 def test_the_lists_follow_the_definition(A, min_shared):
     page = br.plot.explore(br.Biadjacency.from_scipy(A), [], min_shared=min_shared)
-    shared, counts = A.T.astype(int) @ A, []
+    shared = A.T.astype(int) @ A
+    counts = []
     for node, listed in lists_of(page).items():
         i = int(node.removeprefix("item:"))
         others = [j for j in range(9) if j != i and shared[i, j] >= min_shared]
@@ -56,41 +57,47 @@ def test_the_lists_follow_the_definition(A, min_shared):
 
 
 def test_neighbors_lie_close(film_page):
-    xy, place = positions_of(film_page), {node: at for at, node in enumerate(film_page.nodes)}
+    xy = positions_of(film_page)
+    place = {node: at for at, node in enumerate(film_page.nodes)}
     nearest = KDTree(xy).query(xy, 51)[1]
-    found = [
+    is_near = [
         place[other] in nearest[place[node]]
-        for node, own in lists_of(film_page).items()
-        for other in list(own)[:10]
+        for node, neighbors in lists_of(film_page).items()
+        for other in list(neighbors)[:10]
     ]
-    assert np.mean(found) > 0.52  # what openTSNE reaches on the same lists
+    assert np.mean(is_near) > 0.52  # what openTSNE reaches on the same lists
 
 
 def test_a_map_of_items_gives_no_one_away():
     A = np.pad(planted().matrix.toarray(), ((0, 1), (0, 400)))
     A[np.arange(360) % 300, 200 + np.arange(360)] = 1
-    A[-1, 560:], A[-1, :2] = 1, 1  # forty items that only the last user has
+    A[-1, 560:] = 1  # forty items that only the last user has
+    A[-1, :2] = 1
     B = br.Biadjacency.from_scipy(A, users=[f"person{n:03}" for n in range(301)])
     B = replace(B, item_side=replace(B.item_side, attributes={"owner": np.full(600, "a@secret", object)}))
     page = br.plot.explore(B)
     assert "person0" not in page.html and "person300" not in page.html and "secret" not in page.html
 
-    own = np.array([page.nodes.index(f"item:{item}") for item in range(560, 600)])
-    lists, contents = lists_of(page), contents_of(page)
-    assert not any(lists[page.nodes[node]] for node in own)
-    assert (unpacked(contents["arrays"]["community"], "<i4")[own] == -1).all()
+    private_items = np.array([page.nodes.index(f"item:{item}") for item in range(560, 600)])
+    lists = lists_of(page)
+    contents = contents_of(page)
+    assert not any(lists[page.nodes[node]] for node in private_items)
+    assert (unpacked(contents["arrays"]["community"], "<i4")[private_items] == -1).all()
     birank = next(coloring for coloring in contents["colorings"] if coloring["name"] == "birank")
-    assert np.isnan(unpacked(birank["values"])[own]).all()
+    assert np.isnan(unpacked(birank["values"])[private_items]).all()
     assert "person300" in br.plot.explore(B, onto="users").html
 
 
 def test_communities_say_what_summary_says(film_page, film_levels):
     tree = contents_of(film_page)["communities"]
-    summaries, notes = [level.summary() for level in film_levels], [level.notes(2) for level in film_levels]
+    summaries = [level.summary() for level in film_levels]
+    notes = [level.notes(2) for level in film_levels]
     assert {community["path"].count(".") for community in tree} == {0, 1}
     for community in tree:
-        depth, number = community["path"].count("."), int(community["path"].rpartition(".")[2])
-        row, said = summaries[depth].loc[number], " ".join(community["evidence"])
+        depth = community["path"].count(".")
+        number = int(community["path"].rpartition(".")[2])
+        row = summaries[depth].loc[number]
+        said = " ".join(community["evidence"])
         assert f"{row['users']:,} users and {row['items']:,} item" in said
         assert f"{row['inside']:.0%} of their links stay inside, against {row['chance']:.0%}" in said
         assert ("It beats chance" in said) == (row["evidence"] == "beats chance")
@@ -118,13 +125,14 @@ def test_colors_and_sizes_are_the_callers():
     assert page.nodes[unpacked(contents["arrays"]["size"]).argmax()] == B.item_side.nodes[-1]
 
 
-@pytest.mark.parametrize("kind", [br.project, br.projection_matrix])
-def test_a_projection_shows_its_own_edges(kind):
+@pytest.mark.parametrize("project", [br.project, br.projection_matrix])
+def test_a_projection_shows_its_own_edges(project):
     G = br.datasets.southern_women()
-    P, page = br.project(G), br.plot.explore(kind(G))
+    P = br.project(G)
+    page = br.plot.explore(project(G))
     for node, listed in lists_of(page).items():
         assert listed == pytest.approx({other: edge["weight"] for other, edge in P[node].items()}, rel=1e-4)
-    assert not contents_of(br.plot.explore(kind(G, "users")))["hasBasket"]
+    assert not contents_of(br.plot.explore(project(G, "users")))["hasBasket"]
     assert len(br.plot.explore(nx.karate_club_graph()).nodes) == 34
 
 

@@ -108,7 +108,7 @@ def test_search(page):
     page.wait_for_url(re.compile("search=star"))
     page.reload()
     expected = sum(
-        "Star Trek" in str(own) for own in movies().item_side.titles[np.unique(movies().matrix.indices)]
+        "Star Trek" in str(name) for name in movies().item_side.titles[np.unique(movies().matrix.indices)]
     )
     expect(page.locator("h2")).to_have_text(f"{expected} selected")
 
@@ -119,7 +119,8 @@ def test_labels_and_discs_open_their_own_node(page, screen, film_page):
         expect(page.locator("h2")).to_have_count(0)
         settle(page)
         label = page.locator("#labels .name").nth(at)
-        node, box = film_page.nodes[int(label.get_attribute("data-node"))], label.bounding_box()
+        node = film_page.nodes[int(label.get_attribute("data-node"))]
+        box = label.bounding_box()
         assert label.inner_text().split()[-1] in title(node)
         press(page, screen, box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
         expect(page.locator("h2")).to_have_text(title(node))
@@ -134,7 +135,8 @@ def test_labels_and_discs_open_their_own_node(page, screen, film_page):
 
 
 def test_zooming_brings_in_labels_and_finer_communities(page, screen, film_page):
-    tree, center = contents_of(film_page)["communities"], middle(page)
+    tree = contents_of(film_page)["communities"]
+    center = middle(page)
 
     def shown():
         settle(page)
@@ -202,7 +204,8 @@ def test_the_basket_recommends_with_reasons_and_a_link_restores_all(page, film_p
         page.locator("#matches .like").first.click()
     page.press("#search", "Escape")
     page.click("#basket-tab")
-    lists, scores = lists_of(film_page), Counter()
+    lists = lists_of(film_page)
+    scores = Counter()
     for liked in ("item:5618", "item:3000"):
         scores.update(
             {node: value for node, value in lists[liked].items() if node not in ("item:5618", "item:3000")}

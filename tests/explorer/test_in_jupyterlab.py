@@ -29,7 +29,8 @@ IN_THE_KERNEL = """async code => {
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     """The server's folder of notebooks, and the address of one by its name."""
-    root, home = tmp_path_factory.mktemp("project"), tmp_path_factory.mktemp("jupyter")
+    root = tmp_path_factory.mktemp("project")
+    home = tmp_path_factory.mktemp("jupyter")
     shutil.copytree(ROOT / "docs", root / "docs")
     (root / "notebooks").mkdir()
     folders = {f"JUPYTER_{kind}_DIR": str(home) for kind in ("CONFIG", "DATA", "RUNTIME")}
@@ -44,7 +45,8 @@ def lab(tmp_path_factory):
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",
     ]
-    command, environment = [sys.executable, "-m", "jupyterlab", *options], os.environ | folders
+    command = [sys.executable, "-m", "jupyterlab", *options]
+    environment = os.environ | folders
     with subprocess.Popen(command, cwd=root, env=environment | {"IPYTHONDIR": str(home)}) as server:
         try:
             while not (started := list(home.glob("jpserver-*-open.html"))):
