@@ -1,4 +1,9 @@
-"""Random bipartite graphs with given degrees, by the curveball algorithm (Strona et al. 2014)."""
+"""Random bipartite graphs with given degrees, by the curveball algorithm (Strona et al. 2014).
+
+In a trade, two rows keep the columns that they have in common, pool the others, and deal them out again at
+random. Each row gets back as many as it put in, so no row or column changes its degree. Repeated trades are a
+Markov chain, which in the long run visits all graphs with these degrees equally often.
+"""
 
 from typing import NamedTuple
 
@@ -9,55 +14,70 @@ from bipartite_rec.engine.jit import kernel
 
 
 class Chain(NamedTuple):
-    """A graph that trades change in place. All arrays are uint32."""
+    """The state of the Markov chain: a graph that trades change in place. All arrays are uint32."""
 
-    starts: np.ndarray
-    columns: np.ndarray  # in no order within a row
-    owners: np.ndarray  # the row of each entry
-    width: int
+    starts: np.ndarray  # The `indptr` of a CSR matrix.
+    columns: np.ndarray  # Its `indices`, which are in no order within a row.
+    owners: np.ndarray  # The row of each entry.
+    width: int  # The number of columns.
 
 
 def chain_of(rows: CSR, width: int) -> Chain:
-    """A copy of the rows that have entries."""
+    """Start a chain from a copy of the rows that have entries. `width` is the number of columns."""
     lengths = rows.row_lengths[rows.row_lengths > 0]
-    owners = np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths)
-    return Chain(indptr_of(lengths), rows.indices.copy(), owners, width)
+    entry_rows = np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths)
+    return Chain(indptr_of(lengths), rows.indices.copy(), entry_rows, width)
 
 
 @kernel
 def trade(chain: Chain, trades: int, rng: np.random.Generator) -> None:
-    """Let pairs of rows deal out anew the columns that only one of them has.
+    """Make this many trades between random pairs of rows.
 
-    One row is drawn evenly and the other by its length, so the links of hubs turn over as fast as
-    the rest. As no length ever changes, all graphs stay equally likely.
+    One row is drawn uniformly and the other in proportion to its length, so the links of hubs turn over as
+    fast as the rest. As no length ever changes, all graphs stay equally likely.
     """
-    starts, columns, owners, width = chain
-    marks, pool = np.zeros(width, np.int64), np.zeros(width, np.uint32)
-    for turn in range(1, trades + 1):
-        short, long = int(rng.random() * (len(starts) - 1)), int(owners[int(rng.random() * len(owners))])
-        if short == long:
+    indptr, indices, entry_rows, n_columns = chain
+    # A column is marked with the number of the trade, so the marks of earlier trades need no clearing.
+    marks = np.zeros(n_columns, np.int64)
+    pool = np.zeros(n_columns, np.uint32)
+    for trade_number in range(1, trades + 1):
+        short_row = int(rng.random() * (len(indptr) - 1))
+        long_row = int(entry_rows[int(rng.random() * len(entry_rows))])
+        if short_row == long_row:
             continue
-        if starts[short + 1] - starts[short] > starts[long + 1] - starts[long]:
-            short, long = long, short
-        for entry in range(starts[short], starts[short + 1]):
-            marks[columns[entry]] = turn
-        # Each column is written to the pool and to the row, and counted in one: that spares a branch.
-        pooled, long_end, short_end = np.uint64(0), np.uint64(starts[long]), np.uint64(starts[short])
-        for entry in range(starts[long], starts[long + 1]):
-            column = columns[entry]
-            common = marks[column] == turn
-            marks[column], pool[pooled], columns[long_end] = 0, column, column
-            pooled += np.uint64(not common)
-            long_end += np.uint64(common)
-        for entry in range(starts[short], starts[short + 1]):
-            column = columns[entry]
-            common = marks[column] != turn
-            pool[pooled], columns[short_end] = column, column
-            pooled += np.uint64(not common)
-            short_end += np.uint64(common)
-        for entry in range(short_end, starts[short + 1]):
-            drawn = np.uint64(rng.random() * pooled)
-            pooled -= np.uint64(1)
-            columns[entry], pool[drawn] = pool[drawn], pool[pooled]
-        for place in range(pooled):
-            columns[long_end + place] = pool[place]
+        if indptr[short_row + 1] - indptr[short_row] > indptr[long_row + 1] - indptr[long_row]:
+            short_row, long_row = long_row, short_row
+        for entry in range(indptr[short_row], indptr[short_row + 1]):
+            marks[indices[entry]] = trade_number
+
+        # The common columns move to the front of each row, and the others to the pool. Every column is
+        # written to both places and counted in only one, which spares a branch.
+        pool_size = np.uint64(0)
+        long_end = np.uint64(indptr[long_row])
+        short_end = np.uint64(indptr[short_row])
+        for entry in range(indptr[long_row], indptr[long_row + 1]):
+            column = indices[entry]
+            is_common = marks[column] == trade_number
+            marks[column] = 0
+            pool[pool_size] = column
+            indices[long_end] = column
+            pool_size += np.uint64(not is_common)
+            long_end += np.uint64(is_common)
+        for entry in range(indptr[short_row], indptr[short_row + 1]):
+            column = indices[entry]
+            # The long row has cleared the marks of all its columns.
+            is_common = marks[column] != trade_number
+            pool[pool_size] = column
+            indices[short_end] = column
+            pool_size += np.uint64(not is_common)
+            short_end += np.uint64(is_common)
+
+        # The short row draws from the pool without replacement, and the long row takes what is left.
+        for entry in range(short_end, indptr[short_row + 1]):
+            drawn = np.uint64(rng.random() * pool_size)
+            pool_size -= np.uint64(1)
+            column = pool[drawn]
+            pool[drawn] = pool[pool_size]
+            indices[entry] = column
+        for place in range(pool_size):
+            indices[long_end + place] = pool[place]

@@ -1,4 +1,9 @@
-"""Is a statistic higher on the data than on its shuffles? An exact test, and a quick one that stops early."""
+"""Two Monte Carlo tests of whether a statistic is higher on the data than on its shuffles.
+
+`Significance` is the exact test: it holds the statistic of a fixed number of shuffles, and gives a p-value.
+`quick_test` is a sequential test, for a statistic that is costly. It draws shuffles in batches, and stops as
+soon as the answer is plain.
+"""
 
 import math
 from collections.abc import Callable
@@ -6,8 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_LOOKS = (4, 8, 16, 32, 64)  # the numbers of shuffles at which the quick test may stop
-_GUESS_COUNTS_FOR = 4  # shuffles
+# The numbers of shuffles at which the quick test may stop.
+_CHECKPOINTS = (4, 8, 16, 32, 64)
+# In the estimate of the shuffles' variance, the caller's guess counts for this many shuffles.
+_PRIOR_SHUFFLES = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,25 +53,27 @@ class Significance:
         """
         if len(self.null) < 2:
             return math.nan
-        if not np.ptp(self.null):
-            return (
-                0.0
-                if self.observed == self.null[0]
-                else math.copysign(math.inf, self.observed - self.null[0])
-            )
-        return float((self.observed - self.null.mean()) / self.null.std(ddof=1))
+        if np.ptp(self.null):
+            return float((self.observed - self.null.mean()) / self.null.std(ddof=1))
+        if self.observed == self.null[0]:
+            return 0.0
+        return math.copysign(math.inf, self.observed - self.null[0])
 
     @property
     def p_value(self) -> float:
         """(1 + shuffles at or above `observed`) / (1 + shuffles)."""
-        return (1 + int((self.null >= self.observed).sum())) / (1 + len(self.null))
+        n_at_or_above = int((self.null >= self.observed).sum())
+        return (1 + n_at_or_above) / (1 + len(self.null))
 
     def __repr__(self) -> str:
-        spread = f" ± {self.null.std(ddof=1):.2g}" if len(self.null) > 1 else ""
-        shuffles = f"{len(self.null):,} shuffle{'s' * (len(self.null) > 1)}"
+        expected = f"{self.null.mean():.4g}"
+        noun = "shuffle"
+        if len(self.null) > 1:
+            expected += f" ± {self.null.std(ddof=1):.2g}"
+            noun = "shuffles"
         return (
-            f"<Significance: {self.statistic} {self.observed:.4g} against {self.null.mean():.4g}{spread} "
-            f"in {shuffles}, z = {self.z:.1f}, p = {self.p_value:.2g}>"
+            f"<Significance: {self.statistic} {self.observed:.4g} against {expected} "
+            f"in {len(self.null):,} {noun}, z = {self.z:.1f}, p = {self.p_value:.2g}>"
         )
 
 
@@ -88,27 +97,47 @@ class Verdict:
     passed: bool
 
 
-def quick_test(observed: float, draw: Callable[[range], list[float]], spread: float, alpha: float) -> Verdict:
+def quick_test(
+    observed: float, draw: Callable[[range], list[float]], prior_std: float, alpha: float
+) -> Verdict:
     """Draw shuffles until it is plain whether `observed` is above them.
 
-    The data passes where it lies beyond Student's prediction bound for one more shuffle. Each look spends
-    a part of `alpha`, the most that noise may pass. `spread` is a generous guess at the shuffles' standard
-    deviation: it keeps a few shuffles that happen to agree from passing noise.
+    The data passes if it is above every shuffle so far, and beyond Student's prediction bound for one more.
+
+    Parameters
+    ----------
+    observed
+        The statistic on the data.
+    draw
+        A function that returns the statistic of the shuffles with the given numbers.
+    prior_std
+        A generous guess at the shuffles' standard deviation. It keeps a few shuffles that happen to agree
+        from letting noise pass.
+    alpha
+        How often noise may pass at most. Each checkpoint spends a part of it.
     """
+    null = np.empty(0)
+    for n_shuffles in _CHECKPOINTS:
+        null = np.append(null, draw(range(len(null), n_shuffles)))
+        if null.max() >= observed:
+            passed = False
+            break
+        lead = observed - null.mean()
+        passed = bool(lead > _required_lead(null, n_shuffles, prior_std, alpha))
+        # The test gives up if even a somewhat larger lead would fail at the last checkpoint.
+        optimistic_lead = lead * (1 + 2 / math.sqrt(n_shuffles))
+        if passed or optimistic_lead < _required_lead(null, _CHECKPOINTS[-1], prior_std, alpha):
+            break
+    return Verdict(observed, float(null.mean()), n_shuffles, passed)
+
+
+def _required_lead(null: np.ndarray, n_shuffles: int, prior_std: float, alpha: float) -> float:
+    """Return the lead over the mean that would pass at `n_shuffles`, if those vary as the ones in `null`."""
     from scipy.special import stdtrit
 
-    def bound(count: int) -> float:
-        """The lead that would pass at `count` shuffles, if those to come vary as those so far."""
-        freedom = _GUESS_COUNTS_FOR + count - 1
-        variance = (_GUESS_COUNTS_FOR * spread**2 + (count - 1) * null.var(ddof=1)) / freedom
-        return -stdtrit(freedom, alpha * count / sum(_LOOKS)) * math.sqrt(variance * (1 + 1 / count))
-
-    null = np.empty(0)
-    for count in _LOOKS:
-        null = np.append(null, draw(range(len(null), count)))
-        lead, beaten = observed - null.mean(), null.max() >= observed
-        passed = bool(lead > bound(count) and not beaten)
-        hopeless = beaten or lead * (1 + 2 / math.sqrt(count)) < bound(_LOOKS[-1])
-        if passed or hopeless:
-            break
-    return Verdict(observed, float(null.mean()), count, passed)
+    degrees_of_freedom = _PRIOR_SHUFFLES + n_shuffles - 1
+    sum_of_squares = _PRIOR_SHUFFLES * prior_std**2 + (n_shuffles - 1) * null.var(ddof=1)
+    variance = sum_of_squares / degrees_of_freedom
+    checkpoint_alpha = alpha * n_shuffles / sum(_CHECKPOINTS)
+    t_quantile = -stdtrit(degrees_of_freedom, checkpoint_alpha)
+    return t_quantile * math.sqrt(variance * (1 + 1 / n_shuffles))

@@ -1,4 +1,7 @@
-"""Graphs that keep the degrees of the data, or its sums of counts, and nothing else."""
+"""The two null models: random graphs that keep the degrees of the data, or its sums of counts.
+
+Whatever such a shuffle shows too is explained by how active the users are and how popular the items are.
+"""
 
 import math
 import operator
@@ -10,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.chance.curveball import chain_of, trade
+from bipartite_rec.chance.curveball import Chain, chain_of, trade
 from bipartite_rec.engine.csr import as_csr
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
@@ -20,11 +23,16 @@ from bipartite_rec.memory import require_memory
 from bipartite_rec.progress import progress_bar
 
 NULLS = ("degrees", "counts")
+# A function that draws one graph from a null model.
 Shuffle: TypeAlias = Callable[[np.random.Generator], Biadjacency]
-_FEWEST_TRADES = 1000
-_TRADES_A_CALL = 200_000  # a fraction of a second, so that Ctrl-C is heard
-_MOST_SORTED_IN_PLACE = 10_000
-_MOST_COUNTS = 10**9 - 1  # NumPy's limit
+
+_MIN_TRADES = 1000
+# A kernel call with this many trades takes a fraction of a second, so Ctrl-C is heard.
+_TRADES_PER_CALL = 200_000
+# A matrix with more entries is sorted by transposing it twice, which takes linear time.
+_MAX_ENTRIES_SORTED_IN_PLACE = 10_000
+# This is the limit of NumPy's multivariate hypergeometric distribution.
+_MAX_TOTAL_COUNT = 10**9 - 1
 
 
 def randomize(
@@ -64,7 +72,9 @@ def randomize(
     True
     """
     B = with_all_attributes(G)
-    shuffle, rng = shuffle_of(B, null, weight), np.random.default_rng(require_count("seed", seed, 0))
+    shuffle = shuffle_of(B, null, weight)
+    rng = np.random.default_rng(require_count("seed", seed, 0))
+    # This is shuffle(rng), as a single task that the executor can run.
     (shuffled,) = map_blocks(operator.call, shuffle, [rng], label="Shuffling", executor=executor)
     return in_kind_of(G, shuffled)
 
@@ -72,79 +82,132 @@ def randomize(
 def shuffle_of(B: Biadjacency, null: str, weight: str | None) -> Shuffle:
     """Check a null model's arguments, and return the function that draws from it."""
     require_choice("null", null, NULLS)
+    # This comes first, so that an unusable weight is refused under either null model.
     counts = B.weighted(weight)
     if null == "degrees":
-        return partial(_same_degrees, B)
+        return partial(_shuffle_keeping_degrees, B)
     if weight is None:
+        suggested_weight = next((name for name in B.link_values if name != "time"), ...)
         raise UsageError(
-            Argument("null", null), " needs the edge attribute that holds the counts: pass ",
-            Argument("weight", next((name for name in B.link_values if name != "time"), ...)), ".",
-        )  # fmt: skip
-    if (broken := counts.data[counts.data % 1 != 0]).size:
-        raise DataError(
-            Argument("null", null), f" needs whole numbers, but a link has {weight} {broken[0]:g}. Pass ",
-            Argument("null", "degrees"), ".",
-        )  # fmt: skip
-    advice = "Pass ", Argument("null", "degrees"), "."
-    if (total := counts.sum()) > _MOST_COUNTS:
-        raise DataError(f"The counts add up to {total:,.0f}, over the limit of {_MOST_COUNTS:,}. ", *advice)
-    require_memory(
-        "A table of shuffled counts", min(total, math.prod(counts.shape)), 40, *advice, unit="cells"
-    )
-    return partial(_same_sums, B, weight, counts.sum(axis=1).astype(int), counts.sum(axis=0).astype(int))
+            Argument("null", null),
+            " needs the edge attribute that holds the counts: pass ",
+            Argument("weight", suggested_weight),
+            ".",
+        )
+    _require_usable_counts(counts, weight)
+    row_sums = counts.sum(axis=1).astype(int)
+    column_sums = counts.sum(axis=0).astype(int)
+    return partial(_shuffle_keeping_sums, B, weight, row_sums, column_sums)
+
+
+def _require_usable_counts(counts: sparse.csr_array, weight: str) -> None:
+    """Refuse counts that are not whole numbers, or that are too many to deal out."""
+    advice = ("Pass ", Argument("null", "degrees"), ".")
+    fractional = counts.data[counts.data % 1 != 0]
+    if len(fractional):
+        problem = f" needs whole numbers, but a link has {weight} {fractional[0]:g}. "
+        raise DataError(Argument("null", "counts"), problem, *advice)
+    total = counts.sum()
+    if total > _MAX_TOTAL_COUNT:
+        problem = f"The counts add up to {total:,.0f}, over the limit of {_MAX_TOTAL_COUNT:,}. "
+        raise DataError(problem, *advice)
+    n_cells = min(total, math.prod(counts.shape))
+    require_memory("A table of shuffled counts", n_cells, 40, *advice, unit="cells")
 
 
 def trades_to_mix(rows: int, links: int) -> int:
-    """In a round of as many trades as rows, a link stays put with a probability of about 1/e.
+    """Return the number of curveball trades that it takes to shuffle a graph.
 
+    In a round of as many trades as there are rows, a link stays put with a probability of about 1/e.
     So after ln(links) rounds, about one link has never moved.
     """
-    return max(rows * math.ceil(math.log(links)), _FEWEST_TRADES) if rows > 1 else 0
+    if rows <= 1:
+        return 0
+    n_rounds = math.ceil(math.log(links))
+    return max(rows * n_rounds, _MIN_TRADES)
 
 
 def shuffled_matrix(matrix: sparse.csr_array, rng: np.random.Generator) -> sparse.csr_array:
-    """A random matrix with as many entries in each row and column. A value stays in its row."""
+    """Return a random matrix with as many entries in each row and each column. A value stays in its row."""
     chain = chain_of(as_csr(matrix), matrix.shape[1])
-    trades = trades_to_mix(len(chain.starts) - 1, matrix.nnz)
-    if 0 < trades <= _TRADES_A_CALL:  # a bar would cost more than a small shuffle
-        trade(chain, trades, rng)
-    elif trades:
-        with progress_bar("Trading links", trades) as bar:
-            for left in range(trades, 0, -_TRADES_A_CALL):
-                trade(chain, min(left, _TRADES_A_CALL), rng)
-                bar.update(min(left, _TRADES_A_CALL))
+    _mix(chain, rng)
+    _, indices, entry_rows, _ = chain
     values = matrix.data.copy()
     if matrix.nnz and np.ptp(values):
         # Trades leave popular columns at the front of a row, where they would all get its first values.
-        values = values[np.argsort(chain.owners + rng.random(matrix.nnz) / 2)]
-    traded = sparse.csr_array((values, chain.columns.view(np.int32), matrix.indptr), matrix.shape)
-    if matrix.nnz > _MOST_SORTED_IN_PLACE:
-        return traded.tocsc().tocsr()  # which sorts the rows in linear time
-    traded.sort_indices()
-    return traded
+        # So the values are shuffled within each row, by sorting on the row plus a random fraction.
+        values = values[np.argsort(entry_rows + rng.random(matrix.nnz) / 2)]
+    shuffled = sparse.csr_array((values, indices.view(np.int32), matrix.indptr), matrix.shape)
+    if matrix.nnz > _MAX_ENTRIES_SORTED_IN_PLACE:
+        return shuffled.tocsc().tocsr()
+    shuffled.sort_indices()
+    return shuffled
 
 
-def _same_degrees(B: Biadjacency, rng: np.random.Generator) -> Biadjacency:
-    numbered = with_values(B.matrix, np.arange(B.matrix.nnz)) if B.link_values else B.matrix
-    matrix = shuffled_matrix(numbered, rng)
-    values = {name: column[matrix.data] for name, column in B.link_values.items()}
-    return replace(B, matrix=with_values(matrix, np.ones(matrix.nnz)), link_values=values, disliked=None)
+def _mix(chain: Chain, rng: np.random.Generator) -> None:
+    """Make as many trades as it takes to shuffle the chain's graph."""
+    indptr, indices, _, _ = chain
+    n_trades = trades_to_mix(len(indptr) - 1, len(indices))
+    if not n_trades:
+        return
+    if n_trades <= _TRADES_PER_CALL:
+        # A progress bar would cost more than a small shuffle does.
+        trade(chain, n_trades, rng)
+        return
+    with progress_bar("Trading links", n_trades) as bar:
+        for trades_left in range(n_trades, 0, -_TRADES_PER_CALL):
+            batch = min(trades_left, _TRADES_PER_CALL)
+            trade(chain, batch, rng)
+            bar.update(batch)
 
 
-def _same_sums(
+def _shuffle_keeping_degrees(B: Biadjacency, rng: np.random.Generator) -> Biadjacency:
+    """Draw from the null model "degrees". A link's attributes stay with its user."""
+    matrix = B.matrix
+    if B.link_values:
+        # Each entry carries the number of its link through the shuffle, so its attributes can follow.
+        matrix = with_values(matrix, np.arange(matrix.nnz))
+    shuffled = shuffled_matrix(matrix, rng)
+    link_values = {name: values[shuffled.data] for name, values in B.link_values.items()}
+    links = with_values(shuffled, np.ones(shuffled.nnz))
+    return replace(B, matrix=links, link_values=link_values, disliked=None)
+
+
+def _shuffle_keeping_sums(
     B: Biadjacency, weight: str, row_sums: np.ndarray, column_sums: np.ndarray, rng: np.random.Generator
 ) -> Biadjacency:
-    """Pair the units at random, as Patefield does: one by one, or cell by cell if the cells are fewer."""
-    shape = B.matrix.shape
-    if row_sums.sum() <= math.prod(shape):
-        rows, columns = (np.repeat(np.arange(len(s), dtype=np.int32), s) for s in (row_sums, column_sums))
-        matrix = sparse.csr_array((np.ones(len(rows), int), (rows, rng.permutation(columns))), shape)
+    """Draw from the null model "counts": pair the rows' and the columns' units at random, as Patefield does.
+
+    The work goes unit by unit, or cell by cell if there are fewer cells than units.
+    """
+    if row_sums.sum() <= math.prod(B.matrix.shape):
+        matrix = _table_unit_by_unit(row_sums, column_sums, rng)
     else:
-        # scipy.stats.random_table draws the same, but gives negative counts for a table of one row.
-        table, left = np.zeros(shape, int), column_sums.copy()
-        for row, total in enumerate(row_sums):
-            table[row] = rng.multivariate_hypergeometric(left, total)
-            left -= table[row]
-        matrix = sparse.csr_array(table)
-    counts, matrix.data = matrix.data, np.ones(matrix.nnz)
+        matrix = _table_cell_by_cell(row_sums, column_sums, rng)
+    counts = matrix.data
+    matrix.data = np.ones(matrix.nnz)
     return replace(B, matrix=matrix, link_values={weight: counts}, disliked=None)
+
+
+def _table_unit_by_unit(
+    row_sums: np.ndarray, column_sums: np.ndarray, rng: np.random.Generator
+) -> sparse.csr_array:
+    """Draw a table with these sums, by listing each unit's row and column and permuting the columns."""
+    unit_rows = np.repeat(np.arange(len(row_sums), dtype=np.int32), row_sums)
+    unit_columns = np.repeat(np.arange(len(column_sums), dtype=np.int32), column_sums)
+    ones = np.ones(len(unit_rows), int)
+    shape = (len(row_sums), len(column_sums))
+    return sparse.csr_array((ones, (unit_rows, rng.permutation(unit_columns))), shape)
+
+
+def _table_cell_by_cell(
+    row_sums: np.ndarray, column_sums: np.ndarray, rng: np.random.Generator
+) -> sparse.csr_array:
+    """Draw a table with these sums, by letting each row draw from the units that the columns have left."""
+    # scipy.stats.random_table draws the same, but gives negative counts for a table of one row.
+    table = np.zeros((len(row_sums), len(column_sums)), int)
+    units_left = column_sums.copy()
+    for row, row_sum in enumerate(row_sums):
+        table[row] = rng.multivariate_hypergeometric(units_left, row_sum)
+        units_left -= table[row]
+    return sparse.csr_array(table)
