@@ -1,4 +1,9 @@
-"""How far two partitions agree."""
+"""How far two partitions agree, by the adjusted mutual information and the adjusted Rand index.
+
+Both come from the contingency table, which counts the nodes that each community of one partition shares with
+each community of the other. Both are adjusted for chance: they subtract the agreement that is expected of
+random partitions with the same community sizes.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +16,11 @@ from bipartite_rec.errors import DataError
 from bipartite_rec.graph.partitions import NO_COMMUNITY, Assignment, Partition, read_partition
 from bipartite_rec.graph.side import id_index
 from bipartite_rec.memory import require_memory
+
+# An overlap is too rare to show in a float if it is further from its mean than this many square roots of that
+# mean, plus this many nodes.
+_TAIL_ROOTS = 10
+_TAIL_NODES = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,18 +37,19 @@ class Comparison:
 
     ami: float
     ari: float
-    _shared: sparse.csr_array = field(kw_only=True)
-    _labels: tuple[pd.Index, pd.Index] = field(kw_only=True)
+    _contingency: sparse.csr_array = field(kw_only=True)
+    _headings: tuple[pd.Index, pd.Index] = field(kw_only=True)
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """How many nodes each community of the first (a row) shares with each of the second (a column)."""
-        rows, columns = self._labels
+        rows, columns = self._headings
         require_memory("The table", len(rows) * len(columns), 8, "Compare fewer nodes.", unit="cells")
-        return pd.DataFrame(self._shared.toarray(), rows.rename("a"), columns.rename("b"))
+        return pd.DataFrame(self._contingency.toarray(), rows.rename("a"), columns.rename("b"))
 
     def __repr__(self) -> str:
-        return f"<Comparison: AMI {self.ami:.3f}, ARI {self.ari:.3f}, over {self._shared.sum():,} nodes>"
+        n_nodes = self._contingency.sum()
+        return f"<Comparison: AMI {self.ami:.3f}, ARI {self.ari:.3f}, over {n_nodes:,} nodes>"
 
 
 def compare(a: Partition, b: Partition) -> Comparison:
@@ -65,69 +76,118 @@ def compare(a: Partition, b: Partition) -> Comparison:
     """
     first, second = _on_the_same_nodes(read_partition(a), read_partition(b))
     in_both = (first.labels != NO_COMMUNITY) & (second.labels != NO_COMMUNITY)
-    rows, row_headings = _headings(first, in_both)
-    columns, column_headings = _headings(second, in_both)
-    shared = sparse.csr_array((np.ones(len(rows), np.int64), (rows, columns)))
-    is_same_partition = shared.nnz == len(row_headings) == len(column_headings)
-    ami = 1.0 if is_same_partition else _ami(shared)
-    ari = 1.0 if is_same_partition else _ari(shared)
-    return Comparison(ami, ari, _shared=shared, _labels=(row_headings, column_headings))
+    rows, row_headings = _table_axis(first, in_both)
+    columns, column_headings = _table_axis(second, in_both)
+    contingency = sparse.csr_array((np.ones(len(rows), np.int64), (rows, columns)))
+    is_same_partition = contingency.nnz == len(row_headings) == len(column_headings)
+    ami = 1.0 if is_same_partition else _adjusted_mutual_information(contingency)
+    ari = 1.0 if is_same_partition else _adjusted_rand_index(contingency)
+    return Comparison(ami, ari, _contingency=contingency, _headings=(row_headings, column_headings))
 
 
 def _on_the_same_nodes(first: Assignment, second: Assignment) -> tuple[Assignment, Assignment]:
-    """Lay both on the nodes of the first, or of the second if that one alone knows ids and titles."""
+    """Lay both on the nodes of the first, or on those of the second if only it knows ids and titles."""
     if first.key_kind is not None and second.key_kind is None:
-        laid = (first.on(second.nodes), second)
+        aligned = (first.on(second.nodes), second)
     else:
-        laid = (first, second.on(first.nodes))
-    if any((assignment.labels == NO_COMMUNITY).all() for assignment in laid):
+        aligned = (first, second.on(first.nodes))
+    if any((assignment.labels == NO_COMMUNITY).all() for assignment in aligned):
         raise DataError(
             f"The partitions share no node: one has {first.nodes.names[0]!r}, and the other "
             f"{second.nodes.names[0]!r}. Name the nodes alike."
         )
-    return laid
+    return aligned
 
 
-def _headings(assignment: Assignment, counted: np.ndarray) -> tuple[np.ndarray, pd.Index]:
-    """Return the table's row for each `counted` node, and each row's heading: the caller's word for it."""
+def _table_axis(assignment: Assignment, is_counted: np.ndarray) -> tuple[np.ndarray, pd.Index]:
+    """Return each counted node's place along an axis of the contingency table, and the axis's headings.
+
+    A heading is what the caller calls the community: the value given for it, or else its name or number.
+    """
     values = assignment.numbers.tolist() if assignment.values is None else assignment.values
-    node_values = id_index(values)[assignment.labels[counted]]
-    rows, distinct = node_values.factorize(sort=node_values.dtype != object)
+    node_values = id_index(values)[assignment.labels[is_counted]]
+    places, distinct_values = node_values.factorize(sort=node_values.dtype != object)
     if assignment.values is not None:
-        return rows, distinct
-    return rows, id_index([assignment.names.get(number, number) for number in distinct.tolist()])
+        return places, distinct_values
+    return places, id_index([assignment.names.get(number, number) for number in distinct_values.tolist()])
 
 
-def _ari(shared: sparse.csr_array) -> float:
-    both, first, second, pairs = (
-        int((counts * (counts - 1)).sum())
-        for counts in (shared.data, shared.sum(axis=1), shared.sum(axis=0), shared.data.sum())
-    )
-    return 2 * (both * pairs - first * second) / ((first + second) * pairs - 2 * first * second)
+def _adjusted_rand_index(contingency: sparse.csr_array) -> float:
+    """Compare the pairs of nodes that both partitions put together with the number expected by chance."""
+    in_both = _count_ordered_pairs(contingency.data)
+    in_first = _count_ordered_pairs(contingency.sum(axis=1))
+    in_second = _count_ordered_pairs(contingency.sum(axis=0))
+    all_pairs = _count_ordered_pairs(contingency.data.sum())
+    # Both terms are multiplied by 2 * all_pairs, so they are exact in Python's integers.
+    excess = 2 * (in_both * all_pairs - in_first * in_second)
+    max_excess = (in_first + in_second) * all_pairs - 2 * in_first * in_second
+    return excess / max_excess
 
 
-def _ami(shared: sparse.csr_array) -> float:
-    rows, columns, total = shared.sum(axis=1), shared.sum(axis=0), shared.data.sum()
-    first, second, joint = (-(c / total) @ np.log(c / total) for c in (rows, columns, shared.data))
-    expected = _expected_information(rows, columns)
-    return float((first + second - joint - expected) / ((first + second) / 2 - expected))
+def _count_ordered_pairs(sizes: np.ndarray) -> int:
+    """Count the ordered pairs of nodes that lie within groups of these sizes."""
+    return int((sizes * (sizes - 1)).sum())
 
 
-def _expected_information(rows: np.ndarray, columns: np.ndarray) -> float:
-    """The mean mutual information of partitions with these sizes, whose overlaps are hypergeometric."""
+def _adjusted_mutual_information(contingency: sparse.csr_array) -> float:
+    """Return the mutual information above chance, as a share of the mean entropy above chance."""
+    first_sizes = contingency.sum(axis=1)
+    second_sizes = contingency.sum(axis=0)
+    entropy_sum = _entropy(first_sizes) + _entropy(second_sizes)
+    mutual_information = entropy_sum - _entropy(contingency.data)
+    expected = _expected_mutual_information(first_sizes, second_sizes)
+    return float((mutual_information - expected) / (entropy_sum / 2 - expected))
+
+
+def _entropy(sizes: np.ndarray) -> float:
+    shares = sizes / sizes.sum()
+    return -shares @ np.log(shares)
+
+
+def _expected_mutual_information(first_sizes: np.ndarray, second_sizes: np.ndarray) -> float:
+    """Return the mean mutual information of random partitions with these community sizes.
+
+    As in Vinh et al. (2010), communities of a and b nodes overlap in n nodes, where n is hypergeometric.
+    Communities of the same size contribute the same, so each pair of sizes is worked out once.
+    """
     from scipy.special import gammaln
 
-    total, expected = int(rows.sum()), 0.0
-    log_factorial = gammaln(np.arange(total + 1) + 1.0)
-    sizes, repeats = np.unique(columns, return_counts=True)
-    for a, times in zip(*np.unique(rows, return_counts=True), strict=True):
-        # Overlaps further from their mean than this are too rare to show in a float.
-        reach = (10 * np.sqrt(a * sizes / total) + 30).astype(int)
-        low = np.maximum(a * sizes // total - reach, np.maximum(a + sizes - total, 1))
-        widths = np.minimum(a * sizes // total + reach, np.minimum(a, sizes)) - low + 1
-        b = np.repeat(sizes, widths)
-        n = np.arange(len(b)) + np.repeat(low - widths.cumsum() + widths, widths)
-        ways = sum(log_factorial[k] for k in (a, b, total - a, total - b))
-        ways -= sum(log_factorial[k] for k in (total, n, a - n, b - n, total - a - b + n))
-        expected += times * np.repeat(repeats, widths) @ (np.exp(ways) * n * np.log(total * n / (a * b)))
-    return expected / total
+    n_nodes = int(first_sizes.sum())
+    log_factorial = gammaln(np.arange(n_nodes + 1) + 1.0)
+    a_sizes, a_repeats = np.unique(first_sizes, return_counts=True)
+    b_sizes, b_repeats = np.unique(second_sizes, return_counts=True)
+    expected = 0.0
+    for a, a_repeat in zip(a_sizes, a_repeats, strict=True):
+        # The arrays below have an entry for each size b and each likely overlap n.
+        n, n_overlaps = _likely_overlaps(a, b_sizes, n_nodes)
+        b = np.repeat(b_sizes, n_overlaps)
+        log_numerator = (
+            log_factorial[a] + log_factorial[b] + log_factorial[n_nodes - a] + log_factorial[n_nodes - b]
+        )
+        log_denominator = (
+            log_factorial[n_nodes]
+            + log_factorial[n]
+            + log_factorial[a - n]
+            + log_factorial[b - n]
+            + log_factorial[n_nodes - a - b + n]
+        )
+        probabilities = np.exp(log_numerator - log_denominator)
+        information = probabilities * n * np.log(n_nodes * n / (a * b))
+        community_pairs = a_repeat * np.repeat(b_repeats, n_overlaps)
+        expected += community_pairs @ information
+    return expected / n_nodes
+
+
+def _likely_overlaps(a: int, b_sizes: np.ndarray, n_nodes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the overlaps above 0 that a community of `a` nodes may have with one of each of `b_sizes`.
+
+    The first array holds the overlaps for one size after another, and the second how many each size has.
+    """
+    mean_overlaps = a * b_sizes // n_nodes
+    max_deviations = (_TAIL_ROOTS * np.sqrt(a * b_sizes / n_nodes) + _TAIL_NODES).astype(int)
+    lowest = np.maximum(mean_overlaps - max_deviations, np.maximum(a + b_sizes - n_nodes, 1))
+    highest = np.minimum(mean_overlaps + max_deviations, np.minimum(a, b_sizes))
+    n_overlaps = highest - lowest + 1
+    run_starts = n_overlaps.cumsum() - n_overlaps
+    offsets = np.repeat(lowest - run_starts, n_overlaps)
+    return np.arange(len(offsets)) + offsets, n_overlaps

@@ -1,4 +1,13 @@
-"""Communities beside those that the same search finds in shuffles of their graph."""
+"""Whether communities beat chance: they are compared with those that the same search finds in shuffles.
+
+A search finds communities of positive modularity even in a random graph, so the modularity alone proves
+nothing. We shuffle the links with all degrees kept, search each shuffle as the data was searched, and test
+whether the data's modularity is higher.
+
+The same shuffles give a yardstick for each single community. Its cohesion is 0 if as many links stay inside
+it as the null model expects, and 1 if all do. Its yardstick is the cohesion of the best community of about
+its size in a shuffle.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,13 +20,18 @@ from bipartite_rec.chance.shuffles import shuffled_matrix
 from bipartite_rec.communities.network import Network
 from bipartite_rec.engine.runner import map_blocks
 
+# A finder takes a network and a seed, and returns a label for each node.
 Finder: TypeAlias = Callable[[Network, int], np.ndarray]
+# The significance level: a graph without communities passes at most this often.
 ALPHA = 0.01
 # The subject of `verdict_sentence` where the communities failed the test, and so are not shown.
 NO_COMMUNITIES = "No communities"
-DECIMALS = 6  # of a share that is stored, so that a spreadsheet keeps it whole
-# A guess at the standard deviation of modularity on shuffles: the search's own part, and that over √links.
-_SEARCH_SPREAD, _LINK_SPREAD = 0.002, 0.15
+# A share that is stored is rounded to this many decimals, so that a spreadsheet keeps it whole.
+STORED_DECIMALS = 6
+# Our guess at the standard deviation of modularity on shuffles has two terms. The first is due to the search,
+# and the second is divided by the square root of the number of links.
+_SEARCH_STD = 0.002
+_LINK_STD = 0.15
 
 
 class Origin(NamedTuple):
@@ -50,11 +64,13 @@ class Evidence:
     splits: Mapping[int, Verdict] = field(default_factory=dict)
 
 
-class _Measured(NamedTuple):
+class _PartitionScores(NamedTuple):
+    """A partition's modularity, and three arrays with a value for each community."""
+
     modularity: float
-    sizes: np.ndarray  # each community's sum of strengths
-    blind: np.ndarray  # the share of it that would stay inside if links were blind to the communities
-    cohesion: np.ndarray  # 0 at that share, and 1 where all stays inside
+    volumes: np.ndarray  # The sum of its nodes' strengths.
+    expected_shares: np.ndarray  # The share of its volume that the null model expects to stay inside it.
+    cohesions: np.ndarray
 
 
 def verdict_sentence(verdict: Verdict, subject: str = "The communities", decimals: int = 2) -> str:
@@ -70,54 +86,81 @@ def verdict_sentence(verdict: Verdict, subject: str = "The communities", decimal
 
 
 def evidence_for(origin: Origin, labels: np.ndarray) -> Evidence:
-    """Test any partition of the graph."""
+    """Test any partition of the graph, however it was found."""
     network, finder, seed = origin
-    # A partition that was polished further would beat a single search of noise, so that search must pass too.
-    evidence = tested(origin, labels, ALPHA, network.measure(finder(network, seed))[0], threads=True)
-    return replace(evidence, verdict=replace(evidence.verdict, observed=network.measure(labels)[0]))
+    # A partition that was polished further would beat a single search of noise. So a single search of the
+    # data must pass too.
+    single_search_modularity = network.modularity(finder(network, seed))
+    evidence = compare_with_shuffles(
+        origin, labels, ALPHA, max_modularity=single_search_modularity, use_threads=True
+    )
+    verdict = replace(evidence.verdict, observed=network.modularity(labels))
+    return replace(evidence, verdict=verdict)
 
 
-def tested(
-    origin: Origin, labels: np.ndarray, alpha: float, at_most: float = np.inf, threads: bool = False
+def compare_with_shuffles(
+    origin: Origin,
+    labels: np.ndarray,
+    alpha: float,
+    *,
+    max_modularity: float = np.inf,
+    use_threads: bool = False,
 ) -> Evidence:
-    """Test the modularity of `labels`, or `at_most` if that is lower."""
-    own, weights = _measured(origin.network, labels), origin.network.matrix.data
-    best: list[np.ndarray] = []
+    """Test the modularity of `labels`, or `max_modularity` if that is lower, at the level `alpha`."""
+    observed = _score_partition(origin.network, labels)
+    # For each shuffle that the test asks for, this gets an array with a value for each observed community.
+    best_cohesions: list[np.ndarray] = []
 
-    def draw(numbers: range) -> list[float]:
-        shuffles = (
-            map_blocks(_searched_shuffle, origin, numbers, label="Searching shuffles")
-            if threads
-            else [_searched_shuffle(origin, number) for number in numbers]
-        )
-        best.extend(_best_cohesion(shuffle, own.sizes) for shuffle in shuffles)
+    def shuffled_modularities(numbers: range) -> list[float]:
+        if use_threads:
+            shuffles = map_blocks(_search_shuffle, origin, numbers, label="Searching shuffles")
+        else:
+            shuffles = [_search_shuffle(origin, number) for number in numbers]
+        best_cohesions.extend(_best_cohesions(shuffle, observed.volumes) for shuffle in shuffles)
         return [shuffle.modularity for shuffle in shuffles]
 
-    spread = _SEARCH_SPREAD + _LINK_SPREAD * np.sqrt((weights**2).sum()) / (weights.sum() or 1)
-    verdict = quick_test(min(own.modularity, at_most), draw, spread, alpha)
-    chance = np.where(own.sizes > 0, own.blind + np.mean(best, axis=0) * (1 - own.blind), np.nan)
-    return Evidence(verdict, chance.round(DECIMALS))
+    # If all the weights are equal, the second term is _LINK_STD / sqrt(links).
+    weights = origin.network.matrix.data
+    prior_std = _SEARCH_STD + _LINK_STD * np.sqrt((weights**2).sum()) / (weights.sum() or 1)
+    verdict = quick_test(min(observed.modularity, max_modularity), shuffled_modularities, prior_std, alpha)
+
+    # The shuffles' cohesion is turned back into a share of each community's links.
+    chance_cohesions = np.mean(best_cohesions, axis=0)
+    chance_shares = observed.expected_shares + chance_cohesions * (1 - observed.expected_shares)
+    chance_shares = np.where(observed.volumes > 0, chance_shares, np.nan)
+    return Evidence(verdict, chance_shares.round(STORED_DECIMALS))
 
 
-def _searched_shuffle(origin: Origin, number: int) -> _Measured:
+def _search_shuffle(origin: Origin, number: int) -> _PartitionScores:
+    """Draw the shuffle of this number, search it, and score the communities found."""
     rng = np.random.default_rng([origin.seed, number, 1])
     shuffle = origin.network.with_matrix(shuffled_matrix(origin.network.matrix, rng))
-    return _measured(shuffle, origin.finder(shuffle, int(rng.integers(2**63))))
+    labels = origin.finder(shuffle, int(rng.integers(2**63)))
+    return _score_partition(shuffle, labels)
 
 
-def _measured(network: Network, labels: np.ndarray) -> _Measured:
-    users, items = network.community_strengths(labels)
-    sizes, total = users + items, users.sum() or 1.0
+def _score_partition(network: Network, labels: np.ndarray) -> _PartitionScores:
+    """Score a partition of a bipartite network. A link inside a community counts at both of its ends."""
+    user_strengths, item_strengths = network.community_strengths(labels)
+    volumes = user_strengths + item_strengths
+    total_weight = user_strengths.sum() or 1.0
     inside = np.bincount(labels, network.inside(labels, network.weighted))
-    blind = 2 * users * items / total
-    cohesion = np.divide(inside - blind, sizes - blind, out=np.zeros(len(sizes)), where=sizes > blind)
-    return _Measured(
-        float((inside - blind).sum() / (2 * total)), sizes, blind / np.where(sizes, sizes, 1), cohesion
+    expected = 2 * user_strengths * item_strengths / total_weight
+    excess = inside - expected
+    return _PartitionScores(
+        modularity=float(excess.sum() / (2 * total_weight)),
+        volumes=volumes,
+        expected_shares=expected / np.where(volumes, volumes, 1),
+        cohesions=np.divide(excess, volumes - expected, out=np.zeros(len(volumes)), where=volumes > expected),
     )
 
 
-def _best_cohesion(shuffle: _Measured, sizes: np.ndarray) -> np.ndarray:
-    """For each size, the best of the shuffle's communities of half that size or more, or its largest."""
-    order = np.argsort(-shuffle.sizes)
-    large_enough = np.searchsorted(-shuffle.sizes[order], -sizes / 2, side="right")
-    return np.maximum.accumulate(shuffle.cohesion[order])[np.maximum(large_enough, 1) - 1]
+def _best_cohesions(shuffle: _PartitionScores, volumes: np.ndarray) -> np.ndarray:
+    """Return, for each volume, the best cohesion among the shuffle's communities of half that volume or more.
+
+    If none is so large, the shuffle's largest community counts.
+    """
+    by_falling_volume = np.argsort(-shuffle.volumes)
+    best_so_far = np.maximum.accumulate(shuffle.cohesions[by_falling_volume])
+    n_large_enough = np.searchsorted(-shuffle.volumes[by_falling_volume], -volumes / 2, side="right")
+    return best_so_far[np.maximum(n_large_enough, 1) - 1]

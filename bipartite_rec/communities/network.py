@@ -1,10 +1,15 @@
-"""A bipartite or one-mode graph as the arrays that its modularity is defined on."""
+"""A bipartite or one-mode graph as the matrix that its modularity is defined on.
+
+A bipartite graph is a users x items matrix, and a one-mode graph is a symmetric matrix without a diagonal.
+Barber's modularity of the first and Newman's of the second are then the same sum over the entries, so one
+class serves both. A node's degree is its number of links, and its strength is the sum of their weights.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from numbers import Real
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -22,17 +27,30 @@ AnyGraph: TypeAlias = nx.Graph | Biadjacency | Projection
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Users x items with two sides; with one, a symmetric matrix without a diagonal.
+    """A graph to find or to measure communities on. `network_of` makes one.
 
-    Barber's modularity of the one and Newman's of the other are the same sum over the entries.
+    Attributes
+    ----------
+    sides
+        The users and the items, or the one side of a one-mode graph.
+    matrix
+        The links' weights, divided by `unit`.
+    weighted
+        Whether the entries may differ from 1.
+    links
+        A matrix with an entry for each link. Unlike `matrix`, it includes the links of weight zero.
+    weight
+        The edge attribute that the caller asked for.
+    unit
+        The weight that an entry of 1 stands for.
     """
 
     sides: tuple[Side, ...]
     matrix: sparse.csr_array
     weighted: bool
-    links: sparse.csr_array  # `matrix` with the links of weight zero too
-    weight: str | None = None  # the edge attribute that was asked for
-    unit: float = 1.0  # the weight that an entry of 1 stands for
+    links: sparse.csr_array
+    weight: str | None = None
+    unit: float = 1.0
 
     @property
     def nodes(self) -> Nodes:
@@ -47,72 +65,96 @@ class Network:
         """The sums of the rows and of the columns."""
         if self.weighted:
             return self.matrix.sum(axis=1), self.matrix.sum(axis=0)
-        rows, columns = self.by_side(self.degrees.astype(float))
-        return rows, columns
+        return self.by_side(self.degrees.astype(float))
 
     @cached_property
     def degrees(self) -> np.ndarray:
         """Each node's number of links."""
-        by_row = np.diff(self.links.indptr).astype(np.int64)
+        row_degrees = np.diff(self.links.indptr).astype(np.int64)
         if not self.bipartite:
-            return by_row
-        return np.concatenate([by_row, np.bincount(self.links.indices, minlength=self.links.shape[1])])
+            return row_degrees
+        column_degrees = np.bincount(self.links.indices, minlength=self.links.shape[1])
+        return np.concatenate([row_degrees, column_degrees])
 
     def by_side(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A value for each node, as those of the rows and those of the columns."""
-        return values[: self.matrix.shape[0]], values[len(values) - self.matrix.shape[1] :]
+        """Split an array by node into views for the rows and for the columns. In one mode, both are whole."""
+        n_rows, n_columns = self.matrix.shape
+        return values[:n_rows], values[len(values) - n_columns :]
+
+    def modularity(self, labels: np.ndarray, resolution: float = 1.0) -> float:
+        """Return the modularity of the partition that has these labels, one for each node."""
+        return self.measure(labels, resolution)[0]
 
     def measure(self, labels: np.ndarray, resolution: float = 1.0) -> tuple[float, np.ndarray]:
-        """The modularity of a label for each node, and each node's number of links to its own community."""
-        inside = self.inside(labels)
-        if not (total := self.strengths[0].sum()):
-            return 0.0, inside
-        kept = self.by_side(self.inside(labels, weighted=True) if self.weighted else inside)[0].sum()
-        rows, columns = self.community_strengths(labels)
-        return float((kept * total - resolution * (rows * columns).sum()) / total**2), inside
+        """Return the modularity of `labels`, and each node's number of links to its own community."""
+        links_inside = self.inside(labels)
+        total_weight = self.strengths[0].sum()
+        if not total_weight:
+            return 0.0, links_inside
+        strengths_inside = self.inside(labels, weighted=True) if self.weighted else links_inside
+        row_strengths_inside, _ = self.by_side(strengths_inside)
+        row_totals, column_totals = self.community_strengths(labels)
+        # Both terms are multiplied by the total weight.
+        observed = row_strengths_inside.sum() * total_weight
+        expected = resolution * (row_totals * column_totals).sum()
+        return float((observed - expected) / total_weight**2), links_inside
 
     def inside(self, labels: np.ndarray, weighted: bool = False) -> np.ndarray:
-        """Each node's number of links to its own community, or the sum of their entries."""
+        """Return each node's number of links to its own community, or if `weighted` their entries' sum."""
         row_labels, column_labels = self.by_side(labels.astype(np.uint32))
-        by_row, by_column = np.zeros(len(row_labels)), np.zeros(len(column_labels))
-        _add_inside(as_csr(self.matrix, weighted), row_labels, column_labels, by_row, by_column)
-        sums = np.concatenate([by_row, by_column]) if self.bipartite else by_row
+        row_sums = np.zeros(len(row_labels))
+        column_sums = np.zeros(len(column_labels))
+        _sum_links_inside(as_csr(self.matrix, weighted), row_labels, column_labels, row_sums, column_sums)
+        sums = np.concatenate([row_sums, column_sums]) if self.bipartite else row_sums
         return sums if weighted else sums.astype(np.int64)
 
     def community_strengths(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each label, the sum of its rows and of its columns."""
-        count = int(labels.max()) + 1
-        rows, columns = (
-            np.bincount(*side, count) for side in zip(self.by_side(labels), self.strengths, strict=True)
-        )
-        return rows, columns
+        """Return, for each label, the sum of its rows and the sum of its columns."""
+        n_labels = int(labels.max()) + 1
+        row_labels, column_labels = self.by_side(labels)
+        row_strengths, column_strengths = self.strengths
+        row_totals = np.bincount(row_labels, row_strengths, n_labels)
+        column_totals = np.bincount(column_labels, column_strengths, n_labels)
+        return row_totals, column_totals
 
     def detached(self) -> "Network":
-        """A copy to keep for later, which no change to the caller's matrix can reach."""
-        A = self.matrix
-        return self.with_matrix(sparse.csr_array((A.data, A.indices.copy(), A.indptr.copy()), A.shape))
+        """Return a copy to keep for later, which no change to the caller's matrix can reach."""
+        matrix = self.matrix
+        arrays = (matrix.data, matrix.indices.copy(), matrix.indptr.copy())
+        return self.with_matrix(sparse.csr_array(arrays, matrix.shape))
 
     def with_matrix(self, matrix: sparse.csr_array) -> "Network":
-        """A shuffle or a part of this graph, to search and to measure; `sides` only tells its kind."""
+        """Return a shuffle or a part of this graph, to search and to measure.
+
+        Its `sides` stay those of this graph, so they only tell whether it is bipartite.
+        """
         return replace(self, matrix=matrix, links=matrix)
 
 
 @lean_kernel
-def _add_inside(
-    rows: CSR, row_labels: np.ndarray, column_labels: np.ndarray, by_row: np.ndarray, by_column: np.ndarray
+def _sum_links_inside(
+    rows: CSR,
+    row_labels: np.ndarray,
+    column_labels: np.ndarray,
+    row_sums: np.ndarray,
+    column_sums: np.ndarray,
 ) -> None:
-    starts, columns, values = rows
+    """Add up, by row and by column, the entries whose row and column have the same label."""
+    indptr, indices, data = rows
     for row in range(len(row_labels)):
-        total = 0.0
-        for link in range(starts[row], starts[row + 1]):
-            value = (column_labels[columns[link]] == row_labels[row]) * (values[link] if len(values) else 1.0)
-            total += value
-            by_column[columns[link]] += value
-        by_row[row] = total
+        row_sum = 0.0
+        for entry in range(indptr[row], indptr[row + 1]):
+            column = indices[entry]
+            # Multiplying by the comparison spares a branch.
+            is_inside = column_labels[column] == row_labels[row]
+            weight_inside = is_inside * (data[entry] if len(data) else 1.0)
+            row_sum += weight_inside
+            column_sums[column] += weight_inside
+        row_sums[row] = row_sum
 
 
 def network_of(G: AnyGraph, weight: str | None = None) -> Network:
-    """Convert a public function's input."""
+    """Convert any graph that a public function takes."""
     if isinstance(G, Projection):
         if weight not in (None, "weight"):
             raise UsageError(
@@ -121,64 +163,85 @@ def network_of(G: AnyGraph, weight: str | None = None) -> Network:
                 " out: its own weights count.",
             )
         side = Side(G.side.kind, G.ids, G.side.names, G.side.attributes | {"popularity": G.popularity})
-        return _one_mode(side, G.matrix, G.directed, weight)
+        return _one_mode_network(side, G.matrix, G.directed, weight)
     if is_one_mode(G):
         assert isinstance(G, nx.Graph)
         (side,) = sides_of_any_graph(G)
-        return _one_mode(side, _adjacency(G, side, weight), G.is_directed(), weight)
+        return _one_mode_network(side, _adjacency_matrix(G, side, weight), G.is_directed(), weight)
     B = as_biadjacency(G, weight)
     matrix = B.weighted(weight)
     unit = 1.0 if weight is None else _rescale(matrix)
     return Network((B.user_side, B.item_side), matrix, weight is not None, B.matrix, weight, unit)
 
 
-def _one_mode(side: Side, matrix: sparse.csr_array, directed: bool, weight: str | None) -> Network:
-    # Ties go by the order of a row, which must not depend on where the matrix came from.
+def _one_mode_network(side: Side, matrix: sparse.csr_array, directed: bool, weight: str | None) -> Network:
+    """Return the network of an adjacency matrix, without self-loops and with i -> j and j -> i added up."""
+    # The search breaks ties by the order within a row, which must not depend on where the matrix came from.
     matrix = matrix.sorted_indices()
-    if (loops := matrix.diagonal()).any():
-        matrix = matrix - sparse.diags_array(loops, format="csr")
+    self_loops = matrix.diagonal()
+    if self_loops.any():
+        matrix = matrix - sparse.diags_array(self_loops, format="csr")
     matrix.eliminate_zeros()
     unit = _rescale(matrix)
     if directed:
         matrix = matrix + matrix.T.tocsr()
-    return Network((side,), matrix, True, matrix, weight, unit)
+    return Network((side,), matrix, weighted=True, links=matrix, weight=weight, unit=unit)
 
 
 def _rescale(matrix: sparse.csr_array) -> float:
-    """Divide by a power of 2 near the largest weight, and return it. Then no product overflows."""
-    unit = float(np.ldexp(0.5, np.frexp(matrix.data.max(initial=0))[1]))
+    """Divide the matrix by a power of 2 near its largest entry, so that no product overflows. Return that."""
+    _, exponent = np.frexp(matrix.data.max(initial=0))
+    unit = float(np.ldexp(0.5, exponent))
     matrix.data = matrix.data / unit
     return unit
 
 
-def _adjacency(G: nx.Graph, side: Side, weight: str | None) -> sparse.csr_array:
-    """A one-mode graph's weights; 1 where an edge has none and none is asked for. Parallel edges add up."""
-    neighbors = dict(G.adjacency())
-    rows = [neighbors[node] for node in side.nodes]
-    position = {node: place for place, node in enumerate(side.nodes)}
-    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    columns = np.fromiter(map(position.__getitem__, chain.from_iterable(rows)), np.int32, starts[-1])
-    records = list(chain.from_iterable(row.values() for row in rows))
-    if G.is_multigraph():
-        repeats = np.fromiter(map(len, records), np.int32, len(records))
-        starts, columns = np.cumsum([0, *repeats], dtype=np.int32)[starts], np.repeat(columns, repeats)
-        records = [record for parallel in records for record in parallel.values()]
-    name, default = ("weight", 1.0) if weight is None else (weight, None)
-    given = [record.get(name, default) for record in records]
-    numbers = (
-        given
-        if set(map(type, given)) <= {int, float}
-        else [w if isinstance(w, Real) else None for w in given]
-    )
-    values = np.array(numbers, float)
-    if (faulty := np.flatnonzero(~(np.isfinite(values) & (values >= 0)))).size:
-        edge = (
-            side.nodes[np.searchsorted(starts, faulty[0], side="right") - 1],
-            side.nodes[columns[faulty[0]]],
-        )
+def _adjacency_matrix(G: nx.Graph, side: Side, weight: str | None) -> sparse.csr_array:
+    """Return a one-mode graph's weights. Parallel edges add up.
+
+    If no `weight` is asked for, the attribute "weight" counts, and an edge that lacks it has 1.
+    """
+    indptr, indices, edge_attributes = _adjacency_entries(G, side)
+    attribute = "weight" if weight is None else weight
+    default = 1.0 if weight is None else None
+    given_weights = [attributes.get(attribute, default) for attributes in edge_attributes]
+    weights = _as_floats(given_weights)
+    invalid_entries = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
+    if len(invalid_entries):
+        entry = invalid_entries[0]
+        row = np.searchsorted(indptr, entry, side="right") - 1
+        edge = (side.nodes[row], side.nodes[indices[entry]])
         raise DataError(
-            f"The edge {edge!r} has {name} {given[faulty[0]]!r}. Give every edge a number of 0 or more."
+            f"The edge {edge!r} has {attribute} {given_weights[entry]!r}. "
+            "Give every edge a number of 0 or more."
         )
-    matrix = sparse.csr_array((values, columns, starts), shape=(len(side), len(side)))
+    matrix = sparse.csr_array((weights, indices, indptr), shape=(len(side), len(side)))
     matrix.sum_duplicates()
     return matrix
+
+
+def _adjacency_entries(G: nx.Graph, side: Side) -> tuple[np.ndarray, np.ndarray, list[dict[str, Any]]]:
+    """Return the edges in CSR form: ``indptr``, ``indices``, and each entry's dict of edge attributes."""
+    neighbors_of = dict(G.adjacency())
+    rows = [neighbors_of[node] for node in side.nodes]
+    position_of = {node: position for position, node in enumerate(side.nodes)}
+    indptr = np.cumsum([0, *map(len, rows)], dtype=np.int32)
+    neighbors = chain.from_iterable(rows)
+    indices = np.fromiter(map(position_of.__getitem__, neighbors), np.int32, indptr[-1])
+    edge_data = list(chain.from_iterable(row.values() for row in rows))
+    if not G.is_multigraph():
+        return indptr, indices, edge_data
+
+    # A multigraph holds a dict of parallel edges for each neighbor, and each of those edges gets an entry.
+    n_parallel = np.fromiter(map(len, edge_data), np.int32, len(edge_data))
+    indptr = np.cumsum([0, *n_parallel], dtype=np.int32)[indptr]
+    edge_attributes = [attributes for parallel_edges in edge_data for attributes in parallel_edges.values()]
+    return indptr, np.repeat(indices, n_parallel), edge_attributes
+
+
+def _as_floats(values: list[Any]) -> np.ndarray:
+    """Return the values as floats, with NaN for any that is not a real number."""
+    # A test of each value against `Real` is slow, and plain numbers need none.
+    if not set(map(type, values)) <= {int, float}:
+        values = [value if isinstance(value, Real) else None for value in values]
+    return np.array(values, float)

@@ -1,4 +1,4 @@
-"""The modularity of any partition."""
+"""The quality of any partition, whoever found it, as measured by its modularity."""
 
 import numpy as np
 
@@ -42,10 +42,10 @@ def modularity(
     network = network_of(G, weight)
     resolution = require_number("resolution", resolution, 0)
     labels = partition_on(network.nodes, communities).labels
-    lacking = np.flatnonzero(labels == NO_COMMUNITY)
-    if len(lacking):
+    unassigned = np.flatnonzero(labels == NO_COMMUNITY)
+    if len(unassigned):
         raise DataError(
-            f"The communities lack {len(lacking):,} of the graph's nodes, such as "
-            f"{network.nodes.names[lacking[0]]!r}. Put each node in exactly one."
+            f"The communities lack {len(unassigned):,} of the graph's nodes, such as "
+            f"{network.nodes.names[unassigned[0]]!r}. Put each node in exactly one."
         )
-    return network.measure(labels, resolution)[0]
+    return network.modularity(labels, resolution)

@@ -16,7 +16,7 @@ from bipartite_rec.communities import storage, summary
 from bipartite_rec.communities.evidence import Evidence, Finder, Origin, evidence_for, verdict_sentence
 from bipartite_rec.communities.network import AnyGraph, Network
 from bipartite_rec.communities.partition_table import PartitionTable
-from bipartite_rec.communities.search.modularity_search import search
+from bipartite_rec.communities.search.modularity_search import maximize_modularity
 from bipartite_rec.communities.traits import traits_of
 from bipartite_rec.errors import DataError, require_choice, require_count
 from bipartite_rec.files import PathLike
@@ -248,7 +248,7 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         (or ids), ``genres`` and ``years`` that most set it apart. ``name`` and ``stability`` join them
         where there are any.
         """
-        return summary.table(self._table, n, self.traits(n), self._affordable_evidence())
+        return summary.summary_table(self._table, n, self.traits(n), self._affordable_evidence())
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each node: node, side, id, community, and any title, name and stability."""
@@ -342,7 +342,9 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
 # What the rest of the package may do with a `Communities`, beyond its public methods.
 
 
-def found_on(network: Network, labels: np.ndarray, finder: Finder = search, seed: int = 0) -> Communities:
+def found_on(
+    network: Network, labels: np.ndarray, finder: Finder = maximize_modularity, seed: int = 0
+) -> Communities:
     """Return the Communities with these labels on `network`. `finder` is how to search its shuffles."""
     labels = largest_first(labels)
     modularity, inside = network.measure(labels)

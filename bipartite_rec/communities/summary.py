@@ -1,86 +1,140 @@
-"""A row for each community: its size, its cohesion beside chance, and what sets it apart."""
+"""The summary of a partition, with a row for each community.
+
+A row gives the community's size, the share of its links that stay inside it beside the share that chance
+reaches, and the items, genres and years that set it apart.
+"""
 
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.communities.evidence import DECIMALS, Evidence
+from bipartite_rec.communities.evidence import STORED_DECIMALS, Evidence
 from bipartite_rec.communities.partition_table import PartitionTable
+from bipartite_rec.graph import Side
 
-FEWEST_LINKS, FEWEST_OF_A_SIDE = 10, 2  # with fewer, a community is too small to mean anything
+# With fewer links, or fewer nodes of a side, a community is too small to mean anything.
+MIN_LINKS = 10
+MIN_NODES_PER_SIDE = 2
 
 
-def table(nodes: PartitionTable, n: int, traits: pd.DataFrame, evidence: Evidence | None) -> pd.DataFrame:
-    """What `Communities.summary` returns."""
-    labels, count = nodes.labels, len(nodes.sizes)
-    frame = pd.DataFrame(index=pd.RangeIndex(count, name="community"))
-    if nodes.names:
-        frame["name"] = [nodes.names.get(number, "") for number in range(count)]
-    small = np.bincount(labels, nodes.inside) * (2 if _one_of_two_sides(nodes) else 1) < 2 * FEWEST_LINKS
-    for side in nodes.sides:
-        frame[f"{side.kind}s"] = members = np.bincount(labels[nodes.nodes.span(side)], minlength=count)
-        small |= members < FEWEST_OF_A_SIDE
-    total, inside = (np.bincount(labels, values) for values in _strengths(nodes))
-    frame["inside"] = inside / np.where(total > 0, total, np.nan)
-    judged = np.full(count, "untested")
-    if evidence is not None:
+def summary_table(
+    table: PartitionTable, n: int, traits: pd.DataFrame, evidence: Evidence | None
+) -> pd.DataFrame:
+    """Return the table that `Communities.summary` describes, with `n` titles for each community."""
+    labels = table.labels
+    n_communities = len(table.sizes)
+    frame = pd.DataFrame(index=pd.RangeIndex(n_communities, name="community"))
+    if table.names:
+        frame["name"] = [table.names.get(number, "") for number in range(n_communities)]
+
+    is_too_small = _link_counts(table) < MIN_LINKS
+    for side in table.sides:
+        side_sizes = np.bincount(labels[table.nodes.span(side)], minlength=n_communities)
+        frame[f"{side.kind}s"] = side_sizes
+        is_too_small |= side_sizes < MIN_NODES_PER_SIDE
+
+    strengths, inside_strengths = _node_strengths(table)
+    volumes = np.bincount(labels, strengths)
+    inside_shares = np.bincount(labels, inside_strengths) / np.where(volumes > 0, volumes, np.nan)
+    frame["inside"] = inside_shares
+    if evidence is None:
+        judgments = np.full(n_communities, "untested")
+    else:
         frame["chance"] = evidence.chance
-        above = frame["inside"].to_numpy() > evidence.chance + 10**-DECIMALS
-        judged = np.where(evidence.verdict.passed & above, "beats chance", "weak")
-    frame["evidence"] = np.where(small, "too small", judged).tolist()
-    if nodes.stabilities is not None:
-        frame["stability"] = np.bincount(labels, nodes.stabilities) / nodes.sizes
-    items, (genres, years) = characteristic_nodes(nodes, n), traits_as_text(traits, count)
-    frame["titles"] = _joined(items["community"], items["name"], "; ", count)
-    if "genres" in nodes.sides[-1].attributes:
+        # The chance level is rounded, so a share must exceed it by more than the rounding.
+        is_above_chance = inside_shares > evidence.chance + 10**-STORED_DECIMALS
+        judgments = np.where(evidence.verdict.passed & is_above_chance, "beats chance", "weak")
+    frame["evidence"] = np.where(is_too_small, "too small", judgments).tolist()
+    if table.stabilities is not None:
+        frame["stability"] = np.bincount(labels, table.stabilities) / table.sizes
+
+    items = characteristic_nodes(table, n)
+    frame["titles"] = _join_by_community(items["community"], items["name"], "; ", n_communities)
+    genres, years = traits_as_text(traits, n_communities)
+    item_side = table.sides[-1]
+    if "genres" in item_side.attributes:
         frame["genres"] = genres
-    if np.isfinite(nodes.sides[-1].years).any():
+    if np.isfinite(item_side.years).any():
         frame["years"] = years
     return frame
 
 
-def traits_as_text(traits: pd.DataFrame, count: int) -> list[list[str]]:
-    """Each community's genres, and each one's years."""
-    kinds = (traits[traits["kind"] == kind] for kind in ("genre", "years"))
-    return [_joined(rows["community"], rows["trait"], ", ", count) for rows in kinds]
+def traits_as_text(traits: pd.DataFrame, n_communities: int) -> tuple[list[str], list[str]]:
+    """Return each community's genres as one text, and each community's span of years."""
+    genres = traits[traits["kind"] == "genre"]
+    years = traits[traits["kind"] == "years"]
+    genre_texts = _join_by_community(genres["community"], genres["trait"], ", ", n_communities)
+    year_texts = _join_by_community(years["community"], years["trait"], ", ", n_communities)
+    return genre_texts, year_texts
 
 
-def characteristic_nodes(nodes: PartitionTable, n: int, position: int = -1) -> pd.DataFrame:
-    """Rank a side's nodes by how many standard errors the share of their links inside is above chance.
+def characteristic_nodes(table: PartitionTable, n: int, side_index: int = -1) -> pd.DataFrame:
+    """Return each community's `n` most characteristic nodes of a side: 0 for the users, -1 for the items.
 
-    A hit that everyone has scores near 0, and so does an item too rare to tell.
+    Nodes are ranked by how many standard errors the share of their links inside their community is above
+    chance. A hit that everyone has scores near 0, and so does an item that is too rare to tell.
     """
-    side = nodes.sides[position]
-    own = nodes.nodes.span(side)
-    neighbors = nodes.nodes.span(nodes.sides[-1 - position])
-    labels, (total, inside) = nodes.labels[own], _strengths(nodes)
-    reach = np.bincount(nodes.labels[neighbors], total[neighbors], len(nodes.sizes))
-    excess = inside[own] / np.where(total[own] > 0, total[own], 1) - reach[labels] / (reach.sum() or 1)
-    # In a projection, an item's weight of evidence is the degree that it had in the bipartite graph.
-    given = side.attribute_numbers("popularity") if len(nodes.sides) == 1 else np.nan
-    popularity = np.nan_to_num(np.where(given >= 0, given, nodes.degrees[own]))
-    order = np.lexsort((-popularity, -np.nan_to_num(excess * np.sqrt(popularity)), labels))
-    order = order[np.arange(len(order)) - np.searchsorted(labels[order], labels[order]) < n]
-    ids = side.ids[order].tolist()
-    titles = [None] * len(order) if side.titles is None else side.titles[order]
-    chosen = [f"{side.kind}:{i}" for i in ids] if side.names is None else [side.names[p] for p in order]
-    names = [str(i if pd.isna(title) else title) for i, title in zip(ids, titles, strict=True)]
-    return pd.DataFrame({"community": labels[order], "node": pd.Series(chosen, dtype=object), "name": names})
+    side = table.sides[side_index]
+    rows = table.nodes.span(side)
+    labels = table.labels[rows]
+    popularity = table.degrees[rows]
+    if len(table.sides) == 1:
+        # In a projection, the evidence for a node is as strong as the degree it had in the bipartite graph.
+        stated_popularity = side.attribute_numbers("popularity")
+        popularity = np.where(stated_popularity >= 0, stated_popularity, popularity)
+    popularity = np.nan_to_num(popularity)
+    scores = np.nan_to_num(_excess_shares_inside(table, side_index) * np.sqrt(popularity))
+
+    # The nodes are sorted by community, then by falling score, and then by falling popularity.
+    order = np.lexsort((-popularity, -scores, labels))
+    sorted_labels = labels[order]
+    ranks_in_community = np.arange(len(order)) - np.searchsorted(sorted_labels, sorted_labels)
+    chosen = order[ranks_in_community < n]
+    node_names, display_names = _names_of(side, chosen)
+    return pd.DataFrame({"community": labels[chosen], "node": node_names, "name": display_names})
 
 
-def _strengths(nodes: PartitionTable) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's links, in all and inside its community, by the weight if there is one."""
-    if nodes.strengths is None or nodes.inside_strengths is None:
-        return nodes.degrees, nodes.inside
-    return nodes.strengths, nodes.inside_strengths
+def _excess_shares_inside(table: PartitionTable, side_index: int) -> np.ndarray:
+    """Return, for each node of a side, the share of its links inside its community, less that by chance."""
+    rows = table.nodes.span(table.sides[side_index])
+    # A node's neighbors are on the other side, or on the same side if there is only one.
+    neighbor_rows = table.nodes.span(table.sides[-1 - side_index])
+    strengths, inside_strengths = _node_strengths(table)
+    observed_shares = inside_strengths[rows] / np.where(strengths[rows] > 0, strengths[rows], 1)
+    neighbor_volumes = np.bincount(table.labels[neighbor_rows], strengths[neighbor_rows], len(table.sizes))
+    expected_shares = neighbor_volumes[table.labels[rows]] / (neighbor_volumes.sum() or 1)
+    return observed_shares - expected_shares
 
 
-def _one_of_two_sides(nodes: PartitionTable) -> bool:
-    """Whether `Communities.only` made it, so that it holds one end of each link."""
-    return len(nodes.sides) == 1 and nodes.modularity_kind is None
+def _names_of(side: Side, positions: np.ndarray) -> tuple[pd.Series, list[str]]:
+    """Return the node names at `positions`, and the names to show: each node's title, or else its id."""
+    chosen = side.take(positions)
+    ids = chosen.ids.tolist()
+    node_names = [f"{side.kind}:{i}" for i in ids] if chosen.names is None else chosen.names
+    titles = chosen.attribute("title")
+    display_names = [str(i if pd.isna(title) else title) for i, title in zip(ids, titles, strict=True)]
+    return pd.Series(node_names, dtype=object), display_names
 
 
-def _joined(labels: pd.Series, names: pd.Series, separator: str, count: int) -> list[str]:
-    texts = [""] * count
-    for label, name in zip(labels.tolist(), names.tolist(), strict=True):
-        texts[label] += separator + name if texts[label] else name
-    return texts
+def _node_strengths(table: PartitionTable) -> tuple[np.ndarray, np.ndarray]:
+    """Return each node's links, in all and inside its community, counted by the weight if there is one."""
+    if table.strengths is None or table.inside_strengths is None:
+        return table.degrees, table.inside
+    return table.strengths, table.inside_strengths
+
+
+def _link_counts(table: PartitionTable) -> np.ndarray:
+    """Return the number of links inside each community."""
+    link_ends = np.bincount(table.labels, table.inside)
+    # A table that `Communities.only` made holds one end of each link, and any other holds both.
+    holds_one_end = len(table.sides) == 1 and table.modularity_kind is None
+    return link_ends if holds_one_end else link_ends / 2
+
+
+def _join_by_community(labels: pd.Series, texts: pd.Series, separator: str, n_communities: int) -> list[str]:
+    """Return, for each community, the texts that have its label, joined in their order."""
+    joined = [""] * n_communities
+    for label, text in zip(labels.tolist(), texts.tolist(), strict=True):
+        if joined[label]:
+            joined[label] += separator
+        joined[label] += text
+    return joined

@@ -1,4 +1,8 @@
-"""Communities period by period, numbered so that one that lives on keeps its number."""
+"""Communities period by period, numbered so that one that lives on keeps its number.
+
+The links of each period are searched on their own. The communities of consecutive periods are then matched
+one to one, the pairs that overlap most first.
+"""
 
 import logging
 from collections.abc import Iterator
@@ -10,9 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.communities.evidence import ALPHA, Origin, tested
+from bipartite_rec.communities.evidence import ALPHA, Origin, compare_with_shuffles
 from bipartite_rec.communities.network import Network, network_of
-from bipartite_rec.communities.search.modularity_search import search
+from bipartite_rec.communities.search.modularity_search import maximize_modularity
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError, require_count
 from bipartite_rec.graph import GraphLike, as_biadjacency
@@ -22,15 +26,22 @@ from bipartite_rec.graph.periods import require_period
 from bipartite_rec.graph.side import id_index
 
 log = logging.getLogger("bipartite_rec")
-_MOST_PERIODS = 2000
-_LEAST_OVERLAP = 0.15
-_LEAST_Z = 3
+_MAX_PERIODS = 2000
+_MAX_PERIODS_IN_WARNING = 3
+# A community continues an earlier one only if they overlap this much, on a scale from 0 to 1.
+_MIN_OVERLAP = 0.15
+# The nodes that the two share must also be this many standard errors above chance.
+_MIN_Z_SCORE = 3
+# Among few nodes nothing is significant, and then it is enough that more than this share stay together.
+_MIN_SHARE_TOGETHER = 2 / 3
 
 
 class _Period(NamedTuple):
-    nodes: np.ndarray  # those with a link in the period, by their position in the graph
+    """The communities of one period. The arrays have a value for each node with a link in that period."""
+
+    nodes: np.ndarray  # The node's position in the whole graph.
     labels: np.ndarray
-    shares: np.ndarray  # each node's share of its community's links
+    shares: np.ndarray  # The node's share of its community's links.
     beats_chance: bool
 
 
@@ -68,80 +79,114 @@ def track(
     4 1970-01-02  user:2          1
     """
     B = as_biadjacency(G, "time", weight)
-    length, seed = require_period("every", every), require_count("seed", seed, 0)
+    period_length = require_period("every", every)
+    seed = require_count("seed", seed, 0)
     network = network_of(B, weight)
     times = link_numbers(B, "time", "track")
     if not network.matrix.nnz:
         raise DataError("There are no links to find communities in.")
-    links = network.matrix.tocoo()
-    first, times = times.min(), times if weight is None else times[link_numbers(B, weight, "track") != 0]
-    by_period = pd.Series(times).groupby((times - first) // length).indices
-    if len(by_period) > _MOST_PERIODS:
+    first_time = times.min()
+    if weight is not None:
+        # The network's matrix has no entry for a link of weight zero.
+        times = times[link_numbers(B, weight, "track") != 0]
+
+    entries_by_period = pd.Series(times).groupby((times - first_time) // period_length).indices
+    if len(entries_by_period) > _MAX_PERIODS:
         raise DataError(
-            f"There are {len(by_period):,} periods, over the limit of {_MOST_PERIODS:,}. Pass a longer ",
+            f"There are {len(entries_by_period):,} periods, over the limit of {_MAX_PERIODS:,}. "
+            "Pass a longer ",
             Argument("every"),
             ".",
         )
-    starts = pd.to_datetime(first + length * np.array(list(by_period)), unit="s")
-    periods = map_blocks(_period, (network, links, seed), list(by_period.values()), label="Periods")
-    if weak := [start for start, period in zip(starts, periods, strict=True) if not period.beats_chance]:
-        named = ", ".join([*(f"{start:%Y-%m-%d %H:%M}" for start in weak[:3]), "..."][: len(weak)])
-        log.warning(
-            "In %d of %d periods the communities do not beat chance: %s", len(weak), len(periods), named
-        )
+    starts = pd.to_datetime(first_time + period_length * np.array(list(entries_by_period)), unit="s")
+    payload = (network, network.matrix.tocoo(), seed)
+    periods = map_blocks(_search_period, payload, list(entries_by_period.values()), label="Periods")
+    _warn_of_weak_periods(starts, periods)
     return pd.DataFrame(
         {
             "period": starts.repeat([len(period.nodes) for period in periods]),
             "node": id_index(B.nodes)[np.concatenate([period.nodes for period in periods])],
-            "community": np.concatenate(list(_numbered(periods))),
+            "community": np.concatenate(list(_lasting_numbers(periods))),
         }
     )
 
 
-def _period(whole: tuple[Network, sparse.coo_array, int], entries: np.ndarray) -> _Period:
-    network, links, seed = whole
-    (users, rows), (items, columns) = (np.unique(end[entries], return_inverse=True) for end in links.coords)
-    part = network.with_matrix(sparse.csr_array((links.data[entries], (rows, columns))))
-    labels, strengths = largest_first(search(part, seed)), np.concatenate(part.strengths)
+def _search_period(payload: tuple[Network, sparse.coo_array, int], entries: np.ndarray) -> _Period:
+    """Find and test the communities of the subgraph that has only these entries of the network's matrix."""
+    network, links, seed = payload
+    users, rows = np.unique(links.row[entries], return_inverse=True)
+    items, columns = np.unique(links.col[entries], return_inverse=True)
+    subgraph = network.with_matrix(sparse.csr_array((links.data[entries], (rows, columns))))
+    labels = largest_first(maximize_modularity(subgraph, seed))
+    strengths = np.concatenate(subgraph.strengths)
+    evidence = compare_with_shuffles(Origin(subgraph, maximize_modularity, seed), labels, ALPHA)
     return _Period(
-        np.concatenate([users, items + links.shape[0]]),
-        labels,
-        strengths / np.bincount(labels, strengths)[labels],
-        tested(Origin(part, search, seed), labels, ALPHA).verdict.passed,
+        nodes=np.concatenate([users, items + links.shape[0]]),
+        labels=labels,
+        shares=strengths / np.bincount(labels, strengths)[labels],
+        beats_chance=evidence.verdict.passed,
     )
 
 
-def _numbered(periods: list[_Period]) -> Iterator[np.ndarray]:
-    """Each period's lasting numbers, by node."""
-    unused = count()
-    numbers: list[int] = []
-    for before, period in zip([None, *periods], periods, strict=False):
-        old = {} if before is None else _successions(before, period)
+def _warn_of_weak_periods(starts: pd.DatetimeIndex, periods: list[_Period]) -> None:
+    """Log a warning if there are periods whose communities do not beat chance, and name the first few."""
+    weak_starts = [start for start, period in zip(starts, periods, strict=True) if not period.beats_chance]
+    if not weak_starts:
+        return
+    dates = ", ".join(f"{start:%Y-%m-%d %H:%M}" for start in weak_starts[:_MAX_PERIODS_IN_WARNING])
+    if len(weak_starts) > _MAX_PERIODS_IN_WARNING:
+        dates += ", ..."
+    log.warning(
+        "In %d of %d periods the communities do not beat chance: %s", len(weak_starts), len(periods), dates
+    )
+
+
+def _lasting_numbers(periods: list[_Period]) -> Iterator[np.ndarray]:
+    """Yield the community number of each node of each period. A community inherits its predecessor's."""
+    unused_numbers = count()
+    previous: _Period | None = None
+    previous_numbers: list[int] = []
+    for period in periods:
+        predecessors = {} if previous is None else _predecessors(previous, period)
         numbers = [
-            numbers[old[new]] if new in old else next(unused) for new in range(period.labels.max() + 1)
+            previous_numbers[predecessors[label]] if label in predecessors else next(unused_numbers)
+            for label in range(period.labels.max() + 1)
         ]
         yield np.array(numbers)[period.labels]
+        previous = period
+        previous_numbers = numbers
 
 
-def _successions(before: _Period, after: _Period) -> dict[int, int]:
-    """For each community that goes on from an earlier one, that one.
+def _predecessors(before: _Period, after: _Period) -> dict[int, int]:
+    """Map the label of each community that continues an earlier one to the label of that one."""
+    pairs = _matching_pairs(before, after).sort_values("overlap", ascending=False, kind="stable")
+    predecessors: dict[int, int] = {}
+    continued = set()
+    for old_label, new_label in zip(pairs["old"], pairs["new"], strict=True):
+        if new_label not in predecessors and old_label not in continued:
+            predecessors[new_label] = old_label
+            continued.add(old_label)
+    return predecessors
 
-    Their overlap adds up, over the nodes that they share, the lesser of each node's two shares. So a node
+
+def _matching_pairs(before: _Period, after: _Period) -> pd.DataFrame:
+    """Return the pairs of an ``old`` and a ``new`` community that could be the same, with their ``overlap``.
+
+    The overlap adds up, over the nodes that they share, the lesser of each node's two shares. So a node
     that strays in with one link counts for little.
     """
-    _, olds, news = np.intersect1d(before.nodes, after.nodes, assume_unique=True, return_indices=True)
-    nodes = pd.DataFrame({"old": before.labels[olds], "new": after.labels[news]})
-    nodes["overlap"] = np.minimum(before.shares[olds], after.shares[news])
+    _, old_rows, new_rows = np.intersect1d(before.nodes, after.nodes, assume_unique=True, return_indices=True)
+    nodes = pd.DataFrame({"old": before.labels[old_rows], "new": after.labels[new_rows]})
+    nodes["overlap"] = np.minimum(before.shares[old_rows], after.shares[new_rows])
     pairs = nodes.groupby(["old", "new"])["overlap"].agg(["sum", "size"]).reset_index()
-    a, b = (pairs.groupby(end)["size"].transform("sum") / len(nodes) for end in ("old", "new"))
-    shared = pairs["size"] / len(nodes)
-    striking = (shared - a * b) * np.sqrt(len(nodes)) > _LEAST_Z * np.sqrt(a * (1 - a) * b * (1 - b))
-    # Among few nodes nothing is striking, and then it is enough that most stay together.
-    lasting = pairs[(striking | (shared > 2 / 3 * np.maximum(a, b))) & (pairs["sum"] >= _LEAST_OVERLAP)]
-    found: dict[int, int] = {}
-    continued = set()
-    for old, new, *_ in lasting.sort_values("sum", ascending=False, kind="stable").itertuples(index=False):
-        if new not in found and old not in continued:
-            found[new] = old
-            continued.add(old)
-    return found
+    pairs = pairs.rename(columns={"sum": "overlap"})
+
+    # These are shares of the nodes that have links in both periods.
+    in_old = pairs.groupby("old")["size"].transform("sum") / len(nodes)
+    in_new = pairs.groupby("new")["size"].transform("sum") / len(nodes)
+    in_both = pairs["size"] / len(nodes)
+    excess = in_both - in_old * in_new
+    standard_deviation = np.sqrt(in_old * (1 - in_old) * in_new * (1 - in_new))
+    is_significant = excess * np.sqrt(len(nodes)) > _MIN_Z_SCORE * standard_deviation
+    stays_together = in_both > _MIN_SHARE_TOGETHER * np.maximum(in_old, in_new)
+    return pairs[(is_significant | stays_together) & (pairs["overlap"] >= _MIN_OVERLAP)]

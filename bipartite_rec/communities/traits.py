@@ -1,4 +1,8 @@
-"""The genres and years that a community's items have more often than chance explains."""
+"""A community's traits: the genres and the span of years that its items have more often than by chance.
+
+A trait must be common in the community, clearly more common there than among all items, and significant by a
+likelihood-ratio test that is corrected for the number of traits and communities tried.
+"""
 
 from weakref import WeakKeyDictionary
 
@@ -8,74 +12,118 @@ import pandas as pd
 from bipartite_rec.communities.partition_table import PartitionTable
 from bipartite_rec.graph import Side
 
-_NO_GENRE = ("unknown", "(no genres listed)")
-_ALPHA = 0.01  # the share of random partitions that get any genre, or any span
-_GENRE_LIFT, _SPAN_LIFT = 1.2, 1.5  # how many times its share of all items a trait must have
-_GENRE_SHARE = 0.2  # a rarer genre does not describe a community, however much of it is there
-_SPANS_TRIED = 10  # spans overlap, so the best of all is worth about so many tests
-# Each level, table and figure of a graph asks for these again.
-_genres: WeakKeyDictionary[Side, pd.DataFrame] = WeakKeyDictionary()
+_PLACEHOLDER_GENRES = ("unknown", "(no genres listed)")
+# This share of random partitions may get any genre, and the same share any span of years.
+_ALPHA = 0.01
+# A trait's lift is its share of the community's items, divided by its share of all items.
+_MIN_GENRE_LIFT = 1.2
+_MIN_SPAN_LIFT = 1.5
+# A rarer genre does not describe a community, even if all the genre's items are in it.
+_MIN_GENRE_SHARE = 0.2
+# A span must hold more than this share of the community's items.
+_MIN_SPAN_SHARE = 0.5
+# Spans of years overlap, so choosing the best of them all counts as about this many tests.
+_TESTS_PER_SPAN = 10
+# The columns of a table of candidates. `count` items of the community have the trait, and `total` of all.
+_CANDIDATE_COLUMNS = {"community": int, "trait": str, "count": int, "total": int}
+# Each level, table and figure of a graph asks for its items' genres again.
+_item_genres_cache: WeakKeyDictionary[Side, pd.DataFrame] = WeakKeyDictionary()
 
 
 def traits_of(table: PartitionTable) -> pd.DataFrame:
-    """All the rows of `Communities.traits`. Every item with a link counts, and counts once."""
-    side, rows = table.sides[-1], table.nodes.span(table.sides[-1])
-    linked = table.degrees[rows] != 0
+    """Return all the rows of `Communities.traits`. Every item with a link counts, and counts once."""
+    side = table.sides[-1]
+    rows = table.nodes.span(side)
+    has_links = table.degrees[rows] != 0
     labels = table.labels[rows]
-    sizes = np.bincount(labels[linked], minlength=len(table.sizes))
-    pairs = _genres_of(side)
-    pairs = pairs[linked[pairs["item"]]].assign(community=lambda kept: labels[kept["item"]])
-    genres = pairs.groupby(["community", "trait"]).size().reset_index(name="count")
-    genres["total"] = genres.groupby("trait")["count"].transform("sum")
-    common = genres[genres["count"] >= _GENRE_SHARE * sizes[genres["community"]]]
-    spans = _spans(labels[linked], side.years[linked], sizes)
-    kinds = [
-        _striking(common, sizes, genres["trait"].nunique(), _GENRE_LIFT).assign(kind="genre"),
-        _striking(spans, sizes, _SPANS_TRIED, _SPAN_LIFT).assign(kind="years"),
-    ]
-    found = pd.concat(kinds).sort_values("community", kind="stable")
-    return found[["community", "kind", "trait", "share", "overall"]]
+    sizes = np.bincount(labels[has_links], minlength=len(table.sizes))
+
+    genres = _count_genres(side, labels, has_links)
+    n_genres = genres["trait"].nunique()
+    common_genres = genres[genres["count"] >= _MIN_GENRE_SHARE * sizes[genres["community"]]]
+    genre_traits = _significant_traits(common_genres, sizes, n_genres, _MIN_GENRE_LIFT)
+
+    spans = _best_year_spans(labels[has_links], side.years[has_links], sizes)
+    year_traits = _significant_traits(spans, sizes, _TESTS_PER_SPAN, _MIN_SPAN_LIFT)
+
+    traits = pd.concat([genre_traits.assign(kind="genre"), year_traits.assign(kind="years")])
+    traits = traits.sort_values("community", kind="stable")
+    return traits[["community", "kind", "trait", "share", "overall"]]
 
 
-def _genres_of(side: Side) -> pd.DataFrame:
-    """Return a row for each item, by position, and each of its genres."""
-    if side not in _genres:
-        lists = pd.Series(
-            side.attribute_values("genres") if side.has_attribute("genres") else [], dtype=object
-        )
-        pairs = lists.explode().dropna().astype(str).rename_axis("item").reset_index(name="trait")
-        _genres[side] = pairs[~pairs["trait"].isin(_NO_GENRE)].drop_duplicates()
-    return _genres[side]
+def _count_genres(side: Side, labels: np.ndarray, has_links: np.ndarray) -> pd.DataFrame:
+    """Return a table of candidates, with a row for each community and each genre that occurs in it."""
+    item_genres = _item_genres(side)
+    item_genres = item_genres[has_links[item_genres["item"]]]
+    item_genres = item_genres.assign(community=labels[item_genres["item"]])
+    counts = item_genres.groupby(["community", "trait"]).size().reset_index(name="count")
+    counts["total"] = counts.groupby("trait")["count"].transform("sum")
+    return counts
 
 
-def _spans(labels: np.ndarray, years: np.ndarray, sizes: np.ndarray) -> pd.DataFrame:
-    """Count the items in the span that holds most of a community's, and most exceeds its share of all."""
-    dated = ~np.isnan(years)
-    known, owners, ordered, records = years[dated], labels[dated], np.sort(years[dated]), []
-    for number in np.flatnonzero(np.bincount(owners) > 1):
-        values, counts = np.unique(known[owners == number], return_counts=True)
-        count = counts.cumsum() - (counts.cumsum() - counts)[:, None]  # by first year and last
-        total = np.searchsorted(ordered, values, side="right") - np.searchsorted(ordered, values)[:, None]
-        share, overall = count / sizes[number], total / len(labels)
-        excess = np.where((share > 1 / 2) & (share >= _SPAN_LIFT * overall), share - overall, -1)
-        if excess[best := divmod(int(excess.argmax()), len(values))] > 0:
-            span = "–".join(f"{year:.0f}" for year in np.unique(values[list(best)]))
-            records.append((number, span, count[best], total[best]))
-    types = {"community": int, "trait": str, "count": int, "total": int}
-    return pd.DataFrame(records, columns=list(types)).astype(types)
+def _item_genres(side: Side) -> pd.DataFrame:
+    """Return a row for each genre of each item: the item's position as ``item``, the genre as ``trait``."""
+    if side not in _item_genres_cache:
+        genre_lists = side.attribute_values("genres") if side.has_attribute("genres") else []
+        genres = pd.Series(genre_lists, dtype=object).explode().dropna().astype(str)
+        pairs = genres.rename_axis("item").reset_index(name="trait")
+        _item_genres_cache[side] = pairs[~pairs["trait"].isin(_PLACEHOLDER_GENRES)].drop_duplicates()
+    return _item_genres_cache[side]
 
 
-def _striking(counts: pd.DataFrame, sizes: np.ndarray, tests_each: int, lift: float) -> pd.DataFrame:
-    """The rows that pass a likelihood-ratio test, corrected for the number of tests; the strongest first."""
-    count, total = counts["count"].to_numpy(float), counts["total"].to_numpy(float)
-    size, everything = sizes[counts["community"].to_numpy(int)], int(sizes.sum()) or 1
+def _best_year_spans(labels: np.ndarray, years: np.ndarray, sizes: np.ndarray) -> pd.DataFrame:
+    """Return a table of candidates, with at most one span of years for each community.
+
+    Of the spans that hold most of the community's items and have enough lift, it is the one whose share of
+    the community most exceeds its share of all items.
+    """
+    has_year = ~np.isnan(years)
+    known_years = years[has_year]
+    known_labels = labels[has_year]
+    sorted_years = np.sort(known_years)
+    candidates = []
+    for community in np.flatnonzero(np.bincount(known_labels) > 1):
+        community_years, year_counts = np.unique(known_years[known_labels == community], return_counts=True)
+        # The matrices below have a row for each first year of a span, and a column for each last year.
+        count_through = year_counts.cumsum()
+        count_before = count_through - year_counts
+        counts = count_through - count_before[:, None]
+        total_through = np.searchsorted(sorted_years, community_years, side="right")
+        total_before = np.searchsorted(sorted_years, community_years)
+        totals = total_through - total_before[:, None]
+
+        shares = counts / sizes[community]
+        overall_shares = totals / len(labels)
+        is_eligible = (shares > _MIN_SPAN_SHARE) & (shares >= _MIN_SPAN_LIFT * overall_shares)
+        excess = np.where(is_eligible, shares - overall_shares, -1)
+        first, last = np.unravel_index(excess.argmax(), excess.shape)
+        if excess[first, last] > 0:
+            span = f"{community_years[first]:.0f}"
+            if last != first:
+                span += f"–{community_years[last]:.0f}"
+            candidates.append((community, span, counts[first, last], totals[first, last]))
+    return pd.DataFrame(candidates, columns=list(_CANDIDATE_COLUMNS)).astype(_CANDIDATE_COLUMNS)
+
+
+def _significant_traits(
+    candidates: pd.DataFrame, sizes: np.ndarray, tests_per_community: int, min_lift: float
+) -> pd.DataFrame:
+    """Return the candidates that pass the likelihood-ratio test and have enough lift, the strongest first."""
+    count = candidates["count"].to_numpy(float)
+    total = candidates["total"].to_numpy(float)
+    size = sizes[candidates["community"].to_numpy(int)]
+    n_items = int(sizes.sum()) or 1
 
     def entropy(*cells: np.ndarray) -> np.ndarray:
-        return -np.sum([cell * np.log(np.maximum(cell, 1) / everything) for cell in cells], axis=0)
+        """Return the entropy of a division of the items into these cells, times the number of items."""
+        return -np.sum([cell * np.log(np.maximum(cell, 1) / n_items) for cell in cells], axis=0)
 
-    joint = entropy(count, size - count, total - count, everything - size - total + count)
-    log_ratio = entropy(size, everything - size) + entropy(total, everything - total) - joint
-    counts = counts.assign(share=count / size, overall=total / everything, log_ratio=log_ratio)
-    bar = np.log(max(tests_each * int((sizes > 1).sum()), 1) / _ALPHA)
-    passing = counts[(log_ratio > bar) & (counts["share"] >= lift * counts["overall"])]
-    return passing.sort_values("log_ratio", ascending=False, kind="stable")
+    # The log-likelihood ratio is that of a 2 x 2 table: in the community or not, with the trait or not.
+    joint_entropy = entropy(count, size - count, total - count, n_items - size - total + count)
+    log_ratio = entropy(size, n_items - size) + entropy(total, n_items - total) - joint_entropy
+    n_tests = max(tests_per_community * int((sizes > 1).sum()), 1)
+    is_significant = log_ratio > np.log(n_tests / _ALPHA)
+
+    candidates = candidates.assign(share=count / size, overall=total / n_items, log_ratio=log_ratio)
+    has_lift = candidates["share"] >= min_lift * candidates["overall"]
+    return candidates[is_significant & has_lift].sort_values("log_ratio", ascending=False, kind="stable")

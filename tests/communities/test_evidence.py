@@ -42,9 +42,11 @@ def test_chance_is_what_a_search_reaches_in_noise(planted):
 
 
 def test_a_loose_community_among_firm_ones_is_weak():
-    rng, labels = np.random.default_rng(0), np.arange(200) % 5
+    rng = np.random.default_rng(0)
+    labels = np.arange(200) % 5
     density = np.where(labels[:, None] == labels, 0.5, 0.02)
-    density[labels == 4], density[:, labels == 4] = 0.1, 0.1
+    density[labels == 4] = 0.1
+    density[:, labels == 4] = 0.1
     B = br.Biadjacency.from_scipy(rng.random((200, 200)) < density)
     groups = result.found_on(network_of(B), np.tile(labels, 2))
     assert groups.summary()["evidence"].tolist() == ["beats chance"] * 4 + ["weak"]
@@ -94,9 +96,7 @@ def test_shuffles_have_no_traits(ml100k):
 
 def test_a_year_is_the_attribute_or_else_the_end_of_the_title():
     side = br.Biadjacency.from_scipy([[1, 1, 1, 1]]).item_side
-    titles, years = (
-        np.array(["1984 (1956)", "Heat (1995) ", "2001", None]),
-        np.array([None, "1986", "?", 1999.0]),
-    )
+    titles = np.array(["1984 (1956)", "Heat (1995) ", "2001", None])
+    years = np.array([None, "1986", "?", 1999.0])
     found = replace(side, attributes={"title": titles, "year": years}).years
     np.testing.assert_array_equal(found, [1956, 1986, np.nan, 1999])

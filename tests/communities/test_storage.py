@@ -77,7 +77,8 @@ def test_version_1_opens(tmp_path, newline):
 
 
 def test_every_truncation_and_damage_is_refused_in_a_line(tmp_path):
-    whole, path = VERSION_1.encode(), tmp_path / "broken.csv"
+    whole = VERSION_1.encode()
+    path = tmp_path / "broken.csv"
     lines = whole.splitlines(keepends=True)
     damaged = [
         b"".join(lines[:2] + lines[3:]),

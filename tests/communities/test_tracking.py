@@ -6,13 +6,15 @@ import bipartite_rec as br
 
 DAY = 86400
 A, B, C, D, E = (range(start, start + 40) for start in range(0, 200, 40))
-B1, B2 = B[:26], B[26:]
+B1 = B[:26]
+B2 = B[26:]
 STORY = [[A, B, C], [A, B, C, D], [A, B, D, E], [A, B1, B2, D, E], [A, B, D, E]]
 
 
 def history(seed, stray=0.01):
     """D is born; C dies as E is born; B splits, and merges again. Stray links reach any item, live or not."""
-    rng, frames = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    frames = []
     for period, groups in enumerate(STORY):
         density = np.zeros((200, 200))
         for group in groups:
@@ -37,7 +39,10 @@ def test_numbers_last_through_births_a_death_a_split_and_a_merger(seed, caplog):
         [rows["community"][rows["node"].isin([f"user:{u}" for u in group])].mode()[0] for group in groups]
         for groups, (_, rows) in zip(STORY, table.groupby("period"), strict=True)
     ]
-    (a, b, c), d, e, b2 = numbers[0], numbers[1][3], numbers[2][3], numbers[3][2]
+    (a, b, c) = numbers[0]
+    d = numbers[1][3]
+    e = numbers[2][3]
+    b2 = numbers[3][2]
     assert numbers == [[a, b, c], [a, b, c, d], [a, b, d, e], [a, b, b2, d, e], [a, b, d, e]]
     assert len({a, b, c, d, e, b2}) == 6
     assert not caplog.records

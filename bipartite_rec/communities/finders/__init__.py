@@ -1,1 +1,1 @@
-"""The methods that find communities, and their loops."""
+"""The public methods that find communities, each in a file of its name."""

@@ -1,32 +1,39 @@
-"""Communities within communities, for as long as they beat chance."""
+"""Communities within communities, for as long as they beat chance.
+
+The first level is what `leiden` finds. For each further level, every community that is large enough is
+searched as a graph of its own. It is replaced by its parts if they beat those found in shuffles of its links.
+A community is tried only once: if it stays whole, it stays whole at all later levels.
+"""
 
 from collections.abc import Iterable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from bipartite_rec.chance.monte_carlo import Verdict
 from bipartite_rec.communities.evidence import (
     ALPHA,
-    DECIMALS,
     NO_COMMUNITIES,
+    STORED_DECIMALS,
     Evidence,
     Origin,
-    tested,
+    compare_with_shuffles,
     verdict_sentence,
 )
 from bipartite_rec.communities.finders.leiden import leiden
 from bipartite_rec.communities.network import AnyGraph, Network
 from bipartite_rec.communities.result import Communities, found_on, origin_of, with_evidence
-from bipartite_rec.communities.search.modularity_search import search
-from bipartite_rec.communities.summary import FEWEST_LINKS, FEWEST_OF_A_SIDE
+from bipartite_rec.communities.search.modularity_search import maximize_modularity
+from bipartite_rec.communities.summary import MIN_LINKS, MIN_NODES_PER_SIDE
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.graph.partitions import first_members
 from bipartite_rec.progress import progress_bar
 
-_LINKS_FOR_A_THREAD = 3000  # on smaller parts, threads would only queue for the interpreter
+# On communities with fewer links, threads would only queue for the interpreter.
+_MIN_LINKS_FOR_THREADS = 3000
 
 
 class Hierarchy(list[Communities]):
@@ -54,6 +61,14 @@ class Hierarchy(list[Communities]):
         if self.verdict is None:
             return ""
         return verdict_sentence(self.verdict, "The communities" if self else NO_COMMUNITIES, decimals)
+
+
+class _Split(NamedTuple):
+    """The best division of one community into parts, and its test against chance."""
+
+    nodes: np.ndarray  # The positions of the community's nodes in the whole graph.
+    part_labels: np.ndarray  # The part that each of these nodes is in.
+    evidence: Evidence
 
 
 def hierarchy(
@@ -101,66 +116,86 @@ def hierarchy_of_any_graph(G: AnyGraph, levels: int | None, weight: str | None, 
     if not best.evidence.verdict.passed:
         return Hierarchy([], best)
 
-    found = Hierarchy([best], best)
-    untried = np.ones(len(best), bool)
-    while len(found) != levels:
-        finer = _next_level(origin, found[-1], untried, len(found))
-        if finer is None:
+    found_levels = [best]
+    is_untried = np.ones(len(best), bool)
+    while len(found_levels) != levels:
+        parents = found_levels[-1]
+        splits = _try_splits(origin, parents, is_untried, depth=len(found_levels))
+        if not any(split.evidence.verdict.passed for split in splits.values()):
             break
-        level, untried = finer
-        found.append(level)
-    return found
+        level, is_untried = _next_level(origin, parents, splits)
+        found_levels.append(level)
+    return Hierarchy(found_levels, best)
+
+
+def _try_splits(
+    origin: Origin, parents: Communities, is_untried: np.ndarray, depth: int
+) -> dict[int, _Split]:
+    """Search and test each untried community that is large enough for two. Return the splits by number."""
+    network = origin.network
+    user_labels, item_labels = network.by_side(parents.labels)
+    users = _members_by_label(user_labels, len(parents))
+    items = _members_by_label(item_labels, len(parents))
+    link_counts = np.bincount(parents.labels, parents.inside) / 2
+    candidates = [
+        number
+        for number in np.flatnonzero(is_untried & (link_counts >= 2 * MIN_LINKS)).tolist()
+        if min(len(users[number]), len(items[number])) >= 2 * MIN_NODES_PER_SIDE
+    ]
+    seeds = np.random.default_rng([origin.seed, depth, 2]).integers(2**63, size=len(parents)).tolist()
+    finder = partial(maximize_modularity, thorough=False)
+
+    def try_split(whole: Network, number: int) -> _Split:
+        subgraph = whole.with_matrix(whole.matrix[users[number]][:, items[number]])
+        part_labels = finder(subgraph, seeds[number]).astype(np.intp)
+        # The tests of a level share ALPHA between them, which is Bonferroni's correction.
+        alpha = ALPHA / len(candidates)
+        evidence = compare_with_shuffles(Origin(subgraph, finder, seeds[number]), part_labels, alpha)
+        nodes = np.concatenate([users[number], items[number] + len(user_labels)])
+        return _Split(nodes, part_labels, evidence)
+
+    label = f"Level {depth + 1}"
+    large = [number for number in candidates if link_counts[number] >= _MIN_LINKS_FOR_THREADS]
+    small = [number for number in candidates if link_counts[number] < _MIN_LINKS_FOR_THREADS]
+    splits = dict(zip(large, map_blocks(try_split, network, large, label=label), strict=True))
+    with progress_bar(label, len(small)) as bar:
+        for number in small:
+            splits[number] = try_split(network, number)
+            bar.update()
+    return splits
 
 
 def _next_level(
-    origin: Origin, above: Communities, fresh: np.ndarray, depth: int
-) -> tuple[Communities, np.ndarray] | None:
-    """Try to split the `fresh` communities, those not tried before. Return the level, and its fresh ones."""
-    network, count = origin.network, len(above)
-    assert above.evidence is not None
-    users, items = (_members(labels, count) for labels in network.by_side(above.labels))
-    links = np.bincount(above.labels, above.inside) / 2
-    tried = [
-        number
-        for number in np.flatnonzero(fresh & (links >= 2 * FEWEST_LINKS)).tolist()
-        if min(len(users[number]), len(items[number])) >= 2 * FEWEST_OF_A_SIDE
-    ]
-    seeds = np.random.default_rng([origin.seed, depth, 2]).integers(2**63, size=count).tolist()
+    origin: Origin, parents: Communities, splits: dict[int, _Split]
+) -> tuple[Communities, np.ndarray]:
+    """Apply the splits that beat chance. Return the finer level, and which of its communities are new."""
+    assert parents.evidence is not None
+    network = origin.network
+    strengths = np.concatenate(network.strengths)
+    strengths_in_parent = network.inside(parents.labels, network.weighted)
+    labels = parents.labels.copy()
+    chance_by_node = parents.evidence.chance[parents.labels]
+    next_label = len(parents)
+    for nodes, part_labels, evidence in splits.values():
+        if not evidence.verdict.passed:
+            continue
+        # The shuffles held only the links within the parent, but `chance` is a share of all a part's links.
+        part_strengths = np.bincount(part_labels, strengths[nodes])
+        share_in_parent = np.bincount(part_labels, strengths_in_parent[nodes]) / part_strengths
+        chance_by_node[nodes] = (evidence.chance * share_in_parent)[part_labels]
+        labels[nodes] = next_label + part_labels
+        next_label += len(part_strengths)
 
-    def split(_: None, number: int) -> tuple[int, tuple[np.ndarray, Evidence]]:
-        part = network.with_matrix(network.matrix[users[number]][:, items[number]])
-        return number, _split(part, seeds[number], ALPHA / len(tried))
-
-    large = [number for number in tried if links[number] >= _LINKS_FOR_A_THREAD]
-    outcomes = dict(map_blocks(split, None, large, label=f"Level {depth + 1}"))
-    with progress_bar(f"Level {depth + 1}", len(tried) - len(large)) as bar:
-        for number in sorted({*tried} - {*large}):
-            outcomes.update([split(None, number)])
-            bar.update()
-    labels, chance = above.labels.copy(), above.evidence.chance[above.labels]
-    strengths, within = np.concatenate(network.strengths), network.inside(above.labels, network.weighted)
-    unused = count
-    for number, (parts, evidence) in outcomes.items():
-        if evidence.verdict.passed:
-            nodes = np.concatenate([users[number], items[number] + len(network.sides[0])])
-            # The shuffles held only the links within the parent, and `chance` is a share of all.
-            share = np.bincount(parts, within[nodes]) / np.bincount(parts, strengths[nodes])
-            labels[nodes], chance[nodes] = unused + parts, (evidence.chance * share)[parts]
-            unused += len(share)
-    if unused == count:
-        return None
+    # This numbers the communities anew, by size, so their values are read from one member of each.
     level = found_on(network, labels, seed=origin.seed)
-    a_member = first_members(level.labels)
-    splits = {number: evidence.verdict for number, (_, evidence) in outcomes.items()}
-    evidence = Evidence(above.evidence.verdict, chance[a_member].round(DECIMALS), splits)
-    return with_evidence(level, evidence), labels[a_member] >= count
+    members = first_members(level.labels)
+    chance = chance_by_node[members].round(STORED_DECIMALS)
+    verdicts = {number: split.evidence.verdict for number, split in splits.items()}
+    is_new = labels[members] >= len(parents)
+    return with_evidence(level, Evidence(parents.evidence.verdict, chance, verdicts)), is_new
 
 
-def _split(part: Network, seed: int, alpha: float) -> tuple[np.ndarray, Evidence]:
-    finder = partial(search, thorough=False)
-    labels = finder(part, seed).astype(np.intp)
-    return labels, tested(Origin(part, finder, seed), labels, alpha)
-
-
-def _members(labels: np.ndarray, count: int) -> list[np.ndarray]:
-    return np.split(np.argsort(labels, kind="stable"), np.bincount(labels, minlength=count).cumsum()[:-1])
+def _members_by_label(labels: np.ndarray, n_labels: int) -> list[np.ndarray]:
+    """Return the positions that have each label, in ascending order."""
+    ends = np.bincount(labels, minlength=n_labels).cumsum()
+    return np.split(np.argsort(labels, kind="stable"), ends[:-1])

@@ -1,10 +1,10 @@
-"""Communities of the highest modularity, by the Leiden algorithm."""
+"""Communities of the highest modularity, by the Leiden algorithm. The algorithm itself is in `search`."""
 
 from functools import partial
 
 from bipartite_rec.communities.network import AnyGraph, network_of
 from bipartite_rec.communities.result import Communities, found_on
-from bipartite_rec.communities.search.modularity_search import search
+from bipartite_rec.communities.search.modularity_search import maximize_modularity
 from bipartite_rec.errors import require_count, require_number
 from bipartite_rec.graph.partitions import Partition, partition_on
 
@@ -45,7 +45,9 @@ def leiden(
     <Communities: 4 of 32 nodes, Barber's modularity 0.3455>
     """
     network = network_of(G, weight)
-    resolution, seed = require_number("resolution", resolution, 0), require_count("seed", seed, 0)
-    labels = None if start is None else partition_on(network.nodes, start).labels_with_singletons()
-    finder = partial(search, resolution=resolution)
-    return found_on(network, finder(network, seed, start=labels), finder, seed)
+    resolution = require_number("resolution", resolution, 0)
+    seed = require_count("seed", seed, 0)
+    start_labels = None if start is None else partition_on(network.nodes, start).labels_with_singletons()
+    finder = partial(maximize_modularity, resolution=resolution)
+    labels = finder(network, seed, start=start_labels)
+    return found_on(network, labels, finder, seed)

@@ -1,10 +1,10 @@
-"""Communities by python-louvain."""
+"""Communities by the Louvain algorithm, as the python-louvain package finds them."""
 
 import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.communities.network import AnyGraph, network_of
+from bipartite_rec.communities.network import AnyGraph, Network, network_of
 from bipartite_rec.communities.result import Communities, found_on
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges
@@ -39,13 +39,21 @@ def louvain(G: AnyGraph, *, weight: str | None = None, seed: int = 0) -> Communi
     """
     from community import community_louvain
 
-    network, seed = network_of(G, weight), require_count("seed", seed, 0)
+    network = network_of(G, weight)
+    seed = require_count("seed", seed, 0)
+    graph = _numbered_graph(network)
+    # python-louvain seeds NumPy's RandomState, which takes 32 bits.
+    membership = community_louvain.best_partition(graph, random_state=seed % 2**32)
+    return found_on(network, np.array([membership[node] for node in graph]))
+
+
+def _numbered_graph(network: Network) -> nx.Graph:
+    """Return the network as an undirected NetworkX graph, whose nodes are their positions."""
     edges = network.matrix.tocoo() if network.bipartite else sparse.triu(network.matrix, format="coo")
-    # python-louvain works on a copy of the graph.
+    # The graph counts twice, since python-louvain works on a copy of it.
     require_memory("python-louvain's graph", edges.nnz, 2 * EDGE_BYTES, "Use leiden, which needs far less.")
-    numbers = np.arange(len(network.degrees))
-    rows, columns = network.by_side(numbers)
-    graph = nx.empty_graph(len(numbers))
-    add_edges(graph, rows.tolist(), edges.row, columns.tolist(), edges.col, {"weight": edges.data})
-    found = community_louvain.best_partition(graph, random_state=seed % 2**32)
-    return found_on(network, np.array([found[node] for node in graph]))
+    positions = np.arange(len(network.degrees))
+    row_nodes, column_nodes = network.by_side(positions)
+    graph = nx.empty_graph(len(positions))
+    add_edges(graph, row_nodes.tolist(), edges.row, column_nodes.tolist(), edges.col, {"weight": edges.data})
+    return graph

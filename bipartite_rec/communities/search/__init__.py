@@ -1,1 +1,1 @@
-"""The searches for communities, on arrays alone."""
+"""The search for the partition of highest modularity, on arrays alone. Start at `modularity_search`."""

@@ -1,162 +1,115 @@
-"""The steps of a modularity search: move nodes between communities, and merge groups of nodes into one."""
+"""Local moving and refinement, the first two phases of the Leiden algorithm. One kernel does both.
+
+Local moving visits the nodes one by one, and moves each to the neighboring community where it adds most to
+the modularity. A node's score in a community is the weight of its links to that community, less the weight
+that the null model expects.
+
+Most nodes stay where they are, so the Leiden paper visits a node again only after a neighbor has moved. We
+skip more: each node remembers its margin, which is how far its community was ahead of the runner-up. A
+neighbor that moves takes the weight of their link off that margin, and the node is visited once none is left.
+
+Refinement splits each community into connected subcommunities. Every node starts alone, and a node that is
+still alone joins a neighboring subcommunity within its own community. The paper draws that subcommunity at
+random, and we take the best.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.jit import kernel, lean_kernel
+from bipartite_rec.communities.search.search_graph import COLUMN_STRENGTH, ROW_STRENGTH, SIZE, SearchGraph
+from bipartite_rec.engine.jit import lean_kernel
 
-_TOLERANCE = 1e-6  # of a node's strength: above float32's rounding, so that no moves go round in a circle
-
-
-class SearchGraph(NamedTuple):
-    """An undirected graph without self-loops, as symmetric CSR.
-
-    By chance, nodes v and w share ``strengths[v, 0] * strengths[w, 1] + strengths[v, 1] * strengths[w, 0]``
-    times `null_scale`. That is Barber's null model if the columns hold users' and items' degrees,
-    and Newman's if both hold half a degree.
-    """
-
-    starts: np.ndarray  # uint32
-    columns: np.ndarray  # uint32
-    weights: np.ndarray  # float32; empty if all are 1
-    strengths: np.ndarray
-    null_scale: float
+# A move must gain this share of the node's strength. That is above float32's rounding, so no moves cycle.
+MOVE_TOLERANCE = 1e-6
+# A node that is alone gets this multiple of the tolerance. It is negative, so the node joins a neighbor on a
+# tie, and a star or a complete graph becomes one community.
+_LONE_NODE_TOLERANCE_FACTOR = -1e-3
+# This keeps the margin of a node that has just been visited above 0, even if two communities tie.
+_MIN_MARGIN = 1e-30
 
 
-class LinkSums(NamedTuple):
-    """Room to add up one node's links by label. The sums are 0 between nodes."""
+class MovingState(NamedTuple):
+    """A partition that `move_nodes` changes in place."""
 
-    sums: np.ndarray
-    reached: np.ndarray
+    labels: np.ndarray  # Each node's community; in refinement, its subcommunity.
+    totals: np.ndarray  # The `community_totals` of `labels`.
+    margins: np.ndarray  # How far each node's community is ahead of the runner-up.
+    parent_labels: np.ndarray  # In refinement, each node's community. In local moving, it is empty.
 
 
-@kernel
-def totals_of(graph: SearchGraph, labels: np.ndarray, count: int) -> np.ndarray:
-    """For each of `count` labels: its nodes' two strengths, and their number."""
-    totals = np.zeros((count, 3))
-    for node in range(len(labels)):
-        totals[labels[node], 0] += graph.strengths[node, 0]
-        totals[labels[node], 1] += graph.strengths[node, 1]
-        totals[labels[node], 2] += 1
-    return totals
+class Accumulator(NamedTuple):
+    """Work arrays in which one node's links are added up by community."""
+
+    link_sums: np.ndarray  # The weight of the links to each community. It is all 0 between two nodes.
+    reached: np.ndarray  # The communities whose sum is not 0.
 
 
 @lean_kernel
-def move(
-    graph: SearchGraph,
-    nodes: np.ndarray,
-    labels: np.ndarray,
-    totals: np.ndarray,
-    margins: np.ndarray,
-    within: np.ndarray,
-    link_sums: LinkSums,
-) -> float:
+def move_nodes(graph: SearchGraph, nodes: np.ndarray, state: MovingState, accumulator: Accumulator) -> float:
     """Move each of `nodes` to its best neighboring community, and return the gain in links above chance.
 
-    `margins` holds how far each node's community was ahead of its next best. Neighbors that move eat
-    into that, and a node is looked at only once none is left. With `within`, this is Leiden's
-    refinement: only nodes that are alone move, and only to neighbors of their own label in it.
+    If `state` has parent labels, this is refinement: only nodes that are alone move, and only to neighbors
+    with the same parent label.
     """
-    starts, columns, weights, strengths, null_scale = graph
-    sums, reached = link_sums
-    refining, gained = len(within) > 0, 0.0
+    indptr, indices, weights, strengths, null_scale = graph
+    labels, totals, margins, parent_labels = state
+    link_sums, reached = accumulator
+    refining = len(parent_labels) > 0
+    total_gain = 0.0
     for node in nodes:
-        own = labels[node]
-        if totals[own, 2] > 1 if refining else margins[node] > 0:
+        current = labels[node]
+        is_settled = totals[current, SIZE] > 1 if refining else margins[node] > 0
+        if is_settled:
             continue
-        count = np.uint64(0)
-        for link in range(starts[node], starts[node + 1]):
-            label = labels[columns[link]]
-            before = sums[label]
-            sums[label] = before + (weights[link] if len(weights) else 1.0)
-            # Written always and counted if new: a branch here would be unpredictable.
-            reached[count] = label
-            count += np.uint64(before == 0)
-        a, b = strengths[node, 0], strengths[node, 1]
-        totals[own, 0] -= a
-        totals[own, 1] -= b
-        totals[own, 2] -= 1
-        staying = sums[own] - null_scale * (a * totals[own, 1] + b * totals[own, 0])
-        # A lone node joins on a tie, so that a star or a complete graph is one community.
-        best, most, second = own, staying + _TOLERANCE * (a + b) * (1 if totals[own, 2] else -1e-3), 0.0
-        sums[own] = -np.inf
-        for place in range(count):
+
+        # Add up the node's links by community.
+        n_reached = np.uint64(0)
+        for entry in range(indptr[node], indptr[node + 1]):
+            label = labels[indices[entry]]
+            sum_before = link_sums[label]
+            link_sums[label] = sum_before + (weights[entry] if len(weights) else 1.0)
+            # The label is always written, and counted only if it is new. A branch would be unpredictable.
+            reached[n_reached] = label
+            n_reached += np.uint64(sum_before == 0)
+
+        # Take the node out of its community, and work out the score that another community has to beat.
+        row_strength = strengths[node, ROW_STRENGTH]
+        column_strength = strengths[node, COLUMN_STRENGTH]
+        totals[current, ROW_STRENGTH] -= row_strength
+        totals[current, COLUMN_STRENGTH] -= column_strength
+        totals[current, SIZE] -= 1
+        current_score = link_sums[current] - null_scale * (
+            row_strength * totals[current, COLUMN_STRENGTH] + column_strength * totals[current, ROW_STRENGTH]
+        )
+        tolerance_factor = 1.0 if totals[current, SIZE] else _LONE_NODE_TOLERANCE_FACTOR
+        best_score = current_score + MOVE_TOLERANCE * (row_strength + column_strength) * tolerance_factor
+        best = current
+        runner_up_score = 0.0
+
+        # Score the other communities that were reached, and clear their sums for the next node.
+        link_sums[current] = -np.inf
+        for place in range(n_reached):
             label = reached[place]
-            gain = sums[label] - null_scale * (a * totals[label, 1] + b * totals[label, 0])
-            sums[label] = 0
-            second = max(second, min(gain, most))
-            if gain > most and not (refining and within[label] != within[node]):
-                best, most = label, gain
-        sums[own] = 0
-        labels[node], margins[node] = best, most - second + 1e-30
-        totals[best, 0] += a
-        totals[best, 1] += b
-        totals[best, 2] += 1
-        if best != own:
-            gained += most - staying
+            score = link_sums[label] - null_scale * (
+                row_strength * totals[label, COLUMN_STRENGTH] + column_strength * totals[label, ROW_STRENGTH]
+            )
+            link_sums[label] = 0
+            runner_up_score = max(runner_up_score, min(score, best_score))
+            if score > best_score and not (refining and parent_labels[label] != parent_labels[node]):
+                best = label
+                best_score = score
+        link_sums[current] = 0
+
+        # Put the node into the best community, which may be the one that it came from.
+        labels[node] = best
+        margins[node] = best_score - runner_up_score + _MIN_MARGIN
+        totals[best, ROW_STRENGTH] += row_strength
+        totals[best, COLUMN_STRENGTH] += column_strength
+        totals[best, SIZE] += 1
+        if best != current:
+            total_gain += best_score - current_score
             if not refining:
-                for link in range(starts[node], starts[node + 1]):
-                    margins[columns[link]] -= weights[link] if len(weights) else np.float32(1)
-    return gained
-
-
-@kernel
-def renumber(labels: np.ndarray) -> int:
-    """Number the labels from 0 in order of appearance, in place, and return how many there are."""
-    highest = 0
-    for label in labels:  # `labels.max()` would take longer to compile than all the rest
-        highest = label if label > highest else highest
-    numbers = np.zeros(highest + 1, np.uint32)
-    count = 0
-    for node in range(len(labels)):
-        if not numbers[labels[node]]:
-            count += 1
-            numbers[labels[node]] = count
-        labels[node] = numbers[labels[node]] - 1
-    return count
-
-
-@kernel
-def members_of(groups: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """The nodes, group by group."""
-    places, members = np.zeros(len(totals), np.uint32), np.zeros(len(groups), np.uint32)
-    total = 0
-    for group in range(len(totals)):
-        places[group] = total
-        total += int(totals[group, 2])
-    for node in range(len(groups)):
-        members[places[groups[node]]] = node
-        places[groups[node]] += 1
-    return members
-
-
-@lean_kernel
-def merge(
-    graph: SearchGraph,
-    groups: np.ndarray,
-    members: np.ndarray,
-    first: int,
-    last: int,
-    merged: SearchGraph,
-    sums: np.ndarray,
-) -> None:
-    """Add the links of ``members[first:last]`` to `merged`, which has a node for each group."""
-    starts, columns, weights, _, _ = graph
-    for place in range(first, last):
-        node = members[place]
-        group = groups[node]
-        end = np.uint64(max(merged.starts[group], merged.starts[group + 1]))
-        sums[group] = 1  # so that the group is never new to itself
-        for link in range(starts[node], starts[node + 1]):
-            other = groups[columns[link]]
-            before = sums[other]
-            sums[other] = before + (weights[link] if len(weights) else np.float32(1))
-            merged.columns[end] = other
-            end += np.uint64(before == 0)
-        merged.starts[group + 1] = end
-        if place + 1 == len(members) or groups[members[place + 1]] != group:
-            for link in range(merged.starts[group], end):
-                merged.weights[link] = sums[merged.columns[link]]
-                sums[merged.columns[link]] = 0
-            sums[group] = 0
+                for entry in range(indptr[node], indptr[node + 1]):
+                    margins[indices[entry]] -= weights[entry] if len(weights) else np.float32(1)
+    return total_gain

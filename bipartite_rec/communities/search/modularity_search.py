@@ -1,4 +1,19 @@
-"""The search for the highest modularity, on arrays: Louvain's pass, perturbations, then Leiden's passes."""
+"""The search for the partition of highest modularity, after the Leiden algorithm (Traag et al. 2019).
+
+An iteration of that algorithm repeats three phases on ever smaller graphs, until no nodes can be joined:
+
+1. Local moving takes single nodes to the neighboring community that raises the modularity most.
+2. Refinement splits each community into connected subcommunities.
+3. Aggregation makes each subcommunity one node of a smaller graph. That node starts in the community that its
+   members were in, so the next local moving can move the subcommunity as a whole.
+
+Without refinement, whole communities are aggregated. That is the Louvain algorithm, which can leave a
+community disconnected.
+
+The search has three stages. One rough iteration finds a first partition: a Louvain iteration, or a Leiden
+iteration if there is a partition to start from. Random perturbations then look for a better local optimum.
+Last, Leiden iterations run until they gain too little, and leave every community connected.
+"""
 
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -7,33 +22,53 @@ from typing import Any
 import numpy as np
 
 from bipartite_rec.communities.network import Network
-from bipartite_rec.communities.search.local_moves import (
-    LinkSums,
-    SearchGraph,
-    members_of,
-    merge,
-    move,
+from bipartite_rec.communities.search.aggregation import (
+    aggregate_links,
+    empty_aggregate,
+    nodes_by_group,
     renumber,
-    totals_of,
 )
-from bipartite_rec.communities.search.perturbation import LinkTable, fill, perturb
-from bipartite_rec.engine.csr import as_csr, links_of
+from bipartite_rec.communities.search.local_moving import Accumulator, MovingState, move_nodes
+from bipartite_rec.communities.search.perturbation import LinkTable, initial_state, perturb
+from bipartite_rec.communities.search.search_graph import (
+    ROW_STRENGTH,
+    SearchGraph,
+    community_totals,
+    search_graph_of,
+)
 from bipartite_rec.progress import progress_bar
 
-_ENTRIES_A_CALL = 4_000_000  # a fraction of a second, so that Ctrl-C is heard
-_MOST_SHUFFLED = 20_000  # more nodes than this are visited in order, which spares the cache
-_ROUGHLY, _CLOSELY = 1e-3, 2e-5  # the modularity that a sweep must gain to earn another
-_WORTH_AN_ENTRY = 5e-9  # and the same for a pass, by its cost: on a small graph any gain will do
-_STEPS_AN_ENTRY = 60
-_SMALL_ENTRIES, _SMALL_STEPS = (
-    5000,
-    20_000_000,
-)  # a small graph gets thousands of perturbations, which nobody waits for
+# A kernel call over this many entries takes a fraction of a second, so Ctrl-C is heard.
+_ENTRIES_PER_CALL = 4_000_000
+# To size the calls, this many steps of perturbation count as one entry.
+_STEPS_PER_CALL_ENTRY = 10
+# More nodes than this are visited in order rather than at random, which spares the processor's cache.
+_MAX_NODES_SHUFFLED = 20_000
+
+# The modularity that a sweep or an iteration must gain to earn another, in a rough and in a fine search.
+_MIN_ROUGH_GAIN = 1e-3
+_MIN_FINE_GAIN = 2e-5
+# An iteration must also gain this much for each entry of the graph, since its cost grows with them.
+_MIN_GAIN_PER_ENTRY = 5e-9
+
+# A community with no more than this share of the total strength is frozen during the perturbations.
+_MAX_FROZEN_SHARE = 1e-3
+# The perturbations get this many empty communities, in which to found new ones.
 _SPARE_COMMUNITIES = 3
-_LEEWAY = 0.4  # the links that a perturbation may lose and still stand, so that the search can cross a valley
+# The perturbations' table may have this many cells, and one more for each link.
+_BASE_TABLE_CELLS = 200_000
+# A perturbation may lose this many links of mean weight and be accepted, so the search can cross a valley.
+_MAX_LINKS_LOST = 0.4
+# The budget of the perturbations grows with the graph, and with the share of links between communities.
+_STEPS_PER_ENTRY = 60
+_MAX_MIXING_COUNTED = 0.5
+# A small graph gets thousands of perturbations, which still take too little time to notice.
+_SMALL_GRAPH_ENTRIES = 5000
+_SMALL_GRAPH_STEPS_PER_SQUARED_ENTRY = 60
+_MAX_SMALL_GRAPH_STEPS = 20_000_000
 
 
-def search(
+def maximize_modularity(
     network: Network,
     seed: int,
     *,
@@ -41,136 +76,149 @@ def search(
     start: np.ndarray | None = None,
     thorough: bool = True,
 ) -> np.ndarray:
-    """A label for each node. Each community is connected, and the partition no worse than `start`.
+    """Return a label for each node. Each community is connected, and the partition is no worse than `start`.
 
-    Unless `thorough`, it gives up sooner, and a small graph gets only the perturbations that it pays for.
+    Unless it is `thorough`, the search gives up sooner, and a small graph gets no extra perturbations.
     """
-    graph = _search_graph(network, resolution)
-    labels = np.arange(len(graph.strengths), dtype=np.uint32)
-    if not len(graph.columns):
-        return labels
-    with (
-        progress_bar("Finding communities") if len(graph.columns) > _ENTRIES_A_CALL else nullcontext() as bar
-    ):
-        run = _Search(graph, seed, bar)
-        labels, _ = run.improve(
-            labels if start is None else start.astype(np.uint32), start is not None, _ROUGHLY
-        )
-        labels, gain = run.perturbed(labels, thorough), np.inf
-        while gain > max(_WORTH_AN_ENTRY * len(graph.columns), _CLOSELY if thorough else _ROUGHLY):
-            labels, gain = run.improve(labels, True, _CLOSELY)
+    graph = search_graph_of(network, resolution)
+    n_entries = len(graph.indices)
+    singletons = np.arange(len(graph.strengths), dtype=np.uint32)
+    if not n_entries:
+        return singletons
+    labels = singletons if start is None else start.astype(np.uint32)
+    min_gain = max(_MIN_GAIN_PER_ENTRY * n_entries, _MIN_FINE_GAIN if thorough else _MIN_ROUGH_GAIN)
+
+    progress = progress_bar("Finding communities") if n_entries > _ENTRIES_PER_CALL else nullcontext()
+    with progress as bar:
+        search = _Search(graph, seed, bar)
+        labels, _ = search.iterate(labels, _MIN_ROUGH_GAIN, refine=start is not None)
+        labels = search.best_perturbed(labels, thorough)
+        gain = np.inf
+        while gain > min_gain:
+            labels, gain = search.iterate(labels, _MIN_FINE_GAIN, refine=True)
     return labels
 
 
-def _search_graph(network: Network, resolution: float) -> SearchGraph:
-    """The graph as the search takes it, with users and items in one numbering."""
-    rows, columns = network.strengths
-    if network.bipartite:
-        by_user, by_item, *_ = links_of(network.matrix, network.weighted)
-        starts = np.concatenate([by_user.indptr, by_item.indptr[1:] + by_user.indptr[-1]])
-        neighbors = np.concatenate([by_user.indices, by_item.indices])
-        neighbors[: len(by_user.indices)] += len(rows)
-        weights = np.concatenate([by_user.data, by_item.data], dtype=np.float32)
-        strengths = np.zeros((len(rows) + len(columns), 2))
-        strengths[: len(rows), 0], strengths[len(rows) :, 1] = rows, columns
-    else:
-        starts, neighbors, values = as_csr(network.matrix, True)
-        weights, strengths = values.astype(np.float32), np.column_stack([rows, rows]) / 2
-    # The kernels take a sum of 0 for a community not yet reached.
-    np.maximum(weights, np.finfo(np.float32).tiny, out=weights)
-    return SearchGraph(starts, neighbors, weights, strengths, resolution / float(strengths[:, 0].sum() or 1))
-
-
 class _Search:
+    """The stages of one search, which share a graph, its work arrays, random numbers and a progress bar."""
+
     def __init__(self, graph: SearchGraph, seed: int, bar: Any) -> None:
-        self._graph, self._rng, self._bar = graph, np.random.default_rng(seed), bar
-        self._links = float(graph.strengths[:, 0].sum())
-        self._link_sums = LinkSums(
-            np.zeros(len(graph.strengths)), np.zeros(len(graph.strengths) + 1, np.uint32)
-        )
+        self._graph = graph
+        self._rng = np.random.default_rng(seed)
+        self._bar = bar
+        self._total_weight = float(graph.strengths[:, ROW_STRENGTH].sum())
+        n_nodes = len(graph.strengths)
+        self._accumulator = Accumulator(np.zeros(n_nodes), np.zeros(n_nodes + 1, np.uint32))
 
-    def improve(self, labels: np.ndarray, refine: bool, precision: float) -> tuple[np.ndarray, float]:
-        """Move nodes and merge them, round by round; return the labels and the modularity gained.
+    def iterate(self, labels: np.ndarray, min_sweep_gain: float, *, refine: bool) -> tuple[np.ndarray, float]:
+        """Run an iteration of Leiden, or without `refine` of Louvain. Return its labels and modularity gain.
 
-        Louvain's pass merges whole communities. Leiden's, with `refine`, merges connected parts of them,
-        which the next round can still move.
+        The array `labels` is overwritten.
         """
-        graph, gained = self._graph, 0.0
-        merged_into = np.arange(len(labels), dtype=np.uint32)
-        while True:
-            size = len(labels)
-            order = np.arange(size, dtype=np.uint32)
-            if size <= _MOST_SHUFFLED:
-                self._rng.shuffle(order)
-            totals, margins = totals_of(graph, labels, renumber(labels)), np.zeros(size, np.float32)
-            gain = np.inf
-            while gain > precision:
-                gain = self._sweep(graph, order, labels, totals, margins, labels[:0])
-                gained += gain
-            groups = np.arange(size, dtype=np.uint32) if refine else labels.copy()
-            if refine:
-                self._sweep(graph, order, groups, totals_of(graph, groups, size), margins, labels)
-            if (count := renumber(groups)) == size:
-                return merged_into, gained
-            coarse = np.empty(count, np.uint32)
-            coarse[groups] = labels
-            graph, labels, merged_into = self._merged(graph, groups, count), coarse, groups[merged_into]
-
-    def perturbed(self, labels: np.ndarray, thorough: bool) -> np.ndarray:
-        """The best partition that perturbations find, if the communities are few enough to afford them."""
         graph = self._graph
-        shares = np.bincount(labels, graph.strengths.sum(axis=1)) / (2 * self._links)
-        taking_part = np.flatnonzero(shares > 1e-3)
-        width, entries = len(taking_part) + _SPARE_COMMUNITIES, len(graph.columns)
-        if not len(taking_part) or width * len(labels) > entries / 2 + 200_000:
+        total_gain = 0.0
+        # For each node of the original graph, this is the node of `graph` that holds it.
+        aggregate_node_of = np.arange(len(labels), dtype=np.uint32)
+        while True:
+            n_nodes = len(labels)
+            order = np.arange(n_nodes, dtype=np.uint32)
+            if n_nodes <= _MAX_NODES_SHUFFLED:
+                self._rng.shuffle(order)
+
+            # Local moving.
+            n_communities = renumber(labels)
+            totals = community_totals(graph, labels, n_communities)
+            margins = np.zeros(n_nodes, np.float32)
+            state = MovingState(labels, totals, margins, parent_labels=labels[:0])
+            sweep_gain = np.inf
+            while sweep_gain > min_sweep_gain:
+                sweep_gain = self._sweep(graph, order, state)
+                total_gain += sweep_gain
+
+            # Refinement.
+            groups = self._subcommunities(graph, order, state) if refine else labels.copy()
+            n_groups = renumber(groups)
+            if n_groups == n_nodes:
+                return aggregate_node_of, total_gain
+
+            # Aggregation.
+            group_labels = np.empty(n_groups, np.uint32)
+            group_labels[groups] = labels
+            labels = group_labels
+            graph = self._aggregate(graph, groups, n_groups)
+            aggregate_node_of = groups[aggregate_node_of]
+
+    def _sweep(self, graph: SearchGraph, order: np.ndarray, state: MovingState) -> float:
+        """Offer each node a move, and return the modularity gained."""
+        links_gained = 0.0
+        for start, stop in self._call_spans(len(order), int(graph.indptr[-1])):
+            links_gained += move_nodes(graph, order[start:stop], state, self._accumulator)
+        return links_gained / self._total_weight
+
+    def _subcommunities(self, graph: SearchGraph, order: np.ndarray, state: MovingState) -> np.ndarray:
+        """Return labels that split each community of `state` into connected parts."""
+        labels = np.arange(len(order), dtype=np.uint32)
+        totals = community_totals(graph, labels, len(labels))
+        self._sweep(graph, order, MovingState(labels, totals, state.margins, parent_labels=state.labels))
+        return labels
+
+    def _aggregate(self, graph: SearchGraph, groups: np.ndarray, n_groups: int) -> SearchGraph:
+        """Return the graph that has a node for each group."""
+        totals = community_totals(graph, groups, n_groups)
+        aggregate = empty_aggregate(graph, totals)
+        members = nodes_by_group(groups, totals)
+        for span in self._call_spans(len(groups), int(graph.indptr[-1])):
+            aggregate_links(graph, groups, members, span, aggregate, self._accumulator.link_sums)
+        return aggregate
+
+    def best_perturbed(self, labels: np.ndarray, thorough: bool) -> np.ndarray:
+        """Return the best partition that perturbations find, or `labels` if it has too many communities."""
+        graph = self._graph
+        n_entries = len(graph.indices)
+        strength_shares = np.bincount(labels, graph.strengths.sum(axis=1)) / (2 * self._total_weight)
+        active_labels = np.flatnonzero(strength_shares > _MAX_FROZEN_SHARE)
+        # The table numbers the active communities first, then the spare ones, and then the frozen nodes.
+        frozen_label = len(active_labels) + _SPARE_COMMUNITIES
+        if not len(active_labels) or frozen_label * len(labels) > n_entries / 2 + _BASE_TABLE_CELLS:
             return labels
-        label_of = np.full(len(shares), width, np.uint32)
-        label_of[taking_part] = np.arange(len(taking_part))
-        table = LinkTable(
-            label_of[labels], np.zeros((width + 1, len(labels))), np.zeros((width + 1, 2)), np.zeros(4)
-        )
-        fill(graph, table)
-        kept, best = LinkTable(*(part.copy() for part in table)), table.labels.copy()
-        scratch = np.array([*graph.strengths.T, np.full(len(labels), -np.inf)])
-        leeway = _LEEWAY * 2 * self._links / entries
-        # Rival optima abound where communities are blurred. Clear ones are not worth many perturbations.
-        leaving = 1 - table.links[table.labels, np.arange(len(labels))].sum() / (2 * self._links)
-        steps = int(_STEPS_AN_ENTRY * (min(leaving, 0.5) ** 2 * entries + thorough * _SMALL_ENTRIES))
-        if thorough and entries <= _SMALL_ENTRIES:
-            steps = max(steps, min(60 * entries**2, _SMALL_STEPS))
-        for _, stop in self._pieces(steps, steps / 10):
-            perturb(graph, table, kept, best, scratch, leeway, float(stop), self._rng)
-        return np.where(best < width, best, labels + np.uint32(width))
+        table_label_of = np.full(len(strength_shares), frozen_label, np.uint32)
+        table_label_of[active_labels] = np.arange(len(active_labels))
+        state = initial_state(graph, table_label_of[labels], frozen_label)
 
-    def _sweep(
-        self,
-        graph: SearchGraph,
-        order: np.ndarray,
-        labels: np.ndarray,
-        totals: np.ndarray,
-        margins: np.ndarray,
-        within: np.ndarray,
-    ) -> float:
-        gained = 0.0
-        for first, last in self._pieces(len(order), int(graph.starts[-1])):
-            gained += move(graph, order[first:last], labels, totals, margins, within, self._link_sums)
-        return gained / self._links
+        max_loss = _MAX_LINKS_LOST * 2 * self._total_weight / n_entries
+        budget = self._perturbation_budget(state.table, thorough)
+        for _, max_steps in self._call_spans(budget, budget / _STEPS_PER_CALL_ENTRY):
+            perturb(graph, state, max_loss, float(max_steps), self._rng)
 
-    def _merged(self, graph: SearchGraph, groups: np.ndarray, count: int) -> SearchGraph:
-        totals, room = totals_of(graph, groups, count), min(int(graph.starts[-1]), count * count) + 1
-        arrays = np.zeros(count + 1, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32)
-        merged, members = (
-            SearchGraph(*arrays, totals[:, :2].copy(), graph.null_scale),
-            members_of(groups, totals),
-        )
-        for first, last in self._pieces(len(groups), int(graph.starts[-1])):
-            merge(graph, groups, members, first, last, merged, self._link_sums.sums)
-        return merged
+        # The frozen nodes get their communities back, under labels that the table does not use.
+        best_labels = state.best_labels
+        return np.where(best_labels < frozen_label, best_labels, labels + np.uint32(frozen_label))
 
-    def _pieces(self, length: int, entries: float) -> Iterator[tuple[int, int]]:
-        """Cut ``range(length)`` into kernel calls, and advance the bar after each."""
-        count = 1 + int(entries // _ENTRIES_A_CALL)
-        for cut in range(count):
-            yield length * cut // count, length * (cut + 1) // count
+    def _perturbation_budget(self, table: LinkTable, thorough: bool) -> int:
+        """Return the number of steps to spend on perturbations.
+
+        Where communities are blurred, there are many competing optima. Clear communities are not worth many
+        perturbations.
+        """
+        n_entries = len(self._graph.indices)
+        weight_inside = table.links[table.labels, np.arange(len(table.labels))].sum()
+        mixing = 1 - weight_inside / (2 * self._total_weight)
+        counted_entries = min(mixing, _MAX_MIXING_COUNTED) ** 2 * n_entries
+        if thorough:
+            counted_entries += _SMALL_GRAPH_ENTRIES
+        steps = int(_STEPS_PER_ENTRY * counted_entries)
+        if thorough and n_entries <= _SMALL_GRAPH_ENTRIES:
+            small_graph_steps = _SMALL_GRAPH_STEPS_PER_SQUARED_ENTRY * n_entries**2
+            steps = max(steps, min(small_graph_steps, _MAX_SMALL_GRAPH_STEPS))
+        return steps
+
+    def _call_spans(self, length: int, n_entries: float) -> Iterator[tuple[int, int]]:
+        """Cut ``range(length)``, which is `n_entries` of work, into a start and a stop for each kernel call.
+
+        The progress bar advances after each call.
+        """
+        n_calls = 1 + int(n_entries // _ENTRIES_PER_CALL)
+        for call in range(n_calls):
+            yield length * call // n_calls, length * (call + 1) // n_calls
             if self._bar is not None:
                 self._bar.update()

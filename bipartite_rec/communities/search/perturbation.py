@@ -1,185 +1,285 @@
-"""Escape a local optimum of modularity: perturb the partition, let it settle, and keep it unless it is worse.
+"""Iterated local search, which escapes a local optimum of modularity. It is no part of the Leiden paper.
 
-Every node's links to every community stand in a table, so that finding the nodes that want to move
-is a vector loop, and only those that do move cost their links. Work is counted in steps, never
-in seconds, so that a seed gives the same result on any machine.
+Local moving stops where no single node gains by a move, although splitting or merging communities might gain.
+So we perturb the partition at random, let local moving settle it, and keep the outcome unless it is worse.
+A small loss is accepted too, and the best partition on the way is remembered.
+
+The weight of every node's links to every community stands in a dense table. Finding the nodes that want to
+move is then a vectorized loop, and only those that do move cost a walk over their links. Work is counted in
+steps, never in seconds, so that a seed gives the same result on any machine. A step is the time that it takes
+to update the table for one link.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.communities.search.local_moves import SearchGraph
+from bipartite_rec.communities.search.local_moving import MOVE_TOLERANCE
+from bipartite_rec.communities.search.search_graph import COLUMN_STRENGTH, ROW_STRENGTH, SearchGraph
 from bipartite_rec.engine.jit import helper, lean_kernel
 
-GAIN, STEPS, TRIES, BEST = range(4)
-_TOLERANCE = 1e-6  # of a node's strength
-_CELLS_A_STEP = 4  # cells of the table that are scanned in the time that one link is moved
-_PATIENCE = 10  # a perturbation is given up once this many more sweeps like the last would not make up for it
-_MOST_SWEEPS = 50
-_EARLY_TRIES = 64
-_KINDS = 7
-(
-    _SPLIT,  # a random half of a community founds a new one
-    _SHUFFLE,  # two communities trade random halves
-    _MERGE,  # two communities become one
-    _SCATTER,  # each node of a community goes to its next best
-    _SHIFT,  # a node takes its neighbors in its community to another
-    _SECEDE,  # or to a new one
-    _GATHER,  # a node and all its neighbors found a new one
-) = range(_KINDS)
+# The places in `LinkTable.counters`. Gains are in links above chance, since the table was filled.
+_GAIN = 0
+_STEPS = 1
+_PERTURBATIONS = 2
+_BEST_GAIN = 3
+_N_COUNTERS = 4
+
+# The steps that are charged for scanning the table, and the fixed charges for other work.
+_CELLS_PER_STEP = 4
+_STEPS_PER_MOVE = 20
+_STEPS_PER_PERTURBATION = 500
+
+# A perturbation is given up once this many more sweeps like the last would not make up for its loss.
+_PATIENCE = 10
+_MAX_SWEEPS = 50
+# Among this many first perturbations, every other one is a split.
+_EARLY_PERTURBATIONS = 64
+
+# The kinds of perturbation.
+_SPLIT = 0  # A random half of a community founds a new one.
+_SHUFFLE = 1  # Two communities trade random halves.
+_MERGE = 2  # Two communities become one.
+_SCATTER = 3  # Each node of a community goes to its next best community.
+_SHIFT = 4  # A node and its neighbors in its community go to another community.
+_SECEDE = 5  # A node and its neighbors in its community found a new one.
+_GATHER = 6  # A node and all its neighbors found a new community.
+_N_KINDS = 7
 
 
 class LinkTable(NamedTuple):
-    """A partition, with every node's links to every community. The last holds the nodes that take no part."""
+    """A partition, with the weight of every node's links to every community.
+
+    The last community holds the frozen nodes, which take no part: no node leaves it or joins it.
+    """
 
     labels: np.ndarray
-    links: np.ndarray  # communities x nodes
-    totals: np.ndarray  # communities x 2 strengths, times `null_scale`
-    counters: np.ndarray  # GAIN and BEST in links above chance, and the STEPS and TRIES so far
+    links: np.ndarray  # A row for each community, and a column for each node.
+    totals: np.ndarray  # Each community's two strengths, times the graph's `null_scale`.
+    counters: np.ndarray
+
+
+class PerturbationState(NamedTuple):
+    """What `perturb` changes in place, and carries from one call to the next."""
+
+    table: LinkTable
+    accepted: LinkTable  # A copy of the last partition that was accepted, to fall back on.
+    best_labels: np.ndarray
+    # Three rows for the vectorized loop: the nodes' row strengths, their column strengths, and their best
+    # scores, which are minus infinity between sweeps.
+    node_rows: np.ndarray
+
+
+def initial_state(graph: SearchGraph, labels: np.ndarray, frozen_label: int) -> PerturbationState:
+    """Start from `labels`. The nodes with `frozen_label`, the highest label there can be, never move."""
+    n_nodes = len(labels)
+    table = LinkTable(
+        labels,
+        links=np.zeros((frozen_label + 1, n_nodes)),
+        totals=np.zeros((frozen_label + 1, 2)),
+        counters=np.zeros(_N_COUNTERS),
+    )
+    _fill_table(graph, table)
+    accepted = LinkTable._make(array.copy() for array in table)
+    node_rows = np.array([*graph.strengths.T, np.full(n_nodes, -np.inf)])
+    return PerturbationState(table, accepted, labels.copy(), node_rows)
 
 
 @lean_kernel
-def fill(graph: SearchGraph, table: LinkTable) -> None:
+def _fill_table(graph: SearchGraph, table: LinkTable) -> None:
     """Work out an empty table's links and totals from its labels."""
-    starts, columns, weights, strengths, null_scale = graph
+    indptr, indices, weights, strengths, null_scale = graph
     for node, label in enumerate(table.labels):
-        table.totals[label, 0] += null_scale * strengths[node, 0]
-        table.totals[label, 1] += null_scale * strengths[node, 1]
-        for link in range(starts[node], starts[node + 1]):
-            table.links[label, columns[link]] += weights[link] if len(weights) else 1.0
-
-
-@helper
-def _put(graph: SearchGraph, table: LinkTable, node: int | np.int64, label: int | np.int64) -> None:
-    starts, columns, weights, strengths, null_scale = graph
-    labels, links, totals, counters = table
-    own, a, b = labels[node], strengths[node, 0], strengths[node, 1]
-    totals[own, 0] -= null_scale * a
-    totals[own, 1] -= null_scale * b
-    counters[GAIN] += links[label, node] - links[own, node]
-    counters[GAIN] -= a * (totals[label, 1] - totals[own, 1]) + b * (totals[label, 0] - totals[own, 0])
-    totals[label, 0] += null_scale * a
-    totals[label, 1] += null_scale * b
-    labels[node] = label
-    for link in range(starts[node], starts[node + 1]):
-        weight = weights[link] if len(weights) else 1.0
-        links[own, columns[link]] -= weight
-        links[label, columns[link]] += weight
-    counters[STEPS] += 20 + starts[node + 1] - starts[node]
-
-
-@helper
-def _best_other(graph: SearchGraph, table: LinkTable, node: int, floor: float) -> int:
-    """The other community that suits `node` best, if it gains more than `floor`; else its own."""
-    labels, links, totals, _ = table
-    choice: Any = np.int64(labels[node])
-    for label in range(len(links) - 1):
-        gain = links[label, node] - graph.strengths[node, 0] * totals[label, 1]
-        gain -= graph.strengths[node, 1] * totals[label, 0]
-        if gain > floor and label != labels[node]:
-            choice, floor = label, gain
-    return choice
-
-
-@helper
-def _settle(graph: SearchGraph, table: LinkTable, scratch: np.ndarray, aim: float) -> None:
-    """Move nodes until none gains, or until the gain can no longer be expected to reach `aim`."""
-    labels, links, totals, counters = table
-    a, b, best = scratch[0], scratch[1], scratch[2]
-    width = len(links) - 1
-    for _ in range(_MOST_SWEEPS):
-        before = counters[GAIN]
-        for label in range(width):
-            row, first, second = links[label], totals[label, 0], totals[label, 1]
-            for node in range(len(row)):
-                gain = row[node] - a[node] * second - b[node] * first
-                best[node] = gain if gain > best[node] and labels[node] != label else best[node]
-        counters[STEPS] += (2 + width / _CELLS_A_STEP) * len(labels)
-        for node in range(len(labels)):
-            own = labels[node]
-            staying = links[own, node] - a[node] * totals[own, 1] - b[node] * totals[own, 0]
-            staying += 2 * graph.null_scale * a[node] * b[node] + _TOLERANCE * (a[node] + b[node])
-            if best[node] > staying and own < width:
-                choice = _best_other(graph, table, node, staying)
-                if choice != own:
-                    _put(graph, table, node, choice)
-            best[node] = -np.inf
-        if counters[GAIN] == before or counters[GAIN] + _PATIENCE * (counters[GAIN] - before) < aim:
-            break
-
-
-@helper
-def _perturb_once(graph: SearchGraph, table: LinkTable, rng: np.random.Generator) -> None:
-    """Splits gain most often: each community gets one at first, and every other early perturbation is one."""
-    starts, columns = graph.starts, graph.columns
-    labels, _, totals, counters = table
-    width, turn = len(totals) - 1, int(counters[TRIES])
-    smallest = 0
-    for label in range(width):
-        if totals[label, 0] + totals[label, 1] < totals[smallest, 0] + totals[smallest, 1]:
-            smallest = label
-    center = np.int64(columns[int(rng.random() * starts[-1])])
-    own, other = np.int64(labels[center]), np.int64(labels[columns[int(rng.random() * starts[-1])]])
-    kind = int(rng.random() * _KINDS)
-    if turn < width and totals[turn, 0] + totals[turn, 1] > _TOLERANCE:
-        own, kind = np.int64(turn), _SPLIT
-    elif turn < _EARLY_TRIES and turn % 2:
-        kind = _SPLIT
-    if own == width:
-        return
-    if other in (own, width) or kind in (_SPLIT, _SECEDE, _GATHER):
-        other = np.int64(smallest)
-    if kind in (_SHIFT, _SECEDE, _GATHER):
-        for link in range(starts[center], starts[center + 1]):
-            if labels[columns[link]] == own or (kind == _GATHER and labels[columns[link]] < width):
-                _put(graph, table, np.int64(columns[link]), other)
-        _put(graph, table, center, other)
-        return
-    for node in range(len(labels)):
-        chosen = labels[node] == own or (kind == _SHUFFLE and labels[node] == other)
-        if chosen and (kind in (_MERGE, _SCATTER) or rng.random() < 0.5):
-            target = other if labels[node] == own else own
-            _put(graph, table, node, _best_other(graph, table, node, -np.inf) if kind == _SCATTER else target)
-
-
-@helper
-def _copy(source: LinkTable, target: LinkTable) -> None:
-    target.counters[GAIN] = source.counters[GAIN]
-    for node in range(len(source.labels)):
-        target.labels[node] = source.labels[node]
-    for label in range(len(source.links)):
-        target.totals[label, 0], target.totals[label, 1] = source.totals[label, 0], source.totals[label, 1]
-        for node in range(len(source.labels)):
-            target.links[label, node] = source.links[label, node]
+        table.totals[label, ROW_STRENGTH] += null_scale * strengths[node, ROW_STRENGTH]
+        table.totals[label, COLUMN_STRENGTH] += null_scale * strengths[node, COLUMN_STRENGTH]
+        for entry in range(indptr[node], indptr[node + 1]):
+            table.links[label, indices[entry]] += weights[entry] if len(weights) else 1.0
 
 
 @lean_kernel
 def perturb(
+    graph: SearchGraph, state: PerturbationState, max_loss: float, max_steps: float, rng: np.random.Generator
+) -> None:
+    """Try perturbations until the table has counted `max_steps`, and keep the best labels in `state`.
+
+    Each perturbation may lose a random part of `max_loss`, in links, and still be accepted.
+    """
+    table, accepted, best_labels, node_rows = state
+    counters = table.counters
+    while counters[_STEPS] < max_steps:
+        required_gain = counters[_GAIN] - max_loss * rng.random()
+        perturbation = _draw_perturbation(graph, table, rng)
+        _apply_perturbation(graph, table, perturbation, rng)
+        _settle(graph, table, node_rows, required_gain)
+        counters[_PERTURBATIONS] += 1
+        counters[_STEPS] += _STEPS_PER_PERTURBATION + table.links.size / _CELLS_PER_STEP
+        if counters[_GAIN] > counters[_BEST_GAIN] + MOVE_TOLERANCE * max_loss:
+            counters[_BEST_GAIN] = counters[_GAIN]
+            for node in range(len(best_labels)):
+                best_labels[node] = table.labels[node]
+        is_accepted = counters[_GAIN] >= required_gain
+        winner = table if is_accepted else accepted
+        loser = accepted if is_accepted else table
+        _copy_partition(winner, loser)
+
+
+@helper
+def _draw_perturbation(
+    graph: SearchGraph, table: LinkTable, rng: np.random.Generator
+) -> tuple[int, np.int64, np.int64, np.int64]:
+    """Return a perturbation's kind, its center node, the community that nodes leave, and the one they join.
+
+    Nodes and communities are drawn by their number of links. A new community takes the place of the
+    smallest one, which is empty as long as there is a spare.
+    """
+    labels, _, totals, counters = table
+    frozen_label = len(totals) - 1
+    smallest = 0
+    for label in range(frozen_label):
+        strength = totals[label, ROW_STRENGTH] + totals[label, COLUMN_STRENGTH]
+        if strength < totals[smallest, ROW_STRENGTH] + totals[smallest, COLUMN_STRENGTH]:
+            smallest = label
+
+    n_entries = graph.indptr[-1]
+    center = np.int64(graph.indices[int(rng.random() * n_entries)])
+    source = np.int64(labels[center])
+    target = np.int64(labels[graph.indices[int(rng.random() * n_entries)]])
+    kind = int(rng.random() * _N_KINDS)
+    # Splits gain most often, so each community gets one at first, and then every other early turn is one.
+    turn = int(counters[_PERTURBATIONS])
+    if turn < frozen_label and totals[turn, ROW_STRENGTH] + totals[turn, COLUMN_STRENGTH] > MOVE_TOLERANCE:
+        source = np.int64(turn)
+        kind = _SPLIT
+    elif turn < _EARLY_PERTURBATIONS and turn % 2:
+        kind = _SPLIT
+    if target in (source, frozen_label) or kind in (_SPLIT, _SECEDE, _GATHER):
+        target = np.int64(smallest)
+    return kind, center, source, target
+
+
+@helper
+def _apply_perturbation(
     graph: SearchGraph,
     table: LinkTable,
-    kept: LinkTable,
-    best: np.ndarray,
-    scratch: np.ndarray,
-    leeway: float,
-    steps: float,
+    perturbation: tuple[int, np.int64, np.int64, np.int64],
     rng: np.random.Generator,
 ) -> None:
-    """Perturb until `table` has taken `steps`, and note the labels of the best partition in `best`.
+    """Move the nodes that a perturbation from `_draw_perturbation` calls for."""
+    kind, center, source, target = perturbation
+    labels = table.labels
+    frozen_label = len(table.totals) - 1
+    if source == frozen_label:
+        return
+    if kind in (_SHIFT, _SECEDE, _GATHER):
+        for entry in range(graph.indptr[center], graph.indptr[center + 1]):
+            neighbor = graph.indices[entry]
+            if labels[neighbor] == source or (kind == _GATHER and labels[neighbor] < frozen_label):
+                _move_node(graph, table, np.int64(neighbor), target)
+        _move_node(graph, table, center, target)
+        return
+    for node in range(len(labels)):
+        is_involved = labels[node] == source or (kind == _SHUFFLE and labels[node] == target)
+        if is_involved and (kind in (_MERGE, _SCATTER) or rng.random() < 0.5):
+            destination: Any = target if labels[node] == source else source
+            if kind == _SCATTER:
+                destination = _best_other_community(graph, table, node, -np.inf)
+            _move_node(graph, table, node, destination)
 
-    `kept` is a copy of `table` to fall back on. A perturbation may lose up to `leeway` and still stand.
-    `scratch` has three rows: the two strengths, and minus infinity.
-    """
-    counters = table.counters
-    while counters[STEPS] < steps:
-        aim = counters[GAIN] - leeway * rng.random()
-        _perturb_once(graph, table, rng)
-        _settle(graph, table, scratch, aim)
-        counters[TRIES] += 1
-        counters[STEPS] += 500 + table.links.size / _CELLS_A_STEP
-        if counters[GAIN] > counters[BEST] + _TOLERANCE * leeway:
-            counters[BEST] = counters[GAIN]
-            for node in range(len(best)):
-                best[node] = table.labels[node]
-        stands = counters[GAIN] >= aim
-        _copy(table if stands else kept, kept if stands else table)
+
+@helper
+def _settle(graph: SearchGraph, table: LinkTable, node_rows: np.ndarray, required_gain: float) -> None:
+    """Do local moving until no node gains, or until `required_gain` can no longer be expected."""
+    labels, links, totals, counters = table
+    row_strengths = node_rows[0]
+    column_strengths = node_rows[1]
+    best_scores = node_rows[2]
+    frozen_label = len(links) - 1
+    for _ in range(_MAX_SWEEPS):
+        gain_before = counters[_GAIN]
+
+        # Find each node's best score in another community. The inner loop always stores, so it vectorizes.
+        for label in range(frozen_label):
+            community_links = links[label]
+            row_total = totals[label, ROW_STRENGTH]
+            column_total = totals[label, COLUMN_STRENGTH]
+            for node in range(len(community_links)):
+                score = community_links[node] - row_strengths[node] * column_total
+                score -= column_strengths[node] * row_total
+                best_scores[node] = (
+                    score if score > best_scores[node] and labels[node] != label else best_scores[node]
+                )
+        counters[_STEPS] += (2 + frozen_label / _CELLS_PER_STEP) * len(labels)
+
+        for node in range(len(labels)):
+            current = labels[node]
+            row_strength = row_strengths[node]
+            column_strength = column_strengths[node]
+            score_to_beat = links[current, node] - row_strength * totals[current, COLUMN_STRENGTH]
+            score_to_beat -= column_strength * totals[current, ROW_STRENGTH]
+            # The community's totals include the node, so its expected links to itself are given back.
+            expected_to_itself = 2 * graph.null_scale * row_strength * column_strength
+            score_to_beat += expected_to_itself + MOVE_TOLERANCE * (row_strength + column_strength)
+            if best_scores[node] > score_to_beat and current < frozen_label:
+                # Earlier moves in this sweep have changed the scores, so they are worked out again.
+                best = _best_other_community(graph, table, node, score_to_beat)
+                if best != current:
+                    _move_node(graph, table, node, best)
+            best_scores[node] = -np.inf
+
+        gain = counters[_GAIN]
+        if gain == gain_before or gain + _PATIENCE * (gain - gain_before) < required_gain:
+            break
+
+
+@helper
+def _best_other_community(graph: SearchGraph, table: LinkTable, node: int, score_to_beat: float) -> int:
+    """Return the other community where `node` scores best, or its own if none is above `score_to_beat`."""
+    labels, links, totals, _ = table
+    best: Any = np.int64(labels[node])
+    for label in range(len(links) - 1):
+        score = links[label, node] - graph.strengths[node, ROW_STRENGTH] * totals[label, COLUMN_STRENGTH]
+        score -= graph.strengths[node, COLUMN_STRENGTH] * totals[label, ROW_STRENGTH]
+        if score > score_to_beat and label != labels[node]:
+            best = label
+            score_to_beat = score
+    return best
+
+
+@helper
+def _move_node(graph: SearchGraph, table: LinkTable, node: int | np.int64, target: int | np.int64) -> None:
+    """Move `node` to the community `target`, and bring the table up to date."""
+    indptr, indices, weights, strengths, null_scale = graph
+    labels, links, totals, counters = table
+    source = labels[node]
+    row_strength = strengths[node, ROW_STRENGTH]
+    column_strength = strengths[node, COLUMN_STRENGTH]
+    totals[source, ROW_STRENGTH] -= null_scale * row_strength
+    totals[source, COLUMN_STRENGTH] -= null_scale * column_strength
+
+    # The move gains the change in the node's links inside its community, less the change in those expected.
+    counters[_GAIN] += links[target, node] - links[source, node]
+    row_total_change = totals[target, ROW_STRENGTH] - totals[source, ROW_STRENGTH]
+    column_total_change = totals[target, COLUMN_STRENGTH] - totals[source, COLUMN_STRENGTH]
+    counters[_GAIN] -= row_strength * column_total_change + column_strength * row_total_change
+
+    totals[target, ROW_STRENGTH] += null_scale * row_strength
+    totals[target, COLUMN_STRENGTH] += null_scale * column_strength
+    labels[node] = target
+    for entry in range(indptr[node], indptr[node + 1]):
+        weight = weights[entry] if len(weights) else 1.0
+        links[source, indices[entry]] -= weight
+        links[target, indices[entry]] += weight
+    counters[_STEPS] += _STEPS_PER_MOVE + indptr[node + 1] - indptr[node]
+
+
+@helper
+def _copy_partition(source: LinkTable, target: LinkTable) -> None:
+    """Copy the partition and its gain. The other counters stay, since they describe the whole search."""
+    target.counters[_GAIN] = source.counters[_GAIN]
+    for node in range(len(source.labels)):
+        target.labels[node] = source.labels[node]
+    for label in range(len(source.links)):
+        target.totals[label, ROW_STRENGTH] = source.totals[label, ROW_STRENGTH]
+        target.totals[label, COLUMN_STRENGTH] = source.totals[label, COLUMN_STRENGTH]
+        for node in range(len(source.labels)):
+            target.links[label, node] = source.links[label, node]

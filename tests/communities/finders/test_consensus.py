@@ -8,7 +8,8 @@ import bipartite_rec as br
 
 def test_seeds_agree_at_no_loss_of_modularity(shared_data):
     B = br.Biadjacency.read(shared_data / "lastfm-2k" / "user_artists.dat")
-    one, other = br.consensus(B, seed=11), br.consensus(B, seed=12)
+    one = br.consensus(B, seed=11)
+    other = br.consensus(B, seed=12)
     runs = [br.leiden(B, seed=seed) for seed in range(5)]
     assert br.compare(one, other).ami >= 0.9 > br.compare(*runs[:2]).ami
     assert min(one.modularity, other.modularity) >= np.mean([run.modularity for run in runs])

@@ -10,7 +10,8 @@ from bipartite_rec.settings import settings
 
 def four_by_four(seed, subgroup=0.45):
     """Return the graph, and each node's subgroup: 4 to a group."""
-    users, items = np.arange(480)[:, None] % 16, np.arange(400) % 16
+    users = np.arange(480)[:, None] % 16
+    items = np.arange(400) % 16
     density = np.where(users == items, subgroup, np.where(users // 4 == items // 4, 0.15, 0.01))
     B = br.Biadjacency.from_scipy(np.random.default_rng(seed).random(density.shape) < density)
     return B, dict(zip(B.nodes, [*users.flat, *items], strict=True))
@@ -29,7 +30,8 @@ def test_planted_levels_are_found_and_no_more(seed):
 
 
 def test_noise_has_no_levels():
-    rng, found = np.random.default_rng(0), 0
+    rng = np.random.default_rng(0)
+    found = 0
     for seed in range(30):
         users, items = rng.integers(5, 300, 2)
         density = rng.uniform(0.01, 0.3) * rng.lognormal(size=(users, 1)) * rng.lognormal(size=items)

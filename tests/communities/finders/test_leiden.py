@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bipartite_rec as br
-from bipartite_rec.communities.search import modularity_search as search
+from bipartite_rec.communities.search import modularity_search
 from bipartite_rec.settings import settings
 from tests.strategies import link_matrices
 
@@ -56,7 +56,8 @@ def test_it_finds_the_best_of_all_partitions_of_a_tiny_graph(A, resolution):
     excess = (A - resolution * np.outer(A.sum(1), A.sum(0)) / A.sum()) / A.sum()
     # Given the users' groups, each item takes its best one, or none.
     best = max(np.maximum(np.eye(len(A))[labels].T @ excess, 0).max(0).sum() for labels in partitions(len(A)))
-    B, options = br.Biadjacency.from_scipy(A), {"resolution": resolution, "weight": "rating"}
+    B = br.Biadjacency.from_scipy(A)
+    options = {"resolution": resolution, "weight": "rating"}
     assert br.modularity(B, br.leiden(B, **options), **options) == pytest.approx(best, abs=1e-9)
 
 
@@ -100,7 +101,7 @@ def test_a_start_may_lack_nodes_but_not_all():
 def test_neither_threads_nor_the_size_of_kernel_calls_change_the_result(monkeypatch):
     B, _ = br.datasets.planted(3000, 1000, 60_000, mixing=0.75)
     expected = br.leiden(B, seed=3), br.bsscd(B, refine=True, seed=3)
-    monkeypatch.setattr(search, "_ENTRIES_A_CALL", 1000)
+    monkeypatch.setattr(modularity_search, "_ENTRIES_PER_CALL", 1000)
     monkeypatch.setattr(settings, "threads", 5)
     assert (br.leiden(B, seed=3), br.bsscd(B, refine=True, seed=3)) == expected
     assert br.leiden(B, seed=4) != expected[0]
