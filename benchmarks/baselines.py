@@ -13,7 +13,8 @@ from sparse_dot_topn import sp_matmul
 import bipartite_rec as br
 from benchmarks import by_hand, peers
 from benchmarks.harness import THREADS
-from bipartite_rec.communities import measured_on
+from bipartite_rec.communities.network import network_of
+from bipartite_rec.communities.result import found_on
 
 N = 20
 
@@ -81,11 +82,7 @@ def as_graph(matrix):
 def jobs(B):
     """By name: our call, and the baselines."""
     some_users = B.users[:64]
-    labels = dict(
-        zip(B.nodes, (np.concatenate([np.arange(n) for n in B.matrix.shape]) % 5).tolist(), strict=True)
-    )
-
-    groups = measured_on(B, labels)
+    groups = found_on(network_of(B), np.concatenate([np.arange(n) for n in B.matrix.shape]) % 5)
 
     def lists(model):
         return lambda G: model.fit(G).recommend_all(N)

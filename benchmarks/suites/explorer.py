@@ -8,14 +8,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from bipartite_rec.explorer.positions import positions_of
 from playwright.sync_api import Browser, sync_playwright
 from scipy import sparse
 from scipy.spatial import KDTree
 
 import bipartite_rec as br
 from benchmarks.harness import THREADS, Row, dataset, seconds
-from bipartite_rec.explorer import neighbors
+from bipartite_rec.maps import Map, MapSource
 from bipartite_rec.maps.embedding import row_shares
 from bipartite_rec.report import write_report
 
@@ -57,8 +56,8 @@ def layout(B: br.Biadjacency, name: str) -> Row:
     """The peer gets only the nodes with neighbors, so that no other can take a place among the 50."""
     from openTSNE import TSNE, affinity
 
-    catalog = neighbors.of_bipartite(B, B.item_side, len(B.items), 2, None)
-    lists = neighbors.first_of_rows(catalog.lists, neighbors.SHOWN)
+    node_map = Map.for_explorer(MapSource.of(B), len(B.items), min_shared=2)
+    lists = node_map.layout_neighbors
     listed = np.diff(lists.indptr) > 0
     shares = row_shares(inner := lists[listed][:, listed])
     affinities = affinity.PrecomputedAffinities(sparse.csr_matrix(shares + shares.T))
@@ -66,10 +65,10 @@ def layout(B: br.Biadjacency, name: str) -> Row:
     theirs = TSNE(initialization="spectral", n_jobs=THREADS, random_state=0).fit(affinities=affinities)
     peers = {"openTSNE": time.perf_counter() - started}
     note = (
-        f"ten most similar among the 50 nearest: {share_nearby(lists, positions_of(catalog, 0)):.3f}; "
+        f"ten most similar among the 50 nearest: {share_nearby(lists, node_map.round_positions(0)):.3f}; "
         f"openTSNE {share_nearby(inner, np.asarray(theirs)):.3f}"
     )
-    return Row("layout", name, seconds(partial(positions_of, catalog, 0)), peers, note)
+    return Row("layout", name, seconds(partial(node_map.round_positions, 0)), peers, note)
 
 
 def run() -> Iterator[Row]:

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from bipartite_rec.errors import DataError
-from bipartite_rec.graph.partitions import NO_COMMUNITY, Assignment, Partition, read_partition
+from bipartite_rec.graph.partitions import NO_COMMUNITY, Assignment, Partition, common_nodes, read_partition
 from bipartite_rec.graph.side import id_index
 from bipartite_rec.memory import require_memory
 
@@ -86,11 +86,9 @@ def compare(a: Partition, b: Partition) -> Comparison:
 
 
 def _on_the_same_nodes(first: Assignment, second: Assignment) -> tuple[Assignment, Assignment]:
-    """Lay both on the nodes of the first, or on those of the second if only it knows ids and titles."""
-    if first.key_kind is not None and second.key_kind is None:
-        aligned = (first.on(second.nodes), second)
-    else:
-        aligned = (first, second.on(first.nodes))
+    """Lay both partitions on the same nodes, of which each must hold one at least."""
+    nodes = common_nodes([first, second])
+    aligned = (first.on(nodes), second.on(nodes))
     if any((assignment.labels == NO_COMMUNITY).all() for assignment in aligned):
         raise DataError(
             f"The partitions share no node: one has {first.nodes.names[0]!r}, and the other "
@@ -104,8 +102,7 @@ def _table_axis(assignment: Assignment, is_counted: np.ndarray) -> tuple[np.ndar
 
     A heading is what the caller calls the community: the value given for it, or else its name or number.
     """
-    values = assignment.numbers.tolist() if assignment.values is None else assignment.values
-    node_values = id_index(values)[assignment.labels[is_counted]]
+    node_values = id_index(assignment.given_values)[assignment.labels[is_counted]]
     places, distinct_values = node_values.factorize(sort=node_values.dtype != object)
     if assignment.values is not None:
         return places, distinct_values

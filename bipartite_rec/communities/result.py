@@ -197,8 +197,10 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
             return self._assignment().on(Nodes((nodes.side,))).labels
         if isinstance(nodes, Biadjacency):
             return self._assignment().on(nodes_of(nodes)).labels
-        keys = list(nodes) if isinstance(nodes, nx.Graph) else nodes
-        positions = self._table.nodes.look_up(keys, missing="skip")
+        if isinstance(nodes, nx.Graph):
+            positions = self._table.nodes.match_names(list(nodes))
+        else:
+            positions = self._table.nodes.match_all(nodes)
         return np.where(positions >= 0, self.labels[positions], NO_COMMUNITY)
 
     def characteristic_items(self, n: int = 3, side: str = "items") -> pd.DataFrame:
@@ -288,8 +290,8 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
     def _assignment(self) -> Assignment:
         table = self._table
         # A partition that came without its graph holds the caller's keys, which may be ids or titles.
-        key_kind = None if table.knows_its_graph else self.sides[0].kind
-        return Assignment(table.nodes, self.labels, np.arange(len(self)), self.names, key_kind=key_kind)
+        holds_keys = len(self.sides) == 1 and not table.knows_its_graph
+        return Assignment(table.nodes, self.labels, np.arange(len(self)), self.names, holds_keys=holds_keys)
 
     @cached_property
     def _sets(self) -> list[frozenset[Hashable]]:
@@ -363,9 +365,11 @@ def as_communities(partition: Partition) -> Communities:
     if isinstance(partition, Communities):
         return partition
     assignment = read_partition(partition)
-    keys = replace(assignment.nodes.sides[0], kind=str(assignment.key_kind))
-    unknown = np.full(len(keys), np.nan)
-    return Communities(PartitionTable((keys,), assignment.labels, unknown, unknown, names=assignment.names))
+    unknown = np.full(len(assignment.nodes), np.nan)
+    table = PartitionTable(
+        assignment.nodes.sides, assignment.labels, unknown, unknown, names=assignment.names
+    )
+    return Communities(table)
 
 
 def table_of(communities: Communities) -> PartitionTable:

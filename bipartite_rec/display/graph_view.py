@@ -18,7 +18,7 @@ from bipartite_rec.display.shown_communities import (
     communities_to_show,
     districts_to_show,
 )
-from bipartite_rec.display.wording import counted
+from bipartite_rec.display.wording import counted, is_nameless
 from bipartite_rec.errors import Argument, DataError, UsageError, require_attribute_name, require_count
 from bipartite_rec.graph import Biadjacency, Nodes, Side
 from bipartite_rec.maps.source import MapSource, has_one_side
@@ -121,7 +121,7 @@ class GraphView:
         nodes = all_nodes[members[self.in_graph(all_nodes)]]
         names = [entry.names[0] for entry in self.coloring(nodes).entries]
         words = f" in community {number}"
-        if names and names != [f"Community {number}"]:
+        if names and not is_nameless(names, number):
             words += f": {names[0]}"
         self.tested = districts_to_show(self.graph, communities, members, self.weight, self.seed)
         return nodes, words

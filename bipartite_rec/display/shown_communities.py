@@ -15,7 +15,7 @@ from bipartite_rec.communities.evidence import NO_COMMUNITIES, verdict_sentence
 from bipartite_rec.communities.network import Network, network_of
 from bipartite_rec.communities.result import found_on, origin_of, with_columns
 from bipartite_rec.display.colors import PLAIN, REST, shades_for
-from bipartite_rec.display.wording import community_names, counted, one_line
+from bipartite_rec.display.wording import community_names, counted, is_nameless, one_line
 from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.biadjacency import select_links
@@ -130,8 +130,7 @@ class ShownCommunities:
         entries = []
         for label in labels:
             number = int(self.numbers[label])
-            is_nameless = names[label] == [f"Community {label}"]
-            shown_names = [f"Community {number}"] if is_nameless else names[label]
+            shown_names = [f"Community {number}"] if is_nameless(names[label], label) else names[label]
             named_by_hand = label in self.described.names
             entries.append(LegendEntry(number, shades[number], shown_names, self.notes[label], named_by_hand))
         return entries

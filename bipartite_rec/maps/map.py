@@ -105,6 +105,11 @@ class Map:
         return self.source.popularity[self.nodes]
 
     @property
+    def layout_neighbors(self) -> sparse.csr_array:
+        """The closest of each node's `neighbors`, which decide its position."""
+        return _first_of_rows(self.neighbors, LAYOUT_NEIGHBORS)
+
+    @property
     def leaves_out_linked_nodes(self) -> bool:
         return bool(self.source.is_linked.sum() > self.source.is_linked[self.nodes].sum())
 
@@ -113,12 +118,12 @@ class Map:
         # Few nodes are laid out by their path lengths, which should be those of the lines that are drawn.
         if self.edges is not None and len(self.nodes) <= MOST_FOR_STRESS:
             return embed(self.edges, seed)
-        return embed(self.neighbors.sorted_indices(), seed)
+        return embed(self.layout_neighbors.sorted_indices(), seed)
 
     def round_positions(self, seed: int) -> np.ndarray:
         """Return an (x, y) between -1 and 1 for each node of the explorer: a disc, with a rim of loners."""
         links = self.source.links[self.nodes] if self.source.is_bipartite else None
-        return round_layout(_first_of_rows(self.neighbors, LAYOUT_NEIGHBORS), links, seed)
+        return round_layout(self.layout_neighbors, links, seed)
 
     def given_positions(self, pos: Positions, seed: int) -> np.ndarray:
         """Return the caller's (x, y) for each node, with y running down as it does on a sheet.
