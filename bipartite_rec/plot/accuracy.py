@@ -1,7 +1,7 @@
 """Recommenders compared: by the two figures of Zhou et al. (2007), and by differences with intervals."""
 
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,7 +17,20 @@ from bipartite_rec.plot.drawing.chart import add_legend, chart_axes, line_style,
 from bipartite_rec.plot.drawing.palette import INK, MUTED
 from bipartite_rec.plot.drawing.text import literal, shorten_all
 
-_MOST_POINTS = 2000
+_MAX_CURVE_POINTS = 2000
+_MAX_POINTS_WITH_MARKERS = 29
+# By default the hitting rate is drawn until the best model reaches this rate, but within these lengths.
+_DEFAULT_HITTING_RATE = 0.9
+_DEFAULT_LENGTH_RANGE = (100, 1000)
+
+
+class _Difference(NamedTuple):
+    """A model's metric less that of the baseline, with the ends of its 95% interval."""
+
+    model: Hashable
+    value: float
+    low: float
+    high: float
 
 
 def hitting_rate(
@@ -53,26 +66,41 @@ def hitting_rate(
     >>> len(ax.lines)
     2
     """
-    positions, header = _sorted_by_model(evaluation, "position"), require_header(title, caption)
-    # A ready-made list has no position, NaN, for a link that it lacks.
-    ends = {name: np.nanmax(own, initial=0) for name, own in positions.items()}
+    _require_evaluation(evaluation)
+    header = require_header(title, caption)
+    positions_by_model = _sorted_by_model(evaluation, "position")
     if max_length is None:
-        enough = min(np.nan_to_num(np.quantile(own, 0.9), nan=np.inf) for own in positions.values())
-        max_length = int(min(np.clip(enough, 100, 1000), max(ends.values()) + 1))
-    longest = require_count("max_length", max_length)
-    lengths = np.unique(np.linspace(0, longest, _MOST_POINTS).round())
+        max_length = _default_max_length(list(positions_by_model.values()))
+    max_length = require_count("max_length", max_length)
+
     ax = chart_axes(ax)
+    all_lengths = np.unique(np.linspace(0, max_length, _MAX_CURVE_POINTS).round())
     legend = []
-    for number, (name, own) in enumerate(positions.items()):
-        known = lengths[lengths <= ends[name]] if np.isnan(own[-1]) else lengths
-        (line,) = ax.plot(known, np.searchsorted(own, known, side="right") / len(own), **line_style(number))
+    for number, (name, positions) in enumerate(positions_by_model.items()):
+        lengths = all_lengths
+        if _lacks_some_links(positions):
+            lengths = all_lengths[all_lengths <= _last_position(positions)]
+        rates = np.searchsorted(positions, lengths, side="right") / len(positions)
+        (line,) = ax.plot(lengths, rates, **line_style(number))
         legend.append((line, name, ""))
-    ax.set(xlim=(0, longest), ylim=(0, min(ax.get_ylim()[1], 1.02)))
+    ax.set(xlim=(0, max_length), ylim=(0, min(ax.get_ylim()[1], 1.02)))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     style_axes(ax, "Length of the list, L", "Hitting rate (higher is better)")
     add_legend(ax, legend, "lower right")
     return ChartHeader(ax).close(header)
+
+
+def _default_max_length(positions_of_models: list[np.ndarray]) -> int:
+    # The quantile is NaN for a model that lacks some links, and such a model does not decide the length.
+    quantiles = [np.quantile(positions, _DEFAULT_HITTING_RATE) for positions in positions_of_models]
+    sufficient_length = np.nan_to_num(quantiles, nan=np.inf).min()
+    last_position = max(_last_position(positions) for positions in positions_of_models)
+    return int(min(np.clip(sufficient_length, *_DEFAULT_LENGTH_RANGE), last_position + 1))
+
+
+def _last_position(positions: np.ndarray) -> float:
+    return np.nanmax(positions, initial=0)
 
 
 def ranks(
@@ -102,25 +130,30 @@ def ranks(
     >>> ax.get_legend().get_texts()[0].get_text()
     'NBI, mean r = 0...'
     """
-    shares, header = _sorted_by_model(evaluation, "r"), require_header(title, caption)
-    if len(partial := [name for name, r in shares.items() if np.isnan(r[-1])]) == len(shares):
+    _require_evaluation(evaluation)
+    header = require_header(title, caption)
+    r_by_model = _sorted_by_model(evaluation, "r")
+    left_out = [name for name, r in r_by_model.items() if _lacks_some_links(r)]
+    if len(left_out) == len(r_by_model):
         raise DataError("Ready-made lists rank only some items, so they have no r. Draw hitting_rate.")
+    text = ""
+    if left_out:
+        text = f"Left out, since they rank only some items: {', '.join(left_out)}."
+
     ax = chart_axes(ax)
     legend = []
-    for number, (name, r) in enumerate(shares.items()):
-        if name in partial:
+    for number, (name, r) in enumerate(r_by_model.items()):
+        if name in left_out:
             continue
-        (line,) = ax.plot(
-            np.arange(1, len(r) + 1), r, marker="o" if len(r) < 30 else "", **line_style(number)
-        )
+        marker = "o" if len(r) <= _MAX_POINTS_WITH_MARKERS else ""
+        (line,) = ax.plot(np.arange(1, len(r) + 1), r, marker=marker, **line_style(number))
         legend.append((line, name, f", mean r = {r.mean():.3f}"))
     ax.set(xlim=(0, None), ylim=(0, 1.02))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter("{x:,.0f}")
     style_axes(ax, "Probe links, sorted by r", "Position in the list, r (lower is better)")
     add_legend(ax, legend, "upper left")
-    left_out = f"Left out, since they rank only some items: {', '.join(partial)}." if partial else ""
-    return ChartHeader(ax).close(header, caption=left_out)
+    return ChartHeader(ax).close(header, caption=text)
 
 
 def compare(
@@ -154,45 +187,68 @@ def compare(
     ['GRM', 'NBI']
     """
     _require_evaluation(evaluation)
-    header, sign = require_header(title, caption), -1 if lower_is_better(metric) else 1
+    header = require_header(title, caption)
+    sign = -1 if lower_is_better(metric) else 1
     if baseline is None:
-        # Lists that are too short for the metric are no baseline.
-        tried = (
-            (name, sign * evaluation.compare(name, metric)["difference"]) for name in evaluation.table.index
-        )
-        baseline, gains = next(
-            (own for own in tried if own[1].notna().any()), (evaluation.table.index[0], None)
-        )
-        baseline = gains.idxmax() if gains is not None and gains.max() > 0 else baseline
+        baseline = _best_model(evaluation, metric, sign)
     table = evaluation.compare(baseline, metric)
-    rows = [(baseline, 0.0, 0.0, 0.0), *table.dropna(subset="difference").itertuples(name=None)]
-    rows.sort(key=lambda row: -sign * row[1])
+    is_too_short = table["difference"].isna()
+    others = [_Difference(*row) for row in table[~is_too_short].itertuples(name=None)]
+    differences = [_Difference(baseline, 0.0, 0.0, 0.0), *others]
+    differences.sort(key=lambda difference: -sign * difference.value)
 
-    ax = axes_for(ax, (440, 115 + 24 * len(rows)))
+    text = f"Each model less {one_line(baseline)}, with a 95% interval, paired by user."
+    if any(other.low <= 0 <= other.high for other in others if other.model != baseline):
+        text += " Hollow: the interval holds 0."
+    if is_too_short.any():
+        names = [one_line(name) for name in table.index[is_too_short]]
+        text += f" Left out, for lists that are too short: {', '.join(names)}."
+
+    ax = axes_for(ax, (440, 115 + 24 * len(differences)))
+    _draw_intervals(ax, differences, baseline)
+    direction = "higher" if sign > 0 else "lower"
+    _label_rows(ax, differences, f"Difference in {metric} ({direction} is better)")
+    return ChartHeader(ax).close(header, caption=text)
+
+
+def _best_model(evaluation: Evaluation, metric: str, sign: int) -> Hashable:
+    """Return the name of the best model. `sign` is 1 if a higher `metric` is better, and else -1."""
+    for name in evaluation.table.index:
+        gains = sign * evaluation.compare(name, metric)["difference"]
+        # A model whose lists are too short for the metric has no differences, and cannot be the baseline.
+        if gains.notna().any():
+            return gains.idxmax() if gains.max() > 0 else name
+    return evaluation.table.index[0]
+
+
+def _draw_intervals(ax: Axes, differences: list[_Difference], baseline: Hashable) -> None:
     ax.axvline(0, color=MUTED, linewidth=0.8)
-    for place, (name, difference, low, high) in enumerate(rows):
-        clear = low > 0 or high < 0
-        color = INK if name == baseline else COLORS[0] if clear else MUTED
-        ax.plot([low, high], [place, place], color=color, linewidth=1.6, solid_capstyle="butt")
-        face = color if clear or name == baseline else "white"
-        ax.plot(difference, place, "D" if name == baseline else "o", color=color, mfc=face, ms=4.5)
-    size = 0.9 * type_size(ax)
-    names = shorten_all([one_line(row[0]) for row in rows], 0.38 * points_of(ax)[0], size)
-    ax.set_yticks(range(len(rows)), names)
-    ax.set_ylim(len(rows) - 0.4, -0.6)
-    ax.xaxis.set_major_locator(MaxNLocator(7 if points_of(ax)[0] > 280 else 4, steps=[1, 2, 5, 10]))
-    style_axes(ax, f"Difference in {metric} ({'higher' if sign > 0 else 'lower'} is better)", "")
+    for y, (model, value, low, high) in enumerate(differences):
+        marker = "o"
+        if model == baseline:
+            marker = "D"
+            color = face_color = INK
+        elif low > 0 or high < 0:
+            color = face_color = COLORS[0]
+        else:
+            color = MUTED
+            face_color = "white"
+        ax.plot([low, high], [y, y], color=color, linewidth=1.6, solid_capstyle="butt")
+        ax.plot(value, y, marker, color=color, mfc=face_color, ms=4.5)
+
+
+def _label_rows(ax: Axes, differences: list[_Difference], x_label: str) -> None:
+    """Name the models from the top down, and style the axes."""
+    width = points_of(ax)[0]
+    names = [one_line(difference.model) for difference in differences]
+    ax.set_yticks(range(len(names)), shorten_all(names, 0.38 * width, 0.9 * type_size(ax)))
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.xaxis.set_major_locator(MaxNLocator(7 if width > 280 else 4, steps=[1, 2, 5, 10]))
+    style_axes(ax, x_label, "")
     ax.spines["left"].set_visible(False)
     ax.tick_params(axis="y", length=0)
     for label in ax.get_yticklabels():
         literal(label)
-    text = f"Each model less {one_line(baseline)}, with a 95% interval, paired by user."
-    text += " Hollow: the interval holds 0." * any(
-        row[2] <= 0 <= row[3] for row in rows if row[0] != baseline
-    )
-    if short := [one_line(name) for name in table.index[table["difference"].isna()]]:
-        text += f" Left out, for lists that are too short: {', '.join(short)}."
-    return ChartHeader(ax).close(header, caption=text)
 
 
 def _require_evaluation(evaluation: Any) -> None:
@@ -203,6 +259,11 @@ def _require_evaluation(evaluation: Any) -> None:
 
 
 def _sorted_by_model(evaluation: Evaluation, column: str) -> dict[str, np.ndarray]:
-    _require_evaluation(evaluation)
-    models = evaluation.ranks.groupby("model", sort=False, observed=True)[column]
-    return {one_line(name): np.sort(own.to_numpy(float)) for name, own in models}
+    """Return each model's values in a column of ``evaluation.ranks``, sorted, with any NaN last."""
+    by_model = evaluation.ranks.groupby("model", sort=False, observed=True)[column]
+    return {one_line(name): np.sort(values.to_numpy(float)) for name, values in by_model}
+
+
+def _lacks_some_links(sorted_values: np.ndarray) -> bool:
+    """Tell whether some probe link has no value, as happens where a ready-made list lacks that link."""
+    return bool(np.isnan(sorted_values[-1]))

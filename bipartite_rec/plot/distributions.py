@@ -1,7 +1,11 @@
-"""The degree distributions of both sides."""
+"""The cumulative degree distributions of the users and of the items, on logarithmic axes."""
+
+from collections.abc import Callable
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from bipartite_rec.display.colors import COLORS
@@ -18,6 +22,10 @@ from bipartite_rec.display.wording import (
 from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.plot.drawing.canvas import ITEM_MARK, USER_MARK, ChartHeader
 from bipartite_rec.plot.drawing.chart import add_legend, chart_axes, style_axes
+
+# From this ratio between the ends of an axis on, only the powers of ten get a tick.
+_MIN_RATIO_FOR_SPARSE_TICKS = 150
+_MIN_POINTS_FOR_SMALL_MARKERS = 30
 
 
 def degrees(
@@ -49,35 +57,62 @@ def degrees(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['18 women, median 4', '14 events, median 5.5']
     """
-    A, header = as_biadjacency(G, weight).weighted(weight), require_header(title, caption)
+    A = as_biadjacency(G, weight).weighted(weight)
+    header = require_header(title, caption)
     require_sides(sides)
-    ax = chart_axes(ax)
-    both = A.sum(axis=1), A.sum(axis=0)
-    legend = []
-    for own, noun, marker, color in zip(both, sides, (USER_MARK, ITEM_MARK), COLORS[::2], strict=False):
-        linked = own[own > 0]
-        values, counts = np.unique(linked, return_counts=True)
-        shares = counts[::-1].cumsum()[::-1] / max(len(linked), 1)
-        (line,) = ax.plot(
-            values, shares, marker=marker, color=color, lw=1, ms=5 if len(values) < 30 else 3, mew=0
-        )
-        figures = f", median {amount(np.median(linked))}" if len(linked) else ""
-        figures += f" ({len(own) - len(linked):,} more without links)" if len(linked) < len(own) else ""
-        legend.append((line, counted(len(linked), noun), figures))
+    user_degrees = A.sum(axis=1)
+    item_degrees = A.sum(axis=0)
 
-    positive, rarest = np.concatenate([[1, 2], *(own[own > 0] for own in both)]), 1 / max(2, *A.shape)
-    least, most = (positive[2:] if weight is not None and A.nnz else positive).min(), positive.max()
-    ax.set(xlim=(0.88 * least, 1.2 * most), ylim=(0.7 * rarest, 1.2), xscale="log", yscale="log")
-    for axis, span, words in ((ax.xaxis, most / least, _as_amount), (ax.yaxis, 1 / rarest, _as_percent)):
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 150 else (1,)))
-        axis.set_major_formatter(FuncFormatter(words))
-        axis.set_minor_formatter(NullFormatter())
+    ax = chart_axes(ax)
+    legend = [
+        _draw_distribution(ax, user_degrees, sides[0], USER_MARK, COLORS[0]),
+        _draw_distribution(ax, item_degrees, sides[1], ITEM_MARK, COLORS[2]),
+    ]
+    all_degrees = np.concatenate([user_degrees, item_degrees])
+    _set_log_axes(ax, all_degrees, min_share=1 / max(2, *A.shape), is_weighted=weight is not None)
     if weight is None:
         style_axes(ax, "Number of links, k", "Share with k links or more")
     else:
         style_axes(ax, f"Sum of {one_line(weight)}, s", "Share with s or more")
     add_legend(ax, legend, "lower left")
     return ChartHeader(ax).close(header)
+
+
+def _draw_distribution(
+    ax: Axes, side_degrees: np.ndarray, noun: str, marker: str, color: str
+) -> tuple[Line2D, str, str]:
+    """Draw the curve of one side, and return its entry for the legend."""
+    positive = side_degrees[side_degrees > 0]
+    values, counts = np.unique(positive, return_counts=True)
+    counts_at_least = counts[::-1].cumsum()[::-1]
+    shares = counts_at_least / max(len(positive), 1)
+    marker_size = 3 if len(values) >= _MIN_POINTS_FOR_SMALL_MARKERS else 5
+    (line,) = ax.plot(values, shares, marker=marker, color=color, lw=1, ms=marker_size, mew=0)
+
+    statistics = ""
+    if len(positive):
+        statistics += f", median {amount(np.median(positive))}"
+    n_unlinked = len(side_degrees) - len(positive)
+    if n_unlinked:
+        statistics += f" ({n_unlinked:,} more without links)"
+    return line, counted(len(positive), noun), statistics
+
+
+def _set_log_axes(ax: Axes, all_degrees: np.ndarray, *, min_share: float, is_weighted: bool) -> None:
+    """Set the limits and ticks. The x axis reaches 2 at least, and for counts of links it starts at 1."""
+    positive = all_degrees[all_degrees > 0]
+    low = float(positive.min()) if is_weighted and len(positive) else 1.0
+    high = float(positive.max(initial=2))
+    ax.set(xlim=(0.88 * low, 1.2 * high), ylim=(0.7 * min_share, 1.2), xscale="log", yscale="log")
+    _set_log_ticks(ax.xaxis, high / low, _as_amount)
+    _set_log_ticks(ax.yaxis, 1 / min_share, _as_percent)
+
+
+def _set_log_ticks(axis: Axis, ratio: float, formatter: Callable[[float, int], str]) -> None:
+    multiples = (1,) if ratio >= _MIN_RATIO_FOR_SPARSE_TICKS else (1, 2, 5)
+    axis.set_major_locator(LogLocator(subs=multiples))
+    axis.set_major_formatter(FuncFormatter(formatter))
+    axis.set_minor_formatter(NullFormatter())
 
 
 def _as_amount(value: float, _: int) -> str:

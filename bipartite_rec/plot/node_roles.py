@@ -1,18 +1,18 @@
-"""Each node's role: how linked it is inside its community, against how evenly it links to all."""
+"""Each node's role: how many links it has inside its community, against how evenly it links to all."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from bipartite_rec.display.graph_view import Weight, weight_for
+from bipartite_rec.display.graph_view import Weight
 from bipartite_rec.display.node_values import Values
 from bipartite_rec.display.shown_communities import Levels
 from bipartite_rec.display.wording import SIDES, Sides, Wording, counted, require_header, require_sides
-from bipartite_rec.graph import GraphLike, as_biadjacency
+from bipartite_rec.graph import GraphLike
 from bipartite_rec.measures import measure
 from bipartite_rec.plot.content.community_links import degrees_of
-from bipartite_rec.plot.content.figure_data import FigureData, Labels
+from bipartite_rec.plot.content.figure_data import BipartiteData, Labels
 from bipartite_rec.plot.drawing.canvas import (
     ITEM_MARK,
     USER_MARK,
@@ -28,8 +28,31 @@ from bipartite_rec.plot.drawing.palette import INK, MUTED, fill
 from bipartite_rec.plot.drawing.placement import LabelPlacer
 from bipartite_rec.plot.drawing.text import LINE, literal, outlined, shorten_all, width_of
 
-_CONNECTOR, _HUB = 0.62, 2.5  # the usual bounds on participation and on z
-_MOST_VECTOR_MARKS = 5000
+# These are the usual bounds between the roles.
+_MIN_CONNECTOR_PARTICIPATION = 0.62
+_MIN_HUB_Z = 2.5
+# The roles by their corner of the chart, whose x and y are fractions of the axes.
+_ROLE_AT_CORNER = {(0, 0): "Peripheral", (1, 0): "Connectors", (0, 1): "Module hubs", (1, 1): "Network hubs"}
+# More marks than this are rasterized in a vector file.
+_MAX_VECTOR_MARKS = 5000
+# With more nodes than this, bare ids are not worth printing.
+_MAX_NODES_FOR_IDS = 60
+# Labels avoid the marks of so many of the most linked nodes.
+_MAX_AVOIDED_MARKS = 2000
+
+
+class _Points(NamedTuple):
+    """The nodes that are drawn. The most linked come last, so that they lie on top."""
+
+    nodes: np.ndarray
+    degrees: np.ndarray
+    xy: np.ndarray  # Each node's participation and z.
+
+    @property
+    def z_range(self) -> tuple[float, float]:
+        """The range of z to show, which always has space for the hubs."""
+        z = self.xy[:, 1]
+        return z.min(initial=-1), z.max(initial=_MIN_HUB_Z + 1)
 
 
 def roles(
@@ -74,120 +97,168 @@ def roles(
     >>> "E8" in [text.get_text() for text in ax.texts]
     True
     """
-    header, weight = require_header(title, caption), weight_for(communities, weight)
+    header = require_header(title, caption)
     require_sides(sides)
-    B = as_biadjacency(G, weight)
-    data = FigureData(B, (B.user_side, B.item_side), communities, color, size, weight, seed, labels=labels)
-    degrees, found = degrees_of(B.matrix), data.tested.communities
-    nodes = np.flatnonzero(degrees) if found else np.empty(0, np.intp)
-    nodes = nodes[np.argsort(degrees[nodes], kind="stable")]  # the most linked on top
-    xy = np.empty((0, 2))
-    if found:
-        xy = measure(B, "participation", "within_z", communities=found.described)[
-            ["participation", "within_z"]
-        ].to_numpy(float)[nodes]
+    data = BipartiteData.of(G, communities, color=color, size=size, labels=labels, weight=weight, seed=seed)
+    points = _measure_roles(data)
 
     ax = axes_for(ax, (620, 470))
-    low, high = min(xy[:, 1].min(initial=0), -1), max(xy[:, 1].max(initial=0), _HUB + 1)
-    ax.set(xlim=(-0.04, 1), ylim=(low - 0.1 * (high - low), high + 0.1 * (high - low)))
-    for line in (ax.axvline(_CONNECTOR), ax.axhline(_HUB)):
-        line.set(color=MUTED, linewidth=0.7, linestyle=(0, (4, 2)), zorder=3)
-    style_axes(ax, "Participation in other communities", "Links inside its own, z")
-    ax.grid(False)
-    above = ChartHeader(ax)
-    if not len(nodes):
-        return above.close(header, "Roles", f"Without communities there are no roles.{data.tested.verdict}")
-
-    coloring, colors, sizes = (
-        data.coloring(nodes),
-        data.colors(nodes),
-        data.sizes(nodes, "number of links", degrees[nodes]),
-    )
-    radius = np.sqrt(above.width * above.height) / 70
-    radii = above.unit * radius * (sizes.relative if size is not None else 0.15 + 0.85 * sizes.relative)
-    rgba = colors.rgba if colors else fill(coloring.shades)
-    rgba[:, 3] = np.clip(25 / np.sqrt(len(nodes)), 0.5, 0.85)
-    is_user = nodes < len(B.users)
-    for own, marker in ((is_user, USER_MARK), (~is_user, ITEM_MARK)):
-        areas, many = (2 * radii[own]) ** 2, len(nodes) > _MOST_VECTOR_MARKS
-        ax.scatter(xy[own, 0], xy[own, 1], s=areas, c=rgba[own], marker=marker, lw=0, rasterized=many)
-    counts = map(counted, (int(is_user.sum()), int((~is_user).sum())), sides)
-    key = marker_key(above, list(zip(counts, (USER_MARK, ITEM_MARK), strict=True))) + size_scale_key(
-        above, sizes, radius
-    )
-    key += colors.key(above) if colors else coloring_key(above, coloring, names=not above.narrow)
-    above.box = draw_key(above, above.box, key)
-    detail = sizes.caption + (colors.caption if colors else coloring.gray_note)
-    above.close(header, f"Roles of {sides[0]} and {sides[1]}", data.tested.verdict, detail)
-
-    # The nodes that stand out: by their z, or as well-linked connectors.
-    worth = np.maximum(xy[:, 1] / high, 0) + xy[:, 0] * np.sqrt(degrees[nodes] / degrees.max())
-    queue = data.to_name(nodes, np.argsort(-worth, kind="stable"), ids_too=len(nodes) <= 60)
-    _write_names(ax, data, nodes, xy, radii, queue)
+    _draw_axes(ax, points)
+    chart_header = ChartHeader(ax)
+    if not len(points.nodes):
+        text = f"Without communities there are no roles.{data.tested.verdict}"
+        return chart_header.close(header, "Roles", text)
+    radii, detail = _draw_marks_and_key(chart_header, data, points, sides)
+    chart_header.close(header, f"Roles of {sides[0]} and {sides[1]}", data.tested.verdict, detail)
+    _write_labels(ax, data, points, radii)
     return ax
 
 
-def _write_names(
-    ax: Axes, data: FigureData, nodes: np.ndarray, xy: np.ndarray, radii: np.ndarray, queue: np.ndarray
-) -> None:
-    """Name the four corners and the first nodes of `queue`, by offsets in points, which hold on zooming."""
+def _measure_roles(data: BipartiteData) -> _Points:
+    """Return a point for each node that has links, or no points if there are no communities."""
+    communities = data.tested.communities
+    if communities is None:
+        return _Points(np.empty(0, np.intp), np.empty(0, np.intp), np.empty((0, 2)))
+    degrees = degrees_of(data.graph.matrix)
+    linked = np.flatnonzero(degrees)
+    nodes = linked[np.argsort(degrees[linked], kind="stable")]
+    columns = ["participation", "within_z"]
+    table = measure(data.graph, *columns, communities=communities.described)
+    return _Points(nodes, degrees[nodes], table[columns].to_numpy(float)[nodes])
+
+
+def _draw_axes(ax: Axes, points: _Points) -> None:
+    low, high = points.z_range
+    margin = 0.1 * (high - low)
+    ax.set(xlim=(-0.04, 1), ylim=(low - margin, high + margin))
+    for line in (ax.axvline(_MIN_CONNECTOR_PARTICIPATION), ax.axhline(_MIN_HUB_Z)):
+        line.set(color=MUTED, linewidth=0.7, linestyle=(0, (4, 2)), zorder=3)
+    style_axes(ax, "Participation in other communities", "Links inside its own, z")
+    ax.grid(False)
+
+
+def _draw_marks_and_key(
+    chart_header: ChartHeader, data: BipartiteData, points: _Points, sides: Sides
+) -> tuple[np.ndarray, str]:
+    """Draw the nodes and their key. Return their radii in points, and a caption's sentences on them."""
+    coloring = data.coloring(points.nodes)
+    colors = data.colors(points.nodes)
+    if colors is None:
+        rgba = fill(coloring.shades)
+        color_key = coloring_key(chart_header, coloring, names=not chart_header.narrow)
+        color_caption = coloring.gray_note
+    else:
+        rgba = colors.rgba
+        color_key = colors.key(chart_header)
+        color_caption = colors.caption
+    rgba[:, 3] = np.clip(25 / np.sqrt(len(points.nodes)), 0.5, 0.85)
+
+    sizes = data.sizes(points.nodes, "number of links", points.degrees)
+    max_radius = np.sqrt(chart_header.width * chart_header.height) / 70
+    relative_radii = sizes.relative
+    if data.size is None:
+        relative_radii = 0.15 + 0.85 * relative_radii
+    radii = chart_header.unit * max_radius * relative_radii
+
+    is_user = points.nodes < data.n_users
+    rasterized = len(points.nodes) > _MAX_VECTOR_MARKS
+    markers = []
+    for is_on_side, noun, marker in ((is_user, sides[0], USER_MARK), (~is_user, sides[1], ITEM_MARK)):
+        x, y = points.xy[is_on_side].T
+        areas = (2 * radii[is_on_side]) ** 2
+        chart_header.ax.scatter(x, y, s=areas, c=rgba[is_on_side], marker=marker, lw=0, rasterized=rasterized)
+        markers.append((counted(len(x), noun), marker))
+
+    key = marker_key(chart_header, markers) + size_scale_key(chart_header, sizes, max_radius) + color_key
+    chart_header.box = draw_key(chart_header, chart_header.box, key)
+    return radii, sizes.caption + color_caption
+
+
+def _label_candidates(data: BipartiteData, points: _Points) -> np.ndarray:
+    """Return the points that may get a label. Those with a high z, and well-linked connectors, come first."""
+    participation, z = points.xy.T
+    _, max_z = points.z_range
+    prominence = np.maximum(z / max_z, 0) + participation * np.sqrt(points.degrees / points.degrees.max())
+    order = np.argsort(-prominence, kind="stable")
+    return data.to_name(points.nodes, order, ids_too=len(points.nodes) <= _MAX_NODES_FOR_IDS)
+
+
+def _write_labels(ax: Axes, data: BipartiteData, points: _Points, radii: np.ndarray) -> None:
+    """Name the four corners and the most prominent nodes, and ring those nodes.
+
+    Labels are placed by offsets in points from their nodes, so they stay beside them on zooming.
+    """
     settle(ax)
-    (width, height), size = points_of(ax), min(0.88 * type_size(ax), 7.8)
-    wanted = int(np.clip(width * height / 12000, 3, 14)) if data.most_named is None else data.most_named
-    queue = queue[: 3 * wanted]
-    near = np.union1d(queue, np.arange(len(xy))[-2000:])
-    spots = (ax.transLimits.transform(xy[near]) * (1, -1) + (0, 1)) * (width, height)
-    places = np.searchsorted(near, queue)
-    placer = LabelPlacer(Box(0, 0, width, height), spots, radii[near], places[:wanted])
-    placer.guard(places[:wanted])
+    width, height = points_of(ax)
+    font_size = min(0.88 * type_size(ax), 7.8)
+    max_labels = data.most_named
+    if max_labels is None:
+        max_labels = int(np.clip(width * height / 12000, 3, 14))
+    # Not every label finds a free spot, so we try more candidates than are needed.
+    candidates = _label_candidates(data, points)[: 3 * max_labels]
+    names = shorten_all(data.names(points.nodes[candidates]), min(0.4 * width, 20 * font_size), font_size)
 
-    def write(text: str, anchor: tuple[float, float], offset: np.ndarray, **style: Any) -> None:
-        label = ax.annotate(
-            text, anchor, tuple(offset), textcoords="offset points", size=size, va="center", **style
-        )
-        literal(label)
-        outlined(label).set_in_layout(False)
+    # The placer knows only these marks. It measures in points from the top left corner, with y running down.
+    avoided = np.union1d(candidates, np.arange(len(points.nodes))[-_MAX_AVOIDED_MARKS:])
+    fractions = ax.transLimits.transform(points.xy[avoided])
+    centers = (fractions * (1, -1) + (0, 1)) * (width, height)
+    places = np.searchsorted(avoided, candidates)
+    placer = LabelPlacer(Box(0, 0, width, height), centers, radii[avoided], places[:max_labels])
+    placer.guard(places[:max_labels])
+    _write_corners(ax, placer, font_size)
 
-    for text, right, top in (
-        ("Peripheral", 0, 0),
-        ("Connectors", 1, 0),
-        ("Module hubs", 0, 1),
-        ("Network hubs", 1, 1),
-    ):
-        room, line = width_of(text, size) + 3, size * LINE
-        left, upper = right * (width - room), (1 - top) * (height - line)
-        placer.reserve(Box(left, upper, left + room, upper + line))
-        offset = np.array([3 - 5 * right, line * (0.5 - top)])
-        write(
-            text,
-            (right, top),
+    for point, place, name in zip(candidates.tolist(), places.tolist(), names, strict=True):
+        if len(placer.tags) >= max_labels:
+            break
+        if not placer.tag(place, [name], font_size, leader=True):
+            continue
+        tag = placer.tags[-1]
+        anchor = tuple(points.xy[point])
+        label_center = np.array([tag.box.left + tag.box.right, tag.box.top + tag.box.bottom]) / 2
+        offset = (label_center - centers[place]) * (1, -1)
+        _annotate(ax, name, anchor, tuple(offset), size=font_size, ha="center", color=INK)
+        if tag.leader is not None:
+            leader_end = (tag.leader[1] - centers[place]) * (1, -1)
+            _draw_leader(ax, anchor, tuple(leader_end), radii[point])
+        marker = USER_MARK if points.nodes[point] < data.n_users else ITEM_MARK
+        ax.plot(*anchor, marker, ms=2 * radii[point], mfc="none", mec=INK, mew=0.6)
+
+
+def _write_corners(ax: Axes, placer: LabelPlacer, font_size: float) -> None:
+    """Write each role in its corner, and keep the labels of the nodes off it."""
+    line_height = font_size * LINE
+    for corner, role in _ROLE_AT_CORNER.items():
+        x, y = corner
+        text_width = width_of(role, font_size) + 3
+        left = x * (placer.box.width - text_width)
+        top = (1 - y) * (placer.box.height - line_height)
+        placer.reserve(Box(left, top, left + text_width, top + line_height))
+        offset = (3 if x == 0 else -2, line_height * (0.5 - y))
+        align = "left" if x == 0 else "right"
+        _annotate(
+            ax,
+            role,
+            corner,
             offset,
             xycoords="axes fraction",
-            ha=("left", "right")[right],
+            size=font_size,
+            ha=align,
             color=MUTED,
             style="italic",
         )
-    for place, name in zip(
-        places.tolist(), shorten_all(data.names(nodes[queue]), min(0.4 * width, 20 * size), size), strict=True
-    ):
-        if len(placer.tags) < wanted and placer.tag(place, [name], size, leader=True):
-            box, leader = placer.tags[-1][3:]
-            offset = (np.add(box[:2], box[2:]) / 2 - spots[place]) * (1, -1)
-            arrow = {
-                "arrowstyle": "-",
-                "color": INK,
-                "lw": 0.5,
-                "shrinkA": 0,
-                "shrinkB": radii[near[place]],
-                "patchA": None,
-            }
-            write(name, tuple(xy[near[place]]), offset, ha="center", color=INK)
-            if leader is not None:
-                end = tuple((leader[1] - spots[place]) * (1, -1))
-                ax.annotate(
-                    "", tuple(xy[near[place]]), end, textcoords="offset points", arrowprops=arrow
-                ).set_in_layout(False)
-    named = near[[tag.node for tag in placer.tags]]
-    for node in named.tolist():
-        marker = USER_MARK if nodes[node] < len(data.sides[0]) else ITEM_MARK
-        ax.plot(*xy[node], marker, ms=2 * radii[node], mfc="none", mec=INK, mew=0.6)
+
+
+def _annotate(
+    ax: Axes, text: str, anchor: tuple[float, float], offset: tuple[float, float], **style: Any
+) -> None:
+    """Write `text` at an `offset` in points from `anchor`."""
+    label = ax.annotate(text, anchor, offset, textcoords="offset points", va="center", **style)
+    literal(label)
+    outlined(label).set_in_layout(False)
+
+
+def _draw_leader(ax: Axes, anchor: tuple[float, float], offset: tuple[float, float], radius: float) -> None:
+    """Draw a line from the rim of the mark at `anchor` to an `offset` in points from its center."""
+    style = {"arrowstyle": "-", "color": INK, "lw": 0.5, "shrinkA": 0, "shrinkB": radius, "patchA": None}
+    line = ax.annotate("", anchor, offset, textcoords="offset points", arrowprops=style)
+    line.set_in_layout(False)

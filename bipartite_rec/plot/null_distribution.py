@@ -1,4 +1,4 @@
-"""A statistic of the data beside those of its shuffles."""
+"""A statistic's value on the data, beside a histogram of its values on shuffles of the data."""
 
 import math
 
@@ -13,7 +13,9 @@ from bipartite_rec.plot.drawing.canvas import ChartHeader, axes_for
 from bipartite_rec.plot.drawing.chart import add_legend, style_axes
 from bipartite_rec.plot.drawing.palette import tint
 
-_KEPT = {"degrees": "each node's number of links", "counts": "each node's sum of weights"}
+_KEPT_BY_NULL_MODEL = {"degrees": "each node's number of links", "counts": "each node's sum of weights"}
+# This keeps the bars wide enough to see when the observed value lies far from the shuffles.
+_MAX_BARS_ACROSS = 70
 
 
 def significance(
@@ -38,34 +40,56 @@ def significance(
     """
     if not isinstance(result, Significance):
         raise TypeError(f"Expected the result of significance(G), not {type(result).__name__}.")
-    header, null, observed = require_header(title, caption), result.null, result.observed
-    low, high = min(null.min(), observed), max(null.max(), observed)
-    span = (high - low) or abs(observed) or 1.0
-    # Bars stay wide enough to see when the data lie far from the shuffles.
-    width = max(np.ptp(null) / (2 + np.sqrt(len(null))), span / 70)
-    start = null.min() - width / 2
-    if (null % 1 == 0).all() and np.ptp(null):
-        width = np.ceil(width)
-        start = null.min() - 0.5
-    edges = start + width * np.arange((null.max() - start) // width + 2)
-
+    header = require_header(title, caption)
     ax = axes_for(ax, (440, 290))
-    counts, *_ = ax.hist(null, edges, color=tuple(tint(PLAIN, 0.6)), edgecolor="white", linewidth=0.4)
-    line = ax.axvline(observed, color=COLORS[2], linewidth=2)
-    ax.set(
-        xlim=(min(low, edges[0]) - 0.05 * span, max(high, edges[-1]) + 0.05 * span),
-        ylim=(0, 1.35 * np.max(counts)),
+    _draw_histogram(ax, result)
+    detail = f"A shuffle keeps {_KEPT_BY_NULL_MODEL[result.null_model]}."
+    return ChartHeader(ax).close(header, "", _caption(result), detail)
+
+
+def _caption(result: Significance) -> str:
+    n_reaching = int((result.null >= result.observed).sum())
+    shuffles = counted(len(result.null), "shuffles")
+    equals = "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
+    text = f"{n_reaching:,} of {shuffles} reach the observed value: p{equals}{result.p_value:.2g}"
+    if math.isfinite(result.z):
+        text += f", z{equals}{result.z:z,.1f}"
+    return text + "."
+
+
+def _draw_histogram(ax: Axes, result: Significance) -> None:
+    null = result.null
+    observed = result.observed
+    low = min(null.min(), observed)
+    high = max(null.max(), observed)
+    span = (high - low) or abs(observed) or 1.0
+    edges = _bin_edges(null, span)
+    counts, *_ = ax.hist(
+        null, edges.tolist(), color=tuple(tint(PLAIN, 0.6)), edgecolor="white", linewidth=0.4
     )
+    line = ax.axvline(observed, color=COLORS[2], linewidth=2)
+
+    left = min(low, edges[0]) - 0.05 * span
+    right = max(high, edges[-1]) + 0.05 * span
+    ax.set(xlim=(left, right), ylim=(0, 1.35 * np.max(counts)))
     ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     style_axes(ax, capital(one_line(result.statistic)), "Number of shuffles")
-    entries = [
+    legend = [
         (line, "Observed", f": {amount(observed)}"),
         (ax.patches[-1], counted(len(null), "shuffles"), f": mean {amount(null.mean())}"),
     ]
-    add_legend(ax, entries, "upper left" if observed > (low + high) / 2 else "upper right")
-    reached = int((null >= observed).sum())
-    figures = [f"p = {result.p_value:.2g}"] + [f"z = {result.z:z,.1f}"] * math.isfinite(result.z)
-    text = f"{reached:,} of {counted(len(null), 'shuffles')} reach the observed value: "
-    text += ", ".join(figure.replace(" ", "\N{NO-BREAK SPACE}") for figure in figures) + "."
-    return ChartHeader(ax).close(header, "", text, f"A shuffle keeps {_KEPT[result.null_model]}.")
+    line_is_on_right = observed > (low + high) / 2
+    add_legend(ax, legend, "upper left" if line_is_on_right else "upper right")
+
+
+def _bin_edges(null: np.ndarray, span: float) -> np.ndarray:
+    """Return the edges of the bars on an axis of length `span`. For whole numbers, they lie between those."""
+    width = max(np.ptp(null) / (2 + np.sqrt(len(null))), span / _MAX_BARS_ACROSS)
+    start = null.min() - width / 2
+    are_whole_numbers = (null % 1 == 0).all()
+    if are_whole_numbers and np.ptp(null) > 0:
+        width = np.ceil(width)
+        start = null.min() - 0.5
+    n_edges = (null.max() - start) // width + 2
+    return start + width * np.arange(n_edges)

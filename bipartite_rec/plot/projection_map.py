@@ -1,4 +1,4 @@
-"""The map of a projection, and its layout."""
+"""The map of a projection, on which similar nodes lie close, and the positions that it gives them."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
@@ -33,8 +33,10 @@ from bipartite_rec.plot.map.positions import largest_radius, nominal_box, spaced
 
 Highlight = Iterable[Any] | Mapping[str, Iterable[Any]]
 
-_MOST_NODES = 5000  # more discs than this cannot be told apart on a page
-_MARKERS = (ITEM_MARK, *SOLID_MARKS)
+# More discs than this cannot be told apart on a page.
+_MAX_NODES = 5000
+_MAX_NODES_ON_SMALL_FIGURE = 40
+_HIGHLIGHT_MARKERS = (ITEM_MARK, *SOLID_MARKS)
 
 
 def projection(
@@ -107,50 +109,32 @@ def projection(
     header = require_header(title, caption)
     require_sides(sides)
     source = map_source_for(P, communities, weight)
-    side, popularity, weight = source.side, source.popularity, source.weight
-    data = FigureData(source.graph, (side,), communities, color, size, weight, seed, depth=2, labels=labels)
-    noun, name, candidates = noun_for(side, sides), "", np.arange(len(side))
+    side = source.side
+    data = FigureData(
+        source.graph, (side,), communities, color, size, source.weight, seed, depth=2, labels=labels
+    )
+
+    candidates = np.arange(len(side))
+    title_ending = ""
     if within is not None:
-        candidates, name = data.zoom_to(within)
+        candidates, title_ending = data.zoom_to(within)
     highlights = _highlights(side, highlight)
-    # The shortest list goes first, so that ten recommendations are named before a long history.
-    lists = sorted(highlights.values(), key=len)
-    node_map = _figure_map(source, max_nodes, candidates, required=np.concatenate([data.named, *lists]))
-    shown, links, links_each = node_map.nodes, node_map.edges, node_map.edges_per_node
+    required = np.concatenate([data.named, *highlights.values()])
+    node_map = _figure_map(source, max_nodes, candidates, required)
     xy = node_map.positions(seed) if pos is None else node_map.given_positions(pos, seed)
+    # A map in the caller's colors shows communities only if the caller asked for those too.
+    shows_communities = color is None or communities is not None or within is not None
+    coloring = data.coloring(node_map.nodes) if shows_communities else Coloring.plain(len(node_map.nodes))
+    diagram = _diagram(data, node_map, coloring, highlights, xy, is_fixed=pos is not None)
 
-    markers = np.full(len(shown), ITEM_MARK)
-    for own, marker in zip(highlights.values(), _MARKERS, strict=False):
-        markers[np.searchsorted(shown, own)] = marker
-    marked = [np.searchsorted(shown, own[np.argsort(-popularity[own], kind="stable")]) for own in lists]
-    grouped = data.color is None or data.given_communities is not None or within is not None
-    weights = sparse.triu(links, 1).tocoo().data
-    diagram = NodeLinkDiagram(
-        data,
-        shown,
-        data.coloring(shown) if grouped else Coloring.plain(len(shown)),
-        popularity[shown],
-        data.sizes(shown, "popularity", popularity[shown]),
-        markers,
-        links,
-        np.clip(weights / np.median(weights), 0.5, 2) if len(weights) else weights,
-        xy,
-        pos is not None,
-        pd.unique(np.concatenate([shown[:0], *marked])),
-    )
+    noun = noun_for(side, sides)
+    text = _caption(node_map, len(candidates), noun)
+    if shows_communities:
+        text += data.tested.verdict
 
-    count = counted(len(candidates), noun)
-    text = count if len(shown) >= len(candidates) else f"{len(shown):,} of {count}, chosen by popularity"
-    text += (
-        f", each linked to its {links_each} closest{' of these' * (len(shown) < len(side))}"
-        if links_each
-        else ", and their links"
-    )
-    text += "." if weight is None else f", weighted by {one_line(weight)}."
-    canvas = Canvas(ax, _sheet(len(shown)))
-    verdict = data.tested.verdict if grouped else ""
-    box = canvas.header(header, f"A map of the {noun}{name}", text + verdict, diagram.caption)
-    diagram.draw(canvas, box, list(zip(highlights, _MARKERS, strict=False)))
+    canvas = Canvas(ax, _figure_size(len(node_map.nodes)))
+    box = canvas.header(header, f"A map of the {noun}{title_ending}", text, diagram.caption)
+    diagram.draw(canvas, box, list(zip(highlights, _HIGHLIGHT_MARKERS, strict=False)))
     return canvas.ax
 
 
@@ -184,33 +168,35 @@ def layout(
         xy = _new_layout(source, max_nodes, seed)
     else:
         xy = Map.of_every_node(source).given_positions(pos, seed)
-    # On a sheet y runs down, and in NetworkX and Matplotlib it runs up.
+    # On a canvas y runs down, and in NetworkX and Matplotlib it runs up.
     return dict(zip(source.side.nodes, xy * (1, -1), strict=True))
 
 
 def _new_layout(source: MapSource, max_nodes: int, seed: int) -> np.ndarray:
-    """Return every node's position: that on the figure for the nodes that it shows, scaled to -1 to 1."""
+    """Return every node's position, between -1 and 1. Those that the figure shows lie as they do there."""
     all_nodes = np.arange(len(source.side))
     node_map = _figure_map(source, max_nodes, all_nodes, required=all_nodes[:0])
-    box = nominal_box(_sheet(len(node_map.nodes)))
-    relative = SizeScale(NodeValues("", node_map.popularity.astype(float))).relative
-    on_sheet = spaced(node_map.positions(seed), relative * largest_radius(relative, box), box)
+    box = nominal_box(_figure_size(len(node_map.nodes)))
+    relative_radii = SizeScale(NodeValues("", node_map.popularity.astype(float))).relative
+    radii = relative_radii * largest_radius(relative_radii, box)
+    on_canvas = spaced(node_map.positions(seed), radii, box)
     xy = np.full((len(all_nodes), 2), np.nan)
-    xy[node_map.nodes] = (on_sheet - (box.width / 2, box.height / 2)) * 2 / box.width
+    xy[node_map.nodes] = (on_canvas - (box.width / 2, box.height / 2)) * 2 / box.width
     if len(node_map.nodes) == len(all_nodes):
         return xy
     return np.clip(Map.of_every_node(source, k=5).completed(xy, seed), -1, 1)
 
 
-def _sheet(count: int) -> Size:
-    return (800.0, 580.0) if count > 40 else (560.0, 400.0)
+def _figure_size(n_nodes: int) -> Size:
+    return (560.0, 400.0) if n_nodes <= _MAX_NODES_ON_SMALL_FIGURE else (800.0, 580.0)
 
 
 def _figure_map(source: MapSource, max_nodes: int, candidates: np.ndarray, required: np.ndarray) -> Map:
+    """Return the map of the `required` nodes and the most popular `candidates`, unless those are too many."""
     max_nodes = require_count("max_nodes", max_nodes)
-    if max(max_nodes, len(np.unique(required))) > _MOST_NODES:
+    if max(max_nodes, len(np.unique(required))) > _MAX_NODES:
         raise UsageError(
-            f"A map holds {_MOST_NODES:,} nodes at most. Lower ",
+            f"A map holds {_MAX_NODES:,} nodes at most. Lower ",
             Argument("max_nodes", bare=True),
             ", or mark fewer.",
         )
@@ -218,14 +204,75 @@ def _figure_map(source: MapSource, max_nodes: int, candidates: np.ndarray, requi
 
 
 def _highlights(side: Side, highlight: Highlight | None) -> dict[str, np.ndarray]:
+    """Return the positions in `side` of each list of highlighted nodes, by the list's name."""
     if highlight is None:
         return {}
-    # G[user] is a mapping too: from a user's items to the attributes of the links.
-    named = isinstance(highlight, dict) and not any(isinstance(own, dict) for own in highlight.values())
-    lists = highlight if named and isinstance(highlight, dict) else {"Highlighted": highlight}
-    if len(lists) > len(_MARKERS):
+    # G[user] is a mapping too, from a user's items to the attributes of the links, and it is one list.
+    if isinstance(highlight, dict) and not any(isinstance(value, dict) for value in highlight.values()):
+        keys_by_name = highlight
+    else:
+        keys_by_name = {"Highlighted": highlight}
+    if len(keys_by_name) > len(_HIGHLIGHT_MARKERS):
         raise UsageError(
             Argument("highlight", bare=True),
-            f" takes {len(_MARKERS)} lists at most, not {len(lists)}. Join some.",
+            f" takes {len(_HIGHLIGHT_MARKERS)} lists at most, not {len(keys_by_name)}. Join some.",
         )
-    return {one_line(name): side.locate_all(own) for name, own in lists.items()}
+    return {one_line(name): side.locate_all(keys) for name, keys in keys_by_name.items()}
+
+
+def _diagram(
+    data: FigureData,
+    node_map: Map,
+    coloring: Coloring,
+    highlights: dict[str, np.ndarray],
+    xy: np.ndarray,
+    *,
+    is_fixed: bool,
+) -> NodeLinkDiagram:
+    """Return the diagram of a map at the positions `xy`, which are the caller's if `is_fixed`."""
+    nodes = node_map.nodes
+    popularity = node_map.popularity
+    sizes = data.sizes(nodes, "popularity", popularity)
+    markers = np.full(len(nodes), ITEM_MARK)
+    for highlighted, marker in zip(highlights.values(), _HIGHLIGHT_MARKERS, strict=False):
+        markers[np.searchsorted(nodes, highlighted)] = marker
+    widths = _edge_widths(node_map.edges)
+    marked = _in_naming_order(node_map, highlights)
+    return NodeLinkDiagram(
+        data, nodes, coloring, popularity, sizes, markers, node_map.edges, widths, xy, is_fixed, marked
+    )
+
+
+def _edge_widths(edges: sparse.csr_array) -> np.ndarray:
+    """Return a width around 1 for each edge in the upper triangle."""
+    weights = sparse.triu(edges, 1).tocoo().data
+    if not len(weights):
+        return weights
+    return np.clip(weights / np.median(weights), 0.5, 2)
+
+
+def _in_naming_order(node_map: Map, highlights: dict[str, np.ndarray]) -> np.ndarray:
+    """Return the highlighted nodes as places on the map, list by list and the most popular first."""
+    places = [np.empty(0, np.intp)]
+    # The shortest list goes first, so that ten recommendations are named before a long history.
+    for highlighted in sorted(highlights.values(), key=len):
+        order = np.argsort(-node_map.source.popularity[highlighted], kind="stable")
+        places.append(np.searchsorted(node_map.nodes, highlighted[order]))
+    return pd.unique(np.concatenate(places))
+
+
+def _caption(node_map: Map, n_candidates: int, noun: str) -> str:
+    """Return the sentence that says which nodes and which edges are drawn."""
+    n_shown = len(node_map.nodes)
+    text = counted(n_candidates, noun)
+    if n_shown < n_candidates:
+        text = f"{n_shown:,} of {text}, chosen by popularity"
+    if node_map.edges_per_node:
+        text += f", each linked to its {node_map.edges_per_node} closest"
+        if n_shown < len(node_map.side):
+            text += " of these"
+    else:
+        text += ", and their links"
+    if node_map.source.weight is not None:
+        text += f", weighted by {one_line(node_map.source.weight)}"
+    return text + "."

@@ -1,4 +1,8 @@
-"""Why an item is recommended: the flow from a user's items, through other users, to it."""
+"""Why an item is recommended: its score, as a flow from a user's items, through other users, to the item.
+
+A model explains a score either by the user's items or by other users. Those are the score's sources. Each
+source's share of the score is split among the paths that it lies on, and drawn as ribbons.
+"""
 
 from typing import Any, NamedTuple
 
@@ -17,23 +21,59 @@ from bipartite_rec.display.wording import (
     require_sides,
 )
 from bipartite_rec.errors import require_count
-from bipartite_rec.graph import Side
-from bipartite_rec.plot.content.score_paths import Paths, paths_of
+from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, rectangle, ribbon
 from bipartite_rec.plot.drawing.palette import FAINT, INK, MUTED, fill
 from bipartite_rec.plot.drawing.text import LINE, paragraph, shorten, shorten_all, width_of
 from bipartite_rec.recommenders import Recommender
+from bipartite_rec.recommenders.base import fitted_state, link_attributes_of
 
-_BAR = 6.0
-_FIGURE = 3.65  # the room for a percentage, in font sizes
+_BAR_WIDTH = 6.0
+_MIN_ROW_HEIGHT = 13
+# The width of a percentage is given in font sizes.
+_PERCENTAGE_WIDTH = 3.65
+_TARGET_FONT_SIZE = 10
 _BLUE = 0
 
 
-class Column(NamedTuple):
+class ScorePaths(NamedTuple):
+    """The paths along which the score of `item` for `user` flows. Nodes are positions in their sides."""
+
+    user: int
+    item: int
+    score: float
+    items: np.ndarray
+    users: np.ndarray
+    flows: np.ndarray  # The share of the score that each of `items` sends through each of `users`.
+    sources_are_users: bool
+    n_positive_sources: int
+    n_other_sources: int
+    is_exact: bool  # Whether the model itself works along these paths.
+
+    @property
+    def has_flow(self) -> bool:
+        return bool(self.flows.any())
+
+
+class _Column(NamedTuple):
+    """The bars of the items, or of the users, from the top down. The last may pool the lesser nodes."""
+
     names: list[str]
-    figures: list[str]
-    shares: np.ndarray  # of the whole score
-    single: np.ndarray  # False for the pool of lesser nodes
+    percentages: list[str]
+    shares: np.ndarray  # Each bar's share of the whole score.
+    is_pool: np.ndarray
+
+
+class _Layout(NamedTuple):
+    """Where the item bars, the user boxes and the bar of the recommended item go."""
+
+    items_right: float
+    users_left: float
+    users_right: float
+    target_left: float
+    item_tops: np.ndarray
+    user_tops: np.ndarray
+    score_height: float  # The thickness that the whole score would have.
 
 
 def explanation(
@@ -73,161 +113,304 @@ def explanation(
     """
     if not isinstance(model, Recommender):
         raise TypeError(f"Expected a fitted model, such as NBI().fit(G), not {type(model).__name__}.")
-    header, most = require_header(title, caption), require_count("labels", labels)
+    header = require_header(title, caption)
+    max_named = require_count("labels", labels)
     require_sides(sides)
-    paths = paths_of(model, user, item, most)
-    users, items = model.graph.user_side, model.graph.item_side
-    who, what = full_name(users, paths.user), names_of(items, [paths.item])[0]
 
-    canvas = Canvas(ax, (720, max(440, 130 + 16 * most) if paths.flows.any() else 70))
-    if paths.flows.any() and (fitting := max(int((canvas.height - 80) / 13) - 2, 2)) < most:
-        paths, most = paths_of(model, user, item, fitting), fitting
-    box = canvas.header(
-        header,
-        f"Why {what} for {who}?",
-        _caption(model, paths, sides),
-        " Width: share of the score." * bool(paths.flows.any()),
-    )
-    if paths.flows.any():
-        left, middle, flows = _columns(paths, users, items, sides, most)
-        headings = f"{capital(sides[1])} of {who}", f"{capital(sides[0])} who share them", "Recommended"
-        _draw(
-            canvas,
-            box,
-            left,
-            middle,
-            flows,
-            what,
-            (capital(sides[1]), capital(sides[0])) if canvas.narrow else headings,
-        )
+    paths = trace_score(model, user, item, max_named)
+    height = max(440, 130 + 16 * max_named) if paths.has_flow else 70
+    canvas = Canvas(ax, (720, height))
+    max_fitting = max(int((canvas.height - 80) / _MIN_ROW_HEIGHT) - 2, 2)
+    if paths.has_flow and max_fitting < max_named:
+        max_named = max_fitting
+        paths = trace_score(model, user, item, max_named)
+
+    user_name = full_name(model.graph.user_side, paths.user)
+    item_name = names_of(model.graph.item_side, [paths.item])[0]
+    detail = " Width: share of the score." if paths.has_flow else ""
+    box = canvas.header(header, f"Why {item_name} for {user_name}?", _caption(model, paths, sides), detail)
+    if paths.has_flow:
+        items, users, flows = _columns(paths, model.graph, sides, max_named)
+        headings = _headings(canvas, sides, user_name)
+        _draw_flow(canvas, box, items, users, flows, headings=headings, target=item_name)
     return canvas.ax
 
 
-def _caption(model: Recommender, paths: Paths, sides: Sides) -> str:
+# What to show.
+
+
+def trace_score(model: Recommender, user: Any, item: Any, max_sources: int) -> ScorePaths:
+    """Follow the largest sources of ``model.explain(user, item)`` that lie on a path to the item."""
+    B = model.graph
+    table = model.explain(user, item)
+    user_position = B.user_side.locate(user)
+    item_position = B.item_side.locate(item)
+    sources_are_users = model.explained_by == "user"
+    source_side = B.user_side if sources_are_users else B.item_side
+    positive = table[table["contribution"] > 0]
+    sources = source_side.locate_all(positive["source"])
+    shares = positive["contribution"].to_numpy() / (positive["contribution"].sum() or 1)
+
+    # `path_weights` has a row for each source, and a column for each partner on the other side.
+    A = B.weighted(link_attributes_of(model).weight)
+    user_shares = fitted_state(model).scorer.user_shares(item_position)
+    if sources_are_users:
+        partners = A[[user_position]].indices if model.personal else np.empty(0, np.intp)
+        path_weights = A[sources][:, partners]
+    else:
+        partners = user_shares.users
+        path_weights = (A[partners][:, sources].T * user_shares.shares).tocsr()
+    followed = np.flatnonzero(np.diff(path_weights.indptr))[:max_sources]
+    flows = path_weights[followed].toarray()
+    flows *= (shares[followed] / flows.sum(axis=1))[:, None]
+
+    if sources_are_users:
+        items = partners
+        users = sources[followed]
+        flows = flows.T
+    else:
+        items = sources[followed]
+        users = partners
+    return ScorePaths(
+        user=user_position,
+        item=item_position,
+        score=float(table["contribution"].sum()),
+        items=items,
+        users=users,
+        flows=flows,
+        sources_are_users=sources_are_users,
+        n_positive_sources=len(positive),
+        n_other_sources=len(table) - len(positive),
+        is_exact=user_shares.is_exact,
+    )
+
+
+def _caption(model: Recommender, paths: ScorePaths, sides: Sides) -> str:
+    user_noun, item_noun = sides
     text = f"{model.name} scores it {paths.score:.3g}."
-    if not paths.flows.any():
-        return f"{text} None of that passes through shared {sides[0]}, so there is no flow to draw."
-    shown = paths.flows.shape[paths.by_users]
-    if shown < paths.sources:
+    if not paths.has_flow:
+        return f"{text} None of that passes through shared {user_noun}, so there is no flow to draw."
+    if paths.sources_are_users:
+        n_drawn = len(paths.users)
+        source_noun = user_noun
+        partner_noun = item_noun
+    else:
+        n_drawn = len(paths.items)
+        source_noun = item_noun
+        partner_noun = user_noun
+    if n_drawn < paths.n_positive_sources:
         text += (
-            f" Drawn: {shown} of the {counted(paths.sources, sides[not paths.by_users])} that add to it,"
+            f" Drawn: {n_drawn} of the {counted(paths.n_positive_sources, source_noun)} that add to it,"
             f" which bring {paths.flows.sum():.0%}."
         )
-    if paths.against:
-        text += f" Not counted: {counted(paths.against, sides[1])} that take from the score."
-    return text + f" The split among the {sides[paths.by_users]} is a guide: the model makes none." * (
-        not paths.exact
-    )
+    if paths.n_other_sources:
+        text += f" Not counted: {counted(paths.n_other_sources, item_noun)} that take from the score."
+    if not paths.is_exact:
+        text += f" The split among the {partner_noun} is a guide: the model makes none."
+    return text
+
+
+def _headings(canvas: Canvas, sides: Sides, user_name: str) -> list[str]:
+    """Return the headings of the items, the users and, if there is space, the recommended item."""
+    users = capital(sides[0])
+    items = capital(sides[1])
+    if canvas.narrow:
+        return [items, users]
+    return [f"{items} of {user_name}", f"{users} who share them", "Recommended"]
 
 
 def _columns(
-    paths: Paths, users: Side, items: Side, sides: Sides, most: int
-) -> tuple[Column, Column, np.ndarray]:
-    """The two columns, each with its lesser nodes pooled, and the flows between them."""
-    flows, columns = paths.flows, []
-    for side, nodes, noun in ((items, paths.items, sides[1]), (users, paths.users, sides[0])):
-        totals = flows.sum(axis=1)
-        order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
-        named = order[: most if len(order) > most + 1 else None]
-        if side is users and not paths.by_users:
-            # Level with their sources, so that few ribbons cross.
-            named = named[np.argsort(flows[named] @ np.arange(flows.shape[1]) / totals[named], kind="stable")]
-        names, rest = names_of(side, nodes[named]), order[len(named) :]
-        names += [f"{len(rest):,} other {noun}"] * bool(len(rest))
-        flows = np.vstack([flows[named], flows[rest].sum(axis=0)])[: len(names)]
-        # With sources left out, the other column shows just a part of what its nodes carry.
-        whole = (side is users) == paths.by_users or (paths.exact and paths.sources == len(paths.items))
-        figures = [_percent(share) if whole else "" for share in flows.sum(axis=1)]
-        columns.append(Column(names, figures, flows.sum(axis=1), np.arange(len(names)) < len(named)))
-        flows = flows.T
-    return columns[0], columns[1], flows
+    paths: ScorePaths, B: Biadjacency, sides: Sides, max_named: int
+) -> tuple[_Column, _Column, np.ndarray]:
+    """Return the column of items, the column of users, and the flows from the bars of one to the other."""
+    # With sources left out, the other column shows just a part of what its nodes carry, so no percentages.
+    is_complete = paths.is_exact and paths.n_positive_sources == len(paths.items)
+
+    named, pooled = _split_rows(paths.flows, max_named)
+    flows = _pool_rows(paths.flows, named, pooled)
+    has_percentages = is_complete or not paths.sources_are_users
+    items = _column(B.item_side, sides[1], paths.items[named], len(pooled), flows, has_percentages)
+
+    flows_by_user = flows.T
+    named, pooled = _split_rows(flows_by_user, max_named)
+    if not paths.sources_are_users:
+        # The users go level with their sources, so that few ribbons cross.
+        totals = flows_by_user.sum(axis=1)
+        mean_sources = flows_by_user[named] @ np.arange(len(flows)) / totals[named]
+        named = named[np.argsort(mean_sources, kind="stable")]
+    flows_by_user = _pool_rows(flows_by_user, named, pooled)
+    has_percentages = is_complete or paths.sources_are_users
+    users = _column(B.user_side, sides[0], paths.users[named], len(pooled), flows_by_user, has_percentages)
+    return items, users, flows_by_user.T
 
 
-def _stack(shares: np.ndarray, unit: float, line: float, box: Box) -> np.ndarray:
-    """The tops of bars that fill `box` evenly, each with room for a line of text."""
-    slots = np.maximum(shares * unit, line)
-    slots += (box.height - slots.sum()) / len(slots)
-    return box.top + np.cumsum(slots) - (slots + shares * unit) / 2
+def _split_rows(flows: np.ndarray, max_named: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows to name and the rows to pool, the largest first. A single row is never pooled."""
+    totals = flows.sum(axis=1)
+    order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
+    n_named = max_named if len(order) > max_named + 1 else len(order)
+    return order[:n_named], order[n_named:]
 
 
-def _draw(
+def _pool_rows(flows: np.ndarray, named: np.ndarray, pooled: np.ndarray) -> np.ndarray:
+    """Return the `named` rows, followed by the sum of the `pooled` rows if there are any."""
+    rows = np.vstack([flows[named], flows[pooled].sum(axis=0)])
+    return rows if len(pooled) else rows[:-1]
+
+
+def _column(
+    side: Side, noun: str, named_nodes: np.ndarray, n_pooled: int, flows: np.ndarray, has_percentages: bool
+) -> _Column:
+    names = names_of(side, named_nodes)
+    if n_pooled:
+        names.append(f"{n_pooled:,} other {noun}")
+    shares = flows.sum(axis=1)
+    percentages = [_percentage(share) if has_percentages else "" for share in shares]
+    is_pool = np.arange(len(names)) >= len(named_nodes)
+    return _Column(names, percentages, shares, is_pool)
+
+
+def _percentage(share: float) -> str:
+    """Return a share as a percentage, with a decimal if it rounds to less than 10%."""
+    return f"{share:.1%}" if share < 0.0995 else f"{share:.0%}"
+
+
+# Drawing.
+
+
+def _draw_flow(
     canvas: Canvas,
     box: Box,
-    left: Column,
-    middle: Column,
+    items: _Column,
+    users: _Column,
     flows: np.ndarray,
+    *,
+    headings: list[str],
     target: str,
-    headings: tuple[str, ...],
 ) -> None:
-    size, head, last = (SMALL_TYPE, SMALL_TYPE, 0.04) if canvas.narrow else (8.5, 9.0, 0.15)
-    line, figure_room = size * LINE, _FIGURE * size
-    least = min(width_of(headings[0], head, True), 0.3 * box.width)
-    left_names, left_width = _fitted(left, (0.3 if canvas.narrow else 0.26) * box.width, least, size)
-    middle_names, middle_width = _fitted(
-        middle, (0.24 if canvas.narrow else 0.16) * box.width, 6 * size, size
-    )
-    start, end = box.left + left_width + _BAR, box.right - last * box.width - 12 + 4 * canvas.narrow
-    enter = start + 0.64 * (end - start - middle_width)
-    leave = enter + middle_width
-    spots = (
-        (start, "right", left_width + _BAR),
-        ((enter + leave) / 2, "center", middle_width + 1.8 * min(enter - start, end - leave)),
-        (end, "left", box.right - end),
-    )
-    for text, (x, align, room) in zip(headings, spots, strict=False):
-        canvas.text(
-            x, box.top + 0.7 * head, shorten(text, room, head, True), head, bold=True, ha=align, color=MUTED
-        )
-    box = box._replace(top=box.top + 1.8 * head)
-    unit = max(box.height - max(flows.shape) * line, 1) * 0.9 / flows.sum()
-    left_tops, middle_tops = _stack(left.shares, unit, line, box), _stack(middle.shares, unit, line, box)
-
-    bands = flows * unit
-    leaving = left_tops[:, None] + bands.cumsum(axis=1) - bands
-    arriving = middle_tops + bands.cumsum(axis=0) - bands
-    for source, via in zip(*np.nonzero(flows), strict=True):
-        outline = ribbon(start, leaving[source, via], enter, arriving[source, via], bands[source, via])
-        canvas.shapes([outline], [fill(_BLUE, 0.5 if left.single[source] and middle.single[via] else 0.22)])
-    heights = middle.shares * unit
-    onward = (box.top + box.bottom - heights.sum()) / 2 + heights.cumsum() - heights
-    for top, arrival, height, single in zip(middle_tops, onward, heights, middle.single, strict=True):
-        canvas.shapes([ribbon(leave, top, end, arrival, height)], [fill(_BLUE, 0.5 if single else 0.22)])
-        pad = max(line - height, 0) / 2
-        canvas.shapes([rectangle(enter, top - pad, leave, top + height + pad)], FAINT)
-    for top, share in zip(left_tops, left.shares, strict=True):
-        canvas.shapes([rectangle(start - _BAR, top, start, top + share * unit)], [fill(_BLUE)])
-
-    for column, names, tops, edge in (
-        (left, left_names, left_tops, start - _BAR),
-        (middle, middle_names, middle_tops, leave),
-    ):
-        for name, figure, y in zip(names, column.figures, tops + column.shares * unit / 2, strict=True):
-            canvas.text(edge - 4 - figure_room * bool(figure), y, name, size, ha="right")
-            canvas.lines(edge - 4, y - line / 2, [figure] if figure else [], size, ha="right", color=MUTED)
-    canvas.shapes([rectangle(end, onward[0], end + _BAR, onward[0] + heights.sum())], INK)
-    level = (box.top + box.bottom) / 2
+    """Fill `box` with the items on the left, the users in the middle and the `target` item on the right."""
     if canvas.narrow:
-        canvas.text(
-            end + _BAR + 7,
-            level,
-            shorten(target, box.height, size, True),
-            size,
-            bold=True,
-            ha="center",
-            rotation=90,
-        )
+        font_size = heading_size = SMALL_TYPE
+        max_items_width = 0.3 * box.width
+        max_users_width = 0.24 * box.width
+        target_width = 0.04 * box.width
+        target_left = box.right - target_width - 12 + 4
     else:
-        lines = paragraph(target, last * box.width, 10, 3, bold=True)
-        canvas.lines(end + _BAR + 5, level - len(lines) * 10 * LINE / 2, lines, 10, bold=True)
+        font_size = 8.5
+        heading_size = 9.0
+        max_items_width = 0.26 * box.width
+        max_users_width = 0.16 * box.width
+        target_width = 0.15 * box.width
+        target_left = box.right - target_width - 12
+    items = items._replace(names=shorten_all(items.names, max_items_width, font_size))
+    users = users._replace(names=shorten_all(users.names, max_users_width, font_size))
+    min_items_width = min(width_of(headings[0], heading_size, True), 0.3 * box.width)
+    items_width = max(min_items_width, _width_of_column(items, font_size))
+    users_width = max(6 * font_size, _width_of_column(users, font_size))
+    items_right = box.left + items_width + _BAR_WIDTH
+    users_left = items_right + 0.64 * (target_left - items_right - users_width)
+    users_right = users_left + users_width
+
+    shorter_gap = min(users_left - items_right, target_left - users_right)
+    heading_spots = [
+        (items_right, "right", items_width + _BAR_WIDTH),
+        ((users_left + users_right) / 2, "center", users_width + 1.8 * shorter_gap),
+        (target_left, "left", box.right - target_left),
+    ]
+    for heading, (x, align, max_width) in zip(headings, heading_spots, strict=False):
+        text = shorten(heading, max_width, heading_size, True)
+        canvas.text(x, box.top + 0.7 * heading_size, text, heading_size, bold=True, ha=align, color=MUTED)
+    box = box._replace(top=box.top + 1.8 * heading_size)
+
+    line_height = font_size * LINE
+    score_height = max(box.height - max(flows.shape) * line_height, 1) * 0.9 / flows.sum()
+    item_tops = _spread_bars(items.shares * score_height, line_height, box)
+    user_tops = _spread_bars(users.shares * score_height, line_height, box)
+    layout = _Layout(items_right, users_left, users_right, target_left, item_tops, user_tops, score_height)
+    _draw_item_ribbons(canvas, layout, items, users, flows)
+    _draw_nodes(canvas, box, layout, items, users, line_height)
+    _write_column(canvas, items, items_right - _BAR_WIDTH, item_tops, score_height, font_size)
+    _write_column(canvas, users, users_right, user_tops, score_height, font_size)
+    _write_target(canvas, box, target, target_left + _BAR_WIDTH, target_width)
 
 
-def _fitted(column: Column, room: float, least: float, size: float) -> tuple[list[str], float]:
-    """A column's names cut to `room`, and its width."""
-    names = shorten_all(column.names, room, size)
-    return names, max(
-        least, max(width_of(name, size) for name in names) + 7 + _FIGURE * size * any(column.figures)
-    )
+def _width_of_column(column: _Column, font_size: float) -> float:
+    width = max(width_of(name, font_size) for name in column.names) + 7
+    if any(column.percentages):
+        width += _PERCENTAGE_WIDTH * font_size
+    return width
 
 
-def _percent(share: float) -> str:
-    return f"{share:.1%}" if share < 0.0995 else f"{share:.0%}"
+def _spread_bars(heights: np.ndarray, line_height: float, box: Box) -> np.ndarray:
+    """Return the tops of bars that fill `box` evenly, each with space for a line of text."""
+    slots = np.maximum(heights, line_height)
+    slots += (box.height - slots.sum()) / len(slots)
+    return box.top + np.cumsum(slots) - (slots + heights) / 2
+
+
+def _ribbon_color(is_pooled: bool) -> np.ndarray:
+    return fill(_BLUE, 0.22 if is_pooled else 0.5)
+
+
+def _draw_item_ribbons(
+    canvas: Canvas, layout: _Layout, items: _Column, users: _Column, flows: np.ndarray
+) -> None:
+    """Draw the ribbons from the items to the users."""
+    thicknesses = flows * layout.score_height
+    left_tops = layout.item_tops[:, None] + thicknesses.cumsum(axis=1) - thicknesses
+    right_tops = layout.user_tops + thicknesses.cumsum(axis=0) - thicknesses
+    for item, user in np.argwhere(flows):
+        pair = (item, user)
+        outline = ribbon(
+            layout.items_right, left_tops[pair], layout.users_left, right_tops[pair], thicknesses[pair]
+        )
+        canvas.shapes([outline], [_ribbon_color(items.is_pool[item] or users.is_pool[user])])
+
+
+def _draw_nodes(
+    canvas: Canvas, box: Box, layout: _Layout, items: _Column, users: _Column, line_height: float
+) -> None:
+    """Draw each user's box with its ribbon to the recommended item, and then the bars of all the items."""
+    heights = users.shares * layout.score_height
+    target_tops = (box.top + box.bottom - heights.sum()) / 2 + heights.cumsum() - heights
+    for top, target_top, height, is_pool in zip(
+        layout.user_tops, target_tops, heights, users.is_pool, strict=True
+    ):
+        outline = ribbon(layout.users_right, top, layout.target_left, target_top, height)
+        canvas.shapes([outline], [_ribbon_color(is_pool)])
+        padding = max(line_height - height, 0) / 2
+        user_box = rectangle(layout.users_left, top - padding, layout.users_right, top + height + padding)
+        canvas.shapes([user_box], FAINT)
+
+    for top, height in zip(layout.item_tops, items.shares * layout.score_height, strict=True):
+        item_bar = rectangle(layout.items_right - _BAR_WIDTH, top, layout.items_right, top + height)
+        canvas.shapes([item_bar], [fill(_BLUE)])
+    top = target_tops[0]
+    target_bar = rectangle(layout.target_left, top, layout.target_left + _BAR_WIDTH, top + heights.sum())
+    canvas.shapes([target_bar], INK)
+
+
+def _write_column(
+    canvas: Canvas, column: _Column, right: float, tops: np.ndarray, score_height: float, font_size: float
+) -> None:
+    """Write each bar's name and percentage, so that they end just before `right`."""
+    middles = tops + column.shares * score_height / 2
+    x = right - 4
+    for name, percentage, y in zip(column.names, column.percentages, middles, strict=True):
+        if percentage:
+            canvas.text(x - _PERCENTAGE_WIDTH * font_size, y, name, font_size, ha="right")
+            canvas.lines(x, y - font_size * LINE / 2, [percentage], font_size, ha="right", color=MUTED)
+        else:
+            canvas.text(x, y, name, font_size, ha="right")
+
+
+def _write_target(canvas: Canvas, box: Box, name: str, left: float, max_width: float) -> None:
+    """Name the recommended item: upright on a narrow canvas, and else in up to three lines."""
+    middle = (box.top + box.bottom) / 2
+    if canvas.narrow:
+        text = shorten(name, box.height, SMALL_TYPE, True)
+        canvas.text(left + 7, middle, text, SMALL_TYPE, bold=True, ha="center", rotation=90)
+    else:
+        lines = paragraph(name, max_width, _TARGET_FONT_SIZE, 3, bold=True)
+        top = middle - len(lines) * _TARGET_FONT_SIZE * LINE / 2
+        canvas.lines(left + 5, top, lines, _TARGET_FONT_SIZE, bold=True)

@@ -1,43 +1,49 @@
-"""A small graph, or the surroundings of one node, in two rows."""
+"""A small graph, or a part of a large one, with its users in one row and its items in another.
+
+`content.excerpts` chooses the nodes, and this module orders and draws them.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from scipy import sparse
 
 from bipartite_rec.display.colors import PLAIN, REST
-from bipartite_rec.display.graph_view import Weight, weight_for
-from bipartite_rec.display.node_values import Values
+from bipartite_rec.display.graph_view import Weight
+from bipartite_rec.display.node_values import SizeScale, Values
 from bipartite_rec.display.shown_communities import Coloring, Levels
-from bipartite_rec.display.wording import (
-    SIDES,
-    Sides,
-    Wording,
-    counted,
-    full_name,
-    require_header,
-    require_sides,
-)
-from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
-from bipartite_rec.plot.content.community_links import degrees_of, share_inside, weight_words
-from bipartite_rec.plot.content.figure_data import FigureData, Labels
-from bipartite_rec.plot.content.node_style import line_widths
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas
+from bipartite_rec.display.wording import SIDES, Sides, Wording, full_name, require_header, require_sides
+from bipartite_rec.graph import GraphLike
+from bipartite_rec.plot.content.community_links import degrees_of, share_inside, weight_noun
+from bipartite_rec.plot.content.excerpts import Excerpt, choose_excerpt
+from bipartite_rec.plot.content.figure_data import BipartiteData, Labels
+from bipartite_rec.plot.content.node_style import NodeColors, line_widths
+from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas, Size
 from bipartite_rec.plot.drawing.crossings import few_crossings
-from bipartite_rec.plot.drawing.keys import coloring_key, draw_key, marker_key, size_scale_key
+from bipartite_rec.plot.drawing.keys import KeyItem, coloring_key, draw_key, marker_key, size_scale_key
 from bipartite_rec.plot.drawing.palette import INK, fill
 from bipartite_rec.plot.drawing.placement import NameRow
 from bipartite_rec.plot.drawing.text import LINE, width_of, wrap
 
-_WHOLE_UP_TO = 120  # nodes in a row
-_IDS_UP_TO = 40  # nodes in a row, for which bare ids are worth printing
-_CHOSEN = (16, 25)  # how many users and items stand for a larger graph
+# In a longer row than this, bare ids are not worth printing.
+_MAX_ROW_LENGTH_FOR_IDS = 40
+_MAX_LINES_PER_NAME = 3
+_MAX_UPRIGHT_NAME_LENGTH = 150
+_NO_PLACE = -1
 
 
-class Excerpt(NamedTuple):
-    users: np.ndarray
-    items: np.ndarray
-    caption: str
+class _TwoRows(NamedTuple):
+    """What is drawn. `nodes` has the users from left to right, and then the items from left to right."""
+
+    nodes: np.ndarray
+    is_focus: np.ndarray
+    coloring: Coloring
+    colors: NodeColors | None
+    sizes: SizeScale
+    matrix: sparse.csr_array
+    link_widths: np.ndarray
+    widths_caption: str
 
 
 def bipartite(
@@ -77,174 +83,206 @@ def bipartite(
     >>> ax.texts[0].get_text()
     'Around Flora Price'
     """
-    header, weight = require_header(title, caption), weight_for(communities, weight)
+    header = require_header(title, caption)
     require_sides(sides)
-    B = as_biadjacency(G, weight)
-    data, cut = (
-        FigureData(B, (B.user_side, B.item_side), communities, color, size, weight, seed, labels=labels),
-        len(B.users),
-    )
-    W, default = B.weighted(weight), f"The links between {sides[0]} and {sides[1]}"
-    focus = -1 if around is None else data.nodes.locate(around)
-    if around is not None:
-        users, items, text = _surroundings(B, focus, sides)
-        default = "Around " + (
-            full_name(B.user_side, focus) if focus < cut else full_name(B.item_side, focus - cut)
-        )
-    elif whole := max(W.shape) <= _WHOLE_UP_TO or not W.nnz:
-        users, items, text = _whole(B, sides)
-    else:
-        users, items, text = _sample(B, sides, seed)
-    if len(asked := np.setdiff1d(data.named[:_WHOLE_UP_TO], np.concatenate([users, items + cut]))):
-        users, items = np.append(users, asked[asked < cut]), np.append(items, asked[asked >= cut] - cut)
-        text += f" Added: {counted(len(asked), 'named nodes')}."
+    data = BipartiteData.of(G, communities, color=color, size=size, labels=labels, weight=weight, seed=seed)
 
-    coloring = data.coloring(np.concatenate([users, items + cut]))
-    groups = np.unique(coloring.labels, return_inverse=True)[1]
-    rows, columns = few_crossings((W[users][:, items].toarray() > 0).astype(float), seed, groups)
-    coloring = coloring.take(np.concatenate([rows, columns + len(users)]))
-    users, items = users[rows], items[columns]
-    nodes, A = np.concatenate([users, items + cut]), W[users][:, items]
-    colors, sizes = data.colors(nodes), data.sizes(nodes, "links drawn", degrees_of(A))
-    links = A.tocoo()
-    widths, detail = line_widths(links.data, weight)
-    detail += sizes.caption + (colors.caption if colors else coloring.gray_note)
-    if A.nnz < W.nnz and (found := data.tested.communities):
-        shares = f"{share_inside(A, coloring.labels):.0%} here, {share_inside(W, found.labels):.0%} in all"
-        detail = f" Share of {weight_words(weight)} inside communities: {shares}.{detail}"
+    focus = None if around is None else data.nodes.locate(around)
+    excerpt = choose_excerpt(data.graph, focus, data.named, sides, seed)
+    all_links = data.graph.weighted(data.weight)
+    rows = _arrange(data, all_links, excerpt, focus)
+    row_length = max(rows.matrix.shape)
+    ids_too = focus is not None or (not excerpt.is_sample and row_length <= _MAX_ROW_LENGTH_FOR_IDS)
 
-    longest = max(A.shape)
-    canvas = Canvas(
-        ax,
-        (
-            float(np.clip(48 * longest, 440, max(860, 9 * longest))),
-            380 if longest <= 18 and B.item_side.titles is None else 490,
-        ),
-    )
-    box = canvas.header(header, default, text + data.tested.verdict, detail)
-    radius = min(0.48 * box.width / longest, 0.035 * box.height + 1, 10)
-    key = marker_key(canvas, list(zip(sides, (USER_MARK, ITEM_MARK), strict=True)))
-    key += (
-        size_scale_key(canvas, sizes, radius)
-        + (colors.key(canvas) if colors else [])
-        + coloring_key(canvas, coloring, names=not canvas.narrow)
-    )
-    box = draw_key(canvas, box, key)
-    ids_too = around is not None or (whole and longest <= _IDS_UP_TO)
-    wanted = np.lexsort((-degrees_of(A), nodes != focus))
-    wanted = data.to_name(nodes, wanted, ids_too)[: data.most_named]
-    rgba = colors.rgba if colors else fill(coloring.shades)
-    xy = np.empty((len(nodes), 2))
-    for first, last, marker, side in (
-        (0, len(users), USER_MARK, "top"),
-        (len(users), len(nodes), ITEM_MARK, "bottom"),
-    ):
-        own, named = slice(first, last), wanted[(wanted >= first) & (wanted < last)]
-        edges = np.linspace(box.left, box.right, last - first + 1)
-        names = dict(zip((named - first).tolist(), data.names(nodes[named]), strict=True))
-        bold = next(iter(np.flatnonzero(nodes[own] == focus).tolist()), -1)
-        inner = _write_row(
-            canvas, box, names, edges, side, bold, box.height * (0.5 if len(named) == len(wanted) else 0.34)
-        )
-        xy[own, 0], xy[own, 1] = (
-            (edges[:-1] + edges[1:]) / 2,
-            inner + (radius + 1) * (1 if side == "top" else -1),
-        )
-        radii = radius * (sizes.relative[own] if size is not None else 0.3 + 0.7 * sizes.relative[own])
-        canvas.marks(xy[own], radii, rgba[own], marker, edgecolors=INK, linewidths=min(0.12 * radius, 0.6))
-    above, below = links.row, links.col + len(users)
-    own_links = (nodes[above] == focus) | (nodes[below] == focus)
-    _draw_links(canvas, xy, above, below, coloring, widths * min(radius / 6, 1) ** 0.5, own_links)
+    canvas = Canvas(ax, _figure_size(row_length, has_titles=data.graph.item_side.titles is not None))
+    text = excerpt.caption + data.tested.verdict
+    box = canvas.header(header, _title(data, focus, sides), text, _detail(data, all_links, rows))
+
+    max_radius = min(0.48 * box.width / row_length, 0.035 * box.height + 1, 10)
+    box = draw_key(canvas, box, _key(canvas, rows, sides, max_radius))
+    xy = _draw_nodes(canvas, box, data, rows, max_radius, ids_too=ids_too)
+    _draw_links(canvas, rows, xy, max_radius)
     return canvas.ax
 
 
-def _draw_links(
+def _arrange(
+    data: BipartiteData, all_links: sparse.csr_array, excerpt: Excerpt, focus: int | None
+) -> _TwoRows:
+    """Order the nodes so that communities stay together and few links cross, and give them their styles."""
+    coloring = data.coloring(np.concatenate([excerpt.users, excerpt.items + data.n_users]))
+    _, groups = np.unique(coloring.labels, return_inverse=True)
+    is_linked = all_links[excerpt.users][:, excerpt.items].toarray() > 0
+    user_order, item_order = few_crossings(is_linked.astype(float), data.seed, groups)
+
+    users = excerpt.users[user_order]
+    items = excerpt.items[item_order]
+    nodes = np.concatenate([users, items + data.n_users])
+    matrix = all_links[users][:, items]
+    link_widths, widths_caption = line_widths(matrix.data, data.weight)
+    return _TwoRows(
+        nodes=nodes,
+        is_focus=np.zeros(len(nodes), bool) if focus is None else nodes == focus,
+        coloring=coloring.take(np.concatenate([user_order, item_order + len(users)])),
+        colors=data.colors(nodes),
+        sizes=data.sizes(nodes, "links drawn", degrees_of(matrix)),
+        matrix=matrix,
+        link_widths=link_widths,
+        widths_caption=widths_caption,
+    )
+
+
+def _title(data: BipartiteData, focus: int | None, sides: Sides) -> str:
+    if focus is None:
+        return f"The links between {sides[0]} and {sides[1]}"
+    if focus < data.n_users:
+        return f"Around {full_name(data.graph.user_side, focus)}"
+    return f"Around {full_name(data.graph.item_side, focus - data.n_users)}"
+
+
+def _detail(data: BipartiteData, all_links: sparse.csr_array, rows: _TwoRows) -> str:
+    """Return the sentences that compare an excerpt with the whole graph, and that explain the styles."""
+    text = ""
+    communities = data.tested.communities
+    if communities is not None and rows.matrix.nnz < all_links.nnz:
+        here = share_inside(rows.matrix, rows.coloring.labels)
+        overall = share_inside(all_links, communities.labels)
+        text += (
+            f" Share of {weight_noun(data.weight)} inside communities: {here:.0%} here, {overall:.0%} in all."
+        )
+    text += rows.widths_caption + rows.sizes.caption
+    if rows.colors is None:
+        return text + rows.coloring.gray_note
+    return text + rows.colors.caption
+
+
+def _figure_size(row_length: int, *, has_titles: bool) -> Size:
+    max_width = max(860, 9 * row_length)
+    width = float(np.clip(48 * row_length, 440, max_width))
+    height = 490 if has_titles or row_length > 18 else 380
+    return width, height
+
+
+def _key(canvas: Canvas, rows: _TwoRows, sides: Sides, max_radius: float) -> list[KeyItem]:
+    key = marker_key(canvas, [(sides[0], USER_MARK), (sides[1], ITEM_MARK)])
+    key += size_scale_key(canvas, rows.sizes, max_radius)
+    if rows.colors is not None:
+        key += rows.colors.key(canvas)
+    return key + coloring_key(canvas, rows.coloring, names=not canvas.narrow)
+
+
+def _draw_nodes(
+    canvas: Canvas, box: Box, data: BipartiteData, rows: _TwoRows, max_radius: float, *, ids_too: bool
+) -> np.ndarray:
+    """Draw both rows with their names, and return each node's position."""
+    # The focus is named first, and then the nodes with most links.
+    order = np.lexsort((-degrees_of(rows.matrix), ~rows.is_focus))
+    named = data.to_name(rows.nodes, order, ids_too)[: data.most_named]
+    rgba = fill(rows.coloring.shades) if rows.colors is None else rows.colors.rgba
+    relative_radii = rows.sizes.relative
+    if data.size is None:
+        relative_radii = 0.3 + 0.7 * relative_radii
+    radii = max_radius * relative_radii
+    rim_width = min(0.12 * max_radius, 0.6)
+
+    xy = np.empty((len(rows.nodes), 2))
+    n_users = rows.matrix.shape[0]
+    for start, stop, marker, side in (
+        (0, n_users, USER_MARK, "top"),
+        (n_users, len(xy), ITEM_MARK, "bottom"),
+    ):
+        row = slice(start, stop)
+        named_in_row = named[(named >= start) & (named < stop)]
+        names = dict(zip((named_in_row - start).tolist(), data.names(rows.nodes[named_in_row]), strict=True))
+        bold_place = int(rows.is_focus[row].argmax()) if rows.is_focus[row].any() else _NO_PLACE
+        # Names get more of the height if the other row has none.
+        max_depth = box.height * (0.5 if len(named_in_row) == len(named) else 0.34)
+        edges = np.linspace(box.left, box.right, stop - start + 1)
+        names_end = _write_names(
+            canvas, box, names, edges, side=side, bold_place=bold_place, max_depth=max_depth
+        )
+
+        xy[row, 0] = (edges[:-1] + edges[1:]) / 2
+        xy[row, 1] = names_end + (max_radius + 1) * _inward(side)
+        canvas.marks(xy[row], radii[row], rgba[row], marker, edgecolors=INK, linewidths=rim_width)
+    return xy
+
+
+def _inward(side: str) -> int:
+    """Return the direction of y that leads from the "top" or the "bottom" of the canvas to its middle."""
+    return 1 if side == "top" else -1
+
+
+def _write_names(
     canvas: Canvas,
-    xy: np.ndarray,
-    above: np.ndarray,
-    below: np.ndarray,
-    coloring: Coloring,
-    widths: np.ndarray,
-    black: np.ndarray,
-) -> None:
-    shades = coloring.shades[above]
-    inside = (coloring.labels[above] == coloring.labels[below]) & (shades != REST)
-    boldness = float(np.clip(9 / np.sqrt(len(above) + 1), 0.4, 1))
-    strength = np.where(shades == PLAIN, 0.1 + 0.5 * boldness, 0.15 + 0.7 * boldness)
-    colors = np.where(inside[:, None], fill(shades, strength), (0.6, 0.6, 0.6, 0.6 * boldness))
-    ends = np.stack([xy[above], xy[below]], axis=1)
-    for own, zorder in ((~inside & ~black, 2), (inside & ~black, 2.5)):
-        canvas.strokes(ends[own], colors[own], 1.1 * boldness * widths[own], zorder)
-    canvas.strokes(ends[black], INK, 0.6 * widths[black], zorder=3)
-
-
-def _write_row(
-    canvas: Canvas, box: Box, names: dict[int, str], edges: np.ndarray, side: str, bold: int, deepest: float
+    box: Box,
+    names: dict[int, str],
+    edges: np.ndarray,
+    *,
+    side: str,
+    bold_place: int,
+    max_depth: float,
 ) -> float:
-    """Write names level if they fit, else upright, from a `side` of `box` inward. Return where they end."""
-    edge, inward = (box.top, 1) if side == "top" else (box.bottom, -1)
-    pitch = box.width / max(len(edges) - 1, 1)
+    """Write a row's names, level if they fit and else upright, from a `side` of `box`. Return where they end.
+
+    `names` are keyed by place in the row, and `edges` are the boundaries between the places.
+    """
+    start = box.top if side == "top" else box.bottom
+    inward = _inward(side)
+    n_places = len(edges) - 1
+    place_width = box.width / max(n_places, 1)
     for size in (8.5, SMALL_TYPE, canvas.smallest_type):
-        blocks = {place: wrap(name.split(), pitch - 2, size, place == bold) for place, name in names.items()}
-        if all(
-            len(lines) <= min(3, max(deepest / (size * LINE), 1)) and " ".join(lines) == names[place]
-            for place, lines in blocks.items()
-        ):
-            inner = edge + inward * size * LINE * max(map(len, blocks.values()), default=0)
-            for place, lines in blocks.items():
-                top = inner - size * LINE * len(lines) * (inward > 0)
-                canvas.lines(edges[place] + pitch / 2, top, lines, size, bold=place == bold, ha="center")
-            return inner + 3 * inward
-    row = NameRow.of(canvas, names, len(edges) - 1, box.width, min(deepest, 150))
-    in_bold = [
-        width_of(text, row.size, True) + 10
-        for place, text in zip(row.places, row.texts, strict=True)
-        if place == bold
-    ]
-    inner = edge + inward * max([row.depth, *in_bold])
-    row.write(canvas, edges, inner, side, bold)
-    return inner
+        wrapped = _wrap_names(names, place_width - 2, max_depth, size, bold_place)
+        if wrapped is None:
+            continue
+        n_lines = max(map(len, wrapped.values()), default=0)
+        end = start + inward * size * LINE * n_lines
+        for place, lines in wrapped.items():
+            top = end - size * LINE * len(lines) if side == "top" else end
+            canvas.lines(
+                edges[place] + place_width / 2, top, lines, size, bold=place == bold_place, ha="center"
+            )
+        return end + 3 * inward
+
+    upright = NameRow.of(canvas, names, n_places, box.width, min(max_depth, _MAX_UPRIGHT_NAME_LENGTH))
+    depth = upright.depth
+    for place, text in zip(upright.places, upright.texts, strict=True):
+        if place == bold_place:
+            depth = max(depth, width_of(text, upright.size, True) + 10)
+    end = start + inward * depth
+    upright.write(canvas, edges, end, side, bold_place)
+    return end
 
 
-def _best(scores: np.ndarray, count: int) -> np.ndarray:
-    order = np.argsort(-scores, kind="stable")[:count]
-    return order[scores[order] > 0]
+def _wrap_names(
+    names: dict[int, str], max_width: float, max_height: float, size: float, bold_place: int
+) -> dict[int, list[str]] | None:
+    """Return the lines of each name, or None if some name would need too many lines or be shortened."""
+    max_lines = min(_MAX_LINES_PER_NAME, max(max_height / (size * LINE), 1))
+    wrapped = {}
+    for place, name in names.items():
+        lines = wrap(name.split(), max_width, size, place == bold_place)
+        if len(lines) > max_lines or " ".join(lines) != name:
+            return None
+        wrapped[place] = lines
+    return wrapped
 
 
-def _whole(B: Biadjacency, sides: Sides) -> Excerpt:
-    users, items = B.matrix.shape
-    links = counted(B.matrix.nnz, "links")
-    caption = f"{counted(users, sides[0])}, {counted(items, sides[1])} and {links}."
-    caption += f" Drawn: the first {_WHOLE_UP_TO} of a side." * (max(users, items) > _WHOLE_UP_TO)
-    return Excerpt(np.arange(users)[:_WHOLE_UP_TO], np.arange(items)[:_WHOLE_UP_TO], caption)
+def _draw_links(canvas: Canvas, rows: _TwoRows, xy: np.ndarray, max_radius: float) -> None:
+    """Draw the links between communities in gray, those inside one in its color, and the focus's in black."""
+    links = rows.matrix.tocoo()
+    users = links.row
+    items = links.col + links.shape[0]
+    ends = np.stack([xy[users], xy[items]], axis=1)
+    widths = rows.link_widths * min(max_radius / 6, 1) ** 0.5
+    shades = rows.coloring.shades[users]
+    is_inside = (rows.coloring.labels[users] == rows.coloring.labels[items]) & (shades != REST)
+    is_black = rows.is_focus[users] | rows.is_focus[items]
 
-
-def _sample(B: Biadjacency, sides: Sides, seed: int) -> Excerpt:
-    """A sample that is blind to the communities, so that it cannot flatter them."""
-    A = B.matrix
-    items = _best(A.sum(axis=0), _CHOSEN[1])
-    shared = A[:, items].sum(axis=1)
-    least = 2 if np.count_nonzero(shared >= 2) >= _CHOSEN[0] else 1
-    users = np.sort(np.random.default_rng(seed).permutation(np.flatnonzero(shared >= least))[: _CHOSEN[0]])
-    caption = (
-        f"A sample: the {len(items)} most linked of {counted(A.shape[1], sides[1])}, and {len(users)} of "
-        f"{counted(A.shape[0], sides[0])}, at random from those with {least} or more of them."
-    )
-    return Excerpt(users, items, caption)
-
-
-def _surroundings(B: Biadjacency, node: int, sides: Sides) -> Excerpt:
-    is_user = node < len(B.users)
-    A, center = (B.matrix, node) if is_user else (B.matrix.T.tocsr(), node - len(B.users))
-    own = A[[center]].toarray()[0]
-    likeness = A @ own / np.sqrt(np.maximum(np.diff(A.indptr), 1))
-    likeness[center] = np.inf
-    peers = _best(likeness, _CHOSEN[not is_user] // 2 + 2)
-    # The neighbors that these have most in common, for their popularity.
-    neighbors = _best(own * A[peers].sum(axis=0) / np.sqrt(np.maximum(A.sum(axis=0), 1)), _CHOSEN[is_user])
-    own_noun, other_noun = sides if is_user else sides[::-1]
-    caption = (
-        f"{len(neighbors)} of its {counted(int(own.sum()), other_noun)} (black links), and the "
-        f"{counted(len(peers) - 1, own_noun)} most like it. The rest are left out."
-    )
-    return Excerpt(peers, neighbors, caption) if is_user else Excerpt(neighbors, peers, caption)
+    # The more links there are, the thinner and paler each is drawn.
+    boldness = float(np.clip(9 / np.sqrt(links.nnz + 1), 0.4, 1))
+    opacities = np.where(shades == PLAIN, 0.1 + 0.5 * boldness, 0.15 + 0.7 * boldness)
+    gray = (0.6, 0.6, 0.6, 0.6 * boldness)
+    colors = np.where(is_inside[:, None], fill(shades, opacities), gray)
+    for is_in_layer, zorder in ((~is_inside & ~is_black, 2), (is_inside & ~is_black, 2.5)):
+        canvas.strokes(ends[is_in_layer], colors[is_in_layer], 1.1 * boldness * widths[is_in_layer], zorder)
+    canvas.strokes(ends[is_black], INK, 0.6 * widths[is_black], zorder=3)

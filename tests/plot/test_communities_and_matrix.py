@@ -1,4 +1,4 @@
-"""The figures that the matrix and the overview print."""
+"""The link matrix and the overview of communities: what they draw, and the numbers that they print."""
 
 import networkx as nx
 import numpy as np
@@ -7,13 +7,13 @@ from hypothesis import given, settings
 
 import bipartite_rec as br
 from bipartite_rec.plot.content.community_links import community_links
-from bipartite_rec.plot.content.figure_data import FigureData
+from bipartite_rec.plot.content.figure_data import BipartiteData
 from tests.figures import marks, movie_groups, movies, texts, wording
 from tests.strategies import link_matrices, random_links
 
 
 def cells(ax):
-    """The corner and the color of each square of a matrix."""
+    """Return the corner and the color of each square of a matrix."""
     (squares,) = [c for c in ax.collections if c.get_zorder() == 2 and not hasattr(c, "get_segments")]
     return np.array([path.vertices[0] for path in squares.get_paths()]), squares.get_facecolor()
 
@@ -23,40 +23,46 @@ def cells(ax):
 def test_links_between_colors_equal_a_plain_count(A):
     B = br.Biadjacency.from_scipy(A)
     groups = br.leiden(B)
-    table = community_links(B, FigureData(B, (B.user_side, B.item_side), groups))
-    expected, kept = np.zeros((len(table.plates),) * 2), 0
+    shown = community_links(BipartiteData.of(B, groups))
+    n_entries = len(shown.entries)
+    expected = np.zeros((n_entries, n_entries))
+    n_inside = 0
     for user, item in np.argwhere(A):
         ends = groups.labels[[user, len(A) + item]]
-        expected[tuple(np.minimum(ends, len(table.plates) - 1))] += 1
-        kept += ends[0] == ends[1]
-    assert np.array_equal(table.between, expected) and table.summary.startswith(f"{kept / A.sum():.0%} of")
+        expected[tuple(np.minimum(ends, n_entries - 1))] += 1
+        if ends[0] == ends[1]:
+            n_inside += 1
+    assert np.array_equal(shown.weights_between, expected)
+    assert shown.summary.startswith(f"{n_inside / A.sum():.0%} of")
 
 
 def test_each_row_says_what_the_table_says():
-    said, table = texts(br.plot.communities(movies(), movie_groups())), movie_groups().summary(2)
+    written = texts(br.plot.communities(movies(), movie_groups()))
+    table = movie_groups().summary(2)
     for number, row in table.head(5).iterrows():
-        assert {f"{row['inside']:.0%} of links inside", f"{row['chance']:.0%} by chance"} <= set(said)
-        assert f"{row['users']} users" in said and movie_groups().notes(2)[number] in said
+        assert {f"{row['inside']:.0%} of links inside", f"{row['chance']:.0%} by chance"} <= set(written)
+        assert f"{row['users']} users" in written and movie_groups().notes(2)[number] in written
 
 
 def test_nodes_without_links_are_counted():
     B = br.Biadjacency.from_scipy(np.pad(np.kron(np.eye(2), np.ones((2, 2))), (0, 1)))
-    said = br.plot.matrix(B, br.leiden(B)).get_label()
-    assert (
-        "100% of the 8 links stay inside 2 communities" in said and "Left out: 2 nodes without links" in said
-    )
+    caption = br.plot.matrix(B, br.leiden(B)).get_label()
+    assert "100% of the 8 links stay inside 2 communities" in caption
+    assert "Left out: 2 nodes without links" in caption
 
 
 def test_a_block_looks_the_same_whatever_the_order_of_the_ids():
     # Most items have one link, and are numbered as they first appear.
     rng = np.random.default_rng(0)
     A = np.hstack([rng.random((120, 60)) < 0.2, np.repeat(np.eye(120), 4, axis=1)])
-    users, items = rng.permutation(120), rng.permutation(540)
-    first, second = (
-        np.asarray(br.plot.matrix(B, [set(B.nodes)]).images[0].get_array())
-        for B in map(br.Biadjacency.from_scipy, (A, A[users][:, items]))
-    )
-    np.testing.assert_allclose(first, second)
+    users = rng.permutation(120)
+    items = rng.permutation(540)
+
+    def image_of(matrix):
+        B = br.Biadjacency.from_scipy(matrix)
+        return np.asarray(br.plot.matrix(B, [set(B.nodes)]).images[0].get_array())
+
+    np.testing.assert_allclose(image_of(A), image_of(A[users][:, items]))
 
 
 def test_nodes_of_one_link_make_no_diagonal():
@@ -84,8 +90,10 @@ def test_a_heavy_link_is_dark():
 @pytest.mark.parametrize("draw", [br.plot.matrix, br.plot.communities])
 def test_of_very_many_communities_only_the_largest_are_drawn(draw):
     B = br.Biadjacency.from_scipy(np.eye(140))
-    said = wording(draw(B, br.leiden(B)))
-    assert "inside 140 communities" in said and "Left out: 120 communities no larger than these." in said
+    written = wording(draw(B, br.leiden(B)))
+    assert (
+        "inside 140 communities" in written and "Left out: 120 communities no larger than these." in written
+    )
 
 
 def test_a_small_graph_shows_every_node_and_its_side():
@@ -96,7 +104,8 @@ def test_a_small_graph_shows_every_node_and_its_side():
 
 def test_the_image_puts_links_in_their_blocks():
     rng = np.random.default_rng(0)
-    users, items = rng.permutation(900) % 3, rng.permutation(900) % 3
+    users = rng.permutation(900) % 3
+    items = rng.permutation(900) % 3
     B = br.Biadjacency.from_scipy((users[:, None] == items) & (rng.random((900, 900)) < 0.1))
     truth = dict(zip(B.nodes, [*users, *items], strict=True))
     darkness = np.asarray(br.plot.matrix(B, truth).images[0].get_array())[..., 3]
@@ -107,7 +116,8 @@ def test_the_image_puts_links_in_their_blocks():
 
 
 def test_a_community_has_one_name_in_every_figure():
-    B, groups = movies(), movie_groups()
+    B = movies()
+    groups = movie_groups()
     name = groups.characteristic_items(1)["name"][0].rpartition(" (")[0].partition(",")[0]
     for ax in (
         br.plot.projection(br.projection_matrix(B, top_k=3), groups, max_nodes=60),

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import bipartite_rec as br
-from bipartite_rec.plot.content.score_paths import paths_of
+from bipartite_rec.plot.score_flow import trace_score
 from tests.figures import assert_clean, awkward, movies, smallest_type, texts, wording
 from tests.strategies import random_links
 
@@ -13,9 +13,11 @@ from tests.strategies import random_links
 )
 def test_flows_equal_the_terms_of_the_formula(model, power):
     A = random_links(15, 12, 1.5, weighted=model.weight is not None)
-    user, item = A.sum(axis=1).argmax(), A.sum(axis=0).argmax()
-    paths = paths_of(model.fit(br.Biadjacency.from_scipy(A)), user, item, most=12)
-    k_user, k_item = np.maximum(A.sum(axis=1), 1), np.maximum(A.sum(axis=0), 1)
+    user = A.sum(axis=1).argmax()
+    item = A.sum(axis=0).argmax()
+    paths = trace_score(model.fit(br.Biadjacency.from_scipy(A)), user, item, max_sources=12)
+    k_user = np.maximum(A.sum(axis=1), 1)
+    k_item = np.maximum(A.sum(axis=0), 1)
     terms = A[user][:, None] * A.T * A[:, item] / np.outer(k_item, k_user) ** power
     np.testing.assert_allclose(paths.flows, terms[np.ix_(paths.items, paths.users)] / terms.sum(), rtol=1e-5)
     assert paths.flows.sum() == pytest.approx(1)
@@ -24,7 +26,7 @@ def test_flows_equal_the_terms_of_the_formula(model, power):
 @pytest.mark.parametrize("model", [br.NBI(), br.CF(), br.RACD(), br.PageRank()])
 @pytest.mark.parametrize("inches", [None, (3.4, 2.8)])
 def test_the_largest_source_is_named_with_its_share(model, inches):
-    ax = inches and plt.subplots(figsize=inches)[1]
+    ax = None if inches is None else plt.subplots(figsize=inches)[1]
     ax = br.plot.explanation(model.fit(movies()), 5, "Pulp Fiction", ax=ax)
     assert_clean(ax)
     assert smallest_type(ax) >= 6

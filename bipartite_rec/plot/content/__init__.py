@@ -1,1 +1,1 @@
-"""What a figure says of a graph, apart from how it is drawn."""
+"""What figures show and say: the nodes, colors, counts and captions, worked out before anything is drawn."""

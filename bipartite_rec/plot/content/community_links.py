@@ -1,4 +1,7 @@
-"""The links from each community's users to each community's items, and the captions that tell of them."""
+"""The links from each community's users to each community's items, and the captions that describe them.
+
+The overview of communities and the link matrix are both drawn from this.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,103 +11,150 @@ import pandas as pd
 from scipy import sparse
 
 from bipartite_rec.display.colors import PLAIN, REST
-from bipartite_rec.display.shown_communities import Coloring, LegendEntry
+from bipartite_rec.display.shown_communities import Coloring, LegendEntry, ShownCommunities
 from bipartite_rec.display.wording import counted, one_line
-from bipartite_rec.graph import Biadjacency
-from bipartite_rec.plot.content.figure_data import FigureData
+from bipartite_rec.plot.content.figure_data import BipartiteData
 
-_MOST_AMONG_MANY = 20
+# Among thousands of communities, the largest would be specks. So if more than this share of the nodes
+# would be gray, only the largest communities are drawn.
+_MAX_GRAY_SHARE = 2 / 3
+_N_LARGEST_COMMUNITIES = 20
 
 
 @dataclass(frozen=True, eq=False)
 class CommunityLinks:
-    """The `nodes` of a bipartite graph that are drawn, users first, with their coloring and their links."""
+    """The part of a bipartite graph that is drawn, with its communities.
+
+    Attributes
+    ----------
+    nodes
+        The nodes that are drawn, users first.
+    coloring, degrees
+        The community of each of them, and its number of links in the whole graph.
+    matrix
+        The weighted links from the drawn users to the drawn items.
+    cohesion
+        For each of `entries`, phrases on how much of its links stays inside it, and how much would by chance.
+    summary, left_out
+        A caption's sentences on the whole partition, and on the nodes that are not drawn.
+    """
 
     nodes: np.ndarray
     coloring: Coloring
-    matrix: sparse.csr_array  # the drawn users x the drawn items, weighted
     degrees: np.ndarray
-    inside: list[list[str]]  # for each plate: how much of its links stays in it, and would by chance
-    summary: str  # a caption's sentences on the whole partition
+    matrix: sparse.csr_array
+    cohesion: list[list[str]]
+    summary: str
     left_out: str
 
     @property
-    def cut(self) -> int:
-        """Where the items start."""
+    def n_users(self) -> int:
+        """The number of drawn users, which is also the place in `nodes` of the first item."""
         return int(self.matrix.shape[0])
 
     @cached_property
-    def plates(self) -> list[LegendEntry]:
-        """One for each colored community, and one for all the rest."""
+    def entries(self) -> list[LegendEntry]:
+        """An entry for each colored community and one for the rest; or, without communities, a blank one."""
         if self.coloring.gray:
             return [*self.coloring.entries, LegendEntry(-1, REST, [self.coloring.gray], "")]
         return self.coloring.entries or [LegendEntry(-1, PLAIN, [], "")]
 
     @cached_property
-    def between(self) -> np.ndarray:
-        """The weight of the links from each plate's users to each plate's items."""
-        links, places, count = self.matrix.tocoo(), self.coloring.places, len(self.plates)
-        pairs = places[links.row] * count + places[self.cut + links.col]
-        return np.bincount(pairs, links.data, count**2).reshape(count, count)
+    def weights_between(self) -> np.ndarray:
+        """The weight of the links from each entry's users (rows) to each entry's items (columns)."""
+        links = self.matrix.tocoo()
+        places = self.coloring.places
+        n_entries = len(self.entries)
+        pairs = places[links.row] * n_entries + places[self.n_users + links.col]
+        return np.bincount(pairs, links.data, n_entries**2).reshape(n_entries, n_entries)
 
     def members(self, place: int) -> tuple[np.ndarray, np.ndarray]:
-        """A plate's users and its items, as places in `nodes`."""
-        own = np.flatnonzero(self.coloring.places == place)
-        return own[own < self.cut], own[own >= self.cut]
+        """Return the users and the items of the entry at `place`, as places in `nodes`."""
+        members = np.flatnonzero(self.coloring.places == place)
+        return members[members < self.n_users], members[members >= self.n_users]
+
+
+def community_links(
+    data: BipartiteData, max_colors: int = REST, *, with_communities: bool = True
+) -> CommunityLinks:
+    """Return the nodes that have links, with up to `max_colors` communities in color."""
+    A = data.graph.weighted(data.weight)
+    degrees = degrees_of(A)
+    nodes = np.flatnonzero(degrees)
+    coloring = data.coloring(nodes, max_colors) if with_communities else Coloring.plain(len(nodes))
+    omitted = []
+    if len(nodes) < len(degrees):
+        omitted.append(f"{counted(len(degrees) - len(nodes), 'nodes')} without links")
+
+    summary = ""
+    communities = None
+    if not A.nnz:
+        summary = "There are no links."
+    elif with_communities:
+        summary = data.tested.verdict
+        communities = data.tested.communities
+
+    cohesion = []
+    if communities is not None:
+        sizes = np.bincount(coloring.labels)
+        n_communities = int(np.count_nonzero(sizes))
+        summary = _inside_sentence(A, communities.labels, n_communities, data.weight) + summary
+        cohesion = _cohesion_of_entries(communities, coloring, data.weight)
+        n_smaller = n_communities - _N_LARGEST_COMMUNITIES
+        if n_smaller > 0 and (coloring.shades == REST).mean() > _MAX_GRAY_SHARE:
+            largest = np.argsort(-sizes, kind="stable")[:_N_LARGEST_COMMUNITIES]
+            nodes = nodes[np.isin(coloring.labels, largest)]
+            coloring = data.coloring(nodes, max_colors)
+            omitted.insert(0, f"{counted(n_smaller, 'communities')} no larger than these")
+
+    users = nodes[nodes < data.n_users]
+    items = nodes[nodes >= data.n_users] - data.n_users
+    return CommunityLinks(
+        nodes=nodes,
+        coloring=coloring,
+        degrees=degrees[nodes],
+        matrix=A[users][:, items],
+        cohesion=[*cohesion, []],  # The entry for all the rest has no phrases.
+        summary=summary,
+        left_out=f" Left out: {' and '.join(omitted)}." if omitted else "",
+    )
 
 
 def degrees_of(A: sparse.csr_array) -> np.ndarray:
-    """Of the users and then the items."""
+    """Return the number of links of each user, and then of each item."""
     return np.concatenate([np.diff(A.indptr), np.bincount(A.indices, minlength=A.shape[1])])
 
 
 def share_inside(A: sparse.csr_array, labels: np.ndarray) -> float:
-    """The share of the weight of `A` whose user and item have one label."""
+    """Return the share of the weight of `A` on links whose user and item have the same label."""
     links = A.tocoo()
-    return float(links.data @ (labels[links.row] == labels[A.shape[0] + links.col]) / (links.data.sum() or 1))
+    is_inside = labels[links.row] == labels[A.shape[0] + links.col]
+    return float(links.data @ is_inside / (links.data.sum() or 1))
 
 
-def weight_words(weight: str | None) -> str:
-    """What a share is a share of."""
+def weight_noun(weight: str | None) -> str:
+    """Return what a caption calls the thing that is added up: "links", or the name of their weight."""
     return "links" if weight is None else one_line(weight)
 
 
-def _cohesion(row: pd.Series, weight: str | None) -> list[str]:
-    """A community's row of `Communities.summary` in words."""
-    tested = row["evidence"] in ("beats chance", "weak")
-    return [
-        f"{row['inside']:.0%} of {weight_words(weight)} inside",
-        f"{row['chance']:.0%} by chance" if tested else row["evidence"],
-    ]
+def _inside_sentence(A: sparse.csr_array, labels: np.ndarray, n_communities: int, weight: str | None) -> str:
+    subject = f"{share_inside(A, labels):.0%} of the {counted(A.nnz, 'links')}"
+    if weight:
+        subject += f", weighted by {weight_noun(weight)},"
+    return f"{subject} stay inside {counted(n_communities, 'communities')}."
 
 
-def community_links(
-    B: Biadjacency, data: FigureData, most: int = REST, *, grouped: bool = True
-) -> CommunityLinks:
-    """What to draw of `B`, with `most` communities in color; with none, unless `grouped`."""
-    A, cut = B.weighted(data.weight), len(B.users)
-    degrees = degrees_of(A)
-    nodes = np.flatnonzero(degrees)
-    coloring = data.coloring(nodes, most) if grouped else Coloring.plain(len(nodes))
-    omitted = [f"{counted(len(degrees) - len(nodes), 'nodes')} without links"] * (len(nodes) < len(degrees))
-    summary, inside = "" if A.nnz else "There are no links.", []
-    if A.nnz and grouped:
-        summary = data.tested.verdict
-    if A.nnz and grouped and (communities := data.tested.communities):
-        sizes = np.bincount(coloring.labels)
-        count, weighted = (
-            int(np.count_nonzero(sizes)),
-            f", weighted by {weight_words(data.weight)}," * bool(data.weight),
-        )
-        share = f"{share_inside(A, communities.labels):.0%} of the {counted(A.nnz, 'links')}{weighted}"
-        summary = f"{share} stay inside {counted(count, 'communities')}.{summary}"
-        own = [coloring.labels[coloring.places == place][0] for place in range(len(coloring.entries))]
-        inside = [_cohesion(row, data.weight) for _, row in communities.table.loc[own].iterrows()]
-        if count > _MOST_AMONG_MANY and (coloring.shades == REST).mean() > 2 / 3:
-            # Among thousands of communities, the largest would be specks.
-            nodes = nodes[np.isin(coloring.labels, np.argsort(-sizes, kind="stable")[:_MOST_AMONG_MANY])]
-            coloring = data.coloring(nodes, most)
-            omitted.insert(0, f"{counted(count - _MOST_AMONG_MANY, 'communities')} no larger than these")
-    left_out = f" Left out: {' and '.join(omitted)}." if omitted else ""
-    matrix = A[nodes[nodes < cut]][:, nodes[nodes >= cut] - cut]
-    return CommunityLinks(nodes, coloring, matrix, degrees[nodes], [*inside, []], summary, left_out)
+def _cohesion_of_entries(
+    communities: ShownCommunities, coloring: Coloring, weight: str | None
+) -> list[list[str]]:
+    labels = [coloring.labels[coloring.places == place][0] for place in range(len(coloring.entries))]
+    return [_cohesion_phrases(row, weight) for _, row in communities.table.loc[labels].iterrows()]
+
+
+def _cohesion_phrases(row: pd.Series, weight: str | None) -> list[str]:
+    """Put a community's row of `Communities.summary` into words."""
+    inside = f"{row['inside']:.0%} of {weight_noun(weight)} inside"
+    was_tested = row["evidence"] in ("beats chance", "weak")
+    if was_tested:
+        return [inside, f"{row['chance']:.0%} by chance"]
+    return [inside, row["evidence"]]

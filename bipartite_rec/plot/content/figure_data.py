@@ -1,4 +1,7 @@
-"""A `GraphView` for a figure, which also has labels: the nodes whose names are written."""
+"""The arguments of a figure of a graph, checked and resolved.
+
+To the `GraphView` that they share with the explorer, figures add labels: the nodes whose names are written.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,9 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from bipartite_rec.display.graph_view import GraphView
+from bipartite_rec.display.graph_view import GraphView, Weight, weight_for
+from bipartite_rec.display.node_values import Values
+from bipartite_rec.display.shown_communities import Levels
 from bipartite_rec.display.wording import has_names, names_of
 from bipartite_rec.errors import require_count
+from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
 from bipartite_rec.plot.content.node_style import NodeColors, colors_of
 
 Labels = bool | int | Iterable[Any] | None
@@ -56,9 +62,9 @@ class FigureData(GraphView):
         return names.tolist()
 
     def to_name(self, nodes: np.ndarray, order: np.ndarray, ids_too: bool) -> np.ndarray:
-        """Return those of `order`, which lists places in `nodes` from the most wanted, that may get a label.
+        """Return those of `order` that may get a label. It lists places in `nodes`, the most wanted first.
 
-        Unasked, nodes that have only codes for names get none, unless `ids_too`.
+        Nodes that have only codes for names are left out, unless `ids_too` or the caller asked for labels.
         """
         if len(self.named):
             return order[np.isin(nodes[order], self.named)]
@@ -68,3 +74,31 @@ class FigureData(GraphView):
             return order
         has_name = np.repeat([has_names(side) for side in self.sides], [len(side) for side in self.sides])
         return order[has_name[nodes[order]]]
+
+
+@dataclass(eq=False)
+class BipartiteData(FigureData):
+    """The data of a figure that shows both sides. Among its nodes the users come first, then the items."""
+
+    graph: Biadjacency
+
+    @classmethod
+    def of(
+        cls,
+        G: GraphLike,
+        communities: Levels | None,
+        *,
+        color: Values | None = None,
+        size: Values | None = None,
+        labels: Labels = None,
+        weight: Weight = None,
+        seed: int = 0,
+    ) -> "BipartiteData":
+        """Convert and check the arguments of a public figure function."""
+        attribute = weight_for(communities, weight)
+        B = as_biadjacency(G, attribute)
+        return cls(B, (B.user_side, B.item_side), communities, color, size, attribute, seed, labels=labels)
+
+    @property
+    def n_users(self) -> int:
+        return len(self.graph.users)
