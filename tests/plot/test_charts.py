@@ -67,7 +67,8 @@ def test_ready_made_lists_end_where_they_do():
     result = br.evaluate({"NBI": br.NBI(), "lists": br.NBI().fit(train).recommend_all(n=10)}, train, probe)
     whole, short = br.plot.hitting_rate(result).lines
     assert short.get_xdata()[-1] <= 10 < whole.get_xdata()[-1]
-    assert len((ax := br.plot.ranks(result)).lines) == 1 and "lists" in ax.get_label()
+    ax = br.plot.ranks(result)
+    assert len(ax.lines) == 1 and "lists" in ax.get_label()
     assert "too short: lists" in br.plot.compare(result).get_label()
 
 

@@ -92,12 +92,13 @@ def test_noise_gets_no_communities_and_the_caption_says_so(draw):
 
 @every_figure
 def test_chance_is_that_of_shuffles_searched_alike(draw):
-    B, groups = planted()[0], br.leiden(planted()[0])
+    B = planted()[0]
+    groups = br.leiden(B)
     shuffled = np.mean([br.leiden(br.randomize(B, seed=seed)).modularity for seed in range(3)])
-    ours, theirs = re.search(
+    observed, by_chance = re.search(
         r"beat chance: Barber.s modularity (\S+), against (\S+)", draw(B).get_label()
     ).groups()
-    assert ours == f"{groups.modularity:.2f}" and float(theirs) == pytest.approx(shuffled, abs=0.015)
+    assert observed == f"{groups.modularity:.2f}" and float(by_chance) == pytest.approx(shuffled, abs=0.015)
 
 
 @every_figure
@@ -177,8 +178,9 @@ def test_odd_graphs(draw, name):
 def test_titles_show_as_typed_in_every_format(draw):
     with plt.rc_context({"svg.fonttype": "none"}):
         ax = draw(awkward())
-        for kind in ("png", "pdf", "svg"):
-            ax.figure.savefig(file := io.BytesIO(), format=kind, dpi=50)
+        for file_format in ("png", "pdf", "svg"):
+            file = io.BytesIO()
+            ax.figure.savefig(file, format=file_format, dpi=50)
     assert b">$5 or $10<" in file.getvalue() or b">$5 or $10 " in file.getvalue()
     assert all(title in wording(ax) for title in AWKWARD)
     assert not any(text.get_parse_math() for text in ax.texts)
@@ -187,7 +189,8 @@ def test_titles_show_as_typed_in_every_format(draw):
 @every_figure
 def test_same_picture_from_graph_and_arrays_and_nothing_changes(draw):
     G = br.datasets.southern_women()
-    before, settings = G.copy(), dict(plt.rcParams)
+    before = G.copy()
+    settings = dict(plt.rcParams)
     ax = draw(G)
     assert np.array_equal(pixels(ax), pixels(draw(br.Biadjacency.from_graph(G))))
     assert nx.utils.graphs_equal(G, before) and dict(plt.rcParams) == settings

@@ -7,23 +7,30 @@ import bipartite_rec as br
 from bipartite_rec.display.colors import COLORS
 from tests.figures import assert_clean, column, movies, smallest_type, texts
 
+# The z-orders of the two kinds of shape.
+RIBBONS = 1
+BARS = 3
+
+
+def left_thickness(path):
+    x, y = path.vertices.T
+    return np.ptp(y[np.isclose(x, x[0])])
+
 
 def shapes(ax, zorder):
-    """For each column of bars (3) or gap of ribbons (1): their thicknesses at the left, and their colors."""
-    found = [c for c in ax.collections if c.get_zorder() == zorder]
-    lefts = [
-        [path.vertices[np.isclose(path.vertices[:, 0], path.vertices[0, 0])] for path in c.get_paths()]
-        for c in found
-    ]
-    return [np.array([np.ptp(v[:, 1]) for v in own]) for own in lefts], [
-        list(map(to_hex, c.get_facecolor())) for c in found
-    ]
+    """Return the thicknesses at the left and the colors, for each column of bars or each gap of ribbons."""
+    collections = [c for c in ax.collections if c.get_zorder() == zorder]
+    thicknesses = [np.array([left_thickness(path) for path in c.get_paths()]) for c in collections]
+    colors = [[to_hex(color) for color in c.get_facecolor()] for c in collections]
+    return thicknesses, colors
 
 
 def test_ribbons_are_the_shared_nodes():
-    first, second = [set(range(60)), set(range(60, 100))], [set(range(10, 80)), {*range(10), *range(80, 100)}]
+    first = [set(range(60)), set(range(60, 100))]
+    second = [set(range(10, 80)), {*range(10), *range(80, 100)}]
     ax = br.plot.alluvial([first, second])
-    (bars, _), ((ribbons,), _) = shapes(ax, 3), shapes(ax, 1)
+    bars, _ = shapes(ax, BARS)
+    (ribbons,), _ = shapes(ax, RIBBONS)
     unit = bars[0].sum() / 100
     np.testing.assert_allclose(np.array(bars) / unit, [[60, 40], [70, 30]])
     np.testing.assert_allclose(ribbons / unit, [50, 10, 20, 20])
@@ -33,9 +40,9 @@ def test_ribbons_are_the_shared_nodes():
 def test_a_hierarchy_passes_its_colors_down(narrow):
     ax = br.plot.alluvial(br.hierarchy(movies(), levels=2), ax=column() if narrow else None)
     assert_clean(ax)
-    heights, colors = shapes(ax, 3)
+    heights, colors = shapes(ax, BARS)
     by_color = [
-        pd.Series(own).groupby(np.array(hues)).sum() for own, hues in zip(heights, colors, strict=True)
+        pd.Series(bars).groupby(np.array(hues)).sum() for bars, hues in zip(heights, colors, strict=True)
     ]
     pd.testing.assert_series_equal(*by_color)
     assert {"Level 1", "Level 2"} <= set(texts(ax)) and smallest_type(ax) >= 6
@@ -52,7 +59,7 @@ def test_tracked_communities_keep_their_colors(periods, narrow):
         pd.DataFrame(rows, columns=["period", "node", "community"]), ax=column() if narrow else None
     )
     assert_clean(ax)
-    assert shapes(ax, 3)[1] == [[COLORS[2], COLORS[7]]] * periods and "2020-01-01" in texts(ax)
+    assert shapes(ax, BARS)[1] == [[COLORS[2], COLORS[7]]] * periods and "2020-01-01" in texts(ax)
 
 
 def test_an_empty_hierarchy_says_so():

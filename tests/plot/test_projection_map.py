@@ -27,10 +27,14 @@ from tests.strategies import random_links
 
 
 def purity(ax):
-    """The share of each node's five nearest on the page that have its color."""
+    """Return the share of each node's five nearest on the page that have its color."""
     xy, colors = marks(ax)
     nearest = KDTree(xy).query(xy, 6)[1][:, 1:]
     return (colors[nearest, :3] == colors[:, None, :3]).all(axis=2).mean()
+
+
+def in_unit_square(xy):
+    return (xy - xy.min(axis=0)) / np.ptp(xy, axis=0)
 
 
 def test_the_map_of_movies():
@@ -60,9 +64,7 @@ def test_positions_are_those_of_layout_whatever_the_colors():
     expected = np.array(list(br.plot.layout(B).values())) * (1, -1)
     for options in ({}, {"communities": truth}, {"communities": br.bsscd(B)}, {"color": "degree"}):
         xy = marks(br.plot.projection(B, labels=False, **options))[0]
-        np.testing.assert_allclose(
-            *((own - own.min(axis=0)) / np.ptp(own, axis=0) for own in (xy, expected)), atol=1e-6
-        )
+        np.testing.assert_allclose(in_unit_square(xy), in_unit_square(expected), atol=1e-6)
 
 
 def test_a_one_mode_graph_claims_nothing_about_chance_and_random_labels_get_no_ground():
@@ -83,10 +85,8 @@ def test_links_are_those_of_the_whole_graphs_projection(weight):
     B = br.Biadjacency.from_scipy(random_links(60, 80, 0.3, weighted=True))
     nodes = np.arange(0, 80, 3)
     whole = br.projection_matrix(B, weighting="symmetric_allocation", weight=weight).matrix
-    expected, found = (
-        whole.toarray()[np.ix_(nodes, nodes)],
-        heaviest(MapSource.of(B, weight).closeness(nodes, 4), 4).toarray(),
-    )
+    expected = whole.toarray()[np.ix_(nodes, nodes)]
+    found = heaviest(MapSource.of(B, weight).closeness(nodes, 4), 4).toarray()
     np.testing.assert_allclose(found[found > 0], expected[found > 0])
     np.testing.assert_allclose(np.sort(found)[:, -4:], np.sort(expected)[:, -4:])
 
@@ -102,7 +102,8 @@ def test_colors_go_to_the_communities_that_are_on_the_map():
 def test_sizes_have_a_key():
     G = br.datasets.southern_women()
     ax = br.plot.projection(G, size={f"E{n}": 10 * n for n in range(1, 15)}, labels=["E14"])
-    (named,), (others,) = ([c for c in ax.collections if c.get_zorder() == z] for z in (5, 4))
+    (named,) = [c for c in ax.collections if c.get_zorder() == 5]
+    (others,) = [c for c in ax.collections if c.get_zorder() == 4]
     assert named.get_sizes()[0] > others.get_sizes().max() and {"10", "140"} <= set(texts(ax))
     with pytest.raises(ValueError, match="needs numbers"):
         br.plot.projection(movies(), size="genres")
@@ -140,7 +141,8 @@ def test_a_tracked_community_keeps_its_color(argument):
         ax = br.plot.projection(B, labels=False, **{argument: period if argument == "color" else rows})
         return dict(zip(period[B.item_side.nodes], map(to_hex, marks(ax)[1]), strict=True))
 
-    first, second = colors([3, 12, 0, 17]), colors([12, 2, 17, 3])
+    first = colors([3, 12, 0, 17])
+    second = colors([12, 2, 17, 3])
     assert all(first[number] == second[number] for number in (3, 12, 17))
     assert first[3] == COLORS[3] and len({*first.values(), *second.values()}) == 5
 
@@ -209,7 +211,8 @@ def test_layout_places_every_node_beside_its_kind():
     B, truth = br.datasets.planted(300, 300, 5000, communities=3, mixing=0.05)
     pos = br.plot.layout(B, truth, max_nodes=150)
     assert list(pos) == B.item_side.nodes
-    xy, labels = np.array(list(pos.values())), truth.labels_of(list(pos))
+    xy = np.array(list(pos.values()))
+    labels = truth.labels_of(list(pos))
     assert np.abs(xy).max() <= 1
     assert (labels[KDTree(xy).query(xy, 2)[1][:, 1]] == labels).mean() > 0.9
     assert_clean(br.plot.projection(B, truth, pos=pos))

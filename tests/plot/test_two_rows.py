@@ -48,8 +48,8 @@ def test_an_id_of_both_sides_is_refused():
 def test_groups_stay_together_in_one_order_on_both_sides(A):
     groups = np.arange(sum(A.shape)) * 7 % 3
     rows, columns = few_crossings(A, 0, groups)
-    runs = [[group for group, _ in groupby(own)] for own in (groups[rows], groups[len(A) + columns])]
-    assert all(len(own) == len(set(own)) for own in runs)
+    runs = [[group for group, _ in groupby(side)] for side in (groups[rows], groups[len(A) + columns])]
+    assert all(len(run) == len(set(run)) for run in runs)
     assert [g for g in runs[0] if g in runs[1]] == [g for g in runs[1] if g in runs[0]]
 
 
