@@ -16,10 +16,10 @@ from bipartite_rec.engine.jit import kernel
 class Chain(NamedTuple):
     """The state of the Markov chain: a graph that trades change in place. All arrays are uint32."""
 
-    starts: np.ndarray  # The `indptr` of a CSR matrix.
-    columns: np.ndarray  # Its `indices`, which are in no order within a row.
-    owners: np.ndarray  # The row of each entry.
-    width: int  # The number of columns.
+    indptr: np.ndarray
+    indices: np.ndarray  # Unlike in most CSR matrices, they are in no order within a row.
+    entry_rows: np.ndarray  # The row of each entry.
+    n_columns: int
 
 
 def chain_of(rows: CSR, width: int) -> Chain:

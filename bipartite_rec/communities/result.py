@@ -364,7 +364,11 @@ def as_communities(partition: Partition) -> Communities:
     """Return any form of partition as a Communities, numbered by size. Its graph may stay unknown."""
     if isinstance(partition, Communities):
         return partition
-    assignment = read_partition(partition)
+    return communities_of(read_partition(partition))
+
+
+def communities_of(assignment: Assignment) -> Communities:
+    """Return a partition that was read from the caller's keys as a Communities, which knows no graph."""
     unknown = np.full(len(assignment.nodes), np.nan)
     table = PartitionTable(
         assignment.nodes.sides, assignment.labels, unknown, unknown, names=assignment.names

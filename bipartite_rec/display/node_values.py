@@ -20,7 +20,7 @@ from bipartite_rec.display.wording import amount, one_line
 from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.graph import Biadjacency, Nodes
 from bipartite_rec.graph.side import FIRST_YEAR, LAST_YEAR, object_array, split_values
-from bipartite_rec.measures import MEASURES, OF_COMMUNITIES, measure
+from bipartite_rec.measures import COMMUNITY_MEASURES, MEASURES, measure
 from bipartite_rec.projection import Projection
 
 Values: TypeAlias = str | Mapping[Any, Any] | pd.Series
@@ -223,7 +223,7 @@ def _attribute_or_measure(
         return measures[name].astype(object)
     if name not in MEASURES:
         raise _unknown_name_error(nodes, name, argument, list(MEASURES))
-    partition = communities() if name in OF_COMMUNITIES else None
+    partition = communities() if name in COMMUNITY_MEASURES else None
     table = measure(graph, name, communities=partition)
     return nodes.values_by_node(table[name], argument)
 

@@ -12,7 +12,7 @@ from bipartite_rec.maps.forces import Forces
 from bipartite_rec.progress import progress_bar
 
 # A graph of up to so many nodes is laid out by stress majorization.
-MOST_FOR_STRESS = 130
+MAX_NODES_FOR_STRESS = 130
 _STRESS_STEPS = 150
 
 _TSNE_STEPS = 500
@@ -27,12 +27,12 @@ _STEPS_BETWEEN_REGROUPING = 10
 def embed(neighbors: sparse.csr_array, seed: int) -> np.ndarray:
     """Return an (x, y) for each row, near those of the columns that weigh most in it. A row may be empty."""
     rng = np.random.default_rng(seed)
-    if neighbors.shape[0] <= MOST_FOR_STRESS:
-        return by_stress(neighbors.maximum(neighbors.T).tocsr(), rng)
+    if neighbors.shape[0] <= MAX_NODES_FOR_STRESS:
+        return stress_layout(neighbors.maximum(neighbors.T).tocsr(), rng)
     return _on_principal_axes(_by_tsne(neighbors, rng))
 
 
-def by_stress(links: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
+def stress_layout(links: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
     """Return positions whose distances match the lengths of paths, which is best for few nodes.
 
     The method is stress majorization (Gansner, Koren and North 2004).

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph import Nodes, Side
-from bipartite_rec.maps.embedding import MOST_FOR_STRESS, beside_neighbors, embed
+from bipartite_rec.maps.embedding import MAX_NODES_FOR_STRESS, beside_neighbors, embed
 from bipartite_rec.maps.round_layout import round_layout
 from bipartite_rec.maps.source import MapSource
 
@@ -64,7 +64,7 @@ class Map:
         nodes = np.sort(chosen)
 
         # We need enough of each row to tell whether all the edges are few enough to draw.
-        is_large_projection = source.is_bipartite and len(nodes) > MOST_FOR_STRESS
+        is_large_projection = source.is_bipartite and len(nodes) > MAX_NODES_FOR_STRESS
         row_length = LAYOUT_NEIGHBORS if is_large_projection else len(nodes)
         weights = heaviest(source.closeness(nodes, row_length), row_length)
         neighbors = heaviest(weights, LAYOUT_NEIGHBORS)
@@ -116,7 +116,7 @@ class Map:
     def positions(self, seed: int) -> np.ndarray:
         """Return an (x, y) for each node of a figure, from the links alone and on no particular scale."""
         # Few nodes are laid out by their path lengths, which should be those of the lines that are drawn.
-        if self.edges is not None and len(self.nodes) <= MOST_FOR_STRESS:
+        if self.edges is not None and len(self.nodes) <= MAX_NODES_FOR_STRESS:
             return embed(self.edges, seed)
         return embed(self.layout_neighbors.sorted_indices(), seed)
 

@@ -97,7 +97,7 @@ class MapSource:
         edges = self.links[nodes][:, nodes].tocoo()
         if weighting := WEIGHTINGS.get(str(self.graph.weighting)):
             popularity = self.popularity[nodes]
-            edges.data = weighting.closeness(edges.data, popularity[edges.row], popularity[edges.col])
+            edges.data = weighting.degree_normalized(edges.data, popularity[edges.row], popularity[edges.col])
         return edges.tocsr()
 
     def similarity(self, nodes: np.ndarray, k: int, min_shared: int) -> sparse.csr_array:

@@ -65,8 +65,8 @@ _LINK_MEASURES: dict[str, Callable[[Links], np.ndarray]] = {
     "closeness": closeness,
 }
 # These also need each node's community.
-OF_COMMUNITIES = {"participation": _participation, "within_z": _within_z}
-MEASURES = (*_LINK_MEASURES, "betweenness", "birank", *OF_COMMUNITIES)
+COMMUNITY_MEASURES = {"participation": _participation, "within_z": _within_z}
+MEASURES = (*_LINK_MEASURES, "betweenness", "birank", *COMMUNITY_MEASURES)
 _DEFAULT_MEASURES = ("degree", "core", "birank")
 
 
@@ -136,7 +136,7 @@ def measure(
     if not names:
         names = _DEFAULT_MEASURES
         if communities is not None:
-            names += tuple(OF_COMMUNITIES)
+            names += tuple(COMMUNITY_MEASURES)
     require_measures(names, has_communities=communities is not None, has_sources=sources is not None)
     B = as_biadjacency(G, "weight" if "birank" in names else None)
     links = links_of(B.matrix)
@@ -149,8 +149,8 @@ def measure(
             return betweenness(links, sampled_sources, refuse_slow=sources is None)
         if name == "birank":
             return birank_scores(_birank_weights(B))
-        if name in OF_COMMUNITIES:
-            return OF_COMMUNITIES[name](links, labels)
+        if name in COMMUNITY_MEASURES:
+            return COMMUNITY_MEASURES[name](links, labels)
         return _LINK_MEASURES[name](links)
 
     # Betweenness comes first, so that no other work is wasted if it is refused.
@@ -172,7 +172,7 @@ def require_measures(names: Collection[str], has_communities: bool, has_sources:
             raise UsageError(
                 f"There is no measure {name!r:.60}. Name each on its own: {', '.join(MEASURES)}."
             )
-        if name in OF_COMMUNITIES and not has_communities:
+        if name in COMMUNITY_MEASURES and not has_communities:
             raise UsageError(f"The measure {name!r} needs communities: pass ", Argument("communities"), ".")
     if has_sources and "betweenness" not in names:
         raise UsageError(

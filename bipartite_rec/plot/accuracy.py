@@ -12,10 +12,10 @@ from bipartite_rec.display.wording import Wording, one_line, require_header
 from bipartite_rec.errors import DataError, require_count
 from bipartite_rec.evaluation import Evaluation
 from bipartite_rec.holdout.metrics import lower_is_better
-from bipartite_rec.plot.drawing.canvas import ChartHeader, axes_for, points_of
+from bipartite_rec.plot.drawing.canvas import ChartHeader, axes_for, size_in_points
 from bipartite_rec.plot.drawing.chart import add_legend, chart_axes, line_style, style_axes, type_size
 from bipartite_rec.plot.drawing.palette import INK, MUTED
-from bipartite_rec.plot.drawing.text import literal, shorten_all
+from bipartite_rec.plot.drawing.text import shorten_all, show_literally
 
 _MAX_CURVE_POINTS = 2000
 _MAX_POINTS_WITH_MARKERS = 29
@@ -239,7 +239,7 @@ def _draw_intervals(ax: Axes, differences: list[_Difference], baseline: Hashable
 
 def _label_rows(ax: Axes, differences: list[_Difference], x_label: str) -> None:
     """Name the models from the top down, and style the axes."""
-    width = points_of(ax)[0]
+    width = size_in_points(ax)[0]
     names = [one_line(difference.model) for difference in differences]
     ax.set_yticks(range(len(names)), shorten_all(names, 0.38 * width, 0.9 * type_size(ax)))
     ax.set_ylim(len(names) - 0.4, -0.6)
@@ -248,7 +248,7 @@ def _label_rows(ax: Axes, differences: list[_Difference], x_label: str) -> None:
     ax.spines["left"].set_visible(False)
     ax.tick_params(axis="y", length=0)
     for label in ax.get_yticklabels():
-        literal(label)
+        show_literally(label)
 
 
 def _require_evaluation(evaluation: Any) -> None:

@@ -12,7 +12,7 @@ from bipartite_rec.display.node_values import Values
 from bipartite_rec.display.shown_communities import Levels
 from bipartite_rec.display.wording import SIDES, Sides, Wording, counted, require_header, require_sides
 from bipartite_rec.graph import GraphLike
-from bipartite_rec.maps.embedding import by_stress
+from bipartite_rec.maps.embedding import stress_layout
 from bipartite_rec.maps.map import FEW_NODES
 from bipartite_rec.plot.community_rows import draw_community_rows
 from bipartite_rec.plot.content.community_links import community_links, degrees_of
@@ -88,6 +88,16 @@ def _diagram_of_every_node(data: BipartiteData) -> tuple[NodeLinkDiagram, str]:
     coloring = data.coloring(nodes)
     sizes = data.sizes(nodes, "number of links", degrees)
     markers = np.repeat([USER_MARK, ITEM_MARK], A.shape)
-    positions = by_stress(adjacency, np.random.default_rng(data.seed))
-    diagram = NodeLinkDiagram(data, nodes, coloring, degrees, sizes, markers, adjacency, widths, positions)
+    positions = stress_layout(adjacency, np.random.default_rng(data.seed))
+    diagram = NodeLinkDiagram(
+        data=data,
+        nodes=nodes,
+        coloring=coloring,
+        popularity=degrees,
+        sizes=sizes,
+        markers=markers,
+        links=adjacency,
+        widths=widths,
+        positions=positions,
+    )
     return diagram, widths_caption

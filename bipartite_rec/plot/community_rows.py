@@ -18,7 +18,7 @@ from bipartite_rec.plot.content.figure_data import BipartiteData
 from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas, rectangle, ribbon
 from bipartite_rec.plot.drawing.keys import KeyItem, card_width, cards, draw_key, size_scale_key
 from bipartite_rec.plot.drawing.palette import MUTED, fill, ink, tint
-from bipartite_rec.plot.drawing.text import LINE, shorten, width_of
+from bipartite_rec.plot.drawing.text import LINE_HEIGHT, shorten, width_of
 
 _MIN_ROW_HEIGHT = 16
 _HEADING_HEIGHT = 13
@@ -212,7 +212,9 @@ class _Rows:
         max_phrases = 0 if self.canvas.narrow else max(int((layout.row_height - 14) / 10.4), 0)
         for place, count in enumerate(self._user_counts()):
             phrases = self.shown.cohesion[place][:max_phrases]
-            top = layout.row_ys[place] - LINE * (self.font_size + _COHESION_FONT_SIZE * len(phrases)) / 2
+            top = (
+                layout.row_ys[place] - LINE_HEIGHT * (self.font_size + _COHESION_FONT_SIZE * len(phrases)) / 2
+            )
             first_line = shorten(count, max_width, self.font_size, True)
             color = ink(self.shown.entries[place].shade)
             top = self.canvas.lines(x, top, [first_line], self.font_size, bold=True, ha="right", color=color)
@@ -248,10 +250,10 @@ class _Rows:
 
 def _entries_named_by_labels(shown: CommunityLinks, data: BipartiteData) -> list[LegendEntry]:
     """Return the entries. If the caller's ``labels=`` chose nodes, those give the communities their names."""
-    if data.most_named is None:
+    if data.max_labels is None:
         return shown.entries
     by_degree = np.argsort(-shown.degrees, kind="stable")
-    chosen = data.to_name(shown.nodes, by_degree, ids_too=True)[: data.most_named]
+    chosen = data.label_candidates(shown.nodes, by_degree, ids_too=True)[: data.max_labels]
     entries = list(shown.entries)
     for place, entry in enumerate(shown.coloring.entries):
         chosen_members = chosen[shown.coloring.places[chosen] == place]

@@ -26,8 +26,8 @@ from bipartite_rec.plot.content.node_style import NodeColors
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, Size, rectangle
 from bipartite_rec.plot.drawing.keys import KeyItem, card_width, cards, color_bar, coloring_key, draw_key
 from bipartite_rec.plot.drawing.palette import FAINT, MUTED, fill, ink, tint
-from bipartite_rec.plot.drawing.placement import NameRow, stacked
-from bipartite_rec.plot.drawing.text import LINE, shorten
+from bipartite_rec.plot.drawing.placement import NameRow, stack_centers
+from bipartite_rec.plot.drawing.text import LINE_HEIGHT, shorten
 
 # With more rows or columns than this, the matrix is drawn as an image.
 _MAX_SIDE_FOR_SQUARES = 300
@@ -310,12 +310,12 @@ def _write_margins(
     max_depth = min(0.34 * box.width, 0.34 * box.height, 125)
     by_degree = np.argsort(-shown.degrees, kind="stable")
     ids_too = max(n_users, n_items) <= _MAX_SIDE_FOR_IDS
-    candidates = data.to_name(shown.nodes, by_degree, ids_too)[: data.most_named]
+    candidates = data.label_candidates(shown.nodes, by_degree, ids_too)[: data.max_labels]
 
     def names_along(side_nodes: np.ndarray, length: float) -> NameRow:
         chosen = candidates[np.isin(candidates, side_nodes)]
         # Unless the caller asked for labels, a side is named only if all its names fit.
-        if data.labels is None and len(side_nodes) * canvas.smallest_type * LINE > length:
+        if data.labels is None and len(side_nodes) * canvas.smallest_type * LINE_HEIGHT > length:
             chosen = chosen[:0]
         places = pd.Index(side_nodes).get_indexer(chosen[:_MAX_NAMES_PER_SIDE])
         names = dict(zip(places.tolist(), data.names(shown.nodes[side_nodes[places]]), strict=True))
@@ -422,7 +422,7 @@ def _draw_cards(
 
     bar_ys = (bar_edges[:-1] + bar_edges[1:]) / 2
     height = min(box.height / len(entries), _MAX_CARD_HEIGHT)
-    card_ys = stacked(bar_ys, np.full(len(entries), height), box.top, box.bottom)
+    card_ys = stack_centers(bar_ys, np.full(len(entries), height), box.top, box.bottom)
     boxes = [Box(box.left + indent + 1, y - height / 2 + 1, box.right, y + height / 2 - 1) for y in card_ys]
     statistics = [_card_statistics(shown, place, sides) for place in range(len(entries))]
     name_ys = cards(canvas, boxes, entries, statistics)

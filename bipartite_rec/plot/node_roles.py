@@ -18,15 +18,21 @@ from bipartite_rec.plot.drawing.canvas import (
     USER_MARK,
     Box,
     ChartHeader,
+    apply_layout,
     axes_for,
-    points_of,
-    settle,
+    size_in_points,
 )
 from bipartite_rec.plot.drawing.chart import style_axes, type_size
 from bipartite_rec.plot.drawing.keys import coloring_key, draw_key, marker_key, size_scale_key
 from bipartite_rec.plot.drawing.palette import INK, MUTED, fill
 from bipartite_rec.plot.drawing.placement import LabelPlacer
-from bipartite_rec.plot.drawing.text import LINE, literal, outlined, shorten_all, width_of
+from bipartite_rec.plot.drawing.text import (
+    LINE_HEIGHT,
+    shorten_all,
+    show_literally,
+    width_of,
+    with_background,
+)
 
 # These are the usual bounds between the roles.
 _MIN_CONNECTOR_PARTICIPATION = 0.62
@@ -180,7 +186,7 @@ def _label_candidates(data: BipartiteData, points: _Points) -> np.ndarray:
     _, max_z = points.z_range
     prominence = np.maximum(z / max_z, 0) + participation * np.sqrt(points.degrees / points.degrees.max())
     order = np.argsort(-prominence, kind="stable")
-    return data.to_name(points.nodes, order, ids_too=len(points.nodes) <= _MAX_NODES_FOR_IDS)
+    return data.label_candidates(points.nodes, order, ids_too=len(points.nodes) <= _MAX_NODES_FOR_IDS)
 
 
 def _write_labels(ax: Axes, data: BipartiteData, points: _Points, radii: np.ndarray) -> None:
@@ -188,10 +194,10 @@ def _write_labels(ax: Axes, data: BipartiteData, points: _Points, radii: np.ndar
 
     Labels are placed by offsets in points from their nodes, so they stay beside them on zooming.
     """
-    settle(ax)
-    width, height = points_of(ax)
+    apply_layout(ax)
+    width, height = size_in_points(ax)
     font_size = min(0.88 * type_size(ax), 7.8)
-    max_labels = data.most_named
+    max_labels = data.max_labels
     if max_labels is None:
         max_labels = int(np.clip(width * height / 12000, 3, 14))
     # Not every label finds a free spot, so we try more candidates than are needed.
@@ -226,7 +232,7 @@ def _write_labels(ax: Axes, data: BipartiteData, points: _Points, radii: np.ndar
 
 def _write_corners(ax: Axes, placer: LabelPlacer, font_size: float) -> None:
     """Write each role in its corner, and keep the labels of the nodes off it."""
-    line_height = font_size * LINE
+    line_height = font_size * LINE_HEIGHT
     for corner, role in _ROLE_AT_CORNER.items():
         x, y = corner
         text_width = width_of(role, font_size) + 3
@@ -253,8 +259,8 @@ def _annotate(
 ) -> None:
     """Write `text` at an `offset` in points from `anchor`."""
     label = ax.annotate(text, anchor, offset, textcoords="offset points", va="center", **style)
-    literal(label)
-    outlined(label).set_in_layout(False)
+    show_literally(label)
+    with_background(label).set_in_layout(False)
 
 
 def _draw_leader(ax: Axes, anchor: tuple[float, float], offset: tuple[float, float], radius: float) -> None:

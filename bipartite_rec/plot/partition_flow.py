@@ -26,7 +26,7 @@ from bipartite_rec.plot.content.partition_columns import (
 )
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, rectangle, ribbon
 from bipartite_rec.plot.drawing.palette import MUTED, fill, ink
-from bipartite_rec.plot.drawing.text import LINE, shorten_all, width_of
+from bipartite_rec.plot.drawing.text import LINE_HEIGHT, shorten_all, width_of
 
 Partitions: TypeAlias = Iterable[Partition] | Mapping[Any, Partition] | pd.DataFrame
 
@@ -251,7 +251,7 @@ def _bars_to_label(bars: pd.DataFrame, layout: _Layout, max_labels: int | None) 
         if len(chosen) == max_labels:
             break
         is_thick_enough = bar.size * layout.node_height > 0.4 * layout.font_size
-        is_clear = all(abs(bar.y - other.y) >= layout.font_size * LINE for other in chosen)
+        is_clear = all(abs(bar.y - other.y) >= layout.font_size * LINE_HEIGHT for other in chosen)
         if is_thick_enough and is_clear:
             chosen.append(bar)
     return chosen

@@ -239,7 +239,17 @@ def _diagram(
     widths = _edge_widths(node_map.edges)
     marked = _in_naming_order(node_map, highlights)
     return NodeLinkDiagram(
-        data, nodes, coloring, popularity, sizes, markers, node_map.edges, widths, xy, is_fixed, marked
+        data=data,
+        nodes=nodes,
+        coloring=coloring,
+        popularity=popularity,
+        sizes=sizes,
+        markers=markers,
+        links=node_map.edges,
+        widths=widths,
+        positions=xy,
+        fixed=is_fixed,
+        marked=marked,
     )
 
 

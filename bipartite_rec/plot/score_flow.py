@@ -24,7 +24,7 @@ from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, rectangle, ribbon
 from bipartite_rec.plot.drawing.palette import FAINT, INK, MUTED, fill
-from bipartite_rec.plot.drawing.text import LINE, paragraph, shorten, shorten_all, width_of
+from bipartite_rec.plot.drawing.text import LINE_HEIGHT, paragraph, shorten, shorten_all, width_of
 from bipartite_rec.recommenders import Recommender
 from bipartite_rec.recommenders.base import fitted_state, link_attributes_of
 
@@ -322,7 +322,7 @@ def _draw_flow(
         canvas.text(x, box.top + 0.7 * heading_size, text, heading_size, bold=True, ha=align, color=MUTED)
     box = box._replace(top=box.top + 1.8 * heading_size)
 
-    line_height = font_size * LINE
+    line_height = font_size * LINE_HEIGHT
     score_height = max(box.height - max(flows.shape) * line_height, 1) * 0.9 / flows.sum()
     item_tops = _spread_bars(items.shares * score_height, line_height, box)
     user_tops = _spread_bars(users.shares * score_height, line_height, box)
@@ -399,7 +399,7 @@ def _write_column(
     for name, percentage, y in zip(column.names, column.percentages, middles, strict=True):
         if percentage:
             canvas.text(x - _PERCENTAGE_WIDTH * font_size, y, name, font_size, ha="right")
-            canvas.lines(x, y - font_size * LINE / 2, [percentage], font_size, ha="right", color=MUTED)
+            canvas.lines(x, y - font_size * LINE_HEIGHT / 2, [percentage], font_size, ha="right", color=MUTED)
         else:
             canvas.text(x, y, name, font_size, ha="right")
 
@@ -412,5 +412,5 @@ def _write_target(canvas: Canvas, box: Box, name: str, left: float, max_width: f
         canvas.text(left + 7, middle, text, SMALL_TYPE, bold=True, ha="center", rotation=90)
     else:
         lines = paragraph(name, max_width, _TARGET_FONT_SIZE, 3, bold=True)
-        top = middle - len(lines) * _TARGET_FONT_SIZE * LINE / 2
+        top = middle - len(lines) * _TARGET_FONT_SIZE * LINE_HEIGHT / 2
         canvas.lines(left + 5, top, lines, _TARGET_FONT_SIZE, bold=True)

@@ -24,7 +24,7 @@ from bipartite_rec.plot.drawing.crossings import few_crossings
 from bipartite_rec.plot.drawing.keys import KeyItem, coloring_key, draw_key, marker_key, size_scale_key
 from bipartite_rec.plot.drawing.palette import INK, fill
 from bipartite_rec.plot.drawing.placement import NameRow
-from bipartite_rec.plot.drawing.text import LINE, width_of, wrap
+from bipartite_rec.plot.drawing.text import LINE_HEIGHT, width_of, wrap
 
 # In a longer row than this, bare ids are not worth printing.
 _MAX_ROW_LENGTH_FOR_IDS = 40
@@ -176,7 +176,7 @@ def _draw_nodes(
     """Draw both rows with their names, and return each node's position."""
     # The focus is named first, and then the nodes with most links.
     order = np.lexsort((-degrees_of(rows.matrix), ~rows.is_focus))
-    named = data.to_name(rows.nodes, order, ids_too)[: data.most_named]
+    named = data.label_candidates(rows.nodes, order, ids_too)[: data.max_labels]
     rgba = fill(rows.coloring.shades) if rows.colors is None else rows.colors.rgba
     relative_radii = rows.sizes.relative
     if data.size is None:
@@ -235,9 +235,9 @@ def _write_names(
         if wrapped is None:
             continue
         n_lines = max(map(len, wrapped.values()), default=0)
-        end = start + inward * size * LINE * n_lines
+        end = start + inward * size * LINE_HEIGHT * n_lines
         for place, lines in wrapped.items():
-            top = end - size * LINE * len(lines) if side == "top" else end
+            top = end - size * LINE_HEIGHT * len(lines) if side == "top" else end
             canvas.lines(
                 edges[place] + place_width / 2, top, lines, size, bold=place == bold_place, ha="center"
             )
@@ -257,7 +257,7 @@ def _wrap_names(
     names: dict[int, str], max_width: float, max_height: float, size: float, bold_place: int
 ) -> dict[int, list[str]] | None:
     """Return the lines of each name, or None if some name would need too many lines or be shortened."""
-    max_lines = min(_MAX_LINES_PER_NAME, max(max_height / (size * LINE), 1))
+    max_lines = min(_MAX_LINES_PER_NAME, max(max_height / (size * LINE_HEIGHT), 1))
     wrapped = {}
     for place, name in names.items():
         lines = wrap(name.split(), max_width, size, place == bold_place)

@@ -109,6 +109,6 @@ def edge_finder(
     if is_weighted and weighting is WEIGHTINGS["salton"]:
         # A cosine divides by the lengths of the two vectors, which with weights are not √degree.
         sizes = links.by_item.to_scipy(links.by_user.n_rows).power(2).sum(axis=1)
-    outward = links.by_item.scaled_by_column(weighting.shares(links.user_degrees))
+    outward = links.by_item.scaled_by_column(weighting.neighbor_shares(links.user_degrees))
     back, hubs = shortened(links.by_user, sizes, keep.best)
     return EdgeFinder(outward, back, weighting.formula, sizes, keep, self_loops, hubs, min_shared)

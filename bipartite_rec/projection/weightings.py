@@ -47,11 +47,11 @@ class Weighting:
         """Whether the edges i -> j and j -> i can differ in weight."""
         return self.formula in (formulas.PER_SOURCE, formulas.PER_TARGET)
 
-    def shares(self, neighbor_degrees: np.ndarray) -> np.ndarray | None:
+    def neighbor_shares(self, neighbor_degrees: np.ndarray) -> np.ndarray | None:
         """Return what each shared neighbor counts for, or None if each counts for 1."""
         return None if self.neighbor_share is None else self.neighbor_share(neighbor_degrees)
 
-    def closeness(
+    def degree_normalized(
         self, weights: np.ndarray, first_degrees: np.ndarray, second_degrees: np.ndarray
     ) -> np.ndarray:
         """Rescale edges by the degrees of their ends, so that a popular node is not close to everything.

@@ -65,7 +65,7 @@ class CF(Recommender, built_in=True):
         weighting = similarity_named(self.similarity)
         return NeighborWalk(
             links,
-            item_shares=weighting.shares(links.item_degrees),
+            item_shares=weighting.neighbor_shares(links.item_degrees),
             formula=weighting.formula,
             user_sizes=np.maximum(links.user_degrees, 1),
             item_sizes=np.ones(len(links.item_degrees)),

@@ -14,7 +14,7 @@ from bipartite_rec.errors import require_number
 from bipartite_rec.recommenders.diffusion import WalkModel, degree_power
 from bipartite_rec.recommenders.fitted import Learned, TrainingData
 from bipartite_rec.recommenders.scorer import Contributions, LaneScorer, Scorer, as_newcomers
-from bipartite_rec.recommenders.walks.reasons import largest_sources
+from bipartite_rec.recommenders.walks.reasons import strongest_reasons
 
 _TOLERANCE = 1e-7
 _MAX_DAMPING = 0.999
@@ -103,7 +103,7 @@ class _PageRankScorer(LaneScorer):
     def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
         n_items = self.links.by_item.n_rows
         work = np.full(n_items, min(n_items, _MAX_WORK_PER_ITEM))
-        return largest_sources(self._walk_back_in_blocks, work, sources.links, items, k)
+        return strongest_reasons(self._walk_back_in_blocks, work, sources.links, items, k)
 
     def _walk_back_in_blocks(self, items: np.ndarray) -> CSR:
         parts = [self._walk_back(items[block]) for block in lane_blocks(len(items))]

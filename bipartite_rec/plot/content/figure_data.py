@@ -31,7 +31,7 @@ class FigureData(GraphView):
         The caller's argument: False, a number of nodes to name, or those nodes.
     named
         The nodes that `labels` lists, if it lists any.
-    most_named
+    max_labels
         How many nodes `labels` allows to be named, or None if that is left to the figure.
     """
 
@@ -40,14 +40,14 @@ class FigureData(GraphView):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.named = np.empty(0, np.intp)
-        self.most_named: int | None = None
+        self.max_labels: int | None = None
         if self.labels is None or self.labels is True:
             return
         if isinstance(self.labels, Integral):
-            self.most_named = require_count("labels", int(self.labels), 0)
+            self.max_labels = require_count("labels", int(self.labels), 0)
         else:
-            self.named = np.unique(self.nodes.look_up(self.labels))
-            self.most_named = len(self.named)
+            self.named = np.unique(self.nodes.locate_all(self.labels))
+            self.max_labels = len(self.named)
 
     def colors(self, nodes: np.ndarray) -> NodeColors | None:
         """Return the colors that the caller's ``color=`` gives `nodes`, if there is one."""
@@ -61,14 +61,14 @@ class FigureData(GraphView):
             names[is_on_side] = names_of(side, nodes[is_on_side] - offset)
         return names.tolist()
 
-    def to_name(self, nodes: np.ndarray, order: np.ndarray, ids_too: bool) -> np.ndarray:
+    def label_candidates(self, nodes: np.ndarray, order: np.ndarray, ids_too: bool) -> np.ndarray:
         """Return those of `order` that may get a label. It lists places in `nodes`, the most wanted first.
 
         Nodes that have only codes for names are left out, unless `ids_too` or the caller asked for labels.
         """
         if len(self.named):
             return order[np.isin(nodes[order], self.named)]
-        if self.most_named == 0:
+        if self.max_labels == 0:
             return order[:0]
         if ids_too or self.labels is not None:
             return order

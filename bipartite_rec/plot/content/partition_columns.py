@@ -1,6 +1,6 @@
 """The columns of an alluvial diagram: each partition's communities as bars, colored, pooled and ordered."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.communities import Communities, as_communities
+from bipartite_rec.communities import Communities
+from bipartite_rec.communities.result import communities_of
 from bipartite_rec.display.colors import REST, shades_for
 from bipartite_rec.display.wording import one_line
 from bipartite_rec.errors import DataError
-from bipartite_rec.graph.partitions import read_partition
+from bipartite_rec.graph.partitions import common_nodes, read_partition
 from bipartite_rec.graph.side import id_index
 
 
@@ -68,20 +69,24 @@ def steps_of_partitions(partitions: Any) -> list[Step]:
             f"Expected a list of partitions or the table from track, not {type(partitions).__name__}."
         )
     if isinstance(partitions, Mapping):
-        return [_step_of(one_line(heading), partition) for heading, partition in partitions.items()]
-    return [_step_of(f"Partition {number}", partition) for number, partition in enumerate(partitions, 1)]
-
-
-def _step_of(heading: str, partition: Any) -> Step:
-    """Read one partition, leaving out the nodes that are known to have no links."""
-    # An iterator of sets can be read only once.
-    if isinstance(partition, Iterator):
-        partition = list(partition)
-    communities = as_communities(partition)
-    number_of_label = read_partition(partition).numbers
-    numbers = pd.Series(number_of_label[communities.labels], id_index(communities.nodes))
-    has_names = communities.names or communities.modularity_kind
-    return Step(heading, numbers[communities.degrees != 0], communities if has_names else None)
+        headings = [one_line(heading) for heading in partitions]
+        partitions = list(partitions.values())
+    else:
+        partitions = list(partitions)
+        headings = [f"Partition {number}" for number in range(1, len(partitions) + 1)]
+    if not partitions:
+        return []
+    assignments = [read_partition(partition) for partition in partitions]
+    nodes = common_nodes(assignments)
+    steps = []
+    for heading, partition, assignment in zip(headings, partitions, assignments, strict=True):
+        communities = partition if isinstance(partition, Communities) else communities_of(assignment)
+        numbers = pd.Series(assignment.numbers[assignment.labels], id_index(assignment.node_names(nodes)))
+        # The nodes that are known to have no links are left out.
+        numbers = numbers[communities.degrees != 0]
+        has_names = communities.names or communities.modularity_kind
+        steps.append(Step(heading, numbers, communities if has_names else None))
+    return steps
 
 
 def is_hierarchy(steps: list[Step]) -> bool:

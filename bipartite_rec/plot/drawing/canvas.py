@@ -19,7 +19,7 @@ from matplotlib.transforms import Affine2D, IdentityTransform, ScaledTranslation
 
 from bipartite_rec.display.wording import Header
 from bipartite_rec.plot.drawing.palette import INK, MUTED
-from bipartite_rec.plot.drawing.text import LINE, POINTS_PER_INCH, Label, paragraph
+from bipartite_rec.plot.drawing.text import LINE_HEIGHT, POINTS_PER_INCH, Label, paragraph
 
 Size = tuple[float, float]
 
@@ -85,13 +85,13 @@ def axes_for(ax: Axes | None, size: Size) -> Axes:
     return ax
 
 
-def points_of(ax: Axes) -> np.ndarray:
+def size_in_points(ax: Axes) -> np.ndarray:
     """Return the width and the height that `ax` has been given, in points."""
     pixels = np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size)
     return pixels * POINTS_PER_INCH / ax.figure.dpi
 
 
-def settle(ax: Axes) -> None:
+def apply_layout(ax: Axes) -> None:
     """Make the figure's layout engine give `ax` its size at once, which it would do only on drawing."""
     # If `ax` is in a subfigure, the second `figure` leads to the whole one.
     figure = ax.figure.figure
@@ -101,7 +101,7 @@ def settle(ax: Axes) -> None:
 
 def _sheet_size_in(ax: Axes, preferred: Size) -> Size:
     """Return the size in units of a sheet that fills `ax`, for a figure designed for the size `preferred`."""
-    points = points_of(ax)
+    points = size_in_points(ax)
     # In a larger Axes the unit grows, so that the sheet keeps the preferred area.
     scale = max(1.0, np.sqrt(points.prod() / np.prod(preferred)))
     scale = min(scale, (points / np.minimum(_COMFORTABLE_SHEET, preferred)).min())
@@ -131,7 +131,7 @@ class _Scaler(Artist):
         """Return the number of points that a unit takes at present."""
         if self._sheet is None:
             return self._applied_scale
-        return float((points_of(self.axes) / self._sheet).min())  # type: ignore[arg-type]
+        return float((size_in_points(self.axes) / self._sheet).min())  # type: ignore[arg-type]
 
     def manage(self, collection: Collection) -> None:
         """Convert a collection's sizes from units to points, and do so again whenever the scale changes."""
@@ -166,9 +166,9 @@ class _HeaderText(NamedTuple):
     def height(self) -> float:
         height = 0.0
         if self.title_lines:
-            height += len(self.title_lines) * self.title_size * LINE + _HEADER_GAP
+            height += len(self.title_lines) * self.title_size * LINE_HEIGHT + _HEADER_GAP
         if self.caption_lines:
-            height += len(self.caption_lines) * self.caption_size * LINE + _HEADER_GAP
+            height += len(self.caption_lines) * self.caption_size * LINE_HEIGHT + _HEADER_GAP
         return height
 
 
@@ -191,7 +191,7 @@ class Canvas:
         self.ax.yaxis.set_visible(False)
         self.ax.spines[:].set_visible(False)
         if ax is not None:
-            settle(ax)
+            apply_layout(ax)
             size = _sheet_size_in(ax, size)
         self.width = float(size[0])
         self.height = float(size[1])
@@ -227,7 +227,7 @@ class Canvas:
         self.ax.set_label(header.caption or whole_caption)
 
         title_size, caption_size = self._header_font_sizes()
-        max_lines = max(int(_MAX_CAPTION_SHARE_OF_HEIGHT * self.height / (caption_size * LINE)), 3)
+        max_lines = max(int(_MAX_CAPTION_SHARE_OF_HEIGHT * self.height / (caption_size * LINE_HEIGHT)), 3)
         if header.caption is not None:
             caption_lines = paragraph(header.caption, width, caption_size, max_lines)
         else:
@@ -280,8 +280,8 @@ class Canvas:
     def lines(self, x: float, top: float, lines: Sequence[str], size: float, **style: Any) -> float:
         """Write lines of text from `top` down, and return the y at which they end."""
         for number, line in enumerate(lines):
-            self.text(x, top + (number + 0.5) * size * LINE, line, size, **style)
-        return top + len(lines) * size * LINE
+            self.text(x, top + (number + 0.5) * size * LINE_HEIGHT, line, size, **style)
+        return top + len(lines) * size * LINE_HEIGHT
 
     def marks(
         self, xy: Any, radii: Any, colors: Any, marker: str = ITEM_MARK, *, zorder: float = 4, **style: Any
@@ -348,9 +348,9 @@ class ChartHeader(Canvas):
     """
 
     def __init__(self, ax: Axes) -> None:
-        settle(ax)
+        apply_layout(ax)
         self.ax = ax
-        width, height = points_of(ax)
+        width, height = size_in_points(ax)
         self.unit = _MIN_SCALE if width < _SMALL_CHART_WIDTH else 1.0
         self.width = float(width / self.unit)
         self.height = float(height / self.unit)

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bipartite_rec.display.colors import COLORS
-from bipartite_rec.plot.drawing.canvas import axes_for, points_of
+from bipartite_rec.plot.drawing.canvas import axes_for, size_in_points
 from bipartite_rec.plot.drawing.palette import FAINT, INK, MUTED
-from bipartite_rec.plot.drawing.text import MIN_FONT_POINTS, literal, paragraph, shorten_all, width_of
+from bipartite_rec.plot.drawing.text import MIN_FONT_POINTS, paragraph, shorten_all, show_literally, width_of
 
 _DEFAULT_SIZE = (440.0, 310.0)
 _DASHES = ("-", (0, (5, 1.5)), (0, (4, 1.2, 1, 1.2)), (0, (1, 1.2)))
@@ -31,7 +31,7 @@ def line_style(number: int) -> dict[str, Any]:
 
 def type_size(ax: Axes) -> float:
     """Return the font size of a chart's axis labels. Its other text is a tenth smaller."""
-    width, height = points_of(ax)
+    width, height = size_in_points(ax)
     size = min(width / 30, height / 17)
     return float(np.clip(size, MIN_FONT_POINTS / 0.85, 10))
 
@@ -45,10 +45,10 @@ def style_axes(ax: Axes, x_label: str, y_label: str) -> None:
     ax.tick_params(which="both", color=MUTED, labelsize=_MINOR_TEXT_SHARE * size, pad=2)
     ax.grid(color=FAINT, linewidth=0.6)
     ax.set_axisbelow(True)
-    width, height = points_of(ax)
+    width, height = size_in_points(ax)
     for axis, label, length in ((ax.xaxis, x_label, width), (ax.yaxis, y_label, height)):
         lines = paragraph(label, 1.08 * length, size, max_lines=2)
-        literal(axis.set_label_text("\n".join(lines), fontsize=size))
+        show_literally(axis.set_label_text("\n".join(lines), fontsize=size))
         axis.get_offset_text().set_fontsize(_MINOR_TEXT_SHARE * size)
         axis.labelpad = 2.5
 
@@ -63,7 +63,7 @@ def add_legend(ax: Axes, entries: list[tuple[Any, str, str]], corner: str) -> No
     name_ems = np.array([min(width_of(name, 1), _MAX_NAME_EMS) for name in names])
     suffix_ems = np.array([width_of(suffix, 1) for suffix in suffixes])
 
-    width, height = points_of(ax)
+    width, height = size_in_points(ax)
     size_that_fits_height = height / (1.8 * len(entries) + 2)
     size_that_fits_width = width / ((name_ems + suffix_ems).max() + 5)
     size = min(_MINOR_TEXT_SHARE * type_size(ax), size_that_fits_height, size_that_fits_width)
@@ -84,4 +84,4 @@ def add_legend(ax: Axes, entries: list[tuple[Any, str, str]], corner: str) -> No
         handlelength=2.4,
     )
     for text in legend.get_texts():
-        literal(text)
+        show_literally(text)

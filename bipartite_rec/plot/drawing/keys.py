@@ -16,7 +16,7 @@ from bipartite_rec.display.shown_communities import Coloring, LegendEntry
 from bipartite_rec.display.wording import NAME_SEPARATOR, amount, is_nameless
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, SOLID_MARKS, Box, Canvas, rectangle
 from bipartite_rec.plot.drawing.palette import INK, MUTED, fill, ink, is_light
-from bipartite_rec.plot.drawing.text import LINE, shorten, shorten_all, width_of, wrap
+from bipartite_rec.plot.drawing.text import LINE_HEIGHT, shorten, shorten_all, width_of, wrap
 
 BADGE_HALF_HEIGHT = 6.0
 _KEY_TYPE = 8.0
@@ -162,7 +162,7 @@ def _row_of_badges(canvas: Canvas, entries: Sequence[LegendEntry]) -> KeyItem:
 
     def draw(x: float, y: float) -> None:
         if word:
-            canvas.lines(x, y - size * LINE / 2, [word], size)
+            canvas.lines(x, y - size * LINE_HEIGHT / 2, [word], size)
         for entry, start in zip(entries, starts[:-1], strict=True):
             draw_badge(canvas, entry, x + start, y)
 
@@ -207,7 +207,7 @@ def size_scale_key(canvas: Canvas, sizes: SizeScale, largest_radius: float) -> l
 
     def draw(x: float, y: float) -> None:
         if name:
-            canvas.lines(x, y - size * LINE / 2, [name], size)
+            canvas.lines(x, y - size * LINE_HEIGHT / 2, [name], size)
         for tick, radius, left in zip(ticks, radii, x + starts[:-1], strict=True):
             center = [left + radius, y]
             canvas.marks(center, radius, "white", zorder=_KEY_ZORDER, edgecolors=MUTED, linewidths=0.6)
@@ -265,10 +265,10 @@ def cards(
 
     title_ys = []
     for box, entry, title, names, fact_line in zip(boxes, entries, titles, further_names, facts, strict=True):
-        max_lines = max(int((box.height / LINE - title_size) / body_size), 0)
+        max_lines = max(int((box.height / LINE_HEIGHT - title_size) / body_size), 0)
         body = _card_body(names, entry.note, fact_line, width, body_size, max_lines)
-        top = (box.top + box.bottom - LINE * (title_size + body_size * len(body))) / 2
-        title_y = top + title_size * LINE / 2
+        top = (box.top + box.bottom - LINE_HEIGHT * (title_size + body_size * len(body))) / 2
+        title_y = top + title_size * LINE_HEIGHT / 2
         title_ys.append(title_y)
         if entry.shade != REST:
             draw_badge(canvas, entry, box.left, title_y)

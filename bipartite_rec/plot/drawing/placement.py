@@ -1,6 +1,6 @@
 """Places on a canvas for discs and labels, such that none lies over another.
 
-`fit` and `separate` place discs, `stacked` and `NameRow` place texts along a line, and `LabelPlacer` places
+`fit` and `separate` place discs, `stack_centers` and `NameRow` place texts along a line, and `LabelPlacer` places
 labels among discs. An array of boxes has a row (left, top, right, bottom) for each box.
 """
 
@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas
 from bipartite_rec.plot.drawing.palette import INK, MUTED
-from bipartite_rec.plot.drawing.text import LINE, shorten_all, width_of
+from bipartite_rec.plot.drawing.text import LINE_HEIGHT, shorten_all, width_of
 
 _SEPARATION_STEPS = 60
 
@@ -77,7 +77,7 @@ def _separating_moves(xy: np.ndarray, radii: np.ndarray) -> np.ndarray:
     return np.column_stack(moves_by_axis)
 
 
-def stacked(targets: np.ndarray, heights: np.ndarray, low: float, high: float) -> np.ndarray:
+def stack_centers(targets: np.ndarray, heights: np.ndarray, low: float, high: float) -> np.ndarray:
     """Return the centers for a column of texts that must not meet: in their order, and near `targets`."""
     packed_centers = np.cumsum(heights) - heights / 2
     shifts = targets - packed_centers
@@ -116,14 +116,14 @@ class NameRow(NamedTuple):
 
         `names` maps a node's place in the row to its name, and holds the most important names first.
         """
-        size = float(np.clip(length / max(count, 1) / LINE, canvas.smallest_type, 8.5))
+        size = float(np.clip(length / max(count, 1) / LINE_HEIGHT, canvas.smallest_type, 8.5))
         if any(width_of(name, size) > max_depth - _NAME_GAP for name in names.values()):
             size = min(size, SMALL_TYPE)
         chosen = list(names)
         gap = _NAME_GAP
-        is_crowded = count * size * LINE > length + 1e-6
+        is_crowded = count * size * LINE_HEIGHT > length + 1e-6
         if is_crowded:
-            chosen = chosen[: int(0.75 * length / (size * LINE))]
+            chosen = chosen[: int(0.75 * length / (size * LINE_HEIGHT))]
             gap = _NAME_GAP_WITH_LEADERS
         places = np.sort(chosen).astype(int)
         texts = shorten_all([names[place] for place in places], max_depth - gap, size)
@@ -136,9 +136,11 @@ class NameRow(NamedTuple):
         The node at place i lies between ``edges[i]`` and ``edges[i + 1]``. The name at the place `bold`
         is written in bold. If the nodes lie closer than lines of text, leaders join them to their names.
         """
-        line_height = self.size * LINE
+        line_height = self.size * LINE_HEIGHT
         node_centers = (edges[self.places] + edges[self.places + 1]) / 2
-        text_centers = stacked(node_centers, np.full(len(node_centers), line_height), edges[0], edges[-1])
+        text_centers = stack_centers(
+            node_centers, np.full(len(node_centers), line_height), edges[0], edges[-1]
+        )
         is_crowded = len(edges) > 1 and edges[1] - edges[0] < line_height - 1e-6
         outward = 1 if side == "bottom" else -1
         text_start = base + outward * (_NAME_GAP_WITH_LEADERS if is_crowded else _NAME_GAP)
@@ -236,7 +238,7 @@ class LabelPlacer:
         if not leader and not self._is_guarded[node] and self._is_crowded(node):
             return False
         width = max(width_of(line, size) for line in lines)
-        half_size = np.array([width, len(lines) * size * LINE]) / 2
+        half_size = np.array([width, len(lines) * size * LINE_HEIGHT]) / 2
         if insist:
             obstacles = self._text_boxes
         else:

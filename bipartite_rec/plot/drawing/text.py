@@ -23,7 +23,7 @@ POINTS_PER_INCH = 72
 # Journals accept no smaller text than this.
 MIN_FONT_POINTS = 6.0
 # The height of a line, in multiples of the font size.
-LINE = 1.3
+LINE_HEIGHT = 1.3
 # Hinting changes the width of a text with the dpi, so every width is measured with this much to spare.
 _HINTING_ALLOWANCE = 1.08
 # A label that comes out too large all the same tries these shares of its font size in turn.
@@ -187,12 +187,12 @@ def in_two_lines(text: str, max_width: float, size: float, bold: bool = False) -
     return [text[:best], text[best + 1 :]]
 
 
-def literal(text: Text) -> None:
+def show_literally(text: Text) -> None:
     """Show `text` as typed: in a font that has its letters, and without taking dollar signs for math."""
     text.update({"parse_math": False, "usetex": False, "fontfamily": families_for(text.get_text())})
 
 
-def outlined(text: Text) -> Text:
+def with_background(text: Text) -> Text:
     """Put a pale background behind a chart's `text`, so that it reads over marks."""
     text.set_bbox({"boxstyle": "round,pad=0.08", "facecolor": "white", "edgecolor": "none", "alpha": 0.7})
     return text
@@ -217,7 +217,7 @@ class Label(Text):
 
     def __init__(self, text: str, size: float, scale: Callable[[], float], *, bold: bool, halo: bool) -> None:
         super().__init__(0, 0, text, fontweight="bold" if bold else "normal")
-        literal(self)
+        show_literally(self)
         self._size_in_units = size
         self._width_in_units = width_of(text, size, bold)
         self._has_halo = halo
@@ -236,7 +236,7 @@ class Label(Text):
         scale = self._scale()
         pixels_per_unit = scale * self.axes.figure.dpi / POINTS_PER_INCH  # type: ignore[union-attr]
         max_length = self._width_in_units * pixels_per_unit + 0.5
-        max_thickness = self._size_in_units * LINE * pixels_per_unit
+        max_thickness = self._size_in_units * LINE_HEIGHT * pixels_per_unit
         full_points = self._size_in_units * scale
         min_points = MIN_FONT_POINTS if full_points >= MIN_FONT_POINTS else 0
         for factor in _SHRINK_FACTORS:

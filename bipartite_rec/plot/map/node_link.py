@@ -18,7 +18,7 @@ from bipartite_rec.display.colors import PLAIN, REST
 from bipartite_rec.display.node_values import SizeScale
 from bipartite_rec.display.shown_communities import Coloring, LegendEntry, ShownCommunities
 from bipartite_rec.display.wording import is_nameless
-from bipartite_rec.maps.embedding import MOST_FOR_STRESS
+from bipartite_rec.maps.embedding import MAX_NODES_FOR_STRESS
 from bipartite_rec.maps.map import FEW_NODES
 from bipartite_rec.plot.content.figure_data import FigureData
 from bipartite_rec.plot.drawing.canvas import NARROW_WIDTH, SMALL_TYPE, SOLID_MARKS, Box, Canvas
@@ -47,7 +47,7 @@ _MAX_PRIORITY_LABELS = 10
 _N_MOST_POPULAR = 5
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class NodeLinkDiagram:
     """Some nodes of a graph, with all that decides how they are drawn.
 
@@ -88,7 +88,7 @@ class NodeLinkDiagram:
     def __post_init__(self) -> None:
         self._given_colors = self.data.colors(self.nodes)
         self._has_few_nodes = len(self.nodes) <= FEW_NODES
-        self._has_many_nodes = len(self.nodes) > MOST_FOR_STRESS
+        self._has_many_nodes = len(self.nodes) > MAX_NODES_FOR_STRESS
         self._has_marked_nodes = len(self.marked) > 0
 
     @property
@@ -256,7 +256,7 @@ class NodeLinkDiagram:
         come next, and the other labels last.
         """
         queue, n_labels = self._label_queue(box)
-        if self.data.most_named is not None:
+        if self.data.max_labels is not None:
             priority = queue[:n_labels]
             requested = priority
         else:
@@ -288,12 +288,12 @@ class NodeLinkDiagram:
     def _label_queue(self, box: Box) -> tuple[np.ndarray, int]:
         """Return the nodes that may get a label, the most important first, and how many of them should."""
         by_popularity = np.argsort(-self.popularity, kind="stable")
-        if self.data.most_named is not None:
-            queue = self.data.to_name(self.nodes, by_popularity, ids_too=self._has_few_nodes)
-            return queue, self.data.most_named
+        if self.data.max_labels is not None:
+            queue = self.data.label_candidates(self.nodes, by_popularity, ids_too=self._has_few_nodes)
+            return queue, self.data.max_labels
 
         order = self._spread_over_communities(by_popularity)
-        nameable = self.data.to_name(self.nodes, order, ids_too=self._has_few_nodes)
+        nameable = self.data.label_candidates(self.nodes, order, ids_too=self._has_few_nodes)
         queue = pd.unique(np.concatenate([self.marked, nameable]))
         area = box.width * box.height
         if self._has_few_nodes:

@@ -6,7 +6,7 @@ apart. The result depends on the links and the discs' sizes, and on nothing else
 
 import numpy as np
 
-from bipartite_rec.maps.embedding import MOST_FOR_STRESS
+from bipartite_rec.maps.embedding import MAX_NODES_FOR_STRESS
 from bipartite_rec.plot.drawing.canvas import NARROW_WIDTH, Box, Size
 from bipartite_rec.plot.drawing.placement import fit, inset, separate
 
@@ -38,7 +38,7 @@ def largest_radius(relative: np.ndarray, box: Box) -> float:
 
 def spaced(xy: np.ndarray, radii: np.ndarray, box: Box) -> np.ndarray:
     """Return the points spread over `box`, with some space around each disc."""
-    if len(xy) > MOST_FOR_STRESS:
+    if len(xy) > MAX_NODES_FOR_STRESS:
         xy = _turned_to_fill_rectangle(xy)
         xy = _with_outliers_drawn_in(xy)
         xy = _halfway_to_uniform(xy)

@@ -16,7 +16,7 @@ from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas
 from bipartite_rec.plot.drawing.keys import BADGE_HALF_HEIGHT, badge_width, draw_badge
 from bipartite_rec.plot.drawing.palette import MUTED, ink
 from bipartite_rec.plot.drawing.placement import LabelPlacer, padded
-from bipartite_rec.plot.drawing.text import LINE, width_of
+from bipartite_rec.plot.drawing.text import LINE_HEIGHT, width_of
 
 HEADING_TYPE = 9.5
 _GAP_AFTER_BADGE = 3
@@ -42,7 +42,7 @@ class Heading(NamedTuple):
         name_widths = [width_of(name, HEADING_TYPE, bold=True) for name in self.entry.names]
         text_width = max([width_of(self.entry.note, SMALL_TYPE), *name_widths])
         note_size = SMALL_TYPE if self.entry.note else 0
-        text_height = LINE * (HEADING_TYPE * len(self.entry.names) + note_size) + 1
+        text_height = LINE_HEIGHT * (HEADING_TYPE * len(self.entry.names) + note_size) + 1
         if self.is_district:
             return text_width, text_height
         width = badge_width(self.entry)

@@ -11,7 +11,7 @@ from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.graph.side import id_index, object_array
 from bipartite_rec.recommenders.fitted import Fitted, require_room_for_lists
 from bipartite_rec.recommenders.scorer import Contributions
-from bipartite_rec.recommenders.serving.variety import pool_size, varied
+from bipartite_rec.recommenders.serving.variety import pool_size, varied_lists
 
 _BYTES_PER_REASON_LIST = 100
 _BYTES_PER_REASON = 24
@@ -74,7 +74,7 @@ def serve(fitted: Fitted, recipients: Recipients, options: ListOptions, executor
     lists = fitted.lists(Query(recipients.sources, recipients.exclude, tie_order, n_best), executor)
     if options.variety:
         n = min(options.n, lists.items.shape[1])
-        lists = varied(lists, n, options.variety, fitted.scorer.links)
+        lists = varied_lists(lists, n, options.variety, fitted.scorer.links)
 
     reasons = None
     if options.reasons:

@@ -34,7 +34,7 @@ def pool_size(n: int) -> int:
     return max(_CANDIDATES_PER_PLACE * n, _MIN_POOL_SIZE)
 
 
-def varied(pool: Lists, n: int, variety: float, links: Links) -> Lists:
+def varied_lists(pool: Lists, n: int, variety: float, links: Links) -> Lists:
     """Choose `n` items of each row of `pool`, one by one, by the highest ``(1 − variety) s − variety c``.
 
     s is the item's score, and c is its highest cosine with the items chosen before. Both are scaled to a

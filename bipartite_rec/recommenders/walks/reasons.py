@@ -12,7 +12,7 @@ from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.runner import map_blocks
 
 
-def largest_sources(
+def strongest_reasons(
     columns_of: Callable[[np.ndarray], CSR], column_costs: np.ndarray, links: CSR, items: np.ndarray, k: int
 ) -> np.ndarray:
     """Return the `k` linked items that add most to each listed one, as sources x n x `k`; -1 for none.

@@ -21,7 +21,7 @@ from bipartite_rec.engine.runner import each_result
 from bipartite_rec.recommenders.scorer import Contributions, Scorer, UserShares
 from bipartite_rec.recommenders.walks.bounded_lanes import lists_by_bounded_lanes
 from bipartite_rec.recommenders.walks.item_lanes import lists_by_item_lanes
-from bipartite_rec.recommenders.walks.reasons import largest_sources
+from bipartite_rec.recommenders.walks.reasons import strongest_reasons
 from bipartite_rec.recommenders.walks.routes import Route, Workload, choose_route, dense_push_pays
 
 
@@ -221,7 +221,7 @@ class Walk(Scorer):
 
     def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
         column_costs = multiplication_counts(self.links.by_item, self.links.by_user)
-        return largest_sources(self._item_matrix_columns, column_costs, sources.links, items, k)
+        return strongest_reasons(self._item_matrix_columns, column_costs, sources.links, items, k)
 
     def user_shares(self, item: int) -> UserShares:
         if not self._is_linear:
