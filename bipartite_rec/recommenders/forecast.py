@@ -1,4 +1,7 @@
-"""What each user takes next, from walks that know the order of links and from the items' trends."""
+"""Forecast: what each user takes next, from walks that know the order of links and from the items' trends.
+
+The arithmetic is in `filters/`. This module holds the model, and chooses the links that it is fitted on.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,32 +16,39 @@ from bipartite_rec.graph.biadjacency import link_numbers
 from bipartite_rec.graph.periods import Period, require_period
 from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE, latest_links, oldest_first, validation_split
 from bipartite_rec.recommenders.base import Recommender
-from bipartite_rec.recommenders.filters.blend import Blend, Recipe
-from bipartite_rec.recommenders.filters.examples import Quiz
-from bipartite_rec.recommenders.filters.fitting import fit_recipe
-from bipartite_rec.recommenders.filters.ordered_walks import PLAIN_NEXT, PLAIN_PERIOD, OrderedWalks
+from bipartite_rec.recommenders.filters.blend import Blend, Coefficients
+from bipartite_rec.recommenders.filters.fitting import ValidationFold, fit_coefficients
+from bipartite_rec.recommenders.filters.ordered_walks import HORIZON_PRIOR, NEXT_LINK_PRIOR, OrderedWalks
 from bipartite_rec.recommenders.fitted import Learned, LinkAttributes, TrainingData
 from bipartite_rec.recommenders.scorer import Scorer, as_newcomers
 
-_MOST_USERS = 24576
-_ENOUGH_LINKS = 4000
-_MOST_ROUNDS = 8
-_PERIODS = 12
-_STRIDE = 0.5  # horizons from one period back to the next
-_USERS_PER_PERIOD = 512
-_LEAST_KEPT = 0.2  # of the links
-_CUT_EVERY = 8
-_CUT_SIZES = (0, 1, 1, 2, 3, 6)
+# Without a horizon, each round holds out the users' last links, until there are enough of those.
+_MAX_USERS_PER_ROUND = 24576
+_MIN_HELD_OUT_LINKS = 4000
+_MAX_ROUNDS = 8
+
+# With a horizon, several periods of that length are held out. Each ends half a horizon before the next.
+_MAX_PERIODS = 12
+_PERIOD_STRIDE = 0.5
+_MAX_USERS_PER_PERIOD = 512
+# A period is held out only if at least this share of the links is older.
+_MIN_TRAINING_SHARE = 0.2
+
+# One source in this many keeps only its latest links. Their number is drawn from these lengths.
+_TRUNCATION_STRIDE = 8
+_TRUNCATED_LENGTHS = (0, 1, 1, 2, 3, 6)
 
 
 class Forecast(Recommender, built_in=True):
     """What each user takes next, or in a coming period. Every link needs a ``time``; nothing needs tuning.
 
     A user's history, in which the newest links count most, walks to the items that others took just after
-    or just before the same ones, and further. These walks and the items' trends are bent and added up under
-    coefficients that `fit` finds on the latest links. Links of one time count as in every order alike.
-    A basket is taken as oldest first, and a user with no links gets what is in fashion. A graph of under
-    1,000 links gets fixed coefficients. Scores and contributions may be negative.
+    or just before the same ones, and further. The score is a weighted sum of the square roots of these walks
+    and of the items' trends, and of saturated forms of those. `fit` finds the weights on the latest links.
+
+    Links of one time count for the mean of all the orders that they could have. A basket is taken as oldest
+    first, and a user with no links gets what is in fashion. A graph of under 1,000 links gets fixed
+    coefficients. Scores and contributions may be negative.
 
     Parameters
     ----------
@@ -78,24 +88,27 @@ class Forecast(Recommender, built_in=True):
         if data.reusable is not None:
             return data.reusable
         horizon = self._horizon_seconds()
-        recipe = Recipe.plain(OrderedWalks.count(), PLAIN_NEXT if horizon is None else PLAIN_PERIOD)
-        if data.graph.matrix.nnz >= MIN_LINKS_TO_VALIDATE:
-            rng = np.random.default_rng(self.seed)
-            quizzes = _quizzes(data.graph, horizon, rng)
-            recipe = fit_recipe(OrderedWalks, quizzes, recipe, rng, cautious=horizon is not None)
-        return recipe._asdict()
+        prior_weights = NEXT_LINK_PRIOR if horizon is None else HORIZON_PRIOR
+        prior = Coefficients.fixed(OrderedWalks.n_terms(), prior_weights)
+        if data.graph.matrix.nnz < MIN_LINKS_TO_VALIDATE:
+            return prior.to_learned()
+        rng = np.random.default_rng(self.seed)
+        folds = _validation_folds(data.graph, horizon, rng)
+        # With a horizon there are few validation periods, so the fit is regularized to avoid overfitting.
+        fitted = fit_coefficients(OrderedWalks, folds, prior, rng, prefer_prior=horizon is not None)
+        return fitted.to_learned()
 
     def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
         histories = _histories(data.graph, data.links)
         terms = OrderedWalks(data.links, histories, self._horizon_seconds())
-        return _ForecastScorer(terms, Recipe.stored(learned, terms.count()), histories)
+        return _ForecastScorer(terms, Coefficients.from_learned(learned, terms.n_terms()), histories)
 
 
 class _ForecastScorer(Blend):
     """A blend whose sources have their links oldest first, with the times as values."""
 
-    def __init__(self, terms: OrderedWalks, recipe: Recipe, histories: Sources) -> None:
-        super().__init__(terms, recipe)
+    def __init__(self, terms: OrderedWalks, coefficients: Coefficients, histories: Sources) -> None:
+        super().__init__(terms, coefficients)
         self.all_users = histories
         self.now = terms.now
 
@@ -114,47 +127,67 @@ def _histories(B: Biadjacency, links: Links) -> Sources:
     return Sources(in_time_order, np.arange(user_items.n_rows), links.user_degrees)
 
 
-def _quizzes(B: Biadjacency, horizon: float | None, rng: np.random.Generator) -> Iterator[Quiz]:
-    splits = _last_links(B, rng) if horizon is None else _last_periods(B, horizon)
-    for rest, held in splits:
-        links = links_of(rest.matrix)
-        histories = _histories(rest, links)
-        terms = OrderedWalks(links, histories, horizon)
-        most = _MOST_USERS if horizon is None else _USERS_PER_PERIOD
-        users = rng.permutation(np.flatnonzero(held.row_lengths))[:most]
+def _validation_folds(
+    B: Biadjacency, horizon: float | None, rng: np.random.Generator
+) -> Iterator[ValidationFold]:
+    """Yield a fold for each set of latest links that is held out, with a sample of their users as sources."""
+    if horizon is None:
+        splits = _hold_out_last_links(B, rng)
+        max_users = _MAX_USERS_PER_ROUND
+    else:
+        splits = _hold_out_last_periods(B, horizon)
+        max_users = _MAX_USERS_PER_PERIOD
+    for train, held_out in splits:
+        links = links_of(train.matrix)
+        histories = _histories(train, links)
+        users = rng.permutation(np.flatnonzero(held_out.row_lengths))[:max_users]
         sources = histories.take(users)
-        yield Quiz(terms, _some_cut_short(sources, rng), held.take(users), sources.links)
+        yield ValidationFold(
+            terms=OrderedWalks(links, histories, horizon),
+            sources=_truncate_some_histories(sources, rng),
+            held_out=held_out.take(users),
+            known=sources.links,
+        )
 
 
-def _last_links(B: Biadjacency, rng: np.random.Generator) -> Iterator[tuple[Biadjacency, CSR]]:
-    """Hold out the last link of each user who has another; and while those are few, the last of the rest."""
-    found = 0
-    for _ in range(_MOST_ROUNDS):
-        user_items = as_csr(B.matrix)
+def _hold_out_last_links(B: Biadjacency, rng: np.random.Generator) -> Iterator[tuple[Biadjacency, CSR]]:
+    """Hold out the last link of each user who has another. While those are few, repeat on what is left."""
+    train = B
+    n_held_out = 0
+    for _ in range(_MAX_ROUNDS):
+        user_items = as_csr(train.matrix)
         counts = np.where(user_items.row_lengths > 1, 1, 0)
-        latest = latest_links(user_items, link_numbers(B, "time", "Forecast"), counts, rng)
-        B, held = validation_split(B, ~latest, latest)
-        yield B, held
-        if (found := found + len(held.indices)) >= _ENOUGH_LINKS:
+        is_latest = latest_links(user_items, link_numbers(train, "time", "Forecast"), counts, rng)
+        train, held_out = validation_split(train, ~is_latest, is_latest)
+        yield train, held_out
+        n_held_out += len(held_out.indices)
+        if n_held_out >= _MIN_HELD_OUT_LINKS:
             return
 
 
-def _last_periods(B: Biadjacency, horizon: float) -> Iterator[tuple[Biadjacency, CSR]]:
-    """Hold out the last period, and then earlier ones: one alone would teach the luck of its few hits."""
+def _hold_out_last_periods(B: Biadjacency, horizon: float) -> Iterator[tuple[Biadjacency, CSR]]:
+    """Hold out the last period, and then earlier ones, since a fit on one would overfit its few hits."""
     times = link_numbers(B, "time", "Forecast")
-    for back in np.arange(_PERIODS) * _STRIDE:
-        ages = (times.max() - times) / horizon - back
-        if (kept := ages >= 1).sum() < len(times) * _LEAST_KEPT:
+    for horizons_back in np.arange(_MAX_PERIODS) * _PERIOD_STRIDE:
+        # A link's age is counted in horizons from the end of the period.
+        ages = (times.max() - times) / horizon - horizons_back
+        before_period = ages >= 1
+        if before_period.sum() < len(times) * _MIN_TRAINING_SHARE:
             return
-        yield validation_split(B, kept, ~kept & (ages >= 0))
+        in_period = ~before_period & (ages >= 0)
+        yield validation_split(B, before_period, in_period)
 
 
-def _some_cut_short(sources: Sources, rng: np.random.Generator) -> Sources:
-    """Leave some sources only their latest few links, so that baskets and new users are fitted for too."""
-    links, lengths = sources.links, sources.links.row_lengths
-    cut = lengths[::_CUT_EVERY]
-    cut[:] = np.minimum(cut, rng.choice(_CUT_SIZES, len(cut)))
+def _truncate_some_histories(sources: Sources, rng: np.random.Generator) -> Sources:
+    """Leave some sources only their latest few links, so that the fit serves baskets and new users too."""
+    links = sources.links
+    lengths = links.row_lengths.copy()
+    full_lengths = lengths[::_TRUNCATION_STRIDE]
+    drawn_lengths = rng.choice(_TRUNCATED_LENGTHS, len(full_lengths))
+    lengths[::_TRUNCATION_STRIDE] = np.minimum(full_lengths, drawn_lengths)
+
     order = oldest_first(links, links.data, rng)
-    kept = order[np.arange(len(order)) >= (links.indptr[1:] - lengths).repeat(links.row_lengths)]
+    first_kept = (links.indptr[1:] - lengths).repeat(links.row_lengths)
+    kept = order[np.arange(len(order)) >= first_kept]
     latest = CSR(indptr_of(lengths), links.indices[kept], links.data[kept])
     return Sources(latest, sources.users, lengths.astype(float))

@@ -42,11 +42,13 @@ def dense_walks(table, history):
     def matrix(step):
         M = np.zeros((ITEMS, ITEMS))
         for gap in range(1, LENGTH):
-            np.add.at(M, (rows[:, gap:], rows[:, :-gap]), step.fade ** (gap - 1) / LENGTH**step.user_exponent)
+            np.add.at(
+                M, (rows[:, gap:], rows[:, :-gap]), step.decay ** (gap - 1) / LENGTH**step.user_exponent
+            )
         return (step.later * M + step.earlier * M.T) / np.sqrt(np.outer(k, k))
 
     for path in OrderedWalks.paths:
-        x = np.bincount(history[::-1], path.memory ** np.arange(len(history)), ITEMS)
+        x = np.bincount(history[::-1], path.history_decay ** np.arange(len(history)), ITEMS)
         yield reduce(lambda x, step: matrix(step) @ x, path.steps, x / x.sum())
 
 
@@ -75,8 +77,8 @@ def test_scores_of_users_and_baskets_equal_the_dense_formula(table, horizon):
         return blend(A, terms, OrderedWalks.gates, len(history), learned)
 
     for user in (0, 200):
-        own = table[table["user"] == user]
-        expected = dense_scores(own["item"].to_numpy(), own["time"].max())
+        user_rows = table[table["user"] == user]
+        expected = dense_scores(user_rows["item"].to_numpy(), user_rows["time"].max())
         np.testing.assert_allclose(model.scores(user), expected, rtol=1e-3, atol=5e-3)
         for item, score, reasons in lists[lists["user"] == user][["item", "score", "reasons"]].to_numpy():
             parts = model.explain(user, item)

@@ -45,8 +45,8 @@ def test_scores_lists_and_baskets_equal_the_dense_formula(planted, model):
     for user in (0, 77, 199, A.sum(axis=1).argmax()):
         expected = dense_scores(A[user])
         np.testing.assert_allclose(model.scores(user), expected, rtol=1e-3, atol=3e-3)
-        own = lists[lists["user"] == user]
-        np.testing.assert_allclose(own["score"], np.sort(expected[A[user] == 0])[:-6:-1], atol=3e-3)
+        user_list = lists[lists["user"] == user]
+        np.testing.assert_allclose(user_list["score"], np.sort(expected[A[user] == 0])[:-6:-1], atol=3e-3)
     similar = model.similar(3)
     np.testing.assert_allclose(
         similar["score"], dense_scores(np.eye(A.shape[1])[3])[similar["item"]], atol=3e-3

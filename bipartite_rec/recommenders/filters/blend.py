@@ -1,4 +1,14 @@
-"""From terms to scores: each term is bent, and added under a coefficient that varies from case to case."""
+"""From terms to scores, and from a score back to the links that it comes from.
+
+Each term is divided by its scale and gives two basis functions: its root r, and the saturated root
+r / (1 + r), which levels off. The constant 1 is a last basis function. A score is a weighted sum of the
+basis functions, and each weight is itself a weighted sum of the context features, which describe the user,
+the item and how strongly the walks reach the item::
+
+    score = sum over b and c of coefficients[b, c] * basis[b] * context_features[c]
+
+Arrays of terms, basis functions and features have a column for each pair of a source and an item.
+"""
 
 from typing import NamedTuple
 
@@ -15,187 +25,263 @@ from bipartite_rec.recommenders.filters.terms import Terms
 from bipartite_rec.recommenders.fitted import Learned, require_array
 from bipartite_rec.recommenders.scorer import Contributions, LaneScorer
 
-USER_TRAITS = 3
-TRAITS = 2 * USER_TRAITS + 4
+N_USER_FEATURES = 3
+N_GATES = 3
+# The user's features, the same times the item's log degree, the square of that log degree, and the gates.
+N_CONTEXT_FEATURES = 2 * N_USER_FEATURES + 1 + N_GATES
+
+# The work of sharing a score out to one link, in the units of `balanced_blocks`.
+_WORK_PER_LINK = 100
+# The kernel asks for a term's values this many items before it needs them.
+_PREFETCH_DISTANCE = 4
 
 
-class Recipe(NamedTuple):
-    """All that is fitted."""
+class Coefficients(NamedTuple):
+    """Everything that is fitted."""
 
-    scales: np.ndarray  # by term: its usual value at a link
-    coefficients: np.ndarray  # `shapes` x `traits`
+    scales: np.ndarray  # The usual value of each term at a link.
+    matrix: np.ndarray  # Basis functions x context features.
 
     @classmethod
-    def plain(cls, count: int, weights: dict[int, float]) -> "Recipe":
-        """A fixed sum of some of `count` terms, each bent to r / (1 + r)."""
-        coefficients = np.zeros((2 * count + 1, TRAITS))
-        coefficients[count + np.array(list(weights)), 0] = list(weights.values())
-        return cls(np.ones(count), coefficients)
+    def fixed(cls, n_terms: int, weights: dict[int, float]) -> "Coefficients":
+        """Return a sum of the saturated roots of some terms, under `weights` that no context changes."""
+        matrix = np.zeros((2 * n_terms + 1, N_CONTEXT_FEATURES))
+        for term, weight in weights.items():
+            matrix[n_terms + term, 0] = weight
+        return cls(np.ones(n_terms), matrix)
 
     @classmethod
-    def stored(cls, learned: Learned, count: int) -> "Recipe":
-        """The recipe in a model's arrays, if it is sound and for `count` terms."""
-        scales = require_array(learned, "scales", np.float64, count)
+    def from_learned(cls, learned: Learned, n_terms: int) -> "Coefficients":
+        """Read the coefficients from a model's arrays, and check that they are valid for `n_terms` terms."""
+        scales = require_array(learned, "scales", np.float64, n_terms)
         if not (scales > 0).all():
             raise DataError("The learned scales must be above 0.")
-        return cls(scales, require_array(learned, "coefficients", np.float64, 2 * count + 1, TRAITS))
+        matrix = require_array(learned, "coefficients", np.float64, 2 * n_terms + 1, N_CONTEXT_FEATURES)
+        return cls(scales, matrix)
+
+    def to_learned(self) -> Learned:
+        """Return the arrays under the names that they have in a model file."""
+        return {"scales": self.scales, "coefficients": self.matrix}
 
 
-def shapes(values: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """Rows for the root r of each term over its scale, for each r / (1 + r), and for 1. Columns are cases."""
-    count, rows = len(values), np.ones((2 * len(values) + 1, values.shape[1]), np.float32)
-    roots = np.sqrt(values / scales.astype(np.float32)[:, None], out=rows[:count])
-    np.divide(roots, 1 + roots, out=rows[count:-1])
-    return rows
+def basis_functions(term_values: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """Return a row for the root r of each scaled term, a row for each r / (1 + r), and a row of ones."""
+    n_terms, n_pairs = term_values.shape
+    # These are the largest arrays of a fit, so the rows are written in place and not stacked.
+    basis = np.ones((2 * n_terms + 1, n_pairs), np.float32)
+    roots = basis[:n_terms]
+    saturated = basis[n_terms:-1]
+    np.sqrt(term_values / scales.astype(np.float32)[:, None], out=roots)
+    np.divide(roots, 1 + roots, out=saturated)
+    return basis
 
 
-def traits(terms: Terms, bent: np.ndarray, item_sizes: np.ndarray, of_users: np.ndarray) -> np.ndarray:
-    """`TRAITS` rows, of which each of the `shapes` in `bent` has a weighted sum as its coefficient."""
-    return np.vstack([of_users, of_users * item_sizes, item_sizes * item_sizes, gates(terms, bent)])
+def gate_features(terms: Terms, basis: np.ndarray) -> np.ndarray:
+    """Return the last context features: how strongly three of the walks reach the item, from 0 to 1."""
+    return basis[terms.n_terms() + np.array(terms.gates)]
 
 
-def gates(terms: Terms, bent: np.ndarray) -> np.ndarray:
-    """The last `traits`: how strongly some of the walks reach the item, from 0 to 1."""
-    return bent[terms.count() + np.array(terms.gates)]
-
-
-def log_sizes(degrees: np.ndarray, all_degrees: np.ndarray) -> np.ndarray:
-    """Log degrees, less their mean over the links' ends, which holding out some links hardly shifts."""
-    return (np.log1p(degrees) - np.average(np.log1p(all_degrees), weights=all_degrees)).astype(np.float32)
+def centered_log_degrees(degrees: np.ndarray, all_degrees: np.ndarray) -> np.ndarray:
+    """Return log(1 + degree) minus its mean over the links, a mean that holding out links hardly shifts."""
+    mean = np.average(np.log1p(all_degrees), weights=all_degrees)
+    return (np.log1p(degrees) - mean).astype(np.float32)
 
 
 class Blend(LaneScorer):
-    """The scorer of `terms` under a `recipe`."""
+    """The scorer that adds up some terms under given coefficients."""
 
-    def __init__(self, terms: Terms, recipe: Recipe) -> None:
+    def __init__(self, terms: Terms, coefficients: Coefficients) -> None:
         super().__init__(terms.links)
-        self.terms, self.recipe = terms, recipe
-        self.item_sizes = log_sizes(terms.links.item_degrees, terms.links.item_degrees)
-        self._factors = np.ascontiguousarray((terms.lifts / recipe.scales[:, None]).T, np.float32)
+        self.terms = terms
+        self.coefficients = coefficients
+        self.item_log_degrees = centered_log_degrees(terms.links.item_degrees, terms.links.item_degrees)
+        term_factors = terms.arrival_factors / coefficients.scales[:, None]
+        self._term_factors = np.ascontiguousarray(term_factors.T, np.float32)
 
-    def user_traits(self, sources: Sources) -> np.ndarray:
-        """`USER_TRAITS` x sources: 1, the size, and the shortness, which tells 1 link from 3."""
-        known = self.terms.links.user_degrees
-        degrees = sources.degrees.clip(max=known.max())  # nothing was fitted beyond
-        return np.array([np.ones(len(degrees)), log_sizes(degrees, known), 1 / (1 + degrees)], np.float32)
+    def user_features(self, sources: Sources) -> np.ndarray:
+        """Return features x sources: 1, the log degree, and 1 / (1 + degree), which tells 1 link from 3."""
+        all_degrees = self.terms.links.user_degrees
+        # Nothing was fitted beyond the largest degree of the graph.
+        degrees = sources.degrees.clip(max=all_degrees.max())
+        log_degrees = centered_log_degrees(degrees, all_degrees)
+        return np.array([np.ones(len(degrees)), log_degrees, 1 / (1 + degrees)], np.float32)
+
+    def context_features(self, basis: np.ndarray, items: np.ndarray, user_features: np.ndarray) -> np.ndarray:
+        """Return features x pairs, given each pair's basis functions, item and user features."""
+        log_degrees = self.item_log_degrees[items]
+        gates = gate_features(self.terms, basis)
+        return np.vstack([user_features, user_features * log_degrees, log_degrees * log_degrees, gates])
 
     def score_lanes(self, sources: Sources) -> np.ndarray:
-        return self.add_up(self.terms.onward(sources), sources)
+        return self.add_up(self.terms.walk_forward(sources), sources)
 
-    def add_up(self, blocks: np.ndarray, sources: Sources) -> np.ndarray:
-        """Items x lanes, from the `blocks` of `Terms.onward`. The thread's next sum overwrites it."""
-        coefficients, (_, items, lanes) = self.recipe.coefficients, blocks.shape
-        of_users = np.pad(self.user_traits(sources), [(0, 0), (0, lanes - len(sources.users))])
-        by_users = coefficients[:, : 2 * USER_TRAITS].reshape(-1, 2, USER_TRAITS)
-        by_lane, bent = new_block(2 * len(coefficients), lanes), new_block(len(coefficients), lanes)
-        by_lane[:] = np.einsum("fkt,tl->fkl", by_users, of_users).reshape(-1, lanes)
-        # With neither links nor trends to go by, all items tie, and so the popular ones come first.
-        bent[-1, : len(sources.users)] = (sources.degrees > 0) | (self.terms.trends > 0)
-        others = coefficients[:, 2 * USER_TRAITS :].astype(np.float32, order="C")
-        total = scratch("blend", items * lanes, np.float32).reshape(items, lanes)
+    def add_up(self, term_blocks: np.ndarray, sources: Sources) -> np.ndarray:
+        """Turn the result of `Terms.walk_forward` into scores, as items x lanes.
+
+        The thread's next call overwrites them.
+        """
+        _, n_items, n_lanes = term_blocks.shape
+        basis = new_block(len(self.coefficients.matrix), n_lanes)
+        # With neither links nor trends to go by, the constant is 0 too. All items then tie, and so the
+        # popular ones come first.
+        has_evidence = (sources.degrees > 0) | (self.terms.n_trends > 0)
+        basis[-1, : len(sources.users)] = has_evidence
+        weights = self._lane_weights(sources, n_lanes)
+        scores = scratch("blend", n_items * n_lanes, np.float32).reshape(n_items, n_lanes)
         _add_up(
-            flat(blocks),
-            self._factors,
-            self.item_sizes,
-            self.terms.gates,
-            flat(by_lane),
-            others,
-            flat(bent),
-            flat(total),
+            flat(term_blocks), self._term_factors, self.item_log_degrees, weights, flat(basis), flat(scores)
         )
-        return total
+        return scores
+
+    def _lane_weights(self, sources: Sources, n_lanes: int) -> "_LaneWeights":
+        """Multiply the user features into the coefficients, so the kernel need not do it for each item."""
+        matrix = self.coefficients.matrix
+        n_unused_lanes = n_lanes - len(sources.users)
+        user_features = np.pad(self.user_features(sources), [(0, 0), (0, n_unused_lanes)])
+        user_coefficients = matrix[:, : 2 * N_USER_FEATURES].reshape(-1, 2, N_USER_FEATURES)
+        lines = new_block(2 * len(matrix), n_lanes)
+        lines[:] = np.einsum("bku,ul->bkl", user_coefficients, user_features).reshape(-1, n_lanes)
+        shared = matrix[:, 2 * N_USER_FEATURES :].astype(np.float32, order="C")
+        return _LaneWeights(flat(lines), shared, self.terms.gates)
 
     def contributions(self, source: Sources, item: int) -> Contributions:
         items = np.array([item])
-        shares = self._shares(self.terms.back(items)(source, np.zeros(1, np.intp)), source, items)[0]
+        link_parts = self.terms.walk_backward(items).link_parts(source, lanes=np.zeros(1, np.intp))
+        shares, _ = self._link_shares(link_parts, source, items)
         return Contributions(source.links.indices, shares)
 
     def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
-        """Sources x n x `k`: the links that add most to each of `items`, by one walk back from an item."""
-        slots = transposed(one_hot_rows(items.ravel()), len(self.item_sizes))
-        listed, found = np.flatnonzero(slots.row_lengths), np.full((items.size, k), -1, np.int32)
+        """Return sources x n x `k`: the linked items that add most to the score of each of `items`.
 
-        def fill(_: None, block: slice) -> None:
-            parts, asked = self.terms.back(listed[block]), slots.take(listed[block])
-            lanes, owners = np.arange(asked.n_rows).repeat(asked.row_lengths), asked.indices // items.shape[1]
-            for some in balanced_blocks(sources.degrees[owners] * 100):
-                askers = sources.take(owners[some])
-                shares, walked = self._shares(parts(askers, lanes[some]), askers, listed[block][lanes[some]])
-                found[asked.indices[some]] = _largest(askers.links, shares * walked, k)
-
-        if len(listed):
-            map_blocks(fill, None, lane_blocks(len(listed)), label="Finding reasons")
-        return found.reshape(*items.shape, k)
-
-    def _shares(
-        self, parts: np.ndarray, sources: Sources, items: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Split each source's score of its item among its links, given their `parts` in each path's term.
-
-        A bent term is shared in proportion to those parts. What no link sends is shared as the walks are
-        all in all, or equally if none arrives. Also marks the links from which a walk counts.
+        One backward walk from an item serves every list that holds the item.
         """
-        lengths, paths = sources.links.row_lengths, len(parts)
-        walked = _by_source(np.add, parts, sources.links)
-        table, periods = self.terms.trends_at(sources)
-        bent = shapes(np.vstack([walked, table[:, items, periods]]), self.recipe.scales)
-        cases = traits(self.terms, bent, self.item_sizes[items], self.user_traits(sources))
-        added = bent * np.einsum("ft,tn->fn", self.recipe.coefficients, cases)
-        by_path = added[:paths] + added[self.terms.count() :][:paths]
-        gains = (by_path / np.where(walked > 0, walked, 1)).astype(np.float32)
-        weights = np.einsum("pn,pn->n", parts, abs(gains).repeat(lengths, axis=1))
-        totals = _by_source(np.add, weights, sources.links).repeat(lengths)
-        portions = np.divide(weights, totals, out=1 / lengths.repeat(lengths), where=totals > 0)
-        rest = (added.sum(axis=0) - by_path.sum(axis=0)).repeat(lengths) * portions
-        return np.einsum("pn,pn->n", parts, gains.repeat(lengths, axis=1)) + rest, weights > 0
+        # An entry is one place in one source's list, and so a position in the flattened `items`.
+        entries_by_item = transposed(one_hot_rows(items.ravel()), len(self.item_log_degrees))
+        listed_items = np.flatnonzero(entries_by_item.row_lengths)
+        list_length = items.shape[1]
+        reasons = np.full((items.size, k), -1, np.int32)
+
+        def fill_reasons(_: None, block: slice) -> None:
+            block_items = listed_items[block]
+            walk = self.terms.walk_backward(block_items)
+            entries = entries_by_item.take(block_items)
+            entry_lanes = entries.entry_rows
+            entry_sources = entries.indices // list_length
+            for chunk in balanced_blocks(sources.degrees[entry_sources] * _WORK_PER_LINK):
+                chunk_sources = sources.take(entry_sources[chunk])
+                lanes = entry_lanes[chunk]
+                link_parts = walk.link_parts(chunk_sources, lanes)
+                shares, reaches_item = self._link_shares(link_parts, chunk_sources, block_items[lanes])
+                shares[~reaches_item] = 0
+                reasons[entries.indices[chunk]] = _items_of_largest_shares(chunk_sources.links, shares, k)
+
+        if len(listed_items):
+            map_blocks(fill_reasons, None, lane_blocks(len(listed_items)), label="Finding reasons")
+        return reasons.reshape(*items.shape, k)
+
+    def _link_shares(
+        self, link_parts: np.ndarray, sources: Sources, items: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Split each source's score of its item among its links, given their parts in each path's term.
+
+        What a path adds to the score is shared in proportion to those parts. What no link sends, the trends
+        and the constant, is shared as the paths are on the whole, or equally if no path arrives.
+        Returns each link's share, and whether a path that counts leads from the link to the item.
+        """
+        lengths = sources.links.row_lengths
+        n_paths = len(link_parts)
+        path_values = _reduce_rows(np.add, link_parts, sources.links)
+        trends, periods = self.terms.trends_at(sources)
+        term_values = np.vstack([path_values, trends[:, items, periods]])
+        basis = basis_functions(term_values, self.coefficients.scales)
+        features = self.context_features(basis, items, self.user_features(sources))
+        score_by_basis = basis * np.einsum("bc,cn->bn", self.coefficients.matrix, features)
+
+        first_saturated = self.terms.n_terms()
+        score_by_path = score_by_basis[:n_paths] + score_by_basis[first_saturated : first_saturated + n_paths]
+        score_per_unit = (score_by_path / np.where(path_values > 0, path_values, 1)).astype(np.float32)
+        path_shares = np.einsum("pn,pn->n", link_parts, score_per_unit.repeat(lengths, axis=1))
+
+        influence = np.einsum("pn,pn->n", link_parts, abs(score_per_unit).repeat(lengths, axis=1))
+        total_influence = _reduce_rows(np.add, influence, sources.links).repeat(lengths)
+        equal_portions = 1 / lengths.repeat(lengths)
+        portions = np.divide(influence, total_influence, out=equal_portions, where=total_influence > 0)
+        unsent_score = score_by_basis.sum(axis=0) - score_by_path.sum(axis=0)
+        return path_shares + unsent_score.repeat(lengths) * portions, influence > 0
 
 
-def _by_source(operation: np.ufunc, values: np.ndarray, links: CSR) -> np.ndarray:
-    """Reduce the last axis of `values` from links to rows, with 0 for an empty row."""
-    reduced, filled = np.zeros((*values.shape[:-1], links.n_rows), values.dtype), links.row_lengths > 0
-    reduced[..., filled] = operation.reduceat(values, links.indptr[:-1][filled].astype(np.intp), axis=-1)
+def _reduce_rows(operation: np.ufunc, values: np.ndarray, links: CSR) -> np.ndarray:
+    """Reduce the last axis of `values` from one value a link to one a row. An empty row gets 0."""
+    has_links = links.row_lengths > 0
+    first_links = links.indptr[:-1][has_links].astype(np.intp)
+    reduced = np.zeros((*values.shape[:-1], links.n_rows), values.dtype)
+    reduced[..., has_links] = operation.reduceat(values, first_links, axis=-1)
     return reduced
 
 
-def _largest(links: CSR, shares: np.ndarray, k: int) -> np.ndarray:
-    """Rows x `k`: the items of the largest positive `shares`, the first in node order on a tie; else -1."""
-    lengths, columns = links.row_lengths, links.indices
-    found, shares = np.full((len(lengths), k), -1, np.int32), shares.clip(0)
-    for place in range(min(k, lengths.max(initial=0))):
-        best = _by_source(np.maximum, shares, links)
-        items = _by_source(
-            np.minimum, np.where(shares == best.repeat(lengths), columns, columns.max()), links
-        )
-        found[best > 0, place] = items[best > 0]
-        shares[columns == items.repeat(lengths)] = 0
-    return found
+def _items_of_largest_shares(links: CSR, shares: np.ndarray, k: int) -> np.ndarray:
+    """Return rows x `k`: the items with the largest positive shares, and then -1. Ties go by node order."""
+    lengths = links.row_lengths
+    link_items = links.indices
+    remaining = shares.clip(0)
+    top_items = np.full((links.n_rows, k), -1, np.int32)
+    for rank in range(min(k, lengths.max(initial=0))):
+        best_shares = _reduce_rows(np.maximum, remaining, links)
+        is_best = remaining == best_shares.repeat(lengths)
+        best_items = _reduce_rows(np.minimum, np.where(is_best, link_items, link_items.max()), links)
+        is_positive = best_shares > 0
+        top_items[is_positive, rank] = best_items[is_positive]
+        remaining[link_items == best_items.repeat(lengths)] = 0
+    return top_items
+
+
+class _LaneWeights(NamedTuple):
+    """The coefficients for one block of sources, as the kernel takes them.
+
+    Attributes
+    ----------
+    lines
+        Two rows of lanes for each basis function: the intercept of its weight, and the slope by the
+        item's log degree.
+    shared
+        Basis functions x 4, the same for all lanes: the coefficients of the squared log degree and the gates.
+    gates
+        The positions of the terms that are gates.
+    """
+
+    lines: np.ndarray
+    shared: np.ndarray
+    gates: tuple[int, int, int]
 
 
 @lean_kernel
 def _add_up(
-    blocks: np.ndarray,
-    factors: np.ndarray,
-    item_sizes: np.ndarray,
-    gates: tuple[int, int, int],
-    by_lane: np.ndarray,
-    others: np.ndarray,
-    bent: np.ndarray,
-    total: np.ndarray,
+    term_blocks: np.ndarray,
+    term_factors: np.ndarray,
+    item_log_degrees: np.ndarray,
+    weights: _LaneWeights,
+    basis: np.ndarray,
+    scores: np.ndarray,
 ) -> None:
-    """The sum of `shapes` under their coefficients, with the users' `traits` already summed in `by_lane`."""
-    (items, count), one = factors.shape, np.float32(1)
-    for item in range(items):
-        for term in range(count):
-            prefetch(blocks, term * items + item + 4)
-            root = square_root(load_row(blocks, term * items + item) * factors[item, term])
-            store_row(bent, term, root)
-            store_row(bent, count + term, root / (one + root))
-        size, score = item_sizes[item], load_row(bent, 0) * np.float32(0)
-        a = load_row(bent, count + gates[0])
-        b = load_row(bent, count + gates[1])
-        c = load_row(bent, count + gates[2])
-        for shape in range(2 * count + 1):
-            slope = load_row(by_lane, 2 * shape + 1) + size * others[shape, 0]
-            gated = a * others[shape, 1] + b * others[shape, 2] + c * others[shape, 3]
-            score = score + load_row(bent, shape) * (load_row(by_lane, 2 * shape) + size * slope + gated)
-        store_row(total, item, score)
+    """Write each item's row of `scores`. `basis` is work space, whose last row already holds the constant."""
+    lines, shared, gates = weights
+    n_items, n_terms = term_factors.shape
+    one = np.float32(1)
+    for item in range(n_items):
+        for term in range(n_terms):
+            prefetch(term_blocks, term * n_items + item + _PREFETCH_DISTANCE)
+            root = square_root(load_row(term_blocks, term * n_items + item) * term_factors[item, term])
+            store_row(basis, term, root)
+            store_row(basis, n_terms + term, root / (one + root))
+
+        log_degree = item_log_degrees[item]
+        gate_1 = load_row(basis, n_terms + gates[0])
+        gate_2 = load_row(basis, n_terms + gates[1])
+        gate_3 = load_row(basis, n_terms + gates[2])
+        score = load_row(basis, 0) * np.float32(0)
+        for row in range(2 * n_terms + 1):
+            slope = load_row(lines, 2 * row + 1) + log_degree * shared[row, 0]
+            gated = gate_1 * shared[row, 1] + gate_2 * shared[row, 2] + gate_3 * shared[row, 3]
+            weight = load_row(lines, 2 * row) + log_degree * slope + gated
+            score = score + load_row(basis, row) * weight
+        store_row(scores, item, score)

@@ -1,151 +1,476 @@
-"""Fit a blend's coefficients so that held-out links rank high, and check them against plain walks."""
+"""Fit the coefficients of a blend, so that held-out links rank high.
+
+A model supplies validation folds: sources, each with some links that the graph lacks. The held-out links are
+the positives, and the other items that a source lacks are its negatives. The fit has three stages.
+
+1. Each block of sources becomes `Examples`: the basis functions and context features of its positives, and
+   of a sample of its negatives. The negatives that matter are those that a good model ranks high, so a quick
+   pilot fit on the first few blocks guides the sample.
+2. L-BFGS minimizes `softmax_loss`, which has one minimum, and from there `rank_loss`, which stresses the top
+   of the list.
+3. The result is checked against the best single term, on examples that took no part in stage 2.
+"""
 
 import logging
 from collections.abc import Callable, Iterable
+from itertools import chain, repeat
+from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.lists import lane_blocks
+from bipartite_rec.engine.csr import CSR, UNWEIGHTED
+from bipartite_rec.engine.jit import helper, lean_kernel
+from bipartite_rec.engine.lanes import place
+from bipartite_rec.engine.lists import Sources, lane_blocks
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.holdout.metrics import is_clear_gain
 from bipartite_rec.progress import progress_bar
-from bipartite_rec.recommenders.filters.blend import Blend, Recipe, gates, shapes
-from bipartite_rec.recommenders.filters.examples import Examples, Quiz, examples_of
-from bipartite_rec.recommenders.filters.losses import lost_worth, surprise, worth
+from bipartite_rec.recommenders.filters.blend import (
+    N_GATES,
+    Blend,
+    Coefficients,
+    basis_functions,
+    gate_features,
+)
 from bipartite_rec.recommenders.filters.serial_blas import serial_blas
 from bipartite_rec.recommenders.filters.terms import Terms
 
 log = logging.getLogger(__name__)
+
+# The pilot is fitted on this many blocks of sources.
+_PILOT_BLOCKS = 8
+# One block in this many is kept out of the fit, for the final check.
+_TEST_BLOCK_STRIDE = 8
+# The best single term is chosen on one training block in this many.
+_TERM_CHOICE_STRIDE = 7
+
+# The ridge penalties, and the number of times that L-BFGS may evaluate each loss.
+_SOFTMAX_RIDGE = 100.0
+_RANK_RIDGE = 20.0
+_PRIOR_RIDGE = 100.0
+_SOFTMAX_EVALUATIONS = 10
+_RANK_EVALUATIONS = 20
+# `rank_loss` starts best from scores that lie this much further apart than those of `softmax_loss`.
+_RANK_START_SCALE = 1.5
+# A free fit can seem to gain this much merely by overfitting the hits of a few validation periods.
+MIN_GAIN_OVER_PRIOR = 0.15
+_CONTEXT_WHITENING_EPSILON = 0.05
+# Whitening looks at one negative in this many.
+_WHITENING_NEGATIVE_STRIDE = 101
+# A term whose mean at the positives is no more than this keeps the scale 1.
+_MIN_SCALE = 1e-12
+
+# How many negatives each round of the sample takes. The last number holds for all further rounds.
+_NEGATIVES_BY_ROUND = (64, 32, 16, 8)
+# Each round passes one in this many of the remaining items on to the next.
+_THINNING = 4
+
+# At this rank, a link has lost half of its value to a short list.
+HALF_VALUE_RANK = 20.0
+# The further a catalog is beyond this many items, the less the order of the whole list counts.
+_MAX_BROWSABLE_ITEMS = 2000
+_PROGRESS_LABEL = "Fitting coefficients"
+
+
+class ValidationFold(NamedTuple):
+    """Some sources, in random order, each with held-out links that the graph of `terms` lacks."""
+
+    terms: Terms
+    sources: Sources
+    held_out: CSR
+    known: CSR  # Further links of each source, whose items must not be taken for negatives.
+
+    def part(self, block: slice) -> "ValidationFold":
+        return ValidationFold(
+            self.terms, self.sources.part(block), self.held_out.part(block), self.known.part(block)
+        )
+
+
+class Examples(NamedTuple):
+    """The examples of one block of sources.
+
+    Attributes
+    ----------
+    basis, context_features
+        These have a column for each example: first the negatives, source by source, and then the positives.
+    negative_counts
+        Sources x negatives: the number of items that each sampled negative stands for.
+    positive_sources, positive_weights
+        The source of each positive, and its weight in the loss.
+    """
+
+    basis: np.ndarray
+    context_features: np.ndarray
+    negative_counts: np.ndarray
+    positive_sources: np.ndarray
+    positive_weights: np.ndarray
+
+    @property
+    def n_negatives(self) -> int:
+        return self.negative_counts.size
+
+    def scores(self, matrix: np.ndarray) -> np.ndarray:
+        """Return the score of each example under a matrix of coefficients."""
+        by_feature = matrix.T.astype(np.float32) @ self.basis
+        return np.einsum("cn,cn->n", by_feature, self.context_features)
+
+    def split(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the scores of the negatives, as sources x negatives, and those of the positives."""
+        negative_scores = scores[: self.n_negatives].reshape(self.negative_counts.shape)
+        return negative_scores, scores[self.n_negatives :]
+
+
+# A loss takes a score for each example, and returns the cost and its gradient by those scores.
 Loss = Callable[[np.ndarray, Examples], tuple[float, np.ndarray]]
 
-_PILOT_BLOCKS = 8
-_CHECK_EVERY = 8  # blocks
-_LABEL = "Fitting coefficients"
-_PILOT_STEPS, _STEPS = 10, 20
-_SOFT_RIDGE, _RIDGE, _CAUTIOUS_RIDGE = 100.0, 20.0, 100.0
-_SHARPNESS = 1.5  # `lost_worth` starts best from scores so much further apart than those of `surprise`
-_TRAIT_RESOLUTION = 0.05
-_LUCK = 0.15  # what a free fit may seem to gain from knowing the hits of a few periods
 
-
-def fit_recipe(
+def fit_coefficients(
     terms: type[Terms],
-    quizzes: Iterable[Quiz],
-    plain: Recipe,
+    folds: Iterable[ValidationFold],
+    prior: Coefficients,
     rng: np.random.Generator,
-    cautious: bool = False,
-) -> Recipe:
-    """The recipe that does best on `quizzes`; `plain` if they hold too little to learn from.
+    *,
+    prefer_prior: bool = False,
+) -> Coefficients:
+    """Return the coefficients that do best on `folds`, or `prior` if those hold too little to learn from.
 
-    If `cautious`, the recipe stays close to `plain` unless leaving it gains a lot.
+    With `prefer_prior`, the result stays close to `prior` unless a free fit gains `MIN_GAIN_OVER_PRIOR`.
     """
     with serial_blas():
-        pilot, seen = _pilot_and_examples(quizzes, plain, rng)
-        if len(seen) < 2:
-            return plain
-        unseen = seen[1::_CHECK_EVERY]
-        del seen[1::_CHECK_EVERY]
-        search = _Search(seen, terms.resolution)
-        rough = search.minimum(surprise, pilot.coefficients, _SOFT_RIDGE, _PILOT_STEPS)
-        fitted = search.minimum(lost_worth, rough * _SHARPNESS, _RIDGE, _STEPS)
-        if cautious:
-            near = search.minimum(lost_worth, plain.coefficients * _SHARPNESS, _CAUTIOUS_RIDGE, _STEPS)
-            if _total_worth(fitted, seen + unseen) < _total_worth(near, seen + unseen) * (1 + _LUCK):
-                fitted = near
-        return checked(Recipe(pilot.scales, fitted), seen[:: _CHECK_EVERY - 1], unseen)
+        pilot, examples = _pilot_and_examples(folds, prior, rng)
+        if len(examples) < 2:
+            return prior
+        test = examples[1::_TEST_BLOCK_STRIDE]
+        train = examples.copy()
+        del train[1::_TEST_BLOCK_STRIDE]
+
+        optimizer = _Optimizer(train, terms.whitening_epsilon)
+        rough = optimizer.minimize(softmax_loss, pilot.matrix, _SOFTMAX_RIDGE, _SOFTMAX_EVALUATIONS)
+        matrix = optimizer.minimize(rank_loss, rough * _RANK_START_SCALE, _RANK_RIDGE, _RANK_EVALUATIONS)
+        if prefer_prior:
+            start = prior.matrix * _RANK_START_SCALE
+            near_prior = optimizer.minimize(rank_loss, start, _PRIOR_RIDGE, _RANK_EVALUATIONS)
+            required_utility = _total_utility(near_prior, train + test) * (1 + MIN_GAIN_OVER_PRIOR)
+            if _total_utility(matrix, train + test) < required_utility:
+                matrix = near_prior
+        return fall_back_to_best_term(Coefficients(pilot.scales, matrix), train[::_TERM_CHOICE_STRIDE], test)
 
 
-def checked(recipe: Recipe, seen: list[Examples], unseen: list[Examples]) -> Recipe:
-    """`recipe`, unless the best single term on the `seen` examples clearly beats it on the `unseen`."""
-    count = len(recipe.scales)
-    term = int(np.argmax([sum(worth(e.shapes[term], e).sum() for e in seen) for term in range(count)]))
-    leads = [
-        np.bincount(e.owners, worth(e.shapes[term], e) - worth(e.scores(recipe.coefficients), e))
-        for e in unseen
+def fall_back_to_best_term(fitted: Coefficients, train: list[Examples], test: list[Examples]) -> Coefficients:
+    """Return `fitted`, unless the single term that does best on `train` clearly beats it on `test`."""
+    n_terms = len(fitted.scales)
+    term_utilities = [
+        sum(rank_utility(block.basis[term], block).sum() for block in train) for term in range(n_terms)
     ]
-    if not is_clear_gain(np.concatenate(leads)):
-        return recipe
+    best_term = int(np.argmax(term_utilities))
+
+    gains_by_source = []
+    for block in test:
+        gains = rank_utility(block.basis[best_term], block) - rank_utility(block.scores(fitted.matrix), block)
+        gains_by_source.append(np.bincount(block.positive_sources, gains))
+    if not is_clear_gain(np.concatenate(gains_by_source)):
+        return fitted
     log.info("One plain term ranks the held-out links better than the fitted sum, so it is used alone.")
-    return Recipe.plain(count, {term: 1.0})._replace(scales=recipe.scales)
+    return Coefficients.fixed(n_terms, {best_term: 1.0})._replace(scales=fitted.scales)
 
 
-def _total_worth(coefficients: np.ndarray, examples: list[Examples]) -> float:
-    return sum(worth(e.scores(coefficients), e).sum() for e in examples)
+def _total_utility(matrix: np.ndarray, examples: list[Examples]) -> float:
+    return sum(rank_utility(block.scores(matrix), block).sum() for block in examples)
+
+
+# Examples.
 
 
 def _pilot_and_examples(
-    quizzes: Iterable[Quiz], plain: Recipe, rng: np.random.Generator
-) -> tuple[Recipe, list[Examples]]:
-    """A link's real rivals are what a good recipe ranks high, so a rough fit on the first few comes first."""
-    pilot, examples = plain, list[Examples]()
-    for quiz in (quiz for quiz in quizzes if quiz.held.n_rows):
-        blocks = lane_blocks(quiz.held.n_rows)
+    folds: Iterable[ValidationFold], prior: Coefficients, rng: np.random.Generator
+) -> tuple[Coefficients, list[Examples]]:
+    """Fit a pilot on the first few blocks, and return it with the examples of all blocks of all folds."""
+    pilot = prior
+    examples: list[Examples] = []
+    for fold in folds:
+        if not fold.held_out.n_rows:
+            continue
+        blocks = lane_blocks(fold.held_out.n_rows)
         if not examples:
-            examples, blocks = _examples(quiz, plain, blocks[:_PILOT_BLOCKS], rng), blocks[_PILOT_BLOCKS:]
-            scales = _rescale(examples, quiz.terms)
-            search = _Search(examples, quiz.terms.resolution)
-            pilot = Recipe(scales, search.minimum(surprise, plain.coefficients, _SOFT_RIDGE, _PILOT_STEPS))
-        examples += _examples(quiz, pilot, blocks, rng)
+            examples = _examples_by_block(fold, prior, blocks[:_PILOT_BLOCKS], rng)
+            blocks = blocks[_PILOT_BLOCKS:]
+            scales = _rescale_in_place(examples, fold.terms)
+            optimizer = _Optimizer(examples, fold.terms.whitening_epsilon)
+            matrix = optimizer.minimize(softmax_loss, prior.matrix, _SOFTMAX_RIDGE, _SOFTMAX_EVALUATIONS)
+            pilot = Coefficients(scales, matrix)
+        examples += _examples_by_block(fold, pilot, blocks, rng)
     return pilot, examples
 
 
-def _examples(quiz: Quiz, pilot: Recipe, blocks: list[slice], rng: np.random.Generator) -> list[Examples]:
-    def gather(blend: Blend, job: tuple[slice, np.random.Generator]) -> Examples:
-        return examples_of(blend, quiz.part(job[0]), job[1])
+def _examples_by_block(
+    fold: ValidationFold, pilot: Coefficients, blocks: list[slice], rng: np.random.Generator
+) -> list[Examples]:
+    """Return the examples of each block. Each block has its own generator, so threads change no draw."""
+
+    def run_job(blend: Blend, job: tuple[slice, np.random.Generator]) -> Examples:
+        block, block_rng = job
+        return _make_examples(blend, fold.part(block), block_rng)
 
     jobs = list(zip(blocks, rng.spawn(len(blocks)), strict=True))
-    return map_blocks(gather, Blend(quiz.terms, pilot), jobs, label="Scoring held-out links")
+    return map_blocks(run_job, Blend(fold.terms, pilot), jobs, label="Scoring held-out links")
 
 
-def _rescale(examples: list[Examples], terms: Terms) -> np.ndarray:
-    """Move `examples` from scales of 1 to each term's mean at their links, and return those."""
-    values = [e.shapes[: terms.count()] ** 2 for e in examples]
-    at_links = [v[:, e.counts.size :] for v, e in zip(values, examples, strict=True)]
-    means = np.hstack(at_links).mean(axis=1, dtype=float)
-    scales = np.where(means > 1e-12, means, 1.0)
-    for part, value in zip(examples, values, strict=True):
-        part.shapes[:] = shapes(value, scales)
-        part.traits[-len(terms.gates) :] = gates(terms, part.shapes)
+def _make_examples(pilot: Blend, fold: ValidationFold, rng: np.random.Generator) -> Examples:
+    """Return the examples of up to `LANES` sources, with all the negatives that `pilot` ranks high."""
+    terms, sources, held_out, known = fold
+    n_sources = held_out.n_rows
+    term_blocks = terms.walk_forward(sources)
+    pilot_scores = pilot.add_up(term_blocks, sources)
+    for links in (known, held_out):
+        place(links._replace(data=UNWEIGHTED), pilot_scores, -np.inf)
+    negatives, negative_counts = sample_negatives(pilot_scores.T[:n_sources], rng)
+
+    negative_sources = np.arange(n_sources).repeat(negatives.shape[1])
+    positive_sources = held_out.entry_rows
+    items = np.concatenate([negatives.ravel(), held_out.indices])
+    lanes = np.concatenate([negative_sources, positive_sources])
+    n_terms, _, n_lanes = term_blocks.shape
+    arrived = term_blocks.reshape(n_terms, -1).take(items * n_lanes + lanes, axis=1)
+    basis = basis_functions(arrived * terms.arrival_factors.take(items, axis=1), pilot.coefficients.scales)
+    context_features = pilot.context_features(basis, items, pilot.user_features(sources)[:, lanes])
+    # These weights lie halfway between counting every source alike and counting every link alike.
+    positive_weights = held_out.row_lengths[positive_sources] ** -0.5
+    return Examples(basis, context_features, negative_counts, positive_sources, positive_weights)
+
+
+def sample_negatives(scores: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Take each row's best items, then the best of a random quarter of the rest, and so on.
+
+    Returns the items, and the number of items that each stands for, which is 0 if its score is -inf.
+    Each row draws its own quarter, so that every item is sampled for some row. An item that no row
+    sampled could rise to the top of the lists unnoticed.
+    """
+    n_rows, n_items = scores.shape
+    items_by_round = []
+    counts_by_round = []
+    # In each round, column j of `scores` holds the item `first_items + stride * j`.
+    first_items = np.zeros((n_rows, 1), np.intp)
+    stride = 1
+    for n_taken in chain(_NEGATIVES_BY_ROUND, repeat(_NEGATIVES_BY_ROUND[-1])):
+        n_columns = scores.shape[1]
+        padded_width = n_columns + -n_columns % _THINNING
+        remaining = np.full((n_rows, padded_width), -np.inf, np.float32)
+        remaining[:, :n_columns] = scores
+
+        best = np.argpartition(remaining, max(padded_width - n_taken, 0), axis=1)[:, -n_taken:]
+        is_negative = np.isfinite(np.take_along_axis(remaining, best, axis=1))
+        items_by_round.append((first_items + stride * best).clip(max=n_items - 1))
+        counts_by_round.append(np.where(is_negative, np.float32(stride), np.float32(0)))
+        if padded_width <= n_taken:
+            break
+
+        np.put_along_axis(remaining, best, -np.inf, axis=1)
+        offsets = rng.integers(0, _THINNING, (n_rows,))
+        scores = remaining.reshape(n_rows, -1, _THINNING)[np.arange(n_rows), :, offsets]
+        first_items = first_items + stride * offsets[:, None]
+        stride *= _THINNING
+    return np.hstack(items_by_round), np.hstack(counts_by_round)
+
+
+def _rescale_in_place(examples: list[Examples], terms: Terms) -> np.ndarray:
+    """Change the scales of `examples` from 1 to each term's mean at the positives, and return those."""
+    term_values = [block.basis[: terms.n_terms()] ** 2 for block in examples]
+    at_positives = [
+        values[:, block.n_negatives :] for block, values in zip(examples, term_values, strict=True)
+    ]
+    means = np.hstack(at_positives).mean(axis=1, dtype=float)
+    scales = np.where(means > _MIN_SCALE, means, 1.0)
+    for block, values in zip(examples, term_values, strict=True):
+        block.basis[:] = basis_functions(values, scales)
+        block.context_features[-N_GATES:] = gate_features(terms, block.basis)
     return scales
 
 
-class _Search:
-    """L-BFGS along axes in which the shapes, alike as they are, are uncorrelated, and the traits too."""
+# The optimizer.
 
-    def __init__(self, examples: list[Examples], resolution: float) -> None:
-        self.examples, self.total = examples, sum(e.weights.sum() for e in examples)
-        # The axes are those of the links, where changes count, with a few rivals so that none is forgotten.
-        cases = [np.r_[: e.counts.size : 101, e.counts.size : e.shapes.shape[1]] for e in examples]
-        pairs = list(zip(examples, cases, strict=True))
-        self.left = _whitening(np.hstack([e.shapes[:, some] for e, some in pairs]), resolution)
-        self.right = _whitening(np.hstack([e.traits[:, some] for e, some in pairs]), _TRAIT_RESOLUTION)
 
-    def minimum(self, loss: Loss, start: np.ndarray, ridge: float, steps: int) -> np.ndarray:
-        """The coefficients with the least `loss`, held closer to `start` the fewer the examples are."""
+class _Optimizer:
+    """L-BFGS over the matrix of coefficients.
+
+    The basis functions are strongly correlated, and so are the context features, so both are whitened first.
+    """
+
+    def __init__(self, examples: list[Examples], basis_epsilon: float) -> None:
+        self.examples = examples
+        self.total_weight = sum(block.positive_weights.sum() for block in examples)
+        basis_samples = []
+        feature_samples = []
+        for block in examples:
+            # Changes count most at the positives. A few negatives join them, so that no direction is missed.
+            negatives = np.arange(0, block.n_negatives, _WHITENING_NEGATIVE_STRIDE)
+            positives = np.arange(block.n_negatives, block.basis.shape[1])
+            columns = np.concatenate([negatives, positives])
+            basis_samples.append(block.basis[:, columns])
+            feature_samples.append(block.context_features[:, columns])
+        self.basis_axes = _whitening_axes(np.hstack(basis_samples), basis_epsilon)
+        self.feature_axes = _whitening_axes(np.hstack(feature_samples), _CONTEXT_WHITENING_EPSILON)
+
+    def minimize(self, loss: Loss, start: np.ndarray, ridge: float, max_evaluations: int) -> np.ndarray:
+        """Return the matrix with the lowest `loss`, plus a ridge penalty on its distance from `start`.
+
+        The penalty does not grow with the examples, so the fewer they are, the closer the result stays.
+        """
         from scipy.optimize import minimize
 
-        def coefficients(change: np.ndarray) -> np.ndarray:
-            return start + self.left @ change.reshape(start.shape) @ self.right.T
+        def matrix_at(change: np.ndarray) -> np.ndarray:
+            return start + self.basis_axes @ change.reshape(start.shape) @ self.feature_axes.T
 
-        def cost_of(tried: np.ndarray, part: Examples) -> tuple[float, np.ndarray]:
-            cost, slopes = loss(part.scores(tried), part)
-            return cost, (part.shapes @ (part.traits * slopes).T).astype(float)
+        def block_loss(matrix: np.ndarray, block: Examples) -> tuple[float, np.ndarray]:
+            cost, score_gradient = loss(block.scores(matrix), block)
+            matrix_gradient = block.basis @ (block.context_features * score_gradient).T
+            return cost, matrix_gradient.astype(float)
 
         def objective(change: np.ndarray) -> tuple[float, np.ndarray]:
-            parts = map_blocks(cost_of, coefficients(change), self.examples, label=_LABEL)
-            costs, gradients = zip(*parts, strict=True)
-            gradient = (self.left.T @ sum(gradients) @ self.right).ravel() + 2 * ridge * change
+            by_block = map_blocks(block_loss, matrix_at(change), self.examples, label=_PROGRESS_LABEL)
+            costs, gradients = zip(*by_block, strict=True)
+            cost = sum(costs) + ridge * change @ change
+            whitened_gradient = self.basis_axes.T @ sum(gradients) @ self.feature_axes
+            gradient = whitened_gradient.ravel() + 2 * ridge * change
             bar.update()
-            return (sum(costs) + ridge * change @ change) / self.total, gradient / self.total
+            return cost / self.total_weight, gradient / self.total_weight
 
-        with progress_bar(_LABEL, steps) as bar:
-            options = {"maxfun": steps - 1, "maxcor": 20, "ftol": 1e-6}
-            found = minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options)
-        return coefficients(found.x)
+        options = {"maxfun": max_evaluations - 1, "maxcor": 20, "ftol": 1e-6}
+        with progress_bar(_PROGRESS_LABEL, max_evaluations) as bar:
+            result = minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options)
+        return matrix_at(result.x)
 
 
-def _whitening(rows: np.ndarray, resolution: float) -> np.ndarray:
-    """Axes along which `rows` have size 1. What varies by less than `resolution` is magnified no further."""
-    wide = rows.astype(float)
-    values, axes = np.linalg.eigh(wide @ wide.T / wide.shape[1])
-    return axes / np.sqrt(values.clip(0) + resolution**2)
+def _whitening_axes(samples: np.ndarray, epsilon: float) -> np.ndarray:
+    """Return axes along which the columns of `samples` are uncorrelated and have a mean square of 1.
+
+    A direction in which they vary by less than `epsilon` is magnified no further.
+    """
+    samples = samples.astype(float)
+    second_moments = samples @ samples.T / samples.shape[1]
+    eigenvalues, eigenvectors = np.linalg.eigh(second_moments)
+    return eigenvectors / np.sqrt(eigenvalues.clip(0) + epsilon**2)
+
+
+# Losses.
+
+
+def softmax_loss(scores: np.ndarray, examples: Examples) -> tuple[float, np.ndarray]:
+    """Return the cross-entropy of each positive against its source's negatives, summed, and the gradient."""
+    counts = examples.negative_counts
+    sources = examples.positive_sources
+    weights = examples.positive_weights
+    negative_scores, positive_scores = examples.split(scores)
+
+    # This is the log of the sum of exp(score) over the items that a source's negatives stand for.
+    negative_scores = np.where(counts > 0, negative_scores, np.float32(-1e30))
+    max_scores = negative_scores.max(axis=1)
+    exponentials = counts * np.exp((negative_scores - max_scores[:, None]).clip(-50))
+    totals = exponentials.sum(axis=1).clip(1)
+    log_sums = np.log(totals) + max_scores
+
+    log_odds_against = log_sums[sources] - positive_scores
+    costs = np.logaddexp(0, log_odds_against)
+    slopes = weights * np.exp(log_odds_against - costs)
+    # The product is taken in place, so that this large array stays float32.
+    negative_gradient = exponentials
+    negative_gradient *= (np.bincount(sources, slopes, len(totals)) / totals)[:, None]
+    gradient = np.concatenate([negative_gradient.ravel(), -slopes], dtype=np.float32)
+    return float(np.sum(weights * costs)), gradient
+
+
+def rank_loss(scores: np.ndarray, examples: Examples) -> tuple[float, np.ndarray]:
+    """Return the sum of r / (r + `HALF_VALUE_RANK`) over the positives' smoothed ranks r, and the gradient.
+
+    A small cost for each place in the list is added, which keeps the rest of the list in order.
+    """
+    counts = examples.negative_counts
+    n_items = max(counts.sum(axis=1).max(), 1)
+    cost_per_place = float(min(1, _MAX_BROWSABLE_ITEMS / n_items) / n_items)
+    arrays = _RankArrays(
+        gradient=np.zeros_like(scores),
+        items_ahead=np.empty(counts.shape[1], np.float32),
+        slopes=np.empty(counts.shape[1], np.float32),
+    )
+    cost = _rank_loss(
+        scores, counts, examples.positive_sources, examples.positive_weights, cost_per_place, arrays
+    )
+    return cost, arrays.gradient
+
+
+def rank_utility(scores: np.ndarray, examples: Examples) -> np.ndarray:
+    """Return what is left of each positive's weight at its exact rank. A tied negative counts for a half."""
+    sources = examples.positive_sources
+    negative_scores, positive_scores = examples.split(scores)
+    leads = negative_scores[sources] - positive_scores[:, None]
+    ranks = np.sum(examples.negative_counts[sources] * (1 + np.sign(leads)), axis=1) / 2
+    return examples.positive_weights * HALF_VALUE_RANK / (HALF_VALUE_RANK + ranks)
+
+
+class _RankArrays(NamedTuple):
+    """The arrays that `_rank_loss` writes. The last two are work space, with a cell for each negative."""
+
+    gradient: np.ndarray
+    items_ahead: np.ndarray
+    slopes: np.ndarray
+
+
+@lean_kernel
+def _rank_loss(
+    scores: np.ndarray,
+    negative_counts: np.ndarray,
+    positive_sources: np.ndarray,
+    positive_weights: np.ndarray,
+    cost_per_place: float,
+    arrays: _RankArrays,
+) -> float:
+    """Return the cost of `rank_loss`, and add its gradient to the one in `arrays`.
+
+    The rank is smoothed by a cubic: as a negative's lead over the positive grows from -1 to 1, the share
+    of it that counts as ahead is (2 + 3 lead - lead³) / 4. The inner loops stay in float32, to vectorize.
+    """
+    gradient, items_ahead, slopes = arrays
+    one = np.float32(1)
+    quarter = np.float32(0.25)
+    negatives_per_source = negative_counts.shape[1]
+    cost = 0.0
+    for positive in range(len(positive_sources)):
+        source = positive_sources[positive]
+        weight = positive_weights[positive]
+        column = negative_counts.size + positive
+        positive_score = scores[column]
+        counts = negative_counts[source]
+        first_negative = source * negatives_per_source
+        negative_scores = scores[first_negative:]
+        negative_gradient = gradient[first_negative:]
+
+        for negative in range(negatives_per_source):
+            lead = min(max(negative_scores[negative] - positive_score, -one), one)
+            cubic = one + one + lead * (np.float32(3) - lead * lead)
+            items_ahead[negative] = counts[negative] * quarter * cubic
+            slopes[negative] = counts[negative] * np.float32(0.75) * (one - lead * lead)
+        rank = _folded_sum(items_ahead)
+        cost += weight * (rank / (rank + HALF_VALUE_RANK) + cost_per_place * rank)
+
+        cost_by_rank = np.float32(weight * (HALF_VALUE_RANK / (rank + HALF_VALUE_RANK) ** 2 + cost_per_place))
+        for negative in range(negatives_per_source):
+            negative_gradient[negative] += cost_by_rank * slopes[negative]
+        gradient[column] -= cost_by_rank * _folded_sum(slopes)
+    return cost
+
+
+@helper
+def _folded_sum(values: np.ndarray) -> float:
+    """Return the sum of `values`, and overwrite them on the way.
+
+    One half is added onto the other again and again, because that vectorizes and a running sum does not.
+    """
+    length = len(values)
+    while length > 16 and not length % 2:
+        length //= 2
+        upper_half = values[length:]
+        for cell in range(length):
+            values[cell] += upper_half[cell]
+    total = 0.0
+    for cell in range(length):
+        total += values[cell]
+    return total

@@ -1,103 +1,278 @@
-"""Forecast's terms: walks that know the order of links, from a history that fades, and the items' trends."""
+"""The terms of `Forecast`: walks that know the order of links, and the trends of the items.
+
+A step leads from an item to those that its users took after it, or before it, and counts less for each link
+in between. The projection that such a step stands for is never built: one sweep over the users' histories
+gives the same result. Links of one time have no order, so they count for the mean of all their orders.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.engine.csr import Links
-from bipartite_rec.engine.lane_values import flat
+from bipartite_rec.engine.csr import CSR, Links
+from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.lane_values import flat, load_row, store_row
 from bipartite_rec.engine.lists import Sources
-from bipartite_rec.recommenders.filters.sweeps import Histories, batch_factors, sweep
 from bipartite_rec.recommenders.filters.terms import Path, Step, Terms
 
-_NEXT, _LATER = Step(0.25, 0.4, earlier=False), Step(0.25, 0.85, earlier=False)
-_BEFORE, _EARLIER = _NEXT.transposed, _LATER.transposed
-_AROUND = Step(0.5, 0.85)
-_LAST, _FEW, _MANY = 0.1, 0.5, 0.85  # the memory of what is mostly the last link, the last few, and many
+_NEXT = Step(user_exponent=0.25, decay=0.4, earlier=False)
+_LATER = Step(user_exponent=0.25, decay=0.85, earlier=False)
+_BEFORE = _NEXT.transposed
+_EARLIER = _LATER.transposed
+_AROUND = Step(user_exponent=0.5, decay=0.85)
 
-_PERIODS = 64
-_PERIOD_FADES = (0.5, 2.0, 8.0)  # in periods
-_HORIZON_FADES = (1 / 16, 1 / 4, 1.0, 8.0)  # in horizons
+# Under these decays, a history is mostly its last link, its last few links, or many links.
+_LAST_LINK = 0.1
+_FEW_LINKS = 0.5
+_MANY_LINKS = 0.85
 
-_ONE_STEP = (_NEXT,), (_BEFORE,), (_LATER,), (_EARLIER,)
-_ONWARD = (
-    (_LATER, _AROUND),
-    (_EARLIER, _AROUND),
-    (_LATER, _AROUND, _AROUND),
-    (_LATER, _LATER),
-    (_EARLIER, _EARLIER),
-)
-_TO_AND_FRO = (_LATER, _EARLIER), (_NEXT, _BEFORE), (_NEXT, _BEFORE, _NEXT)
 _PATHS = (
-    *(Path(steps, memory=_FEW) for steps in (*_ONE_STEP, *_ONWARD, *_TO_AND_FRO)),
-    *(Path(steps, memory=_LAST) for steps in ((_NEXT,), (_LATER,), (_EARLIER,), (_LATER, _EARLIER))),
-    *(Path(steps, memory=_MANY) for steps in (*_ONE_STEP, (_LATER, _AROUND), (_LATER, _EARLIER))),
+    Path((_NEXT,), history_decay=_FEW_LINKS),  # 0
+    Path((_BEFORE,), history_decay=_FEW_LINKS),
+    Path((_LATER,), history_decay=_FEW_LINKS),  # 2
+    Path((_EARLIER,), history_decay=_FEW_LINKS),  # 3
+    Path((_LATER, _AROUND), history_decay=_FEW_LINKS),  # 4
+    Path((_EARLIER, _AROUND), history_decay=_FEW_LINKS),
+    Path((_LATER, _AROUND, _AROUND), history_decay=_FEW_LINKS),
+    Path((_LATER, _LATER), history_decay=_FEW_LINKS),
+    Path((_EARLIER, _EARLIER), history_decay=_FEW_LINKS),
+    Path((_LATER, _EARLIER), history_decay=_FEW_LINKS),
+    Path((_NEXT, _BEFORE), history_decay=_FEW_LINKS),
+    Path((_NEXT, _BEFORE, _NEXT), history_decay=_FEW_LINKS),
+    Path((_NEXT,), history_decay=_LAST_LINK),  # 12
+    Path((_LATER,), history_decay=_LAST_LINK),  # 13
+    Path((_EARLIER,), history_decay=_LAST_LINK),
+    Path((_LATER, _EARLIER), history_decay=_LAST_LINK),
+    Path((_NEXT,), history_decay=_MANY_LINKS),
+    Path((_BEFORE,), history_decay=_MANY_LINKS),
+    Path((_LATER,), history_decay=_MANY_LINKS),
+    Path((_EARLIER,), history_decay=_MANY_LINKS),
+    Path((_LATER, _AROUND), history_decay=_MANY_LINKS),
+    Path((_LATER, _EARLIER), history_decay=_MANY_LINKS),
 )
+_FIRST_TREND = len(_PATHS)
 
-# By term: where fitting starts, and what a graph gets that is too small for it.
-_TREND = len(_PATHS)
-PLAIN_NEXT = {0: 2.0, 2: 3.0, 3: 1.5, 4: 3.0, 12: 4.0, 13: 2.0, _TREND + 1: 1.0}
-PLAIN_PERIOD = {2: 0.4, 4: 0.4, _TREND: 20.0, _TREND + 1: 20.0, _TREND + 2: -7.0, _TREND + 3: 3.0}
+# The weights, by term, from which fitting starts. A graph that is too small to fit on keeps them.
+NEXT_LINK_PRIOR = {0: 2.0, 2: 3.0, 3: 1.5, 4: 3.0, 12: 4.0, 13: 2.0, _FIRST_TREND + 1: 1.0}
+HORIZON_PRIOR = {
+    2: 0.4,
+    4: 0.4,
+    _FIRST_TREND: 20.0,
+    _FIRST_TREND + 1: 20.0,
+    _FIRST_TREND + 2: -7.0,
+    _FIRST_TREND + 3: 3.0,
+}
+
+# Without a horizon, time is cut into this many periods, and the trends' half-lives are counted in periods.
+_TREND_PERIODS = 64
+_HALF_LIVES_IN_PERIODS = (0.5, 2.0, 8.0)
+_HALF_LIVES_IN_HORIZONS = (1 / 16, 1 / 4, 1.0, 8.0)
+
+TO_LATER = 1
+TO_EARLIER = -1
+# Adding this and subtracting it again rounds far smaller numbers to 0, before they become slow denormals.
+_FLUSH_TO_ZERO = np.float32(1e-15)
+# The columns of `batch_factors`.
+_TO_END = 0
+_BETWEEN = 1
+_ACROSS = 2
 
 
 class OrderedWalks(Terms):
-    """`everyone` has each user's links oldest first, with their times as values; so must any sources."""
+    """The terms of `Forecast`.
+
+    `all_users` must have each user's links oldest first, with their times as values. So must any sources
+    that are scored.
+    """
 
     paths = _PATHS
-    trends = 4
+    n_trends = 4
     gates = (2, 4, 12)
-    # Finer differences come of a user's own place in the graph, which a basket does not have.
-    resolution = 0.03
+    # Finer differences come from a user's own place in the graph, which a basket does not have.
+    whitening_epsilon = 0.03
 
-    def __init__(self, links: Links, everyone: Sources, horizon: float | None) -> None:
+    def __init__(self, links: Links, all_users: Sources, horizon: float | None) -> None:
         super().__init__(links)
-        self.histories, times = Histories.of(everyone.links), everyone.links.data
-        self.now, largest = times.max(), np.diff(self.histories.first_links).max()
-        steps = {step for path in self.paths for step in path.steps}
-        self.factors = {step.fade: batch_factors(step.fade, largest).astype(np.float32) for step in steps}
-        self.user_shares = {
-            step.user_exponent: (np.maximum(links.user_degrees, 1) ** -step.user_exponent).astype(np.float32)
-            for step in steps
-        }
-        items, count = self.histories.items, len(self.item_degrees)
-        if horizon is None:
-            self.period_starts, trends = _around_each_period(items, times, count)
-            # Items that users end on are in fashion, which shows even where times only give the order.
-            ends = np.bincount(items, self.histories.recency(_FEW), count)
-            fashion = 0.01 * (ends + 0.5) / (links.item_degrees + 1) * (links.item_degrees > 0)
-            trends.append(np.broadcast_to(fashion[:, None], trends[0].shape))
-        else:
-            # One user's spree says less of what is coming than as many links of different users.
-            votes = everyone.degrees.repeat(everyone.links.row_lengths) ** -0.5
-            faded = (votes * np.exp2((times - self.now) / (fade * horizon)) for fade in _HORIZON_FADES)
-            self.period_starts = np.empty(0)
-            trends = [np.bincount(items, w / w.sum(), count)[:, None] for w in faded]
-        self.table = np.array(trends, np.float32)
+        self.histories = Histories.of(all_users.links)
+        times = all_users.links.data
+        self.now = times.max()
 
-    def amounts(self, sources: Sources, memory: float) -> np.ndarray:
-        totals = (1 - memory**sources.degrees) / (1 - memory)
-        return Histories.of(sources.links).recency(memory) / totals.repeat(sources.links.row_lengths)
+        steps = {step for path in self.paths for step in path.steps}
+        max_batch_size = np.diff(self.histories.first_links).max()
+        self.factors_by_decay = {
+            step.decay: batch_factors(step.decay, max_batch_size).astype(np.float32) for step in steps
+        }
+        user_degrees = np.maximum(links.user_degrees, 1)
+        self.user_shares = {
+            step.user_exponent: (user_degrees**-step.user_exponent).astype(np.float32) for step in steps
+        }
+
+        if horizon is None:
+            self.period_starts = _period_starts(times)
+            trends = self._trends_by_period(times)
+            trends.append(np.broadcast_to(self._ending_rates()[:, None], trends[0].shape))
+        else:
+            self.period_starts = np.empty(0)
+            trends = self._latest_trends(all_users, horizon)
+        self.trends = np.array(trends, np.float32)
+
+    def link_amounts(self, sources: Sources, history_decay: float) -> np.ndarray:
+        recency = Histories.of(sources.links).recency(history_decay)
+        # Dividing by the sum of the geometric series makes each source's amounts add up to 1.
+        totals = (1 - history_decay**sources.degrees) / (1 - history_decay)
+        return recency / totals.repeat(sources.links.row_lengths)
 
     def take_step(self, step: Step, block: np.ndarray, out: np.ndarray) -> None:
+        shares = self.user_shares[step.user_exponent]
+        factors = self.factors_by_decay[step.decay]
         out.fill(0)
-        shares, factors = self.user_shares[step.user_exponent], self.factors[step.fade]
-        for way in [1] * step.later + [-1] * step.earlier:
-            sweep(self.histories, shares, factors, way, flat(block), flat(out))
+        if step.later:
+            sweep(self.histories, shares, factors, TO_LATER, flat(block), flat(out))
+        if step.earlier:
+            sweep(self.histories, shares, factors, TO_EARLIER, flat(block), flat(out))
         out *= (1 / self.item_degrees).astype(np.float32)[:, None]
 
     def trends_at(self, sources: Sources) -> tuple[np.ndarray, np.ndarray]:
-        links, latest = sources.links, np.full(len(sources.users), self.now)
-        latest[links.row_lengths > 0] = links.data[links.indptr[1:][links.row_lengths > 0] - 1]
-        return self.table, np.searchsorted(self.period_starts, latest, side="right")
+        links = sources.links
+        has_links = links.row_lengths > 0
+        last_links = links.indptr[1:][has_links] - 1
+        latest_times = np.full(len(sources.users), self.now)
+        latest_times[has_links] = links.data[last_links]
+        return self.trends, self._periods_of(latest_times)
+
+    def _periods_of(self, times: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.period_starts, times, side="right")
+
+    def _trends_by_period(self, times: np.ndarray) -> list[np.ndarray]:
+        """Return items x periods for each half-life: the item's share of the links around that period."""
+        periods = self._periods_of(times)
+        shape = (len(self.item_degrees), len(self.period_starts) + 1)
+        ones = np.ones(len(times), np.float32)
+        link_counts = sparse.csr_array((ones, (self.histories.items, periods)), shape)
+
+        # Equal times make the periods unequal, so distances are counted in links, and scaled to periods.
+        period_sizes = np.bincount(periods)
+        middles = (np.cumsum(period_sizes) - period_sizes / 2) * _TREND_PERIODS / len(times)
+        distances = abs(middles[:, None] - middles)
+        trends = []
+        for half_life in _HALF_LIVES_IN_PERIODS:
+            weights = np.exp2(-distances / half_life)
+            totals = (period_sizes[:, None] * weights).sum(axis=0)
+            trends.append(link_counts @ (weights / totals).astype(np.float32))
+        return trends
+
+    def _ending_rates(self) -> np.ndarray:
+        """Return how often each item is among a user's last links.
+
+        Items that users end on are in fashion, which shows even where the times only give the order.
+        """
+        degrees = self.links.item_degrees
+        endings = np.bincount(self.histories.items, self.histories.recency(_FEW_LINKS), len(degrees))
+        rates = 0.01 * (endings + 0.5) / (degrees + 1)
+        rates[degrees == 0] = 0
+        return rates
+
+    def _latest_trends(self, all_users: Sources, horizon: float) -> list[np.ndarray]:
+        """Return items x 1 for each half-life: the item's share of the links at the end of the data."""
+        times = all_users.links.data
+        # Many links of one user say less about what is coming than as many links of different users.
+        votes = all_users.degrees.repeat(all_users.links.row_lengths) ** -0.5
+        trends = []
+        for half_life in _HALF_LIVES_IN_HORIZONS:
+            weights = votes * np.exp2((times - self.now) / (half_life * horizon))
+            shares = np.bincount(self.histories.items, weights / weights.sum(), len(self.item_degrees))
+            trends.append(shares[:, None])
+        return trends
 
 
-def _around_each_period(
-    items: np.ndarray, times: np.ndarray, count: int
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Cut time into periods of equally many links. For each fade, items x periods: the shares about then."""
-    starts = np.setdiff1d(np.sort(times)[np.arange(_PERIODS) * len(times) // _PERIODS], times.min())
-    periods = np.searchsorted(starts, times, side="right")
-    taken = sparse.csr_array((np.ones(len(items), np.float32), (items, periods)), (count, len(starts) + 1))
-    sizes = np.bincount(periods)
-    middles = (np.cumsum(sizes) - sizes / 2) * _PERIODS / len(times)
-    weights = (np.exp2(-abs(middles[:, None] - middles) / fade) for fade in _PERIOD_FADES)
-    return starts, [taken @ (w / (sizes[:, None] * w).sum(axis=0)).astype(np.float32) for w in weights]
+def _period_starts(times: np.ndarray) -> np.ndarray:
+    """Cut time into periods of equally many links, and return when each starts, except the first."""
+    first_links = np.arange(_TREND_PERIODS) * len(times) // _TREND_PERIODS
+    return np.setdiff1d(np.sort(times)[first_links], times.min())
+
+
+class Histories(NamedTuple):
+    """Users' links, oldest first, in batches. A batch is the links that one user made at one time."""
+
+    items: np.ndarray  # The item of each link, as uint32.
+    first_links: np.ndarray  # The first link of each batch, and then the number of links.
+    first_batches: np.ndarray  # The first batch of each user, and then the number of batches.
+
+    @classmethod
+    def of(cls, links: CSR) -> "Histories":
+        """Find the batches in rows whose values are times, which never decrease within a row."""
+        starts_batch = np.ones(len(links.indices) + 1, bool)
+        starts_batch[1:-1] = links.data[1:] != links.data[:-1]
+        starts_batch[links.indptr] = True
+        first_links = np.flatnonzero(starts_batch)
+        return cls(links.indices, first_links, np.searchsorted(first_links, links.indptr))
+
+    def recency(self, decay: float) -> np.ndarray:
+        """Return for each link `decay` to the power of the number of its user's newer links."""
+        batch_sizes = np.diff(self.first_links)
+        history_ends = self.first_links[self.first_batches[1:]]
+        links_after_batch = history_ends.repeat(np.diff(self.first_batches)) - self.first_links[1:]
+        within_batch = batch_factors(decay, batch_sizes.max(initial=0))[batch_sizes, _TO_END]
+        return (decay**links_after_batch * within_batch).repeat(batch_sizes)
+
+
+def batch_factors(decay: float, max_size: int) -> np.ndarray:
+    """Return what `decay` leaves of an amount in a batch, as the mean over all orders of the batch's links.
+
+    There is a row for each size of batch, from 0 to `max_size`. The three columns are for an amount that
+    passes between a link and an end of the batch, between two of its links, and across the whole batch.
+    """
+    sizes = np.arange(max_size + 1)
+    across = decay ** np.arange(max_size + 1.0)
+    sums_to_end = np.cumsum(np.append(0, across[:-1]))
+    sums_between = np.cumsum(np.append(0, sums_to_end[:-1]))
+    to_end = sums_to_end / sizes.clip(1)
+    between = sums_between / (sizes * (sizes - 1)).clip(1)
+    return np.stack([to_end, between, across], axis=1)
+
+
+@lean_kernel
+def sweep(
+    histories: Histories,
+    shares: np.ndarray,
+    factors: np.ndarray,
+    direction: int,
+    block: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Add to `out` what each user passes on of `block`, in the direction `TO_LATER` or `TO_EARLIER`.
+
+    Along a user's history, `carried` is the decayed sum of the amounts on the items passed so far.
+    Indices are cast to unsigned, which spares numba its check for negative ones.
+    """
+    items, first_links, first_batches = histories
+    zeros = load_row(block, 0) * np.float32(0)
+    decay = factors[1, _ACROSS]
+    for user in range(len(shares)):
+        carried = zeros
+        share = shares[user]
+        first_batch = first_batches[user]
+        last_batch = first_batches[user + 1] - 1
+        for offset in range(last_batch - first_batch + 1):
+            batch = first_batch + offset if direction > 0 else last_batch - offset
+            start = first_links[np.uint64(batch)]
+            stop = first_links[np.uint64(batch + 1)]
+            size = stop - start
+            if size == 1:
+                item = items[np.uint64(start)]
+                store_row(out, item, load_row(out, item) + share * carried)
+                carried = decay * carried + _FLUSH_TO_ZERO - _FLUSH_TO_ZERO + load_row(block, item)
+                continue
+
+            to_end = factors[size, _TO_END]
+            between = factors[size, _BETWEEN]
+            across = factors[size, _ACROSS]
+            batch_sum = zeros
+            for link in range(start, stop):
+                batch_sum = batch_sum + load_row(block, items[np.uint64(link)])
+            for link in range(start, stop):
+                item = items[np.uint64(link)]
+                received = to_end * carried + between * (batch_sum - load_row(block, item))
+                store_row(out, item, load_row(out, item) + share * received)
+            carried = across * carried + _FLUSH_TO_ZERO - _FLUSH_TO_ZERO + to_end * batch_sum

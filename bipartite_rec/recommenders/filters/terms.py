@@ -1,134 +1,225 @@
-"""The terms of a score: what reaches each item along each of a few paths from a user's links."""
+"""The terms of a score: what reaches each item along each of a few paths from a source's links.
+
+A path is a series of steps, and a step leads from items through their users to other items. `Terms` walks
+all the paths of a model at once, forward to score every item and backward to explain one. Its subclasses say
+what the paths are and how to take a step. `PlainWalks`, at the end, is the subclass for `GraphFilter`.
+"""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from bipartite_rec.engine.csr import CSR, Links, one_hot_rows, scratch
-from bipartite_rec.engine.lanes import LANES, place
+from bipartite_rec.engine.lanes import LANES, place, pull_lanes
 from bipartite_rec.engine.lists import Sources
 from bipartite_rec.memory import require_memory
 
 
 class Step(NamedTuple):
-    """From items to their users and on to those users' items, each of which takes the mean of what comes."""
+    """A step from items to their users and on to those users' items, each of which averages what arrives."""
 
-    user_exponent: float  # a user passes on their degree to the power of minus this
-    fade: float = 1.0  # what is left after each further link of that user between the two items
-    later: bool = True  # whether it leads to the items that the user took later
-    earlier: bool = True
+    user_exponent: float  # What a user passes on is divided by this power of the user's degree.
+    decay: float = 1.0  # The factor for each further link of that user between the two items.
+    later: bool = True  # Whether the step leads to the items that the user took later.
+    earlier: bool = True  # Whether it leads to those that the user took earlier.
 
     @property
     def transposed(self) -> "Step":
+        """The same step in the opposite direction of time."""
         return self._replace(later=self.earlier, earlier=self.later)
 
 
 class Path(NamedTuple):
-    """The way from a user's links to the items that they score."""
+    """The steps from a source's links to the items that they score.
+
+    Attributes
+    ----------
+    item_exponent
+        An amount is divided by this power of the degree of the item that it leaves, and multiplied by
+        this power of the degree of the item where it arrives.
+    history_decay
+        The amount that a link sends is multiplied by this for each newer link of the source.
+    """
 
     steps: tuple[Step, ...]
-    spread: float = 0.5  # amounts leave divided by this power of the item's degree, and arrive times it
-    memory: float = 1.0  # what is left of a link's amount after each newer link
+    item_exponent: float = 0.5
+    history_decay: float = 1.0
+
+    @property
+    def start(self) -> tuple[float, float]:
+        """The history decay and the item exponent. Paths that agree in both start from the same amounts."""
+        return self.history_decay, self.item_exponent
+
+
+# A walk is the key of the amounts that it starts from, and its steps.
+_Walk = tuple[Hashable, tuple[Step, ...]]
 
 
 class Terms(ABC):
-    """A term for each of `paths`, linear in a source's links, and then `trends`, which no link sends.
+    """The terms of one model: one for each path, linear in a source's links, and then the items' trends.
 
-    Saved coefficients refer to the terms by position: to change them is to change the model file.
+    Saved coefficients refer to the terms by position, so to change the terms is to change the model file.
+
+    Attributes
+    ----------
+    n_trends
+        The number of trends. These terms depend on the item and the time, and no link sends them.
+    gates
+        The positions of the three terms on whose strength the weight of every basis function depends.
+    whitening_epsilon
+        The smallest difference between basis functions that fitting may magnify.
     """
 
     paths: ClassVar[tuple[Path, ...]]
-    trends: ClassVar[int] = 0
-    gates: ClassVar[tuple[int, int, int]]  # the terms on whose strength every coefficient depends
-    resolution: ClassVar[float]  # the smallest difference between bent terms that fitting may magnify
+    n_trends: ClassVar[int] = 0
+    gates: ClassVar[tuple[int, int, int]]
+    whitening_epsilon: ClassVar[float]
 
     def __init__(self, links: Links) -> None:
-        self.links, self.item_degrees = links, np.maximum(links.item_degrees, 1)
+        self.links = links
+        self.item_degrees = np.maximum(links.item_degrees, 1)
+        bytes_per_item = 8 * LANES * self.n_terms()
         advice = "Leave out the rarest items with core(G, items=...), or take RP3Beta."
-        require_memory("The walks", links.by_item.n_rows, 8 * LANES * self.count(), advice, unit="items")
+        require_memory("The walks", links.by_item.n_rows, bytes_per_item, advice, unit="items")
 
     @abstractmethod
-    def amounts(self, sources: Sources, memory: float) -> np.ndarray:
-        """What each link of `sources` sends."""
+    def link_amounts(self, sources: Sources, history_decay: float) -> np.ndarray:
+        """Return the amount that each link of `sources` sends."""
 
     @abstractmethod
     def take_step(self, step: Step, block: np.ndarray, out: np.ndarray) -> None:
         """Write into `out` where `step` leads from `block`. Both are items x lanes."""
 
     def trends_at(self, sources: Sources) -> tuple[np.ndarray, np.ndarray]:
-        """A table of trends x items x periods, and the period of each source."""
-        return np.empty((0, self.links.by_item.n_rows, 1), np.float32), np.zeros(len(sources.users), np.intp)
+        """Return a table of trends x items x periods, and the period of each source."""
+        no_trends = np.empty((0, self.links.by_item.n_rows, 1), np.float32)
+        return no_trends, np.zeros(len(sources.users), np.intp)
 
     @classmethod
-    def count(cls) -> int:
-        return len(cls.paths) + cls.trends
+    def n_terms(cls) -> int:
+        return len(cls.paths) + cls.n_trends
 
     @cached_property
-    def lifts(self) -> np.ndarray:
-        """Terms x items: what the blocks of `onward` are still to be multiplied by."""
-        exponents = [path.spread for path in self.paths] + [0.0] * self.trends
+    def arrival_factors(self) -> np.ndarray:
+        """An array of terms x items, by which the blocks of `walk_forward` are still to be multiplied."""
+        exponents = [path.item_exponent for path in self.paths] + [0.0] * self.n_trends
         return np.array([self.item_degrees**exponent for exponent in exponents], np.float32)
 
-    def onward(self, sources: Sources) -> np.ndarray:
-        """Terms x items x lanes, for up to `LANES` sources. The thread's next walk overwrites it."""
+    def walk_forward(self, sources: Sources) -> np.ndarray:
+        """Return terms x items x lanes, for up to `LANES` sources. The thread's next walk overwrites it."""
         degrees = self.item_degrees[sources.links.indices]
-        walks = [((path.memory, path.spread), path.steps) for path in self.paths]
-        starts = {
-            (memory, spread): sources.links._replace(data=self.amounts(sources, memory) / degrees**spread)
-            for memory, spread in {start for start, _ in walks}
-        }
+        starts = {}
+        for history_decay, item_exponent in {path.start for path in self.paths}:
+            amounts = self.link_amounts(sources, history_decay) / degrees**item_exponent
+            starts[history_decay, item_exponent] = sources.links._replace(data=amounts)
+        walks = [(path.start, path.steps) for path in self.paths]
         blocks, _ = self._walk(starts, walks, len(sources.users))
-        table, periods = self.trends_at(sources)
-        for trend, block in zip(table, blocks[len(walks) :], strict=False):
-            trend.take(np.resize(periods, block.shape[1]), axis=1, out=block, mode="clip")
-        return blocks[: self.count()]
 
-    def back(self, items: np.ndarray) -> Callable[[Sources, np.ndarray], np.ndarray]:
-        """Walk back from up to `LANES` items, until the thread's next walk overwrites it.
+        trends, periods = self.trends_at(sources)
+        for trend, block in zip(trends, blocks[len(walks) :], strict=False):
+            lane_periods = np.resize(periods, block.shape[1])
+            trend.take(lane_periods, axis=1, out=block, mode="clip")
+        return blocks[: self.n_terms()]
 
-        The result takes sources, and for each a position in `items`. It gives paths x links:
-        what each link adds to each term of that item.
-        """
-        walks = [(None, tuple(step.transposed for step in reversed(path.steps))) for path in self.paths]
+    def walk_backward(self, items: np.ndarray) -> "BackwardWalk":
+        """Walk each path in reverse from up to `LANES` items. The thread's next walk overwrites it."""
         start = one_hot_rows(items).scaled(1 / self.item_degrees[items])
-        blocks, slots = self._walk({None: start}, walks, len(items))
-
-        def parts(sources: Sources, lanes: np.ndarray) -> np.ndarray:
-            columns, lanes = sources.links.indices, lanes.repeat(sources.links.row_lengths)
-            cells, degrees = columns.astype(np.intp) * blocks.shape[2] + lanes, self.item_degrees[columns]
-            ratios = self.item_degrees[items][lanes] / degrees
-            sent = {
-                (memory, spread): self.amounts(sources, memory) * degrees * ratios**spread
-                for memory, spread in {(path.memory, path.spread) for path in self.paths}
-            }
-            found = np.empty((len(slots), len(cells)), np.float32)
-            for row, slot, path in zip(found, slots, self.paths, strict=True):
-                row[:] = blocks[slot].take(cells) * sent[path.memory, path.spread]
-            return found
-
-        return parts
+        walks = []
+        for path in self.paths:
+            reversed_steps = tuple(step.transposed for step in reversed(path.steps))
+            walks.append(("items", reversed_steps))
+        blocks, end_slots = self._walk({"items": start}, walks, len(items))
+        return BackwardWalk(self, items, blocks, end_slots)
 
     def _walk(
-        self, starts: Mapping[Any, CSR], walks: Sequence[tuple[Any, tuple[Step, ...]]], lanes: int
+        self, starts: Mapping[Any, CSR], walks: Sequence[_Walk], n_rows: int
     ) -> tuple[np.ndarray, list[int]]:
-        """Take the steps of each walk from its start, sharing what walks have in common.
+        """Take the steps of each walk from its start. Walks that begin alike share those steps.
 
-        Returns blocks, and the one in which each walk ends. Those come first, with room for the trends.
+        Returns an array of blocks, and the slot in it where each walk ends. The ends of the walks come
+        first, then a free slot for each trend, and then the stages on the way.
         """
         stages = dict.fromkeys((start, steps[:n]) for start, steps in walks for n in range(len(steps) + 1))
-        in_order = dict.fromkeys([*walks, *range(self.trends), *stages])
-        slots = {stage: slot for slot, stage in enumerate(in_order)}
-        shape = len(slots), len(self.item_degrees), 1 if lanes == 1 else LANES
+        slot_order = dict.fromkeys([*walks, *range(self.n_trends), *stages])
+        slots = {stage: slot for slot, stage in enumerate(slot_order)}
+        n_lanes = 1 if n_rows == 1 else LANES
+        shape = (len(slots), len(self.item_degrees), n_lanes)
         blocks = scratch("terms", math.prod(shape), np.float32).reshape(shape)
         for start, steps in stages:
             out = blocks[slots[start, steps]]
             if steps:
-                self.take_step(steps[-1], blocks[slots[start, steps[:-1]]], out)
+                previous_stage = blocks[slots[start, steps[:-1]]]
+                self.take_step(steps[-1], previous_stage, out)
             else:
                 out.fill(0)
                 place(starts[start], out, 1.0)
         return blocks, [slots[walk] for walk in walks]
+
+
+class BackwardWalk(NamedTuple):
+    """The paths of some terms, walked in reverse from a few items, with a lane for each of those items."""
+
+    terms: Terms
+    items: np.ndarray
+    blocks: np.ndarray
+    end_slots: list[int]  # For each path, the block in which it ends.
+
+    def link_parts(self, sources: Sources, lanes: np.ndarray) -> np.ndarray:
+        """Return paths x links: what each link adds to each term of the item in its source's lane."""
+        terms = self.terms
+        link_items = sources.links.indices
+        link_lanes = lanes.repeat(sources.links.row_lengths)
+        cells = link_items.astype(np.intp) * self.blocks.shape[2] + link_lanes
+        degrees = terms.item_degrees[link_items]
+        degree_ratios = terms.item_degrees[self.items][link_lanes] / degrees
+
+        sent = {}
+        for history_decay, item_exponent in {path.start for path in terms.paths}:
+            amounts = terms.link_amounts(sources, history_decay)
+            sent[history_decay, item_exponent] = amounts * degrees * degree_ratios**item_exponent
+
+        parts = np.empty((len(terms.paths), len(cells)), np.float32)
+        for row, slot, path in zip(parts, self.end_slots, terms.paths, strict=True):
+            row[:] = self.blocks[slot].take(cells) * sent[path.start]
+        return parts
+
+
+class PlainWalks(Terms):
+    """The terms of `GraphFilter`: one to four steps of a walk like the cosine, and then of NBI's walk."""
+
+    paths = (
+        *(Path((Step(0.5),) * n_steps) for n_steps in range(1, 5)),
+        *(Path((Step(1.0),) * n_steps, item_exponent=1.0) for n_steps in range(1, 5)),
+    )
+    gates = (0, 2, 4)
+    # On dense data, a user's taste shows in small differences between the powers of a walk.
+    whitening_epsilon = 3e-4
+    # The weights, by term, from which fitting starts. The two terms are NBI, and NBI twice.
+    prior_weights: ClassVar = {4: 4.0, 5: 2.0}
+
+    def link_amounts(self, sources: Sources, history_decay: float) -> np.ndarray:
+        return np.maximum(sources.degrees, 1).repeat(sources.links.row_lengths) ** -0.5
+
+    def take_step(self, step: Step, block: np.ndarray, out: np.ndarray) -> None:
+        n_users = self.links.by_user.n_rows
+        on_users = scratch("on_users", n_users * block.shape[1], np.float32).reshape(n_users, -1)
+        pull_lanes(self.links.by_user, block, self.user_shares[step.user_exponent], on_users)
+        pull_lanes(self.links.by_item, on_users, 1 / self.item_degrees, out)
+
+    @cached_property
+    def user_shares(self) -> dict[float, np.ndarray]:
+        """For each user exponent, the share that each user passes on.
+
+        The shares are scaled so that a step keeps the sum of the links' amounts, whether or not some
+        links are held out.
+        """
+        degrees = self.links.user_degrees
+        shares_by_exponent = {}
+        for exponent in {path.steps[0].user_exponent for path in self.paths}:
+            shares = np.maximum(degrees, 1) ** -exponent
+            shares_by_exponent[exponent] = shares / np.average(shares * degrees, weights=degrees)
+        return shares_by_exponent

@@ -1,4 +1,4 @@
-"""The sum of bent terms, as docs/fitted-models.md defines it."""
+"""The weighted sum of basis functions, as docs/fitted-models.md defines it."""
 
 import numpy as np
 
@@ -10,8 +10,8 @@ def blend(A, terms, gates, links, learned):
     t, u = np.log1p(links) - np.log1p(k_users) @ k_users / A.sum(), 1 / (1 + links)
     r = np.sqrt(np.array(terms) / learned["scales"][:, None])
     q = r / (1 + r)
-    traits = [1, t, u, s, s * t, s * u, s * s, *q[list(gates)]]
+    features = [1, t, u, s, s * t, s * u, s * s, *q[list(gates)]]
     return sum(
-        shape * sum(c * trait for c, trait in zip(row, traits, strict=True))
-        for shape, row in zip([*r, *q, 1], learned["coefficients"], strict=True)
+        basis * sum(c * feature for c, feature in zip(row, features, strict=True))
+        for basis, row in zip([*r, *q, 1], learned["coefficients"], strict=True)
     )

@@ -1,4 +1,4 @@
-"""The sample of rivals, the losses, the check against plain terms, and the limit on BLAS."""
+"""The sample of negatives, the losses, the check against plain terms, and the limit on BLAS."""
 
 import operator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,72 +8,81 @@ import pytest
 from scipy.special import logsumexp
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from bipartite_rec.recommenders.filters import losses
-from bipartite_rec.recommenders.filters.blend import TRAITS, Recipe, shapes
-from bipartite_rec.recommenders.filters.examples import Examples, sample_rivals
-from bipartite_rec.recommenders.filters.fitting import checked
+from bipartite_rec.recommenders.filters.blend import N_CONTEXT_FEATURES, Coefficients, basis_functions
+from bipartite_rec.recommenders.filters.fitting import (
+    Examples,
+    fall_back_to_best_term,
+    rank_loss,
+    rank_utility,
+    sample_negatives,
+    softmax_loss,
+)
 from bipartite_rec.recommenders.filters.serial_blas import serial_blas
 
-SOURCES, RIVALS = 30, 40
+SOURCES, NEGATIVES = 30, 40
 
 
 @pytest.fixture
 def examples():
-    """Two terms, of which only the second tells links from rivals."""
-    rng, owners = np.random.default_rng(0), np.arange(SOURCES).repeat(2)
-    values = rng.random((2, SOURCES * RIVALS + len(owners)), np.float32)
-    values[1, -len(owners) :] += 0.5
-    counts = rng.integers(0, 4, (SOURCES, RIVALS)).astype(np.float32)
-    traits = np.ones((TRAITS, values.shape[1]), np.float32)
-    return Examples(shapes(values, np.ones(2)), traits, counts, owners, rng.random(len(owners)))
+    """Two terms, of which only the second tells links from negatives."""
+    rng = np.random.default_rng(0)
+    sources = np.arange(SOURCES).repeat(2)
+    values = rng.random((2, SOURCES * NEGATIVES + len(sources)), np.float32)
+    values[1, -len(sources) :] += 0.5
+    counts = rng.integers(0, 4, (SOURCES, NEGATIVES)).astype(np.float32)
+    context_features = np.ones((N_CONTEXT_FEATURES, values.shape[1]), np.float32)
+    return Examples(
+        basis_functions(values, np.ones(2)), context_features, counts, sources, rng.random(len(sources))
+    )
 
 
-def test_sampled_rivals_count_the_items_ahead_of_any_score():
+def test_sampled_negatives_count_the_items_ahead_of_any_score():
     rng = np.random.default_rng(0)
     scores = rng.random((4000, 999), np.float32)
     scores[:, :100] = -np.inf
-    rivals, counts = sample_rivals(scores, rng)
-    sampled = np.take_along_axis(scores, rivals, axis=1)
+    negatives, counts = sample_negatives(scores, rng)
+    sampled = np.take_along_axis(scores, negatives, axis=1)
     assert np.isfinite(sampled[counts > 0]).all()
     np.testing.assert_array_equal((counts * (sampled > 0.98)).sum(axis=1), (scores > 0.98).sum(axis=1))
     for score in (0.9, 0.5, 0):
         assert (counts * (sampled > score)).sum() == pytest.approx((scores > score).sum(), rel=0.03)
 
 
-def test_every_item_is_some_rows_rival():
-    rivals, counts = sample_rivals(
+def test_every_item_is_some_rows_negative():
+    negatives, counts = sample_negatives(
         np.tile(np.arange(1000, dtype=np.float32), (4000, 1)), np.random.default_rng(0)
     )
-    assert len(np.unique(rivals[counts > 0])) == 1000
+    assert len(np.unique(negatives[counts > 0])) == 1000
 
 
 def test_the_losses_equal_their_definitions(examples):
-    scores, (_, _, counts, owners, weights) = 8 * examples.shapes[1], examples
-    leads = scores[: counts.size].reshape(counts.shape)[owners] - scores[counts.size :, None]
-    expected = weights @ np.logaddexp(0, logsumexp(leads, axis=1, b=counts[owners]))
-    assert losses.surprise(scores, examples)[0] == pytest.approx(expected, rel=1e-5)
+    scores = 8 * examples.basis[1]
+    _, _, counts, sources, weights = examples
+    leads = scores[: counts.size].reshape(counts.shape)[sources] - scores[counts.size :, None]
+    expected = weights @ np.logaddexp(0, logsumexp(leads, axis=1, b=counts[sources]))
+    assert softmax_loss(scores, examples)[0] == pytest.approx(expected, rel=1e-5)
     near = leads.clip(-1, 1)
-    ranks = np.sum(counts[owners] * (0.5 + 0.75 * near - 0.25 * near**3), axis=1)
+    ranks = np.sum(counts[sources] * (0.5 + 0.75 * near - 0.25 * near**3), axis=1)
     expected = weights @ (ranks / (ranks + 20) + ranks / counts.sum(axis=1).max())
-    assert losses.lost_worth(scores, examples)[0] == pytest.approx(expected, rel=1e-5)
-    ranks = np.sum(counts[owners] * (leads > 0), axis=1)
-    np.testing.assert_allclose(losses.worth(scores, examples), weights * 20 / (20 + ranks), rtol=1e-5)
+    assert rank_loss(scores, examples)[0] == pytest.approx(expected, rel=1e-5)
+    ranks = np.sum(counts[sources] * (leads > 0), axis=1)
+    np.testing.assert_allclose(rank_utility(scores, examples), weights * 20 / (20 + ranks), rtol=1e-5)
 
 
-@pytest.mark.parametrize("loss", [losses.surprise, losses.lost_worth])
+@pytest.mark.parametrize("loss", [softmax_loss, rank_loss])
 def test_the_slopes_are_those_of_the_loss(loss, examples):
-    scores = 8 * examples.shapes[1]
+    scores = 8 * examples.basis[1]
     slopes = loss(scores, examples)[1]
     step = 0.01 * np.random.default_rng(1).normal(size=len(scores)).astype(np.float32)
     above, below = (loss(scores + way * step, examples)[0] for way in (1, -1))
     assert (above - below) / 2 == pytest.approx(slopes @ step, rel=0.02)
 
 
-def test_a_recipe_that_loses_to_one_term_gives_way_to_it(examples):
-    poor, good = Recipe.plain(2, {0: 1.0}), Recipe.plain(2, {0: 0.001, 1: 5.0})
-    assert checked(good, [examples], [examples]) is good
+def test_a_fit_that_loses_to_one_term_gives_way_to_it(examples):
+    poor, good = Coefficients.fixed(2, {0: 1.0}), Coefficients.fixed(2, {0: 0.001, 1: 5.0})
+    assert fall_back_to_best_term(good, [examples], [examples]) is good
     np.testing.assert_array_equal(
-        checked(poor, [examples], [examples]).coefficients, Recipe.plain(2, {1: 1.0}).coefficients
+        fall_back_to_best_term(poor, [examples], [examples]).matrix, Coefficients.fixed(2, {1: 1.0}).matrix
     )
 
 

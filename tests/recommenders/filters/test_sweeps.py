@@ -9,7 +9,13 @@ from hypothesis import strategies as st
 
 from bipartite_rec.engine.csr import CSR, indptr_of
 from bipartite_rec.engine.lane_values import flat
-from bipartite_rec.recommenders.filters.sweeps import Histories, batch_factors, sweep
+from bipartite_rec.recommenders.filters.ordered_walks import (
+    TO_EARLIER,
+    TO_LATER,
+    Histories,
+    batch_factors,
+    sweep,
+)
 
 ITEMS = 6
 users = st.lists(
@@ -30,17 +36,24 @@ def orders(times):
 
 
 @pytest.mark.parametrize("lanes", [1, 64])
-@given(users=users, fade=st.sampled_from([0.4, 1.0]), way=st.sampled_from([1, -1]))
-def test_a_sweep_is_the_mean_projection(lanes, users, fade, way):
+@given(users=users, decay=st.sampled_from([0.4, 1.0]), direction=st.sampled_from([TO_LATER, TO_EARLIER]))
+def test_a_sweep_is_the_mean_projection(lanes, users, decay, direction):
     rng, M = np.random.default_rng(0), np.zeros((ITEMS, ITEMS))
     shares, block = rng.random(len(users), np.float32), rng.random((ITEMS, lanes), np.float32)
     for share, times in zip(shares, users, strict=True):
         for order in (possible := orders(times)):
             for first, last in zip(*np.triu_indices(len(order), 1), strict=True):
-                M[order[last], order[first]] += share * fade ** (last - first - 1) / len(possible)
+                M[order[last], order[first]] += share * decay ** (last - first - 1) / len(possible)
     out = np.zeros_like(block)
-    sweep(histories_of(users), shares, batch_factors(fade, 5).astype(np.float32), way, flat(block), flat(out))
-    np.testing.assert_allclose(out, (M if way > 0 else M.T) @ block, atol=1e-6)
+    sweep(
+        histories_of(users),
+        shares,
+        batch_factors(decay, 5).astype(np.float32),
+        direction,
+        flat(block),
+        flat(out),
+    )
+    np.testing.assert_allclose(out, (M if direction == TO_LATER else M.T) @ block, atol=1e-6)
 
 
 @given(users=users)
