@@ -1,4 +1,4 @@
-"""The commands, and the parser of their arguments."""
+"""The list of commands, and the parser that each command's module adds its arguments to."""
 
 import argparse
 from importlib import import_module
@@ -17,22 +17,29 @@ COMMANDS = {
 
 
 class _Parser(argparse.ArgumentParser):
+    """A parser whose errors are one line, without the usage."""
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
 
 
 def parser(only: str | None = None) -> argparse.ArgumentParser:
-    """With `only`, no command but the one of that name is imported and given its arguments."""
-    top = _Parser(
+    """Return the parser of all commands.
+
+    Importing a command takes time. With `only`, no other command is imported or given its arguments.
+    """
+    main_parser = _Parser(
         prog="bipartite-rec", description="Projections, communities and recommendations for user-item data."
     )
-    top.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    main_parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    subparsers = main_parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
+        sentence = summary[0].upper() + summary[1:] + "."
+        command_parser = subparsers.add_parser(name, help=summary, description=sentence)
         if only in (None, name):
             module = import_module(f"bipartite_rec.cli.commands.{name}")
-            module.add_arguments(command)
-            switches = {action.dest for action in command._actions if action.nargs == 0}
-            command.set_defaults(run=module.run, switches=switches)
-    return top
+            module.add_arguments(command_parser)
+            # A switch is a flag that takes no value, so messages must spell it without one.
+            switches = {action.dest for action in command_parser._actions if action.nargs == 0}
+            command_parser.set_defaults(run=module.run, switches=switches)
+    return main_parser

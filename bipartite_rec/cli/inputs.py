@@ -1,67 +1,86 @@
-"""The options that say how to read the data, and the reading of it."""
+"""The options that say how to read the data and which part of it to keep, and the reading itself."""
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Hashable
 from pathlib import Path
 
 from bipartite_rec import datasets
-from bipartite_rec.cli.messages import notes_shown, say
+from bipartite_rec.cli.messages import log_shown_on_success, say
+from bipartite_rec.cli.options import given_options
 from bipartite_rec.errors import Argument, UsageError
-from bipartite_rec.graph import Biadjacency, core, merge, subset
+from bipartite_rec.graph import Biadjacency, Side, core, merge, subset
 from bipartite_rec.graph.pairs import REPEATS
 from bipartite_rec.io.options import ROLES
 from bipartite_rec.io.personal_lists import read_lines
 from bipartite_rec.io.reader import FORMATS
 from bipartite_rec.io.source import open_sources
 
-_READING = "min_rating titles sep encoding decimal dayfirst sheet header repeats explode drop_missing"
-_EDITIONS = {prefix + name: name for name in datasets.MOVIELENS for prefix in ("", "ml-", "movielens-")}
+# These options go to the reader under their own names.
+_READER_OPTIONS = (
+    "min_rating",
+    "titles",
+    "sep",
+    "encoding",
+    "decimal",
+    "dayfirst",
+    "sheet",
+    "header",
+    "repeats",
+    "explode",
+    "drop_missing",
+)
+_EDITION_BY_NAME = {
+    prefix + edition: edition for edition in datasets.MOVIELENS for prefix in ("", "ml-", "movielens-")
+}
 
 
-def _column(text: str) -> str | int | bool:
-    return False if text == "False" else int(text) if text.isdecimal() else text
-
-
-def _truth(text: str) -> bool:
-    if text.lower() not in ("true", "false"):
-        raise ArgumentTypeError(f"expected True or False, not {text!r}")
-    return text.lower() == "true"
-
-
-def _fewest_links(text: str) -> tuple[int, int]:
-    if not (counts := re.fullmatch(r"(\d+)(?:,(\d+))?", text)):
-        raise ArgumentTypeError(f"expected a number such as 5, or two such as 5,10, not {text!r}")
-    return int(counts[1]), int(counts[2] or counts[1])
-
-
-def add_reading(parser: ArgumentParser, default: str | None = None, *, optional: bool = False) -> None:
-    data = f"a file, a MovieLens folder or zip, southern-women, or ml-{', ml-'.join(datasets.MOVIELENS)}"
+def add_input_options(parser: ArgumentParser, default: str | None = None, *, optional: bool = False) -> None:
+    """Add DATA and the options on reading it. DATA may be left out if it has a `default` or is `optional`."""
+    editions = ", ".join(f"ml-{edition}" for edition in datasets.MOVIELENS)
     parser.add_argument(
-        "data", metavar="DATA", help=data, nargs="?" if default or optional else None, default=default
+        "data",
+        metavar="DATA",
+        help=f"a file, a MovieLens folder or zip, southern-women, or {editions}",
+        nargs="?" if default or optional else None,
+        default=default,
     )
+    _add_reading_options(parser)
+    _add_selection_options(parser)
+
+
+def _add_reading_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading").add_argument
     add(
         "--min-rating", type=float, metavar="R", help="only ratings of R and up are links (named editions: 3)"
     )
     for role in ROLES:
-        absent = ", or False for none" if role in ("rating", "time") else ""
-        add(f"--{role}-column", type=_column, metavar="NAME", help=f"its name, or its number from 0{absent}")
+        or_none = ", or False for none" if role in ("rating", "time") else ""
+        add(
+            f"--{role}-column",
+            type=_parse_column,
+            metavar="NAME",
+            help=f"its name, or its number from 0{or_none}",
+        )
     add("--titles", metavar="FILE", help="a table of item ids and titles")
     add("--input-format", choices=FORMATS, metavar="NAME", help=", ".join(FORMATS))
-    add("--sep", type=lambda text: text.replace("\\t", "\t"), help="what separates the cells")
+    add("--sep", type=_parse_separator, help="what separates the cells")
     add("--encoding", help="the text's encoding")
     add("--decimal", metavar="MARK", help="the decimal mark")
-    add("--dayfirst", type=_truth, metavar="True|False", help="whether 01/02/2024 is in February")
+    add("--dayfirst", type=_parse_bool, metavar="True|False", help="whether 01/02/2024 is in February")
     add("--sheet", help="the sheet of a workbook, or the network of a Pajek project")
-    add("--header", type=_truth, metavar="True|False", help="whether the first row names the columns")
+    add("--header", type=_parse_bool, metavar="True|False", help="whether the first row names the columns")
     add("--repeats", choices=REPEATS, help="the rating of a pair with several rows")
     add(
         "--explode",
-        type=lambda text: text != "False" and text,
+        type=_parse_explode,
         metavar="SEP",
         help="what separates several users or items in a cell, or False",
     )
     add("--drop-missing", action="store_true", default=None, help="pass over rows with no user or no item")
+
+
+def _add_selection_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("choosing data, in this order").add_argument
     add(
         "--merge", action="append", default=[], metavar="DATA", help="newer data to add, read in the same way"
@@ -72,54 +91,103 @@ def add_reading(parser: ArgumentParser, default: str | None = None, *, optional:
         add(f"--only-{side}", metavar="FILE", help=f"only the {side} in this file, one on each line")
     add(
         "--core",
-        type=_fewest_links,
+        type=_parse_core,
         metavar="K[,L]",
         help="only the part where users have K links, and items L",
     )
 
 
-def read(arguments: Namespace, data: str) -> Biadjacency:
-    """Read a path, or else a data set by its name. Only DATA itself is merged and cut."""
-    B = _read_one(arguments, data)
-    if data is arguments.data:
-        for newer in arguments.merge:
-            B = merge(
-                B, _read_one(arguments, newer), "sum" if arguments.repeats in ("sum", "count") else "last"
-            )
-        chosen = {name: getattr(arguments, name) for name in ("since", "until")}
-        for name, side in (("users", B.user_side), ("items", B.item_side)):
-            if (path := getattr(arguments, f"only_{name}")) is not None:
-                lines = read_lines(open_sources(path)[0])
-                chosen[name] = [
-                    side.ids[side.position_by_text[line]] if line in side.position_by_text else line
-                    for line in lines
-                ]
-        if any(value is not None for value in chosen.values()):
-            B = subset(B, **chosen)
-        if arguments.core:
-            B = core(B, *arguments.core)
+def _parse_column(text: str) -> str | int | bool:
+    if text == "False":
+        return False
+    return int(text) if text.isdecimal() else text
+
+
+def _parse_separator(text: str) -> str:
+    return text.replace(r"\t", "\t")
+
+
+def _parse_explode(text: str) -> str | bool:
+    return False if text == "False" else text
+
+
+def _parse_bool(text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise ArgumentTypeError(f"expected True or False, not {text!r}")
+    return text.lower() == "true"
+
+
+def _parse_core(text: str) -> tuple[int, int]:
+    """Return the fewest links of a user, and of an item. One number stands for both."""
+    match = re.fullmatch(r"(\d+)(?:,(\d+))?", text)
+    if not match:
+        raise ArgumentTypeError(f"expected a number such as 5, or two such as 5,10, not {text!r}")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def read_data(arguments: Namespace) -> Biadjacency:
+    """Read DATA, merge the newer data into it, and keep the part that the options choose."""
+    B = _read(arguments, arguments.data)
+    for newer in arguments.merge:
+        B = merge(B, _read(arguments, newer), merge_rule(arguments))
+
+    selection = given_options(arguments, ("since", "until"))
+    if arguments.only_users is not None:
+        selection["users"] = _read_keys(arguments.only_users, B.user_side)
+    if arguments.only_items is not None:
+        selection["items"] = _read_keys(arguments.only_items, B.item_side)
+    if selection:
+        B = subset(B, **selection)
+    if arguments.core:
+        B = core(B, *arguments.core)
+    _say_size(arguments, B)
+    return B
+
+
+def read_whole(arguments: Namespace, path_or_name: str) -> Biadjacency:
+    """Read other data in the same way as DATA, but merge nothing into it and keep all of it."""
+    B = _read(arguments, path_or_name)
+    _say_size(arguments, B)
+    return B
+
+
+def merge_rule(arguments: Namespace) -> str:
+    """Return the rule for a link that both older and newer data hold, which follows from ``--repeats``."""
+    return "sum" if arguments.repeats in ("sum", "count") else "last"
+
+
+def _say_size(arguments: Namespace, B: Biadjacency) -> None:
     say(arguments, f"Read {len(B.users):,} users, {len(B.items):,} items and {B.matrix.nnz:,} links.")
-    return B
 
 
-def _read_one(arguments: Namespace, data: str) -> Biadjacency:
-    options = {role: getattr(arguments, f"{role}_column") for role in ROLES}
-    options |= {name: getattr(arguments, name) for name in _READING.split()} | {
-        "format": arguments.input_format
-    }
-    options = {name: value for name, value in options.items() if value is not None}
-    name = "" if Path(data).exists() else data.lower().replace("_", "-")
-    with notes_shown(arguments):
+def _read_keys(path: str, side: Side) -> list[Hashable]:
+    """Read a file that names a node on each line. A line that spells an id becomes that id."""
+    lines = read_lines(open_sources(path)[0])
+    positions = side.position_by_text
+    return [side.ids[positions[line]] if line in positions else line for line in lines]
+
+
+def _read(arguments: Namespace, path_or_name: str) -> Biadjacency:
+    """Read a path if it exists, and otherwise the data set of that name if there is one."""
+    options = given_options(arguments, _READER_OPTIONS)
+    for role in ROLES:
+        column = getattr(arguments, f"{role}_column")
+        if column is not None:
+            options[role] = column
+    if arguments.input_format is not None:
+        options["format"] = arguments.input_format
+
+    name = path_or_name.lower().replace("_", "-")
+    is_known_name = name == "southern-women" or name in _EDITION_BY_NAME
+    with log_shown_on_success(arguments):
+        if Path(path_or_name).exists() or not is_known_name:
+            return Biadjacency.read(path_or_name, **options)
         if name == "southern-women" and not options:
-            B = Biadjacency.from_graph(datasets.southern_women())
-        elif name in _EDITIONS and options.keys() <= {"min_rating"}:
-            B = datasets.movielens(_EDITIONS[name], as_graph=False, **options)
-        elif name in (*_EDITIONS, "southern-women"):
-            raise UsageError(
-                f"{data} is a named data set, which is read in its own way. Leave out ",
-                Argument(max(options)),
-                ".",
-            )
-        else:
-            B = Biadjacency.read(data, **options)
-    return B
+            return Biadjacency.from_graph(datasets.southern_women())
+        if name in _EDITION_BY_NAME and options.keys() <= {"min_rating"}:
+            return datasets.movielens(_EDITION_BY_NAME[name], as_graph=False, **options)
+        raise UsageError(
+            f"{path_or_name} is a named data set, which is read in its own way. Leave out ",
+            Argument(max(options)),
+            ".",
+        )

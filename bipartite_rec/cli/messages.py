@@ -12,30 +12,43 @@ from typing import Any, TextIO
 
 from bipartite_rec.errors import Argument
 
-# Where a flag is not named as the library's argument is.
-RENAMED = {role: f"{role}_column" for role in ("user", "item", "rating", "time")} | {
+# These arguments of the library have another name as an option.
+_OPTION_BY_ARGUMENT = {
+    "user": "user_column",
+    "item": "item_column",
+    "rating": "rating_column",
+    "time": "time_column",
     "format": "input_format",
     "model": "backbone",
 }
 
 
 def with_flags(parts: Iterable[Any], arguments: Namespace) -> tuple[Any, ...]:
-    """The parts of a message, with each `Argument` for which this command has a flag spelled as that."""
+    """Return the parts of a message, with each `Argument` spelled as a flag if this command has one."""
+    return tuple(_as_flag(part, arguments) if isinstance(part, Argument) else part for part in parts)
 
-    def spelled(part: Any) -> Any:
-        names = (RENAMED.get(part.name, ""), part.name) if isinstance(part, Argument) else ()
-        if not (name := next((name for name in names if name in arguments), None)):
-            return part
-        flag = "-" * min(len(name), 2) + name.replace("_", "-")
-        if part.value is ... or (part.value is True and name in arguments.switches):
-            return flag
-        return flag + " " + shlex.quote(str(part.value).replace("\t", r"\t"))
 
-    return tuple(map(spelled, parts))
+def _as_flag(argument: Argument, arguments: Namespace) -> str | Argument:
+    """Spell `argument` as it is typed, such as ``--user-column customer``. Keep it if it has no flag."""
+    option = _OPTION_BY_ARGUMENT.get(argument.name, argument.name)
+    if option not in arguments:
+        option = argument.name
+    if option not in arguments:
+        return argument
+    dashes = "-" if len(option) == 1 else "--"
+    flag = dashes + option.replace("_", "-")
+    is_switched_on = argument.value is True and option in arguments.switches
+    if argument.value is ... or is_switched_on:
+        return flag
+    value = str(argument.value).replace("\t", r"\t")
+    return f"{flag} {shlex.quote(value)}"
 
 
 class BrokenPipeSafeStream:
-    """Standard error, whose loss stops no work: after ``2>&1 | head -1``, the result is still written."""
+    """A wrapper of standard error that ignores a broken pipe.
+
+    After ``2>&1 | head -1``, the messages have nowhere to go, but the result must still be written.
+    """
 
     def __init__(self, stream: TextIO | None) -> None:
         self._stream = stream
@@ -46,47 +59,49 @@ class BrokenPipeSafeStream:
                 self._stream.write(text)
                 self._stream.flush()
             except OSError:
-                discard(self._stream)
+                discard_output(self._stream)
         return len(text)
 
     def flush(self) -> None:
-        """`write` has."""
+        """Do nothing, since `write` flushes."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
 
 
-def discard(stream: TextIO) -> None:
-    """Send what is left for a broken stream nowhere, or Python would fail again on flushing it at exit."""
-    with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-        os.dup2(nowhere.fileno(), stream.fileno())
+def discard_output(stream: TextIO) -> None:
+    """Point a broken stream at the null device, or Python would fail again when it flushes it at exit."""
+    with open(os.devnull, "wb") as null_device:  # noqa: PTH123
+        os.dup2(null_device.fileno(), stream.fileno())
 
 
 def say(arguments: Namespace, message: str) -> None:
+    """Print a message to standard error, unless ``--quiet`` was given."""
     if not arguments.quiet:
         print(message, file=sys.stderr)
 
 
 @contextmanager
-def notes_kept() -> Iterator[list[logging.LogRecord]]:
-    """Gather what the package logs."""
-    logger, notes = logging.getLogger("bipartite_rec"), BufferingHandler(sys.maxsize)
-    level = logger.level
+def captured_log() -> Iterator[list[logging.LogRecord]]:
+    """Yield a list that collects what the package logs, from the level INFO up."""
+    logger = logging.getLogger("bipartite_rec")
+    handler = BufferingHandler(capacity=sys.maxsize)
+    previous_level = logger.level
     logger.setLevel(logging.INFO)
-    logger.addHandler(notes)
+    logger.addHandler(handler)
     try:
-        yield notes.buffer
+        yield handler.buffer
     finally:
-        logger.removeHandler(notes)
-        logger.setLevel(level)
+        logger.removeHandler(handler)
+        logger.setLevel(previous_level)
 
 
 @contextmanager
-def notes_shown(arguments: Namespace) -> Iterator[None]:
-    """Show what the readers log once they have succeeded, so that an error stands alone."""
-    with notes_kept() as notes:
+def log_shown_on_success(arguments: Namespace) -> Iterator[None]:
+    """Print what the package logs only once the block has succeeded, so that an error stands alone."""
+    with captured_log() as records:
         yield
-    for note in notes:
-        note.args = with_flags(note.args or (), arguments)
-        if note.levelno >= logging.WARNING or not arguments.quiet:
-            print(note.getMessage(), file=sys.stderr)
+    for record in records:
+        record.args = with_flags(record.args or (), arguments)
+        if record.levelno >= logging.WARNING or not arguments.quiet:
+            print(record.getMessage(), file=sys.stderr)

@@ -1,8 +1,7 @@
-"""Models, as the command line names them."""
+"""Turn the text of ``--model``, a name and perhaps some parameters, into a model."""
 
 import inspect
 import json
-from contextlib import suppress
 from typing import Any
 
 from bipartite_rec.communities import Communities
@@ -12,31 +11,46 @@ from bipartite_rec.recommenders import MODELS, RACD, Recommender
 MODEL_HELP = f"{', '.join(MODELS)}; arguments follow a colon, as in rp3beta:beta=0.4,half_life=10"
 
 
-def models(specifications: list[str], communities: str | None) -> list[Recommender]:
-    """The models that texts such as "rp3beta:beta=0.4,half_life=10" describe."""
-    made = [_model(text) for text in specifications]
-    if communities is None:
-        return made
-    if not any(isinstance(model, RACD) for model in made):
+def parse_models(texts: list[str], communities_path: str | None) -> list[Recommender]:
+    """Return a model for each text such as "rp3beta:beta=0.4". Each RACD gets the saved communities."""
+    models = [_parse_model(text) for text in texts]
+    if communities_path is None:
+        return models
+    if not any(isinstance(model, RACD) for model in models):
         raise UsageError("--communities goes with --model racd.")
-    found = Communities.load(communities)
-    return [model.with_parameters(communities=found) if isinstance(model, RACD) else model for model in made]
+    communities = Communities.load(communities_path)
+    return [
+        model.with_parameters(communities=communities) if isinstance(model, RACD) else model
+        for model in models
+    ]
 
 
-def _model(text: str) -> Recommender:
-    name, _, listed = text.partition(":")
+def _parse_model(text: str) -> Recommender:
+    name, _, assignments = text.partition(":")
     require_choice("--model", name.lower(), MODELS)
-    values: dict[str, Any] = dict(pair.partition("=")[::2] for pair in listed.split(",") if pair)
-    for key, value in values.items():
-        with suppress(ValueError):
-            values[key] = None if value == "None" else json.loads(value)
-    model = MODELS[name.lower()]
-    signature = inspect.signature(model)
+    model_class = MODELS[name.lower()]
+    parameters = {}
+    for assignment in assignments.split(","):
+        if assignment:
+            parameter, _, value = assignment.partition("=")
+            parameters[parameter] = _parse_value(value)
+
+    signature = inspect.signature(model_class)
     try:
-        signature.bind(**values)
+        signature.bind(**parameters)
     except TypeError as error:
-        takes = ", ".join(signature.parameters) or "no arguments"
+        accepted = ", ".join(signature.parameters) or "no arguments"
         raise UsageError(
-            f"--model {text}: {error}. It takes {takes}, written as {name}:NAME=VALUE,..."
+            f"--model {text}: {error}. It takes {accepted}, written as {name}:NAME=VALUE,..."
         ) from None
-    return model(**values)
+    return model_class(**parameters)
+
+
+def _parse_value(text: str) -> Any:
+    """Read a parameter as None, or as JSON such as a number. Anything else stays text."""
+    if text == "None":
+        return None
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text

@@ -1,58 +1,129 @@
-"""A second Python for one part of a command's work: compiling and drawing keep to one core in a process."""
+"""A second process for one part of a command's work, since compiling and drawing use one core of a process.
 
-import os
-import pickle
-import subprocess
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
-from typing import Any
-
-from bipartite_rec.settings import settings
-
-_PROGRAM = """
-import gc, pickle, sys
-gc.set_threshold(100_000)
-import bipartite_rec, {module}
-bipartite_rec.configure(threads={threads}, progress=False)
-pickle.dump(pickle.load(sys.stdin.buffer)(), sys.stdout.buffer)
+It is a `ProcessPoolExecutor` with one worker. The user should never notice the worker: it prints nothing,
+leaves Ctrl-C to the command, and ends as soon as the command does, even in the middle of a job.
 """
 
+import gc
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from importlib import import_module
+from typing import Any
 
-class SecondProcess:
-    """Takes one job, as an executor does. If it fails there, it is done here, where its error can show."""
+from bipartite_rec.settings import configure, settings
 
-    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
-        self._process = process
-
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> "SecondProcess":
-        self._job = partial(function, *arguments)
-        assert self._process.stdin is not None
-        with suppress(OSError), self._process.stdin as pipe:
-            pickle.dump(self._job, pipe)
-        return self
-
-    def result(self) -> Any:
-        assert self._process.stdout is not None
-        answer = self._process.stdout.read()
-        return self._job() if self._process.wait() else pickle.loads(answer)
+# This is the environment in which multiprocessing starts the worker and its resource tracker. Without the
+# first variable, a file such as random.py in the current folder would replace Python's own module there.
+# Without the second, the tracker would warn of leaked semaphores after the command has been killed.
+_CHILD_ENVIRONMENT = {"PYTHONSAFEPATH": "1", "PYTHONWARNINGS": "ignore"}
 
 
 @contextmanager
-def second_process(module: str) -> Iterator[SecondProcess | None]:
-    """Start one that imports `module` while this one reads; None if only one thread is allowed."""
-    if settings.threads == 1:
-        yield None
+def second_process(module: str) -> Iterator[ProcessPoolExecutor | None]:
+    """Yield an executor whose worker starts to import `module` at once, while this process goes on.
+
+    Yields None if only one thread is allowed, or if the system cannot run a pool of processes.
+    If the worker dies, the executor raises ``BrokenProcessPool``.
+    """
+    with ExitStack() as cleanup:
+        pool = None
+        if settings.threads > 1:
+            with suppress(OSError, NotImplementedError), _environment(_CHILD_ENVIRONMENT):
+                pool = _start_pool(module, cleanup)
+        yield pool
+
+
+def _start_pool(module: str, cleanup: ExitStack) -> ProcessPoolExecutor:
+    """Start the worker, and leave it to `cleanup` to end it."""
+    pool = _PicklingPool(
+        max_workers=1,
+        mp_context=multiprocessing.get_context("spawn"),
+        initializer=_prepare_worker,
+        initargs=(module, settings.threads, gc.get_threshold()),
+    )
+    cleanup.callback(pool.shutdown)
+    # `shutdown` would wait for a running job, so the worker is killed first.
+    cleanup.callback(_kill_children, spared=multiprocessing.active_children())
+    with _ctrl_c_blocked():
+        # A pool starts its worker only when it gets a job, so it gets a trivial one.
+        pool.submit(os.getpid)
+    # The pool keeps a copy of the worker's end of each pipe. If the worker died halfway through a large
+    # message, the pool would then wait for ever. There is no public way to close these copies.
+    pool._call_queue._reader.close()  # type: ignore[attr-defined]
+    pool._result_queue._writer.close()  # type: ignore[attr-defined]
+    return pool
+
+
+class _PicklingPool(ProcessPoolExecutor):
+    """A pool that pickles a job before `submit` returns.
+
+    The base class does so later, in another thread. That fails if the caller goes on to use an argument
+    that caches properties, as the sides of a `Biadjacency` do.
+    """
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        return super().submit(_run_pickled, pickle.dumps(partial(function, *args, **kwargs)))
+
+
+def _kill_children(spared: list[multiprocessing.process.BaseProcess]) -> None:
+    for child in multiprocessing.active_children():
+        if child not in spared:
+            child.kill()
+
+
+@contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    """Set environment variables for a while, so that a process that starts meanwhile inherits them."""
+    previous = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(previous)
+
+
+@contextmanager
+def _ctrl_c_blocked() -> Iterator[None]:
+    """Block Ctrl-C for a while. A process that starts meanwhile is deaf to it from its first instruction."""
+    if sys.platform == "win32":
+        yield
         return
-    with subprocess.Popen(
-        [sys.executable, "-P", "-c", _PROGRAM.format(module=module, threads=settings.threads)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-    ) as process:
-        try:
-            yield SecondProcess(process)
-        finally:
-            process.kill()
+    previous_mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous_mask)
+
+
+# The rest runs in the worker.
+
+
+def _prepare_worker(module: str, threads: int, gc_threshold: tuple[int, int, int]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    gc.set_threshold(*gc_threshold)
+    configure(threads=threads, progress=False)
+    import_module(module)
+
+
+def _exit_with_parent() -> None:
+    """End the worker if the command is killed, and so has no chance to end it."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
+
+
+def _run_pickled(job: bytes) -> Any:
+    return pickle.loads(job)()

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from bipartite_rec.cli.inputs import add_reading, read
+from bipartite_rec.cli.inputs import add_input_options, read_data
 from tests.links import links
 
 MAY = "user,item,plays,date\n1,x,4,2024-05-01\n1,y,1,2024-05-02\n2,x,1,2024-05-03\n"
@@ -34,7 +34,8 @@ def test_options_read_and_cut_the_data(tmp_path, monkeypatch, line, expected):
     }
     for name, text in files.items():
         Path(name).write_text(text)
-    add_reading(parser := ArgumentParser())
+    parser = ArgumentParser()
+    add_input_options(parser)
     parser.set_defaults(quiet=True, switches=set())
     arguments = parser.parse_args(line.split())
-    assert links(read(arguments, arguments.data), "rating") == expected
+    assert links(read_data(arguments), "rating") == expected

@@ -1,22 +1,31 @@
-"""The command ``communities``."""
+"""The command ``communities``, which finds communities, follows them through time, or tests against chance.
+
+Each of its tasks takes other options, and an option that the chosen task would ignore is refused.
+"""
 
 from argparse import ArgumentParser, Namespace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from bipartite_rec import communities
 from bipartite_rec.chance.shuffles import NULLS
-from bipartite_rec.cli.inputs import add_reading, read
+from bipartite_rec.cli.inputs import add_input_options, read_data
 from bipartite_rec.cli.messages import say
-from bipartite_rec.cli.outputs import add_output, check_output, output_format
-from bipartite_rec.cli.running import add_running, cluster
+from bipartite_rec.cli.options import (
+    add_output_options,
+    add_running_options,
+    check_output,
+    checked_table_format,
+    dask_client,
+    given_options,
+    output_is_graph,
+)
 from bipartite_rec.communities import Communities
 from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.graph import Biadjacency
-from bipartite_rec.io.writers import GRAPH_FORMATS, write_graph, write_table
+from bipartite_rec.io.writers import write_graph, write_table
 from bipartite_rec.measures.against_chance import STATISTICS, significance
 
 _FINDERS: dict[str, Any] = {
@@ -26,8 +35,8 @@ _FINDERS: dict[str, Any] = {
     "louvain": communities.louvain,
     "consensus": communities.consensus,
 }
-# The options that each method, and the test, take.
-_OPTIONS = {
+# A task is a value of --method, or "test". These are the options that each task takes.
+_OPTIONS_BY_TASK = {
     "refined": ("summary", "compare"),
     "bsscd": ("summary", "compare"),
     "leiden": ("summary", "compare", "weight", "resolution"),
@@ -40,12 +49,13 @@ _OPTIONS = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add, either = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add = parser.add_argument
+    add_task = parser.add_mutually_exclusive_group().add_argument
     methods = (*_FINDERS, "hierarchy", "track")
-    either(
+    add_task(
         "--method", choices=methods, help="default: refined (BSSCD), or leiden with --weight or --resolution"
     )
-    either("--test", choices=STATISTICS, help="only test this against shuffles of the data")
+    add_task("--test", choices=STATISTICS, help="only test this against shuffles of the data")
     add("--summary", action="store_true", default=None, help="a row for each community, with its evidence")
     add("--weight", metavar="NAME", help="weigh links by this attribute, such as rating")
     add("--resolution", type=float, help="for leiden and consensus: above 1 gives smaller communities")
@@ -55,89 +65,129 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--compare", metavar="FILE", help="say how far they agree with the communities in this CSV file")
     add("--null", choices=NULLS, help="for --test: what the shuffles keep (default: degrees)")
     add("--samples", type=int, metavar="N", help="for --test: how many shuffles (default: 99)")
-    add_reading(parser)
-    add_output(parser, graphs=True)
-    add_running(parser, seed=True, scheduler=True)
+    add_input_options(parser)
+    add_output_options(parser, graphs=True)
+    add_running_options(parser, seed=True, scheduler=True)
 
 
 def run(arguments: Namespace) -> None:
-    job, options = _job(arguments)
-    summary, other, scheduler = (options.pop(name, None) for name in ("summary", "compare", "scheduler"))
-    as_graph = (
-        job in _FINDERS and not summary and Path(arguments.output or "").suffix[1:].lower() in GRAPH_FORMATS
-    )
-    check_output(arguments)
-    format = None if as_graph else output_format(arguments)
-    other = None if other is None else Communities.load(other)
-    B = read(arguments, arguments.data)
-    if job == "test":
-        with cluster(scheduler) as client:
-            table = _test(B, arguments.test, executor=client, **options)
-    elif job == "track":
+    task, options = _task_and_options(arguments)
+    if task in _FINDERS:
+        _find_communities(arguments, task, options)
+        return
+    table_format = checked_table_format(arguments)
+    B = read_data(arguments)
+    if task == "test":
+        table = _test_table(arguments, B, options)
+    elif task == "track":
         table = communities.track(B, **options)
-    elif job == "hierarchy":
-        table = _hierarchy(B, arguments, **options)
     else:
-        found = _FINDERS[job](B, **options)
-        _tell(arguments, found)
-        if other is not None:
-            say(arguments, f"{repr(communities.compare(found, other))[1:-1]}.")
-        if as_graph:
-            return write_graph(B, arguments.output, communities=found)
-        if arguments.output and format == "csv" and not summary:
-            return found.save(arguments.output)
-        table = _table(found, arguments)
-    return write_table(table, arguments.output, format)
+        table = _hierarchy_table(arguments, B, options)
+    write_table(table, arguments.output, table_format)
 
 
-def _job(arguments: Namespace) -> tuple[str, dict[str, Any]]:
-    """The method or "test", and the options that were given, if it takes them all."""
-    names = {name for taken in _OPTIONS.values() for name in taken}
-    options = {name: value for name in sorted(names) if (value := getattr(arguments, name)) is not None}
-    default = "leiden" if {"weight", "resolution"} & set(options) else "refined"
-    job = "test" if arguments.test else arguments.method or default
+def _task_and_options(arguments: Namespace) -> tuple[str, dict[str, Any]]:
+    """Return the task and the arguments for its library function. Refuse an option that it does not take."""
+    all_options = set().union(*_OPTIONS_BY_TASK.values())
+    options = given_options(arguments, sorted(all_options))
+    if arguments.test:
+        task = "test"
+    elif arguments.method:
+        task = arguments.method
+    elif "weight" in options or "resolution" in options:
+        task = "leiden"
+    else:
+        task = "refined"
+
     for name in options:
-        if name not in _OPTIONS[job]:
-            takers = ("--test" if j == "test" else f"--method {j}" for j in _OPTIONS if name in _OPTIONS[j])
-            raise UsageError(Argument(name), f" goes only with {' or '.join(takers)}.")
-    return job, options | {"seed": arguments.seed}
+        if name not in _OPTIONS_BY_TASK[task]:
+            flags = [_flag_of(other) for other, accepted in _OPTIONS_BY_TASK.items() if name in accepted]
+            raise UsageError(Argument(name), f" goes only with {' or '.join(flags)}.")
+    # The command acts on these itself.
+    for name in ("summary", "compare", "scheduler"):
+        options.pop(name, None)
+    return task, options | {"seed": arguments.seed}
 
 
-def _test(B: Biadjacency, statistic: str, **options: Any) -> pd.DataFrame:
-    result = significance(B, statistic, **options)
+def _flag_of(task: str) -> str:
+    return "--test" if task == "test" else f"--method {task}"
+
+
+def _find_communities(arguments: Namespace, method: str, options: dict[str, Any]) -> None:
+    """Find one partition, and write it as a graph, as a file that can be loaded again, or as a table."""
+    as_graph = output_is_graph(arguments) and not arguments.summary
+    check_output(arguments)
+    table_format = None if as_graph else checked_table_format(arguments)
+    reference = None if arguments.compare is None else Communities.load(arguments.compare)
+    B = read_data(arguments)
+
+    partition = _FINDERS[method](B, **options)
+    _say_headline(arguments, partition)
+    if reference is not None:
+        # The comparison describes itself between angle brackets, which a sentence does without.
+        agreement = repr(communities.compare(partition, reference))[1:-1]
+        say(arguments, f"{agreement}.")
+
+    if as_graph:
+        write_graph(B, arguments.output, communities=partition)
+    elif arguments.output and table_format == "csv" and not arguments.summary:
+        partition.save(arguments.output)
+    else:
+        write_table(_partition_table(arguments, partition), arguments.output, table_format)
+
+
+def _test_table(arguments: Namespace, B: Biadjacency, options: dict[str, Any]) -> pd.DataFrame:
+    """Test a statistic against shuffles of the data, and return the result as one row."""
+    with dask_client(arguments.scheduler) as client:
+        result = significance(B, arguments.test, executor=client, **options)
     null = pd.Series(result.null)
     row = {
-        "statistic": statistic,
+        "statistic": arguments.test,
         "observed": result.observed,
         "null_mean": null.mean(),
         "null_sd": null.std(),
+        "samples": len(null),
+        "z": result.z,
+        "p_value": result.p_value,
     }
-    return pd.DataFrame([row | {"samples": len(null), "z": result.z, "p_value": result.p_value}])
+    return pd.DataFrame([row])
 
 
-def _hierarchy(
-    B: Biadjacency, arguments: Namespace, levels: int | None = None, **options: Any
-) -> pd.DataFrame:
-    """The levels' tables, one under another. ``parent`` is a community's number in the level above."""
-    found = communities.hierarchy(B, levels=levels, **options)
-    _tell(arguments, found.best)
-    say(arguments, f"Levels that beat chance: {len(found)}.")
+def _hierarchy_table(arguments: Namespace, B: Biadjacency, options: dict[str, Any]) -> pd.DataFrame:
+    """Return the levels' tables, one under another. ``parent`` is a community's number in the level above."""
+    hierarchy = communities.hierarchy(B, **options)
+    _say_headline(arguments, hierarchy.best)
+    say(arguments, f"Levels that beat chance: {len(hierarchy)}.")
+    if not hierarchy:
+        # With no level to show, the table still has its columns.
+        return _level_table(arguments, hierarchy.best, depth=0, parents={})[:0]
     tables = []
-    for depth, level in enumerate(found or [found.best]):
-        table = _table(level, arguments)
-        parents = dict(zip(level.labels, found[depth - 1].labels, strict=True)) if depth else {}
-        table.insert(0, "level", depth + 1)
-        table.insert(
-            list(table).index("community") + 1, "parent", table["community"].map(parents).astype("Int64")
-        )
-        tables.append(table)
-    return pd.concat(tables) if found else tables[0][:0]
+    for depth, level in enumerate(hierarchy):
+        parents = {}
+        if depth > 0:
+            parents = dict(zip(level.labels, hierarchy[depth - 1].labels, strict=True))
+        tables.append(_level_table(arguments, level, depth, parents))
+    return pd.concat(tables)
 
 
-def _table(found: Communities, arguments: Namespace) -> pd.DataFrame:
-    return found.summary().reset_index() if arguments.summary else found.to_frame()
+def _level_table(
+    arguments: Namespace, level: Communities, depth: int, parents: dict[int, int]
+) -> pd.DataFrame:
+    table = _partition_table(arguments, level)
+    table.insert(0, "level", depth + 1)
+    after_community = list(table.columns).index("community") + 1
+    table.insert(after_community, "parent", table["community"].map(parents).astype("Int64"))
+    return table
 
 
-def _tell(arguments: Namespace, found: Communities) -> None:
+def _partition_table(arguments: Namespace, partition: Communities) -> pd.DataFrame:
+    """Return a row for each node, or with ``--summary`` for each community. ``community`` is a column."""
+    if arguments.summary:
+        return partition.summary().reset_index()
+    return partition.to_frame()
+
+
+def _say_headline(arguments: Namespace, partition: Communities) -> None:
+    # With --quiet, the headline is not even worked out.
     if not arguments.quiet:
-        say(arguments, found.headline())
+        say(arguments, partition.headline())

@@ -1,4 +1,4 @@
-"""The command ``evaluate``."""
+"""The command ``evaluate``, which compares built-in models, external ones and lists on one split."""
 
 import pkgutil
 import sys
@@ -9,29 +9,43 @@ from typing import Any
 
 import pandas as pd
 
-from bipartite_rec.cli.inputs import add_reading, read
+from bipartite_rec.cli.inputs import add_input_options, read_data, read_whole
 from bipartite_rec.cli.messages import say
-from bipartite_rec.cli.models import MODEL_HELP, models
-from bipartite_rec.cli.outputs import add_output, output_format
-from bipartite_rec.cli.running import add_running, cluster
+from bipartite_rec.cli.models import MODEL_HELP, parse_models
+from bipartite_rec.cli.options import (
+    add_output_options,
+    add_running_options,
+    checked_table_format,
+    clashes_with_output,
+    dask_client,
+)
 from bipartite_rec.errors import UsageError, require_choice
 from bipartite_rec.evaluation import evaluate, split, tune
 from bipartite_rec.evaluation.experiment import by_name
 from bipartite_rec.evaluation.result import SEGMENTS
 from bipartite_rec.evaluation.splits import SPLITS
-from bipartite_rec.files import output_path
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.holdout.metrics import ACCURACY, AT_LENGTH, parse_metric
 from bipartite_rec.io.frames import read_columns
 from bipartite_rec.io.writers import table_format, write_table
+from bipartite_rec.recommenders import Recommender
+
+_DEFAULT_MODELS = ["grm", "cf", "nbi"]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("models").add_argument
-    several: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
-    add("--model", **several, help=f"{MODEL_HELP} (default: grm cf nbi)")
-    add("--outside", **several, metavar="MODULE:CLASS", help="a model of your own, with fit and score_users")
-    add("--lists", **several, metavar="FILE", help="ready-made lists, with the columns user, item and rank")
+    repeatable: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
+    add("--model", **repeatable, help=f"{MODEL_HELP} (default: {' '.join(_DEFAULT_MODELS)})")
+    add(
+        "--outside",
+        **repeatable,
+        metavar="MODULE:CLASS",
+        help="a model of your own, with fit and score_users",
+    )
+    add(
+        "--lists", **repeatable, metavar="FILE", help="ready-made lists, with the columns user, item and rank"
+    )
     add("--communities", metavar="FILE", help="for racd: communities found on the training links")
     add("--tune", action="store_true", help="first tune each --model on its grid, within the training links")
 
@@ -45,7 +59,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--save-train", metavar="FILE", help="write the training links, to make --lists from")
 
     group = parser.add_argument_group("measuring")
-    add, add_view = group.add_argument, group.add_mutually_exclusive_group().add_argument
+    add = group.add_argument
+    add_view = group.add_mutually_exclusive_group().add_argument
     add("--at", type=int, nargs="+", default=[10, 20, 50, 100], metavar="L", help="the list lengths")
     add("--hide-disliked", action="store_true", help="do not count disliked items as candidates")
     add("--metric", default="ndcg@20", help="for --compare and --tune (default: %(default)s)")
@@ -53,82 +68,105 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--compare", metavar="MODEL", help="give each other model's difference from it, with a 95%% interval"
     )
     add_view("--segment", choices=SEGMENTS, help="give the accuracy for each range of this")
-    add_reading(parser)
-    add_output(parser)
-    add_running(parser, seed=True, scheduler=True)
+    add_input_options(parser)
+    add_output_options(parser)
+    add_running_options(parser, seed=True, scheduler=True)
 
 
 def run(arguments: Namespace) -> None:
-    format = output_format(arguments)
-    if arguments.save_train:
-        table_format(arguments.save_train)
-        if output_path(arguments.save_train) == (arguments.output and output_path(arguments.output)):
-            raise UsageError("--save-train and -o name the same file. Give two names.")
-    if arguments.test and (arguments.cutoff or (arguments.by and not arguments.tune)):
-        raise UsageError("--test is the probe, so nothing is split. Leave out --by and --cutoff, or --test.")
-    parse_metric(arguments.metric, ACCURACY if arguments.compare else AT_LENGTH)
-    typed = arguments.model or ["grm", "cf", "nbi"]
-    ours = models(typed, arguments.communities)
-    outside = [_imported(text) for text in arguments.outside]
+    output_format = checked_table_format(arguments)
+    _check_arguments(arguments)
+    model_texts = arguments.model or _DEFAULT_MODELS
+    built_in = parse_models(model_texts, arguments.communities)
+    external = [_import_model(text) for text in arguments.outside]
     lists = {path: read_columns(path, ids=("user", "item"), numbers=("rank",)) for path in arguments.lists}
     if arguments.compare:
-        names = [*by_name(ours + outside), *lists]
-        baseline = _position(arguments.compare, names, [*typed, *arguments.outside, *lists])
+        # Tuning changes a model's name, so the baseline is remembered by its position.
+        names = [*by_name(built_in + external), *lists]
+        typed_names = [*model_texts, *arguments.outside, *lists]
+        baseline_position = _baseline_position(arguments.compare, names, typed_names)
 
-    train, probe = _parts(arguments)
-    if arguments.tune:
-        by = arguments.by or ("cutoff" if arguments.cutoff else None)
-        ours = [
-            tune(model, train, metric=arguments.metric, by=by, seed=arguments.seed) if model.grid else model
-            for model in ours
-        ]
-    named = by_name(ours + outside) | lists
-    with cluster(arguments.scheduler) as client:
-        result = evaluate(
-            named, train, probe, at=arguments.at, hide_disliked=arguments.hide_disliked, executor=client
-        )
-    if arguments.compare:
-        table = result.compare(list(named)[baseline], arguments.metric)
-        say(arguments, f"Differences in {arguments.metric} from {list(named)[baseline]}, with 95% intervals.")
-    else:
-        table = result.by(arguments.segment) if arguments.segment else result.table
-    write_table(table.reset_index(), arguments.output, format)
-
-
-def _parts(arguments: Namespace) -> tuple[Biadjacency, Biadjacency]:
-    B = read(arguments, arguments.data)
-    if arguments.test:
-        train, probe = B, read(arguments, arguments.test)
-    else:
-        train, probe = split(
-            B, arguments.probe, by=arguments.by, cutoff=arguments.cutoff, seed=arguments.seed
-        )
+    train, probe = _train_and_probe(arguments)
     if arguments.save_train:
-        rows, columns = train.matrix.tocoo().coords
-        links = {"user": train.users[rows], "item": train.items[columns]} | train.link_values
-        write_table(pd.DataFrame(links), arguments.save_train)
-    return train, probe
+        _write_links(train, arguments.save_train)
+    if arguments.tune:
+        built_in = [_tuned(arguments, model, train) for model in built_in]
+    models = by_name(built_in + external) | lists
+    with dask_client(arguments.scheduler) as client:
+        result = evaluate(
+            models, train, probe, at=arguments.at, hide_disliked=arguments.hide_disliked, executor=client
+        )
+
+    if arguments.compare:
+        baseline = list(models)[baseline_position]
+        table = result.compare(baseline, arguments.metric)
+        say(arguments, f"Differences in {arguments.metric} from {baseline}, with 95% intervals.")
+    elif arguments.segment:
+        table = result.by(arguments.segment)
+    else:
+        table = result.table
+    write_table(table, arguments.output, output_format)
 
 
-def _imported(text: str) -> Any:
-    """The model that a class or function makes, from a module that is installed or in the current folder."""
+def _check_arguments(arguments: Namespace) -> None:
+    """Refuse what cannot work, before the data is read."""
+    if arguments.save_train:
+        table_format(arguments.save_train)
+        if clashes_with_output(arguments, arguments.save_train):
+            raise UsageError("--save-train and -o name the same file. Give two names.")
+    # With --tune, --by still has a use: it says how to split the training links.
+    asks_for_split = arguments.cutoff or (arguments.by and not arguments.tune)
+    if arguments.test and asks_for_split:
+        raise UsageError("--test is the probe, so nothing is split. Leave out --by and --cutoff, or --test.")
+    parse_metric(arguments.metric, ACCURACY if arguments.compare else AT_LENGTH)
+
+
+def _train_and_probe(arguments: Namespace) -> tuple[Biadjacency, Biadjacency]:
+    B = read_data(arguments)
+    if arguments.test:
+        return B, read_whole(arguments, arguments.test)
+    return split(B, arguments.probe, by=arguments.by, cutoff=arguments.cutoff, seed=arguments.seed)
+
+
+def _write_links(B: Biadjacency, path: str) -> None:
+    rows, columns = B.matrix.tocoo().coords
+    links = {"user": B.users[rows], "item": B.items[columns]} | B.link_values
+    write_table(pd.DataFrame(links), path)
+
+
+def _tuned(arguments: Namespace, model: Recommender, train: Biadjacency) -> Recommender:
+    """Tune `model` on its grid, if it has one, with the same kind of split as the evaluation."""
+    if not model.grid:
+        return model
+    by = arguments.by
+    if by is None and arguments.cutoff:
+        by = "cutoff"
+    return tune(model, train, metric=arguments.metric, by=by, seed=arguments.seed)
+
+
+def _import_model(text: str) -> Any:
+    """Return the model that "module:name" names, or that the class or function of that name makes.
+
+    The module may be installed, or lie in the current folder.
+    """
     sys.path.append(str(Path.cwd()))
     try:
-        found = pkgutil.resolve_name(text)
-        return (
-            found() if callable(found) and (isinstance(found, type) or not hasattr(found, "fit")) else found
-        )
+        target = pkgutil.resolve_name(text)
+        is_model = hasattr(target, "fit") and not isinstance(target, type)
+        if callable(target) and not is_model:
+            return target()
+        return target
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise UsageError(
             f"--outside {text}: {error}. For a class ALS in mine.py that needs no arguments, give mine:ALS."
         ) from None
 
 
-def _position(baseline: str, names: list[Hashable], typed: list[str]) -> int:
-    """A model goes by its name in the table, or as it was typed."""
+def _baseline_position(baseline: str, names: list[Hashable], typed_names: list[str]) -> int:
+    """Find the baseline among the models, by the text that was typed for it or by its name in the table."""
     if len(names) < 2:
         raise UsageError("--compare needs another model to compare with. Add one to --model.")
-    if baseline in typed:
-        return typed.index(baseline)
+    if baseline in typed_names:
+        return typed_names.index(baseline)
     require_choice("--compare", baseline, names)
     return names.index(baseline)

@@ -1,18 +1,22 @@
-"""The command ``report``."""
+"""The command ``report``, which writes one HTML page while a second process compares the models for it."""
 
 import os
 import re
 from argparse import ArgumentParser, Namespace
+from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 from pathlib import Path
 
-from bipartite_rec.cli.inputs import add_reading, read
-from bipartite_rec.cli.messages import notes_kept, say
-from bipartite_rec.cli.outputs import check_output
-from bipartite_rec.cli.running import add_running
+from bipartite_rec.cli.inputs import add_input_options, read_data
+from bipartite_rec.cli.messages import captured_log, say
+from bipartite_rec.cli.options import (
+    add_running_options,
+    check_output,
+)
 from bipartite_rec.cli.second_process import second_process
-from bipartite_rec.graph import Biadjacency
 
-_MOST_LINKS_COPIED = 2_000_000  # to the second process; with more, the models keep every core busy anyway
+# A larger graph is not copied to the second process, since its models keep every core busy anyway.
+_MAX_LINKS_COPIED = 2_000_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,35 +32,44 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--weight", metavar="ATTRIBUTE", help="what a link counts for in communities and maps, such as rating"
     )
-    add_reading(parser, default="southern-women")
-    add_running(parser, seed=True, scheduler=False)
+    add_input_options(parser, default="southern-women")
+    add_running_options(parser, seed=True, scheduler=False)
 
 
 def run(arguments: Namespace) -> None:
     check_output(arguments)
-    with second_process("bipartite_rec.report") as helper:
+    with second_process("bipartite_rec.report") as executor:
+        # The import is slow, so it waits until the second process has begun its own.
         from bipartite_rec.report import write_report
 
-        B, notes = _read_with_notes(arguments)
-        write_report(
+        with captured_log() as records:
+            B = read_data(arguments)
+        write = partial(
+            write_report,
             B,
             arguments.output,
             name=Path(arguments.data).resolve().name,
             sides=tuple(arguments.sides),
             weight=arguments.weight,
-            notes=notes,
+            notes=[_without_folders(arguments, record.getMessage()) for record in records],
             seed=arguments.seed,
-            executor=helper if B.matrix.nnz <= _MOST_LINKS_COPIED else None,
         )
+        try:
+            write(executor=executor if B.matrix.nnz <= _MAX_LINKS_COPIED else None)
+        except BrokenProcessPool:
+            # The second process has died, so this one does all the work.
+            write(executor=None)
     say(arguments, f"Wrote {arguments.output}. Open it in a browser.")
 
 
-def _read_with_notes(arguments: Namespace) -> tuple[Biadjacency, list[str]]:
-    """The data, and what the reader said of the rows that it merged or passed over."""
-    with notes_kept() as said:
-        B = read(arguments, arguments.data)
-    # The page gets passed on, and the folders of this machine are nobody's business.
-    paths = [Path(given) for given in (arguments.data, arguments.titles) if given]
-    folders = {str(own.parent) for path in paths for own in (path, path.expanduser(), path.resolve())} - {"."}
-    hidden = "|".join(re.escape(folder + os.sep) for folder in sorted(folders, reverse=True))
-    return B, [re.sub(hidden, "", note.getMessage()) for note in said]
+def _without_folders(arguments: Namespace, note: str) -> str:
+    """Remove the inputs' folders from a note of the reader, since the page may be passed on to others."""
+    folders: set[str] = set()
+    for given in (arguments.data, arguments.titles):
+        if given:
+            path = Path(given)
+            folders.update(str(spelling.parent) for spelling in (path, path.expanduser(), path.resolve()))
+    folders.discard(".")
+    # In reverse order, a folder is tried before the folders that contain it.
+    pattern = "|".join(re.escape(folder + os.sep) for folder in sorted(folders, reverse=True))
+    return re.sub(pattern, "", note)
