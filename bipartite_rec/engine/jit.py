@@ -1,10 +1,35 @@
-"""How a function becomes a kernel: machine code that numba compiles on first use and keeps on disk.
+"""The decorators that make a function a kernel: machine code that numba compiles once and keeps on disk.
 
-Kernels run without Python's global lock, so plain threads use every core.
+Kernels run without Python's global lock, so plain threads use every core. They check no bounds, and divide by
+zero as NumPy does. Many wrap an index in ``np.uint64``, which spares numba its check for a negative one.
+
+What we use of numba's private parts
+------------------------------------
+numba's own cache watches only the file that a kernel is in, so it serves old code after an edit to a helper
+in another file. It also fails the call if a cache file is damaged or the disk is full. `_Cache` mends both,
+but numba has no public way to do so. This module depends on:
+
+- ``numba.core.caching.FunctionCache``: its methods ``_index_key``, ``load_overload``, ``_load_overload``,
+  ``save_overload`` and ``flush``, and its attributes ``_py_func`` and ``_cache_file._index_path``;
+- the attributes ``_cache`` and ``targetoptions`` of a compiled function;
+- the options ``_nrt`` and ``no_cfunc_wrapper``;
+- ``numba.core.runtime.rtsys.initialize``.
+
+Besides, `simd` imports ``trailing_zeros`` from ``numba.cpython.unsafe``, and the intrinsics use
+``numba.core.cgutils``. For these reasons pyproject.toml has an upper bound on numba. Before raising it:
+
+1. Read the new ``numba/core/caching.py``, and check the names and signatures above. `_Cache` takes any error
+   for a damaged cache, so a renamed method may raise nothing, and only make every run compile again.
+2. Check that numba's ``load_overload`` still does no more than refresh the target context and call
+   ``_load_overload``, since ours replaces it.
+3. Run tests/engine/test_jit.py, which checks that the cache is both used and renewed.
+4. Run the whole suite twice, first with an empty ``NUMBA_CACHE_DIR``, so that each kernel is compiled in one
+   process and loaded in another.
+5. Run the benchmarks, since no test notices if ``_nrt`` loses its effect.
 """
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -19,44 +44,43 @@ from numba.extending import register_jitable
 Integer = int | np.integer
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, free of the GIL, and cache on disk if any folder is writable."""
+    """Compile a function on its first use, to run without the GIL, and cache it on disk if possible."""
     compiled: Any = numba.njit(function, **_OPTIONS)
+    # numba raises this error if no folder for the cache is writable.
     with suppress(RuntimeError):
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
 def lean_kernel(function: Function) -> Function:
-    """A `kernel` that makes no array, so it is spared reference counts, which are slow."""
+    """Make a `kernel` of a function that allocates no array. It is spared numba's slow reference counts."""
     compiled: Any = kernel(function)
     compiled.targetoptions["_nrt"] = False
     return compiled
 
 
 def helper(function: Function) -> Function:
-    """A part of kernels that makes no array. Called from Python, it runs as plain Python."""
+    """Let kernels call a function that allocates no array. Called from Python, it runs as plain Python."""
     return register_jitable(_nrt=False, error_model="numpy")(function)
 
 
 class _Cache(FunctionCache):
-    """numba's cache, which on its own watches a kernel's file only, and fails the call when it fails."""
+    """A cache of one kernel that notices edits to the code it calls, and never fails a call."""
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
-        parts = [
-            *_ingredients(self._py_func, self._py_func.__module__.split(".")[0], set()),
-            *_fields(sig),
-            _OPTIONS,
-        ]
-        return super()._index_key(sig, codegen), hashlib.sha256(repr(parts).encode()).hexdigest()
+        """Return numba's key for a compiled version, with a hash of all else that went into that version."""
+        dependencies = _dependencies(self._py_func, _package_of(self._py_func.__module__), set())
+        description = repr([*dependencies, *_field_names(sig), _OPTIONS])
+        return super()._index_key(sig, codegen), hashlib.sha256(description.encode()).hexdigest()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Return the cached version for the argument types `sig`, or None if it has to be compiled."""
         try:
-            # numba would first import its whole compiler, which takes longer than most commands do.
+            # numba's method would first import its whole compiler, which takes longer than most commands do.
             rtsys.initialize(target_context)
             return self._load_overload(sig, target_context)
         except Exception:  # A damaged pickle can raise anything.
@@ -65,33 +89,32 @@ class _Cache(FunctionCache):
             return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
+        """Store a compiled version, if that is possible."""
         try:
             super().save_overload(sig, data)
         except Exception:
-            # The index is written first, and would point to whatever older code has that file's name.
+            # numba writes the index first. It would now point to a file that may hold older code.
             with suppress(OSError):
                 Path(self._cache_file._index_path).unlink()
 
 
-def _ingredients(value: Any, package: str, seen: set[Any]) -> Iterator[Any]:
-    """The code and constants that get compiled along with `value`, however many calls away."""
+def _package_of(module_name: str) -> str:
+    return module_name.partition(".")[0]
+
+
+def _dependencies(value: Any, package: str, seen: set[Any]) -> Iterator[Any]:
+    """Yield the code and the constants that are compiled along with `value`, however many calls away.
+
+    Only the functions of `package` are followed, and `seen` collects them so that each is followed once.
+    """
     value = getattr(value, "__wrapped__", value)
     if isinstance(value, FunctionType):
-        if value in seen or value.__module__.split(".")[0] != package:
-            return
-        seen.add(value)
-        codes = list(_nested(value.__code__))
-        names = [name for code in codes for name in code.co_names]
-        yield from ((code.co_code, code.co_names) for code in codes)
-        used = [value.__globals__.get(name) for name in names]
-        modules = [m for m in used if isinstance(m, ModuleType) and m.__name__.split(".")[0] == package]
-        used += [vars(module).get(name) for module in modules for name in names]
-        used += [cell.cell_contents for cell in value.__closure__ or ()]
-        constants = [code.co_consts for code in codes]
-        yield from _ingredients((*used, *constants, value.__defaults__), package, seen)
+        if value not in seen and _package_of(value.__module__) == package:
+            seen.add(value)
+            yield from _function_dependencies(value, package, seen)
     elif isinstance(value, tuple):
-        for part in value:
-            yield from _ingredients(part, package, seen)
+        for element in value:
+            yield from _dependencies(element, package, seen)
     elif isinstance(value, np.ndarray):
         yield value.dtype.str, value.tobytes()
     elif isinstance(value, type):
@@ -100,13 +123,38 @@ def _ingredients(value: Any, package: str, seen: set[Any]) -> Iterator[Any]:
         yield value
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
+def _function_dependencies(function: FunctionType, package: str, seen: set[Any]) -> Iterator[Any]:
+    """Yield the bytecode of a function, and the `_dependencies` of every value that it refers to."""
+    code_objects = list(_code_objects(function.__code__))
+    names: list[str] = []
+    for code in code_objects:
+        yield code.co_code, code.co_names
+        names.extend(code.co_names)
+
+    global_values = [function.__globals__.get(name) for name in names]
+    # In ``module.name``, both are among the names, so we look every name up in each module of the package.
+    module_values = []
+    for value in global_values:
+        if isinstance(value, ModuleType) and _package_of(value.__name__) == package:
+            module_values += [vars(value).get(name) for name in names]
+    closure_values = [cell.cell_contents for cell in function.__closure__ or ()]
+    constants = [code.co_consts for code in code_objects]
+    referred_to = (*global_values, *module_values, *closure_values, *constants, function.__defaults__)
+    yield from _dependencies(referred_to, package, seen)
+
+
+def _code_objects(code: CodeType) -> Iterator[CodeType]:
+    """Yield `code`, and the code of the functions that are defined inside it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _nested(constant)
+            yield from _code_objects(constant)
 
 
-def _fields(types: Any) -> list[Any]:
-    """The field names of named tuples, which numba's own key leaves out."""
-    return [(getattr(kind, "fields", None), _fields(getattr(kind, "types", ()))) for kind in types]
+def _field_names(numba_types: Iterable[Any]) -> list[Any]:
+    """Return the field names of the named tuples among the types, which numba's own key leaves out."""
+    names = []
+    for numba_type in numba_types:
+        element_types = getattr(numba_type, "types", ())
+        names.append((getattr(numba_type, "fields", None), _field_names(element_types)))
+    return names
