@@ -1,10 +1,14 @@
-"""Map a task over blocks of work, on threads or on a Dask cluster."""
+"""Run a task on many blocks of work, on threads or on a Dask cluster, under a progress bar.
+
+A task is called as ``task(payload, block)``. The payload is what all blocks share, such as the graph, and it
+is sent to each worker of a cluster only once. Results come back in the order of the blocks.
+"""
 
 import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -16,9 +20,15 @@ from bipartite_rec.settings import settings
 Payload = TypeVar("Payload")
 Block = TypeVar("Block")
 Result = TypeVar("Result")
-_ATTEMPTS = 3
-_WORKER_SECONDS = 20
-_LISTENING_SECONDS = 0.1
+
+# How often a payload is sent to a cluster that keeps losing it.
+_MAX_ATTEMPTS = 3
+# How long we wait for a cluster that has no worker. One that has died gets longer to come back than one
+# that may never have been started.
+_FIRST_WORKER_SECONDS = 20
+_RESTARTED_WORKER_SECONDS = 300
+# How often a thread that waits for a result checks for Ctrl-C.
+_INTERRUPT_CHECK_SECONDS = 0.1
 
 
 def each_result(
@@ -29,20 +39,21 @@ def each_result(
     label: str,
     executor: Any = None,
 ) -> Iterator[Result]:
-    """Yield ``task(payload, block)`` for each block, in order, under a progress bar.
+    """Yield ``task(payload, block)`` for each block, in order, under a progress bar named `label`.
 
-    Ctrl-C waits for the blocks that are under way, so each should take well under a second.
+    `executor` is a Dask client, or None for threads. Ctrl-C waits for the blocks that are under way, so each
+    should take well under a second.
     """
-    if executor is None and len(blocks) == 1:  # One user's list: setting up a bar would show in its time.
+    if executor is None and len(blocks) == 1:
+        # This may be one user's list, whose time would grow noticeably by setting up a bar.
         yield task(payload, blocks[0])
         return
-    running = (
-        _on_threads(task, payload, blocks)
-        if executor is None
-        else _on_cluster(task, payload, blocks, executor)
-    )
-    with progress_bar(label, len(blocks)) as bar, closing(running):
-        for result in running:
+    if executor is None:
+        results = _run_on_threads(task, payload, blocks)
+    else:
+        results = _run_on_cluster(task, payload, blocks, executor)
+    with progress_bar(label, len(blocks)) as bar, closing(results):
+        for result in results:
             yield result
             bar.update()
 
@@ -55,16 +66,24 @@ def map_blocks(
     label: str,
     executor: Any = None,
 ) -> list[Result]:
-    """`each_result` as a list."""
+    """Return the results of `each_result` as a list."""
     return list(each_result(task, payload, blocks, label=label, executor=executor))
+
+
+def _do_nothing() -> None:
+    pass
 
 
 @dataclass
 class Stripe:
-    """An even share of a job's steps, for a task that carries state from step to step."""
+    """Every n-th step of a job, for a task that carries state from step to step.
+
+    The task loops over its stripe. On threads, that loop also moves the progress bar, and raises
+    CancelledError once the job is interrupted.
+    """
 
     steps: range
-    after_step: Callable[[], None]
+    after_step: Callable[[], None] = _do_nothing
 
     def __iter__(self) -> Iterator[int]:
         for step in self.steps:
@@ -81,89 +100,102 @@ def map_stripes(
     label: str,
     executor: Any = None,
 ) -> list[Result]:
-    """Deal `steps` steps out into one long task for each thread, `most` at most."""
-    threads = settings.threads if executor is None else sum(_ready(executor).nthreads().values())
-    count = max(min(threads, steps, most), 1)
-    ranges = [range(first, steps, count) for first in range(count)]
+    """Deal ``range(steps)`` out into a `Stripe` for each thread, and return each ``task(payload, stripe)``.
+
+    There is at least one stripe, and otherwise no more than `most`.
+    """
+    if executor is None:
+        n_threads = settings.threads
+    else:
+        _require_workers(executor, _FIRST_WORKER_SECONDS)
+        n_threads = sum(executor.nthreads().values())
+    n_stripes = max(min(n_threads, steps, most), 1)
+    step_ranges = [range(first, steps, n_stripes) for first in range(n_stripes)]
     if executor is not None:
-        return map_blocks(task, payload, [Stripe(r, _go_on) for r in ranges], label=label, executor=executor)
-    stopped, lock = threading.Event(), threading.Lock()
+        stripes = [Stripe(step_range) for step_range in step_ranges]
+        return map_blocks(task, payload, stripes, label=label, executor=executor)
 
-    def after_step() -> None:
-        if stopped.is_set():
-            raise CancelledError
-        with lock:
-            bar.update()
-
+    stopped = threading.Event()
+    bar_lock = threading.Lock()
     with progress_bar(label, steps) as bar:
-        return list(_on_threads(task, payload, [Stripe(r, after_step) for r in ranges], stopped.set))
+
+        def after_step() -> None:
+            if stopped.is_set():
+                raise CancelledError
+            with bar_lock:
+                bar.update()
+
+        stripes = [Stripe(step_range, after_step) for step_range in step_ranges]
+        return list(_run_on_threads(task, payload, stripes, stop_tasks=stopped.set))
 
 
-def _go_on() -> None:
-    pass
-
-
-def _on_threads(
+def _run_on_threads(
     task: Callable[[Payload, Block], Result],
     payload: Payload,
     blocks: Sequence[Block],
-    stop: Callable[[], None] = _go_on,
+    stop_tasks: Callable[[], None] = _do_nothing,
 ) -> Generator[Result, None, None]:
-    threads = min(settings.threads, len(blocks))
-    if threads <= 1:
-        yield from (task(payload, block) for block in blocks)
+    """Yield the result of each block. `stop_tasks` is called before we wait for the threads to end."""
+    n_threads = min(settings.threads, len(blocks))
+    if n_threads <= 1:
+        for block in blocks:
+            yield task(payload, block)
         return
-    # A pool for each call: one kept alive would not survive a fork.
-    pool = ThreadPoolExecutor(threads)
+    # Each call has its own pool, since one that was kept alive would not survive a fork.
+    pool = ThreadPoolExecutor(n_threads)
     try:
-        waiting = deque(pool.submit(task, payload, block) for block in blocks)
-        while waiting:
-            # On Windows, and in some notebooks, Ctrl-C does not break into a wait without an end.
-            while not (waiting[0].done() or wait([waiting[0]], _LISTENING_SECONDS).done):
-                pass
-            yield waiting.popleft().result()
+        futures = deque(pool.submit(task, payload, block) for block in blocks)
+        while futures:
+            yield _interruptible_result(futures.popleft())
     finally:
-        stop()
+        stop_tasks()
         pool.shutdown(cancel_futures=True)
 
 
-def _ready(client: Any, patience: int = 1) -> Any:
+def _interruptible_result(future: Future[Result]) -> Result:
+    """Wait for a result. On Windows, and in some notebooks, Ctrl-C cannot end a wait without a timeout."""
+    while not future.done():
+        wait([future], _INTERRUPT_CHECK_SECONDS)
+    return future.result()
+
+
+def _run_on_cluster(
+    task: Callable[[Payload, Block], Result], payload: Payload, blocks: Sequence[Block], client: Any
+) -> Generator[Result, None, None]:
+    """Yield the result of each block. If the cluster loses the payload, send it again and go on."""
+    n_done = 0
+    for attempt in range(1, _MAX_ATTEMPTS + 1):
+        _require_workers(client, _FIRST_WORKER_SECONDS if attempt == 1 else _RESTARTED_WORKER_SECONDS)
+        remote_payload = client.scatter([payload], broadcast=True, hash=False)[0]
+        futures = [client.submit(task, remote_payload, block, pure=False) for block in blocks[n_done:]]
+        try:
+            for future in futures:
+                yield future.result()
+                n_done += 1
+            return
+        except CancelledError:
+            # Dask reruns the tasks of a lost worker, but cannot bring back a payload that only it held.
+            if attempt == _MAX_ATTEMPTS:
+                raise
+        finally:
+            client.cancel([*futures, remote_payload])
+
+
+def _require_workers(client: Any, seconds: float) -> None:
+    """Check that `client` is a Dask client, and wait up to `seconds` for it to have a worker."""
     if not hasattr(client, "scatter"):
         raise UsageError(
             f"executor must be a dask.distributed.Client, not {type(client).__name__}. "
             "For threads, leave it out and call configure(threads=...)."
         )
-    if not client.nthreads():
-        seconds = patience * _WORKER_SECONDS
-        lack = f"The Dask scheduler {client.scheduler.address} has no workers"
-        logging.getLogger("bipartite_rec").warning(f"{lack}. Waiting {seconds:g} s for one.")
-        try:
-            client.wait_for_workers(1, timeout=seconds)
-        except TimeoutError:
-            raise TimeoutError(
-                f"{lack}. Start one with 'dask worker ADDRESS'; "
-                "if they are queued, call client.wait_for_workers(1) first."
-            ) from None
-    return client
-
-
-def _on_cluster(
-    task: Callable[[Payload, Block], Result], payload: Payload, blocks: Sequence[Block], client: Any
-) -> Generator[Result, None, None]:
-    done = 0
-    for attempts_left in reversed(range(_ATTEMPTS)):
-        # A worker that has died gets longer to come back than one that may never have been started.
-        patience = 1 if attempts_left == _ATTEMPTS - 1 else 15
-        shared = _ready(client, patience).scatter([payload], broadcast=True, hash=False)[0]
-        futures = [client.submit(task, shared, block, pure=False) for block in blocks[done:]]
-        try:
-            for future in futures:
-                yield future.result()
-                done += 1
-            return
-        except CancelledError:
-            # Dask reruns the tasks of a lost worker, but cannot bring back a payload that only it held.
-            if not attempts_left:
-                raise
-        finally:
-            client.cancel([*futures, shared])
+    if client.nthreads():
+        return
+    problem = f"The Dask scheduler {client.scheduler.address} has no workers"
+    logging.getLogger("bipartite_rec").warning(f"{problem}. Waiting {seconds:g} s for one.")
+    try:
+        client.wait_for_workers(1, timeout=seconds)
+    except TimeoutError:
+        raise TimeoutError(
+            f"{problem}. Start one with 'dask worker ADDRESS'; "
+            "if they are queued, call client.wait_for_workers(1) first."
+        ) from None

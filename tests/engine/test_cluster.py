@@ -48,14 +48,15 @@ def test_evaluations_and_projections_equal_the_threads(client, B):
     pd.testing.assert_frame_equal(
         br.evaluate(br.NBI(), *parts, executor=client).ranks, br.evaluate(br.NBI(), *parts).ranks
     )
-    ours, theirs = (br.projection_matrix(B, top_k=5, executor=executor).matrix for executor in (None, client))
-    np.testing.assert_array_equal(ours.toarray(), theirs.toarray())
+    on_threads = br.projection_matrix(B, top_k=5).matrix
+    on_cluster = br.projection_matrix(B, top_k=5, executor=client).matrix
+    np.testing.assert_array_equal(on_threads.toarray(), on_cluster.toarray())
 
 
 def test_the_command_line_takes_a_scheduler(client, capsys):
     outputs = []
-    for more in ([], ["--scheduler", client.scheduler.address]):
-        assert main(["recommend", "southern-women", "-q", *more]) == 0
+    for options in ([], ["--scheduler", client.scheduler.address]):
+        assert main(["recommend", "southern-women", "-q", *options]) == 0
         outputs.append(capsys.readouterr().out)
     assert outputs[0] == outputs[1]
 
@@ -63,7 +64,7 @@ def test_the_command_line_takes_a_scheduler(client, capsys):
 def test_the_payload_reaches_each_worker_once(client):
     class Stamped:
         def __reduce__(self):
-            return uuid.uuid4, ()  # each arrival becomes a new id
+            return uuid.uuid4, ()  # Each arrival becomes a new id.
 
     def where(stamp, _):
         time.sleep(0.02)
@@ -81,14 +82,8 @@ def test_a_payload_lost_with_the_only_worker_is_sent_again(tmp_path):
         return 2 * number
 
     with local_client(1) as client:
-        assert map_blocks(double_or_die, tmp_path / "died", range(6), label="", executor=client) == [
-            0,
-            2,
-            4,
-            6,
-            8,
-            10,
-        ]
+        results = map_blocks(double_or_die, tmp_path / "died", range(6), label="", executor=client)
+    assert results == [0, 2, 4, 6, 8, 10]
 
 
 def test_a_worker_killed_in_the_middle_changes_nothing(client, B, tmp_path):
@@ -117,7 +112,7 @@ def test_anything_else_is_no_executor(B):
 
 
 def test_a_scheduler_without_workers_says_so(B, monkeypatch, caplog):
-    monkeypatch.setattr("bipartite_rec.engine.runner._WORKER_SECONDS", 0.2)
+    monkeypatch.setattr("bipartite_rec.engine.runner._FIRST_WORKER_SECONDS", 0.2)
     with local_client(0) as client, pytest.raises(TimeoutError, match="has no workers"):
         br.NBI().fit(B).recommend_all(executor=client)
     assert "Waiting" in caplog.text
@@ -131,5 +126,6 @@ def test_an_outside_model_ranks_on_the_cluster_as_on_threads(client, B):
         def score_users(self, rows):
             return (self.A[rows] @ self.A.T @ self.A).toarray()
 
-    ours, theirs = (br.evaluate(Shared(), *br.split(B), executor=on).ranks for on in (None, client))
-    pd.testing.assert_frame_equal(ours, theirs)
+    on_threads = br.evaluate(Shared(), *br.split(B)).ranks
+    on_cluster = br.evaluate(Shared(), *br.split(B), executor=client).ranks
+    pd.testing.assert_frame_equal(on_threads, on_cluster)

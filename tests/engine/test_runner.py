@@ -1,3 +1,5 @@
+"""The runner on threads: the order of results, Ctrl-C and the progress bar."""
+
 import _thread
 import gc
 import re
@@ -35,7 +37,7 @@ def test_ctrl_c_drops_the_work_that_has_not_begun(threads, striped, request):
     # A job that a script starts in the background ignores Ctrl-C.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
-    gc.collect()  # Python drops an interrupt that lands in the finalizer of earlier garbage
+    gc.collect()  # Python drops an interrupt that lands in the finalizer of earlier garbage.
     done = []
 
     def work(_, step):
