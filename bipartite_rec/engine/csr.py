@@ -1,10 +1,9 @@
-"""Sparse rows in the form that kernels take, and their division into blocks of work.
+"""Sparse matrices in the form that kernels take, and the division of their rows into blocks of work.
 
-`CSR` is a CSR matrix as three plain arrays, with no values where all are 1. Work arrays are kept for each
-thread and used again, since fresh memory costs a page fault for every 4 kB.
+numba cannot take SciPy's matrices, so `CSR` holds the same three arrays in a named tuple. A matrix whose
+values are all 1 stores none. `Links` holds a graph's link matrix by rows and by columns.
 """
 
-import threading
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,21 +11,32 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from bipartite_rec.engine.buffers import aligned_zeros, scratch  # noqa: F401
 from bipartite_rec.engine.jit import lean_kernel
 
+# This stands in `CSR.data` for values that are all 1. Kernels test for it by ``len(data) == 0``.
 UNWEIGHTED = np.empty(0)
-_MOST_BLOCKS = 2000
+
+# How `balanced_blocks` cuts up a job. A step is one addition of a sparse product, or work of a like cost.
+_OVERHEAD_STEPS_PER_ROW = 100
+_MIN_STEPS_TO_SPLIT = 1e6
+_PREFERRED_BLOCKS = 16
+_MIN_BLOCK_STEPS = 2e6
+_PREFERRED_MAX_BLOCK_STEPS = 4e6
+_PREFERRED_MAX_BLOCKS = 2000
+_MAX_BLOCK_STEPS = 5e7
 
 
 class CSR(NamedTuple):
-    """A CSR matrix. Unsigned indices spare numba its check for negative ones."""
+    """A matrix in compressed sparse row form. Unsigned indices spare numba its check for negative ones."""
 
-    indptr: np.ndarray  # uint32
-    indices: np.ndarray  # uint32
-    data: np.ndarray  # float64, or ALL_ONES
+    indptr: np.ndarray  # uint32: row r has the entries from ``indptr[r]`` up to ``indptr[r + 1]``.
+    indices: np.ndarray  # uint32: the column of each entry.
+    data: np.ndarray  # The value of each entry, usually as float64, or `UNWEIGHTED`.
 
     @property
     def row_lengths(self) -> np.ndarray:
+        """The number of entries in each row."""
         return (self.indptr[1:] - self.indptr[:-1]).astype(np.intp)
 
     @property
@@ -39,111 +49,138 @@ class CSR(NamedTuple):
         return np.arange(self.n_rows).repeat(self.row_lengths)
 
     def part(self, rows: slice) -> "CSR":
-        starts = self.indptr[rows.start : rows.stop + 1]
-        entries = slice(starts[0], starts[-1])
-        return CSR(starts - starts[0], self.indices[entries], self.data[entries])
+        """Return consecutive rows, without copying their entries. The slice needs a start and a stop."""
+        indptr = self.indptr[rows.start : rows.stop + 1]
+        entries = slice(indptr[0], indptr[-1])
+        return CSR(indptr - indptr[0], self.indices[entries], self.data[entries])
 
     def take(self, rows: np.ndarray) -> "CSR":
+        """Return the given rows, in the given order. A single row shares its entries with this matrix."""
         if len(rows) == 1:
             return self.part(slice(rows[0], rows[0] + 1))
-        starts = indptr_of(self.indptr[rows + 1] - self.indptr[rows])
-        out = CSR(
-            starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1]) if len(self.data) else UNWEIGHTED
-        )
+        indptr = indptr_of(self.indptr[rows + 1] - self.indptr[rows])
+        n_entries = indptr[-1]
+        data = np.empty(n_entries) if len(self.data) else UNWEIGHTED
+        out = CSR(indptr, np.empty(n_entries, np.uint32), data)
         _copy_rows(self, rows.astype(np.intp, copy=False), out)
         return out
 
     def scaled(self, factors: np.ndarray) -> "CSR":
-        """The rows with each entry multiplied by its own factor."""
-        return CSR(self.indptr, self.indices, self.data * factors if len(self.data) else factors)
+        """Return the matrix with each entry multiplied by its own factor."""
+        data = self.data * factors if len(self.data) else factors
+        return CSR(self.indptr, self.indices, data)
 
     def scaled_by_column(self, factors: np.ndarray | None) -> "CSR":
-        """The rows with each entry multiplied by the factor of its column; None is 1."""
-        return self if factors is None else self.scaled(factors.take(self.indices))
+        """Return the matrix with each entry multiplied by the factor of its column. None stands for 1."""
+        if factors is None:
+            return self
+        return self.scaled(factors.take(self.indices))
 
     def to_scipy(self, width: int) -> sparse.csr_array:
-        values = self.data if len(self.data) else np.ones(len(self.indices))
-        indices = self.indices.view(np.int32), self.indptr.view(np.int32)
-        return sparse.csr_array((values, *indices), shape=(self.n_rows, width))
+        """Return a SciPy matrix of `width` columns, which may share its arrays with this one."""
+        data = self.data if len(self.data) else np.ones(len(self.indices))
+        indices = self.indices.view(np.int32)
+        indptr = self.indptr.view(np.int32)
+        return sparse.csr_array((data, indices, indptr), shape=(self.n_rows, width))
 
 
 @lean_kernel
 def _copy_rows(source: CSR, rows: np.ndarray, out: CSR) -> None:
-    for row in range(len(rows)):
-        origin, target, length = (
-            source.indptr[rows[row]],
-            out.indptr[row],
-            out.indptr[row + 1] - out.indptr[row],
-        )
-        for entry in range(length):
-            out.indices[target + entry] = source.indices[origin + entry]
+    """Copy the entries of `rows` into `out`, whose `indptr` is already filled."""
+    for out_row in range(len(rows)):
+        source_start = source.indptr[rows[out_row]]
+        out_start = out.indptr[out_row]
+        length = out.indptr[out_row + 1] - out_start
+        for offset in range(length):
+            out.indices[out_start + offset] = source.indices[source_start + offset]
         if len(source.data):
-            for entry in range(length):
-                out.data[target + entry] = source.data[origin + entry]
+            for offset in range(length):
+                out.data[out_start + offset] = source.data[source_start + offset]
 
 
-def _unsigned(indices: np.ndarray) -> np.ndarray:
-    # Writable, since numba would compile every kernel again for an array that is not.
+def _as_uint32(indices: np.ndarray) -> np.ndarray:
+    # The array must be writable, since numba would compile every kernel again for one that is not.
     return np.require(indices, np.int32, ["C", "W"]).view(np.uint32)
 
 
 def indptr_of(lengths: np.ndarray) -> np.ndarray:
-    starts = np.zeros(len(lengths) + 1, np.uint32)
-    np.cumsum(lengths, out=starts[1:], dtype=np.uint32)
-    return starts
+    """Return the `CSR.indptr` for rows of the given lengths."""
+    indptr = np.zeros(len(lengths) + 1, np.uint32)
+    np.cumsum(lengths, out=indptr[1:], dtype=np.uint32)
+    return indptr
 
 
 def as_csr(matrix: sparse.csr_array | sparse.csc_array, weighted: bool = False) -> CSR:
-    """The rows of a CSR matrix, or the columns of a CSC one."""
-    values = np.require(matrix.data, float, ["C", "W"]) if weighted else UNWEIGHTED
-    return CSR(_unsigned(matrix.indptr), _unsigned(matrix.indices), values)
+    """Return the rows of a SciPy CSR matrix, or the columns of a CSC one, with its values if `weighted`."""
+    data = np.require(matrix.data, float, ["C", "W"]) if weighted else UNWEIGHTED
+    return CSR(_as_uint32(matrix.indptr), _as_uint32(matrix.indices), data)
 
 
 def one_row(columns: np.ndarray) -> CSR:
-    return CSR(np.array([0, len(columns)], np.uint32), _unsigned(columns), UNWEIGHTED)
+    """Return a matrix of one row, with a 1 in each of `columns`."""
+    return CSR(np.array([0, len(columns)], np.uint32), _as_uint32(columns), UNWEIGHTED)
 
 
 def one_hot_rows(columns: np.ndarray) -> CSR:
-    """A row for each of `columns` that holds it alone; an empty row for a negative one."""
-    return CSR(indptr_of(columns >= 0), _unsigned(columns[columns >= 0]), UNWEIGHTED)
+    """Return a matrix whose row r has a 1 in ``columns[r]``, or is empty if that is negative."""
+    has_entry = columns >= 0
+    return CSR(indptr_of(has_entry), _as_uint32(columns[has_entry]), UNWEIGHTED)
 
 
 def empty_rows(height: int) -> CSR:
+    """Return a matrix of `height` rows without any entry."""
     return CSR(np.zeros(height + 1, np.uint32), np.empty(0, np.uint32), UNWEIGHTED)
 
 
-def stacked(parts: Iterable[CSR], room: int, kind: type = np.float64) -> CSR:
-    """The parts, one under another. Each is let go once copied, and spare `room` is never touched."""
-    values: np.ndarray = np.empty(room, kind)
-    columns, lengths, filled = np.empty(room, np.uint32), [], 0
+def stacked(parts: Iterable[CSR], max_entries: int, dtype: type = np.float64) -> CSR:
+    """Return weighted matrices one under another, as `scipy.sparse.vstack` does.
+
+    Each part can be freed as soon as it is copied. `max_entries` may be far too high, since memory that is
+    never written to costs nothing.
+    """
+    data: np.ndarray = np.empty(max_entries, dtype)
+    indices = np.empty(max_entries, np.uint32)
+    row_lengths = []
+    n_entries = 0
     for part in parts:
-        entries = slice(filled, filled + len(part.indices))
-        columns[entries], values[entries], filled = part.indices, part.data, entries.stop
-        lengths.append(part.row_lengths)
-    columns.resize(filled, refcheck=False)
-    values.resize(filled, refcheck=False)
-    return CSR(indptr_of(np.concatenate(lengths)), columns, values)
-
-
-@lean_kernel
-def _side_by_side(left: CSR, right: CSR, columns: np.ndarray) -> None:
-    filled = 0
-    for row in range(len(left.indptr) - 1):
-        for part in (left, right):
-            for entry in range(part.indptr[row], part.indptr[row + 1]):
-                columns[np.uint64(filled)] = part.indices[entry]
-                filled += 1
+        entries = slice(n_entries, n_entries + len(part.indices))
+        indices[entries] = part.indices
+        data[entries] = part.data
+        row_lengths.append(part.row_lengths)
+        n_entries = entries.stop
+    indices.resize(n_entries, refcheck=False)
+    data.resize(n_entries, refcheck=False)
+    return CSR(indptr_of(np.concatenate(row_lengths)), indices, data)
 
 
 def side_by_side(left: CSR, right: CSR) -> CSR:
-    """Each row with the columns of both, unsorted and without values."""
-    columns = np.empty(len(left.indices) + len(right.indices), np.uint32)
-    _side_by_side(left, right, columns)
-    return CSR(left.indptr + right.indptr, columns, UNWEIGHTED)
+    """Return a matrix whose rows hold the columns of both matrices' rows, unsorted and without values."""
+    indices = np.empty(len(left.indices) + len(right.indices), np.uint32)
+    _join_rows(left, right, indices)
+    return CSR(left.indptr + right.indptr, indices, UNWEIGHTED)
+
+
+@lean_kernel
+def _join_rows(left: CSR, right: CSR, out_indices: np.ndarray) -> None:
+    n_entries = 0
+    for row in range(len(left.indptr) - 1):
+        for matrix in (left, right):
+            for entry in range(matrix.indptr[row], matrix.indptr[row + 1]):
+                out_indices[np.uint64(n_entries)] = matrix.indices[entry]
+                n_entries += 1
+
+
+def transposed(rows: CSR, width: int) -> CSR:
+    """Return the transpose of a matrix of `width` columns. Each of its rows is sorted."""
+    is_weighted = len(rows.data) > 0
+    if not is_weighted:
+        # SciPy needs some values to transpose, and one byte an entry is the least that it takes.
+        rows = rows._replace(data=np.ones(len(rows.indices), bool))
+    return as_csr(rows.to_scipy(width).tocsc(), weighted=is_weighted)
 
 
 class Links(NamedTuple):
-    """A link matrix read from either side. A degree is the sum of a node's weights."""
+    """A link matrix that can be read from either side. A degree is the sum of a node's weights."""
 
     by_user: CSR
     by_item: CSR
@@ -152,11 +189,12 @@ class Links(NamedTuple):
 
     @property
     def swapped(self) -> "Links":
+        """The same links, with the users as the items and the items as the users."""
         return Links(self.by_item, self.by_user, self.item_degrees, self.user_degrees)
 
 
 def links_of(matrix: sparse.csr_array, weighted: bool = False) -> Links:
-    """The Links of a users x items matrix."""
+    """Return the `Links` of a users x items matrix. Unless `weighted`, each entry counts as 1."""
     by_user = as_csr(matrix, weighted)
     by_item = transposed(by_user, matrix.shape[1])
     if weighted:
@@ -164,55 +202,40 @@ def links_of(matrix: sparse.csr_array, weighted: bool = False) -> Links:
     return Links(by_user, by_item, by_user.row_lengths.astype(float), by_item.row_lengths.astype(float))
 
 
-def transposed(rows: CSR, width: int) -> CSR:
-    """A sorted row for each column."""
-    # One byte an entry is the least that SciPy will carry through a transposition.
-    carried = rows if len(rows.data) else rows._replace(data=np.ones(len(rows.indices), bool))
-    return as_csr(carried.to_scipy(width).tocsc(), weighted=len(rows.data) > 0)
+def multiplication_counts(left: CSR, right: CSR) -> np.ndarray:
+    """Return the number of steps, each a multiplication and an addition, in each row of ``left @ right``."""
+    counts = np.empty(left.n_rows)
+    _count_multiplications(left, right, counts)
+    return counts
 
 
 @lean_kernel
-def product_steps(left: CSR, right: CSR, steps: np.ndarray) -> None:
-    """Count the additions that each row of ``left @ right`` takes."""
-    for row in range(len(steps)):
-        total = 0.0
+def _count_multiplications(left: CSR, right: CSR, counts: np.ndarray) -> None:
+    for row in range(len(counts)):
+        count = 0.0
         for entry in range(left.indptr[row], left.indptr[row + 1]):
             middle = left.indices[entry]
-            total += right.indptr[middle + 1] - right.indptr[middle]
-        steps[row] = total
-
-
-def multiplication_counts(left: CSR, right: CSR) -> np.ndarray:
-    steps = np.empty(left.n_rows)
-    product_steps(left, right, steps)
-    return steps
+            count += right.indptr[middle + 1] - right.indptr[middle]
+        counts[row] = count
 
 
 def balanced_blocks(steps: np.ndarray) -> list[slice]:
-    """Cut rows into runs of like work: enough to share out and to interrupt, few enough to cost nothing."""
-    reached = np.cumsum(steps + 100)
-    if not len(steps) or reached[-1] < 1e6:
-        return [slice(0, len(steps))]
-    size = np.clip(reached[-1] / 16, min(reached[-1] / 2, 2e6), np.clip(reached[-1] / _MOST_BLOCKS, 4e6, 5e7))
-    cuts = np.unique([0, *np.searchsorted(reached, np.arange(size, reached[-1], size)), len(steps)])
+    """Cut rows into consecutive blocks of about equal work, given the number of `steps` in each row.
+
+    There are enough blocks to share among threads and to hear Ctrl-C between them, but so few that starting
+    them costs next to nothing.
+    """
+    n_rows = len(steps)
+    cumulative_steps = np.cumsum(steps + _OVERHEAD_STEPS_PER_ROW)
+    if not n_rows or cumulative_steps[-1] < _MIN_STEPS_TO_SPLIT:
+        return [slice(0, n_rows)]
+    total_steps = cumulative_steps[-1]
+    min_block_steps = min(total_steps / 2, _MIN_BLOCK_STEPS)
+    # Blocks grow past their preferred size only where there would be too many of them.
+    max_block_steps = np.clip(
+        total_steps / _PREFERRED_MAX_BLOCKS, _PREFERRED_MAX_BLOCK_STEPS, _MAX_BLOCK_STEPS
+    )
+    block_steps = np.clip(total_steps / _PREFERRED_BLOCKS, min_block_steps, max_block_steps)
+    inner_cuts = np.searchsorted(cumulative_steps, np.arange(block_steps, total_steps, block_steps))
+    cuts = np.unique([0, *inner_cuts, n_rows])
     return [slice(start, stop) for start, stop in pairwise(cuts.tolist())]
-
-
-_scratch = threading.local()
-
-
-def scratch(name: str, length: int, dtype: type) -> np.ndarray:
-    """This thread's buffer of that name, aligned to a cache line: zeros at first, then as it was left."""
-    name += dtype.__name__
-    buffer = getattr(_scratch, name, None)
-    if buffer is None or len(buffer) < length:
-        buffer = aligned_zeros(length, dtype)
-        setattr(_scratch, name, buffer)
-    return buffer[:length]
-
-
-def aligned_zeros(length: int, dtype: type) -> np.ndarray:
-    size = length * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
-    skip = -raw.ctypes.data % 64
-    return raw[skip : skip + size].view(dtype)

@@ -1,7 +1,7 @@
-"""What turns a sum over shared neighbors into a weight or a score.
+"""The formulas that turn a sum over shared neighbors into a weight or a score.
 
-Every weighting divides that sum by some mix of the two nodes' degrees. One formula with coefficients covers
-them all, so one compiled loop serves every weighting.
+Every weighting divides that sum by some mix of the sizes of the two nodes, which are usually their degrees.
+One formula with coefficients covers them all, so one compiled loop serves every weighting.
 """
 
 from typing import NamedTuple
@@ -11,66 +11,64 @@ import numpy as np
 from bipartite_rec.engine.jit import helper, lean_kernel
 from bipartite_rec.engine.simd import LANES
 
-_NO, _YES = np.float32(0), np.float32(1)
+# The coefficients are float32, so that a float32 block is weighed in float32 throughout.
+_ZERO = np.float32(0)
+_ONE = np.float32(1)
 
 
 class Formula(NamedTuple):
-    """The sum is divided by a mix of terms, most of them made of the sizes of the source and the target.
+    """The coefficient of each term of the divisor that a sum is divided by.
 
-    Coefficients, where a choice of branches would keep the loops from being vectorized.
+    We use coefficients because a choice between branches would keep the loops from being vectorized.
     """
 
-    one: np.float32 = _NO
-    source: np.float32 = _NO
-    target: np.float32 = _NO
-    smaller: np.float32 = _NO
-    larger: np.float32 = _NO
-    product: np.float32 = _NO
-    total: np.float32 = _NO
-    root: bool = False  # √(sum² / divisor): one division of whole numbers, so that equal ratios tie exactly
-    single: bool = False  # round to float32, which makes ties of sums that differ only in their order
+    constant: np.float32 = _ZERO  # Times 1.
+    source: np.float32 = _ZERO  # Times the size of the source.
+    target: np.float32 = _ZERO  # Times the size of the target.
+    smaller: np.float32 = _ZERO  # Times the smaller of the two sizes.
+    larger: np.float32 = _ZERO  # Times the larger of the two sizes.
+    product: np.float32 = _ZERO  # Times the product of the two sizes.
+    total: np.float32 = _ZERO  # Times the sum itself.
+    # The weight is √(sum² / divisor). That is one division of whole numbers, so equal ratios tie exactly.
+    takes_root: bool = False
+    # Rounding makes ties of sums that differ only in the order of their terms.
+    rounds_to_float32: bool = False
 
 
-SUM = Formula(one=_YES)
-PER_SOURCE = Formula(source=_YES)
-PER_TARGET = Formula(target=_YES)
-SALTON = Formula(product=_YES, root=True)
-JACCARD = Formula(source=_YES, target=_YES, total=-_YES)
-OVERLAP = Formula(smaller=_YES)
-PROXIMITY = Formula(larger=_YES)
-SCORE = Formula(product=_YES, single=True)
+SUM = Formula(constant=_ONE)
+PER_SOURCE = Formula(source=_ONE)
+PER_TARGET = Formula(target=_ONE)
+SALTON = Formula(product=_ONE, takes_root=True)
+JACCARD = Formula(source=_ONE, target=_ONE, total=-_ONE)
+OVERLAP = Formula(smaller=_ONE)
+PROXIMITY = Formula(larger=_ONE)
+SCORE = Formula(product=_ONE, rounds_to_float32=True)
 
 
 class Scaling(NamedTuple):
+    """A formula, with the size of each row (source) and each column (target) of the sums that it weighs."""
+
     formula: Formula
     source_sizes: np.ndarray
     target_sizes: np.ndarray
 
 
 @helper
-def weigh(f: Formula, total: float, source: float, target: float) -> float:
-    smaller, larger = source if source < target else target, target if source < target else source
-    by_sizes = f.source * source + f.target * target + f.smaller * smaller + f.larger * larger
-    divisor = by_sizes + f.product * source * target + f.total * total + f.one
-    weight = np.sqrt(total * total / divisor) if f.root else total / divisor
-    return np.float32(weight) if f.single else weight  # type: ignore[return-value]
-
-
-@lean_kernel
-def _weigh_lanes(
-    block: np.ndarray,
-    formula: Formula,
-    sources: np.ndarray,
-    targets: np.ndarray,
-    rows: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    for target in rows:
-        size = np.float32(targets[target])
-        for lane in range(LANES):
-            weight = weigh(formula, block[target, lane], sources[lane], size)  # type: ignore[arg-type]
-            block[target, lane] = weight
-            totals[lane] += weight
+def weigh(formula: Formula, total: float, source_size: float, target_size: float) -> float:
+    """Return the weight that `formula` gives to the sum `total`."""
+    smaller_size = source_size if source_size < target_size else target_size
+    larger_size = target_size if source_size < target_size else source_size
+    divisor = (
+        formula.source * source_size
+        + formula.target * target_size
+        + formula.smaller * smaller_size
+        + formula.larger * larger_size
+        + formula.product * source_size * target_size
+        + formula.total * total
+        + formula.constant
+    )
+    weight = np.sqrt(total * total / divisor) if formula.takes_root else total / divisor
+    return np.float32(weight) if formula.rounds_to_float32 else weight  # type: ignore[return-value]
 
 
 def weigh_lanes(
@@ -80,18 +78,31 @@ def weigh_lanes(
     target_sizes: np.ndarray,
     rows: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Weigh a block of targets x sources in place, or its `rows`, and return each lane's total.
+    """Weigh a block of targets x sources in place, or only its `rows`, and return each lane's total.
 
     No size may be 0.
     """
-    sources, totals = np.ones(LANES, np.float32), np.zeros(LANES, np.float32)
-    sources[: len(source_sizes)] = source_sizes
-    _weigh_lanes(
-        block,
-        formula,
-        sources,
-        target_sizes,
-        np.arange(len(block), dtype=np.uint32) if rows is None else rows,
-        totals,
-    )
-    return totals
+    if rows is None:
+        rows = np.arange(len(block), dtype=np.uint32)
+    lane_sizes = np.ones(LANES, np.float32)
+    lane_sizes[: len(source_sizes)] = source_sizes
+    lane_totals = np.zeros(LANES, np.float32)
+    _weigh_lanes(block, formula, lane_sizes, target_sizes, rows, lane_totals)
+    return lane_totals
+
+
+@lean_kernel
+def _weigh_lanes(
+    block: np.ndarray,
+    formula: Formula,
+    lane_sizes: np.ndarray,
+    target_sizes: np.ndarray,
+    rows: np.ndarray,
+    lane_totals: np.ndarray,
+) -> None:
+    for row in rows:
+        target_size = np.float32(target_sizes[row])
+        for lane in range(LANES):
+            weight = weigh(formula, block[row, lane], lane_sizes[lane], target_size)  # type: ignore[arg-type]
+            block[row, lane] = weight
+            lane_totals[lane] += weight

@@ -1,8 +1,12 @@
 """A shortcut past hubs, which would make the search for each node's heaviest edges quadratic.
 
-Take the nodes of one degree that belong to the same hubs. To a source that meets them through hubs
-only they weigh the same, and ties go to the first. So a hub need list only the first few of each
-such class, provided that the others still get its share when another path reaches them.
+A hub is a very long row on the right side of a product, such as a user who has nearly every item. Each of its
+columns is a source that reaches all the others through it.
+
+Call the columns that have the same size and belong to the same hubs a class. For a source that reaches them
+through hubs only, the columns of a class have the same weight, and ties go to the first. So a hub need list
+only the first few columns of each class, provided that the unlisted ones still get its share when another
+path reaches them. `shortened` drops those columns, and `add_unlisted` gives them their shares.
 """
 
 import math
@@ -14,60 +18,101 @@ from bipartite_rec.engine.csr import CSR, UNWEIGHTED, indptr_of
 from bipartite_rec.engine.jit import helper
 from bipartite_rec.engine.simd import lowest_bit
 
+# A hub has at least so many entries, and causes more than one in so many of all additions.
 _SMALLEST_HUB = 2000
-_LEAST_GAIN = 6  # a step beside shortened hubs costs about five plain ones
-_MOST_HUBS = 8  # a bit each in one byte
+_HUB_WORK_DIVISOR = 50
+# Shortening must divide the additions by this, since with shortened hubs each costs about five plain ones.
+_LEAST_GAIN = 6
+# Each hub has one bit in a byte.
+_MAX_HUBS = 8
 
 
 class Hubs(NamedTuple):
-    rows: np.ndarray  # the rows that were cut short
-    unlisted: np.ndarray  # for each column, a bit for each of those that dropped it
+    """What `shortened` took out of a matrix."""
+
+    rows: np.ndarray  # The rows that were shortened.
+    unlisted: np.ndarray  # A byte for each column, whose bit i is set if ``rows[i]`` dropped the column.
 
 
 def shortened(right: CSR, sizes: np.ndarray, best: int) -> tuple[CSR, Hubs | None]:
-    """`right` with its hubs cut down to the columns that can be among the `best` through hubs alone."""
-    lengths = right.row_lengths
-    work = np.square(lengths, dtype=float)
-    hubs = np.flatnonzero((lengths >= _SMALLEST_HUB) & (work > work.sum() / 50))
-    if not (best and len(hubs)) or len(right.data):
+    """Return `right` with its hubs cut down to the columns that can be among the `best` through hubs alone.
+
+    `sizes` has the size of each column. Where the shortcut does not apply or does not pay, the result is
+    `right` itself and None.
+    """
+    is_weighted = len(right.data) > 0
+    if is_weighted or not best:
         return right, None
-    hubs = hubs[np.argsort(-lengths[hubs], kind="stable")[:_MOST_HUBS]]
-    spans = [slice(right.indptr[hub], right.indptr[hub + 1]) for hub in hubs]
-    unlisted = np.zeros(len(sizes), np.uint8)
-    for bit, span in enumerate(spans):
-        unlisted[right.indices[span]] |= 1 << bit
-    classes = sizes.astype(np.int64) << _MOST_HUBS | unlisted
+    row_lengths = right.row_lengths
+    # A row is added up once for each of its columns.
+    row_steps = np.square(row_lengths, dtype=float)
+    total_steps = row_steps.sum()
+    hubs = np.flatnonzero((row_lengths >= _SMALLEST_HUB) & (row_steps > total_steps / _HUB_WORK_DIVISOR))
+    if not len(hubs):
+        return right, None
+    longest_first = np.argsort(-row_lengths[hubs], kind="stable")
+    hubs = hubs[longest_first[:_MAX_HUBS]]
+
+    hub_entries = [slice(right.indptr[hub], right.indptr[hub + 1]) for hub in hubs]
+    unlisted = _unlisted_columns([right.indices[entries] for entries in hub_entries], sizes, best)
+    is_kept = np.ones(len(right.indices), bool)
+    new_lengths = row_lengths.copy()
+    for hub, entries in zip(hubs, hub_entries, strict=True):
+        is_kept[entries] = unlisted[right.indices[entries]] == 0
+        new_lengths[hub] = is_kept[entries].sum()
+
+    new_steps = (new_lengths * row_lengths.astype(float)).sum()
+    if _LEAST_GAIN * new_steps > total_steps:
+        return right, None
+    new_right = CSR(indptr_of(new_lengths), right.indices[is_kept], UNWEIGHTED)
+    return new_right, Hubs(hubs.astype(np.uint32), unlisted)
+
+
+def _unlisted_columns(hub_columns: list[np.ndarray], sizes: np.ndarray, best: int) -> np.ndarray:
+    """Return `Hubs.unlisted`: the bits of each column's hubs, or 0 for the first columns of each class."""
+    hub_bits = np.zeros(len(sizes), np.uint8)
+    for bit, columns in enumerate(hub_columns):
+        hub_bits[columns] |= 1 << bit
+    classes = (sizes.astype(np.int64) << _MAX_HUBS) | hub_bits
     order = np.argsort(classes, kind="stable")
-    place_in_class = np.arange(len(order)) - np.searchsorted(classes[order], classes[order])
-    unlisted[order[place_in_class <= best]] = 0  # one more than `best`, since the source may be among them
-    kept = np.ones(len(right.indices), bool)
-    for hub, span in zip(hubs, spans, strict=True):
-        kept[span] = unlisted[right.indices[span]] == 0
-        lengths[hub] = kept[span].sum()
-    if _LEAST_GAIN * (lengths * np.sqrt(work)).sum() > work.sum():
-        return right, None
-    return CSR(indptr_of(lengths), right.indices[kept], UNWEIGHTED), Hubs(hubs.astype(np.uint32), unlisted)
+    sorted_classes = classes[order]
+    position_in_class = np.arange(len(order)) - np.searchsorted(sorted_classes, sorted_classes)
+    # One more column than `best` stays listed, since the source itself may be among them.
+    hub_bits[order[position_in_class <= best]] = 0
+    return hub_bits
 
 
 @helper
-def add_unlisted(left: CSR, row: int, right: CSR, hubs: Hubs, sums: np.ndarray, shares: np.ndarray) -> None:
-    """Give the columns that this row has reached the shares of its hubs that dropped them."""
-    entries, own = range(left.indptr[row], left.indptr[row + 1]), 0
+def add_unlisted(
+    left: CSR, row: int, right: CSR, hubs: Hubs, sums: np.ndarray, hub_shares: np.ndarray
+) -> None:
+    """Add to each sum that `row` has reached the shares of the row's hubs that dropped that column.
+
+    `hub_shares` is a work array with a place for each hub.
+    """
+    entries = range(left.indptr[row], left.indptr[row + 1])
+    row_hub_bits = 0
     for entry in entries:
         for bit in range(len(hubs.rows)):
             if left.indices[entry] == hubs.rows[bit]:
-                own |= 1 << bit
-                shares[bit] = left.data[entry] if len(left.data) else 1.0
-    # The first pass marks a finished sum by its sign, and the second takes the marks off.
-    for first_pass in (True, False):
-        for entry in entries:
-            for link in range(right.indptr[left.indices[entry]], right.indptr[left.indices[entry] + 1]):
-                column = right.indices[link]
-                if not first_pass:
-                    sums[column] = abs(sums[column])
-                elif math.copysign(1, sums[column]) > 0:
-                    bits = own & hubs.unlisted[column]
-                    while bits:
-                        sums[column] += shares[lowest_bit(bits)]
-                        bits &= bits - 1
-                    sums[column] = -sums[column]
+                row_hub_bits |= 1 << bit
+                hub_shares[bit] = left.data[entry] if len(left.data) else 1.0
+
+    # A column may be reached many times, so a finished sum is marked by a minus sign.
+    for entry in entries:
+        middle = left.indices[entry]
+        for link in range(right.indptr[middle], right.indptr[middle + 1]):
+            column = right.indices[link]
+            if math.copysign(1, sums[column]) > 0:
+                missing_hub_bits = row_hub_bits & hubs.unlisted[column]
+                while missing_hub_bits:
+                    sums[column] += hub_shares[lowest_bit(missing_hub_bits)]
+                    missing_hub_bits &= missing_hub_bits - 1
+                sums[column] = -sums[column]
+
+    # The second pass takes the marks off.
+    for entry in entries:
+        middle = left.indices[entry]
+        for link in range(right.indptr[middle], right.indptr[middle + 1]):
+            column = right.indices[link]
+            sums[column] = abs(sums[column])

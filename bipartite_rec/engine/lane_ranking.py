@@ -1,25 +1,38 @@
-"""From lanes of scores to each lane's best items, and to the places of given ones.
+"""Rank the items in each lane of a block of scores: find the best, and the positions of given ones.
 
-Scores are made a few items at a time and compared with all 64 lanes' floors at once, so they are never
-stored, and an item that can enter no list costs one vector comparison.
+Each lane has a shortlist, and a floor that a score must beat to enter it. Scores are computed a few items at
+a time and compared with the floors of all 64 lanes at once. So they need not be stored, and an item that can
+enter no list costs one vector comparison.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import CSR, UNWEIGHTED, scratch
+from bipartite_rec.engine.buffers import scratch
+from bipartite_rec.engine.csr import CSR, UNWEIGHTED
 from bipartite_rec.engine.jit import Integer, helper, lean_kernel
 from bipartite_rec.engine.lanes import new_block, place, pull_lanes, pull_row, scratch_block
 from bipartite_rec.engine.simd import LANES, TILE, lanes_above, lowest_bit, transpose_tile
-from bipartite_rec.engine.top_n import SINGLE_TIES, cut_back, key_of, rank_of, room_for, score_of
+from bipartite_rec.engine.top_n import (
+    FLOAT32_RANK_MASK,
+    key_of,
+    rank_of,
+    room_for,
+    score_of,
+    sort_and_truncate,
+)
 
-_PULLED_AT_ONCE = 64  # no branch on the scores holds up the loads of so many items
-_COUNTED_AT_ONCE = 256
+# So many items are scored before any is looked at, so that no branch on a score holds up their loads.
+_ITEMS_PER_PULL = 64
+# The scores of so many items are transposed at a time, to count those that are ahead of a probe link.
+_ITEMS_PER_COUNT = 256
+# This factor lowers a float32 floor just enough to let in the scores that tie with it.
+_SLACK_FOR_TIES = 1 - 2**-22
 
 
 class Pull(NamedTuple):
-    """The scores ``factors[:, None] * (rows @ block)``, put off so that they need never be stored."""
+    """The scores ``factors[:, None] * (rows @ block)``, not computed yet so that they need not be stored."""
 
     rows: CSR
     block: np.ndarray
@@ -27,90 +40,85 @@ class Pull(NamedTuple):
 
     @classmethod
     def of(cls, scores: np.ndarray) -> "Pull":
-        """A block of finished scores, of up to `LANES` lanes."""
-        if scores.shape[1] != LANES:
-            narrow, scores = scores, new_block(len(scores))
-            scores[:, : narrow.shape[1]] = narrow
-        each = np.arange(len(scores) + 1, dtype=np.uint32)
-        return cls(
-            CSR(each, each[:-1], UNWEIGHTED),
-            np.ascontiguousarray(scores, np.float32),
-            np.ones(len(scores)),
-        )
+        """Return the pull that gives a block of finished scores, of up to `LANES` lanes."""
+        n_items, n_lanes = scores.shape
+        if n_lanes == LANES:
+            block = np.ascontiguousarray(scores, np.float32)
+        else:
+            block = new_block(n_items)
+            block[:, :n_lanes] = scores
+        indptr = np.arange(n_items + 1, dtype=np.uint32)
+        identity = CSR(indptr, indptr[:-1], UNWEIGHTED)
+        return cls(identity, block, np.ones(n_items))
 
     def scores(self) -> np.ndarray:
-        return pull_lanes(*self)
+        """Compute every score, as a block of items x lanes."""
+        return pull_lanes(self.rows, self.block, self.factors)
 
 
 class Shortlists(NamedTuple):
-    """The best `n` so far of several lists."""
+    """The candidates so far for several lists of `n` items. `top_n` explains the keys.
 
-    keys: np.ndarray  # a row for each list
-    counts: np.ndarray
-    floors: np.ndarray  # what a score must beat
+    Kernels add to a list by `offer`. They must `settle` it whenever it is full, and once more at the end.
+    """
+
+    keys: np.ndarray  # A row for each list.
+    counts: np.ndarray  # The number of keys in each row.
+    floors: np.ndarray  # The score that an item must beat to enter each list.
     n: int
-    slack: float  # a floor's share of the n-th score
+    slack: float  # A floor is the n-th best score times this.
 
     @classmethod
-    def empty(cls, lists: int, n: int, in_order: bool = True) -> "Shortlists":
-        """If items do not come `in_order` of their ranks, ties get in too, and only positive scores do."""
-        floors = np.full(max(lists, LANES), np.inf, np.float32)
-        floors[:lists], slack = (-np.inf, 1.0) if in_order else (0, 1 - 2**-22)
-        return cls(np.empty((lists, room_for(n)), np.int64), np.zeros(lists, np.intp), floors, n, slack)
+    def empty(cls, n_lists: int, n: int, in_order: bool = True) -> "Shortlists":
+        """Return `n_lists` empty shortlists.
+
+        If items are offered `in_order` of their ranks, one that ties with the floor has already lost.
+        Otherwise ties are let in too, and only positive scores are.
+        """
+        # The floors fill a whole vector, and nothing beats those of the lanes that have no list.
+        floors = np.full(max(n_lists, LANES), np.inf, np.float32)
+        floors[:n_lists] = -np.inf if in_order else 0
+        slack = 1.0 if in_order else _SLACK_FOR_TIES
+        keys = np.empty((n_lists, room_for(n)), np.int64)
+        return cls(keys, np.zeros(n_lists, np.intp), floors, n, slack)
 
     def best(self, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each settled list's items, with -1 once none is left, and their scores."""
-        shape = len(self.counts), self.n
-        items, scores = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
-        _write_out(self, order, items, scores)
+        """Return the items of each settled list, with -1 once none is left, and their scores.
+
+        `order` has the item of each rank.
+        """
+        shape = (len(self.counts), self.n)
+        items = np.full(shape, -1, np.int32)
+        scores = np.zeros(shape, np.float32)
+        _unpack_keys(self, order, items, scores)
         return items, scores
 
 
 @helper
-def settle(lists: Shortlists, row: int) -> None:
-    """Cut one list back to its best, and raise its floor."""
-    lists.counts[row] = cut_back(lists.keys[row], lists.counts[row], lists.n)
-    if lists.counts[row] == lists.n:
-        lists.floors[row] = score_of(lists.keys[row, lists.n - 1], SINGLE_TIES) * lists.slack
+def offer(lists: Shortlists, row: int, score: float, rank: Integer) -> bool:
+    """Add an item to one list, and return whether that list is full and must be settled."""
+    unsigned_row = np.uint64(row)
+    key = key_of(np.float64(score), np.int64(rank), FLOAT32_RANK_MASK)
+    lists.keys[unsigned_row, np.uint64(lists.counts[unsigned_row])] = key
+    lists.counts[unsigned_row] += 1
+    return lists.counts[unsigned_row] == lists.keys.shape[1]
 
 
 @helper
-def offer(lists: Shortlists, row: int, score: float, rank: Integer) -> bool:
-    """Add an item to one list, and tell whether that must now `settle`."""
-    at = np.uint64(row)
-    lists.keys[at, np.uint64(lists.counts[at])] = key_of(np.float64(score), np.int64(rank), SINGLE_TIES)
-    lists.counts[at] += 1
-    return lists.counts[at] == lists.keys.shape[1]
+def settle(lists: Shortlists, row: int) -> None:
+    """Sort one list, cut it back to its best `n`, and raise its floor."""
+    lists.counts[row] = sort_and_truncate(lists.keys[row], lists.counts[row], lists.n)
+    if lists.counts[row] == lists.n:
+        lists.floors[row] = score_of(lists.keys[row, lists.n - 1], FLOAT32_RANK_MASK) * lists.slack
 
 
 @lean_kernel
-def _write_out(lists: Shortlists, order: np.ndarray, items: np.ndarray, scores: np.ndarray) -> None:
+def _unpack_keys(lists: Shortlists, order: np.ndarray, items: np.ndarray, scores: np.ndarray) -> None:
     for row in range(len(items)):
-        for at in range(lists.counts[row]):
-            key = lists.keys[row, at]
-            items[row, at], scores[row, at] = (
-                order[rank_of(key, SINGLE_TIES)],
-                score_of(key, SINGLE_TIES),
-            )
-
-
-@lean_kernel
-def _pull_best(
-    pull: Pull, items: np.ndarray, ranks: np.ndarray, barred: np.ndarray, lists: Shortlists, out: np.ndarray
-) -> None:
-    for first in range(0, len(items), _PULLED_AT_ONCE):
-        some, shift = items[first : first + _PULLED_AT_ONCE], first if len(out) >= len(items) else 0
-        for at, item in enumerate(some):
-            pull_row(out, shift + at, pull.block, pull.rows, np.int64(item), pull.factors[item])
-        for at, item in enumerate(some):
-            lanes = lanes_above(out, shift + at, lists.floors) & ~barred[item]
-            while lanes:
-                lane: Any = np.int64(lowest_bit(lanes))
-                lanes &= lanes - np.uint64(1)
-                if offer(lists, lane, out[np.uint64(shift + at), np.uint64(lane)], ranks[item]):
-                    settle(lists, lane)
-    for lane in range(len(lists.counts)):
-        settle(lists, lane)
+        for position in range(lists.counts[row]):
+            key = lists.keys[row, position]
+            items[row, position] = order[rank_of(key, FLOAT32_RANK_MASK)]
+            scores[row, position] = score_of(key, FLOAT32_RANK_MASK)
 
 
 def pull_best(
@@ -119,57 +127,110 @@ def pull_best(
     ranks: np.ndarray,
     barred: np.ndarray,
     lists: Shortlists,
-    out: np.ndarray | None = None,
-) -> None:
-    """Offer `items` to each lane's list, but for the lanes marked in `barred`, and settle the lists.
+    *,
+    keep_scores: bool = False,
+) -> np.ndarray:
+    """Score `items`, offer them to each lane's list, and settle the lists.
 
-    `out`, if given, gets a row of scores for each of `items`.
+    `ranks` has each item's rank in the order of ties, and `barred` marks the lanes that must not list it.
+
+    The result is this thread's block of scores. With `keep_scores`, it has a row for each of `items`, padded
+    as `positions_in_lanes` needs. Otherwise it is a few rows that were written over and over.
     """
-    _pull_best(
-        pull, items, ranks, barred, lists, scratch_block("scores", _PULLED_AT_ONCE) if out is None else out
-    )
+    if keep_scores:
+        n_chunks = (len(items) + _ITEMS_PER_COUNT - 1) // _ITEMS_PER_COUNT
+        scores = scratch_block("every score", n_chunks * _ITEMS_PER_COUNT)
+        scores[len(items) :] = -np.inf
+    else:
+        scores = scratch_block("scores", _ITEMS_PER_PULL)
+    _score_and_offer(pull, items, ranks, barred, lists, scores)
+    return scores
 
 
-@helper
-def count_ahead(scores: np.ndarray, own: float, own_place: int) -> int:
-    """How many `scores` come before the score `own`, which ties put at `own_place` among them."""
-    count, at = np.int32(0), np.int32(own_place)
-    for other in range(len(scores)):
-        count = np.int32(count + ((scores[other] > own) | ((scores[other] == own) & (np.int32(other) < at))))
-    return count  # type: ignore[return-value]
+@lean_kernel
+def _score_and_offer(
+    pull: Pull,
+    items: np.ndarray,
+    ranks: np.ndarray,
+    barred: np.ndarray,
+    lists: Shortlists,
+    scores: np.ndarray,
+) -> None:
+    for start in range(0, len(items), _ITEMS_PER_PULL):
+        chunk = items[start : start + _ITEMS_PER_PULL]
+        # If `scores` lacks a row for each item, every chunk uses its first rows.
+        first_row = start if len(scores) >= len(items) else 0
+        for offset, item in enumerate(chunk):
+            pull_row(scores, first_row + offset, pull.block, pull.rows, np.int64(item), pull.factors[item])
+        for offset, item in enumerate(chunk):
+            row = first_row + offset
+            lanes = lanes_above(scores, row, lists.floors) & ~barred[item]
+            while lanes:
+                lane: Any = np.int64(lowest_bit(lanes))
+                lanes &= lanes - np.uint64(1)
+                is_full = offer(lists, lane, scores[np.uint64(row), np.uint64(lane)], ranks[item])
+                if is_full:
+                    settle(lists, lane)
+    for lane in range(len(lists.counts)):
+        settle(lists, lane)
 
 
-def room_for_scores(items: int) -> np.ndarray:
-    """A block for every score that `positions_in_lanes` takes: whole tiles, with -inf past the last item."""
-    block = scratch_block("every score", -(-items // _COUNTED_AT_ONCE) * _COUNTED_AT_ONCE)
-    block[items:] = -np.inf
-    return block
+def positions_in_lanes(scores: np.ndarray, ranks: np.ndarray, exclude: CSR, probe: CSR) -> np.ndarray:
+    """Return the position, from 1, of each entry of `probe` in the ranking of its lane.
 
-
-def positions_in_lanes(block: np.ndarray, ranks: np.ndarray, skip: CSR, probe: CSR) -> np.ndarray:
-    """The place, from 1, of each entry of `probe` in the list of its lane. `block` has a row by rank."""
-    sought, positions = ranks.take(probe.indices), np.ones(len(probe.indices), np.uint32)
-    place(CSR(skip.indptr, ranks.take(skip.indices), UNWEIGHTED), block, -np.inf)
-    own = block[sought, np.arange(probe.n_rows).repeat(probe.row_lengths)]
-    turned = scratch("turned", TILE * _COUNTED_AT_ONCE, np.float32).reshape(TILE, -1)
-    _count_in_lanes(block, probe.indptr, sought, own, turned, positions)
+    `scores` comes from `pull_best`, with its rows in the order of ties, and `ranks` has each item's row in
+    it. The items in `exclude` take no position: their scores are overwritten.
+    """
+    excluded_ranks = CSR(exclude.indptr, ranks.take(exclude.indices), UNWEIGHTED)
+    place(excluded_ranks, scores, -np.inf)
+    probe_ranks = ranks.take(probe.indices)
+    probe_scores = scores[probe_ranks, probe.entry_rows]
+    scores_by_lane = scratch("scores by lane", TILE * _ITEMS_PER_COUNT, np.float32).reshape(TILE, -1)
+    positions = np.ones(len(probe.indices), np.uint32)
+    _add_items_ahead(scores, probe.indptr, probe_ranks, probe_scores, scores_by_lane, positions)
     return positions
 
 
 @lean_kernel
-def _count_in_lanes(
-    block: np.ndarray,
-    starts: np.ndarray,
-    ranks: np.ndarray,
-    own: np.ndarray,
-    turned: np.ndarray,
-    ahead: np.ndarray,
+def _add_items_ahead(
+    scores: np.ndarray,
+    probe_indptr: np.ndarray,
+    probe_ranks: np.ndarray,
+    probe_scores: np.ndarray,
+    scores_by_lane: np.ndarray,
+    positions: np.ndarray,
 ) -> None:
-    across, down, lanes = LANES // TILE, _COUNTED_AT_ONCE // TILE, len(starts) - 1
-    for first in range(0, len(block), _COUNTED_AT_ONCE):
-        for group in range((lanes + TILE - 1) // TILE):
-            for tile in range(down):
-                transpose_tile(turned, tile, down, block, (first + tile * TILE) * across + group, across)
-            for lane in range(group * TILE, min((group + 1) * TILE, lanes)):
-                for link in range(starts[lane], starts[lane + 1]):
-                    ahead[link] += count_ahead(turned[lane % TILE], own[link], ranks[link] - first)
+    """Add to each probe link's position the number of items that are ahead of it in its lane.
+
+    Counting by vectors needs the scores of one lane side by side. So we transpose a chunk of items and a
+    group of `TILE` lanes at a time into `scores_by_lane`.
+    """
+    n_lanes = len(probe_indptr) - 1
+    tiles_per_row = LANES // TILE
+    tiles_per_chunk = _ITEMS_PER_COUNT // TILE
+    for first_rank in range(0, len(scores), _ITEMS_PER_COUNT):
+        for group in range((n_lanes + TILE - 1) // TILE):
+            for tile in range(tiles_per_chunk):
+                tile_start = (first_rank + tile * TILE) * tiles_per_row + group
+                transpose_tile(scores_by_lane, (tile, tiles_per_chunk), scores, (tile_start, tiles_per_row))
+            for lane in range(group * TILE, min((group + 1) * TILE, n_lanes)):
+                for link in range(probe_indptr[lane], probe_indptr[lane + 1]):
+                    index_in_chunk = probe_ranks[link] - first_rank
+                    positions[link] += count_ahead(
+                        scores_by_lane[lane % TILE], probe_scores[link], index_in_chunk
+                    )
+
+
+@helper
+def count_ahead(scores: np.ndarray, score: float, index: int) -> int:
+    """Return how many `scores` are above `score`, or equal to it and before `index`.
+
+    `index` may lie outside the array.
+    """
+    # The loop has no branch and keeps to 32 bits, the width of the scores, so that it is vectorized well.
+    count = np.int32(0)
+    index32 = np.int32(index)
+    for other in range(len(scores)):
+        is_ahead = (scores[other] > score) | ((scores[other] == score) & (np.int32(other) < index32))
+        count = np.int32(count + is_ahead)
+    return count  # type: ignore[return-value]

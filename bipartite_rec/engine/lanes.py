@@ -1,102 +1,116 @@
-"""Dense blocks in which each column, or lane, is one user, so that one vector instruction serves many.
+"""Dense blocks in which each column, or lane, is one user, so that one vector instruction serves many users.
 
-A push writes sparse rows into a block. A pull multiplies a sparse matrix by a block, reading each link once
-for all 64 lanes.
+A block is a float32 array with a row for each node and `LANES` columns. A *push* adds a sparse product into a
+block, one lane at a time. A *pull* multiplies a sparse matrix by a block, and reads each link only once for
+all 64 lanes. *Marks* are a block of booleans, with each row packed into a uint64.
 """
 
 import numpy as np
 
-from bipartite_rec.engine.csr import CSR, aligned_zeros, scratch
+from bipartite_rec.engine.buffers import aligned_zeros, scratch
+from bipartite_rec.engine.csr import CSR
 from bipartite_rec.engine.jit import Integer, helper, lean_kernel
-from bipartite_rec.engine.simd import LANES, sum_rows
+from bipartite_rec.engine.simd import LANES, sum_marked_rows, sum_rows
 
+# This stands for factors that are all 1.
 _UNSCALED = np.empty(0)
 
 
 def new_block(height: int, lanes: int = LANES) -> np.ndarray:
-    """A float32 block of zeros, aligned so that no vector straddles two cache lines."""
+    """Return a float32 block of zeros, aligned so that no vector straddles two cache lines."""
     return aligned_zeros(height * lanes, np.float32).reshape(height, lanes)
 
 
 def scratch_block(name: str, height: int) -> np.ndarray:
-    """This thread's block of that name, as it was left."""
+    """Return this thread's block of that name. It holds zeros at first, then what was left in it."""
     return scratch(name, height * LANES, np.float32).reshape(height, LANES)
-
-
-@helper
-def pull_row(out: np.ndarray, at: int, block: np.ndarray, rows: CSR, row: Integer, factor: float) -> None:
-    """``out[at] = factor * (rows[row] @ block)``."""
-    start, stop = rows.indptr[np.uint64(row)], rows.indptr[np.uint64(row + 1)]
-    if len(rows.data):
-        sum_rows(out, at, block, rows.indices, rows.data, start, stop, factor)
-    else:
-        sum_rows(out, at, block, rows.indices, None, start, stop, factor)
-
-
-@lean_kernel
-def _pull_lanes(rows: CSR, block: np.ndarray, factors: np.ndarray, out: np.ndarray) -> None:
-    for row in range(len(rows.indptr) - 1):
-        pull_row(out, row, block, rows, row, factors[row] if len(factors) else 1.0)
-
-
-def pull_lanes(
-    rows: CSR, block: np.ndarray, factors: np.ndarray = _UNSCALED, out: np.ndarray | None = None
-) -> np.ndarray:
-    """``factors[:, None] * (rows @ block)`` for a float32 block. Fast for `LANES` lanes, and for one."""
-    out = new_block(rows.n_rows, block.shape[1]) if out is None else out
-    if block.shape[1] == LANES:
-        _pull_lanes(rows, np.ascontiguousarray(block, np.float32), np.asarray(factors, float), out)
-    else:
-        out[:] = rows.to_scipy(len(block)) @ block * (factors[:, None] if len(factors) else 1)
-    return out
 
 
 @lean_kernel
 def place(rows: CSR, block: np.ndarray, absent: float) -> None:
-    """Write row r of `rows` into lane r, with `absent` where the rows hold no values."""
+    """Write the entries of row r into lane r of `block`. If `rows` has no values, write `absent` for each."""
     for lane in range(len(rows.indptr) - 1):
         for entry in range(rows.indptr[lane], rows.indptr[lane + 1]):
             block[rows.indices[entry], lane] = rows.data[entry] if len(rows.data) else absent
 
 
 def as_lanes(rows: CSR, width: int) -> np.ndarray:
-    """Up to `LANES` sparse rows as a dense block of `width` x lanes: one lane for one row, else `LANES`."""
-    block = new_block(width, 1 if rows.n_rows == 1 else LANES)
+    """Return up to `LANES` sparse rows of `width` columns as the lanes of a new block.
+
+    The block has one lane if there is one row, and otherwise `LANES`.
+    """
+    n_lanes = 1 if rows.n_rows == 1 else LANES
+    block = new_block(width, n_lanes)
     place(rows, block, 1.0)
     return block
 
 
 @lean_kernel
 def push(left: CSR, right: CSR, block: np.ndarray) -> None:
-    """Add row r of ``left @ right`` into lane r."""
-    starts, columns, values = right
+    """Add row r of ``left @ right`` to lane r of `block`."""
+    indptr, columns, values = right
     for lane in range(len(left.indptr) - 1):
         for entry in range(left.indptr[lane], left.indptr[lane + 1]):
-            middle, amount = left.indices[entry], np.float32(left.data[entry] if len(left.data) else 1)
-            for link in range(starts[middle], starts[middle + 1]):
+            middle = left.indices[entry]
+            amount = np.float32(left.data[entry] if len(left.data) else 1)
+            for link in range(indptr[middle], indptr[middle + 1]):
                 block[columns[link], lane] += amount * np.float32(values[link]) if len(values) else amount
 
 
+def pull_lanes(
+    rows: CSR, block: np.ndarray, factors: np.ndarray = _UNSCALED, out: np.ndarray | None = None
+) -> np.ndarray:
+    """Return ``factors[:, None] * (rows @ block)`` in float32. It is fast for `LANES` lanes, and for one."""
+    n_lanes = block.shape[1]
+    if out is None:
+        out = new_block(rows.n_rows, n_lanes)
+    if n_lanes == LANES:
+        _pull_lanes(rows, np.ascontiguousarray(block, np.float32), np.asarray(factors, float), out)
+    else:
+        sums = rows.to_scipy(len(block)) @ block
+        out[:] = sums * factors[:, None] if len(factors) else sums
+    return out
+
+
 @lean_kernel
-def _mark(rows: CSR, marks: np.ndarray) -> None:
-    """Set bit r of `marks` at the columns of row r."""
+def _pull_lanes(rows: CSR, block: np.ndarray, factors: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(rows.indptr) - 1):
+        factor = factors[row] if len(factors) else 1.0
+        pull_row(out, row, block, rows, row, factor)
+
+
+@helper
+def pull_row(
+    out: np.ndarray, out_row: int, block: np.ndarray, rows: CSR, row: Integer, factor: float
+) -> None:
+    """Set ``out[out_row] = factor * (rows[row] @ block)``."""
+    start = rows.indptr[np.uint64(row)]
+    stop = rows.indptr[np.uint64(row + 1)]
+    if len(rows.data):
+        sum_rows(out, out_row, block, (rows.indices, rows.data, start, stop), factor)
+    else:
+        sum_rows(out, out_row, block, (rows.indices, None, start, stop), factor)
+
+
+def as_marks(rows: CSR, width: int) -> np.ndarray:
+    """Return a uint64 for each column of up to `LANES` rows, whose bit r is set if row r has that column."""
+    marks = np.zeros(width, np.uint64)
+    _set_marks(rows, marks)
+    return marks
+
+
+@lean_kernel
+def _set_marks(rows: CSR, marks: np.ndarray) -> None:
     for lane in range(len(rows.indptr) - 1):
         for entry in range(rows.indptr[lane], rows.indptr[lane + 1]):
             marks[rows.indices[entry]] |= np.uint64(1) << np.uint64(lane)
 
 
-def as_marks(rows: CSR, width: int) -> np.ndarray:
-    """Up to `LANES` rows as a uint64 for each column, with a bit for each row that has it."""
-    marks = np.zeros(width, np.uint64)
-    _mark(rows, marks)
-    return marks
-
-
 @lean_kernel
 def pull_marks(rows: CSR, marks: np.ndarray, shares: np.ndarray, out: np.ndarray) -> None:
-    """`pull_lanes` for unweighted rows and a block that holds ``shares[r]`` in the marked lanes of row r.
+    """Do `pull_lanes` for unweighted rows, and a block whose row r holds ``shares[r]`` in its marked lanes.
 
-    Such a block is a 20th of the size, and so stays in the nearest cache.
+    The marks and shares take a 20th of the memory of that block, and so stay in the nearest cache.
     """
     for row in range(len(rows.indptr) - 1):
-        sum_rows(out, row, marks, rows.indices, shares, rows.indptr[row], rows.indptr[row + 1], 1.0)
+        sum_marked_rows(out, row, marks, (rows.indices, shares, rows.indptr[row], rows.indptr[row + 1]))

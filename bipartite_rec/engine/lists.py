@@ -1,7 +1,8 @@
-"""From a way of scoring items to users' lists, a block of users at a time.
+"""Turn a way of scoring items into users' lists, a block of users at a time.
 
-A `Plan` says how to score a block: as a sparse product, a pull or a dense array. The best items are chosen
-while the scores are made, so no users x items matrix is ever held.
+A `Query` says whose lists are wanted, a `Plan` says how to score a block of them, and `Lists` is the answer.
+A block's scores come as a sparse product, a pull or a dense array. The best items are chosen while the scores
+are computed, so no users x items matrix is ever held.
 """
 
 from collections.abc import Callable
@@ -9,55 +10,60 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import CSR, scratch
+from bipartite_rec.engine.buffers import scratch
+from bipartite_rec.engine.csr import CSR
 from bipartite_rec.engine.jit import lean_kernel
-from bipartite_rec.engine.lane_ranking import Pull, Shortlists, positions_in_lanes, pull_best, room_for_scores
+from bipartite_rec.engine.lane_ranking import Pull, Shortlists, positions_in_lanes, pull_best
 from bipartite_rec.engine.lanes import as_marks
 from bipartite_rec.engine.products import KEEP_ALL, Keep, Product, multiply
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.engine.simd import LANES
 
-# What stands in `Sources.users` for a source who is no user of the graph.
+# This stands in `Sources.users` for a source who is no user of the graph.
 NEWCOMER = -1
 
 
 class Sources(NamedTuple):
-    """Those whom items are scored for."""
+    """Those whom items are scored for: users of the fitted graph, or newcomers."""
 
-    links: CSR  # each one's items, with what each link counts for
-    users: np.ndarray  # each one's row in the fitted graph, or -1 for a newcomer
+    links: CSR  # Each source's items, with what each link counts for.
+    users: np.ndarray  # Each source's row in the fitted graph, or `NEWCOMER`.
     degrees: np.ndarray
 
     def part(self, block: slice) -> "Sources":
+        """Return consecutive sources."""
         return Sources(self.links.part(block), self.users[block], self.degrees[block])
 
     def take(self, rows: np.ndarray) -> "Sources":
+        """Return the given sources, in the given order."""
         return Sources(self.links.take(rows), self.users[rows], self.degrees[rows])
 
 
 class TieOrder(NamedTuple):
-    """The items that may be listed, in the order in which equal scores are."""
+    """The items that may be listed, in the order that decides between equal scores."""
 
-    order: np.ndarray  # uint32: the item of each rank
-    ranks: np.ndarray  # uint32: the rank of each item
-    allowed: np.ndarray = KEEP_ALL.allowed  # a mask by item; if empty, all are
+    order: np.ndarray  # uint32: the item of each rank.
+    ranks: np.ndarray  # uint32: the rank of each item.
+    allowed: np.ndarray = KEEP_ALL.allowed  # A mask of the items that may be listed. If it is empty, all may.
 
     @classmethod
     def by(cls, degrees: np.ndarray) -> "TieOrder":
+        """Return the order that puts the highest degree first, and among equal degrees the first item."""
         order = np.argsort(-degrees, kind="stable").astype(np.uint32)
         ranks = np.empty_like(order)
         ranks[order] = np.arange(len(order))
         return cls(order, ranks)
 
     def among(self, allowed: np.ndarray) -> "TieOrder":
-        """Only the items marked in `allowed`. The ranks of the others mean nothing."""
-        order, ranks = self.order[allowed[self.order]], np.zeros_like(self.ranks)
+        """Return the order of only the items marked in `allowed`. The ranks of the others mean nothing."""
+        order = self.order[allowed[self.order]]
+        ranks = np.zeros_like(self.ranks)
         ranks[order] = np.arange(len(order))
         return TieOrder(order, ranks, np.array(allowed, bool))
 
 
 class Query(NamedTuple):
-    """What one request for lists asks for. Each CSR has a row for each source."""
+    """A request for a list of `n` items for each source. Each CSR has a row for each source."""
 
     sources: Sources
     exclude: CSR  # The items that a list must not hold.
@@ -66,6 +72,7 @@ class Query(NamedTuple):
     probe: CSR | None = None  # The items whose positions in the whole ranking are wanted too.
 
     def part(self, block: slice) -> "Query":
+        """Return the query for consecutive sources."""
         probe = None if self.probe is None else self.probe.part(block)
         return Query(self.sources.part(block), self.exclude.part(block), self.tie_order, self.n, probe)
 
@@ -79,13 +86,18 @@ class Lists(NamedTuple):
 
     @classmethod
     def concatenate(cls, parts: list["Lists"]) -> "Lists":
+        """Join the answers for consecutive blocks of sources."""
         if len(parts) == 1:
             return parts[0]
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        return cls(
+            items=np.concatenate([part.items for part in parts]),
+            scores=np.concatenate([part.scores for part in parts]),
+            positions=np.concatenate([part.positions for part in parts]),
+        )
 
 
-# The scores of a block of sources: a sparse product or a pull that is still to be worked out, or a dense
-# array of items x lanes.
+# The scores of a block of sources: a sparse product or a pull that is still to be computed, or a dense array
+# of items x lanes.
 BlockScores = Product | Pull | np.ndarray
 
 
@@ -97,10 +109,9 @@ class Plan(NamedTuple):
     by_rank: bool = False  # Whether a `Pull` has its rows in the order of ties.
 
 
-def lists_by_plan(plan: Plan, query: Query, executor: Any = None) -> Lists:
-    """Answer a query, a block of sources at a time."""
-    parts = map_blocks(_score_and_rank, (plan, query), plan.blocks, label="Ranking", executor=executor)
-    return Lists.concatenate(parts)
+def lane_blocks(count: int) -> list[slice]:
+    """Cut `count` sources into blocks of up to `LANES`. No sources give one empty block."""
+    return [slice(start, min(start + LANES, count)) for start in range(0, max(count, 1), LANES)]
 
 
 def scores_by_plan(plan: Plan, sources: Sources) -> np.ndarray:
@@ -108,17 +119,22 @@ def scores_by_plan(plan: Plan, sources: Sources) -> np.ndarray:
     return np.concatenate(map_blocks(_dense_scores, (plan, sources), plan.blocks, label="Scoring"))
 
 
-def lane_blocks(count: int) -> list[slice]:
-    return [slice(start, min(start + LANES, count)) for start in range(0, max(count, 1), LANES)]
-
-
 def _dense_scores(job: tuple[Plan, Sources], block: slice) -> np.ndarray:
     plan, sources = job
-    scored = plan.score_block(sources.part(block))
-    if isinstance(scored, Product):
-        return multiply(scored).to_scipy(len(scored.scaling.target_sizes)).toarray().astype(np.float32)
-    dense = scored.scores() if isinstance(scored, Pull) else scored
-    return dense[:, : block.stop - block.start].T.copy()
+    scores = plan.score_block(sources.part(block))
+    if isinstance(scores, Product):
+        n_items = len(scores.scaling.target_sizes)
+        return multiply(scores).to_scipy(n_items).toarray().astype(np.float32)
+    if isinstance(scores, Pull):
+        scores = scores.scores()
+    n_sources = block.stop - block.start
+    return scores[:, :n_sources].T.copy()
+
+
+def lists_by_plan(plan: Plan, query: Query, executor: Any = None) -> Lists:
+    """Answer a query, a block of sources at a time."""
+    parts = map_blocks(_score_and_rank, (plan, query), plan.blocks, label="Ranking", executor=executor)
+    return Lists.concatenate(parts)
 
 
 def _score_and_rank(job: tuple[Plan, Query], block: slice) -> Lists:
@@ -128,86 +144,116 @@ def _score_and_rank(job: tuple[Plan, Query], block: slice) -> Lists:
 
 
 def lists_of_block(scored: BlockScores, query: Query, by_rank: bool = False) -> Lists:
-    """Answer a query of one block of sources from their scores."""
-    skip, probe = query.exclude, query.probe
-    order, tie_ranks, allowed = query.tie_order
-    positions = np.ones(0 if probe is None else len(probe.indices), np.uint32)
+    """Answer a query for one block of sources from their scores. `by_rank` is as in `Plan`."""
     if isinstance(scored, Product):
-        shape = skip.n_rows, query.n
-        items, scores = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
-        best = multiply(scored, skip, Keep(query.n, 0.0, tie_ranks, allowed))
-        found = np.arange(query.n) < best.row_lengths[:, None]
-        items[found], scores[found] = order.take(best.indices), best.data
-        top_up(items, skip, query.tie_order)
-        if probe is not None:
-            _positions_in_rows(
-                multiply(scored, skip, Keep(0, 0.0, tie_ranks)), skip, probe, tie_ranks, positions
-            )
-    else:
-        pull = scored if isinstance(scored, Pull) else Pull.of(scored)
-        every_score = None if probe is None else room_for_scores(len(order))
-        lists = Shortlists.empty(skip.n_rows, query.n)
-        barred = as_marks(skip, len(tie_ranks))
-        if by_rank:
-            each = np.arange(len(order), dtype=np.uint32)
-            pull_best(pull, each, each, barred.take(order), lists, every_score)
-        else:
-            pull_best(pull, order, tie_ranks, barred, lists, every_score)
-        items, scores = lists.best(order)
-        if every_score is not None and probe is not None:
-            positions = positions_in_lanes(every_score, tie_ranks, skip, probe)
+        return _lists_from_product(scored, query)
+    pull = scored if isinstance(scored, Pull) else Pull.of(scored)
+    return _lists_from_pull(pull, query, by_rank)
+
+
+def _lists_from_product(product: Product, query: Query) -> Lists:
+    """Answer a query from sparse scores. Items without a score follow the others, in the order of ties."""
+    order, tie_ranks, allowed = query.tie_order
+    best = multiply(product, query.exclude, Keep(best=query.n, tie_ranks=tie_ranks, allowed=allowed))
+    is_scored = np.arange(query.n) < best.row_lengths[:, None]
+    items = np.full(is_scored.shape, -1, np.int32)
+    items[is_scored] = order.take(best.indices)
+    scores = np.zeros(is_scored.shape, np.float32)
+    scores[is_scored] = best.data
+    top_up(items, query.exclude, query.tie_order)
+    if query.probe is None:
+        return Lists(items, scores, np.empty(0, np.uint32))
+
+    all_scores = multiply(product, query.exclude, Keep(tie_ranks=tie_ranks))
+    positions = np.ones(len(query.probe.indices), np.uint32)
+    _positions_in_rows(all_scores, query.exclude, query.probe, tie_ranks, positions)
     return Lists(items, scores, positions)
 
 
-def top_up(items: np.ndarray, skip: CSR, popularity: TieOrder) -> None:
-    """Fill the places that are -1, for want of an item that scores above 0, with the most popular left."""
-    _top_up(items, skip, popularity.order, scratch("taken", len(popularity.ranks), np.bool_))
+def _lists_from_pull(pull: Pull, query: Query, by_rank: bool) -> Lists:
+    """Answer a query from scores in lanes, whose rows we visit in the order of ties."""
+    order, tie_ranks, _ = query.tie_order
+    barred = as_marks(query.exclude, len(tie_ranks))
+    if by_rank:
+        rows = np.arange(len(order), dtype=np.uint32)
+        row_ranks = rows
+        barred = barred.take(order)
+    else:
+        rows = order
+        row_ranks = tie_ranks
+    shortlists = Shortlists.empty(query.exclude.n_rows, query.n)
+    all_scores = pull_best(pull, rows, row_ranks, barred, shortlists, keep_scores=query.probe is not None)
+    items, scores = shortlists.best(order)
+    if query.probe is None:
+        return Lists(items, scores, np.empty(0, np.uint32))
+    return Lists(items, scores, positions_in_lanes(all_scores, tie_ranks, query.exclude, query.probe))
+
+
+def top_up(items: np.ndarray, exclude: CSR, tie_order: TieOrder) -> None:
+    """Fill the places in `items` that are -1, for want of an item that scores above 0.
+
+    They get the first items of `tie_order` that are neither listed already nor in that row of `exclude`.
+    """
+    _top_up(items, exclude, tie_order.order, scratch("taken", len(tie_order.ranks), np.bool_))
 
 
 @lean_kernel
-def _top_up(items: np.ndarray, skip: CSR, order: np.ndarray, taken: np.ndarray) -> None:
+def _top_up(items: np.ndarray, exclude: CSR, order: np.ndarray, is_taken: np.ndarray) -> None:
+    """Do `top_up`. `is_taken` is a work array by item, which is all False before and after each row."""
     for row in range(len(items)):
         if items[row, -1] >= 0:
             continue
-        filled, skipped = 0, skip.indices[skip.indptr[row] : skip.indptr[row + 1]]
-        for item in skipped:
-            taken[item] = True
-        while items[row, filled] >= 0:
-            taken[items[row, filled]] = True
-            filled += 1
+        excluded_items = exclude.indices[exclude.indptr[row] : exclude.indptr[row + 1]]
+        for item in excluded_items:
+            is_taken[item] = True
+        n_listed = 0
+        while items[row, n_listed] >= 0:
+            is_taken[items[row, n_listed]] = True
+            n_listed += 1
+
         for item in order:
-            if filled == items.shape[1]:
+            if n_listed == items.shape[1]:
                 break
-            if not taken[item]:
-                items[row, filled] = item
-                filled += 1
-        for item in skipped:
-            taken[item] = False
-        for place in range(filled):
-            taken[items[row, place]] = False
+            if not is_taken[item]:
+                items[row, n_listed] = item
+                n_listed += 1
+
+        for item in excluded_items:
+            is_taken[item] = False
+        for position in range(n_listed):
+            is_taken[items[row, position]] = False
 
 
 @lean_kernel
 def _positions_in_rows(
-    scored: CSR, skip: CSR, probe: CSR, tie_ranks: np.ndarray, positions: np.ndarray
+    scores: CSR, exclude: CSR, probe: CSR, tie_ranks: np.ndarray, positions: np.ndarray
 ) -> None:
-    """Place each probe link among its row of `scored`, whose columns are ranks, and the unscored."""
+    """Write the position, from 1, of each probe link in its source's whole ranking.
+
+    `scores` holds the positive scores, with ranks in place of columns. The counting loops add up comparisons,
+    so that they have no branch.
+    """
     for row in range(len(probe.indptr) - 1):
-        entries = range(scored.indptr[row], scored.indptr[row + 1])
+        entries = range(scores.indptr[row], scores.indptr[row + 1])
         for link in range(probe.indptr[row], probe.indptr[row + 1]):
-            rank, own, ahead = tie_ranks[probe.indices[link]], 0.0, 0
+            probe_rank = tie_ranks[probe.indices[link]]
+            probe_score = 0.0
             for entry in entries:
-                if scored.indices[entry] == rank:
-                    own = scored.data[entry]
-            if own > 0:
+                if scores.indices[entry] == probe_rank:
+                    probe_score = scores.data[entry]
+
+            if probe_score > 0:
+                n_ahead = 0
                 for entry in entries:
-                    score = scored.data[entry]
-                    ahead += (score > own) | ((score == own) & (scored.indices[entry] < rank))
+                    score = scores.data[entry]
+                    wins_tie = (score == probe_score) & (scores.indices[entry] < probe_rank)
+                    n_ahead += (score > probe_score) | wins_tie
             else:
-                # Every more popular item that is on the list, and every less popular one that scored.
-                ahead = np.int64(rank)  # type: ignore[assignment]
+                # An item without a score comes after all items of an earlier rank that are not excluded, and
+                # after those of a later rank that have a score.
+                n_ahead = np.int64(probe_rank)  # type: ignore[assignment]
                 for entry in entries:
-                    ahead += scored.indices[entry] > rank
-                for entry in range(skip.indptr[row], skip.indptr[row + 1]):
-                    ahead -= tie_ranks[skip.indices[entry]] < rank
-            positions[link] = ahead + 1
+                    n_ahead += scores.indices[entry] > probe_rank
+                for entry in range(exclude.indptr[row], exclude.indptr[row + 1]):
+                    n_ahead -= tie_ranks[exclude.indices[entry]] < probe_rank
+            positions[link] = n_ahead + 1

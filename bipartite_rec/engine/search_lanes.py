@@ -1,7 +1,18 @@
-"""Operations on 64 searches at once, spelled out for LLVM, which fits the vectors to any processor.
+"""The vector operations for 64 breadth-first searches at once, which closeness and betweenness use.
 
-A word has a bit for each search, or lane, and a block has a row of 64 float64 for each node. Counts of
-shortest paths outgrow the float32 of the engine's lanes.
+Each search is a lane. A uint64 has a bit for each lane, and a block has a row of 64 float64 for each node.
+Counts of shortest paths would outgrow the float32 of the engine's other blocks.
+
+`add_up_paths` and `pass_back_dependency` are the steps of the two sweeps of Brandes' algorithm. A kernel
+calls either as ``step(block, node, lanes, neighbors, neighbor_lanes, count)``. With ``mask(bits)`` for the 64
+booleans of a uint64, both compute::
+
+    neighbor_sum = sum(np.where(mask(neighbor_lanes[i]), block[neighbors[i]], 0) for i in range(count))
+    new_row, result = formula(neighbor_sum, block[node])
+    block[node] = np.where(mask(lanes), new_row, block[node])
+    return result[mask(lanes)].sum()
+
+They differ only in the formula. `emitter` explains how to read the code of the intrinsics.
 """
 
 from collections.abc import Callable
@@ -9,65 +20,79 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from bipartite_rec.engine.simd import LANES, operation
+from bipartite_rec.engine.emitter import (
+    FLOAT64_ROW,
+    LANES,
+    Array,
+    Emitter,
+    NumbaType,
+    Value,
+    index_constant,
+    intrinsic,
+    operation,
+    zeros,
+)
 
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_BITS = ir.VectorType(ir.IntType(1), LANES)
+
+@intrinsic
+def count_bits(typing_context: Any, bits: NumbaType) -> Any:
+    """Return ``np.bitwise_count(bits)``, the number of bits that are set in a uint64."""
+
+    def emit(emitter: Emitter, bits: Value) -> Value:
+        return emitter.builder.ctpop(bits)
+
+    return operation(types.int64(types.uint64), emit)
 
 
-def _count_bits(_: Any, word: Any) -> Any:
-    """The number of bits that are set."""
-    return operation(types.int64(types.uint64), lambda on, word: on.builder.ctpop(word))
+def _sweep_step(formula: Callable[[ir.IRBuilder, Value, Value], tuple[Value, Value]]) -> Any:
+    """Return the intrinsic that the module's docstring describes, for one formula."""
+
+    def emit(emitter: Emitter, block: Array, node: Value, lanes: Value, *neighborhood: Any) -> Value:
+        builder = emitter.builder
+        neighbors, neighbor_lanes, count = neighborhood
+
+        def add_neighbor(total: Value, entry: Value) -> Value:
+            increased = builder.fadd(total, emitter.load_row(block, emitter.load_index(neighbors, entry)))
+            return emitter.where_bits(emitter.load_element(neighbor_lanes, entry), increased, total)
+
+        neighbor_sum = emitter.reduce_range(add_neighbor, zeros(FLOAT64_ROW), index_constant(0), count)
+        old_row = emitter.load_row(block, node)
+        new_row, result = formula(builder, neighbor_sum, old_row)
+        emitter.store_row(emitter.where_bits(lanes, new_row, old_row), block, node)
+        return emitter.reduce_lanes(emitter.where_bits(lanes, result, zeros(FLOAT64_ROW)), builder.fadd)
+
+    @intrinsic
+    def step(
+        typing_context: Any,
+        block: NumbaType,
+        node: NumbaType,
+        lanes: NumbaType,
+        neighbors: NumbaType,
+        neighbor_lanes: NumbaType,
+        count: NumbaType,
+    ) -> Any:
+        signature = types.float64(block, types.intp, types.uint64, neighbors, neighbor_lanes, types.intp)
+        return operation(signature, emit)
+
+    return step
 
 
-def _from_neighbors(finish: Callable[[Any, Any, Any], tuple[Any, Any]]) -> Any:
-    """Make ``step(block, node, lanes, others, words, count)``, which rewrites `lanes` of ``block[node]``.
+def _paths_formula(builder: ir.IRBuilder, nearer_paths: Value, old_row: Value) -> tuple[Value, Value]:
+    """Give a node as many shortest paths as its neighbors nearer to the source have together."""
+    return nearer_paths, nearer_paths
 
-    It adds up the rows of the first `count` of `others`, each in the lanes of its word. `finish` turns
-    that sum and the node's old row into its new row, and a row whose sum over `lanes` is returned.
+
+def _dependency_formula(builder: ir.IRBuilder, farther_sum: Value, paths: Value) -> tuple[Value, Value]:
+    """Return a node's ``(1 + dependency) / paths``, which replaces its row of `paths`, and its dependency.
+
+    The rows of its farther neighbors already have that form, so the dependency is `paths` times their sum.
     """
-
-    def emit(on: Any, block: Any, node: Any, lanes: Any, others: Any, words: Any, count: Any) -> Any:
-        build = on.builder
-
-        def only(word: Any, row: Any, otherwise: Any) -> Any:
-            return build.select(build.bitcast(word, _BITS), row, otherwise)
-
-        def add(total: Any, entry: Any) -> Any:
-            row = on.row(block, build.zext(on.element(others, entry), cgutils.intp_t))
-            return only(on.element(words, entry), build.fadd(total, row), total)
-
-        total, old = on.fold(cgutils.intp_t(0), count, cgutils.intp_t(1), _VECTOR, add), on.row(block, node)
-        new, result = finish(build, total, old)
-        on.store(only(lanes, new, old), block, node)
-        return _sum_of_lanes(on, only(lanes, result, _VECTOR(None)))
-
-    def step(_: Any, block: Any, node: Any, lanes: Any, others: Any, words: Any, count: Any) -> Any:
-        return operation(types.float64(block, types.intp, types.uint64, others, words, types.intp), emit)
-
-    return intrinsic(step)
+    inverse_paths = builder.fdiv(FLOAT64_ROW([1.0] * LANES), paths)
+    new_row = builder.fadd(inverse_paths, farther_sum)
+    dependency = builder.fmul(paths, farther_sum)
+    return new_row, dependency
 
 
-def _sum_of_lanes(on: Any, row: Any) -> Any:
-    while half := row.type.count // 2:
-        row = on.builder.fadd(*(on.shuffled(row, list(range(at, at + half))) for at in (0, half)))
-    return on.builder.extract_element(row, ir.IntType(32)(0))
-
-
-def _paths(builder: Any, nearer: Any, _: Any) -> tuple[Any, Any]:
-    """A node has as many shortest paths as its nearer neighbors together."""
-    return nearer, nearer
-
-
-def _dependency(builder: Any, farther: Any, paths: Any) -> tuple[Any, Any]:
-    """A node's row of paths becomes (1 + dependency) / paths, as those of its farther neighbors have."""
-    inverse = builder.fdiv(_VECTOR([1.0] * LANES), paths)
-    return builder.fadd(inverse, farther), builder.fmul(paths, farther)
-
-
-count_bits: Any = intrinsic(_count_bits)
-add_up_paths: Any = _from_neighbors(_paths)
-pass_back_dependency: Any = _from_neighbors(_dependency)
+add_up_paths = _sweep_step(_paths_formula)
+pass_back_dependency = _sweep_step(_dependency_formula)

@@ -1,215 +1,255 @@
-"""The vector operations that numba does not find by itself, spelled out for LLVM.
+"""The vector operations that numba does not find by itself: sums of rows, comparisons, and sorting.
 
-Each works on 64 numbers at once, or on 32 keys, and keeps them in registers throughout. LLVM fits the vectors
-to any processor. Arrays are C-contiguous, a row is 64 of their entries, and nothing checks a bound.
+Each works on 64 numbers at once, or on 32 keys, and keeps them in registers throughout. Only kernels can call
+them, and they leave out the first parameter, `typing_context`. `emitter` explains how to read their code.
+
+Each docstring gives the NumPy expression that the operation computes. In these, every array is taken as
+``array.reshape(-1, LANES)``, unless another width is named. Arrays must be C-contiguous, and no bound is
+checked.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
-LANES = 64
-TILE = 16  # the side of a square that is transposed in registers
-SORTED = 32  # the keys of one run of a sorting network
-_FLOATS, _BITS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(1), LANES)
+from bipartite_rec.engine.emitter import (
+    FLOAT32_ROW,
+    FLOAT64_ROW,
+    LANES,
+    Array,
+    Emitter,
+    NumbaType,
+    Value,
+    index_constant,
+    intrinsic,
+    operation,
+    zeros,
+)
 
+# The side of a square that is transposed in registers.
+TILE = 16
+# The number of keys that one sorting network sorts. So many consecutive keys are called a run.
+RUN_LENGTH = 32
 
-class _Emitter:
-    """Writes instructions on arrays that are given as (numba type, value) pairs."""
+# The stages of Batcher's bitonic sorting network. In each, the key at position p is compared with the one at
+# ``p ^ stage``. After each stage 1, the sorted stretches are twice as long: 2, 4, 8, 16 and then 32 keys.
+_SORT_STAGES = (1, 3, 1, 7, 2, 1, 15, 4, 2, 1, 31, 8, 4, 2, 1)
+_BITONIC_STAGES = (16, 8, 4, 2, 1)
 
-    def __init__(self, context: Any, builder: Any) -> None:
-        self.context, self.builder = context, builder
-
-    def _data(self, array: Any) -> Any:
-        return self.context.make_array(array[0])(self.context, self.builder, array[1]).data
-
-    def element(self, array: Any, index: Any) -> Any:
-        return self.builder.load(self.builder.gep(self._data(array), [index]))
-
-    def _address(self, array: Any, row: Any, width: int) -> Any:
-        vector = ir.VectorType(self.context.get_data_type(array[0].dtype), width)
-        return self.builder.gep(self.builder.bitcast(self._data(array), vector.as_pointer()), [row])
-
-    def row(self, array: Any, row: Any, width: int = LANES) -> Any:
-        return self.builder.load(self._address(array, row, width), align=1)
-
-    def store(self, vector: Any, array: Any, row: Any) -> None:
-        self.builder.store(vector, self._address(array, row, vector.type.count), align=1)
-
-    def shuffled(self, vector: Any, places: list[int]) -> Any:
-        return self.builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(places))(places))
-
-    def in_every_lane(self, number: Any, kind: Any = _FLOATS) -> Any:
-        fitted = number if number.type == kind.element else self.builder.fptrunc(number, kind.element)
-        return self.shuffled(self.builder.insert_element(kind(None), fitted, ir.IntType(32)(0)), [0] * LANES)
-
-    def fold(self, start: Any, stop: Any, step: Any, kind: Any, add: Callable[[Any, Any], Any]) -> Any:
-        """From zeros of `kind`, ``total = add(total, index)`` over a range."""
-        total = cgutils.alloca_once_value(self.builder, kind(None))
-        with cgutils.for_range_slice(self.builder, start, stop, step) as (index, _):
-            self.builder.store(add(self.builder.load(total), index), total)
-        return self.builder.load(total)
-
-    def higher_and_lower(self, keys: Any, others: Any) -> tuple[Any, Any]:
-        above = self.builder.icmp_signed(">", keys, others)
-        return self.builder.select(above, keys, others), self.builder.select(above, others, keys)
-
-
-def operation(signature: Any, emit: Callable[..., Any]) -> Any:
-    """What an intrinsic returns. `emit` gets an Emitter, then the arguments, each array as a pair."""
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        pairs = zip(signature.args, values, strict=True)
-        return emit(
-            _Emitter(context, builder), *(p if isinstance(p[0], types.Array) else p[1] for p in pairs)
-        )
-
-    return signature, generate
-
-
-_ONE = cgutils.intp_t(1)
-_intrinsic: Any = intrinsic
+# ``lowest_bit(bits)`` is the position of the lowest bit that is set, and ``bits &= bits - 1`` clears that
+# bit. Kernels use the pair to loop over the lanes that are marked in a uint64.
 lowest_bit: Any = trailing_zeros
 
 
-@_intrinsic
+def _entries_type(entries: NumbaType) -> NumbaType:
+    """Return the type of a tuple ``(columns, values, start, stop)``, with the last two as indices."""
+    columns, values, _, _ = entries
+    return types.Tuple([columns, values, types.intp, types.intp])
+
+
+@intrinsic
 def sum_rows(
-    _: Any, out: Any, row: Any, block: Any, columns: Any, values: Any, start: Any, stop: Any, factor: Any
+    typing_context: Any,
+    out: NumbaType,
+    out_row: NumbaType,
+    block: NumbaType,
+    entries: NumbaType,
+    factor: NumbaType,
 ) -> Any:
-    """``out[row] = factor * sum(values[e] * block[columns[e]] for e in range(start, stop))``, in float32.
+    """Set ``out[out_row] = factor * (values[start:stop] @ block[columns[start:stop]])``, in float32.
 
-    `values` may be None. A block whose rows each hold one value in some
-    lanes may be given as a uint64 array, with a bit for each such lane; `values` then holds each row's value.
+    `entries` is the tuple ``(columns, values, start, stop)``. If `values` is None, all values are 1.
     """
-    weighted, marked = values != types.none, block.ndim == 1
+    is_weighted = entries[1] != types.none
 
-    def emit(
-        on: Any, out: Any, row: Any, block: Any, columns: Any, values: Any, start: Any, stop: Any, factor: Any
-    ) -> None:
-        build = on.builder
+    def emit(emitter: Emitter, out: Array, out_row: Value, block: Array, entries: Any, factor: Value) -> None:
+        builder = emitter.builder
+        columns, values, start, stop = entries
 
-        def column(entry: Any) -> Any:
-            return build.zext(on.element(columns, entry), cgutils.intp_t)
+        def add_entry(total: Value, entry: Value) -> Value:
+            term = emitter.load_row(block, emitter.load_index(columns, entry))
+            if is_weighted:
+                term = builder.fmul(term, emitter.broadcast(emitter.load_element(values, entry)))
+            return builder.fadd(total, term)
 
-        def add(total: Any, entry: Any) -> Any:
-            if marked:
-                added = build.fadd(total, on.in_every_lane(on.element(values, column(entry))))
-                return build.select(build.bitcast(on.element(block, column(entry)), _BITS), added, total)
-            term = on.row(block, column(entry))
-            return build.fadd(
-                total, build.fmul(term, on.in_every_lane(on.element(values, entry))) if weighted else term
-            )
+        total = emitter.reduce_range(add_entry, zeros(FLOAT32_ROW), start, stop)
+        emitter.store_row(builder.fmul(total, emitter.broadcast(factor)), out, out_row)
 
-        on.store(build.fmul(on.fold(start, stop, _ONE, _FLOATS, add), on.in_every_lane(factor)), out, row)
-
-    index = types.intp
-    return operation(types.void(out, index, block, columns, values, index, index, types.float64), emit)
+    return operation(types.void(out, types.intp, block, _entries_type(entries), types.float64), emit)
 
 
-@_intrinsic
-def lanes_above(_: Any, block: Any, row: Any, floors: Any) -> Any:
-    """A bit for each lane in which a row of `block` is above `floors`: a row of them, or one number."""
-    one = not isinstance(floors, types.Array)
+@intrinsic
+def sum_marked_rows(
+    typing_context: Any, out: NumbaType, out_row: NumbaType, marks: NumbaType, entries: NumbaType
+) -> Any:
+    """Set ``out[out_row] = block[columns[start:stop]].sum(axis=0)``, for a block that is given by bits.
 
-    def emit(on: Any, block: Any, row: Any, floors: Any) -> Any:
-        scores = on.row(block, row)
-        limits = on.in_every_lane(floors, scores.type) if one else on.row(floors, cgutils.intp_t(0))
-        return on.builder.bitcast(on.builder.fcmp_ordered(">", scores, limits), ir.IntType(LANES))
+    `entries` is the tuple ``(columns, row_values, start, stop)``, and `marks` is a flat uint64 array.
+    ``block[row, lane]`` is ``row_values[row]`` if bit `lane` of ``marks[row]`` is set, and otherwise 0.
+    """
 
-    return operation(types.uint64(block, types.intp, types.float64 if one else floors), emit)
+    def emit(emitter: Emitter, out: Array, out_row: Value, marks: Array, entries: Any) -> None:
+        columns, row_values, start, stop = entries
+
+        def add_entry(total: Value, entry: Value) -> Value:
+            row = emitter.load_index(columns, entry)
+            increased = emitter.builder.fadd(total, emitter.broadcast(emitter.load_element(row_values, row)))
+            return emitter.where_bits(emitter.load_element(marks, row), increased, total)
+
+        emitter.store_row(emitter.reduce_range(add_entry, zeros(FLOAT32_ROW), start, stop), out, out_row)
+
+    return operation(types.void(out, types.intp, marks, _entries_type(entries)), emit)
 
 
-@_intrinsic
-def largest_lane(_: Any, block: Any, row: Any, factors: Any) -> Any:
-    """``max(block[row] * factors)``, of float32 numbers that are not negative."""
+@intrinsic
+def lanes_above(typing_context: Any, block: NumbaType, row: NumbaType, floors: NumbaType) -> Any:
+    """Return ``block[row] > floors`` as a uint64 with a bit for each lane. `floors` is a row or a number."""
+    is_floor_per_lane = isinstance(floors, types.Array)
 
-    def emit(on: Any, block: Any, row: Any, factors: Any) -> Any:
-        scaled = on.builder.fmul(on.row(block, row), on.row(factors, cgutils.intp_t(0)))
-        bits = on.builder.bitcast(scaled, ir.VectorType(ir.IntType(32), LANES))  # which compare as they do
-        while half := bits.type.count // 2:
-            bits, _ = on.higher_and_lower(*(on.shuffled(bits, [*range(at, at + half)]) for at in (0, half)))
-        return on.builder.bitcast(bits, ir.FloatType())
+    def emit(emitter: Emitter, block: Array, row: Value, floors: Array | Value) -> Value:
+        scores = emitter.load_row(block, row)
+        if is_floor_per_lane:
+            floor_row = emitter.load_row(floors, index_constant(0))
+        else:
+            floor_row = emitter.broadcast(floors, scores.type)
+        is_above = emitter.builder.fcmp_ordered(">", scores, floor_row)
+        return emitter.builder.bitcast(is_above, ir.IntType(LANES))
+
+    floors_type = floors if is_floor_per_lane else types.float64
+    return operation(types.uint64(block, types.intp, floors_type), emit)
+
+
+@intrinsic
+def largest_lane(typing_context: Any, block: NumbaType, row: NumbaType, factors: NumbaType) -> Any:
+    """Return ``(block[row] * factors).max()``, for float32 numbers that are not negative."""
+
+    def emit(emitter: Emitter, block: Array, row: Value, factors: Array) -> Value:
+        builder = emitter.builder
+
+        def maximum(first: Value, second: Value) -> Value:
+            return emitter.maximum_and_minimum(first, second)[0]
+
+        scaled = builder.fmul(emitter.load_row(block, row), emitter.load_row(factors, index_constant(0)))
+        # Floats that are not negative have the same order as their bits, read as integers.
+        bits = builder.bitcast(scaled, ir.VectorType(ir.IntType(32), LANES))
+        return builder.bitcast(emitter.reduce_lanes(bits, maximum), ir.FloatType())
 
     return operation(types.float32(block, types.intp, factors), emit)
 
 
-@_intrinsic
-def largest_of_rows(_: Any, out: Any, row: Any, block: Any, start: Any, stop: Any, step: Any) -> Any:
-    """``out[row] = block[start:stop:step].max(axis=0, initial=0)``, in float64. NaN is passed over."""
+@intrinsic
+def largest_of_rows(
+    typing_context: Any, out: NumbaType, out_row: NumbaType, block: NumbaType, rows: NumbaType
+) -> Any:
+    """Set ``out.view(np.float64)[out_row] = np.nanmax(block[start:stop:step], axis=0, initial=0)``.
 
-    def emit(on: Any, out: Any, row: Any, block: Any, *rows: Any) -> None:
-        def larger(most: Any, index: Any) -> Any:
-            new = on.row(block, index)
-            return on.builder.select(on.builder.fcmp_ordered(">", new, most), new, most)
+    `rows` is the tuple ``(start, stop, step)``.
+    """
 
-        most = on.fold(*rows, ir.VectorType(on.context.get_data_type(block[0].dtype), LANES), larger)
-        doubles = ir.VectorType(ir.DoubleType(), LANES)
-        wide = most if most.type == doubles else on.builder.fpext(most, doubles)
-        on.store(
-            on.builder.bitcast(wide, ir.VectorType(on.context.get_data_type(out[0].dtype), LANES)), out, row
-        )
+    def emit(emitter: Emitter, out: Array, out_row: Value, block: Array, rows: Any) -> None:
+        builder = emitter.builder
 
-    return operation(types.void(out, types.intp, block, *[types.intp] * 3), emit)
+        def update_maxima(maxima: Value, row: Value) -> Value:
+            values = emitter.load_row(block, row)
+            return builder.select(builder.fcmp_ordered(">", values, maxima), values, maxima)
+
+        maxima = emitter.reduce_range(update_maxima, zeros(emitter.row_type(block)), *rows)
+        if maxima.type != FLOAT64_ROW:
+            maxima = builder.fpext(maxima, FLOAT64_ROW)
+        emitter.store_row(builder.bitcast(maxima, emitter.row_type(out)), out, out_row)
+
+    return operation(types.void(out, types.intp, block, types.UniTuple(types.intp, 3)), emit)
 
 
-@_intrinsic
-def transpose_tile(_: Any, out: Any, to: Any, to_step: Any, block: Any, start: Any, step: Any) -> Any:
-    """Copy a square, turned over. Its rows lie at `start`, `start + step`, ... in units of `TILE` entries."""
+@intrinsic
+def transpose_tile(
+    typing_context: Any, out: NumbaType, out_rows: NumbaType, block: NumbaType, block_rows: NumbaType
+) -> Any:
+    """Set ``out[out_rows] = block[block_rows].T``, with both arrays taken as rows of `TILE` entries.
 
-    def emit(on: Any, out: Any, to: Any, to_step: Any, block: Any, start: Any, step: Any) -> None:
-        build, half = on.builder, TILE // 2
-        rows = [on.row(block, build.add(start, build.mul(step, step.type(r))), TILE) for r in range(TILE)]
-        picks = ir.VectorType(ir.IntType(32), TILE)
-        zips = [picks([at + p // 2 + p % 2 * TILE for p in range(TILE)]) for at in (0, half)]
+    `out_rows` and `block_rows` are tuples ``(start, step)``, each of which stands for `TILE` rows.
+    """
+    half = TILE // 2
+    # These positions interleave the first halves of two vectors, and their second halves.
+    first_halves = [position for lane in range(half) for position in (lane, TILE + lane)]
+    second_halves = [half + position for position in first_halves]
+
+    def emit(emitter: Emitter, out: Array, out_rows: Any, block: Array, block_rows: Any) -> None:
+        builder = emitter.builder
+
+        def row_numbers(start: Value, step: Value) -> list[Value]:
+            return [builder.add(start, builder.mul(step, index_constant(row))) for row in range(TILE)]
+
+        vectors = [emitter.load_row(block, row, TILE) for row in row_numbers(*block_rows)]
+        # Interleaving the upper rows with the lower ones, log2(TILE) times over, transposes a square.
         for _ in range(TILE.bit_length() - 1):
-            rows = [build.shuffle_vector(rows[r], rows[r + half], z) for r in range(half) for z in zips]
-        for r, row in enumerate(rows):
-            on.store(row, out, build.add(to, build.mul(to_step, step.type(r))))
+            interleaved = []
+            for upper, lower in zip(vectors[:half], vectors[half:], strict=True):
+                interleaved.append(emitter.take_from_both(upper, lower, first_halves))
+                interleaved.append(emitter.take_from_both(upper, lower, second_halves))
+            vectors = interleaved
+        for vector, row in zip(vectors, row_numbers(*out_rows), strict=True):
+            emitter.store_row(vector, out, row)
 
-    return operation(types.void(out, types.intp, types.intp, block, types.intp, types.intp), emit)
+    start_and_step = types.UniTuple(types.intp, 2)
+    return operation(types.void(out, start_and_step, block, start_and_step), emit)
 
 
-def _network(keys: Any, stages: list[int]) -> Any:
-    """In each stage, the key at place p meets that at ``p ^ stage``, and the higher goes first."""
+def _sorting_network(keys: NumbaType, stages: tuple[int, ...]) -> Any:
+    """Return the operation that passes one run of keys through `stages`.
 
-    def emit(on: Any, keys: Any, run: Any) -> None:
-        vector, places = on.row(keys, run, SORTED), range(SORTED)
+    A stage pairs the key at each position p with the one at ``p ^ stage``, and puts the higher one first.
+    """
+
+    def emit(emitter: Emitter, keys: Array, run: Value) -> None:
+        vector = emitter.load_row(keys, run, RUN_LENGTH)
         for stage in stages:
-            ends = on.higher_and_lower(vector, on.shuffled(vector, [p ^ stage for p in places]))
-            picks = ir.VectorType(ir.IntType(32), SORTED)([p + SORTED * (p > p ^ stage) for p in places])
-            vector = on.builder.shuffle_vector(*ends, picks)
-        on.store(vector, keys, run)
+            partners = [position ^ stage for position in range(RUN_LENGTH)]
+            higher, lower = emitter.maximum_and_minimum(vector, emitter.take(vector, partners))
+            # The first position of a pair takes its key from `higher`, and the second from `lower`.
+            choices = [
+                position if position < partner else RUN_LENGTH + position
+                for position, partner in enumerate(partners)
+            ]
+            vector = emitter.take_from_both(higher, lower, choices)
+        emitter.store_row(vector, keys, run)
 
     return operation(types.void(keys, types.intp), emit)
 
 
-@_intrinsic
-def sort_run(_: Any, keys: Any, run: Any) -> Any:
-    """Sort one run of `SORTED` keys, highest first."""
-    return _network(keys, [1, 3, 1, 7, 2, 1, 15, 4, 2, 1, 31, 8, 4, 2, 1])
+@intrinsic
+def sort_run(typing_context: Any, keys: NumbaType, run: NumbaType) -> Any:
+    """Sort ``keys.reshape(-1, RUN_LENGTH)[run]`` in place, highest first."""
+    return _sorting_network(keys, _SORT_STAGES)
 
 
-@_intrinsic
-def finish_run(_: Any, keys: Any, run: Any) -> Any:
-    """`sort_run` for keys that only rise and then fall, or the reverse."""
-    return _network(keys, [16, 8, 4, 2, 1])
+@intrinsic
+def sort_bitonic_run(typing_context: Any, keys: NumbaType, run: NumbaType) -> Any:
+    """Do `sort_run` in fewer stages, for keys that only rise and then fall, or the reverse."""
+    return _sorting_network(keys, _BITONIC_STAGES)
 
 
-@_intrinsic
-def exchange(_: Any, keys: Any, run: Any, other: Any, mirrored: Any) -> Any:
-    """Pair the keys of two runs, the `other` perhaps `mirrored`, and give `run` the higher of each pair."""
+@intrinsic
+def exchange_runs(
+    typing_context: Any, keys: NumbaType, run: NumbaType, other_run: NumbaType, is_mirrored: NumbaType
+) -> Any:
+    """Pair the keys of two runs, and leave the higher of each pair in `run` and the lower in `other_run`.
 
-    def emit(on: Any, keys: Any, run: Any, other: Any, mirrored: Any) -> None:
-        def turned(vector: Any) -> Any:
-            return on.builder.select(mirrored, on.shuffled(vector, [*reversed(range(SORTED))]), vector)
+    That is ``a[:], b[:] = np.maximum(a, b), np.minimum(a, b)``, where `a` and `b` are views of the two runs.
+    If `is_mirrored`, `b` is a reversed view.
+    """
 
-        higher, lower = on.higher_and_lower(on.row(keys, run, SORTED), turned(on.row(keys, other, SORTED)))
-        on.store(higher, keys, run)
-        on.store(turned(lower), keys, other)
+    def emit(emitter: Emitter, keys: Array, run: Value, other_run: Value, is_mirrored: Value) -> None:
+        def mirror_if_asked(vector: Value) -> Value:
+            mirrored = emitter.take(vector, reversed(range(RUN_LENGTH)))
+            return emitter.builder.select(is_mirrored, mirrored, vector)
+
+        run_keys = emitter.load_row(keys, run, RUN_LENGTH)
+        other_keys = mirror_if_asked(emitter.load_row(keys, other_run, RUN_LENGTH))
+        higher, lower = emitter.maximum_and_minimum(run_keys, other_keys)
+        emitter.store_row(higher, keys, run)
+        emitter.store_row(mirror_if_asked(lower), keys, other_run)
 
     return operation(types.void(keys, types.intp, types.intp, types.boolean), emit)

@@ -1,60 +1,76 @@
-"""Choose the best n of many scores, for rows and for lanes alike.
+"""Choose the best n of many scores, for sparse rows and for lanes alike.
 
-A score and its place in the order of ties are packed into one integer, a key. Keys that may be among the
-best are added to a shortlist, which is sorted and cut back to n when it is full. The sort is a network of
-vector instructions, so unlike a heap it has no branch for the processor to guess wrong.
+A score and its rank in the order of ties are packed into one integer, a key, so that the better candidate has
+the higher key. Keys that may be among the best are added to a shortlist, which is sorted and cut back to n
+when it is full. The sort is a network of vector instructions, so unlike a heap it has no branch for the
+processor to guess wrong.
+
+The rank takes the place of the lowest bits of the score. The argument `rank_mask` has those bits set.
 """
 
 import numpy as np
 
 from bipartite_rec.engine.jit import Integer, helper
-from bipartite_rec.engine.simd import LANES, SORTED, exchange, finish_run, sort_run
+from bipartite_rec.engine.simd import LANES, RUN_LENGTH, exchange_runs, sort_bitonic_run, sort_run
 
+# This key is lower than that of any score.
 NO_KEY = np.iinfo(np.int64).min
-SINGLE_TIES = 2**29 - 1  # the bits of a float64 that a float32 leaves free
-_MAGNITUDE = np.iinfo(np.int64).max
+# A float32 that is converted to float64 leaves the lowest 29 bits 0, so a rank can take them at no loss.
+FLOAT32_RANK_MASK = 2**29 - 1
+_ALL_BUT_SIGN = np.iinfo(np.int64).max
 
 
 def room_for(n: int) -> int:
-    """The length of a shortlist for the best `n`."""
-    return max(-(-2 * n // LANES), 1) * LANES
+    """Return the length of a shortlist for the best `n`: twice `n`, rounded up to a multiple of `LANES`."""
+    n_vectors = (2 * n + LANES - 1) // LANES
+    return max(n_vectors, 1) * LANES
 
 
 @helper
-def key_of(score: float, rank: Integer, ties: int) -> int:
-    """Sorts by score, then puts the lowest rank highest. The rank takes over the last bits, `ties`."""
-    bits = np.float64(score + 0.0).view(np.int64)  # adding 0 turns -0.0 into 0.0
-    return ((bits ^ _MAGNITUDE if bits < 0 else bits) | ties) - rank  # type: ignore[return-value]
+def key_of(score: float, rank: Integer, rank_mask: int) -> int:
+    """Return a key that is higher for a higher score, and among equal scores for a lower rank."""
+    bits = np.float64(score + 0.0).view(np.int64)  # Adding 0 turns -0.0 into 0.0.
+    # Read as integers, positive floats keep their order. Negative ones do once their magnitude is inverted.
+    ordered_bits = bits ^ _ALL_BUT_SIGN if bits < 0 else bits
+    return (ordered_bits | rank_mask) - rank  # type: ignore[return-value]
 
 
 @helper
-def score_of(key: int, ties: int) -> float:
-    return np.int64((key | ties) ^ _MAGNITUDE if key < 0 else key & ~ties).view(np.float64)
+def score_of(key: int, rank_mask: int) -> float:
+    """Return the score in a key, with zeros for the bits that the rank took."""
+    bits = (key | rank_mask) ^ _ALL_BUT_SIGN if key < 0 else key & ~rank_mask
+    return np.int64(bits).view(np.float64)
 
 
 @helper
-def rank_of(key: int, ties: int) -> int:
-    return ~key & ties
+def rank_of(key: int, rank_mask: int) -> int:
+    """Return the rank in a key."""
+    return ~key & rank_mask
 
 
 @helper
-def cut_back(keys: np.ndarray, count: int, n: int) -> int:
-    """Sort the first `count` keys of a shortlist, best first, and return how many of them stay."""
-    runs = (count + SORTED - 1) // SORTED
-    for place in range(count, runs * SORTED):
-        keys[np.uint64(place)] = NO_KEY
-    for run in range(runs):
+def sort_and_truncate(keys: np.ndarray, count: int, n: int) -> int:
+    """Sort the first `count` keys of a shortlist, best first, and return how many stay: `n` at most."""
+    n_runs = (count + RUN_LENGTH - 1) // RUN_LENGTH
+    for position in range(count, n_runs * RUN_LENGTH):
+        keys[np.uint64(position)] = NO_KEY
+    for run in range(n_runs):
         sort_run(keys, run)
-    size = 1
-    while size < runs:  # Batcher's bitonic merges
-        step = size
-        while step:
-            for run in range(runs):
-                other = run ^ (2 * size - 1 if step == size else step)
-                if run < other < runs:
-                    exchange(keys, run, other, step == size)
-            step //= 2
-        for run in range(runs):
-            finish_run(keys, run)
-        size *= 2
+
+    # Batcher's bitonic merge joins sorted groups of `group_size` runs in pairs, until one group is left.
+    group_size = 1
+    while group_size < n_runs:
+        distance = group_size
+        while distance:
+            # The first round compares one group with the mirror image of the other.
+            is_mirrored = distance == group_size
+            partner_bits = 2 * group_size - 1 if is_mirrored else distance
+            for run in range(n_runs):
+                partner = run ^ partner_bits
+                if run < partner < n_runs:
+                    exchange_runs(keys, run, partner, is_mirrored)
+            distance //= 2
+        for run in range(n_runs):
+            sort_bitonic_run(keys, run)
+        group_size *= 2
     return min(count, n)

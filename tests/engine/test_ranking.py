@@ -10,7 +10,15 @@ from bipartite_rec.engine.csr import as_csr, one_hot_rows
 from bipartite_rec.engine.formulas import SUM, Scaling
 from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.products import Keep, Product, multiply
-from bipartite_rec.engine.top_n import NO_KEY, SINGLE_TIES, cut_back, key_of, rank_of, room_for, score_of
+from bipartite_rec.engine.top_n import (
+    FLOAT32_RANK_MASK,
+    NO_KEY,
+    key_of,
+    rank_of,
+    room_for,
+    score_of,
+    sort_and_truncate,
+)
 
 
 @given(
@@ -33,27 +41,30 @@ def test_the_best_of_a_long_row_are_those_of_a_full_sort(seed, best, levels, den
 
 @given(
     st.lists(
-        st.tuples(st.floats(width=32, allow_nan=False, allow_infinity=False), st.integers(0, SINGLE_TIES)),
+        st.tuples(
+            st.floats(width=32, allow_nan=False, allow_infinity=False), st.integers(0, FLOAT32_RANK_MASK)
+        ),
         min_size=2,
         max_size=2,
     )
 )
 def test_keys_sort_by_score_then_by_rank(pairs):
     (a, rank_a), (b, rank_b) = pairs
-    key_a, key_b = key_of(a, rank_a, SINGLE_TIES), key_of(b, rank_b, SINGLE_TIES)
+    key_a = key_of(a, rank_a, FLOAT32_RANK_MASK)
+    key_b = key_of(b, rank_b, FLOAT32_RANK_MASK)
     assert (key_a > key_b) == ((a, -rank_a) > (b, -rank_b))
     assert key_a > NO_KEY
-    assert (score_of(key_a, SINGLE_TIES), rank_of(key_a, SINGLE_TIES)) == (a, rank_a)
+    assert (score_of(key_a, FLOAT32_RANK_MASK), rank_of(key_a, FLOAT32_RANK_MASK)) == (a, rank_a)
 
 
 @kernel
-def compiled_cut_back(keys, count, n):
-    return cut_back(keys, count, n)
+def compiled_sort_and_truncate(keys, count, n):
+    return sort_and_truncate(keys, count, n)
 
 
 @pytest.mark.parametrize("count", [0, 1, 31, 32, 33, 64, 65, 96, 129, 200, 1000])
 def test_the_sorting_network_sorts(count):
     keys = np.random.default_rng(count).integers(-(2**62), 2**62, room_for(count))
     expected = np.sort(keys[:count])[::-1]
-    assert compiled_cut_back(keys, count, 40) == min(count, 40)
+    assert compiled_sort_and_truncate(keys, count, 40) == min(count, 40)
     np.testing.assert_array_equal(keys[:count], expected)
