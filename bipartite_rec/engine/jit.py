@@ -119,6 +119,10 @@ def _dependencies(value: Any, package: str, seen: set[Any]) -> Iterator[Any]:
         yield value.dtype.str, value.tobytes()
     elif isinstance(value, type):
         yield value.__name__, getattr(value, "_fields", None)
+        # Intrinsics write their code through the methods of `Emitter`. Kernels cannot call those of a tuple.
+        if _package_of(value.__module__) == package and not issubclass(value, tuple):
+            methods = tuple(member for member in vars(value).values() if isinstance(member, FunctionType))
+            yield from _dependencies(methods, package, seen)
     elif np.isscalar(value):
         yield value
 

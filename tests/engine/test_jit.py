@@ -31,7 +31,8 @@ def run(tmp_path, monkeypatch):
     def run():
         try:
             top = importlib.import_module("toy.top").top
-            return top(sys.modules["toy.constants"].Pair(a=2, b=3)), bool(top.stats.cache_hits)
+            pair = importlib.import_module("toy.constants").Pair(a=2, b=3)
+            return top(pair), bool(top.stats.cache_hits)
         finally:
             for name in [name for name in sys.modules if name.split(".")[0] == "toy"]:
                 del sys.modules[name]
@@ -51,6 +52,20 @@ def test_a_change_any_number_of_calls_away_is_seen(run, tmp_path):
     assert run() == (207, False)
     edit(tmp_path / "toy/constants.py", " a: int\n b: int", " b: int\n a: int")
     assert run() == (207, False)
+
+
+def test_a_change_to_a_method_that_an_intrinsic_uses_is_seen(run, tmp_path):
+    (tmp_path / "toy/writer.py").write_text(
+        "class Writer:\n def scale(self, builder, x):\n  return builder.mul(x, x.type(10))\n"
+    )
+    (tmp_path / "toy/far.py").write_text(
+        "from numba.extending import intrinsic\nfrom toy.writer import Writer\n"
+        "@intrinsic\ndef far(typing_context, x):\n"
+        " return x(x), lambda context, builder, signature, values: Writer().scale(builder, values[0])\n"
+    )
+    assert [run(), run()] == [(20, False), (20, True)]
+    edit(tmp_path / "toy/writer.py", "(10)", "(100)")
+    assert run() == (200, False)
 
 
 @pytest.mark.parametrize(("ending", "kept"), [("nbi", 0), ("nbi", 40), ("nbc", 0), ("nbc", 500)])
