@@ -1,4 +1,7 @@
-"""The cores and memory that this process may use, which a container or a batch job makes fewer."""
+"""The cores and memory that this process may use, and the refusal of a result that would not fit.
+
+A container or a batch job may allow less than the machine has.
+"""
 
 import math
 import os
@@ -7,7 +10,12 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from bipartite_rec.errors import Argument, DataError
+
 _ROOT = Path("/")
+# A result this small is allowed without asking the system, which would show in the time of a small call.
+_ALWAYS_ALLOWED_BYTES = 10**7
+_MAX_BUDGET_BYTES = 16 * 10**9
 
 
 def usable_cores() -> int:
@@ -72,3 +80,29 @@ def _cgroup_paths(controller: str) -> dict[str, str]:
                 if name in paths:
                     paths[name] = path
     return paths
+
+
+def memory_budget() -> int:
+    """Return the bytes that one result may take: half of the memory, within what 32-bit indices reach."""
+    return min(usable_memory() // 2, _MAX_BUDGET_BYTES)
+
+
+def require_memory(
+    what: str, count: float, bytes_each: int, *advice: str | Argument, unit: str = "edges"
+) -> None:
+    """Refuse a result of `count` edges, or other units, that would not fit the `memory_budget`."""
+    size = count * bytes_each
+    if size <= _ALWAYS_ALLOWED_BYTES:
+        return
+    budget = memory_budget()
+    if size > budget:
+        raise DataError(
+            f"{what} would have about {count:,.0f} {unit} and take {_format_bytes(size)}, "
+            f"over the limit of {_format_bytes(budget)} (half of the memory that this process may use, "
+            "16 GB at most). ",
+            *advice,
+        )
+
+
+def _format_bytes(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"

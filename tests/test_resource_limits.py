@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from bipartite_rec import resource_limits
-from bipartite_rec.memory import memory_budget
+from bipartite_rec.resource_limits import memory_budget
 
 ALL_MEMORY = psutil.virtual_memory().total
 V1 = "4:memory:/job/step\n2:cpu,cpuacct:/job/step\n0::/"

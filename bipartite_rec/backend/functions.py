@@ -13,7 +13,7 @@ import networkx as nx
 import numpy as np
 
 from bipartite_rec.backend.arrays import Adjacency, TwoSides, decline_if
-from bipartite_rec.engine.csr import CSR, balanced_blocks, stacked
+from bipartite_rec.engine.csr import CSR, balanced_blocks, stack_rows
 from bipartite_rec.engine.runner import each_result
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.to_networkx import add_edges
@@ -97,7 +97,7 @@ def _edges_from(adjacency: Adjacency, rows: np.ndarray, weighting: str) -> CSR:
     steps = finder.steps[rows]
     blocks = [rows[block] for block in balanced_blocks(steps)]
     max_edges = int(np.minimum(steps, len(adjacency.nodes)).sum())
-    return stacked(each_result(EdgeFinder.edges_from, finder, blocks, label="Projecting"), max_edges)
+    return stack_rows(each_result(EdgeFinder.edges_from, finder, blocks, label="Projecting"), max_edges)
 
 
 def latapy_clustering(G: nx.Graph, nodes: NodeCollection | None = None, mode: str = "dot") -> Scores:

@@ -19,8 +19,8 @@ from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.biadjacency import SameKind, in_kind_of, with_all_attributes, with_values
-from bipartite_rec.memory import require_memory
 from bipartite_rec.progress import progress_bar
+from bipartite_rec.resource_limits import require_memory
 
 NULLS = ("degrees", "counts")
 # A function that draws one graph from a null model.

@@ -7,16 +7,13 @@ leaves Ctrl-C to the command, and ends as soon as the command does, even in the 
 import gc
 import multiprocessing
 import os
-import pickle
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from importlib import import_module
-from typing import Any
 
 from bipartite_rec.settings import configure, settings
 
@@ -43,7 +40,7 @@ def second_process(module: str) -> Iterator[ProcessPoolExecutor | None]:
 
 def _start_pool(module: str, cleanup: ExitStack) -> ProcessPoolExecutor:
     """Start the worker, and leave it to `cleanup` to end it."""
-    pool = _PicklingPool(
+    pool = ProcessPoolExecutor(
         max_workers=1,
         mp_context=multiprocessing.get_context("spawn"),
         initializer=_prepare_worker,
@@ -60,17 +57,6 @@ def _start_pool(module: str, cleanup: ExitStack) -> ProcessPoolExecutor:
     pool._call_queue._reader.close()  # type: ignore[attr-defined]
     pool._result_queue._writer.close()  # type: ignore[attr-defined]
     return pool
-
-
-class _PicklingPool(ProcessPoolExecutor):
-    """A pool that pickles a job before `submit` returns.
-
-    The base class does so later, in another thread. That fails if the caller goes on to use an argument
-    that caches properties, as the sides of a `Biadjacency` do.
-    """
-
-    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        return super().submit(_run_pickled, pickle.dumps(partial(function, *args, **kwargs)))
 
 
 def _kill_children(spared: list[multiprocessing.process.BaseProcess]) -> None:
@@ -123,7 +109,3 @@ def _exit_with_parent() -> None:
     assert parent is not None
     parent.join()
     os._exit(1)
-
-
-def _run_pickled(job: bytes) -> Any:
-    return pickle.loads(job)()

@@ -15,7 +15,7 @@ from scipy import sparse
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.partitions import NO_COMMUNITY, Assignment, Partition, common_nodes, read_partition
 from bipartite_rec.graph.side import id_index
-from bipartite_rec.memory import require_memory
+from bipartite_rec.resource_limits import require_memory
 
 # An overlap is too rare to show in a float if it is further from its mean than this many square roots of that
 # mean, plus this many nodes.

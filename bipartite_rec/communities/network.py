@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from bipartite_rec.engine.csr import CSR, as_csr
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.graph import Biadjacency, Nodes, Side, as_biadjacency
 from bipartite_rec.graph.from_networkx import is_one_mode, sides_of_any_graph
@@ -131,7 +131,7 @@ class Network:
         return replace(self, matrix=matrix, links=matrix)
 
 
-@lean_kernel
+@no_alloc_kernel
 def _sum_links_inside(
     rows: CSR,
     row_labels: np.ndarray,

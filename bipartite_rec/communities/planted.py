@@ -16,7 +16,7 @@ from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, UsageError, require_count, require_number
 from bipartite_rec.graph import Biadjacency, Side
-from bipartite_rec.memory import require_memory
+from bipartite_rec.resource_limits import require_memory
 
 # The sigmas of the lognormal distributions of the users' and the items' degrees.
 _USER_SIGMA = 1.3

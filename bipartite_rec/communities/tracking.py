@@ -22,8 +22,8 @@ from bipartite_rec.errors import Argument, DataError, require_count
 from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.graph.biadjacency import link_numbers
 from bipartite_rec.graph.partitions import largest_first
-from bipartite_rec.graph.periods import require_period
 from bipartite_rec.graph.side import id_index
+from bipartite_rec.graph.times import require_period
 
 log = logging.getLogger("bipartite_rec")
 _MAX_PERIODS = 2000

@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.engine.buffers import aligned_zeros, scratch  # noqa: F401
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.jit import no_alloc_kernel
 
 # This stands in `CSR.data` for values that are all 1. Kernels test for it by ``len(data) == 0``.
 UNWEIGHTED = np.empty(0)
@@ -84,7 +83,7 @@ class CSR(NamedTuple):
         return sparse.csr_array((data, indices, indptr), shape=(self.n_rows, width))
 
 
-@lean_kernel
+@no_alloc_kernel
 def _copy_rows(source: CSR, rows: np.ndarray, out: CSR) -> None:
     """Copy the entries of `rows` into `out`, whose `indptr` is already filled."""
     for out_row in range(len(rows)):
@@ -132,7 +131,7 @@ def empty_rows(height: int) -> CSR:
     return CSR(np.zeros(height + 1, np.uint32), np.empty(0, np.uint32), UNWEIGHTED)
 
 
-def stacked(parts: Iterable[CSR], max_entries: int, dtype: type = np.float64) -> CSR:
+def stack_rows(parts: Iterable[CSR], max_entries: int, dtype: type = np.float64) -> CSR:
     """Return weighted matrices one under another, as `scipy.sparse.vstack` does.
 
     Each part can be freed as soon as it is copied. `max_entries` may be far too high, since memory that is
@@ -153,14 +152,14 @@ def stacked(parts: Iterable[CSR], max_entries: int, dtype: type = np.float64) ->
     return CSR(indptr_of(np.concatenate(row_lengths)), indices, data)
 
 
-def side_by_side(left: CSR, right: CSR) -> CSR:
+def join_rows(left: CSR, right: CSR) -> CSR:
     """Return a matrix whose rows hold the columns of both matrices' rows, unsorted and without values."""
     indices = np.empty(len(left.indices) + len(right.indices), np.uint32)
     _join_rows(left, right, indices)
     return CSR(left.indptr + right.indptr, indices, UNWEIGHTED)
 
 
-@lean_kernel
+@no_alloc_kernel
 def _join_rows(left: CSR, right: CSR, out_indices: np.ndarray) -> None:
     n_entries = 0
     for row in range(len(left.indptr) - 1):
@@ -209,7 +208,7 @@ def multiplication_counts(left: CSR, right: CSR) -> np.ndarray:
     return counts
 
 
-@lean_kernel
+@no_alloc_kernel
 def _count_multiplications(left: CSR, right: CSR, counts: np.ndarray) -> None:
     for row in range(len(counts)):
         count = 0.0

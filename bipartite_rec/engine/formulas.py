@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.jit import helper, lean_kernel
+from bipartite_rec.engine.jit import kernel_helper, no_alloc_kernel
 from bipartite_rec.engine.simd import LANES
 
 # The coefficients are float32, so that a float32 block is weighed in float32 throughout.
@@ -53,7 +53,7 @@ class Scaling(NamedTuple):
     target_sizes: np.ndarray
 
 
-@helper
+@kernel_helper
 def weigh(formula: Formula, total: float, source_size: float, target_size: float) -> float:
     """Return the weight that `formula` gives to the sum `total`."""
     smaller_size = source_size if source_size < target_size else target_size
@@ -91,7 +91,7 @@ def weigh_lanes(
     return lane_totals
 
 
-@lean_kernel
+@no_alloc_kernel
 def _weigh_lanes(
     block: np.ndarray,
     formula: Formula,

@@ -6,7 +6,7 @@ columns is a source that reaches all the others through it.
 Call the columns that have the same size and belong to the same hubs a class. For a source that reaches them
 through hubs only, the columns of a class have the same weight, and ties go to the first. So a hub need list
 only the first few columns of each class, provided that the unlisted ones still get its share when another
-path reaches them. `shortened` drops those columns, and `add_unlisted` gives them their shares.
+path reaches them. `shorten_hubs` drops those columns, and `add_unlisted` gives them their shares.
 """
 
 import math
@@ -15,26 +15,26 @@ from typing import NamedTuple
 import numpy as np
 
 from bipartite_rec.engine.csr import CSR, UNWEIGHTED, indptr_of
-from bipartite_rec.engine.jit import helper
+from bipartite_rec.engine.jit import kernel_helper
 from bipartite_rec.engine.simd import lowest_bit
 
 # A hub has at least so many entries, and causes more than one in so many of all additions.
-_SMALLEST_HUB = 2000
+_MIN_HUB_LENGTH = 2000
 _HUB_WORK_DIVISOR = 50
 # Shortening must divide the additions by this, since with shortened hubs each costs about five plain ones.
-_LEAST_GAIN = 6
+_MIN_GAIN = 6
 # Each hub has one bit in a byte.
 _MAX_HUBS = 8
 
 
 class Hubs(NamedTuple):
-    """What `shortened` took out of a matrix."""
+    """What `shorten_hubs` took out of a matrix."""
 
     rows: np.ndarray  # The rows that were shortened.
     unlisted: np.ndarray  # A byte for each column, whose bit i is set if ``rows[i]`` dropped the column.
 
 
-def shortened(right: CSR, sizes: np.ndarray, best: int) -> tuple[CSR, Hubs | None]:
+def shorten_hubs(right: CSR, sizes: np.ndarray, best: int) -> tuple[CSR, Hubs | None]:
     """Return `right` with its hubs cut down to the columns that can be among the `best` through hubs alone.
 
     `sizes` has the size of each column. Where the shortcut does not apply or does not pay, the result is
@@ -47,7 +47,7 @@ def shortened(right: CSR, sizes: np.ndarray, best: int) -> tuple[CSR, Hubs | Non
     # A row is added up once for each of its columns.
     row_steps = np.square(row_lengths, dtype=float)
     total_steps = row_steps.sum()
-    hubs = np.flatnonzero((row_lengths >= _SMALLEST_HUB) & (row_steps > total_steps / _HUB_WORK_DIVISOR))
+    hubs = np.flatnonzero((row_lengths >= _MIN_HUB_LENGTH) & (row_steps > total_steps / _HUB_WORK_DIVISOR))
     if not len(hubs):
         return right, None
     longest_first = np.argsort(-row_lengths[hubs], kind="stable")
@@ -62,7 +62,7 @@ def shortened(right: CSR, sizes: np.ndarray, best: int) -> tuple[CSR, Hubs | Non
         new_lengths[hub] = is_kept[entries].sum()
 
     new_steps = (new_lengths * row_lengths.astype(float)).sum()
-    if _LEAST_GAIN * new_steps > total_steps:
+    if _MIN_GAIN * new_steps > total_steps:
         return right, None
     new_right = CSR(indptr_of(new_lengths), right.indices[is_kept], UNWEIGHTED)
     return new_right, Hubs(hubs.astype(np.uint32), unlisted)
@@ -82,7 +82,7 @@ def _unlisted_columns(hub_columns: list[np.ndarray], sizes: np.ndarray, best: in
     return hub_bits
 
 
-@helper
+@kernel_helper
 def add_unlisted(
     left: CSR, row: int, right: CSR, hubs: Hubs, sums: np.ndarray, hub_shares: np.ndarray
 ) -> None:

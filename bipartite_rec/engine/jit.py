@@ -56,14 +56,14 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def lean_kernel(function: Function) -> Function:
+def no_alloc_kernel(function: Function) -> Function:
     """Make a `kernel` of a function that allocates no array. It is spared numba's slow reference counts."""
     compiled: Any = kernel(function)
     compiled.targetoptions["_nrt"] = False
     return compiled
 
 
-def helper(function: Function) -> Function:
+def kernel_helper(function: Function) -> Function:
     """Let kernels call a function that allocates no array. Called from Python, it runs as plain Python."""
     return register_jitable(_nrt=False, error_model="numpy")(function)
 

@@ -11,15 +11,15 @@ import numpy as np
 
 from bipartite_rec.engine.buffers import scratch
 from bipartite_rec.engine.csr import CSR, UNWEIGHTED
-from bipartite_rec.engine.jit import Integer, helper, lean_kernel
-from bipartite_rec.engine.lanes import new_block, place, pull_lanes, pull_row, scratch_block
+from bipartite_rec.engine.jit import Integer, kernel_helper, no_alloc_kernel
+from bipartite_rec.engine.lanes import new_block, pull_lanes, pull_row, scratch_block, write_lanes
 from bipartite_rec.engine.simd import LANES, TILE, lanes_above, lowest_bit, transpose_tile
 from bipartite_rec.engine.top_n import (
     FLOAT32_RANK_MASK,
     key_of,
     rank_of,
-    room_for,
     score_of,
+    shortlist_length,
     sort_and_truncate,
 )
 
@@ -79,7 +79,7 @@ class Shortlists(NamedTuple):
         floors = np.full(max(n_lists, LANES), np.inf, np.float32)
         floors[:n_lists] = -np.inf if in_order else 0
         slack = 1.0 if in_order else _SLACK_FOR_TIES
-        keys = np.empty((n_lists, room_for(n)), np.int64)
+        keys = np.empty((n_lists, shortlist_length(n)), np.int64)
         return cls(keys, np.zeros(n_lists, np.intp), floors, n, slack)
 
     def best(self, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -94,7 +94,7 @@ class Shortlists(NamedTuple):
         return items, scores
 
 
-@helper
+@kernel_helper
 def offer(lists: Shortlists, row: int, score: float, rank: Integer) -> bool:
     """Add an item to one list, and return whether that list is full and must be settled."""
     unsigned_row = np.uint64(row)
@@ -104,7 +104,7 @@ def offer(lists: Shortlists, row: int, score: float, rank: Integer) -> bool:
     return lists.counts[unsigned_row] == lists.keys.shape[1]
 
 
-@helper
+@kernel_helper
 def settle(lists: Shortlists, row: int) -> None:
     """Sort one list, cut it back to its best `n`, and raise its floor."""
     lists.counts[row] = sort_and_truncate(lists.keys[row], lists.counts[row], lists.n)
@@ -112,7 +112,7 @@ def settle(lists: Shortlists, row: int) -> None:
         lists.floors[row] = score_of(lists.keys[row, lists.n - 1], FLOAT32_RANK_MASK) * lists.slack
 
 
-@lean_kernel
+@no_alloc_kernel
 def _unpack_keys(lists: Shortlists, order: np.ndarray, items: np.ndarray, scores: np.ndarray) -> None:
     for row in range(len(items)):
         for position in range(lists.counts[row]):
@@ -147,7 +147,7 @@ def pull_best(
     return scores
 
 
-@lean_kernel
+@no_alloc_kernel
 def _score_and_offer(
     pull: Pull,
     items: np.ndarray,
@@ -182,7 +182,7 @@ def positions_in_lanes(scores: np.ndarray, ranks: np.ndarray, exclude: CSR, prob
     it. The items in `exclude` take no position: their scores are overwritten.
     """
     excluded_ranks = CSR(exclude.indptr, ranks.take(exclude.indices), UNWEIGHTED)
-    place(excluded_ranks, scores, -np.inf)
+    write_lanes(excluded_ranks, scores, -np.inf)
     probe_ranks = ranks.take(probe.indices)
     probe_scores = scores[probe_ranks, probe.entry_rows]
     scores_by_lane = scratch("scores by lane", TILE * _ITEMS_PER_COUNT, np.float32).reshape(TILE, -1)
@@ -191,7 +191,7 @@ def positions_in_lanes(scores: np.ndarray, ranks: np.ndarray, exclude: CSR, prob
     return positions
 
 
-@lean_kernel
+@no_alloc_kernel
 def _add_items_ahead(
     scores: np.ndarray,
     probe_indptr: np.ndarray,
@@ -221,7 +221,7 @@ def _add_items_ahead(
                     )
 
 
-@helper
+@kernel_helper
 def count_ahead(scores: np.ndarray, score: float, index: int) -> int:
     """Return how many `scores` are above `score`, or equal to it and before `index`.
 

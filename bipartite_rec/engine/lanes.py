@@ -9,7 +9,7 @@ import numpy as np
 
 from bipartite_rec.engine.buffers import aligned_zeros, scratch
 from bipartite_rec.engine.csr import CSR
-from bipartite_rec.engine.jit import Integer, helper, lean_kernel
+from bipartite_rec.engine.jit import Integer, kernel_helper, no_alloc_kernel
 from bipartite_rec.engine.simd import LANES, sum_marked_rows, sum_rows
 
 # This stands for factors that are all 1.
@@ -26,12 +26,12 @@ def scratch_block(name: str, height: int) -> np.ndarray:
     return scratch(name, height * LANES, np.float32).reshape(height, LANES)
 
 
-@lean_kernel
-def place(rows: CSR, block: np.ndarray, absent: float) -> None:
-    """Write the entries of row r into lane r of `block`. If `rows` has no values, write `absent` for each."""
+@no_alloc_kernel
+def write_lanes(rows: CSR, block: np.ndarray, fill_value: float) -> None:
+    """Write the entries of row r into lane r of `block`. Unweighted entries count as `fill_value`."""
     for lane in range(len(rows.indptr) - 1):
         for entry in range(rows.indptr[lane], rows.indptr[lane + 1]):
-            block[rows.indices[entry], lane] = rows.data[entry] if len(rows.data) else absent
+            block[rows.indices[entry], lane] = rows.data[entry] if len(rows.data) else fill_value
 
 
 def as_lanes(rows: CSR, width: int) -> np.ndarray:
@@ -41,11 +41,11 @@ def as_lanes(rows: CSR, width: int) -> np.ndarray:
     """
     n_lanes = 1 if rows.n_rows == 1 else LANES
     block = new_block(width, n_lanes)
-    place(rows, block, 1.0)
+    write_lanes(rows, block, 1.0)
     return block
 
 
-@lean_kernel
+@no_alloc_kernel
 def push(left: CSR, right: CSR, block: np.ndarray) -> None:
     """Add row r of ``left @ right`` to lane r of `block`."""
     indptr, columns, values = right
@@ -72,14 +72,14 @@ def pull_lanes(
     return out
 
 
-@lean_kernel
+@no_alloc_kernel
 def _pull_lanes(rows: CSR, block: np.ndarray, factors: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(rows.indptr) - 1):
         factor = factors[row] if len(factors) else 1.0
         pull_row(out, row, block, rows, row, factor)
 
 
-@helper
+@kernel_helper
 def pull_row(
     out: np.ndarray, out_row: int, block: np.ndarray, rows: CSR, row: Integer, factor: float
 ) -> None:
@@ -99,14 +99,14 @@ def as_marks(rows: CSR, width: int) -> np.ndarray:
     return marks
 
 
-@lean_kernel
+@no_alloc_kernel
 def _set_marks(rows: CSR, marks: np.ndarray) -> None:
     for lane in range(len(rows.indptr) - 1):
         for entry in range(rows.indptr[lane], rows.indptr[lane + 1]):
             marks[rows.indices[entry]] |= np.uint64(1) << np.uint64(lane)
 
 
-@lean_kernel
+@no_alloc_kernel
 def pull_marks(rows: CSR, marks: np.ndarray, shares: np.ndarray, out: np.ndarray) -> None:
     """Do `pull_lanes` for unweighted rows, and a block whose row r holds ``shares[r]`` in its marked lanes.
 

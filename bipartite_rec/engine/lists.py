@@ -12,10 +12,10 @@ import numpy as np
 
 from bipartite_rec.engine.buffers import scratch
 from bipartite_rec.engine.csr import CSR
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.engine.lane_ranking import Pull, Shortlists, positions_in_lanes, pull_best
 from bipartite_rec.engine.lanes import as_marks
-from bipartite_rec.engine.products import KEEP_ALL, Keep, Product, multiply
+from bipartite_rec.engine.products import KEEP_ALL, EntryFilter, Product, multiply
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.engine.simd import LANES
 
@@ -154,17 +154,17 @@ def lists_of_block(scored: BlockScores, query: Query, by_rank: bool = False) -> 
 def _lists_from_product(product: Product, query: Query) -> Lists:
     """Answer a query from sparse scores. Items without a score follow the others, in the order of ties."""
     order, tie_ranks, allowed = query.tie_order
-    best = multiply(product, query.exclude, Keep(best=query.n, tie_ranks=tie_ranks, allowed=allowed))
+    best = multiply(product, query.exclude, EntryFilter(best=query.n, tie_ranks=tie_ranks, allowed=allowed))
     is_scored = np.arange(query.n) < best.row_lengths[:, None]
     items = np.full(is_scored.shape, -1, np.int32)
     items[is_scored] = order.take(best.indices)
     scores = np.zeros(is_scored.shape, np.float32)
     scores[is_scored] = best.data
-    top_up(items, query.exclude, query.tie_order)
+    fill_by_tie_order(items, query.exclude, query.tie_order)
     if query.probe is None:
         return Lists(items, scores, np.empty(0, np.uint32))
 
-    all_scores = multiply(product, query.exclude, Keep(tie_ranks=tie_ranks))
+    all_scores = multiply(product, query.exclude, EntryFilter(tie_ranks=tie_ranks))
     positions = np.ones(len(query.probe.indices), np.uint32)
     _positions_in_rows(all_scores, query.exclude, query.probe, tie_ranks, positions)
     return Lists(items, scores, positions)
@@ -189,17 +189,17 @@ def _lists_from_pull(pull: Pull, query: Query, by_rank: bool) -> Lists:
     return Lists(items, scores, positions_in_lanes(all_scores, tie_ranks, query.exclude, query.probe))
 
 
-def top_up(items: np.ndarray, exclude: CSR, tie_order: TieOrder) -> None:
+def fill_by_tie_order(items: np.ndarray, exclude: CSR, tie_order: TieOrder) -> None:
     """Fill the places in `items` that are -1, for want of an item that scores above 0.
 
     They get the first items of `tie_order` that are neither listed already nor in that row of `exclude`.
     """
-    _top_up(items, exclude, tie_order.order, scratch("taken", len(tie_order.ranks), np.bool_))
+    _fill_by_tie_order(items, exclude, tie_order.order, scratch("taken", len(tie_order.ranks), np.bool_))
 
 
-@lean_kernel
-def _top_up(items: np.ndarray, exclude: CSR, order: np.ndarray, is_taken: np.ndarray) -> None:
-    """Do `top_up`. `is_taken` is a work array by item, which is all False before and after each row."""
+@no_alloc_kernel
+def _fill_by_tie_order(items: np.ndarray, exclude: CSR, order: np.ndarray, is_taken: np.ndarray) -> None:
+    """Do `fill_by_tie_order`. The work array `is_taken` is all False before and after each row."""
     for row in range(len(items)):
         if items[row, -1] >= 0:
             continue
@@ -224,7 +224,7 @@ def _top_up(items: np.ndarray, exclude: CSR, order: np.ndarray, is_taken: np.nda
             is_taken[items[row, position]] = False
 
 
-@lean_kernel
+@no_alloc_kernel
 def _positions_in_rows(
     scores: CSR, exclude: CSR, probe: CSR, tie_ranks: np.ndarray, positions: np.ndarray
 ) -> None:

@@ -19,9 +19,9 @@ from bipartite_rec.engine.buffers import scratch
 from bipartite_rec.engine.csr import CSR, empty_rows, multiplication_counts
 from bipartite_rec.engine.formulas import Scaling, weigh
 from bipartite_rec.engine.hubs import Hubs, add_unlisted
-from bipartite_rec.engine.jit import helper, lean_kernel
+from bipartite_rec.engine.jit import kernel_helper, no_alloc_kernel
 from bipartite_rec.engine.simd import LANES, lanes_above, largest_of_rows, lowest_bit
-from bipartite_rec.engine.top_n import key_of, rank_of, room_for, sort_and_truncate
+from bipartite_rec.engine.top_n import key_of, rank_of, shortlist_length, sort_and_truncate
 
 # The floor of a shortlist is lowered by this factor, to let in the values that tie with it.
 _FLOOR_SLACK = 1 - 1e-6
@@ -47,7 +47,7 @@ class Product(NamedTuple):
     ordered: bool = True  # Whether each row of `right` has its columns sorted.
 
 
-class Keep(NamedTuple):
+class EntryFilter(NamedTuple):
     """Which entries of each row of a product are kept."""
 
     best: int = 0  # Keep only so many of the largest entries, or all if this is 0.
@@ -58,7 +58,7 @@ class Keep(NamedTuple):
     allowed: np.ndarray = np.empty(0, bool)
 
 
-KEEP_ALL = Keep()
+KEEP_ALL = EntryFilter()
 
 
 class _Workspace(NamedTuple):
@@ -103,7 +103,7 @@ class _Candidates(NamedTuple):
 def multiply(
     product: Product,
     skip: CSR | None = None,
-    keep: Keep = KEEP_ALL,
+    keep: EntryFilter = KEEP_ALL,
     hubs: Hubs | None = None,
     min_shared: int = 1,
 ) -> CSR:
@@ -147,15 +147,17 @@ def _workspace(product: Product, best: int, min_shared: int) -> _Workspace:
         retraced_columns=scratch("retraced columns", padded_length, np.uint32),
         retraced_sums=scratch("retraced sums", padded_length, sum_type),
         retraced_sizes=scratch("retraced sizes", padded_length, np.float64),
-        keys=scratch("keys", room_for(best), np.int64),
+        keys=scratch("keys", shortlist_length(best), np.int64),
         rank_mask=2 ** n_columns.bit_length() - 1,
         values_by_rank=scratch("values by rank", n_columns, np.float64),
         hub_shares=np.empty(LANES),
     )
 
 
-@lean_kernel
-def _multiply(product: Product, skip: CSR, keep: Keep, hubs: Hubs | None, work: _Workspace, out: CSR) -> None:
+@no_alloc_kernel
+def _multiply(
+    product: Product, skip: CSR, keep: EntryFilter, hubs: Hubs | None, work: _Workspace, out: CSR
+) -> None:
     """Write the rows of `multiply` into `out`, by the steps in the module's docstring."""
     left, right, scaling, is_ordered = product
     formula, source_sizes, target_sizes = scaling
@@ -223,7 +225,7 @@ def _multiply(product: Product, skip: CSR, keep: Keep, hubs: Hubs | None, work: 
                 values[position] = 0
 
 
-@helper
+@kernel_helper
 def _add_up_row(
     left: CSR, row: int, right: CSR, hubs: Hubs | None, sums: np.ndarray, hub_shares: np.ndarray
 ) -> None:
@@ -242,7 +244,7 @@ def _add_up_row(
         add_unlisted(left, row, right, hubs, sums, hub_shares)
 
 
-@helper
+@kernel_helper
 def _clear_sums_of_few_terms(left: CSR, row: int, right: CSR, hubs: Hubs | None, work: _Workspace) -> None:
     """Set the sums of fewer than ``work.min_shared`` terms to 0."""
     term_counts = work.term_counts
@@ -260,7 +262,7 @@ def _clear_sums_of_few_terms(left: CSR, row: int, right: CSR, hubs: Hubs | None,
             term_counts[column] = 0
 
 
-@helper
+@kernel_helper
 def _span_of_row(left: CSR, row: int, right: CSR, is_ordered: bool, n_columns: int) -> tuple[int, int, int]:
     """Return the number of additions in a row, and the start and length of the span of columns they reach.
 
@@ -281,7 +283,7 @@ def _span_of_row(left: CSR, row: int, right: CSR, is_ordered: bool, n_columns: i
     return n_steps, first_column, max(last_column + 1 - first_column, 0)
 
 
-@helper
+@kernel_helper
 def _retrace_row(left: CSR, row: int, right: CSR, work: _Workspace) -> int:
     """Follow the additions of a row again, move each sum to ``work.retraced_sums``, and return how many."""
     length = 0
@@ -299,7 +301,7 @@ def _retrace_row(left: CSR, row: int, right: CSR, work: _Workspace) -> int:
     return length
 
 
-@helper
+@kernel_helper
 def _gather_sizes(
     target_sizes: np.ndarray, are_used: bool | np.bool_, columns: np.ndarray, length: int, out: np.ndarray
 ) -> None:
@@ -308,7 +310,7 @@ def _gather_sizes(
         out[position] = target_sizes[columns[position]] if are_used else 1.0
 
 
-@helper
+@kernel_helper
 def _clear_disallowed(candidates: _Candidates, allowed: np.ndarray, retraced_columns: np.ndarray) -> None:
     """Set the candidates whose columns are not `allowed` to 0. Multiplying avoids a branch."""
     values, length, first_column = candidates
@@ -317,7 +319,7 @@ def _clear_disallowed(candidates: _Candidates, allowed: np.ndarray, retraced_col
         values[position] *= allowed[np.uint64(column)]
 
 
-@helper
+@kernel_helper
 def _choose_best(
     candidates: _Candidates,
     best: int,
@@ -364,7 +366,7 @@ def _choose_best(
     return sort_and_truncate(keys, n_keys, best)
 
 
-@helper
+@kernel_helper
 def _write_all(
     candidates: _Candidates,
     columns: np.ndarray,

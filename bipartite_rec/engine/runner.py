@@ -95,21 +95,21 @@ def map_stripes(
     task: Callable[[Payload, Stripe], Result],
     payload: Payload,
     steps: int,
-    most: int,
+    max_stripes: int,
     *,
     label: str,
     executor: Any = None,
 ) -> list[Result]:
     """Deal ``range(steps)`` out into a `Stripe` for each thread, and return each ``task(payload, stripe)``.
 
-    There is at least one stripe, and otherwise no more than `most`.
+    There is at least one stripe, and otherwise no more than `max_stripes`.
     """
     if executor is None:
         n_threads = settings.threads
     else:
         _require_workers(executor, _FIRST_WORKER_SECONDS)
         n_threads = sum(executor.nthreads().values())
-    n_stripes = max(min(n_threads, steps, most), 1)
+    n_stripes = max(min(n_threads, steps, max_stripes), 1)
     step_ranges = [range(first, steps, n_stripes) for first in range(n_stripes)]
     if executor is not None:
         stripes = [Stripe(step_range) for step_range in step_ranges]

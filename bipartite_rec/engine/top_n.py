@@ -10,7 +10,7 @@ The rank takes the place of the lowest bits of the score. The argument `rank_mas
 
 import numpy as np
 
-from bipartite_rec.engine.jit import Integer, helper
+from bipartite_rec.engine.jit import Integer, kernel_helper
 from bipartite_rec.engine.simd import LANES, RUN_LENGTH, exchange_runs, sort_bitonic_run, sort_run
 
 # This key is lower than that of any score.
@@ -20,13 +20,13 @@ FLOAT32_RANK_MASK = 2**29 - 1
 _ALL_BUT_SIGN = np.iinfo(np.int64).max
 
 
-def room_for(n: int) -> int:
+def shortlist_length(n: int) -> int:
     """Return the length of a shortlist for the best `n`: twice `n`, rounded up to a multiple of `LANES`."""
     n_vectors = (2 * n + LANES - 1) // LANES
     return max(n_vectors, 1) * LANES
 
 
-@helper
+@kernel_helper
 def key_of(score: float, rank: Integer, rank_mask: int) -> int:
     """Return a key that is higher for a higher score, and among equal scores for a lower rank."""
     bits = np.float64(score + 0.0).view(np.int64)  # Adding 0 turns -0.0 into 0.0.
@@ -35,20 +35,20 @@ def key_of(score: float, rank: Integer, rank_mask: int) -> int:
     return (ordered_bits | rank_mask) - rank  # type: ignore[return-value]
 
 
-@helper
+@kernel_helper
 def score_of(key: int, rank_mask: int) -> float:
     """Return the score in a key, with zeros for the bits that the rank took."""
     bits = (key | rank_mask) ^ _ALL_BUT_SIGN if key < 0 else key & ~rank_mask
     return np.int64(bits).view(np.float64)
 
 
-@helper
+@kernel_helper
 def rank_of(key: int, rank_mask: int) -> int:
     """Return the rank in a key."""
     return ~key & rank_mask
 
 
-@helper
+@kernel_helper
 def sort_and_truncate(keys: np.ndarray, count: int, n: int) -> int:
     """Sort the first `count` keys of a shortlist, best first, and return how many stay: `n` at most."""
     n_runs = (count + RUN_LENGTH - 1) // RUN_LENGTH

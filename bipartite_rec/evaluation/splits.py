@@ -22,7 +22,7 @@ from bipartite_rec.graph.biadjacency import (
     select_links,
     with_all_attributes,
 )
-from bipartite_rec.graph.dates import require_time
+from bipartite_rec.graph.times import require_time
 from bipartite_rec.holdout.masks import latest_links, random_links
 
 SPLITS = ("random", "time", "last", "cutoff")

@@ -14,8 +14,8 @@ import pandas as pd
 from scipy import sparse
 
 from bipartite_rec.graph.side import Side, object_array
-from bipartite_rec.memory import require_memory
 from bipartite_rec.progress import progress_bar
+from bipartite_rec.resource_limits import require_memory
 
 # The memory that NetworkX takes for one edge, and for one node.
 EDGE_BYTES = 270

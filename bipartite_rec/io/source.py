@@ -16,7 +16,7 @@ from bipartite_rec.errors import Argument, DataError, MissingFileError, UsageErr
 from bipartite_rec.files import PathLike, input_path
 from bipartite_rec.io.columns import format_names
 from bipartite_rec.io.options import ambiguity_error
-from bipartite_rec.memory import require_memory
+from bipartite_rec.resource_limits import require_memory
 
 log = logging.getLogger("bipartite_rec")
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bipartite_rec.graph.dates import unix_seconds
+from bipartite_rec.graph.times import unix_seconds
 from bipartite_rec.io.options import Options, ambiguity_error
 from bipartite_rec.io.values import NUMBER_PATTERN, DistinctValues, Origin, to_numbers
 

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.jit import no_alloc_kernel
 
 # At most so many points share a traversal.
 _BATCH_SIZE = 64
@@ -86,7 +86,7 @@ class Forces:
         return totals[:2] / total_similarity
 
 
-@lean_kernel
+@no_alloc_kernel
 def _attract(
     indptr: np.ndarray, indices: np.ndarray, affinities: np.ndarray, xy: np.ndarray, out: np.ndarray
 ) -> None:
@@ -107,7 +107,7 @@ def _attract(
         out[1, point] = force_y
 
 
-@lean_kernel
+@no_alloc_kernel
 def _repel(
     sorted_xy: np.ndarray,
     running_sums: np.ndarray,

@@ -6,7 +6,7 @@ Throughout this package, a node's position counts through the users and then on 
 import numpy as np
 
 from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, indptr_of, transposed
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.jit import no_alloc_kernel
 
 
 def degrees(links: Links) -> np.ndarray:
@@ -56,7 +56,7 @@ def core_numbers(links: Links) -> np.ndarray:
     return remaining_degrees
 
 
-@lean_kernel
+@no_alloc_kernel
 def _peel(
     neighbors: CSR,
     remaining_degrees: np.ndarray,

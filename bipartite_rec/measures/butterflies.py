@@ -8,7 +8,7 @@ highest degree, so that no wedge leads through a hub to the hub's many neighbors
 import numpy as np
 
 from bipartite_rec.engine.csr import CSR, Links, balanced_blocks, multiplication_counts
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.engine.runner import Stripe, map_stripes
 from bipartite_rec.measures.adjacency import degrees, neighbors_of, renumbered
 
@@ -67,7 +67,7 @@ def _butterflies(links: Links, by_node: bool) -> tuple[int, np.ndarray]:
     return total, counts
 
 
-@lean_kernel
+@no_alloc_kernel
 def _count_butterflies(
     neighbors: CSR, start: int, stop: int, wedge_counts: np.ndarray, doubled_counts: np.ndarray
 ) -> int:

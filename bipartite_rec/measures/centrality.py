@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from bipartite_rec.engine.csr import CSR, Links
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.engine.search_lanes import add_up_paths, count_bits, pass_back_dependency
 from bipartite_rec.engine.simd import LANES
 from bipartite_rec.errors import Argument, DataError
@@ -65,7 +65,7 @@ def closeness(links: Links, normalized: bool = True, by_side: bool = True) -> np
     return scores
 
 
-@lean_kernel
+@no_alloc_kernel
 def _add_distances(neighbors: CSR, workspace: Workspace, n_levels: int, totals: np.ndarray) -> None:
     """Add to each node its distances from the sources of one batch, which are also its distances to them."""
     level_starts, nodes, lanes = workspace.visits
@@ -119,7 +119,7 @@ def betweenness(
     return np.divide(path_shares, divisors, out=np.zeros(n_nodes), where=divisors > 0)
 
 
-@lean_kernel
+@no_alloc_kernel
 def _add_dependencies(neighbors: CSR, workspace: Workspace, n_levels: int, totals: np.ndarray) -> None:
     """Add to each node v Brandes' dependency δ(v) of each source of one batch.
 

@@ -10,7 +10,7 @@ node j adds 1 / k_j for every node of a higher degree that has the same neighbor
 import numpy as np
 
 from bipartite_rec.engine.csr import CSR, links_of, transposed
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.graph import GraphLike, as_biadjacency
 
 
@@ -75,7 +75,7 @@ def _sum_of_pair_scores(rows: CSR, n_columns: int, n_linked: int) -> float:
     return float((overlaps / degrees).sum())
 
 
-@lean_kernel
+@no_alloc_kernel
 def _add_overlaps(by_neighbor: CSR, degrees: np.ndarray, overlaps: np.ndarray) -> None:
     """Add to each node the number of nodes of a higher degree, in each row that it is in.
 
@@ -100,7 +100,7 @@ def _weight_ranks(rows: CSR) -> np.ndarray:
     return np.searchsorted(np.sort(keys), keys) - row_starts
 
 
-@lean_kernel
+@no_alloc_kernel
 def _add_weighted_overlaps(
     by_neighbor: CSR, ranks: np.ndarray, degrees: np.ndarray, fenwick_tree: np.ndarray, overlaps: np.ndarray
 ) -> None:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bipartite_rec.engine import formulas
+from bipartite_rec.engine.buffers import scratch
 from bipartite_rec.engine.csr import (
     CSR,
     UNWEIGHTED,
@@ -23,10 +24,9 @@ from bipartite_rec.engine.csr import (
     balanced_blocks,
     multiplication_counts,
     one_hot_rows,
-    scratch,
 )
 from bipartite_rec.engine.formulas import Formula, Scaling, weigh
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.engine.lanes import as_marks
 from bipartite_rec.engine.products import Product, multiply
 from bipartite_rec.engine.runner import map_blocks
@@ -194,7 +194,7 @@ def _clustering_of_users(links: Links, wanted: np.ndarray, formula: Formula) -> 
     return user_sums[:, _OVERLAP_SUM] / np.maximum(user_sums[:, _PAIR_COUNT], 1)
 
 
-@lean_kernel
+@no_alloc_kernel
 def _sum_hub_overlaps(
     classes: _UserClasses, formula: Formula, start: int, stop: int, sums: np.ndarray
 ) -> None:
@@ -211,7 +211,7 @@ def _sum_hub_overlaps(
                 sums[label, _PAIR_COUNT] += n_others
 
 
-@lean_kernel
+@no_alloc_kernel
 def _add_overlaps(
     shared: CSR,
     users: np.ndarray,
@@ -285,7 +285,7 @@ def _redundancy_of_items(links: Links, wanted: np.ndarray) -> np.ndarray:
     return np.divide(redundant_pairs[wanted], all_pairs, out=np.full(len(degrees), np.nan), where=degrees > 1)
 
 
-@lean_kernel
+@no_alloc_kernel
 def _count_pairs_with_two_hubs(
     classes: _UserClasses, start: int, stop: int, pairs_by_hub: np.ndarray
 ) -> None:
@@ -302,7 +302,7 @@ def _count_pairs_with_two_hubs(
                     shared_mask &= shared_mask - np.uint64(1)
 
 
-@lean_kernel
+@no_alloc_kernel
 def _count_redundant_pairs(
     shared: CSR,
     non_hub_items: CSR,

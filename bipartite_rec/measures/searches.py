@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import CSR, Links, aligned_zeros, balanced_blocks, indptr_of
-from bipartite_rec.engine.jit import helper, lean_kernel
+from bipartite_rec.engine.buffers import aligned_zeros
+from bipartite_rec.engine.csr import CSR, Links, balanced_blocks, indptr_of
+from bipartite_rec.engine.jit import kernel_helper, no_alloc_kernel
 from bipartite_rec.engine.runner import each_result
 from bipartite_rec.engine.simd import LANES
 from bipartite_rec.errors import Argument
 from bipartite_rec.measures.adjacency import components, degrees, item_mask, neighbors_of, renumbered
-from bipartite_rec.memory import require_memory
+from bipartite_rec.resource_limits import require_memory
 from bipartite_rec.settings import settings
 
 # A node needs its words, its total and a few visits. The memory for further visits is rarely touched.
@@ -172,14 +173,14 @@ class Searches:
         )
 
 
-@helper
+@kernel_helper
 def mark(visits: Visits, level: int, marks: np.ndarray, on: bool) -> None:
     """Write the lanes of the visits of one level into `marks` if `on`, and else clear them."""
     for visit in range(visits.level_starts[level], visits.level_starts[level + 1]):
         marks[visits.nodes[visit]] = visits.lanes[visit] if on else np.uint64(0)
 
 
-@lean_kernel
+@no_alloc_kernel
 def _search(
     neighbors: CSR, sources: np.ndarray, range_start: int, range_stop: int, workspace: Workspace
 ) -> int:

@@ -10,14 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from bipartite_rec.engine.csr import CSR, Links, balanced_blocks, multiplication_counts, one_hot_rows, stacked
+from bipartite_rec.engine.csr import (
+    CSR,
+    Links,
+    balanced_blocks,
+    multiplication_counts,
+    one_hot_rows,
+    stack_rows,
+)
 from bipartite_rec.engine.formulas import Formula, Scaling
-from bipartite_rec.engine.hubs import Hubs, shortened
-from bipartite_rec.engine.products import KEEP_ALL, Keep, Product, multiply
+from bipartite_rec.engine.hubs import Hubs, shorten_hubs
+from bipartite_rec.engine.products import KEEP_ALL, EntryFilter, Product, multiply
 from bipartite_rec.engine.runner import each_result
 from bipartite_rec.graph.to_networkx import EDGE_BYTES
-from bipartite_rec.memory import memory_budget
 from bipartite_rec.projection.weightings import WEIGHTINGS, Weighting
+from bipartite_rec.resource_limits import memory_budget
 
 # An entry of a sparse row is a float64 weight and a uint32 column.
 _ENTRY_BYTES = 12
@@ -49,7 +56,7 @@ class EdgeFinder:
     back: CSR
     formula: Formula
     sizes: np.ndarray
-    keep: Keep
+    keep: EntryFilter
     self_loops: bool
     hubs: Hubs | None
     min_shared: int
@@ -73,7 +80,7 @@ class EdgeFinder:
         # Spare capacity is never touched, so we can reserve far more than we expect to fill.
         generous_capacity = max(memory_budget() / _ENTRY_BYTES, 2 * self.expected_edges)
         capacity = min(self._max_edges_per_node().sum(), generous_capacity)
-        return stacked(parts, int(capacity))
+        return stack_rows(parts, int(capacity))
 
     @cached_property
     def steps(self) -> np.ndarray:
@@ -101,7 +108,11 @@ class EdgeFinder:
 
 
 def edge_finder(
-    links: Links, weighting: Weighting, keep: Keep = KEEP_ALL, self_loops: bool = False, min_shared: int = 1
+    links: Links,
+    weighting: Weighting,
+    keep: EntryFilter = KEEP_ALL,
+    self_loops: bool = False,
+    min_shared: int = 1,
 ) -> EdgeFinder:
     """Prepare the projection of `links` onto its items. Pass ``links.swapped`` to project onto its users."""
     sizes = links.item_degrees
@@ -110,5 +121,5 @@ def edge_finder(
         # A cosine divides by the lengths of the two vectors, which with weights are not √degree.
         sizes = links.by_item.to_scipy(links.by_user.n_rows).power(2).sum(axis=1)
     outward = links.by_item.scaled_by_column(weighting.neighbor_shares(links.user_degrees))
-    back, hubs = shortened(links.by_user, sizes, keep.best)
+    back, hubs = shorten_hubs(links.by_user, sizes, keep.best)
     return EdgeFinder(outward, back, weighting.formula, sizes, keep, self_loops, hubs, min_shared)

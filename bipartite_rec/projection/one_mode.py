@@ -9,15 +9,15 @@ from typing import Any
 import networkx as nx
 
 from bipartite_rec.engine.csr import links_of
-from bipartite_rec.engine.products import Keep
+from bipartite_rec.engine.products import EntryFilter
 from bipartite_rec.errors import Argument, UsageError, require_choice, require_count, require_number
 from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.graph.biadjacency import side_named
 from bipartite_rec.graph.to_networkx import EDGE_BYTES
-from bipartite_rec.memory import require_memory
 from bipartite_rec.projection.edges import edge_finder
 from bipartite_rec.projection.result import GRAPH_ADVICE, Projection
 from bipartite_rec.projection.weightings import WEIGHTINGS
+from bipartite_rec.resource_limits import require_memory
 
 # A weight and a column take 12 bytes, and the rest is memory to work in.
 _BYTES_PER_MATRIX_ENTRY = 16
@@ -199,8 +199,8 @@ def _require_takes_weights(weighting_name: str) -> None:
     )
 
 
-def _edges_to_keep(top_k: int | None, min_weight: float | None, n_nodes: int) -> Keep:
+def _edges_to_keep(top_k: int | None, min_weight: float | None, n_nodes: int) -> EntryFilter:
     """Check `top_k` and `min_weight`, and return them as the engine takes them, where 0 is no limit."""
     max_edges = 0 if top_k is None else min(require_count("top_k", top_k), n_nodes)
     weight_floor = 0.0 if min_weight is None else require_number("min_weight", min_weight)
-    return Keep(max_edges, weight_floor)
+    return EntryFilter(max_edges, weight_floor)

@@ -11,7 +11,7 @@ from scipy import sparse
 from bipartite_rec.errors import Argument
 from bipartite_rec.graph.side import Side
 from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges
-from bipartite_rec.memory import require_memory
+from bipartite_rec.resource_limits import require_memory
 
 # The end of the error for a projection that would not fit in memory as a NetworkX graph.
 GRAPH_ADVICE = (

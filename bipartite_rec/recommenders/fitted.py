@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from bipartite_rec.engine.csr import CSR, Links, as_csr, side_by_side
+from bipartite_rec.engine.csr import CSR, Links, as_csr, join_rows
 from bipartite_rec.engine.lists import Lists, Query
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph import Biadjacency, GraphLike
 from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE
-from bipartite_rec.memory import require_memory
 from bipartite_rec.recommenders.catalog import Catalog
 from bipartite_rec.recommenders.scorer import Scorer
+from bipartite_rec.resource_limits import require_memory
 
 # The arrays that the slow or random part of a fit finds, by name. A model file stores them.
 Learned = dict[str, np.ndarray]
@@ -84,7 +84,7 @@ class Fitted:
         linked = as_csr(self.graph.matrix)
         if self.graph.disliked is None:
             return linked
-        return side_by_side(linked, as_csr(self.graph.disliked))
+        return join_rows(linked, as_csr(self.graph.disliked))
 
     @cached_property
     def catalog(self) -> Catalog:

@@ -13,7 +13,7 @@ from bipartite_rec.engine.lists import Sources
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.biadjacency import link_numbers
-from bipartite_rec.graph.periods import Period, require_period
+from bipartite_rec.graph.times import Period, require_period
 from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE, latest_links, oldest_first, validation_split
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.filters.blend import Blend, Coefficients

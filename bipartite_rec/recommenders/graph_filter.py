@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, indptr_of, links_of, side_by_side
+from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, indptr_of, join_rows, links_of
 from bipartite_rec.engine.lists import Sources
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency
@@ -115,7 +115,7 @@ def _fold_with_baskets(
         terms=PlainWalks(links),
         sources=Sources(source_links, source_users, source_links.row_lengths.astype(float)),
         held_out=_concatenate_rows(held_out.take(users), basket_targets).take(order),
-        known=side_by_side(links.by_user, held_out).take(source_users),
+        known=join_rows(links.by_user, held_out).take(source_users),
     )
 
 

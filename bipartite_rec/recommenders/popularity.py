@@ -11,7 +11,7 @@ from bipartite_rec.engine.formulas import SUM, Scaling
 from bipartite_rec.engine.lists import Lists, Plan, Query, Sources, TieOrder, lists_by_plan
 from bipartite_rec.engine.products import Product
 from bipartite_rec.graph.biadjacency import link_numbers, with_values
-from bipartite_rec.graph.periods import Period, require_period
+from bipartite_rec.graph.times import Period, require_period
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.fitted import Learned, LinkAttributes, TrainingData
 from bipartite_rec.recommenders.scorer import Contributions, Scorer

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from bipartite_rec.communities import Partition, as_communities, bsscd, degrees_when_found
-from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, links_of, stacked
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, links_of, stack_rows
+from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.engine.lists import NEWCOMER, Lists, Query, Sources
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import DataError
@@ -144,7 +144,7 @@ def _label_of_most_similar(walk: NeighborWalk, sources: Sources, labels: np.ndar
     search = replace(walk, neighbors=1)
     parts = [sources.part(block) for block in search.plan(sources).blocks]
     nearest_by_part = map_blocks(NeighborWalk.on_users, search, parts, label="Placing users")
-    nearest = stacked(nearest_by_part, len(sources.users))
+    nearest = stack_rows(nearest_by_part, len(sources.users))
     found = np.full(nearest.n_rows, NO_COMMUNITY)
     found[nearest.row_lengths > 0] = labels[nearest.indices]
     return found
@@ -221,7 +221,7 @@ class _Runs(NamedTuple):
         return links._replace(indices=found)
 
 
-@lean_kernel
+@no_alloc_kernel
 def _find_runs(links: CSR, labels: np.ndarray, runs: _Runs, found: np.ndarray) -> None:
     empty_run = len(runs.labels)
     for row in range(len(labels)):

@@ -21,7 +21,7 @@ from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.files import PathLike, atomic_output, input_path
 from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.graph.side import KINDS, id_index, object_array
-from bipartite_rec.memory import require_memory
+from bipartite_rec.resource_limits import require_memory
 
 FORMAT = 2
 _FILE_TYPE = "bipartite_rec model"

@@ -1,6 +1,7 @@
 """Gather a report's parts, and fill its template."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -61,7 +62,9 @@ def write_report(
     require_sides(sides)
     B = as_biadjacency(B, weight, "rating", "time")
     with atomic_output(path) as draft, progress_bar("Writing the report", total=4) as bar:
-        pending_models = None if executor is None else executor.submit(model_sections, B, sides, seed)
+        pending_models = None
+        if executor is not None:
+            pending_models = executor.submit(model_sections, _with_own_sides(B), sides, seed)
         communities = structure(B, sides, weight, seed)
         bar.update()
 
@@ -93,6 +96,11 @@ def write_report(
             explorer=explorer,
         )
         draft.write_text(page, encoding="utf-8")
+
+
+def _with_own_sides(B: Biadjacency) -> Biadjacency:
+    """Return a copy for a pool, which pickles it in another thread while our sides fill their caches."""
+    return replace(B, user_side=replace(B.user_side), item_side=replace(B.item_side))
 
 
 def _images(B: Biadjacency, communities: Structure, options: dict[str, Any]) -> dict[str, Image]:

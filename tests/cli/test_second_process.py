@@ -30,14 +30,6 @@ def test_a_job_runs_elsewhere_and_its_error_shows_here():
             executor.submit(int, "seven").result()
 
 
-def test_a_job_gets_its_arguments_as_they_were_when_it_was_submitted():
-    with second_process("os") as executor:
-        items = [1]
-        length = executor.submit(len, items)
-        items.append(2)
-        assert length.result() == 1
-
-
 def test_one_thread_means_one_process(monkeypatch):
     monkeypatch.setattr(settings, "threads", 1)
     with second_process("os") as executor:

@@ -9,14 +9,14 @@ from scipy import sparse
 from bipartite_rec.engine.csr import as_csr, one_hot_rows
 from bipartite_rec.engine.formulas import SUM, Scaling
 from bipartite_rec.engine.jit import kernel
-from bipartite_rec.engine.products import Keep, Product, multiply
+from bipartite_rec.engine.products import EntryFilter, Product, multiply
 from bipartite_rec.engine.top_n import (
     FLOAT32_RANK_MASK,
     NO_KEY,
     key_of,
     rank_of,
-    room_for,
     score_of,
+    shortlist_length,
     sort_and_truncate,
 )
 
@@ -36,7 +36,7 @@ def test_the_best_of_a_long_row_are_those_of_a_full_sort(seed, best, levels, den
         Scaling(SUM, np.ones(1), np.ones(3000)),
     )
     expected = np.argsort(-row, kind="stable")[: min(best, np.count_nonzero(row))]
-    np.testing.assert_array_equal(multiply(product, keep=Keep(best)).indices, expected)
+    np.testing.assert_array_equal(multiply(product, keep=EntryFilter(best)).indices, expected)
 
 
 @given(
@@ -64,7 +64,7 @@ def compiled_sort_and_truncate(keys, count, n):
 
 @pytest.mark.parametrize("count", [0, 1, 31, 32, 33, 64, 65, 96, 129, 200, 1000])
 def test_the_sorting_network_sorts(count):
-    keys = np.random.default_rng(count).integers(-(2**62), 2**62, room_for(count))
+    keys = np.random.default_rng(count).integers(-(2**62), 2**62, shortlist_length(count))
     expected = np.sort(keys[:count])[::-1]
     assert compiled_sort_and_truncate(keys, count, 40) == min(count, 40)
     np.testing.assert_array_equal(keys[:count], expected)

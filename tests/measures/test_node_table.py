@@ -186,7 +186,7 @@ def test_long_betweenness_is_refused_with_ways_on_that_work(monkeypatch):
 
 
 def test_searches_that_would_not_fit_in_memory_are_refused(monkeypatch):
-    monkeypatch.setattr("bipartite_rec.memory.memory_budget", lambda: 10**7)
+    monkeypatch.setattr("bipartite_rec.resource_limits.memory_budget", lambda: 10**7)
     with pytest.raises(br.DataError, match="Lower threads"):
         br.measure(br.Biadjacency.from_scipy(sparse.eye_array(100_000)), "betweenness")
 

@@ -145,7 +145,7 @@ def test_the_shortcut_past_hubs_changes_no_edge(weighting, seed, k, loops, least
     A = random_links(14, 80, 0.03, seed)
     A[: 1 + seed % 10] = np.random.default_rng(seed).random((1 + seed % 10, 80)) < 0.8
     plain = dense(A, "items", weighting, top_k=k, self_loops=loops, min_shared=least)
-    with mock.patch.multiple("bipartite_rec.engine.hubs", _SMALLEST_HUB=1, _LEAST_GAIN=0):
+    with mock.patch.multiple("bipartite_rec.engine.hubs", _MIN_HUB_LENGTH=1, _MIN_GAIN=0):
         shortcut = dense(A, "items", weighting, top_k=k, self_loops=loops, min_shared=least)
     if weighting in RATIOS:
         np.testing.assert_array_equal(shortcut, plain)

@@ -14,7 +14,7 @@ from bipartite_rec.communities.result import Communities, found_on
 from bipartite_rec.communities.search.modularity_search import maximize_modularity
 from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, links_of
 from bipartite_rec.engine.jit import kernel
-from bipartite_rec.engine.products import Keep
+from bipartite_rec.engine.products import EntryFilter
 from bipartite_rec.errors import require_choice, require_count
 from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.graph.partitions import first_members, largest_first
@@ -87,8 +87,8 @@ def _nearest_neighbor_groups(links: Links, weighting: Weighting) -> tuple[np.nda
     # The import is here because it would slow the import of the package.
     from scipy.sparse.csgraph import connected_components
 
-    user_pairs = edge_finder(links.swapped, weighting, Keep(best=1)).edges()
-    item_pairs = edge_finder(links, weighting, Keep(best=1)).edges()
+    user_pairs = edge_finder(links.swapped, weighting, EntryFilter(best=1)).edges()
+    item_pairs = edge_finder(links, weighting, EntryFilter(best=1)).edges()
     # Both sides go into one graph, the items after the users, since each call to SciPy has a fixed cost.
     n_users = user_pairs.n_rows
     indptr = np.concatenate([user_pairs.indptr, item_pairs.indptr[1:] + user_pairs.indptr[-1]])

@@ -17,7 +17,7 @@ from bipartite_rec.communities.result import Communities, found_on, with_columns
 from bipartite_rec.communities.search.modularity_search import maximize_modularity
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import require_count, require_number
-from bipartite_rec.memory import require_memory
+from bipartite_rec.resource_limits import require_memory
 
 # After each round, this share of a link's weight depends on how often its ends fell together. The share
 # starts low, so that the searches go on exploring instead of settling on what the first round hit upon.

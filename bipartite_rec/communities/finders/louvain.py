@@ -8,7 +8,7 @@ from bipartite_rec.communities.network import AnyGraph, Network, network_of
 from bipartite_rec.communities.result import Communities, found_on
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges
-from bipartite_rec.memory import require_memory
+from bipartite_rec.resource_limits import require_memory
 
 
 def louvain(G: AnyGraph, *, weight: str | None = None, seed: int = 0) -> Communities:

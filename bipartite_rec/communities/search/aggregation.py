@@ -8,7 +8,7 @@ the aggregate graph therefore changes the modularity exactly as moving all of it
 import numpy as np
 
 from bipartite_rec.communities.search.search_graph import SIZE, SearchGraph
-from bipartite_rec.engine.jit import kernel, lean_kernel
+from bipartite_rec.engine.jit import kernel, no_alloc_kernel
 
 
 @kernel
@@ -58,7 +58,7 @@ def empty_aggregate(graph: SearchGraph, totals: np.ndarray) -> SearchGraph:
     )
 
 
-@lean_kernel
+@no_alloc_kernel
 def aggregate_links(
     graph: SearchGraph,
     groups: np.ndarray,

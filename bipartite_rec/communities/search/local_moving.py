@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bipartite_rec.communities.search.search_graph import COLUMN_STRENGTH, ROW_STRENGTH, SIZE, SearchGraph
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.jit import no_alloc_kernel
 
 # A move must gain this share of the node's strength. That is above float32's rounding, so no moves cycle.
 MOVE_TOLERANCE = 1e-6
@@ -45,7 +45,7 @@ class Accumulator(NamedTuple):
     reached: np.ndarray  # The communities whose sum is not 0.
 
 
-@lean_kernel
+@no_alloc_kernel
 def move_nodes(graph: SearchGraph, nodes: np.ndarray, state: MovingState, accumulator: Accumulator) -> float:
     """Move each of `nodes` to its best neighboring community, and return the gain in links above chance.
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from bipartite_rec.communities.search.local_moving import MOVE_TOLERANCE
 from bipartite_rec.communities.search.search_graph import COLUMN_STRENGTH, ROW_STRENGTH, SearchGraph
-from bipartite_rec.engine.jit import helper, lean_kernel
+from bipartite_rec.engine.jit import kernel_helper, no_alloc_kernel
 
 # The places in `LinkTable.counters`. Gains are in links above chance, since the table was filled.
 _GAIN = 0
@@ -85,7 +85,7 @@ def initial_state(graph: SearchGraph, labels: np.ndarray, frozen_label: int) -> 
     return PerturbationState(table, accepted, labels.copy(), node_rows)
 
 
-@lean_kernel
+@no_alloc_kernel
 def _fill_table(graph: SearchGraph, table: LinkTable) -> None:
     """Work out an empty table's links and totals from its labels."""
     indptr, indices, weights, strengths, null_scale = graph
@@ -96,7 +96,7 @@ def _fill_table(graph: SearchGraph, table: LinkTable) -> None:
             table.links[label, indices[entry]] += weights[entry] if len(weights) else 1.0
 
 
-@lean_kernel
+@no_alloc_kernel
 def perturb(
     graph: SearchGraph, state: PerturbationState, max_loss: float, max_steps: float, rng: np.random.Generator
 ) -> None:
@@ -123,7 +123,7 @@ def perturb(
         _copy_partition(winner, loser)
 
 
-@helper
+@kernel_helper
 def _draw_perturbation(
     graph: SearchGraph, table: LinkTable, rng: np.random.Generator
 ) -> tuple[int, np.int64, np.int64, np.int64]:
@@ -157,7 +157,7 @@ def _draw_perturbation(
     return kind, center, source, target
 
 
-@helper
+@kernel_helper
 def _apply_perturbation(
     graph: SearchGraph,
     table: LinkTable,
@@ -186,7 +186,7 @@ def _apply_perturbation(
             _move_node(graph, table, node, destination)
 
 
-@helper
+@kernel_helper
 def _settle(graph: SearchGraph, table: LinkTable, node_rows: np.ndarray, required_gain: float) -> None:
     """Do local moving until no node gains, or until `required_gain` can no longer be expected."""
     labels, links, totals, counters = table
@@ -231,7 +231,7 @@ def _settle(graph: SearchGraph, table: LinkTable, node_rows: np.ndarray, require
             break
 
 
-@helper
+@kernel_helper
 def _best_other_community(graph: SearchGraph, table: LinkTable, node: int, score_to_beat: float) -> int:
     """Return the other community where `node` scores best, or its own if none is above `score_to_beat`."""
     labels, links, totals, _ = table
@@ -245,7 +245,7 @@ def _best_other_community(graph: SearchGraph, table: LinkTable, node: int, score
     return best
 
 
-@helper
+@kernel_helper
 def _move_node(graph: SearchGraph, table: LinkTable, node: int | np.int64, target: int | np.int64) -> None:
     """Move `node` to the community `target`, and bring the table up to date."""
     indptr, indices, weights, strengths, null_scale = graph
@@ -272,7 +272,7 @@ def _move_node(graph: SearchGraph, table: LinkTable, node: int | np.int64, targe
     counters[_STEPS] += _STEPS_PER_MOVE + indptr[node + 1] - indptr[node]
 
 
-@helper
+@kernel_helper
 def _copy_partition(source: LinkTable, target: LinkTable) -> None:
     """Copy the partition and its gain. The other counters stay, since they describe the whole search."""
     target.counters[_GAIN] = source.counters[_GAIN]

@@ -18,7 +18,7 @@ from bipartite_rec.io.tables.cells import Cells, CellTable, Row, first_filled_po
 from bipartite_rec.io.tables.header import HeaderHints, first_row, table_from
 from bipartite_rec.io.tables.opening import open_cells
 from bipartite_rec.io.values import Origin, to_ids, to_numbers
-from bipartite_rec.memory import require_memory
+from bipartite_rec.resource_limits import require_memory
 
 _MAX_NODES = 100_000_000
 _BYTES_PER_NODE = 40

@@ -16,7 +16,7 @@ from pyarrow import compute, csv
 from bipartite_rec.errors import DataError
 from bipartite_rec.io.tables.cells import TOP_ROWS, Cells
 from bipartite_rec.io.values import Origin
-from bipartite_rec.memory import memory_budget, require_memory
+from bipartite_rec.resource_limits import memory_budget, require_memory
 from bipartite_rec.settings import settings
 
 # No text holds this separator, so it leaves each line whole.

@@ -1,7 +1,7 @@
 """Places on a canvas for discs and labels, such that none lies over another.
 
-`fit` and `separate` place discs, `stack_centers` and `NameRow` place texts along a line, and `LabelPlacer` places
-labels among discs. An array of boxes has a row (left, top, right, bottom) for each box.
+`fit` and `separate` place discs, `stack_centers` and `NameRow` place texts along a line, and `LabelPlacer`
+places labels among discs. An array of boxes has a row (left, top, right, bottom) for each box.
 """
 
 from collections.abc import Sequence

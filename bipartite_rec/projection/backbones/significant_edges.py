@@ -14,7 +14,6 @@ from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.graph.biadjacency import side_named
 from bipartite_rec.graph.side import Side
 from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges
-from bipartite_rec.memory import require_memory
 from bipartite_rec.projection.backbones.fdsm import fdsm
 from bipartite_rec.projection.backbones.null_models import disparity, hypergeometric, sdsm
 from bipartite_rec.projection.backbones.pair_tests import (
@@ -24,6 +23,7 @@ from bipartite_rec.projection.backbones.pair_tests import (
     count_projection,
 )
 from bipartite_rec.projection.result import Projection
+from bipartite_rec.resource_limits import require_memory
 
 _MODELS_WITH_FORMULA = {"sdsm": sdsm, "hypergeometric": hypergeometric, "disparity": disparity}
 MODELS = (*_MODELS_WITH_FORMULA, "fdsm")

@@ -7,7 +7,6 @@ Second, `blend.py` transforms the terms into *basis* functions and adds these up
 *context features* such as the degrees of the user and the item. `fitting.py` finds the coefficients of that
 sum, so that the held-out links of a model's validation folds rank above the *negatives*, the items that the
 user did not take. `format_1.py` stands apart: it scores for a `GraphFilter` loaded from a file of format 1.
-`serial_blas.py` keeps the dense products of the last two to one thread.
 
 docs/fitted-models.md gives the formulas.
 """

@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import CSR, balanced_blocks, one_hot_rows, scratch, transposed
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.buffers import scratch
+from bipartite_rec.engine.csr import CSR, balanced_blocks, one_hot_rows, transposed
+from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.engine.lane_values import flat, load_row, prefetch, square_root, store_row
 from bipartite_rec.engine.lanes import new_block
 from bipartite_rec.engine.lists import Sources, lane_blocks
@@ -254,7 +255,7 @@ class _LaneWeights(NamedTuple):
     gates: tuple[int, int, int]
 
 
-@lean_kernel
+@no_alloc_kernel
 def _add_up(
     term_blocks: np.ndarray,
     term_factors: np.ndarray,

@@ -19,10 +19,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bipartite_rec.engine.csr import CSR, UNWEIGHTED
-from bipartite_rec.engine.jit import helper, lean_kernel
-from bipartite_rec.engine.lanes import place
+from bipartite_rec.engine.jit import kernel_helper, no_alloc_kernel
+from bipartite_rec.engine.lanes import write_lanes
 from bipartite_rec.engine.lists import Sources, lane_blocks
 from bipartite_rec.engine.runner import map_blocks
+from bipartite_rec.engine.serial_blas import serial_blas
 from bipartite_rec.holdout.metrics import is_clear_gain
 from bipartite_rec.progress import progress_bar
 from bipartite_rec.recommenders.filters.blend import (
@@ -32,7 +33,6 @@ from bipartite_rec.recommenders.filters.blend import (
     basis_functions,
     gate_features,
 )
-from bipartite_rec.recommenders.filters.serial_blas import serial_blas
 from bipartite_rec.recommenders.filters.terms import Terms
 
 log = logging.getLogger(__name__)
@@ -222,7 +222,7 @@ def _make_examples(pilot: Blend, fold: ValidationFold, rng: np.random.Generator)
     term_blocks = terms.walk_forward(sources)
     pilot_scores = pilot.add_up(term_blocks, sources)
     for links in (known, held_out):
-        place(links._replace(data=UNWEIGHTED), pilot_scores, -np.inf)
+        write_lanes(links._replace(data=UNWEIGHTED), pilot_scores, -np.inf)
     negatives, negative_counts = sample_negatives(pilot_scores.T[:n_sources], rng)
 
     negative_sources = np.arange(n_sources).repeat(negatives.shape[1])
@@ -414,7 +414,7 @@ class _RankArrays(NamedTuple):
     slopes: np.ndarray
 
 
-@lean_kernel
+@no_alloc_kernel
 def _rank_loss(
     scores: np.ndarray,
     negative_counts: np.ndarray,
@@ -458,7 +458,7 @@ def _rank_loss(
     return cost
 
 
-@helper
+@kernel_helper
 def _folded_sum(values: np.ndarray) -> float:
     """Return the sum of `values`, and overwrite them on the way.
 

@@ -13,9 +13,9 @@ import numpy as np
 from bipartite_rec.engine.csr import CSR, Links, one_hot_rows
 from bipartite_rec.engine.lanes import as_lanes, pull_lanes
 from bipartite_rec.engine.lists import Sources
+from bipartite_rec.engine.serial_blas import serial_blas
 from bipartite_rec.errors import DataError
 from bipartite_rec.recommenders.filters.blend import centered_log_degrees
-from bipartite_rec.recommenders.filters.serial_blas import serial_blas
 from bipartite_rec.recommenders.fitted import Learned, require_array
 from bipartite_rec.recommenders.scorer import Contributions, LaneScorer
 

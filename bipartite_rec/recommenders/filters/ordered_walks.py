@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from bipartite_rec.engine.csr import CSR, Links
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.engine.lane_values import flat, load_row, store_row
 from bipartite_rec.engine.lists import Sources
 from bipartite_rec.recommenders.filters.terms import Path, Step, Terms
@@ -232,7 +232,7 @@ def batch_factors(decay: float, max_size: int) -> np.ndarray:
     return np.stack([to_end, between, across], axis=1)
 
 
-@lean_kernel
+@no_alloc_kernel
 def sweep(
     histories: Histories,
     shares: np.ndarray,

@@ -13,10 +13,11 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import CSR, Links, one_hot_rows, scratch
-from bipartite_rec.engine.lanes import LANES, place, pull_lanes
+from bipartite_rec.engine.buffers import scratch
+from bipartite_rec.engine.csr import CSR, Links, one_hot_rows
+from bipartite_rec.engine.lanes import LANES, pull_lanes, write_lanes
 from bipartite_rec.engine.lists import Sources
-from bipartite_rec.memory import require_memory
+from bipartite_rec.resource_limits import require_memory
 
 
 class Step(NamedTuple):
@@ -156,7 +157,7 @@ class Terms(ABC):
                 self.take_step(steps[-1], previous_stage, out)
             else:
                 out.fill(0)
-                place(starts[start], out, 1.0)
+                write_lanes(starts[start], out, 1.0)
         return blocks, [slots[walk] for walk in walks]
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bipartite_rec.engine.buffers import scratch
 from bipartite_rec.engine.csr import (
     CSR,
     UNWEIGHTED,
@@ -16,7 +17,6 @@ from bipartite_rec.engine.csr import (
     balanced_blocks,
     multiplication_counts,
     one_hot_rows,
-    scratch,
     transposed,
 )
 from bipartite_rec.engine.jit import kernel

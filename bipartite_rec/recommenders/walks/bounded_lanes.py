@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bipartite_rec.engine.csr import CSR, Links
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.engine.lane_ranking import Pull, Shortlists, pull_best
 from bipartite_rec.engine.lanes import as_marks, new_block, pull_lanes, scratch_block
-from bipartite_rec.engine.lists import Lists, Query, Sources, top_up
+from bipartite_rec.engine.lists import Lists, Query, Sources, fill_by_tie_order
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.engine.simd import LANES, largest_lane
 from bipartite_rec.recommenders.walks.routes import BOUND_MARGIN
@@ -54,7 +54,7 @@ def lists_by_bounded_lanes(
     original_order = np.argsort(by_taste)
     items = np.concatenate(item_parts)[original_order]
     scores = np.concatenate(score_parts)[original_order]
-    top_up(items, query.exclude, query.tie_order)
+    fill_by_tie_order(items, query.exclude, query.tie_order)
     return Lists(items, scores, np.empty(0, np.uint32))
 
 
@@ -149,7 +149,7 @@ def _order_by_halving(tastes: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.concatenate([_order_by_halving(tastes, rows[:half]), _order_by_halving(tastes, rows[half:])])
 
 
-@lean_kernel
+@no_alloc_kernel
 def _mark_reached(
     sources: CSR, by_item: CSR, is_source_item: np.ndarray, is_reached_user: np.ndarray
 ) -> None:
@@ -161,7 +161,7 @@ def _mark_reached(
                 is_reached_user[by_item.indices[link]] = True
 
 
-@lean_kernel
+@no_alloc_kernel
 def _add_bounds(
     by_user: CSR,
     users: np.ndarray,
@@ -185,7 +185,7 @@ def _add_bounds(
                 bounds[items[link]] += share
 
 
-@lean_kernel
+@no_alloc_kernel
 def _clear_rows(block: np.ndarray, rows: np.ndarray) -> None:
     for row in rows:
         for lane in range(LANES):

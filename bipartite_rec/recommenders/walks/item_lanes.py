@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bipartite_rec.engine.csr import CSR, empty_rows, transposed
-from bipartite_rec.engine.jit import lean_kernel
+from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.engine.lane_ranking import Shortlists, count_ahead, offer, settle
 from bipartite_rec.engine.lanes import as_marks, pull_row
 from bipartite_rec.engine.lists import Lists, Query
 from bipartite_rec.engine.runner import Stripe, map_stripes
 from bipartite_rec.engine.simd import LANES, lanes_above, largest_lane, lowest_bit
-from bipartite_rec.engine.top_n import room_for
+from bipartite_rec.engine.top_n import shortlist_length
 from bipartite_rec.recommenders.walks.routes import BOUND_MARGIN
 
 # The shortlists of all threads together may take this much memory.
@@ -86,7 +86,7 @@ def lists_by_item_lanes(columns_of: Callable[[np.ndarray], np.ndarray], query: Q
 def _map_item_stripes(task: Callable[[_Job, Stripe], Any], job: _Job, label: str, executor: Any) -> list[Any]:
     """Run `task` on stripes of the item blocks, with no more stripes than there is memory for shortlists."""
     n_blocks = math.ceil(len(job.items_by_rank) / LANES)
-    bytes_per_stripe = _BYTES_PER_KEY * room_for(job.n) * job.links.n_rows
+    bytes_per_stripe = _BYTES_PER_KEY * shortlist_length(job.n) * job.links.n_rows
     max_stripes = int(_MAX_SHORTLIST_BYTES / bytes_per_stripe)
     return map_stripes(task, job, n_blocks, max_stripes, label=label, executor=executor)
 
@@ -125,7 +125,7 @@ def _rank_stripe(job: _Job, stripe: Stripe) -> tuple[Shortlists, np.ndarray]:
     return shortlists, counts_ahead
 
 
-@lean_kernel
+@no_alloc_kernel
 def _merge_into(shortlists: Shortlists, other: Shortlists) -> None:
     """Add the best of `other` to `shortlists`. Both are cut back to n entries, so a row can hold them all."""
     for source in range(len(shortlists.counts)):
@@ -135,7 +135,7 @@ def _merge_into(shortlists: Shortlists, other: Shortlists) -> None:
         settle(shortlists, source)
 
 
-@lean_kernel
+@no_alloc_kernel
 def _score_probe_block(links: CSR, block: _ItemBlock, probe: _Probe) -> None:
     """Write the scores of the probe links whose items are in `block`."""
     for source in range(len(probe.indptr) - 1):
@@ -149,7 +149,7 @@ def _score_probe_block(links: CSR, block: _ItemBlock, probe: _Probe) -> None:
                 probe.scores[link] = block.scores[0, lane]
 
 
-@lean_kernel
+@no_alloc_kernel
 def _rank_block(
     links: CSR, block: _ItemBlock, shortlists: Shortlists, probe: _Probe, counts_ahead: np.ndarray
 ) -> None:

@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bipartite_rec.engine.csr import CSR, balanced_blocks, one_hot_rows, scratch, transposed
+from bipartite_rec.engine.buffers import scratch
+from bipartite_rec.engine.csr import CSR, balanced_blocks, one_hot_rows, transposed
 from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.runner import map_blocks
 

@@ -11,12 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from bipartite_rec.engine.csr import CSR, Links, balanced_blocks, multiplication_counts, one_hot_rows, stacked
+from bipartite_rec.engine.csr import (
+    CSR,
+    Links,
+    balanced_blocks,
+    multiplication_counts,
+    one_hot_rows,
+    stack_rows,
+)
 from bipartite_rec.engine.formulas import PER_SOURCE, PER_TARGET, SCORE, SUM, Formula, Scaling, weigh_lanes
 from bipartite_rec.engine.lane_ranking import Pull
-from bipartite_rec.engine.lanes import as_marks, place, pull_lanes, pull_marks, push, scratch_block
+from bipartite_rec.engine.lanes import as_marks, pull_lanes, pull_marks, push, scratch_block, write_lanes
 from bipartite_rec.engine.lists import Lists, Plan, Query, Sources, lane_blocks, lists_by_plan, scores_by_plan
-from bipartite_rec.engine.products import Keep, Product, multiply
+from bipartite_rec.engine.products import EntryFilter, Product, multiply
 from bipartite_rec.engine.runner import each_result
 from bipartite_rec.recommenders.scorer import Contributions, Scorer, UserShares
 from bipartite_rec.recommenders.walks.bounded_lanes import lists_by_bounded_lanes
@@ -114,7 +121,7 @@ class Walk(Scorer):
         scaling = Scaling(self.formula, sources.degrees, self.user_sizes)
         themselves = one_hot_rows(sources.users) if self.others_only else None
         product = Product(self.sent(sources), self.links.by_item, scaling)
-        return multiply(product, themselves, Keep(self.neighbors))
+        return multiply(product, themselves, EntryFilter(self.neighbors))
 
     def score_sparse(self, sources: Sources) -> Product:
         """Return the scores of `sources`, as a sparse product that is still to be computed."""
@@ -154,7 +161,7 @@ class Walk(Scorer):
     def _weigh_lanes(self, sources: Sources, on_users: np.ndarray, users: np.ndarray | None = None) -> None:
         """Turn the sums in a block of users x sources into y, in the rows `users` or else in all."""
         if self.others_only:
-            place(one_hot_rows(sources.users), on_users, 0.0)
+            write_lanes(one_hot_rows(sources.users), on_users, 0.0)
         totals = weigh_lanes(on_users, self.formula, np.maximum(sources.degrees, 1), self.user_sizes, users)
         if self.average:
             weigh_lanes(on_users, PER_SOURCE, np.where(totals > 0, totals, 1), self.user_sizes, users)
@@ -193,7 +200,7 @@ class Walk(Scorer):
         steps = multiplication_counts(item_users, self.links.by_user)
         max_entries = int(np.minimum(steps, item_users.n_rows).sum())
         parts = each_result(_rows_of_product, product, balanced_blocks(steps), label="Projecting")
-        return stacked(parts, max_entries, np.float32)
+        return stack_rows(parts, max_entries, np.float32)
 
     def _item_matrix_columns(self, items: np.ndarray) -> CSR:
         """Return the columns `items` of W, each as a sparse row."""
@@ -208,7 +215,7 @@ class Walk(Scorer):
         swapped = self.links.swapped
         dense = dense_push_pays(Workload(swapped, item_users))
         block = _push_into_lanes(item_users, 1 / self.user_sizes, swapped, dense)
-        place(one_hot_rows(items), block, 0.0)
+        write_lanes(one_hot_rows(items), block, 0.0)
         weigh_lanes(block, SCORE, self.item_sizes[items], self._sender_sizes)
         return block
 
@@ -253,7 +260,7 @@ def _push_into_lanes(sources: CSR, shares: np.ndarray | None, links: Links, dens
     elif len(sources.data) or len(links.by_user.data):
         on_items = scratch_block("placed", n_items)
         on_items.fill(0)
-        place(sources.scaled_by_column(shares), on_items, 1.0)
+        write_lanes(sources.scaled_by_column(shares), on_items, 1.0)
         pull_lanes(links.by_user, on_items, out=on_users)
     else:
         # Without weights, an item holds the same share in every lane that has it, so one bit a lane suffices.

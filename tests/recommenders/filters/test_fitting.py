@@ -8,6 +8,7 @@ import pytest
 from scipy.special import logsumexp
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from bipartite_rec.engine.serial_blas import serial_blas
 from bipartite_rec.recommenders.filters.blend import N_CONTEXT_FEATURES, Coefficients, basis_functions
 from bipartite_rec.recommenders.filters.fitting import (
     Examples,
@@ -17,7 +18,6 @@ from bipartite_rec.recommenders.filters.fitting import (
     sample_negatives,
     softmax_loss,
 )
-from bipartite_rec.recommenders.filters.serial_blas import serial_blas
 
 SOURCES, NEGATIVES = 30, 40
 

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -9,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.errors import Argument, UsageError, require_number
+
+Period = str | float | datetime.timedelta
 
 # Unix seconds as text: any number but one that looks like a year (2024) or a date (20240131).
 _SECONDS_AS_TEXT = re.compile(r"(?!(19|20)\d\d(\d{4})?$)\d+(\.\d+)?")
@@ -43,3 +46,22 @@ def require_time(name: str, value: Any) -> float:
     raise UsageError(
         Argument(name, bare=True), f" must be a date such as '2024-01-31', or Unix seconds, not {value!r}."
     )
+
+
+def require_period(name: str, period: Any) -> float:
+    """Return the argument `name` in seconds, if it is a length of time such as "3D", or a number above 0."""
+    seconds = 0.0
+    if isinstance(period, str) and period.isdecimal():
+        # pandas would take bare digits for nanoseconds.
+        seconds = float(period)
+    elif isinstance(period, str | datetime.timedelta | np.timedelta64):
+        with suppress(ValueError, OverflowError):
+            seconds = pd.Timedelta(period).total_seconds()
+    elif isinstance(period, Real) and not isinstance(period, bool):
+        seconds = float(period)
+    if not 0 < seconds < np.inf:
+        raise UsageError(
+            Argument(name, bare=True),
+            f" must be a length of time above 0, such as '3D', '12h' or a number of seconds, not {period!r}.",
+        )
+    return seconds
