@@ -24,7 +24,7 @@ _HUB_WORK_DIVISOR = 50
 # Shortening must divide the additions by this, since with shortened hubs each costs about five plain ones.
 _MIN_GAIN = 6
 # Each hub has one bit in a byte.
-_MAX_HUBS = 8
+MAX_HUBS = 8
 
 
 class Hubs(NamedTuple):
@@ -51,7 +51,7 @@ def shorten_hubs(right: CSR, sizes: np.ndarray, best: int) -> tuple[CSR, Hubs | 
     if not len(hubs):
         return right, None
     longest_first = np.argsort(-row_lengths[hubs], kind="stable")
-    hubs = hubs[longest_first[:_MAX_HUBS]]
+    hubs = hubs[longest_first[:MAX_HUBS]]
 
     hub_entries = [slice(right.indptr[hub], right.indptr[hub + 1]) for hub in hubs]
     unlisted = _unlisted_columns([right.indices[entries] for entries in hub_entries], sizes, best)
@@ -73,7 +73,7 @@ def _unlisted_columns(hub_columns: list[np.ndarray], sizes: np.ndarray, best: in
     hub_bits = np.zeros(len(sizes), np.uint8)
     for bit, columns in enumerate(hub_columns):
         hub_bits[columns] |= 1 << bit
-    classes = (sizes.astype(np.int64) << _MAX_HUBS) | hub_bits
+    classes = (sizes.astype(np.int64) << MAX_HUBS) | hub_bits
     order = np.argsort(classes, kind="stable")
     sorted_classes = classes[order]
     position_in_class = np.arange(len(order)) - np.searchsorted(sorted_classes, sorted_classes)

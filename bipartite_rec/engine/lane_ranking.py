@@ -125,14 +125,15 @@ def pull_best(
     pull: Pull,
     items: np.ndarray,
     ranks: np.ndarray,
-    barred: np.ndarray,
+    excluded_lanes: np.ndarray,
     lists: Shortlists,
     *,
     keep_scores: bool = False,
 ) -> np.ndarray:
     """Score `items`, offer them to each lane's list, and settle the lists.
 
-    `ranks` has each item's rank in the order of ties, and `barred` marks the lanes that must not list it.
+    `ranks` has each item's rank in the order of ties. `excluded_lanes` has a uint64 for each item, with a bit
+    for each lane that must not list it.
 
     The result is this thread's block of scores. With `keep_scores`, it has a row for each of `items`, padded
     as `positions_in_lanes` needs. Otherwise it is a few rows that were written over and over.
@@ -143,7 +144,7 @@ def pull_best(
         scores[len(items) :] = -np.inf
     else:
         scores = scratch_block("scores", _ITEMS_PER_PULL)
-    _score_and_offer(pull, items, ranks, barred, lists, scores)
+    _score_and_offer(pull, items, ranks, excluded_lanes, lists, scores)
     return scores
 
 
@@ -152,7 +153,7 @@ def _score_and_offer(
     pull: Pull,
     items: np.ndarray,
     ranks: np.ndarray,
-    barred: np.ndarray,
+    excluded_lanes: np.ndarray,
     lists: Shortlists,
     scores: np.ndarray,
 ) -> None:
@@ -164,7 +165,7 @@ def _score_and_offer(
             pull_row(scores, first_row + offset, pull.block, pull.rows, np.int64(item), pull.factors[item])
         for offset, item in enumerate(chunk):
             row = first_row + offset
-            lanes = lanes_above(scores, row, lists.floors) & ~barred[item]
+            lanes = lanes_above(scores, row, lists.floors) & ~excluded_lanes[item]
             while lanes:
                 lane: Any = np.int64(lowest_bit(lanes))
                 lanes &= lanes - np.uint64(1)

@@ -133,6 +133,7 @@ def _define_operator(python_operator: Callable[..., Any], instruction: Callable[
     """Teach numba an arithmetic operator between two rows, and between a row and a float32 number.
 
     The cache of kernels does not notice an edit to this function, since no kernel refers to it by name.
+    After an edit, run with an empty ``NUMBA_CACHE_DIR``.
     """
     operand_types = [
         (_LANE_VALUES, _LANE_VALUES),

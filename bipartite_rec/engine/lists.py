@@ -66,7 +66,7 @@ class Query(NamedTuple):
     """A request for a list of `n` items for each source. Each CSR has a row for each source."""
 
     sources: Sources
-    exclude: CSR  # The items that a list must not hold.
+    exclude: CSR  # The items that a list must not hold. They must include the source's own.
     tie_order: TieOrder
     n: int
     probe: CSR | None = None  # The items whose positions in the whole ranking are wanted too.
@@ -82,7 +82,7 @@ class Lists(NamedTuple):
 
     items: np.ndarray  # Sources x n, with -1 once no item is left.
     scores: np.ndarray
-    positions: np.ndarray  # The position of each probe link, from 1.
+    positions: np.ndarray  # The position of each probe link in its source's ranking, from 1.
 
     @classmethod
     def concatenate(cls, parts: list["Lists"]) -> "Lists":
@@ -173,16 +173,18 @@ def _lists_from_product(product: Product, query: Query) -> Lists:
 def _lists_from_pull(pull: Pull, query: Query, by_rank: bool) -> Lists:
     """Answer a query from scores in lanes, whose rows we visit in the order of ties."""
     order, tie_ranks, _ = query.tie_order
-    barred = as_marks(query.exclude, len(tie_ranks))
+    excluded_lanes = as_marks(query.exclude, len(tie_ranks))
     if by_rank:
         rows = np.arange(len(order), dtype=np.uint32)
         row_ranks = rows
-        barred = barred.take(order)
+        excluded_lanes = excluded_lanes.take(order)
     else:
         rows = order
         row_ranks = tie_ranks
     shortlists = Shortlists.empty(query.exclude.n_rows, query.n)
-    all_scores = pull_best(pull, rows, row_ranks, barred, shortlists, keep_scores=query.probe is not None)
+    all_scores = pull_best(
+        pull, rows, row_ranks, excluded_lanes, shortlists, keep_scores=query.probe is not None
+    )
     items, scores = shortlists.best(order)
     if query.probe is None:
         return Lists(items, scores, np.empty(0, np.uint32))

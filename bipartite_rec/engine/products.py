@@ -9,6 +9,9 @@ stored:
 3. Turn the sums into weights, by a `Formula`.
 4. Write out the best candidates, or all. One vector pass finds a floor that few of them reach, and only those
    are sorted. Where the formula allows it, only those are weighed, too.
+
+In the loops, `entry` is an entry of `left`, `middle` is its column and so a row of `right`, and `link` is an
+entry of that row.
 """
 
 from typing import NamedTuple
@@ -18,7 +21,7 @@ import numpy as np
 from bipartite_rec.engine.buffers import scratch
 from bipartite_rec.engine.csr import CSR, empty_rows, multiplication_counts
 from bipartite_rec.engine.formulas import Scaling, weigh
-from bipartite_rec.engine.hubs import Hubs, add_unlisted
+from bipartite_rec.engine.hubs import MAX_HUBS, Hubs, add_unlisted
 from bipartite_rec.engine.jit import kernel_helper, no_alloc_kernel
 from bipartite_rec.engine.simd import LANES, lanes_above, largest_of_rows, lowest_bit
 from bipartite_rec.engine.top_n import key_of, rank_of, shortlist_length, sort_and_truncate
@@ -27,7 +30,7 @@ from bipartite_rec.engine.top_n import key_of, rank_of, shortlist_length, sort_a
 _FLOOR_SLACK = 1 - 1e-6
 # Scanning so many columns by vectors costs as much as retracing one addition.
 _SCANNED_COLUMNS_PER_STEP = 8
-# This takes its place where every scanned column is also weighed.
+# Where every scanned column is also weighed, only so many cost that much.
 _WEIGHED_COLUMNS_PER_STEP = 2
 _SMALLEST_POSITIVE_FLOAT = 5e-324
 # This stands in `_Candidates.first_column` for candidates that were collected by retracing.
@@ -65,9 +68,8 @@ class _Workspace(NamedTuple):
     """The work arrays of `_multiply`, which cannot allocate any, and the two numbers that go with them."""
 
     sums: np.ndarray  # The sum of each column. All are 0 between rows.
-    term_counts: (
-        np.ndarray
-    )  # The number of terms in each sum, if `min_shared` is over 1. Also 0 between rows.
+    # The number of terms in each sum, if `min_shared` is over 1. These too are 0 between rows.
+    term_counts: np.ndarray
     min_shared: int
     # The column, the sum and the target's size of each candidate that was collected by retracing.
     retraced_columns: np.ndarray
@@ -110,7 +112,7 @@ def multiply(
     """Return the positive entries of `product` that `keep` selects.
 
     The entries in `skip` are left out, and so are sums of fewer than `min_shared` terms. If ``product.right``
-    comes from `hubs.shortened`, pass the `hubs` that came with it.
+    comes from `shorten_hubs`, pass the `hubs` that came with it.
 
     With ``keep.best``, each row runs from best to worst, and otherwise it has no order. With
     ``keep.tie_ranks``, the result holds those ranks in place of columns.
@@ -150,7 +152,7 @@ def _workspace(product: Product, best: int, min_shared: int) -> _Workspace:
         keys=scratch("keys", shortlist_length(best), np.int64),
         rank_mask=2 ** n_columns.bit_length() - 1,
         values_by_rank=scratch("values by rank", n_columns, np.float64),
-        hub_shares=np.empty(LANES),
+        hub_shares=np.empty(MAX_HUBS),
     )
 
 

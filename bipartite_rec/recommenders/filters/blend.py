@@ -140,6 +140,7 @@ class Blend(LaneScorer):
         n_unused_lanes = n_lanes - len(sources.users)
         user_features = np.pad(self.user_features(sources), [(0, 0), (0, n_unused_lanes)])
         user_coefficients = matrix[:, : 2 * N_USER_FEATURES].reshape(-1, 2, N_USER_FEATURES)
+        # In the sum, b is a basis function, k its intercept or its slope, u a user feature and l a lane.
         lines = new_block(2 * len(matrix), n_lanes)
         lines[:] = np.einsum("bku,ul->bkl", user_coefficients, user_features).reshape(-1, n_lanes)
         shared = matrix[:, 2 * N_USER_FEATURES :].astype(np.float32, order="C")
@@ -156,25 +157,25 @@ class Blend(LaneScorer):
 
         One backward walk from an item serves every list that holds the item.
         """
-        # An entry is one place in one source's list, and so a position in the flattened `items`.
-        entries_by_item = transposed(one_hot_rows(items.ravel()), len(self.item_log_degrees))
-        listed_items = np.flatnonzero(entries_by_item.row_lengths)
+        # A slot is one place in one source's list, and so a position in the flattened `items`.
+        slots_by_item = transposed(one_hot_rows(items.ravel()), len(self.item_log_degrees))
+        listed_items = np.flatnonzero(slots_by_item.row_lengths)
         list_length = items.shape[1]
         reasons = np.full((items.size, k), -1, np.int32)
 
         def fill_reasons(_: None, block: slice) -> None:
             block_items = listed_items[block]
             walk = self.terms.walk_backward(block_items)
-            entries = entries_by_item.take(block_items)
-            entry_lanes = entries.entry_rows
-            entry_sources = entries.indices // list_length
-            for chunk in balanced_blocks(sources.degrees[entry_sources] * _WORK_PER_LINK):
-                chunk_sources = sources.take(entry_sources[chunk])
-                lanes = entry_lanes[chunk]
+            slots = slots_by_item.take(block_items)
+            slot_lanes = slots.entry_rows
+            slot_sources = slots.indices // list_length
+            for chunk in balanced_blocks(sources.degrees[slot_sources] * _WORK_PER_LINK):
+                chunk_sources = sources.take(slot_sources[chunk])
+                lanes = slot_lanes[chunk]
                 link_parts = walk.link_parts(chunk_sources, lanes)
                 shares, reaches_item = self._link_shares(link_parts, chunk_sources, block_items[lanes])
                 shares[~reaches_item] = 0
-                reasons[entries.indices[chunk]] = _items_of_largest_shares(chunk_sources.links, shares, k)
+                reasons[slots.indices[chunk]] = _items_of_largest_shares(chunk_sources.links, shares, k)
 
         if len(listed_items):
             map_blocks(fill_reasons, None, lane_blocks(len(listed_items)), label="Finding reasons")
@@ -226,12 +227,12 @@ def _items_of_largest_shares(links: CSR, shares: np.ndarray, k: int) -> np.ndarr
     link_items = links.indices
     remaining = shares.clip(0)
     top_items = np.full((links.n_rows, k), -1, np.int32)
-    for rank in range(min(k, lengths.max(initial=0))):
+    for place in range(min(k, lengths.max(initial=0))):
         best_shares = _reduce_rows(np.maximum, remaining, links)
         is_best = remaining == best_shares.repeat(lengths)
         best_items = _reduce_rows(np.minimum, np.where(is_best, link_items, link_items.max()), links)
         is_positive = best_shares > 0
-        top_items[is_positive, rank] = best_items[is_positive]
+        top_items[is_positive, place] = best_items[is_positive]
         remaining[link_items == best_items.repeat(lengths)] = 0
     return top_items
 
@@ -279,6 +280,7 @@ def _add_up(
         gate_1 = load_row(basis, n_terms + gates[0])
         gate_2 = load_row(basis, n_terms + gates[1])
         gate_3 = load_row(basis, n_terms + gates[2])
+        # Multiplying any row by 0 gives zeros of the right type, for one lane or for 64.
         score = load_row(basis, 0) * np.float32(0)
         for row in range(2 * n_terms + 1):
             slope = load_row(lines, 2 * row + 1) + log_degree * shared[row, 0]

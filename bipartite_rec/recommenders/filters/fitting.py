@@ -9,6 +9,8 @@ the positives, and the other items that a source lacks are its negatives. The fi
 2. L-BFGS minimizes `softmax_loss`, which has one minimum, and from there `rank_loss`, which stresses the top
    of the list.
 3. The result is checked against the best single term, on examples that took no part in stage 2.
+
+In this module, the *rank* of a positive is the number of negatives that score above it.
 """
 
 import logging
@@ -78,7 +80,7 @@ class ValidationFold(NamedTuple):
     terms: Terms
     sources: Sources
     held_out: CSR
-    known: CSR  # Further links of each source, whose items must not be taken for negatives.
+    known: CSR  # The items that are no negatives for each source, which must include its own.
 
     def part(self, block: slice) -> "ValidationFold":
         return ValidationFold(

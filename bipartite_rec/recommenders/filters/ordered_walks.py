@@ -27,6 +27,7 @@ _LAST_LINK = 0.1
 _FEW_LINKS = 0.5
 _MANY_LINKS = 0.85
 
+# The numbers at the right are the positions of the terms that the priors and the gates refer to.
 _PATHS = (
     Path((_NEXT,), history_decay=_FEW_LINKS),  # 0
     Path((_BEFORE,), history_decay=_FEW_LINKS),
@@ -244,9 +245,10 @@ def sweep(
     """Add to `out` what each user passes on of `block`, in the direction `TO_LATER` or `TO_EARLIER`.
 
     Along a user's history, `carried` is the decayed sum of the amounts on the items passed so far.
-    Indices are cast to unsigned, which spares numba its check for negative ones.
+    `shares` has each user's share, and `factors` comes from `batch_factors`.
     """
     items, first_links, first_batches = histories
+    # Multiplying any row by 0 gives zeros of the right type, for one lane or for 64.
     zeros = load_row(block, 0) * np.float32(0)
     decay = factors[1, _ACROSS]
     for user in range(len(shares)):

@@ -15,8 +15,9 @@ import numpy as np
 
 from bipartite_rec.engine.buffers import scratch
 from bipartite_rec.engine.csr import CSR, Links, one_hot_rows
-from bipartite_rec.engine.lanes import LANES, pull_lanes, write_lanes
+from bipartite_rec.engine.lanes import pull_lanes, write_lanes
 from bipartite_rec.engine.lists import Sources
+from bipartite_rec.engine.simd import LANES
 from bipartite_rec.resource_limits import require_memory
 
 
@@ -123,6 +124,7 @@ class Terms(ABC):
         trends, periods = self.trends_at(sources)
         for trend, block in zip(trends, blocks[len(walks) :], strict=False):
             lane_periods = np.resize(periods, block.shape[1])
+            # No period is out of range, but in its default mode `take` would write to a buffer first.
             trend.take(lane_periods, axis=1, out=block, mode="clip")
         return blocks[: self.n_terms()]
 
@@ -144,6 +146,7 @@ class Terms(ABC):
         Returns an array of blocks, and the slot in it where each walk ends. The ends of the walks come
         first, then a free slot for each trend, and then the stages on the way.
         """
+        # A stage is a walk's first few steps. The dicts serve as sets that keep their order.
         stages = dict.fromkeys((start, steps[:n]) for start, steps in walks for n in range(len(steps) + 1))
         slot_order = dict.fromkeys([*walks, *range(self.n_trends), *stages])
         slots = {stage: slot for slot, stage in enumerate(slot_order)}
@@ -178,6 +181,8 @@ class BackwardWalk(NamedTuple):
         degrees = terms.item_degrees[link_items]
         degree_ratios = terms.item_degrees[self.items][link_lanes] / degrees
 
+        # A step divides by the degree of the item where it arrives, so the backward walk has divided by that
+        # of the link's item, which a forward walk does not. Multiplying by `degrees` undoes this.
         sent = {}
         for history_decay, item_exponent in {path.start for path in terms.paths}:
             amounts = terms.link_amounts(sources, history_decay)
@@ -207,7 +212,7 @@ class PlainWalks(Terms):
 
     def take_step(self, step: Step, block: np.ndarray, out: np.ndarray) -> None:
         n_users = self.links.by_user.n_rows
-        on_users = scratch("on_users", n_users * block.shape[1], np.float32).reshape(n_users, -1)
+        on_users = scratch("on users", n_users * block.shape[1], np.float32).reshape(n_users, -1)
         pull_lanes(self.links.by_user, block, self.user_shares[step.user_exponent], on_users)
         pull_lanes(self.links.by_item, on_users, 1 / self.item_degrees, out)
 

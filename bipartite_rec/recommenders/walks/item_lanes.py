@@ -159,7 +159,7 @@ def _rank_block(
     for item in range(len(block.columns)):
         row_maxima[item] = largest_lane(block.columns, item, block.ones)
     scores = block.scores[0]
-    # A set of lanes is an integer with a bit for each. Below, `x &= x - 1` takes the lowest lane out of it.
+    # A set of lanes is an integer with a bit for each. `simd.lowest_bit` explains the loops over it.
     used_lanes = ~np.uint64(0) >> np.uint64(LANES - block.n_lanes)
 
     for source in range(len(shortlists.counts)):

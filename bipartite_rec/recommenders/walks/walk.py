@@ -54,7 +54,8 @@ class Walk(Scorer):
     average
         Whether to divide the scores by the sum of y.
     masked
-        Whether the rows of ``links.by_item`` are parts of items, which can send but cannot pull a score.
+        Whether a row of ``links.by_item`` holds only some of an item's users, as those of one community do
+        for RACD. Such rows can send amounts but cannot pull a score, so only the sparse route is open.
     """
 
     item_shares: np.ndarray | None
@@ -215,6 +216,7 @@ class Walk(Scorer):
         swapped = self.links.swapped
         dense = dense_push_pays(Workload(swapped, item_users))
         block = _push_into_lanes(item_users, 1 / self.user_sizes, swapped, dense)
+        # The diagonal scores only a source's own items, which are never listed, and would loosen the bounds.
         write_lanes(one_hot_rows(items), block, 0.0)
         weigh_lanes(block, SCORE, self.item_sizes[items], self._sender_sizes)
         return block
