@@ -129,7 +129,7 @@ class _Experiment:
         self.users = by_link_count[self.link_counts[by_link_count] > 0]
         self.probe = as_csr(held_out[self.users])
         # This order brings the links of `probe` back into the order of `held_out`.
-        self.node_order = np.argsort(self.users.repeat(self.link_counts[self.users]), kind="stable")
+        self.link_order = np.argsort(self.users.repeat(self.link_counts[self.users]), kind="stable")
 
         hidden = B.matrix
         if hide_disliked and B.disliked is not None:
@@ -170,7 +170,7 @@ class _Experiment:
         placement = Placement(
             link_counts=self.link_counts[self.link_counts > 0],
             candidate_counts=self.candidate_counts,
-            positions=ranking.positions[self.node_order],
+            positions=ranking.positions[self.link_order],
             max_length=ranking.max_length,
         )
         covered_lengths = [length for length in self.lengths if length <= ranking.max_length]

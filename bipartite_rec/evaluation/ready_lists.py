@@ -163,7 +163,11 @@ def _locate_nodes(name: Hashable, column: pd.Series, side: Side) -> np.ndarray:
     ids = id_index(distinct)
     positions = side.match_ids(ids)
     unmatched = np.flatnonzero(positions < 0)
-    positions[unmatched] = side.look_up(ids[unmatched].tolist(), missing="skip")
+    if len(unmatched):
+        positions[unmatched] = side.match_names(ids[unmatched].tolist())
+    # Lists often hold ids that the data lacks, and the id "2012" must not pass for the film of that name.
+    may_be_title = [place for place in np.flatnonzero(positions < 0) if not str(ids[place]).isdecimal()]
+    positions[may_be_title] = side.look_up(ids[may_be_title].tolist(), missing="skip")
     if (positions < 0).all():
         raise DataError(
             f"The lists {name!r} share no {side.kind} with the data: they have {ids[:3].tolist()}, "

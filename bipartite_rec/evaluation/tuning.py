@@ -83,7 +83,7 @@ def _default_split(candidates: list[Model]) -> str:
 
     A random split would show a model that reads times the links just before and after each hidden one.
     """
-    if any(model.parameters.get("half_life") is not None for model in candidates):
+    if any(getattr(model, "half_life", None) is not None for model in candidates):
         return "time"
     if any(link_attributes_of(model).uses_time for model in candidates):
         return "cutoff"

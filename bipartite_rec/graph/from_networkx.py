@@ -14,8 +14,8 @@ from scipy import sparse
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.side import KINDS, Side, id_index, node_order, object_array
 
-# Some graph files give the attribute `bipartite` back as text.
-_KIND_OF_MARK = {0: "user", 1: "item", "0": "user", "1": "item"}
+# The side that each value of the attribute `bipartite` stands for. Some graph files give it back as text.
+_KIND_OF_MARK: dict[Hashable, str] = {0: "user", 1: "item", "0": "user", "1": "item"}
 _HOW_TO_MARK = (
     "Set bipartite=0 on users and bipartite=1 on items, or use Biadjacency.from_graph(G, users=...)."
 )
@@ -67,7 +67,8 @@ def sides_of_any_graph(G: nx.Graph) -> tuple[Side, ...]:
     records = dict(G.nodes(data=True))
     nodes_by_kind: dict[str, list[Hashable]] = {}
     for node, record in records.items():
-        kind = _KIND_OF_MARK.get(str(record.get("bipartite")), "node")
+        mark = record.get("bipartite")
+        kind = _KIND_OF_MARK.get(mark, "node") if isinstance(mark, Hashable) else "node"
         nodes_by_kind.setdefault(kind, []).append(node)
     if not records or "node" in nodes_by_kind:
         return (_side_of("node", list(records), records),)
@@ -96,7 +97,7 @@ def _marked_sides(records: Records) -> tuple[list[Hashable], list[Hashable]]:
         return [], []
     nodes_by_kind: dict[str, list[Hashable]] = {"user": [], "item": []}
     for node, record in records.items():
-        mark: Any = record.get("bipartite")
+        mark = record.get("bipartite")
         if mark not in _KIND_OF_MARK:
             fault = "no 'bipartite' attribute" if mark is None else f"bipartite={mark!r}"
             raise DataError(f"The node {node!r} has {fault}. {_HOW_TO_MARK}")

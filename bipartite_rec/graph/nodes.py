@@ -4,7 +4,7 @@
 a position counts through the users and then on through the items. It answers two kinds of question:
 
 - `locate` and `locate_all` are for nodes that a caller picks out, such as those to label. Each key must name
-  exactly one node, by the rule of `Side.matches`.
+  exactly one node, by the rule of `Side.matches`. In a column called "node", node names are tried first.
 - `match` is for the keys of data by node, such as a partition. Such data may come from another graph, so an
   unknown key is no error. Its keys are usually node names, which are therefore tried first.
 """
@@ -12,14 +12,14 @@ a position counts through the users and then on through the items. It answers tw
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bipartite_rec.errors import Argument, DataError
-from bipartite_rec.graph.side import KINDS, Side, object_array
+from bipartite_rec.graph.side import KINDS, Side, column_name, object_array
 
 _NODE_NAME_PREFIXES = tuple(f"{kind}:" for kind in KINDS)
 
@@ -73,25 +73,37 @@ class Nodes:
 
     def locate_all(self, keys: Any) -> np.ndarray:
         """Return the position of each of `keys`, which may have any form that `Side.key_list` takes."""
-        key_list, side = self._keys_and_side(keys)
-        if side is not None:
+        key_list, column = self._keys_and_column(keys)
+        if column in KINDS:
+            side = self._side_of_kind(column)
+            if side is None:
+                raise DataError(
+                    f"These are {column}s, by the name of their column, but there are only "
+                    f"{self.sides[0].kind}s to choose from. If the name misleads, pass .tolist()."
+                )
             return self.span(side).start + side.look_up(key_list)
-        return np.array([self.locate(key) for key in key_list], np.intp)
+        if column == "node":
+            positions = self.match_names(key_list)
+        else:
+            positions = np.full(len(key_list), -1, np.intp)
+        for place in np.flatnonzero(positions < 0).tolist():
+            positions[place] = self.locate(key_list[place])
+        return positions
 
-    def _keys_and_side(self, keys: Any) -> tuple[list[Any], Side | None]:
-        """Return the keys as a list, and the side that they are on if the name of their column tells."""
-        column_names = []
-        if isinstance(keys, pd.DataFrame) and "node" not in keys:
-            column_names = list(keys.columns)
-        elif isinstance(keys, pd.Series | pd.Index):
-            column_names = [keys.name]
+    def _keys_and_column(self, keys: Any) -> tuple[list[Any], Hashable]:
+        """Return the keys as a list, and the name of their column, which may tell their side."""
         # The items come first, since a table of recommendations has both columns and stands for its items.
-        for side in reversed(self.sides):
-            if side.kind in KINDS and side.kind in column_names:
-                return side.key_list(keys), side
-        if isinstance(keys, pd.Series):
+        column = column_name(keys, ["node", *(side.kind for side in reversed(self.sides))])
+        if isinstance(keys, pd.DataFrame) and column is not None:
+            return keys[column].tolist(), column
+        # Counts of users by item are named "user", so the index may name nodes of either side.
+        if isinstance(keys, pd.Series) and len(self.sides) > 1:
             self.sides[0].refuse_numbers_by_node(keys)
-        return self.sides[-1].key_list(keys), None
+        return self.sides[-1].key_list(keys), column
+
+    def _side_of_kind(self, kind: Hashable) -> Side | None:
+        """Return the side that holds the users, or the items. A side of the kind "node" may hold either."""
+        return next((side for side in self.sides if side.kind in (kind, "node")), None)
 
     def _on_both_sides_error(self, key: Any) -> DataError:
         user, item = (side.nodes[side.matches(key)[0]] for side in self.sides)
@@ -126,9 +138,9 @@ class Nodes:
 
     def match_all(self, keys: Any) -> np.ndarray:
         """Return what `match` does for keys of any form, among which a node may occur more than once."""
-        key_list, side = self._keys_and_side(keys)
-        if side is not None:
-            return self.match(key_list, side.kind)
+        key_list, column = self._keys_and_column(keys)
+        if column in KINDS:
+            return self._match_on_side(key_list, column)
         positions = self.match_names(key_list)
         unmatched = np.flatnonzero(positions < 0)
         positions[unmatched] = self.match([key_list[place] for place in unmatched])
@@ -138,7 +150,7 @@ class Nodes:
         """Return the position of each node name, or -1."""
         positions = np.full(len(names), -1, np.intp)
         for side, offset in self.sides_with_offsets():
-            found = np.fromiter(map(side.position_by_name.get, names, repeat(-1)), np.intp, len(names))
+            found = side.match_names(names)
             positions = np.where(found >= 0, found + offset, positions)
         return positions
 
@@ -153,12 +165,11 @@ class Nodes:
         return any(not isinstance(name, str) for side in self.sides for name in side.names or ())
 
     def _match_on_side(self, keys: list[Any], kind: Hashable) -> np.ndarray:
-        """Look for the keys on the side of that kind. A graph of the kind "node" may hold either side."""
-        for side, offset in self.sides_with_offsets():
-            if side.kind in (kind, "node"):
-                found = side.look_up(keys, missing="skip")
-                return np.where(found >= 0, found + offset, -1)
-        return np.full(len(keys), -1, np.intp)
+        side = self._side_of_kind(kind)
+        if side is None:
+            return np.full(len(keys), -1, np.intp)
+        found = side.look_up(keys, missing="skip")
+        return np.where(found >= 0, found + self.span(side).start, -1)
 
     def _match_ids_and_titles(self, keys: list[Any], likely_kind: str | None) -> np.ndarray:
         found_by_side = np.array([self._match_on_side(keys, side.kind) for side in self.sides])

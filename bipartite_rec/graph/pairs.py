@@ -89,6 +89,6 @@ def _mark_latest(is_last_of_pair: np.ndarray, order: np.ndarray, times: np.ndarr
     row_times = np.nan_to_num(times[order[repeated]], nan=-np.inf)
     latest_times = np.maximum.reduceat(row_times, starts).repeat(np.diff(starts, append=len(repeated)))
     latest_rows = np.maximum.reduceat(np.where(row_times == latest_times, repeated, -1), starts)
-    is_latest = is_only_row
+    is_latest = is_only_row.copy()
     is_latest[latest_rows] = True
     return is_latest

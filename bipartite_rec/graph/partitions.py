@@ -147,7 +147,10 @@ def read_partition(partition: Partition) -> Assignment:
 
 
 def common_nodes(assignments: Sequence[Assignment]) -> Nodes:
-    """Return the nodes on which several partitions can meet, where no graph is given: the best known."""
+    """Return the nodes on which several partitions can meet, where no graph is given.
+
+    They are those of the first partition that knows its graph, or else of the first that knows its side.
+    """
     for assignment in assignments:
         if not assignment.holds_keys:
             return assignment.nodes

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,6 +71,13 @@ def split_values(cell: Any) -> list[Any]:
         return [part for part in parts if part]
     values = cell if isinstance(cell, Collection) else [cell]
     return [value for value in values if not is_missing(value)]
+
+
+def column_name(keys: Any, wanted: Sequence[str]) -> Hashable:
+    """Return the name of a Series or an index, or the first of the `wanted` columns of a table; or None."""
+    if isinstance(keys, pd.DataFrame):
+        return next((name for name in wanted if name in keys), None)
+    return keys.name if isinstance(keys, pd.Series | pd.Index) else None
 
 
 class SideUnion(NamedTuple):
@@ -271,8 +279,23 @@ class Side:
 
         With ``missing="skip"``, unknown keys are left out.
         """
-        positions = self.look_up(self.key_list(keys), missing)
+        _, positions = self.keys_and_positions(keys, missing)
         return positions[positions >= 0]
+
+    def keys_and_positions(self, keys: Any, missing: str) -> tuple[list[Any], np.ndarray]:
+        """Return `keys` as a list, and a position for each, as `look_up` gives it."""
+        key_list = self.key_list(keys)
+        # In a graph with names of its own, such as numbers, one node's name may be another's id.
+        # So if a column called "node" holds any node name, we take all its keys for node names.
+        if self.names is not None and column_name(keys, [self.kind, "node"]) == "node":
+            positions = self.match_names(key_list)
+            is_known = positions >= 0
+            if is_known.any():
+                if missing == "raise" and not is_known.all():
+                    unknown = key_list[is_known.argmin()]
+                    raise DataError(f"There is no {self.kind} with the node name {unknown!r}.")
+                return key_list, positions
+        return key_list, self.look_up(key_list, missing)
 
     def look_up(self, keys: list[Any], missing: str = "raise") -> np.ndarray:
         """Return a position for each key in a list. With ``missing="skip"``, an unknown key gets -1."""
@@ -295,8 +318,8 @@ class Side:
         A table stands for its column that is named after this side, or else for its column ``node``.
         """
         if isinstance(keys, pd.DataFrame):
-            column = self.kind if self.kind in keys else "node"
-            if column not in keys:
+            column = column_name(keys, [self.kind, "node"])
+            if column is None:
                 raise UsageError(f"The table needs the column {self.kind!r}. Pass the column of ids itself.")
             return keys[column].tolist()
         if isinstance(keys, pd.Series):
@@ -317,8 +340,12 @@ class Side:
                 f"Pass its .index, or .tolist() if the numbers are {self.kind} ids."
             )
 
+    def match_names(self, names: list[Hashable]) -> np.ndarray:
+        """Return the position of each node name, or -1."""
+        return np.fromiter(map(self.position_by_name.get, names, repeat(-1)), np.intp, len(names))
+
     def match_ids(self, ids: pd.Index) -> np.ndarray:
-        """Return the position of each of the `ids` of other data, or -1. The ids 7, 7.0 and "7" are one."""
+        """Return the position of each of the `ids` of other data, or -1. The id 7 matches 7.0 and "7"."""
         positions = self.ids.get_indexer(ids)
         if self.ids.dtype == ids.dtype and ids.dtype != object:
             return positions

@@ -336,7 +336,12 @@ class Recommender:
 
     @property
     def name(self) -> str:
-        """What `evaluate` calls the model: its class, with the arguments that differ from their defaults."""
+        """What `evaluate` calls the model: its class, with the arguments that differ from their defaults.
+
+        A subclass that has a ``__repr__`` of its own goes by that.
+        """
+        if type(self).__repr__ is not Recommender.__repr__:
+            return repr(self).removesuffix("()")
         return format_call(type(self), self._parameters_to_show()).removesuffix("()")
 
     def __repr__(self) -> str:

@@ -117,6 +117,23 @@ def test_faulty_lists_are_named(frame, cause):
         br.evaluate({"theirs": frame}, *SMALL)
 
 
+def test_an_unknown_id_in_a_list_is_a_miss_even_if_it_is_a_title():
+    links = pd.DataFrame({"user": ["a", "a", "a", "b"], "item": [1, 2, 3, 3]})
+    titles = {1: "Heat (1995)", 2: "2012 (2009)", 3: "Fargo (1996)"}
+    train = br.from_frame(links.iloc[[0, 3]], titles=titles)
+    probe = br.from_frame(links.iloc[[1, 2]], titles=titles)
+    ranks = br.evaluate(lists(a=["2012", "Fargo", "2012 (2009)"]), train, probe).ranks
+    assert ranks["position"].tolist() == [3, 2]
+
+
+def test_a_subclass_is_named_by_its_own_repr():
+    class Mine(br.NBI):
+        def __repr__(self):
+            return "my model"
+
+    assert list(br.evaluate(Mine(), *SMALL).table.index) == ["my model"]
+
+
 def test_the_metrics_equal_those_of_rectools():
     """RecTools 0.19 gave these for the same lists, with ``NDCG(20, divide_by_achievable=True)``."""
     B = br.Biadjacency.read(ROOT / "data" / "movielens-small", min_rating=3)

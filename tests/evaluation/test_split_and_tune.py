@@ -80,6 +80,11 @@ def test_a_useless_cutoff_is_answered_with_one_that_works(cutoff):
         br.split(DAYS, by="cutoff", cutoff=cutoff)
 
 
+class Recent(br.NBI):
+    def __init__(self):
+        super().__init__(half_life=3)
+
+
 @pytest.mark.parametrize(
     ("model", "options", "as_split"),
     [
@@ -87,6 +92,7 @@ def test_a_useless_cutoff_is_answered_with_one_that_works(cutoff):
         (br.NBI(), {"cutoff": 300}, {"cutoff": 300}),
         (br.NBI(), {"by": "cutoff"}, {"cutoff": 360}),
         (br.NBI(half_life=3), {}, {"by": "time"}),
+        (Recent(), {}, {"by": "time"}),
         (br.Trending(), {}, {"cutoff": 360}),
     ],
 )

@@ -42,8 +42,7 @@ def all_users(fitted: Fitted) -> Recipients:
 def named_users(fitted: Fitted, users: Any, missing: str) -> Recipients:
     """Return each of `users` once. With ``missing="skip"``, an unknown one is a user without links."""
     side = fitted.graph.user_side
-    keys = side.key_list(users)
-    rows = side.look_up(keys, missing)
+    keys, rows = side.keys_and_positions(users, missing)
     if (rows >= 0).all():
         rows = pd.unique(rows)
         return Recipients(
