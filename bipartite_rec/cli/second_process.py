@@ -54,6 +54,7 @@ def _start_pool(module: str, cleanup: ExitStack) -> ProcessPoolExecutor:
         pool.submit(os.getpid)
     # The pool keeps a copy of the worker's end of each pipe. If the worker died halfway through a large
     # message, the pool would then wait for ever. There is no public way to close these copies.
+    # Python 3.11.7 closes the first by itself once the worker has died, but 3.11.2 does not.
     pool._call_queue._reader.close()  # type: ignore[attr-defined]
     pool._result_queue._writer.close()  # type: ignore[attr-defined]
     return pool
@@ -80,7 +81,10 @@ def _environment(variables: dict[str, str]) -> Iterator[None]:
 
 @contextmanager
 def _ctrl_c_blocked() -> Iterator[None]:
-    """Block Ctrl-C for a while. A process that starts meanwhile is deaf to it from its first instruction."""
+    """Block Ctrl-C for a while. A process that starts meanwhile has it blocked for all its life.
+
+    Windows has no signal masks. There Ctrl-C reaches the worker too, whose traceback goes to the null device.
+    """
     if sys.platform == "win32":
         yield
         return
@@ -95,7 +99,6 @@ def _ctrl_c_blocked() -> Iterator[None]:
 
 
 def _prepare_worker(module: str, threads: int, gc_threshold: tuple[int, int, int]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     gc.set_threshold(*gc_threshold)

@@ -72,6 +72,17 @@ def test_a_result_that_is_half_sent_is_not_waited_for():
     assert isinstance(job.exception(), BrokenProcessPool)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+def test_the_worker_ignores_ctrl_c_from_its_start(capfd):
+    children = set(multiprocessing.active_children())
+    with second_process("os") as executor:
+        (worker,) = set(multiprocessing.active_children()) - children
+        for _ in ("while it starts", "while it waits for a job"):
+            os.kill(worker.pid, signal.SIGINT)
+            assert executor.submit(os.getpid).result() == worker.pid
+    assert capfd.readouterr() == ("", "")
+
+
 def test_a_worker_that_fails_to_start_prints_nothing(capfd):
     with second_process("no_such_module") as executor, pytest.raises(BrokenProcessPool):
         executor.submit(len, bytes(10**6)).result()
