@@ -97,7 +97,7 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
 
 
 def _with_named_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """Move the index into columns, unless it is unnamed row numbers or only repeats a column."""
+    """Move each level of the index into a column, unless it has no name or the name of a column."""
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     return frame.reset_index(levels) if levels else frame
 
@@ -292,4 +292,7 @@ def _add_community_attributes(G: nx.Graph, communities: Partition) -> None:
         G.nodes[node]["community_name"] = names.get(label, value) if names else None
     stability = getattr(communities, "stability", None) if isinstance(communities, AssignedNodes) else None
     if stability is not None:
-        nx.set_node_attributes(G, stability.to_dict(), "stability")
+        # A node that the communities lack gets None, so that it keeps no value of an earlier partition.
+        stability_by_node = stability.to_dict()
+        for node, record in G.nodes(data=True):
+            record["stability"] = stability_by_node.get(node)

@@ -225,6 +225,16 @@ def test_names_and_stability_go_with_the_communities(tmp_path, suffix, read):
     assert [{H.nodes[node]["community_name"] for node in group} for group in groups[:2]] == [{"Early"}, {"1"}]
 
 
+@graph_formats
+def test_a_node_outside_the_communities_keeps_no_earlier_stability(tmp_path, suffix, read):
+    G = br.datasets.southern_women()
+    groups = br.consensus(G, runs=4)
+    G.add_node("newcomer", bipartite=0, community=1, stability=0.5)
+    path = tmp_path / f"a.{suffix}"
+    br.write_graph(G, path, communities=groups)
+    assert not {"community", "stability"} & read(path).nodes["newcomer"].keys()
+
+
 def test_a_named_index_is_written_and_row_numbers_are_not(tmp_path):
     G = br.datasets.southern_women()
     result = br.evaluate([br.GRM(), br.NBI()], *br.split(G))
