@@ -2,6 +2,7 @@
 
 `arguments.py` builds the parser from the modules in `commands/`. What several commands share is in
 `inputs.py` (reading the data), `options.py` (output and running) and `models.py` (naming a model).
+`messages.py` writes to standard error, and `second_process.py` starts the worker of the command ``report``.
 """
 
 import gc

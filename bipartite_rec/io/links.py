@@ -24,7 +24,7 @@ from bipartite_rec.io.times import to_seconds
 from bipartite_rec.io.values import WHITESPACE, DistinctValues, Origin, encode_ids, to_labels, to_numbers
 
 # An array for each role, with an entry for each row. "user" and "item" hold positions in their side,
-# or -1 for an empty cell. The other roles hold numbers.
+# or -1 for an empty cell. "rating", "time" and "sign", which is positive for a like, hold numbers or NaN.
 RowValues = dict[str, np.ndarray]
 
 # As Unix seconds this is in 1973, and no rating is as large.

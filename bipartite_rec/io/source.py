@@ -38,6 +38,7 @@ _COMPRESSION_MODULES = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _UNICODE_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _CODE_PAGES = ["cp1252", "cp1250", "cp1251", "gb18030", "cp932"]
 _CHUNK_BYTES = 1 << 26
+_MEMORY_PER_UNPACKED_BYTE = 2
 _MAX_CAUSE_LENGTH = 160
 _MAX_SAMPLE_LENGTH = 120
 
@@ -167,12 +168,13 @@ def checked_archive(source: Source) -> io.BytesIO:
 
 
 def _require_memory_to_unpack(name: str, size: float) -> None:
-    require_memory(f"{name}, unpacked,", size, 2, "Read a part of it, or take more memory.", unit="bytes")
+    advice = "Read a part of it, or take more memory."
+    require_memory(f"{name}, unpacked,", size, _MEMORY_PER_UNPACKED_BYTE, advice, unit="bytes")
 
 
 def as_utf8(source: Source, encoding: str | None) -> bytes:
     """Return the file's text in UTF-8, without byte-order marks. An `encoding` of None is detected."""
-    if encoding is None and source.data.isascii() and 0 not in source.data:
+    if encoding is None and source.data.isascii() and b"\0" not in source.data:
         return source.data
     codec = encoding or _detect_encoding(source)
     try:

@@ -190,7 +190,10 @@ def _id_from_object(value: Any) -> int | str | None:
 
 
 def to_ids(names: Iterable[Any], origin: Origin) -> pd.Index:
-    """Return the id that each of a file's `names` for the nodes of one side stands for. None may be empty."""
+    """Return the id that each of a file's `names` for the nodes of one side stands for.
+
+    An empty name is an error.
+    """
     column = names if isinstance(names, pd.Series) else pd.Series(list(names), dtype=object)
     codes, ids = encode_ids(column, origin)
     if (codes < 0).any():

@@ -5,11 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 import pandas as pd
 
 from bipartite_rec.cli.inputs import add_input_options, read_data
-from bipartite_rec.cli.options import (
-    add_output_options,
-    add_running_options,
-    checked_table_format,
-)
+from bipartite_rec.cli.options import add_output_options, add_running_options, checked_table_format
 from bipartite_rec.communities import Communities
 from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.io.writers import write_table

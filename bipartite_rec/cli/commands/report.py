@@ -9,10 +9,7 @@ from pathlib import Path
 
 from bipartite_rec.cli.inputs import add_input_options, read_data
 from bipartite_rec.cli.messages import captured_log, say
-from bipartite_rec.cli.options import (
-    add_running_options,
-    check_output,
-)
+from bipartite_rec.cli.options import add_running_options, check_output
 from bipartite_rec.cli.second_process import second_process
 
 # A larger graph is not copied to the second process, since its models keep every core busy anyway.

@@ -89,6 +89,7 @@ def _drop_totals(matrix: np.ndarray, row_ids: pd.Index) -> tuple[np.ndarray, pd.
         if len(row_ids) < 2:
             break
         name = plain_name(row_ids[row])
+        # A row of totals is half of the sum of all rows, itself included.
         is_total = name in _NAMES_OF_TOTALS and np.allclose(matrix.sum(axis=0), 2 * matrix[row])
         if is_total or name == "abundance":
             log.info("%r holds totals and is passed over.", row_ids[row])
@@ -123,7 +124,7 @@ def read_mtx(source: Source, options: FileOptions) -> Biadjacency:
         data = as_utf8(source, options.encoding)
         data = data.replace(b"\r", b"\n").replace(b"\n\n", b"\n").strip() + b"\n"
         # On a zero byte, SciPy's parser would crash the process.
-        if 0 in data:
+        if b"\0" in data:
             raise ValueError("it holds a zero byte")
         user_count, item_count, entry_count, _, _, symmetry = mminfo(io.BytesIO(data))
         if symmetry != "general" and user_count != item_count:

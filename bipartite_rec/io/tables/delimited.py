@@ -168,8 +168,9 @@ def _collapse_spaces(data: bytes) -> bytes:
 def _standardize_quotes(data: bytes, delimiter: bytes, name: str) -> tuple[bytes, _Quoting]:
     """Return the text with its quotes as standard CSV has them, and how they are used.
 
-    Arrow forgives a quote that does not close, and would swallow the rows after it. So we look for a reading
-    under which every cell is well formed. If there is none, the quotes are text, or in CSV proper an error.
+    Arrow forgives a quote that does not close, and would swallow the rows after it. So we look for a variant
+    of the text in which every cell is well formed: the text as it is, or with backslashes taken for escapes.
+    If there is none, the quotes are text, or in CSV proper an error.
     """
     if b'"' not in data:
         return data, _NO_QUOTING
@@ -181,22 +182,22 @@ def _standardize_quotes(data: bytes, delimiter: bytes, name: str) -> tuple[bytes
     if delimiter != b" ":
         after_quote = after_quote.lstrip(b" ")
 
-    readings = [head]
+    variants = [head]
     if b'\\"' in head:
-        readings.append(_replace_backslash_escapes(head))
-    readings = [_strip_around_quotes(reading, delimiter) for reading in readings]
+        variants.append(_replace_backslash_escapes(head))
+    variants = [_strip_around_quotes(variant, delimiter) for variant in variants]
 
     is_csv = delimiter in _CSV_DELIMITERS
     for spans_lines in (False, True):
         # Outside CSV proper, quotes are text if each line is a whole row without them.
         if spans_lines and not is_csv and _has_lines_of_one_width(data, delimiter):
             break
-        for reading in readings:
-            if _is_well_formed(reading + after_quote[:1], delimiter, spans_lines):
-                standard_text = data if reading is head else reading + tail
+        for variant in variants:
+            if _is_well_formed(variant + after_quote[:1], delimiter, spans_lines):
+                standard_text = data if variant is head else variant + tail
                 return standard_text, _Quoting(encloses_cells=True, spans_lines=spans_lines)
     if is_csv:
-        raise _unclosed_quote_error(readings[-1], delimiter, name)
+        raise _unclosed_quote_error(variants[-1], delimiter, name)
     return data, _NO_QUOTING
 
 
