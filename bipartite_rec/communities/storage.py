@@ -94,7 +94,7 @@ def _node_columns(table: PartitionTable, evidence: Evidence | None) -> Columns:
         columns["name"] = [_text_cell(table.names.get(label)) for label in table.labels.tolist()]
     for name in _STORED_ATTRIBUTES:
         if any(name in side.attributes for side in table.sides):
-            columns[name] = list(map(_text_cell, table.nodes.attribute(name)))
+            columns[name] = [cell for side in table.sides for cell in _attribute_cells(side, name)]
     for name, field in _FIELD_BY_COLUMN.items():
         values = getattr(table, field)
         if values is not None:
@@ -104,6 +104,13 @@ def _node_columns(table: PartitionTable, evidence: Evidence | None) -> Columns:
     columns["node_type"] = node_types
     columns["id_type"] = id_types
     return columns
+
+
+def _attribute_cells(side: Side, name: str) -> list[str]:
+    """Return an attribute as the nodes have it. `Side.attribute` would add the years that titles hold."""
+    if name not in side.attributes:
+        return [""] * len(side)
+    return [_text_cell(value) for value in side.attributes[name]]
 
 
 def _typed_cells(values: list[Hashable]) -> tuple[list[str], list[str]]:
@@ -295,6 +302,7 @@ def _read_plain_table(columns: Columns) -> dict[Hashable, Hashable]:
     nodes = _integers_or_text(node_cells)
     if len(set(nodes)) < len(nodes):
         raise DataError("a node has two rows")
+    # Communities that stay text become names, which mere numbers should not.
     return dict(zip(nodes, _integers_or_text(community_cells), strict=True))
 
 

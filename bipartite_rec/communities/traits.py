@@ -12,7 +12,7 @@ import pandas as pd
 from bipartite_rec.communities.partition_table import PartitionTable
 from bipartite_rec.graph import Side
 
-_PLACEHOLDER_GENRES = ("unknown", "(no genres listed)")
+_PLACEHOLDER_GENRES = ("", "unknown", "(no genres listed)")
 # This share of random partitions may get any genre, and the same share any span of years.
 _ALPHA = 0.01
 # A trait's lift is its share of the community's items, divided by its share of all items.

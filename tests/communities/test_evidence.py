@@ -94,6 +94,13 @@ def test_shuffles_have_no_traits(ml100k):
     assert all(br.leiden(br.randomize(ml100k, seed=seed)).traits().empty for seed in range(5))
 
 
+def test_an_empty_text_in_a_list_is_no_genre():
+    G = br.Biadjacency.from_scipy(np.kron(np.eye(2), np.ones((10, 30)))).to_graph()
+    for item in range(60):
+        G.nodes[f"item:{item}"]["genres"] = ["Drama"] if item < 30 else [""]
+    assert br.leiden(G).traits()["trait"].tolist() == ["Drama"]
+
+
 def test_a_year_is_the_attribute_or_else_the_end_of_the_title():
     side = br.Biadjacency.from_scipy([[1, 1, 1, 1]]).item_side
     titles = np.array(["1984 (1956)", "Heat (1995) ", "2001", None])

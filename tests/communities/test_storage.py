@@ -59,6 +59,15 @@ def test_a_loaded_one_is_whole(ml100k, tmp_path):
     assert_round_trip(br.leiden(br.project(ml100k, top_k=5)), tmp_path / "groups.csv")
 
 
+def test_only_the_years_that_nodes_have_as_an_attribute_are_stored(tmp_path):
+    G = br.Biadjacency.from_scipy([[1, 1]]).to_graph()
+    G.nodes["item:0"].update(title="Heat (1995)")
+    G.nodes["item:1"].update(title="Alien", year=1979)
+    assert_round_trip(br.leiden(G), tmp_path / "years.csv")
+    table = pd.read_csv(tmp_path / "years.csv", dtype=str, keep_default_na=False)
+    assert table["year"].tolist() == ["", "", "1979"]
+
+
 def test_a_node_that_no_file_can_hold_is_refused_and_the_old_file_stays(tmp_path):
     path = tmp_path / "groups.csv"
     path.write_text("old")
