@@ -22,11 +22,11 @@ class Chain(NamedTuple):
     n_columns: int
 
 
-def chain_of(rows: CSR, width: int) -> Chain:
-    """Start a chain from a copy of the rows that have entries. `width` is the number of columns."""
+def chain_of(rows: CSR, n_columns: int) -> Chain:
+    """Start a chain from a copy of the rows that have entries."""
     lengths = rows.row_lengths[rows.row_lengths > 0]
     entry_rows = np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths)
-    return Chain(indptr_of(lengths), rows.indices.copy(), entry_rows, width)
+    return Chain(indptr_of(lengths), rows.indices.copy(), entry_rows, n_columns)
 
 
 @kernel

@@ -131,13 +131,12 @@ def shuffled_matrix(matrix: sparse.csr_array, rng: np.random.Generator) -> spars
     """Return a random matrix with as many entries in each row and each column. A value stays in its row."""
     chain = chain_of(as_csr(matrix), matrix.shape[1])
     _mix(chain, rng)
-    _, indices, entry_rows, _ = chain
     values = matrix.data.copy()
     if matrix.nnz and np.ptp(values):
         # Trades leave popular columns at the front of a row, where they would all get its first values.
         # So the values are shuffled within each row, by sorting on the row plus a random fraction.
-        values = values[np.argsort(entry_rows + rng.random(matrix.nnz) / 2)]
-    shuffled = sparse.csr_array((values, indices.view(np.int32), matrix.indptr), matrix.shape)
+        values = values[np.argsort(chain.entry_rows + rng.random(matrix.nnz) / 2)]
+    shuffled = sparse.csr_array((values, chain.indices.view(np.int32), matrix.indptr), matrix.shape)
     if matrix.nnz > _MAX_ENTRIES_SORTED_IN_PLACE:
         return shuffled.tocsc().tocsr()
     shuffled.sort_indices()
@@ -146,8 +145,7 @@ def shuffled_matrix(matrix: sparse.csr_array, rng: np.random.Generator) -> spars
 
 def _mix(chain: Chain, rng: np.random.Generator) -> None:
     """Make as many trades as it takes to shuffle the chain's graph."""
-    indptr, indices, _, _ = chain
-    n_trades = trades_to_mix(len(indptr) - 1, len(indices))
+    n_trades = trades_to_mix(len(chain.indptr) - 1, len(chain.indices))
     if not n_trades:
         return
     if n_trades <= _TRADES_PER_CALL:

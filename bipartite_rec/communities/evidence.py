@@ -133,6 +133,7 @@ def compare_with_shuffles(
 
 def _search_shuffle(origin: Origin, number: int) -> _PartitionScores:
     """Draw the shuffle of this number, search it, and score the communities found."""
+    # NumPy ignores trailing zeros in a seed, so without the 1, shuffle 0 would draw what the search drew.
     rng = np.random.default_rng([origin.seed, number, 1])
     shuffle = origin.network.with_matrix(shuffled_matrix(origin.network.matrix, rng))
     labels = origin.finder(shuffle, int(rng.integers(2**63)))

@@ -67,6 +67,12 @@ class Network:
             return self.matrix.sum(axis=1), self.matrix.sum(axis=0)
         return self.by_side(self.degrees.astype(float))
 
+    @property
+    def node_strengths(self) -> np.ndarray:
+        """Each node's sum of entries."""
+        row_sums, column_sums = self.strengths
+        return np.concatenate([row_sums, column_sums]) if self.bipartite else row_sums
+
     @cached_property
     def degrees(self) -> np.ndarray:
         """Each node's number of links."""
@@ -83,9 +89,10 @@ class Network:
 
     def modularity(self, labels: np.ndarray, resolution: float = 1.0) -> float:
         """Return the modularity of the partition that has these labels, one for each node."""
-        return self.measure(labels, resolution)[0]
+        modularity, _ = self.modularity_and_inside(labels, resolution)
+        return modularity
 
-    def measure(self, labels: np.ndarray, resolution: float = 1.0) -> tuple[float, np.ndarray]:
+    def modularity_and_inside(self, labels: np.ndarray, resolution: float = 1.0) -> tuple[float, np.ndarray]:
         """Return the modularity of `labels`, and each node's number of links to its own community."""
         links_inside = self.inside(labels)
         total_weight = self.strengths[0].sum()
@@ -118,7 +125,10 @@ class Network:
         return row_totals, column_totals
 
     def detached(self) -> "Network":
-        """Return a copy to keep for later, which no change to the caller's matrix can reach."""
+        """Return a copy to keep for later, which no change to the caller's links can reach.
+
+        Only the positions of the entries are copied, and their values are shared.
+        """
         matrix = self.matrix
         arrays = (matrix.data, matrix.indices.copy(), matrix.indptr.copy())
         return self.with_matrix(sparse.csr_array(arrays, matrix.shape))

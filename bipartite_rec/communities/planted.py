@@ -21,7 +21,7 @@ from bipartite_rec.resource_limits import require_memory
 # The sigmas of the lognormal distributions of the users' and the items' degrees.
 _USER_SIGMA = 1.3
 _ITEM_SIGMA = 1.7
-# This share of all links is dealt out evenly, so that few nodes have too few links to be placed.
+# This share of all links is dealt out evenly, so that most nodes have enough links to show their community.
 _EVEN_SHARE = 0.3
 # An item of mean popularity is in the urn this many times.
 _MEAN_COPIES_IN_URN = 16

@@ -206,7 +206,8 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
     def characteristic_items(self, n: int = 3, side: str = "items") -> pd.DataFrame:
         """The `n` items or "users" that most set each community apart, best first: community, node, name."""
         require_choice("side", side, ("users", "items"))
-        return summary.characteristic_nodes(self._table, require_count("n", n), 0 if side == "users" else -1)
+        chosen_side = self.sides[0] if side == "users" else self.sides[-1]
+        return summary.characteristic_nodes(self._table, chosen_side, require_count("n", n))
 
     def traits(self, n: int = 3) -> pd.DataFrame:
         """Up to `n` genres, and a span of years, that each community's items have more often than by chance.
@@ -349,11 +350,11 @@ def found_on(
 ) -> Communities:
     """Return the Communities with these labels on `network`. `finder` is how to search its shuffles."""
     labels = largest_first(labels)
-    modularity, inside = network.measure(labels)
+    modularity, inside = network.modularity_and_inside(labels)
     kind = "Barber" if network.bipartite else "Newman"
     table = PartitionTable(network.sides, labels, network.degrees, inside, modularity, kind, network.weight)
     if network.weight is not None:
-        strengths = np.concatenate(network.strengths[: len(network.sides)]) * network.unit
+        strengths = network.node_strengths * network.unit
         inside_strengths = network.inside(labels, weighted=True) * network.unit
         table = replace(table, strengths=strengths, inside_strengths=inside_strengths)
     origin = Origin(network.detached(), finder, seed) if network.bipartite else None
@@ -377,6 +378,7 @@ def communities_of(assignment: Assignment) -> Communities:
 
 
 def table_of(communities: Communities) -> PartitionTable:
+    """Return the columns behind a Communities, some of which it has no public attribute for."""
     return communities._table
 
 

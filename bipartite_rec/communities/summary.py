@@ -47,10 +47,10 @@ def summary_table(
     if table.stabilities is not None:
         frame["stability"] = np.bincount(labels, table.stabilities) / table.sizes
 
-    items = characteristic_nodes(table, n)
+    item_side = table.sides[-1]
+    items = characteristic_nodes(table, item_side, n)
     frame["titles"] = _join_by_community(items["community"], items["name"], "; ", n_communities)
     genres, years = traits_as_text(traits, n_communities)
-    item_side = table.sides[-1]
     if "genres" in item_side.attributes:
         frame["genres"] = genres
     if np.isfinite(item_side.years).any():
@@ -67,13 +67,12 @@ def traits_as_text(traits: pd.DataFrame, n_communities: int) -> tuple[list[str],
     return genre_texts, year_texts
 
 
-def characteristic_nodes(table: PartitionTable, n: int, side_index: int = -1) -> pd.DataFrame:
-    """Return each community's `n` most characteristic nodes of a side: 0 for the users, -1 for the items.
+def characteristic_nodes(table: PartitionTable, side: Side, n: int) -> pd.DataFrame:
+    """Return each community's `n` most characteristic nodes of `side`, which is one of the table's.
 
     Nodes are ranked by how many standard errors the share of their links inside their community is above
     chance. A hit that everyone has scores near 0, and so does an item that is too rare to tell.
     """
-    side = table.sides[side_index]
     rows = table.nodes.span(side)
     labels = table.labels[rows]
     popularity = table.degrees[rows]
@@ -82,7 +81,7 @@ def characteristic_nodes(table: PartitionTable, n: int, side_index: int = -1) ->
         stated_popularity = side.attribute_numbers("popularity")
         popularity = np.where(stated_popularity >= 0, stated_popularity, popularity)
     popularity = np.nan_to_num(popularity)
-    scores = np.nan_to_num(_excess_shares_inside(table, side_index) * np.sqrt(popularity))
+    scores = np.nan_to_num(_excess_shares_inside(table, side) * np.sqrt(popularity))
 
     # The nodes are sorted by community, then by falling score, and then by falling popularity.
     order = np.lexsort((-popularity, -scores, labels))
@@ -93,11 +92,12 @@ def characteristic_nodes(table: PartitionTable, n: int, side_index: int = -1) ->
     return pd.DataFrame({"community": labels[chosen], "node": node_names, "name": display_names})
 
 
-def _excess_shares_inside(table: PartitionTable, side_index: int) -> np.ndarray:
+def _excess_shares_inside(table: PartitionTable, side: Side) -> np.ndarray:
     """Return, for each node of a side, the share of its links inside its community, less that by chance."""
-    rows = table.nodes.span(table.sides[side_index])
+    rows = table.nodes.span(side)
     # A node's neighbors are on the other side, or on the same side if there is only one.
-    neighbor_rows = table.nodes.span(table.sides[-1 - side_index])
+    neighbor_side = table.sides[-1] if side is table.sides[0] else table.sides[0]
+    neighbor_rows = table.nodes.span(neighbor_side)
     strengths, inside_strengths = _node_strengths(table)
     observed_shares = inside_strengths[rows] / np.where(strengths[rows] > 0, strengths[rows], 1)
     neighbor_volumes = np.bincount(table.labels[neighbor_rows], strengths[neighbor_rows], len(table.sizes))

@@ -118,7 +118,7 @@ def _search_period(payload: tuple[Network, sparse.coo_array, int], entries: np.n
     items, columns = np.unique(links.col[entries], return_inverse=True)
     subgraph = network.with_matrix(sparse.csr_array((links.data[entries], (rows, columns))))
     labels = largest_first(maximize_modularity(subgraph, seed))
-    strengths = np.concatenate(subgraph.strengths)
+    strengths = subgraph.node_strengths
     evidence = compare_with_shuffles(Origin(subgraph, maximize_modularity, seed), labels, ALPHA)
     return _Period(
         nodes=np.concatenate([users, items + links.shape[0]]),

@@ -1,6 +1,6 @@
 """A bipartite graph as one adjacency list, and its degrees, connected components and core numbers.
 
-Throughout this package, a node's position counts through the users and then on through the items.
+In all the measures, a node's position counts through the users and then on through the items.
 """
 
 import numpy as np

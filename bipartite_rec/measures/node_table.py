@@ -1,6 +1,6 @@
 """`measure`: a table with a row for each node and a column for each measure.
 
-Most measures come from the other modules of this package. The two that need a partition are here:
+Most measures come from the other modules of this folder. The two that need a partition are here:
 Guimerà and Amaral's participation coefficient and within-community z-score, which give a node's role.
 """
 

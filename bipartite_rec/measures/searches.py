@@ -51,7 +51,7 @@ class Workspace(NamedTuple):
 
 # A kernel that takes the graph, a workspace with the visits of one batch, and their number of levels,
 # and adds what the batch contributes to each node's total.
-Accumulator = Callable[[CSR, Workspace, int, np.ndarray], None]
+BatchKernel = Callable[[CSR, Workspace, int, np.ndarray], None]
 
 
 class Searches:
@@ -111,14 +111,14 @@ class Searches:
         )
         return workspace, n_levels
 
-    def totals(self, accumulate: Accumulator, label: str) -> np.ndarray:
+    def totals(self, add_batch: BatchKernel, label: str) -> np.ndarray:
         """Return each node's sum over all batches, added in an order that no number of threads changes."""
 
         def sum_batches(_: None, batches: slice) -> np.ndarray:
             subtotals = np.zeros(self.neighbors.n_rows)
             for batch in range(batches.start, batches.stop):
                 workspace, n_levels = self.run(batch)
-                accumulate(self.neighbors, workspace, n_levels, subtotals)
+                add_batch(self.neighbors, workspace, n_levels, subtotals)
             return subtotals
 
         blocks = balanced_blocks(_STEPS_PER_LINK * self.links_per_batch)

@@ -32,14 +32,14 @@ class Weighting:
     ----------
     formula
         What the sum over the shared neighbors is divided by.
-    neighbor_share
+    share_by_degree
         A function from the degrees of neighbors to what each counts for. If it is None, each counts for 1.
     takes_weights
         Whether a link may count for its weight in place of 1.
     """
 
     formula: formulas.Formula
-    neighbor_share: Callable[[np.ndarray], np.ndarray] | None = None
+    share_by_degree: Callable[[np.ndarray], np.ndarray] | None = None
     takes_weights: bool = False
 
     @property
@@ -49,7 +49,7 @@ class Weighting:
 
     def neighbor_shares(self, neighbor_degrees: np.ndarray) -> np.ndarray | None:
         """Return what each shared neighbor counts for, or None if each counts for 1."""
-        return None if self.neighbor_share is None else self.neighbor_share(neighbor_degrees)
+        return None if self.share_by_degree is None else self.share_by_degree(neighbor_degrees)
 
     def degree_normalized(
         self, weights: np.ndarray, first_degrees: np.ndarray, second_degrees: np.ndarray

@@ -39,7 +39,7 @@ def test_numbers_last_through_births_a_death_a_split_and_a_merger(seed, caplog):
         [rows["community"][rows["node"].isin([f"user:{u}" for u in group])].mode()[0] for group in groups]
         for groups, (_, rows) in zip(STORY, table.groupby("period"), strict=True)
     ]
-    (a, b, c) = numbers[0]
+    a, b, c = numbers[0]
     d = numbers[1][3]
     e = numbers[2][3]
     b2 = numbers[3][2]

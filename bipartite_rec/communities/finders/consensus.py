@@ -4,6 +4,7 @@ Searches with different seeds end in different local optima. In each round we ru
 whose ends they often put apart. The next round searches the reweighted graph, where the runs agree more.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -76,7 +77,7 @@ def consensus(
     require_memory("The runs", runs * len(network.degrees), 8, "Ask for fewer runs.", unit="labels")
 
     finder = partial(maximize_modularity, resolution=resolution)
-    voting = _vote(network, runs, resolution, seed)
+    voting = _vote(network, finder, runs, seed)
     agreed_labels = finder(voting.reweighted, seed, start=voting.last_runs[0])
     labels = finder(network, seed, start=agreed_labels)
     # If the consensus scores below the mean run, the best run takes its place.
@@ -89,19 +90,18 @@ def consensus(
     return with_columns(communities, stabilities=np.round(times_stayed / runs, STORED_DECIMALS))
 
 
-def _vote(network: Network, n_runs: int, resolution: float, seed: int) -> _Voting:
+def _vote(network: Network, finder: Callable[..., np.ndarray], n_runs: int, seed: int) -> _Voting:
     """Search and reweight round by round, until the runs agree on every link or the rounds are over."""
     rng = np.random.default_rng(seed)
-    finder = partial(maximize_modularity, resolution=resolution)
     reweighted = network
     for round_number, vote_share in enumerate(_VOTE_SHARES, 1):
         seeds = rng.integers(2**63, size=n_runs).tolist()
-        label = f"Round {round_number}"
+        progress_label = f"Round {round_number}"
         if round_number == 1:
-            runs = map_blocks(partial(_search_with_jitter, finder), network, seeds, label=label)
+            runs = map_blocks(partial(_search_with_jitter, finder), network, seeds, label=progress_label)
             first_runs = runs
         else:
-            runs = map_blocks(partial(finder, thorough=False), reweighted, seeds, label=label)
+            runs = map_blocks(partial(finder, thorough=False), reweighted, seeds, label=progress_label)
         share_together = _share_together(network, runs)
         reweighted = _with_scaled_links(network, 1 - vote_share + vote_share * share_together)
         if np.isin(share_together, (0, 1)).all():

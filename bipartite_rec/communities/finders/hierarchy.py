@@ -154,11 +154,11 @@ def _try_splits(
         nodes = np.concatenate([users[number], items[number] + len(user_labels)])
         return _Split(nodes, part_labels, evidence)
 
-    label = f"Level {depth + 1}"
+    progress_label = f"Level {depth + 1}"
     large = [number for number in candidates if link_counts[number] >= _MIN_LINKS_FOR_THREADS]
     small = [number for number in candidates if link_counts[number] < _MIN_LINKS_FOR_THREADS]
-    splits = dict(zip(large, map_blocks(try_split, network, large, label=label), strict=True))
-    with progress_bar(label, len(small)) as bar:
+    splits = dict(zip(large, map_blocks(try_split, network, large, label=progress_label), strict=True))
+    with progress_bar(progress_label, len(small)) as bar:
         for number in small:
             splits[number] = try_split(network, number)
             bar.update()
@@ -171,7 +171,7 @@ def _next_level(
     """Apply the splits that beat chance. Return the finer level, and which of its communities are new."""
     assert parents.evidence is not None
     network = origin.network
-    strengths = np.concatenate(network.strengths)
+    strengths = network.node_strengths
     strengths_in_parent = network.inside(parents.labels, network.weighted)
     labels = parents.labels.copy()
     chance_by_node = parents.evidence.chance[parents.labels]

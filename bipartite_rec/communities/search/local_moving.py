@@ -96,6 +96,7 @@ def move_nodes(graph: SearchGraph, nodes: np.ndarray, state: MovingState, accumu
             )
             link_sums[label] = 0
             runner_up_score = max(runner_up_score, min(score, best_score))
+            # In refinement, a subcommunity's label is the node that it began with, which tells its parent.
             if score > best_score and not (refining and parent_labels[label] != parent_labels[node]):
                 best = label
                 best_score = score

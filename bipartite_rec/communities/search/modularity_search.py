@@ -139,6 +139,7 @@ class _Search:
             groups = self._subcommunities(graph, order, state) if refine else labels.copy()
             n_groups = renumber(groups)
             if n_groups == n_nodes:
+                # No nodes were joined, so each node of `graph` is one community of the result.
                 return aggregate_node_of, total_gain
 
             # Aggregation.

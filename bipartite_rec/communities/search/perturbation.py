@@ -38,7 +38,7 @@ _EARLY_PERTURBATIONS = 64
 
 # The kinds of perturbation.
 _SPLIT = 0  # A random half of a community founds a new one.
-_SHUFFLE = 1  # Two communities trade random halves.
+_EXCHANGE = 1  # Two communities exchange random halves.
 _MERGE = 2  # Two communities become one.
 _SCATTER = 3  # Each node of a community goes to its next best community.
 _SHIFT = 4  # A node and its neighbors in its community go to another community.
@@ -178,7 +178,7 @@ def _apply_perturbation(
         _move_node(graph, table, center, target)
         return
     for node in range(len(labels)):
-        is_involved = labels[node] == source or (kind == _SHUFFLE and labels[node] == target)
+        is_involved = labels[node] == source or (kind == _EXCHANGE and labels[node] == target)
         if is_involved and (kind in (_MERGE, _SCATTER) or rng.random() < 0.5):
             destination: Any = target if labels[node] == source else source
             if kind == _SCATTER:

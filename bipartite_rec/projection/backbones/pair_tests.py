@@ -1,7 +1,7 @@
 """Run a test on every linked pair of a projection, and correct for the number of tests.
 
 A projection can have far more pairs than fit in memory as a graph. So the pairs are tested block by block,
-and only those whose p-value could still pass the correction are kept. As elsewhere in this package, the
+and only those whose p-value could still pass the correction are kept. As in all the backbones, the
 projection is onto the items. For the users, the caller swaps the sides.
 """
 
