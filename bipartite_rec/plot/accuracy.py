@@ -12,8 +12,16 @@ from bipartite_rec.display.wording import Wording, one_line, require_header
 from bipartite_rec.errors import DataError, require_count
 from bipartite_rec.evaluation import Evaluation
 from bipartite_rec.holdout.metrics import lower_is_better
-from bipartite_rec.plot.drawing.canvas import ChartHeader, axes_for, size_in_points
-from bipartite_rec.plot.drawing.chart import add_legend, chart_axes, line_style, style_axes, type_size
+from bipartite_rec.plot.drawing.canvas import axes_for, size_in_points
+from bipartite_rec.plot.drawing.chart import (
+    MINOR_TEXT_SHARE,
+    ChartHeader,
+    add_legend,
+    axis_font_size,
+    chart_axes,
+    line_style,
+    style_axes,
+)
 from bipartite_rec.plot.drawing.palette import INK, MUTED
 from bipartite_rec.plot.drawing.text import shorten_all, show_literally
 
@@ -88,7 +96,7 @@ def hitting_rate(
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     style_axes(ax, "Length of the list, L", "Hitting rate (higher is better)")
     add_legend(ax, legend, "lower right")
-    return ChartHeader(ax).close(header)
+    return ChartHeader(ax).finish(header)
 
 
 def _default_max_length(positions_of_models: list[np.ndarray]) -> int:
@@ -153,7 +161,7 @@ def ranks(
     ax.xaxis.set_major_formatter("{x:,.0f}")
     style_axes(ax, "Probe links, sorted by r", "Position in the list, r (lower is better)")
     add_legend(ax, legend, "upper left")
-    return ChartHeader(ax).close(header, caption=text)
+    return ChartHeader(ax).finish(header, caption=text)
 
 
 def compare(
@@ -208,7 +216,7 @@ def compare(
     _draw_intervals(ax, differences, baseline)
     direction = "higher" if sign > 0 else "lower"
     _label_rows(ax, differences, f"Difference in {metric} ({direction} is better)")
-    return ChartHeader(ax).close(header, caption=text)
+    return ChartHeader(ax).finish(header, caption=text)
 
 
 def _best_model(evaluation: Evaluation, metric: str, sign: int) -> Hashable:
@@ -241,7 +249,8 @@ def _label_rows(ax: Axes, differences: list[_Difference], x_label: str) -> None:
     """Name the models from the top down, and style the axes."""
     width = size_in_points(ax)[0]
     names = [one_line(difference.model) for difference in differences]
-    ax.set_yticks(range(len(names)), shorten_all(names, 0.38 * width, 0.9 * type_size(ax)))
+    font_size = MINOR_TEXT_SHARE * axis_font_size(ax)
+    ax.set_yticks(range(len(names)), shorten_all(names, 0.38 * width, font_size))
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.xaxis.set_major_locator(MaxNLocator(7 if width > 280 else 4, steps=[1, 2, 5, 10]))
     style_axes(ax, x_label, "")

@@ -18,7 +18,7 @@ from bipartite_rec.plot.community_rows import draw_community_rows
 from bipartite_rec.plot.content.community_links import community_links, degrees_of
 from bipartite_rec.plot.content.figure_data import BipartiteData, Labels
 from bipartite_rec.plot.content.node_style import line_widths
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, USER_MARK, Canvas
+from bipartite_rec.plot.drawing.canvas import ITEM_MARKER, USER_MARKER, Canvas
 from bipartite_rec.plot.map.node_link import NodeLinkDiagram
 
 _MAX_NODES_DRAWN_WHOLE = 250
@@ -71,9 +71,9 @@ def communities(
 
     canvas = Canvas(ax, (640, 460) if len(data.nodes) <= FEW_NODES else (800, 580))
     diagram, widths_caption = _diagram_of_every_node(data)
-    box = canvas.header(header, default_title, shown.summary, diagram.caption + widths_caption)
+    box = canvas.write_header(header, default_title, shown.summary, diagram.caption + widths_caption)
     n_users, n_items = data.graph.matrix.shape
-    markers = [(counted(n_users, sides[0]), USER_MARK), (counted(n_items, sides[1]), ITEM_MARK)]
+    markers = [(counted(n_users, sides[0]), USER_MARKER), (counted(n_items, sides[1]), ITEM_MARKER)]
     diagram.draw(canvas, box, markers)
     return canvas.ax
 
@@ -87,7 +87,7 @@ def _diagram_of_every_node(data: BipartiteData) -> tuple[NodeLinkDiagram, str]:
     widths, widths_caption = line_widths(sparse.triu(adjacency, 1).tocoo().data, data.weight)
     coloring = data.coloring(nodes)
     sizes = data.sizes(nodes, "number of links", degrees)
-    markers = np.repeat([USER_MARK, ITEM_MARK], A.shape)
+    markers = np.repeat([USER_MARKER, ITEM_MARKER], A.shape)
     positions = stress_layout(adjacency, np.random.default_rng(data.seed))
     diagram = NodeLinkDiagram(
         data=data,

@@ -12,11 +12,20 @@ from matplotlib.axes import Axes
 
 from bipartite_rec.display.colors import REST
 from bipartite_rec.display.shown_communities import LegendEntry
-from bipartite_rec.display.wording import Header, Sides, capital, counted
+from bipartite_rec.display.wording import NAME_SEPARATOR, Header, Sides, capital, counted
 from bipartite_rec.plot.content.community_links import CommunityLinks, community_links, weight_noun
 from bipartite_rec.plot.content.figure_data import BipartiteData
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas, rectangle, ribbon
-from bipartite_rec.plot.drawing.keys import KeyItem, card_width, cards, draw_key, size_scale_key
+from bipartite_rec.plot.drawing.canvas import (
+    ITEM_MARKER,
+    SMALL_FONT_SIZE,
+    USER_MARKER,
+    Box,
+    Canvas,
+    rectangle,
+    ribbon,
+    ribbon_ends,
+)
+from bipartite_rec.plot.drawing.keys import KeyItem, card_width, draw_cards, draw_key, size_scale_key
 from bipartite_rec.plot.drawing.palette import MUTED, fill, ink, tint
 from bipartite_rec.plot.drawing.text import LINE_HEIGHT, shorten, width_of
 
@@ -43,11 +52,11 @@ def draw_community_rows(
         # One row is needed for the gray rest.
         shown = community_links(data, max(max_rows - 1, 2))
     if not len(shown.nodes):
-        canvas.header(header, title, shown.summary)
+        canvas.write_header(header, title, shown.summary)
         return canvas.ax
 
     rows = _Rows(canvas, data, shown, sides)
-    box = canvas.header(header, title, shown.summary + shown.left_out, rows.caption())
+    box = canvas.write_header(header, title, shown.summary + shown.left_out, rows.caption())
     box = draw_key(canvas, box, rows.key())
     rows.draw(box)
     return canvas.ax
@@ -74,11 +83,11 @@ class _Rows:
         self.data = data
         self.shown = shown
         self.sides = sides
-        self.has_communities = shown.entries[0].names != []
+        self.has_communities = bool(shown.entries[0].names)
         self.members = [shown.members(place) for place in range(len(shown.entries))]
         self.colors = data.colors(shown.nodes)
         self.sizes = data.sizes(shown.nodes, "number of links", shown.degrees)
-        self.font_size = SMALL_TYPE if canvas.narrow else 9.5
+        self.font_size = SMALL_FONT_SIZE if canvas.narrow else 9.5
 
         self.has_discs = (
             canvas.width >= _MIN_WIDTH_FOR_DISCS or data.color is not None or data.size is not None
@@ -127,7 +136,7 @@ class _Rows:
         _draw_ribbons(self.canvas, self.shown, layout)
 
     def _layout(self, box: Box) -> _Layout:
-        text_widths = [width_of(count, self.font_size, True) for count in self._user_counts()]
+        text_widths = [width_of(count, self.font_size, bold=True) for count in self._user_counts()]
         if not self.canvas.narrow:
             text_widths += [
                 width_of(phrase, _COHESION_FONT_SIZE) for phrases in self.shown.cohesion for phrase in phrases
@@ -170,15 +179,15 @@ class _Rows:
             align = "left"
         max_width = min(120, 0.9 * (layout.items_x - layout.users_x))
         for x, heading in ((users_x, user_heading), (layout.items_x, item_heading)):
-            text = shorten(heading, max_width, self.font_size, True)
+            text = shorten(heading, max_width, self.font_size, bold=True)
             self.canvas.text(x, layout.box.top + 5, text, self.font_size, bold=True, ha=align)
 
     def _draw_discs(self, layout: _Layout) -> None:
         # The radius was chosen before the header and the key took their space, so it may have to shrink.
         spacing = self.mark_spacing * min(0.48 * layout.row_height / self.radius, 1)
         for entry, y, (users, items) in zip(self.shown.entries, layout.row_ys, self.members, strict=True):
-            self._draw_disc(users, (layout.users_x, y), spacing, entry.shade, USER_MARK)
-            self._draw_disc(items, (layout.items_x, y), spacing, entry.shade, ITEM_MARK)
+            self._draw_disc(users, (layout.users_x, y), spacing, entry.shade, USER_MARKER)
+            self._draw_disc(items, (layout.items_x, y), spacing, entry.shade, ITEM_MARKER)
 
     def _draw_disc(
         self, nodes: np.ndarray, center: tuple[float, float], spacing: float, shade: int, marker: str
@@ -215,31 +224,33 @@ class _Rows:
             top = (
                 layout.row_ys[place] - LINE_HEIGHT * (self.font_size + _COHESION_FONT_SIZE * len(phrases)) / 2
             )
-            first_line = shorten(count, max_width, self.font_size, True)
+            first_line = shorten(count, max_width, self.font_size, bold=True)
             color = ink(self.shown.entries[place].shade)
-            top = self.canvas.lines(x, top, [first_line], self.font_size, bold=True, ha="right", color=color)
+            top = self.canvas.text_lines(
+                x, top, [first_line], self.font_size, bold=True, ha="right", color=color
+            )
             lines = [shorten(phrase, max_width, _COHESION_FONT_SIZE) for phrase in phrases]
-            self.canvas.lines(x, top, lines, _COHESION_FONT_SIZE, ha="right", color=MUTED)
+            self.canvas.text_lines(x, top, lines, _COHESION_FONT_SIZE, ha="right", color=MUTED)
 
     def _write_cards(self, layout: _Layout) -> None:
         left = layout.items_x + self.radius + 6
         half_height = layout.row_height / 2
         boxes = [Box(left, y - half_height + 1, layout.box.right, y + half_height - 1) for y in layout.row_ys]
-        statistics = []
+        fact_lines = []
         for place, (_, items) in enumerate(self.members):
             facts = [counted(len(items), self.sides[1])]
             # A narrow canvas has no space for these phrases on the left.
             if self.canvas.narrow:
                 facts += self.shown.cohesion[place]
-            statistics.append(" · ".join(facts))
-        cards(self.canvas, boxes, _entries_named_by_labels(self.shown, self.data), statistics)
+            fact_lines.append(NAME_SEPARATOR.join(facts))
+        draw_cards(self.canvas, boxes, _entries_named_by_labels(self.shown, self.data), fact_lines)
 
     def _write_totals(self, layout: _Layout) -> None:
         """Write the numbers of items and links in the one row of a graph without communities."""
         size = self.font_size
         y = layout.row_ys[0]
         _, items = self.members[0]
-        text = shorten(counted(len(items), self.sides[1]), layout.card_width - 6, size, True)
+        text = shorten(counted(len(items), self.sides[1]), layout.card_width - 6, size, bold=True)
         color = ink(self.shown.entries[0].shade)
         self.canvas.text(layout.items_x + self.radius + 6, y, text, size, bold=True, color=color)
 
@@ -282,8 +293,9 @@ def _draw_ribbons(canvas: Canvas, shown: CommunityLinks, layout: _Layout) -> Non
     thicknesses = weights * max_bar_height / max(item_totals.max(), user_totals.max(), 1e-300)
     left_heights = thicknesses.sum(axis=1)
     right_heights = thicknesses.sum(axis=0)
-    left_tops = (layout.row_ys - left_heights / 2)[:, None] + thicknesses.cumsum(axis=1) - thicknesses
-    right_tops = layout.row_ys - right_heights / 2 + thicknesses.cumsum(axis=0) - thicknesses
+    left_tops, right_tops = ribbon_ends(
+        thicknesses, layout.row_ys - left_heights / 2, layout.row_ys - right_heights / 2
+    )
     inside_opacity = 0.88 if shown.coloring.entries else 0.3
     for source, target in np.argwhere(weights):
         pair = (source, target)

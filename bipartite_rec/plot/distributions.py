@@ -20,8 +20,8 @@ from bipartite_rec.display.wording import (
     require_sides,
 )
 from bipartite_rec.graph import GraphLike, as_biadjacency
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, USER_MARK, ChartHeader
-from bipartite_rec.plot.drawing.chart import add_legend, chart_axes, style_axes
+from bipartite_rec.plot.drawing.canvas import ITEM_MARKER, USER_MARKER
+from bipartite_rec.plot.drawing.chart import ChartHeader, add_legend, chart_axes, style_axes
 
 # From this ratio between the ends of an axis on, only the powers of ten get a tick.
 _MIN_RATIO_FOR_SPARSE_TICKS = 150
@@ -65,8 +65,8 @@ def degrees(
 
     ax = chart_axes(ax)
     legend = [
-        _draw_distribution(ax, user_degrees, sides[0], USER_MARK, COLORS[0]),
-        _draw_distribution(ax, item_degrees, sides[1], ITEM_MARK, COLORS[2]),
+        _draw_distribution(ax, user_degrees, sides[0], USER_MARKER, COLORS[0]),
+        _draw_distribution(ax, item_degrees, sides[1], ITEM_MARKER, COLORS[2]),
     ]
     all_degrees = np.concatenate([user_degrees, item_degrees])
     _set_log_axes(ax, all_degrees, min_share=1 / max(2, *A.shape), is_weighted=weight is not None)
@@ -75,7 +75,7 @@ def degrees(
     else:
         style_axes(ax, f"Sum of {one_line(weight)}, s", "Share with s or more")
     add_legend(ax, legend, "lower left")
-    return ChartHeader(ax).close(header)
+    return ChartHeader(ax).finish(header)
 
 
 def _draw_distribution(

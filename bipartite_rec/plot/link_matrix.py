@@ -16,15 +16,23 @@ from bipartite_rec.display.colors import PLAIN, REST
 from bipartite_rec.display.graph_view import Weight
 from bipartite_rec.display.node_values import NumberScale, Values
 from bipartite_rec.display.shown_communities import Coloring, Levels
-from bipartite_rec.display.wording import SIDES, Sides, Wording, counted, require_header, require_sides
+from bipartite_rec.display.wording import (
+    NAME_SEPARATOR,
+    SIDES,
+    Sides,
+    Wording,
+    counted,
+    require_header,
+    require_sides,
+)
 from bipartite_rec.errors import require_choice
 from bipartite_rec.graph import GraphLike
 from bipartite_rec.measures import nestedness
 from bipartite_rec.plot.content.community_links import CommunityLinks, community_links, weight_noun
 from bipartite_rec.plot.content.figure_data import BipartiteData, Labels
 from bipartite_rec.plot.content.node_style import NodeColors
-from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, Size, rectangle
-from bipartite_rec.plot.drawing.keys import KeyItem, card_width, cards, color_bar, coloring_key, draw_key
+from bipartite_rec.plot.drawing.canvas import SMALL_FONT_SIZE, Box, Canvas, Size, rectangle
+from bipartite_rec.plot.drawing.keys import KeyItem, card_width, color_bar, coloring_key, draw_cards, draw_key
 from bipartite_rec.plot.drawing.palette import FAINT, MUTED, fill, ink, tint
 from bipartite_rec.plot.drawing.placement import NameRow, stack_centers
 from bipartite_rec.plot.drawing.text import LINE_HEIGHT, shorten
@@ -128,7 +136,7 @@ def matrix(
 
     default_title = f"The links, ordered by {'community' if in_blocks else 'degree'}"
     text = _caption(data, shown, sides, is_nested=is_nested, in_blocks=in_blocks)
-    box = canvas.header(header, default_title, text, _detail(data, shown, colors))
+    box = canvas.write_header(header, default_title, text, _detail(data, shown, colors))
     if shown.matrix.nnz:
         _draw_matrix(canvas, box, data, shown, colors, sides, in_blocks=in_blocks)
     return canvas.ax
@@ -264,7 +272,7 @@ def _draw_matrix(
     if in_blocks:
         _draw_blocks(canvas, grid, shown.coloring, ordered)
         cards_box = Box(grid.frame.right + 3, grid.frame.top, box.right, box.bottom)
-        _draw_cards(canvas, cards_box, grid, shown, ordered, sides)
+        _draw_bars_and_cards(canvas, cards_box, grid, shown, ordered, sides)
 
 
 def _cell_colors(
@@ -315,7 +323,7 @@ def _write_margins(
     def names_along(side_nodes: np.ndarray, length: float) -> NameRow:
         chosen = candidates[np.isin(candidates, side_nodes)]
         # Unless the caller asked for labels, a side is named only if all its names fit.
-        if data.labels is None and len(side_nodes) * canvas.smallest_type * LINE_HEIGHT > length:
+        if data.labels is None and len(side_nodes) * canvas.min_font_size * LINE_HEIGHT > length:
             chosen = chosen[:0]
         places = pd.Index(side_nodes).get_indexer(chosen[:_MAX_NAMES_PER_SIDE])
         names = dict(zip(places.tolist(), data.names(shown.nodes[side_nodes[places]]), strict=True))
@@ -331,7 +339,7 @@ def _write_margins(
     user_names.write(canvas, x_edges, frame.bottom, "bottom")
     item_names.write(canvas, y_edges, frame.left, "left")
 
-    size = SMALL_TYPE if canvas.narrow else 9
+    size = SMALL_FONT_SIZE if canvas.narrow else 9
     if not user_names.texts:
         text = shorten(counted(n_users, sides[0]), frame.width, size)
         canvas.text((frame.left + frame.right) / 2, frame.bottom + 8, text, size, ha="center")
@@ -409,7 +417,7 @@ def _draw_blocks(canvas: Canvas, grid: _Grid, coloring: Coloring, ordered: _Orde
     canvas.shapes(blocks, "none", outline_colors, outline_widths, zorder=3)
 
 
-def _draw_cards(
+def _draw_bars_and_cards(
     canvas: Canvas, box: Box, grid: _Grid, shown: CommunityLinks, ordered: _OrderedMatrix, sides: Sides
 ) -> None:
     """Draw a bar beside each community's rows, and a line from the bar to a card that names the community."""
@@ -424,8 +432,8 @@ def _draw_cards(
     height = min(box.height / len(entries), _MAX_CARD_HEIGHT)
     card_ys = stack_centers(bar_ys, np.full(len(entries), height), box.top, box.bottom)
     boxes = [Box(box.left + indent + 1, y - height / 2 + 1, box.right, y + height / 2 - 1) for y in card_ys]
-    statistics = [_card_statistics(shown, place, sides) for place in range(len(entries))]
-    name_ys = cards(canvas, boxes, entries, statistics)
+    facts = [_card_facts(shown, place, sides) for place in range(len(entries))]
+    name_ys = draw_cards(canvas, boxes, entries, facts)
 
     line_xs = box.left + indent * np.array([0.25, 0.4, 0.85, 1.05])
     for entry, bar_y, name_y in zip(entries, bar_ys, name_ys, strict=True):
@@ -434,8 +442,8 @@ def _draw_cards(
         canvas.strokes([line], color, 0.8)
 
 
-def _card_statistics(shown: CommunityLinks, place: int, sides: Sides) -> str:
+def _card_facts(shown: CommunityLinks, place: int, sides: Sides) -> str:
     """Return a line such as "12 users, 30 items · 80% of links inside"."""
     users, items = shown.members(place)
     counts = f"{counted(len(users), sides[0])}, {counted(len(items), sides[1])}"
-    return " · ".join([counts, *shown.cohesion[place][:1]])
+    return NAME_SEPARATOR.join([counts, *shown.cohesion[place][:1]])

@@ -14,15 +14,14 @@ from bipartite_rec.measures import measure
 from bipartite_rec.plot.content.community_links import degrees_of
 from bipartite_rec.plot.content.figure_data import BipartiteData, Labels
 from bipartite_rec.plot.drawing.canvas import (
-    ITEM_MARK,
-    USER_MARK,
+    ITEM_MARKER,
+    USER_MARKER,
     Box,
-    ChartHeader,
     apply_layout,
     axes_for,
     size_in_points,
 )
-from bipartite_rec.plot.drawing.chart import style_axes, type_size
+from bipartite_rec.plot.drawing.chart import ChartHeader, axis_font_size, style_axes
 from bipartite_rec.plot.drawing.keys import coloring_key, draw_key, marker_key, size_scale_key
 from bipartite_rec.plot.drawing.palette import INK, MUTED, fill
 from bipartite_rec.plot.drawing.placement import LabelPlacer
@@ -113,9 +112,9 @@ def roles(
     chart_header = ChartHeader(ax)
     if not len(points.nodes):
         text = f"Without communities there are no roles.{data.tested.verdict}"
-        return chart_header.close(header, "Roles", text)
+        return chart_header.finish(header, "Roles", text)
     radii, detail = _draw_marks_and_key(chart_header, data, points, sides)
-    chart_header.close(header, f"Roles of {sides[0]} and {sides[1]}", data.tested.verdict, detail)
+    chart_header.finish(header, f"Roles of {sides[0]} and {sides[1]}", data.tested.verdict, detail)
     _write_labels(ax, data, points, radii)
     return ax
 
@@ -169,7 +168,7 @@ def _draw_marks_and_key(
     is_user = points.nodes < data.n_users
     rasterized = len(points.nodes) > _MAX_VECTOR_MARKS
     markers = []
-    for is_on_side, noun, marker in ((is_user, sides[0], USER_MARK), (~is_user, sides[1], ITEM_MARK)):
+    for is_on_side, noun, marker in ((is_user, sides[0], USER_MARKER), (~is_user, sides[1], ITEM_MARKER)):
         x, y = points.xy[is_on_side].T
         areas = (2 * radii[is_on_side]) ** 2
         chart_header.ax.scatter(x, y, s=areas, c=rgba[is_on_side], marker=marker, lw=0, rasterized=rasterized)
@@ -196,7 +195,7 @@ def _write_labels(ax: Axes, data: BipartiteData, points: _Points, radii: np.ndar
     """
     apply_layout(ax)
     width, height = size_in_points(ax)
-    font_size = min(0.88 * type_size(ax), 7.8)
+    font_size = min(0.88 * axis_font_size(ax), 7.8)
     max_labels = data.max_labels
     if max_labels is None:
         max_labels = int(np.clip(width * height / 12000, 3, 14))
@@ -214,19 +213,19 @@ def _write_labels(ax: Axes, data: BipartiteData, points: _Points, radii: np.ndar
     _write_corners(ax, placer, font_size)
 
     for point, place, name in zip(candidates.tolist(), places.tolist(), names, strict=True):
-        if len(placer.tags) >= max_labels:
+        if len(placer.labels) >= max_labels:
             break
-        if not placer.tag(place, [name], font_size, leader=True):
+        if not placer.place(place, [name], font_size, leader=True):
             continue
-        tag = placer.tags[-1]
+        label = placer.labels[-1]
         anchor = tuple(points.xy[point])
-        label_center = np.array([tag.box.left + tag.box.right, tag.box.top + tag.box.bottom]) / 2
+        label_center = np.array([label.box.left + label.box.right, label.box.top + label.box.bottom]) / 2
         offset = (label_center - centers[place]) * (1, -1)
         _annotate(ax, name, anchor, tuple(offset), size=font_size, ha="center", color=INK)
-        if tag.leader is not None:
-            leader_end = (tag.leader[1] - centers[place]) * (1, -1)
+        if label.leader is not None:
+            leader_end = (label.leader[1] - centers[place]) * (1, -1)
             _draw_leader(ax, anchor, tuple(leader_end), radii[point])
-        marker = USER_MARK if points.nodes[point] < data.n_users else ITEM_MARK
+        marker = USER_MARKER if points.nodes[point] < data.n_users else ITEM_MARKER
         ax.plot(*anchor, marker, ms=2 * radii[point], mfc="none", mec=INK, mew=0.6)
 
 

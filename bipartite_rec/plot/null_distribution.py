@@ -9,8 +9,8 @@ from matplotlib.ticker import MaxNLocator
 from bipartite_rec.chance.monte_carlo import Significance
 from bipartite_rec.display.colors import COLORS, PLAIN
 from bipartite_rec.display.wording import Wording, amount, capital, counted, one_line, require_header
-from bipartite_rec.plot.drawing.canvas import ChartHeader, axes_for
-from bipartite_rec.plot.drawing.chart import add_legend, style_axes
+from bipartite_rec.plot.drawing.canvas import axes_for
+from bipartite_rec.plot.drawing.chart import ChartHeader, add_legend, style_axes
 from bipartite_rec.plot.drawing.palette import tint
 
 _KEPT_BY_NULL_MODEL = {"degrees": "each node's number of links", "counts": "each node's sum of weights"}
@@ -44,7 +44,7 @@ def significance(
     ax = axes_for(ax, (440, 290))
     _draw_histogram(ax, result)
     detail = f"A shuffle keeps {_KEPT_BY_NULL_MODEL[result.null_model]}."
-    return ChartHeader(ax).close(header, "", _caption(result), detail)
+    return ChartHeader(ax).finish(header, "", _caption(result), detail)
 
 
 def _caption(result: Significance) -> str:

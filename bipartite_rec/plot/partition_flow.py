@@ -24,7 +24,7 @@ from bipartite_rec.plot.content.partition_columns import (
     steps_of_partitions,
     steps_of_periods,
 )
-from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, rectangle, ribbon
+from bipartite_rec.plot.drawing.canvas import SMALL_FONT_SIZE, Box, Canvas, rectangle, ribbon, ribbon_ends
 from bipartite_rec.plot.drawing.palette import MUTED, fill, ink
 from bipartite_rec.plot.drawing.text import LINE_HEIGHT, shorten_all, width_of
 
@@ -100,12 +100,12 @@ def alluvial(
     if not steps:
         canvas = Canvas(ax, (440, 60))
         text = "There is no partition to draw. A hierarchy is empty where nothing beats chance."
-        canvas.header(header, "No communities", text)
+        canvas.write_header(header, "No communities", text)
         return canvas.ax
 
     canvas = Canvas(ax, (760, 520))
     text = f"Height: number of nodes. {_COLOR_CAPTIONS[relation]}"
-    box = canvas.header(header, _TITLES[relation], text, "Any too thin to draw are pooled.")
+    box = canvas.write_header(header, _TITLES[relation], text, "Any too thin to draw are pooled.")
     box = box._replace(top=box.top + _HEADING_HEIGHT)
 
     max_nodes = max(len(step.numbers) for step in steps)
@@ -167,7 +167,7 @@ def _lay_out(canvas: Canvas, box: Box, columns: list[Column], relation: Relation
         bar_width=min(9, 0.3 * spacing),
         node_height=node_height,
         tops=all_tops,
-        font_size=SMALL_TYPE if canvas.narrow else 8.5,
+        font_size=SMALL_FONT_SIZE if canvas.narrow else 8.5,
     )
 
 
@@ -191,8 +191,7 @@ def _draw_ribbons(canvas: Canvas, layout: _Layout, columns: list[Column]) -> Non
 
         left = layout.xs[place] + layout.bar_width
         right = layout.xs[place + 1]
-        left_tops = layout.tops[place][:, None] + thicknesses.cumsum(axis=1) - thicknesses
-        right_tops = layout.tops[place + 1] + thicknesses.cumsum(axis=0) - thicknesses
+        left_tops, right_tops = ribbon_ends(thicknesses, layout.tops[place], layout.tops[place + 1])
         source_bars, target_bars = np.nonzero(thicknesses)
         outlines = [
             ribbon(left, left_tops[pair], right, right_tops[pair], thicknesses[pair])
@@ -216,12 +215,12 @@ def _write_texts(
     if relation is Relation.TRACKED:
         headings = _thinned_dates(headings, layout)
     else:
-        headings = shorten_all(headings, min(widths) - 3, font_size, True)
+        headings = shorten_all(headings, min(widths) - 3, font_size, bold=True)
 
     for place, heading in enumerate(headings):
         x = layout.xs[place]
         if heading:
-            heading_x = min(x, layout.box.right - width_of(heading, font_size, True))
+            heading_x = min(x, layout.box.right - width_of(heading, font_size, bold=True))
             canvas.text(heading_x, layout.box.top - 9, heading, font_size, bold=True, color=MUTED)
         elif layout.spacing < _MIN_SPACING_FOR_LABELS:
             continue
@@ -237,7 +236,7 @@ def _write_texts(
 
 def _thinned_dates(dates: list[str], layout: _Layout) -> list[str]:
     """Return the dates with enough of them blank for the others to fit, since a date is never shortened."""
-    widest = max(width_of(date, layout.font_size, True) for date in dates)
+    widest = max(width_of(date, layout.font_size, bold=True) for date in dates)
     # The last date moves left if it would reach over the right edge.
     shift = max(widest - layout.last_width, 0)
     stride = int(np.ceil((widest + 8 + shift) / layout.spacing))

@@ -27,16 +27,16 @@ from bipartite_rec.graph import Side
 from bipartite_rec.maps import Map, MapSource
 from bipartite_rec.maps.map import Positions
 from bipartite_rec.plot.content.figure_data import FigureData, Labels
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SOLID_MARKS, Canvas, Size
+from bipartite_rec.plot.drawing.canvas import ITEM_MARKER, SOLID_MARKERS, Canvas, Size
 from bipartite_rec.plot.map.node_link import NodeLinkDiagram
-from bipartite_rec.plot.map.positions import largest_radius, nominal_box, spaced
+from bipartite_rec.plot.map.positions import largest_radius, nominal_box, spread_out
 
 Highlight = Iterable[Any] | Mapping[str, Iterable[Any]]
 
 # More discs than this cannot be told apart on a page.
 _MAX_NODES = 5000
 _MAX_NODES_ON_SMALL_FIGURE = 40
-_HIGHLIGHT_MARKERS = (ITEM_MARK, *SOLID_MARKS)
+_HIGHLIGHT_MARKERS = (ITEM_MARKER, *SOLID_MARKERS)
 
 
 def projection(
@@ -133,7 +133,7 @@ def projection(
         text += data.tested.verdict
 
     canvas = Canvas(ax, _figure_size(len(node_map.nodes)))
-    box = canvas.header(header, f"A map of the {noun}{title_ending}", text, diagram.caption)
+    box = canvas.write_header(header, f"A map of the {noun}{title_ending}", text, diagram.caption)
     diagram.draw(canvas, box, list(zip(highlights, _HIGHLIGHT_MARKERS, strict=False)))
     return canvas.ax
 
@@ -179,7 +179,7 @@ def _new_layout(source: MapSource, max_nodes: int, seed: int) -> np.ndarray:
     box = nominal_box(_figure_size(len(node_map.nodes)))
     relative_radii = SizeScale(NodeValues("", node_map.popularity.astype(float))).relative
     radii = relative_radii * largest_radius(relative_radii, box)
-    on_canvas = spaced(node_map.positions(seed), radii, box)
+    on_canvas = spread_out(node_map.positions(seed), radii, box)
     xy = np.full((len(all_nodes), 2), np.nan)
     xy[node_map.nodes] = (on_canvas - (box.width / 2, box.height / 2)) * 2 / box.width
     if len(node_map.nodes) == len(all_nodes):
@@ -233,11 +233,10 @@ def _diagram(
     nodes = node_map.nodes
     popularity = node_map.popularity
     sizes = data.sizes(nodes, "popularity", popularity)
-    markers = np.full(len(nodes), ITEM_MARK)
+    markers = np.full(len(nodes), ITEM_MARKER)
     for highlighted, marker in zip(highlights.values(), _HIGHLIGHT_MARKERS, strict=False):
         markers[np.searchsorted(nodes, highlighted)] = marker
     widths = _edge_widths(node_map.edges)
-    marked = _in_naming_order(node_map, highlights)
     return NodeLinkDiagram(
         data=data,
         nodes=nodes,
@@ -248,8 +247,8 @@ def _diagram(
         links=node_map.edges,
         widths=widths,
         positions=xy,
-        fixed=is_fixed,
-        marked=marked,
+        is_fixed=is_fixed,
+        highlighted=_in_naming_order(node_map, highlights),
     )
 
 

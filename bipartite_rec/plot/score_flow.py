@@ -22,7 +22,7 @@ from bipartite_rec.display.wording import (
 )
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency, Side
-from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas, rectangle, ribbon
+from bipartite_rec.plot.drawing.canvas import SMALL_FONT_SIZE, Box, Canvas, rectangle, ribbon, ribbon_ends
 from bipartite_rec.plot.drawing.palette import FAINT, INK, MUTED, fill
 from bipartite_rec.plot.drawing.text import LINE_HEIGHT, paragraph, shorten, shorten_all, width_of
 from bipartite_rec.recommenders import Recommender
@@ -33,6 +33,7 @@ _MIN_ROW_HEIGHT = 13
 # The width of a percentage is given in font sizes.
 _PERCENTAGE_WIDTH = 3.65
 _TARGET_FONT_SIZE = 10
+# Every ribbon has this shade.
 _BLUE = 0
 
 
@@ -47,7 +48,7 @@ class ScorePaths(NamedTuple):
     flows: np.ndarray  # The share of the score that each of `items` sends through each of `users`.
     sources_are_users: bool
     n_positive_sources: int
-    n_other_sources: int
+    n_negative_sources: int
     is_exact: bool  # Whether the model itself works along these paths.
 
     @property
@@ -128,7 +129,9 @@ def explanation(
     user_name = full_name(model.graph.user_side, paths.user)
     item_name = names_of(model.graph.item_side, [paths.item])[0]
     detail = " Width: share of the score." if paths.has_flow else ""
-    box = canvas.header(header, f"Why {item_name} for {user_name}?", _caption(model, paths, sides), detail)
+    box = canvas.write_header(
+        header, f"Why {item_name} for {user_name}?", _caption(model, paths, sides), detail
+    )
     if paths.has_flow:
         items, users, flows = _columns(paths, model.graph, sides, max_named)
         headings = _headings(canvas, sides, user_name)
@@ -180,7 +183,7 @@ def trace_score(model: Recommender, user: Any, item: Any, max_sources: int) -> S
         flows=flows,
         sources_are_users=sources_are_users,
         n_positive_sources=len(positive),
-        n_other_sources=len(table) - len(positive),
+        n_negative_sources=len(table) - len(positive),
         is_exact=user_shares.is_exact,
     )
 
@@ -203,8 +206,8 @@ def _caption(model: Recommender, paths: ScorePaths, sides: Sides) -> str:
             f" Drawn: {n_drawn} of the {counted(paths.n_positive_sources, source_noun)} that add to it,"
             f" which bring {paths.flows.sum():.0%}."
         )
-    if paths.n_other_sources:
-        text += f" Not counted: {counted(paths.n_other_sources, item_noun)} that take from the score."
+    if paths.n_negative_sources:
+        text += f" Not counted: {counted(paths.n_negative_sources, source_noun)} that take from the score."
     if not paths.is_exact:
         text += f" The split among the {partner_noun} is a guide: the model makes none."
     return text
@@ -290,11 +293,11 @@ def _draw_flow(
 ) -> None:
     """Fill `box` with the items on the left, the users in the middle and the `target` item on the right."""
     if canvas.narrow:
-        font_size = heading_size = SMALL_TYPE
+        font_size = heading_size = SMALL_FONT_SIZE
         max_items_width = 0.3 * box.width
         max_users_width = 0.24 * box.width
         target_width = 0.04 * box.width
-        target_left = box.right - target_width - 12 + 4
+        target_left = box.right - target_width - 8
     else:
         font_size = 8.5
         heading_size = 9.0
@@ -304,7 +307,7 @@ def _draw_flow(
         target_left = box.right - target_width - 12
     items = items._replace(names=shorten_all(items.names, max_items_width, font_size))
     users = users._replace(names=shorten_all(users.names, max_users_width, font_size))
-    min_items_width = min(width_of(headings[0], heading_size, True), 0.3 * box.width)
+    min_items_width = min(width_of(headings[0], heading_size, bold=True), 0.3 * box.width)
     items_width = max(min_items_width, _width_of_column(items, font_size))
     users_width = max(6 * font_size, _width_of_column(users, font_size))
     items_right = box.left + items_width + _BAR_WIDTH
@@ -318,7 +321,7 @@ def _draw_flow(
         (target_left, "left", box.right - target_left),
     ]
     for heading, (x, align, max_width) in zip(headings, heading_spots, strict=False):
-        text = shorten(heading, max_width, heading_size, True)
+        text = shorten(heading, max_width, heading_size, bold=True)
         canvas.text(x, box.top + 0.7 * heading_size, text, heading_size, bold=True, ha=align, color=MUTED)
     box = box._replace(top=box.top + 1.8 * heading_size)
 
@@ -357,8 +360,7 @@ def _draw_item_ribbons(
 ) -> None:
     """Draw the ribbons from the items to the users."""
     thicknesses = flows * layout.score_height
-    left_tops = layout.item_tops[:, None] + thicknesses.cumsum(axis=1) - thicknesses
-    right_tops = layout.user_tops + thicknesses.cumsum(axis=0) - thicknesses
+    left_tops, right_tops = ribbon_ends(thicknesses, layout.item_tops, layout.user_tops)
     for item, user in np.argwhere(flows):
         pair = (item, user)
         outline = ribbon(
@@ -399,18 +401,20 @@ def _write_column(
     for name, percentage, y in zip(column.names, column.percentages, middles, strict=True):
         if percentage:
             canvas.text(x - _PERCENTAGE_WIDTH * font_size, y, name, font_size, ha="right")
-            canvas.lines(x, y - font_size * LINE_HEIGHT / 2, [percentage], font_size, ha="right", color=MUTED)
+            canvas.text_lines(
+                x, y - font_size * LINE_HEIGHT / 2, [percentage], font_size, ha="right", color=MUTED
+            )
         else:
             canvas.text(x, y, name, font_size, ha="right")
 
 
 def _write_target(canvas: Canvas, box: Box, name: str, left: float, max_width: float) -> None:
-    """Name the recommended item: upright on a narrow canvas, and else in up to three lines."""
+    """Name the recommended item: vertical on a narrow canvas, and else in up to three lines."""
     middle = (box.top + box.bottom) / 2
     if canvas.narrow:
-        text = shorten(name, box.height, SMALL_TYPE, True)
-        canvas.text(left + 7, middle, text, SMALL_TYPE, bold=True, ha="center", rotation=90)
+        text = shorten(name, box.height, SMALL_FONT_SIZE, bold=True)
+        canvas.text(left + 7, middle, text, SMALL_FONT_SIZE, bold=True, ha="center", rotation=90)
     else:
         lines = paragraph(name, max_width, _TARGET_FONT_SIZE, 3, bold=True)
         top = middle - len(lines) * _TARGET_FONT_SIZE * LINE_HEIGHT / 2
-        canvas.lines(left + 5, top, lines, _TARGET_FONT_SIZE, bold=True)
+        canvas.text_lines(left + 5, top, lines, _TARGET_FONT_SIZE, bold=True)

@@ -19,7 +19,7 @@ from bipartite_rec.plot.content.community_links import degrees_of, share_inside,
 from bipartite_rec.plot.content.excerpts import Excerpt, choose_excerpt
 from bipartite_rec.plot.content.figure_data import BipartiteData, Labels
 from bipartite_rec.plot.content.node_style import NodeColors, line_widths
-from bipartite_rec.plot.drawing.canvas import ITEM_MARK, SMALL_TYPE, USER_MARK, Box, Canvas, Size
+from bipartite_rec.plot.drawing.canvas import ITEM_MARKER, SMALL_FONT_SIZE, USER_MARKER, Box, Canvas, Size
 from bipartite_rec.plot.drawing.crossings import few_crossings
 from bipartite_rec.plot.drawing.keys import KeyItem, coloring_key, draw_key, marker_key, size_scale_key
 from bipartite_rec.plot.drawing.palette import INK, fill
@@ -29,8 +29,7 @@ from bipartite_rec.plot.drawing.text import LINE_HEIGHT, width_of, wrap
 # In a longer row than this, bare ids are not worth printing.
 _MAX_ROW_LENGTH_FOR_IDS = 40
 _MAX_LINES_PER_NAME = 3
-_MAX_UPRIGHT_NAME_LENGTH = 150
-_NO_PLACE = -1
+_MAX_VERTICAL_NAME_LENGTH = 150
 
 
 class _TwoRows(NamedTuple):
@@ -96,7 +95,7 @@ def bipartite(
 
     canvas = Canvas(ax, _figure_size(row_length, has_titles=data.graph.item_side.titles is not None))
     text = excerpt.caption + data.tested.verdict
-    box = canvas.header(header, _title(data, focus, sides), text, _detail(data, all_links, rows))
+    box = canvas.write_header(header, _title(data, focus, sides), text, _detail(data, all_links, rows))
 
     max_radius = min(0.48 * box.width / row_length, 0.035 * box.height + 1, 10)
     box = draw_key(canvas, box, _key(canvas, rows, sides, max_radius))
@@ -163,7 +162,7 @@ def _figure_size(row_length: int, *, has_titles: bool) -> Size:
 
 
 def _key(canvas: Canvas, rows: _TwoRows, sides: Sides, max_radius: float) -> list[KeyItem]:
-    key = marker_key(canvas, [(sides[0], USER_MARK), (sides[1], ITEM_MARK)])
+    key = marker_key(canvas, [(sides[0], USER_MARKER), (sides[1], ITEM_MARKER)])
     key += size_scale_key(canvas, rows.sizes, max_radius)
     if rows.colors is not None:
         key += rows.colors.key(canvas)
@@ -186,30 +185,30 @@ def _draw_nodes(
 
     xy = np.empty((len(rows.nodes), 2))
     n_users = rows.matrix.shape[0]
-    for start, stop, marker, side in (
-        (0, n_users, USER_MARK, "top"),
-        (n_users, len(xy), ITEM_MARK, "bottom"),
+    for start, stop, marker, margin in (
+        (0, n_users, USER_MARKER, "top"),
+        (n_users, len(xy), ITEM_MARKER, "bottom"),
     ):
         row = slice(start, stop)
         named_in_row = named[(named >= start) & (named < stop)]
         names = dict(zip((named_in_row - start).tolist(), data.names(rows.nodes[named_in_row]), strict=True))
-        bold_place = int(rows.is_focus[row].argmax()) if rows.is_focus[row].any() else _NO_PLACE
+        bold_place = int(rows.is_focus[row].argmax()) if rows.is_focus[row].any() else None
         # Names get more of the height if the other row has none.
         max_depth = box.height * (0.5 if len(named_in_row) == len(named) else 0.34)
         edges = np.linspace(box.left, box.right, stop - start + 1)
         names_end = _write_names(
-            canvas, box, names, edges, side=side, bold_place=bold_place, max_depth=max_depth
+            canvas, box, names, edges, margin=margin, bold_place=bold_place, max_depth=max_depth
         )
 
         xy[row, 0] = (edges[:-1] + edges[1:]) / 2
-        xy[row, 1] = names_end + (max_radius + 1) * _inward(side)
+        xy[row, 1] = names_end + (max_radius + 1) * _inward(margin)
         canvas.marks(xy[row], radii[row], rgba[row], marker, edgecolors=INK, linewidths=rim_width)
     return xy
 
 
-def _inward(side: str) -> int:
+def _inward(margin: str) -> int:
     """Return the direction of y that leads from the "top" or the "bottom" of the canvas to its middle."""
-    return 1 if side == "top" else -1
+    return 1 if margin == "top" else -1
 
 
 def _write_names(
@@ -218,49 +217,50 @@ def _write_names(
     names: dict[int, str],
     edges: np.ndarray,
     *,
-    side: str,
-    bold_place: int,
+    margin: str,
+    bold_place: int | None,
     max_depth: float,
 ) -> float:
-    """Write a row's names, level if they fit and else upright, from a `side` of `box`. Return where they end.
+    """Write a row's names in the "top" or "bottom" `margin` of `box`, and return the y at which they end.
 
-    `names` are keyed by place in the row, and `edges` are the boundaries between the places.
+    They are horizontal if they fit, and else vertical. `names` are keyed by place in the row, and `edges`
+    are the boundaries between the places.
     """
-    start = box.top if side == "top" else box.bottom
-    inward = _inward(side)
+    start = box.top if margin == "top" else box.bottom
+    inward = _inward(margin)
     n_places = len(edges) - 1
     place_width = box.width / max(n_places, 1)
-    for size in (8.5, SMALL_TYPE, canvas.smallest_type):
+    for size in (8.5, SMALL_FONT_SIZE, canvas.min_font_size):
         wrapped = _wrap_names(names, place_width - 2, max_depth, size, bold_place)
         if wrapped is None:
             continue
         n_lines = max(map(len, wrapped.values()), default=0)
         end = start + inward * size * LINE_HEIGHT * n_lines
         for place, lines in wrapped.items():
-            top = end - size * LINE_HEIGHT * len(lines) if side == "top" else end
-            canvas.lines(
+            top = end - size * LINE_HEIGHT * len(lines) if margin == "top" else end
+            canvas.text_lines(
                 edges[place] + place_width / 2, top, lines, size, bold=place == bold_place, ha="center"
             )
         return end + 3 * inward
 
-    upright = NameRow.of(canvas, names, n_places, box.width, min(max_depth, _MAX_UPRIGHT_NAME_LENGTH))
-    depth = upright.depth
-    for place, text in zip(upright.places, upright.texts, strict=True):
+    vertical = NameRow.of(canvas, names, n_places, box.width, min(max_depth, _MAX_VERTICAL_NAME_LENGTH))
+    depth = vertical.depth
+    for place, text in zip(vertical.places, vertical.texts, strict=True):
         if place == bold_place:
-            depth = max(depth, width_of(text, upright.size, True) + 10)
+            depth = max(depth, width_of(text, vertical.size, bold=True) + 10)
     end = start + inward * depth
-    upright.write(canvas, edges, end, side, bold_place)
+    vertical.write(canvas, edges, end, margin, bold_place)
     return end
 
 
 def _wrap_names(
-    names: dict[int, str], max_width: float, max_height: float, size: float, bold_place: int
+    names: dict[int, str], max_width: float, max_height: float, size: float, bold_place: int | None
 ) -> dict[int, list[str]] | None:
     """Return the lines of each name, or None if some name would need too many lines or be shortened."""
     max_lines = min(_MAX_LINES_PER_NAME, max(max_height / (size * LINE_HEIGHT), 1))
     wrapped = {}
     for place, name in names.items():
-        lines = wrap(name.split(), max_width, size, place == bold_place)
+        lines = wrap(name.split(), max_width, size, bold=place == bold_place)
         if len(lines) > max_lines or " ".join(lines) != name:
             return None
         wrapped[place] = lines

@@ -35,6 +35,16 @@ def test_the_largest_source_is_named_with_its_share(model, inches):
     assert "Why Pulp Fiction for user 5?" in texts(ax) and "Drawn:" in wording(ax)
 
 
+@pytest.mark.parametrize(("model", "noun"), [(br.NBI(), "events"), (br.CF(), "women")])
+def test_sources_that_take_from_the_score_are_called_by_their_own_noun(model, noun, monkeypatch):
+    model.fit(br.datasets.southern_women())
+    table = model.explain("Evelyn Jefferson", "E7")
+    table.loc[table.index[-2:], "contribution"] *= -1
+    monkeypatch.setattr(type(model), "explain", lambda self, user, item: table)
+    ax = br.plot.explanation(model, "Evelyn Jefferson", "E7", sides=("women", "events"))
+    assert f"Not counted: 2 {noun} that take from the score." in ax.get_label()
+
+
 def test_titles_show_as_typed():
     ax = br.plot.explanation(br.NBI().fit(awkward()), 0, 0)
     assert_clean(ax)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.display.colors import PLAIN, REST
+from bipartite_rec.display.colors import COLORS, PLAIN, REST
 from bipartite_rec.display.shown_communities import Coloring, LegendEntry, ShownCommunities
 from bipartite_rec.display.wording import counted, one_line
 from bipartite_rec.plot.content.figure_data import BipartiteData
@@ -75,7 +75,7 @@ class CommunityLinks:
 
 
 def community_links(
-    data: BipartiteData, max_colors: int = REST, *, with_communities: bool = True
+    data: BipartiteData, max_colors: int = len(COLORS), *, with_communities: bool = True
 ) -> CommunityLinks:
     """Return the nodes that have links, with up to `max_colors` communities in color."""
     A = data.graph.weighted(data.weight)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib import colormaps
 
-from bipartite_rec.display.colors import NUMBER_COLORS, REST, shades_for
+from bipartite_rec.display.colors import COLORS, NUMBER_COLORS, REST, shades_for
 from bipartite_rec.display.node_values import NodeValues, NumberScale
 from bipartite_rec.display.wording import amount, counted, one_line
 from bipartite_rec.plot.drawing.canvas import Canvas
@@ -52,7 +52,7 @@ def _number_colors(color: NodeValues, caption: str) -> NodeColors:
 
 
 def _category_colors(color: NodeValues, caption: str) -> NodeColors:
-    names, places = color.categories(REST)
+    names, places = color.categories(len(COLORS))
     # A node in none of these categories has the place -1, and so gets the gray at the end.
     shades = np.array([*_category_shades(color.name, names), REST])
     used_places = np.unique(places[places >= 0]).tolist()

@@ -10,7 +10,7 @@ import pandas as pd
 
 from bipartite_rec.communities import Communities
 from bipartite_rec.communities.result import communities_of
-from bipartite_rec.display.colors import REST, shades_for
+from bipartite_rec.display.colors import COLORS, REST, shades_for
 from bipartite_rec.display.wording import one_line
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.partitions import common_nodes, read_partition
@@ -112,7 +112,7 @@ def columns_of(steps: list[Step], relation: Relation, min_size: float) -> list[C
         shade_of_number = _tracked_shades(steps, min_size)
     else:
         sizes = steps[0].numbers.value_counts()
-        shade_of_number = shades_for(sizes[sizes > 1].index[:REST].tolist())
+        shade_of_number = shades_for(sizes[sizes > 1].index[: len(COLORS)].tolist())
     first_shades = steps[0].numbers.map(shade_of_number).fillna(REST)
 
     columns: list[Column] = []
@@ -149,7 +149,7 @@ def _tracked_shades(steps: list[Step], min_size: float) -> dict[int, int]:
         periods = np.flatnonzero(is_alive_in_period)
         taken = set().union(*(taken_in_period[period] for period in periods))
         shade = shades_for([number], lasting=True)[number]
-        free_shades = [other for other in range(REST) if other not in taken]
+        free_shades = [other for other in range(len(COLORS)) if other not in taken]
         if shade in taken and free_shades:
             shade = free_shades[0]
         shade_of_number[number] = shade

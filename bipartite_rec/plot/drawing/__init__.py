@@ -1,1 +1,1 @@
-"""The drawing tools that the figures share: the canvas, text, keys, colors and the placing of labels."""
+"""The drawing tools that the figures share: the canvas, charts, text, keys, colors and placement."""

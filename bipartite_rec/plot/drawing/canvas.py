@@ -1,7 +1,8 @@
 """A Matplotlib Axes used as a sheet on which positions, marks, lines and text share one unit.
 
 A unit is about a point, and y runs down. When the Axes changes size later, everything on it scales alike,
-so what was clear of its neighbors stays clear.
+so what was clear of its neighbors stays clear. A marker is a shape, such as a triangle, and a mark is one
+drawn copy of it.
 """
 
 import re
@@ -13,42 +14,39 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import Collection, LineCollection, PathCollection, PolyCollection
 from matplotlib.markers import MarkerStyle
-from matplotlib.patches import PathPatch, Rectangle
+from matplotlib.patches import PathPatch
 from matplotlib.path import Path
-from matplotlib.transforms import Affine2D, IdentityTransform, ScaledTranslation, Transform
+from matplotlib.transforms import IdentityTransform, Transform
 
 from bipartite_rec.display.wording import Header
 from bipartite_rec.plot.drawing.palette import INK, MUTED
-from bipartite_rec.plot.drawing.text import LINE_HEIGHT, POINTS_PER_INCH, Label, paragraph
+from bipartite_rec.plot.drawing.text import LINE_HEIGHT, POINTS_PER_INCH, CanvasText, paragraph
 
 Size = tuple[float, float]
 
-USER_MARK = "^"
-ITEM_MARK = "o"
+USER_MARKER = "^"
+ITEM_MARKER = "o"
 # The highlighted lists after the first get these markers, which are filled in black.
-SOLID_MARKS = ("D", "s", "P")
+SOLID_MARKERS = ("D", "s", "P")
 # A marker is scaled by its factor so that it covers about as much as a disc of the same radius.
 _MARKER_SCALES = {"^": 1.12, "D": 0.85, "s": 0.9}
 
 # Text of this size is legible on any canvas.
-SMALL_TYPE = 7.5
-# At so many points to a unit, `SMALL_TYPE` is 6 points with a little to spare.
-_MIN_SCALE = 0.85
+SMALL_FONT_SIZE = 7.5
+# At so many points to a unit, `SMALL_FONT_SIZE` is 6 points with a little to spare.
+MIN_SCALE = 0.85
 # No figure can be laid out on a smaller sheet than this.
 _MIN_SHEET = (210.0, 150.0)
-# In a small Axes the unit shrinks, down to `_MIN_SCALE`, so that the sheet keeps this size.
+# In a small Axes the unit shrinks, down to `MIN_SCALE`, so that the sheet keeps this size.
 _COMFORTABLE_SHEET = (440.0, 320.0)
 # A narrower sheet than this is about one column of a page.
 NARROW_WIDTH = 400
-# A wider sheet than this gets larger type in its header.
+# A wider sheet than this gets larger fonts in its header.
 _WIDE_WIDTH = 600
-# A chart that is fewer points wide than this gets a header at `_MIN_SCALE`.
-_SMALL_CHART_WIDTH = 330
 
 _MARGIN = 6.0
 _NARROW_MARGIN = 2
 _HEADER_GAP = 2
-_GAP_ABOVE_CHART = 4.0
 # Matplotlib's constrained layout keeps so many points free around an Axes.
 _LAYOUT_PAD = 6.0
 _MAX_CAPTION_SHARE_OF_HEIGHT = 0.4
@@ -105,14 +103,14 @@ def _sheet_size_in(ax: Axes, preferred: Size) -> Size:
     # In a larger Axes the unit grows, so that the sheet keeps the preferred area.
     scale = max(1.0, np.sqrt(points.prod() / np.prod(preferred)))
     scale = min(scale, (points / np.minimum(_COMFORTABLE_SHEET, preferred)).min())
-    scale = max(scale, _MIN_SCALE)
+    scale = max(scale, MIN_SCALE)
     # In a tiny Axes, legibility has to give way.
     scale = min(scale, (points / _MIN_SHEET).min())
     width, height = points / scale
     return width, height
 
 
-class _Scaler(Artist):
+class Scaler(Artist):
     """An invisible artist that keeps line widths and marker sizes in step with the size of the Axes.
 
     Its low `zorder` makes Matplotlib draw it before everything that it resizes.
@@ -181,7 +179,7 @@ class Canvas:
         The Axes that the sheet fills.
     width, height
         The size of the sheet, in units.
-    smallest_type
+    min_font_size
         The smallest font size, in units, that is legible on this sheet.
     """
 
@@ -197,18 +195,18 @@ class Canvas:
         self.height = float(size[1])
         self.ax.set(xlim=(0, self.width), ylim=(self.height, 0), aspect="equal", facecolor="white")
         self._transform: Transform = self.ax.transData
-        self._scaler = _Scaler(sheet=size)
+        self._scaler = Scaler(sheet=size)
         self.ax.add_artist(self._scaler).set_in_layout(False)
         # A new figure has yet to give the Axes its size, at which a unit will be a point.
         scale = 1 if ax is None else self._scaler.scale()
-        self.smallest_type = SMALL_TYPE * min(_MIN_SCALE / scale, 1)
+        self.min_font_size = SMALL_FONT_SIZE * min(MIN_SCALE / scale, 1)
 
     @property
     def narrow(self) -> bool:
         """Whether the sheet is about as wide as a column of a page, in which a figure must say less."""
         return self.width < NARROW_WIDTH
 
-    def header(self, header: Header, title: str, caption: str, detail: str = "") -> Box:
+    def write_header(self, header: Header, title: str, caption: str, detail: str = "") -> Box:
         """Write the title and the caption, and return the space that is left under them.
 
         The caller's `header` takes the place of the figure's `title` and `caption`. The `detail` ends the
@@ -216,7 +214,7 @@ class Canvas:
         """
         margin = _NARROW_MARGIN if self.narrow else _MARGIN
         text = self._lay_out_header(header, title, caption, detail, self.width - 2 * margin)
-        bottom = self._write_header(margin, margin, text)
+        bottom = self._write_header_text(margin, margin, text)
         return Box(margin, bottom + margin + 2, self.width - margin, self.height - margin)
 
     def _lay_out_header(
@@ -250,15 +248,15 @@ class Canvas:
         if self.width > _WIDE_WIDTH:
             return 15.0, 8.5
         if self.narrow:
-            return 10.0, SMALL_TYPE
-        return 12.0, SMALL_TYPE
+            return 10.0, SMALL_FONT_SIZE
+        return 12.0, SMALL_FONT_SIZE
 
-    def _write_header(self, x: float, top: float, text: _HeaderText) -> float:
+    def _write_header_text(self, x: float, top: float, text: _HeaderText) -> float:
         """Write a header from `top` down, and return the y at which it ends."""
-        y = self.lines(x, top, text.title_lines, text.title_size, bold=True)
+        y = self.text_lines(x, top, text.title_lines, text.title_size, bold=True)
         if text.title_lines:
             y += _HEADER_GAP
-        return self.lines(x, y, text.caption_lines, text.caption_size, color=MUTED)
+        return self.text_lines(x, y, text.caption_lines, text.caption_size, color=MUTED)
 
     def text(
         self,
@@ -272,19 +270,19 @@ class Canvas:
         **style: Any,
     ) -> None:
         """Write one line, by default to the right of `x` and centered on `y`. A `halo` is a white outline."""
-        label = Label(text, size, self._scaler.scale, bold=bold, halo=halo)
+        artist = CanvasText(text, size, self._scaler.scale, bold=bold, halo=halo)
         style = {"color": INK, "ha": "left", "va": "center", "zorder": 10} | style
-        label.set(position=(x, y), **style)
-        self._add_artist(label)
+        artist.set(position=(x, y), **style)
+        self._add_artist(artist)
 
-    def lines(self, x: float, top: float, lines: Sequence[str], size: float, **style: Any) -> float:
+    def text_lines(self, x: float, top: float, lines: Sequence[str], size: float, **style: Any) -> float:
         """Write lines of text from `top` down, and return the y at which they end."""
         for number, line in enumerate(lines):
             self.text(x, top + (number + 0.5) * size * LINE_HEIGHT, line, size, **style)
         return top + len(lines) * size * LINE_HEIGHT
 
     def marks(
-        self, xy: Any, radii: Any, colors: Any, marker: str = ITEM_MARK, *, zorder: float = 4, **style: Any
+        self, xy: Any, radii: Any, colors: Any, marker: str = ITEM_MARKER, *, zorder: float = 4, **style: Any
     ) -> None:
         """Draw markers that cover about as much as discs of `radii`."""
         shape = MarkerStyle(marker)
@@ -308,11 +306,13 @@ class Canvas:
         self._add_collection(LineCollection(paths, colors=colors, linewidths=widths, zorder=zorder))
 
     def shapes(
-        self, outlines: Any, colors: Any, edges: Any = "none", width: Any = 0, zorder: float = 1
+        self, outlines: Any, colors: Any, edge_colors: Any = "none", line_widths: Any = 0, zorder: float = 1
     ) -> None:
-        """Draw filled polygons. `edges` is the color of their outlines, and `width` the line width."""
+        """Draw filled polygons."""
         self._add_collection(
-            PolyCollection(outlines, facecolors=colors, edgecolors=edges, linewidths=width, zorder=zorder)
+            PolyCollection(
+                outlines, facecolors=colors, edgecolors=edge_colors, linewidths=line_widths, zorder=zorder
+            )
         )
 
     def region(self, rings: Sequence[Any], color: Any) -> None:
@@ -336,54 +336,6 @@ class Canvas:
         artist.set(transform=self._transform, clip_on=is_inside_axes)
 
 
-class ChartHeader(Canvas):
-    """The strip above a chart, for its header and keys. Nothing on it scales, and y is 0 at the chart's top.
-
-    Attributes
-    ----------
-    unit
-        The number of points that a unit takes.
-    box
-        The space that is still free. Whoever draws a key at its bottom replaces it by what is left.
-    """
-
-    def __init__(self, ax: Axes) -> None:
-        apply_layout(ax)
-        self.ax = ax
-        width, height = size_in_points(ax)
-        self.unit = _MIN_SCALE if width < _SMALL_CHART_WIDTH else 1.0
-        self.width = float(width / self.unit)
-        self.height = float(height / self.unit)
-        to_inches = Affine2D().scale(self.unit / POINTS_PER_INCH, -self.unit / POINTS_PER_INCH)
-        from_top_left = ScaledTranslation(0, 1, ax.transAxes)  # type: ignore[arg-type]
-        self._transform = to_inches + ax.figure.dpi_scale_trans + from_top_left
-        self._scaler = _Scaler(scale=self.unit)
-        self.box = Box(0, -self.height, self.width, -_GAP_ABOVE_CHART)
-
-    def close(self, header: Header, title: str = "", caption: str = "", detail: str = "") -> Axes:
-        """Write the header above any keys, make space for both in the figure, and return the Axes."""
-        text = self._lay_out_header(header, title, caption, detail, self.width)
-        top = self.box.bottom - text.height
-        self._write_header(0, top, text)
-        is_empty = top == -_GAP_ABOVE_CHART
-        if not is_empty:
-            self._reserve_up_to(top)
-        return self.ax
-
-    def _reserve_up_to(self, top: float) -> None:
-        """Keep the strip between the chart and `top` inside the figure."""
-        # A layout engine leaves space for this invisible rectangle.
-        spacer = Rectangle((0, top), 1, -top, fill=False, linewidth=0)
-        self._add_artist(spacer)
-        spacer.set_in_layout(True)
-        if not self.ax.figure.figure.get_layout_engine():
-            left, bottom, width, height = self.ax.get_position().bounds
-            share_kept = max(1 + (top + 12) / self.height, 0.3)
-            self.ax.set_position((left, bottom, width, height * share_kept))
-            # `set_position` takes an Axes out of the layout.
-            self.ax.set_in_layout(True)
-
-
 def rectangle(left: Any, top: Any, right: Any, bottom: Any) -> list[tuple[Any, Any]]:
     """Return the four corners of a rectangle, for `Canvas.shapes`."""
     return [(left, top), (right, top), (right, bottom), (left, bottom)]
@@ -397,3 +349,15 @@ def ribbon(x0: float, top0: float, x1: float, top1: float, thickness: float) -> 
     upper_edge = np.column_stack([x, y])
     lower_edge = upper_edge[::-1] + np.array([0, thickness])
     return np.vstack([upper_edge, lower_edge])
+
+
+def ribbon_ends(
+    thicknesses: np.ndarray, left_bar_tops: np.ndarray, right_bar_tops: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Stack the ribbons between two columns of bars, and return the tops of their left and right ends.
+
+    `thicknesses` and both results have a row for each bar on the left, and a column for each on the right.
+    """
+    left_tops = left_bar_tops[:, None] + thicknesses.cumsum(axis=1) - thicknesses
+    right_tops = right_bar_tops + thicknesses.cumsum(axis=0) - thicknesses
+    return left_tops, right_tops

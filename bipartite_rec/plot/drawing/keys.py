@@ -14,13 +14,13 @@ from bipartite_rec.display.colors import REST
 from bipartite_rec.display.node_values import SizeScale
 from bipartite_rec.display.shown_communities import Coloring, LegendEntry
 from bipartite_rec.display.wording import NAME_SEPARATOR, amount, is_nameless
-from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, SOLID_MARKS, Box, Canvas, rectangle
+from bipartite_rec.plot.drawing.canvas import SMALL_FONT_SIZE, SOLID_MARKERS, Box, Canvas, rectangle
 from bipartite_rec.plot.drawing.palette import INK, MUTED, fill, ink, is_light
 from bipartite_rec.plot.drawing.text import LINE_HEIGHT, shorten, shorten_all, width_of, wrap
 
 BADGE_HALF_HEIGHT = 6.0
-_KEY_TYPE = 8.0
-_CARD_TITLE_TYPE = 9.5
+_KEY_FONT_SIZE = 8.0
+_CARD_TITLE_FONT_SIZE = 9.5
 _ITEM_GAP = 8.0
 _ROW_HEIGHT = 13.5
 _GAP_ABOVE_KEY = 4
@@ -65,7 +65,7 @@ def _break_into_rows(items: Sequence[KeyItem], max_width: float) -> list[list[Ke
 
 
 def _key_font_size(canvas: Canvas) -> float:
-    return SMALL_TYPE if canvas.narrow else _KEY_TYPE
+    return SMALL_FONT_SIZE if canvas.narrow else _KEY_FONT_SIZE
 
 
 # Keys that pair a symbol with a text.
@@ -75,7 +75,7 @@ def marker_key(canvas: Canvas, entries: Sequence[tuple[str, str]]) -> list[KeyIt
     """Return the key to some markers. Each entry is a text and its marker."""
 
     def draw_marker(marker: str, x: float, y: float) -> None:
-        color = INK if marker in SOLID_MARKS else "white"
+        color = INK if marker in SOLID_MARKERS else "white"
         canvas.marks([x + 4.5, y], 3.6, color, marker, zorder=_KEY_ZORDER, edgecolors=INK, linewidths=0.8)
 
     symbols = [KeyItem(12, partial(draw_marker, marker)) for _, marker in entries]
@@ -114,7 +114,7 @@ def _community_key(canvas: Canvas, entries: Sequence[LegendEntry], wants_names: 
     """
     n_names = 1 if canvas.narrow or len(entries) > _MAX_COMMUNITIES_WITH_TWO_NAMES else 2
     texts = [_first_names(entry, n_names) for entry in entries]
-    names_fit = wants_names and _max_text_width(canvas, texts, indent=15) >= _MIN_TEXT_EMS * SMALL_TYPE
+    names_fit = wants_names and _max_text_width(canvas, texts, indent=15) >= _MIN_TEXT_EMS * SMALL_FONT_SIZE
     has_given_names = any(entry.named_by_hand for entry in entries)
     has_no_names = all(is_nameless(entry.names, entry.number) for entry in entries)
     if has_no_names or not (names_fit or has_given_names):
@@ -162,7 +162,7 @@ def _row_of_badges(canvas: Canvas, entries: Sequence[LegendEntry]) -> KeyItem:
 
     def draw(x: float, y: float) -> None:
         if word:
-            canvas.lines(x, y - size * LINE_HEIGHT / 2, [word], size)
+            canvas.text_lines(x, y - size * LINE_HEIGHT / 2, [word], size)
         for entry, start in zip(entries, starts[:-1], strict=True):
             draw_badge(canvas, entry, x + start, y)
 
@@ -176,19 +176,19 @@ def color_bar(canvas: Canvas, name: str, colors: np.ndarray, ticks: Sequence[str
     """Return a strip of `colors` after its `name`, with `ticks` under its start, its middle and its end."""
     size = _key_font_size(canvas)
     name, indent = _scale_name(canvas, name)
-    widest_tick = max(width_of(tick, SMALL_TYPE) for tick in ticks)
+    widest_tick = max(width_of(tick, SMALL_FONT_SIZE) for tick in ticks)
     min_length = 80 if canvas.narrow else 150
     length = max(3.2 * widest_tick + 8, min_length)
 
     def draw(x: float, y: float) -> None:
         if name:
-            canvas.lines(x, y - 11, [name], size)
+            canvas.text_lines(x, y - 11, [name], size)
         edges = x + indent + np.linspace(0, length, len(colors) + 1)
         # Each color reaches to the end of the strip, under the next one, so that no seam shows between them.
         outlines = [rectangle(left, y - 9, edges[-1], y - 2) for left in edges[:-1]]
         canvas.shapes(outlines, colors, zorder=_KEY_ZORDER)
         for tick, share, align in zip(ticks, (0, 0.5, 1), ("left", "center", "right"), strict=True):
-            canvas.text(x + indent + share * length, y + 4.5, tick, SMALL_TYPE, ha=align, color=MUTED)
+            canvas.text(x + indent + share * length, y + 4.5, tick, SMALL_FONT_SIZE, ha=align, color=MUTED)
 
     return KeyItem(indent + length, draw, height=22)
 
@@ -202,16 +202,18 @@ def size_scale_key(canvas: Canvas, sizes: SizeScale, largest_radius: float) -> l
     name, indent = _scale_name(canvas, sizes.values.name)
     ticks = [amount(sample) for sample in samples]
     radii = largest_radius * sizes.relative_radii(samples)
-    widths = [2 * radius + width_of(tick, SMALL_TYPE) + 7 for tick, radius in zip(ticks, radii, strict=True)]
+    widths = [
+        2 * radius + width_of(tick, SMALL_FONT_SIZE) + 7 for tick, radius in zip(ticks, radii, strict=True)
+    ]
     starts = indent + np.cumsum([0, *widths])
 
     def draw(x: float, y: float) -> None:
         if name:
-            canvas.lines(x, y - size * LINE_HEIGHT / 2, [name], size)
+            canvas.text_lines(x, y - size * LINE_HEIGHT / 2, [name], size)
         for tick, radius, left in zip(ticks, radii, x + starts[:-1], strict=True):
             center = [left + radius, y]
             canvas.marks(center, radius, "white", zorder=_KEY_ZORDER, edgecolors=MUTED, linewidths=0.6)
-            canvas.text(left + 2 * radius + 2.5, y, tick, SMALL_TYPE, color=MUTED)
+            canvas.text(left + 2 * radius + 2.5, y, tick, SMALL_FONT_SIZE, color=MUTED)
 
     return [KeyItem(starts[-1] - 4, draw, height=max(2 * radii.max() + 2, _ROW_HEIGHT))]
 
@@ -229,7 +231,7 @@ def _scale_name(canvas: Canvas, name: str) -> tuple[str, float]:
 
 
 def badge_width(entry: LegendEntry) -> float:
-    return max(2 * BADGE_HALF_HEIGHT, width_of(str(entry.number), SMALL_TYPE, bold=True) + 3)
+    return max(2 * BADGE_HALF_HEIGHT, width_of(str(entry.number), SMALL_FONT_SIZE, bold=True) + 3)
 
 
 def draw_badge(canvas: Canvas, entry: LegendEntry, left: float, y: float) -> None:
@@ -239,16 +241,16 @@ def draw_badge(canvas: Canvas, entry: LegendEntry, left: float, y: float) -> Non
     canvas.shapes([outline], [fill(entry.shade)], zorder=_KEY_ZORDER)
     color = INK if is_light(entry.shade) else "white"
     middle = (left + right) / 2
-    canvas.text(middle, y + 0.3, str(entry.number), SMALL_TYPE, bold=True, ha="center", color=color)
+    canvas.text(middle, y + 0.3, str(entry.number), SMALL_FONT_SIZE, bold=True, ha="center", color=color)
 
 
 def card_width(entries: Sequence[LegendEntry]) -> float:
     """Return the width at which every card has two names in its title."""
-    title_widths = [width_of(_first_names(entry, 2), _CARD_TITLE_TYPE, bold=True) for entry in entries]
+    title_widths = [width_of(_first_names(entry, 2), _CARD_TITLE_FONT_SIZE, bold=True) for entry in entries]
     return 20 + max([215, *title_widths])
 
 
-def cards(
+def draw_cards(
     canvas: Canvas, boxes: Sequence[Box], entries: Sequence[LegendEntry], facts: Sequence[str]
 ) -> list[float]:
     """Draw a card for each community, in as many lines as its box holds, and return the y of each title.
@@ -257,7 +259,7 @@ def cards(
     """
     indent = max(badge_width(entry) for entry in entries) + 4
     width = boxes[0].width - indent
-    title_size = SMALL_TYPE if canvas.narrow else _CARD_TITLE_TYPE
+    title_size = SMALL_FONT_SIZE if canvas.narrow else _CARD_TITLE_FONT_SIZE
     body_size = _key_font_size(canvas)
     titles_and_names = [_card_title(entry, width, title_size) for entry in entries]
     titles = shorten_all([title for title, _ in titles_and_names], width, title_size, bold=True)
@@ -272,9 +274,9 @@ def cards(
         title_ys.append(title_y)
         if entry.shade != REST:
             draw_badge(canvas, entry, box.left, title_y)
-        y = canvas.lines(box.left + indent, top, [title], title_size, bold=True, color=ink(entry.shade))
+        y = canvas.text_lines(box.left + indent, top, [title], title_size, bold=True, color=ink(entry.shade))
         for line in body:
-            y = canvas.lines(box.left + indent, y, [line.text], body_size, color=line.color)
+            y = canvas.text_lines(box.left + indent, y, [line.text], body_size, color=line.color)
     return title_ys
 
 

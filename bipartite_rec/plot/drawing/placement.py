@@ -1,7 +1,7 @@
 """Places on a canvas for discs and labels, such that none lies over another.
 
-`fit` and `separate` place discs, `stack_centers` and `NameRow` place texts along a line, and `LabelPlacer`
-places labels among discs. An array of boxes has a row (left, top, right, bottom) for each box.
+`fit_into` and `separate` place discs, `stack_centers` and `NameRow` place texts along a line, and
+`LabelPlacer` places labels among discs. An array of boxes has a row (left, top, right, bottom) for each box.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas
+from bipartite_rec.plot.drawing.canvas import SMALL_FONT_SIZE, Box, Canvas
 from bipartite_rec.plot.drawing.palette import INK, MUTED
 from bipartite_rec.plot.drawing.text import LINE_HEIGHT, shorten_all, width_of
 
@@ -20,7 +20,7 @@ _SEPARATION_STEPS = 60
 _NAME_GAP = 4
 _NAME_GAP_WITH_LEADERS = 10
 
-# Readers look for a label in this order: right, left, above, below, and then at the corners.
+# A label can go right of its node, left, above, below, or at a corner. Readers look right and left first.
 _DIRECTIONS = np.array([(1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (-1, -1), (1, 1), (-1, 1)])
 _DIRECTION_COSTS = np.array([0, 3, 25, 30, 20, 20, 20, 20])
 _UNIT_DIRECTIONS = _DIRECTIONS / np.hypot(*_DIRECTIONS.T)[:, None]
@@ -35,7 +35,7 @@ _MAX_LABELS_NEARBY = 2
 _NEARBY_DISTANCE = 42
 
 
-def fit(xy: np.ndarray, box: Box, stretch: float = 1.0) -> np.ndarray:
+def fit_into(xy: np.ndarray, box: Box, stretch: float = 1.0) -> np.ndarray:
     """Scale points into `box`, by at most `stretch` times as much along one axis as along the other."""
     low = xy.min(axis=0)
     high = xy.max(axis=0)
@@ -116,9 +116,9 @@ class NameRow(NamedTuple):
 
         `names` maps a node's place in the row to its name, and holds the most important names first.
         """
-        size = float(np.clip(length / max(count, 1) / LINE_HEIGHT, canvas.smallest_type, 8.5))
+        size = float(np.clip(length / max(count, 1) / LINE_HEIGHT, canvas.min_font_size, 8.5))
         if any(width_of(name, size) > max_depth - _NAME_GAP for name in names.values()):
-            size = min(size, SMALL_TYPE)
+            size = min(size, SMALL_FONT_SIZE)
         chosen = list(names)
         gap = _NAME_GAP
         is_crowded = count * size * LINE_HEIGHT > length + 1e-6
@@ -130,10 +130,12 @@ class NameRow(NamedTuple):
         depth = max((width_of(text, size) + gap for text in texts), default=0)
         return cls(places, texts, size, depth)
 
-    def write(self, canvas: Canvas, edges: np.ndarray, base: float, side: str, bold: int = -1) -> None:
-        """Write the names on one `side` of the line at `base`: "left", "top" or "bottom".
+    def write(
+        self, canvas: Canvas, edges: np.ndarray, base: float, margin: str, bold_place: int | None = None
+    ) -> None:
+        """Write the names outward from the line at `base`, in the "left", "top" or "bottom" `margin`.
 
-        The node at place i lies between ``edges[i]`` and ``edges[i + 1]``. The name at the place `bold`
+        The node at place i lies between ``edges[i]`` and ``edges[i + 1]``. The name at `bold_place`
         is written in bold. If the nodes lie closer than lines of text, leaders join them to their names.
         """
         line_height = self.size * LINE_HEIGHT
@@ -142,18 +144,18 @@ class NameRow(NamedTuple):
             node_centers, np.full(len(node_centers), line_height), edges[0], edges[-1]
         )
         is_crowded = len(edges) > 1 and edges[1] - edges[0] < line_height - 1e-6
-        outward = 1 if side == "bottom" else -1
+        outward = 1 if margin == "bottom" else -1
         text_start = base + outward * (_NAME_GAP_WITH_LEADERS if is_crowded else _NAME_GAP)
 
         def point(along: float, across: float) -> tuple[float, float]:
-            return (across, along) if side == "left" else (along, across)
+            return (across, along) if margin == "left" else (along, across)
 
         style: dict[str, Any] = {"ha": "right"}
-        if side != "left":
-            style = {"rotation": 90, "ha": "center", "va": "bottom" if side == "top" else "top"}
+        if margin != "left":
+            style = {"rotation": 90, "ha": "center", "va": "bottom" if margin == "top" else "top"}
         for place, text, center in zip(self.places, self.texts, text_centers, strict=True):
             x, y = point(center, text_start)
-            canvas.text(x, y, text, self.size, bold=place == bold, **style)
+            canvas.text(x, y, text, self.size, bold=place == bold_place, **style)
         if is_crowded:
             leaders = [
                 [point(node_center, base + outward), point(text_center, text_start - outward)]
@@ -162,7 +164,7 @@ class NameRow(NamedTuple):
             canvas.strokes(leaders, MUTED, 0.5)
 
 
-class Tag(NamedTuple):
+class PlacedLabel(NamedTuple):
     """A node's label, the box that it takes, and the two ends of its leader if it has one."""
 
     node: int
@@ -191,7 +193,7 @@ class LabelPlacer:
     ----------
     box, xy, radii
         The space, and the centers and radii of the discs in it.
-    tags
+    labels
         The labels that have been placed.
     """
 
@@ -199,7 +201,7 @@ class LabelPlacer:
         self.box = box
         self.xy = xy
         self.radii = radii
-        self.tags: list[Tag] = []
+        self.labels: list[PlacedLabel] = []
         self._cost_of_hiding = np.full(len(xy), 0.5)
         self._cost_of_hiding[notable] = np.linspace(6, 2, len(notable))
         self._is_guarded = np.zeros(len(xy), bool)
@@ -227,7 +229,7 @@ class LabelPlacer:
         """Tell for each disc whether text lies on its center."""
         return _overlaps_any(_squares_around(self.xy, 0.1), self._text_boxes)
 
-    def tag(
+    def place(
         self, node: int, lines: Sequence[str], size: float, *, leader: bool = False, insist: bool = False
     ) -> bool:
         """Label a node at the nearest free spot that hides least, and tell whether there was such a spot.
@@ -253,7 +255,7 @@ class LabelPlacer:
             is_free = self._are_free(candidates, obstacles, may_cross_text=insist)
             if is_free.any():
                 costs = np.where(is_free, self._costs(node, candidates), np.inf)
-                self._place(node, lines, size, candidates, int(costs.argmin()))
+                self._occupy(node, lines, size, candidates, int(costs.argmin()))
                 return True
         return False
 
@@ -289,7 +291,7 @@ class LabelPlacer:
         avoided_areas = _overlap_areas(candidates.boxes, self._avoided_boxes).sum(axis=1)
         return hidden_areas @ self._cost_of_hiding + avoided_areas + _DIRECTION_COSTS
 
-    def _place(
+    def _occupy(
         self, node: int, lines: Sequence[str], size: float, candidates: _Candidates, direction: int
     ) -> None:
         """Put a label at one candidate, and keep later text off the label, its leader and its node."""
@@ -299,13 +301,13 @@ class LabelPlacer:
             leader = np.array([self.xy[node], candidates.anchors[direction]])
             leader_boxes = _squares_around(candidates.leader_points[:, direction], 1)
             self._leader_boxes = np.vstack([self._leader_boxes, leader_boxes])
-        self.tags.append(Tag(node, lines, size, box, leader))
+        self.labels.append(PlacedLabel(node, lines, size, box, leader))
         self.reserve(box)
         self.guard(node)
 
     def _is_crowded(self, node: int) -> bool:
         """Tell whether a node touches an obstacle, or has so many labels near that one more does no good."""
-        labeled_xy = self.xy[[tag.node for tag in self.tags]]
+        labeled_xy = self.xy[[label.node for label in self.labels]]
         distances = np.hypot(*(labeled_xy - self.xy[node]).T)
         if (distances < _NEARBY_DISTANCE).sum() > _MAX_LABELS_NEARBY:
             return True
@@ -319,11 +321,11 @@ class LabelPlacer:
 
     def write(self, canvas: Canvas, is_stressed: np.ndarray) -> None:
         """Draw the labels and their leaders. The labels of the nodes that are not stressed are gray."""
-        for tag in self.tags:
-            x, align = _alignment(tag.box, self.xy[tag.node, 0])
-            color = INK if is_stressed[tag.node] else MUTED
-            canvas.lines(x, tag.box.top, tag.lines, tag.size, halo=True, ha=align, color=color)
-        leaders = [tag.leader for tag in self.tags if tag.leader is not None]
+        for label in self.labels:
+            x, align = _alignment(label.box, self.xy[label.node, 0])
+            color = INK if is_stressed[label.node] else MUTED
+            canvas.text_lines(x, label.box.top, label.lines, label.size, halo=True, ha=align, color=color)
+        leaders = [label.leader for label in self.labels if label.leader is not None]
         canvas.strokes(leaders, INK, 0.6, zorder=4.5)
 
 

@@ -1,6 +1,6 @@
 """Text that shows as typed, is measured before it is drawn, and keeps to that measure at any size and dpi.
 
-The figures lay text out by `width_of`, and shorten or wrap what is too wide. `Label` then draws a line
+The figures lay text out by `width_of`, and shorten or wrap what is too wide. `CanvasText` then draws a line
 no wider than it was measured. A `max_width` is always in the same unit as the font `size`.
 """
 
@@ -26,7 +26,7 @@ MIN_FONT_POINTS = 6.0
 LINE_HEIGHT = 1.3
 # Hinting changes the width of a text with the dpi, so every width is measured with this much to spare.
 _HINTING_ALLOWANCE = 1.08
-# A label that comes out too large all the same tries these shares of its font size in turn.
+# A text that comes out too large all the same tries these shares of its font size in turn.
 _SHRINK_FACTORS = (1, 0.96, 0.92, 0.87, 0.8, 0.7)
 _MAX_LINE_LETTERS = 200
 _MAX_PARAGRAPH_LETTERS = 5000
@@ -209,7 +209,7 @@ class _Halo(Stroke):
         super().draw_path(renderer, gc, tpath, self._stretch + affine, rgbFace)
 
 
-class Label(Text):
+class CanvasText(Text):
     """One line of text on a canvas, which scales with the canvas and never outgrows its measured width.
 
     `size` is in the canvas's units, and `scale()` returns the points that a unit takes at present.
@@ -250,7 +250,7 @@ class Label(Text):
 
     def set_text(self, s: Any) -> None:
         super().set_text(s)
-        # Matplotlib's constructor calls this too, before the label has a measure.
+        # Matplotlib's constructor calls this too, before the text has a measure.
         if hasattr(self, "_width_in_units"):
             self.set_fontfamily(families_for(self.get_text()))
             is_bold = self.get_fontweight() == "bold"

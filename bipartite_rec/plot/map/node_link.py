@@ -21,13 +21,13 @@ from bipartite_rec.display.wording import is_nameless
 from bipartite_rec.maps.embedding import MAX_NODES_FOR_STRESS
 from bipartite_rec.maps.map import FEW_NODES
 from bipartite_rec.plot.content.figure_data import FigureData
-from bipartite_rec.plot.drawing.canvas import NARROW_WIDTH, SMALL_TYPE, SOLID_MARKS, Box, Canvas
+from bipartite_rec.plot.drawing.canvas import NARROW_WIDTH, SMALL_FONT_SIZE, SOLID_MARKERS, Box, Canvas
 from bipartite_rec.plot.drawing.keys import coloring_key, draw_key, marker_key, size_scale_key
 from bipartite_rec.plot.drawing.palette import INK, fill, translucent
-from bipartite_rec.plot.drawing.placement import LabelPlacer, fit, inset
+from bipartite_rec.plot.drawing.placement import LabelPlacer, fit_into, inset
 from bipartite_rec.plot.drawing.text import in_two_lines, shorten_all
-from bipartite_rec.plot.map.positions import largest_radius, nominal_box, spaced
-from bipartite_rec.plot.map.territories import HEADING_TYPE, Heading, Territories
+from bipartite_rec.plot.map.positions import largest_radius, nominal_box, spread_out
+from bipartite_rec.plot.map.territories import HEADING_FONT_SIZE, Heading, Territories
 
 # Territories are drawn if nearest neighbors agree on their community this well: 0 is chance, and 1 always.
 _MIN_NEIGHBOR_AGREEMENT = 0.4
@@ -67,9 +67,9 @@ class NodeLinkDiagram:
         The relative width, around 1, of each line in the upper triangle of `links`.
     positions
         Each node's (x, y), on any scale.
-    fixed
+    is_fixed
         Whether the positions are the caller's, and so may only be scaled.
-    marked
+    highlighted
         The nodes to highlight, in the order in which they are to be labeled.
     """
 
@@ -82,14 +82,14 @@ class NodeLinkDiagram:
     links: sparse.csr_array
     widths: np.ndarray
     positions: np.ndarray
-    fixed: bool = False
-    marked: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
+    is_fixed: bool = False
+    highlighted: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
 
     def __post_init__(self) -> None:
         self._given_colors = self.data.colors(self.nodes)
         self._has_few_nodes = len(self.nodes) <= FEW_NODES
         self._has_many_nodes = len(self.nodes) > MAX_NODES_FOR_STRESS
-        self._has_marked_nodes = len(self.marked) > 0
+        self._has_highlighted_nodes = len(self.highlighted) > 0
 
     @property
     def caption(self) -> str:
@@ -123,14 +123,14 @@ class NodeLinkDiagram:
     def _place_discs(self, box: Box, nominal: Box, max_radius: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the center of each disc in `box`, and its radius."""
         radii = max_radius * self.sizes.relative
-        if self.fixed:
-            xy = fit(self.positions, inset(box, 0.04 * box.width, max_radius + 0.03 * box.height))
+        if self.is_fixed:
+            xy = fit_into(self.positions, inset(box, 0.04 * box.width, max_radius + 0.03 * box.height))
         else:
             stretch = (box.width / nominal.width, box.height / nominal.height)
-            xy = spaced(self.positions, radii, nominal) * stretch + (box.left, box.top)
-        # The marked discs grow only after the spacing, so that marking a node moves nothing.
-        min_marked_radius = min(3.2 if len(self.marked) > 30 else 4.2, max_radius)
-        radii[self.marked] = np.maximum(radii[self.marked], min_marked_radius)
+            xy = spread_out(self.positions, radii, nominal) * stretch + (box.left, box.top)
+        # The highlighted discs grow only after the spacing, so that highlighting a node moves nothing.
+        min_highlighted_radius = min(3.2 if len(self.highlighted) > 30 else 4.2, max_radius)
+        radii[self.highlighted] = np.maximum(radii[self.highlighted], min_highlighted_radius)
         return xy, radii
 
     # Territories.
@@ -203,7 +203,7 @@ class NodeLinkDiagram:
             territories.draw(canvas, is_member, fill(self.coloring.shades[is_member][0], 0.09), min_nodes=10)
 
         headings = self._community_headings(names_on_map)
-        if names_on_map and not self._has_marked_nodes and self._given_colors is None:
+        if names_on_map and not self._has_highlighted_nodes and self._given_colors is None:
             headings += self._district_headings()
         for heading, is_member in headings:
             spot = territories.reserve_spot(placer, is_member, heading)
@@ -225,7 +225,7 @@ class NodeLinkDiagram:
         entries = [self.coloring.entries[place] for place in self._places_with_headings]
         # The names are shortened all together, so that they stay distinct.
         all_names = [name for entry in entries for name in entry.names[:2]]
-        short_names = iter(shorten_all(all_names, _MAX_HEADING_WIDTH, HEADING_TYPE, bold=True))
+        short_names = iter(shorten_all(all_names, _MAX_HEADING_WIDTH, HEADING_FONT_SIZE, bold=True))
         headings = []
         for place, entry in zip(self._places_with_headings, entries, strict=True):
             names = list(islice(short_names, len(entry.names[:2])))
@@ -262,10 +262,10 @@ class NodeLinkDiagram:
         else:
             n_priority = n_labels if self._has_few_nodes else min(_MAX_PRIORITY_LABELS, n_labels // 3)
             priority = queue[:n_priority]
-            requested = self.marked[:_MAX_PRIORITY_LABELS]
+            requested = self.highlighted[:_MAX_PRIORITY_LABELS]
 
         placer = LabelPlacer(box, xy, radii, notable=queue[:n_labels])
-        placer.guard(np.concatenate([priority, self.marked]))
+        placer.guard(np.concatenate([priority, self.highlighted]))
         if self._has_few_nodes:
             placer.avoid(_points_along(sparse.triu(self.links).tocoo(), xy, np.linspace(0.04, 0.96, 24)))
         size = self._label_size(canvas, box)
@@ -275,14 +275,14 @@ class NodeLinkDiagram:
 
         for node in requested.tolist():
             lines = lines_by_node.pop(node)
-            if not placer.tag(node, lines, size, leader=True):
-                placer.tag(node, lines, size, leader=True, insist=True)
+            if not placer.place(node, lines, size, leader=True):
+                placer.place(node, lines, size, leader=True, insist=True)
         if self._has_territories:
             self._draw_territories(canvas, placer, names_on_map)
         for node, lines in lines_by_node.items():
-            if len(placer.tags) >= n_labels:
+            if len(placer.labels) >= n_labels:
                 break
-            placer.tag(node, lines, size, leader=node in priority)
+            placer.place(node, lines, size, leader=node in priority)
         return placer
 
     def _label_queue(self, box: Box) -> tuple[np.ndarray, int]:
@@ -294,14 +294,14 @@ class NodeLinkDiagram:
 
         order = self._spread_over_communities(by_popularity)
         nameable = self.data.label_candidates(self.nodes, order, ids_too=self._has_few_nodes)
-        queue = pd.unique(np.concatenate([self.marked, nameable]))
+        queue = pd.unique(np.concatenate([self.highlighted, nameable]))
         area = box.width * box.height
         if self._has_few_nodes:
             area_per_label = 900 if box.width > NARROW_WIDTH else 1800
             return queue, int(min(area / area_per_label, len(queue)))
         n_labels = int(min(max(area / 7000, 7), 15 + len(self.nodes) / 12))
-        if self._has_marked_nodes:
-            queue = queue[: max(len(self.marked), n_labels // 2)]
+        if self._has_highlighted_nodes:
+            queue = queue[: max(len(self.highlighted), n_labels // 2)]
         return queue, n_labels
 
     def _spread_over_communities(self, by_popularity: np.ndarray) -> np.ndarray:
@@ -320,7 +320,7 @@ class NodeLinkDiagram:
     def _label_size(self, canvas: Canvas, box: Box) -> float:
         if self._has_few_nodes and box.width > 520:
             return 9.0
-        return SMALL_TYPE if canvas.narrow else 7.8
+        return SMALL_FONT_SIZE if canvas.narrow else 7.8
 
     def _label_lines(self, nodes: np.ndarray, map_width: float, size: float) -> dict[int, list[str]]:
         """Return the label of each of `nodes`, shortened and in one line or two."""
@@ -336,12 +336,12 @@ class NodeLinkDiagram:
     # Discs and lines.
 
     def _draw_nodes_and_labels(self, canvas: Canvas, placer: LabelPlacer) -> None:
-        """Draw the nodes and their labels. The marked nodes are stressed, or else the labeled ones."""
+        """Draw the nodes and their labels. The highlighted nodes are stressed, or else the labeled ones."""
         is_stressed = np.zeros(len(self.nodes), bool)
-        if self._has_marked_nodes:
-            is_stressed[self.marked] = True
+        if self._has_highlighted_nodes:
+            is_stressed[self.highlighted] = True
         else:
-            is_stressed[[tag.node for tag in placer.tags]] = True
+            is_stressed[[label.node for label in placer.labels]] = True
 
         if self._given_colors is None:
             full_colors = fill(self.coloring.shades)
@@ -349,7 +349,7 @@ class NodeLinkDiagram:
         else:
             full_colors = self._given_colors.rgba
             faded_colors = full_colors.copy()
-        opacity = 0.55 if self._has_marked_nodes else 1
+        opacity = 0.55 if self._has_highlighted_nodes else 1
         faded_colors[:, 3] *= np.where(placer.under_text(), 0.3, opacity)
 
         for marker in np.unique(self.markers):
@@ -363,7 +363,7 @@ class NodeLinkDiagram:
             if len(stressed):
                 xy = placer.xy[stressed]
                 radii = placer.radii[stressed]
-                colors = INK if marker in SOLID_MARKS else full_colors[stressed]
+                colors = INK if marker in SOLID_MARKERS else full_colors[stressed]
                 rims = np.clip(0.2 * radii, 0.5, 0.8)
                 canvas.marks(xy, radii, colors, marker, zorder=5, edgecolors=INK, linewidths=rims)
         placer.write(canvas, is_stressed)
@@ -378,7 +378,7 @@ class NodeLinkDiagram:
         scale = min(canvas.width / 560, 1) ** 0.7
         widths = 1.3 * boldness * scale * self.widths
         opacity = 0.12 + 0.5 * boldness
-        if self._has_marked_nodes:
+        if self._has_highlighted_nodes:
             opacity *= 0.6
         # Long links are fainter still, since they would otherwise take most of the ink.
         lengths = np.hypot(*(xy[links.row] - xy[links.col]).T)

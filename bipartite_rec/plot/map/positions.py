@@ -8,7 +8,7 @@ import numpy as np
 
 from bipartite_rec.maps.embedding import MAX_NODES_FOR_STRESS
 from bipartite_rec.plot.drawing.canvas import NARROW_WIDTH, Box, Size
-from bipartite_rec.plot.drawing.placement import fit, inset, separate
+from bipartite_rec.plot.drawing.placement import fit_into, inset, separate
 
 # The discs together cover at most this share of a map.
 _COVERED_SHARE = 0.075
@@ -36,7 +36,7 @@ def largest_radius(relative: np.ndarray, box: Box) -> float:
     return float(min(radius, _MAX_RADIUS, np.sqrt(area) / 32))
 
 
-def spaced(xy: np.ndarray, radii: np.ndarray, box: Box) -> np.ndarray:
+def spread_out(xy: np.ndarray, radii: np.ndarray, box: Box) -> np.ndarray:
     """Return the points spread over `box`, with some space around each disc."""
     if len(xy) > MAX_NODES_FOR_STRESS:
         xy = _turned_to_fill_rectangle(xy)
@@ -46,7 +46,7 @@ def spaced(xy: np.ndarray, radii: np.ndarray, box: Box) -> np.ndarray:
     spacing = np.sqrt(box.width * box.height / len(radii))
     x_margin = max(0.03 * box.width, min(0.5 * spacing, 45))
     y_margin = max(0.04 * box.height, min(0.45 * spacing, 38))
-    xy = fit(xy, inset(box, x_margin, y_margin), _MAX_STRETCH)
+    xy = fit_into(xy, inset(box, x_margin, y_margin), _MAX_STRETCH)
 
     padded_radii = radii + min(0.1 * spacing, 14)
     largest = np.argsort(-radii, kind="stable")[:_N_DISCS_TO_LABEL]

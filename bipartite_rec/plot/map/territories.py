@@ -12,13 +12,13 @@ from matplotlib.path import Path
 from scipy import ndimage
 
 from bipartite_rec.display.shown_communities import LegendEntry
-from bipartite_rec.plot.drawing.canvas import SMALL_TYPE, Box, Canvas
+from bipartite_rec.plot.drawing.canvas import SMALL_FONT_SIZE, Box, Canvas
 from bipartite_rec.plot.drawing.keys import BADGE_HALF_HEIGHT, badge_width, draw_badge
 from bipartite_rec.plot.drawing.palette import MUTED, ink
 from bipartite_rec.plot.drawing.placement import LabelPlacer, padded
 from bipartite_rec.plot.drawing.text import LINE_HEIGHT, width_of
 
-HEADING_TYPE = 9.5
+HEADING_FONT_SIZE = 9.5
 _GAP_AFTER_BADGE = 3
 _CELL_SIZE = 3.0
 _MAX_BANDWIDTH = 20
@@ -39,10 +39,10 @@ class Heading(NamedTuple):
     @property
     def size(self) -> tuple[float, float]:
         """The width and the height that the heading takes."""
-        name_widths = [width_of(name, HEADING_TYPE, bold=True) for name in self.entry.names]
-        text_width = max([width_of(self.entry.note, SMALL_TYPE), *name_widths])
-        note_size = SMALL_TYPE if self.entry.note else 0
-        text_height = LINE_HEIGHT * (HEADING_TYPE * len(self.entry.names) + note_size) + 1
+        name_widths = [width_of(name, HEADING_FONT_SIZE, bold=True) for name in self.entry.names]
+        text_width = max([width_of(self.entry.note, SMALL_FONT_SIZE), *name_widths])
+        note_size = SMALL_FONT_SIZE if self.entry.note else 0
+        text_height = LINE_HEIGHT * (HEADING_FONT_SIZE * len(self.entry.names) + note_size) + 1
         if self.is_district:
             return text_width, text_height
         width = badge_width(self.entry)
@@ -54,13 +54,17 @@ class Heading(NamedTuple):
         entry = self.entry
         color = ink(entry.shade)
         if self.is_district:
-            canvas.lines(box.left, box.top, [entry.note], SMALL_TYPE, halo=True, color=color, style="italic")
+            canvas.text_lines(
+                box.left, box.top, [entry.note], SMALL_FONT_SIZE, halo=True, color=color, style="italic"
+            )
             return
         draw_badge(canvas, entry, box.left, box.top + BADGE_HALF_HEIGHT)
         left = box.left + badge_width(entry) + _GAP_AFTER_BADGE
-        y = canvas.lines(left, box.top, entry.names, HEADING_TYPE, bold=True, halo=True, color=color)
+        y = canvas.text_lines(
+            left, box.top, entry.names, HEADING_FONT_SIZE, bold=True, halo=True, color=color
+        )
         if entry.note:
-            canvas.lines(left, y, [entry.note], SMALL_TYPE, halo=True, color=MUTED)
+            canvas.text_lines(left, y, [entry.note], SMALL_FONT_SIZE, halo=True, color=MUTED)
 
 
 class Territories:
