@@ -97,9 +97,13 @@ def alluvial(
     if labels is not None and labels is not True:
         max_labels = require_count("labels", labels or 0, 0)
     steps, relation = _read_steps(partitions)
-    if not steps:
+    max_nodes = max((len(step.numbers) for step in steps), default=0)
+    if max_nodes == 0:
         canvas = Canvas(ax, (440, 60))
-        text = "There is no partition to draw. A hierarchy is empty where nothing beats chance."
+        if steps:
+            text = "The partitions have no nodes with links."
+        else:
+            text = "There is no partition to draw. A hierarchy is empty where nothing beats chance."
         canvas.write_header(header, "No communities", text)
         return canvas.ax
 
@@ -108,7 +112,6 @@ def alluvial(
     box = canvas.write_header(header, _TITLES[relation], text, "Any too thin to draw are pooled.")
     box = box._replace(top=box.top + _HEADING_HEIGHT)
 
-    max_nodes = max(len(step.numbers) for step in steps)
     columns = columns_of(steps, relation, min_size=_MIN_BAR_HEIGHT * max_nodes / box.height)
     layout = _lay_out(canvas, box, columns, relation)
     _draw_bars(canvas, layout, columns)
@@ -187,7 +190,7 @@ def _draw_ribbons(canvas: Canvas, layout: _Layout, columns: list[Column]) -> Non
         targets = after.bar_of_node.reindex(before.bar_of_node.index).dropna()
         sources = before.bar_of_node.reindex(targets.index)
         thicknesses = np.zeros((len(before.bars), len(after.bars)))
-        np.add.at(thicknesses, (sources.to_numpy(), targets.to_numpy(int)), layout.node_height)
+        np.add.at(thicknesses, (sources.to_numpy(int), targets.to_numpy(int)), layout.node_height)
 
         left = layout.xs[place] + layout.bar_width
         right = layout.xs[place + 1]

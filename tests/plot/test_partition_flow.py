@@ -62,6 +62,20 @@ def test_tracked_communities_keep_their_colors(periods, narrow):
     assert shapes(ax, BARS)[1] == [[COLORS[2], COLORS[7]]] * periods and "2020-01-01" in texts(ax)
 
 
+def test_partitions_of_a_graph_without_links_say_so():
+    groups = br.leiden(br.Biadjacency.from_scipy(np.zeros((3, 2))))
+    ax = br.plot.alluvial([groups, groups])
+    assert_clean(ax)
+    assert ax.get_label() == "The partitions have no nodes with links."
+
+
+def test_a_partition_without_links_is_an_empty_column():
+    empty = br.leiden(br.Biadjacency.from_scipy(np.zeros((3, 2))))
+    linked = br.leiden(br.Biadjacency.from_scipy(np.eye(3, 2)))
+    bars, _ = shapes(br.plot.alluvial([empty, linked, empty]), BARS)
+    assert [len(heights) for heights in bars] == [0, 2, 0]
+
+
 def test_an_empty_hierarchy_says_so():
     assert "nothing beats chance" in br.plot.alluvial([]).get_label()
 
