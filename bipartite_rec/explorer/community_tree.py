@@ -160,9 +160,11 @@ def _summary_in_words(row: dict[str, Any], sides: Sides) -> list[str]:
 
 def _split_in_words(level: ShownCommunities, label: int) -> list[str]:
     """Return a sentence on the next level's test of this community's parts, if there was such a test."""
-    if level.districts is None:
+    districts = level.districts
+    # A level that `summary` left untested is too large to test unasked, as reading its evidence would do.
+    if districts is None or "chance" not in districts.table:
         return []
-    evidence = level.districts.described.evidence
+    evidence = districts.described.evidence
     if evidence is None or label not in evidence.splits:
         return []
     return [verdict_sentence(evidence.splits[label], "Among its own links, its parts")]

@@ -11,6 +11,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial import KDTree
 
 import bipartite_rec as br
+from bipartite_rec.communities import result
 from tests.explorer.pages import contents_of, lists_of, positions_of, unpacked
 from tests.figures import ODD, movies
 
@@ -102,6 +103,15 @@ def test_communities_say_what_summary_says(film_page, film_levels):
         assert f"{row['inside']:.0%} of their links stay inside, against {row['chance']:.0%}" in said
         assert ("It beats chance" in said) == (row["evidence"] == "beats chance")
         assert community["note"] == notes[depth][number]
+
+
+def test_a_finer_level_of_a_large_graph_is_not_tested_unasked(monkeypatch):
+    monkeypatch.setattr(result, "_MAX_LINKS_TESTED_UNASKED", 10)
+    B = planted()
+    levels = [br.leiden(B), br.leiden(B, resolution=4)]
+    tree = contents_of(br.plot.explore(B, levels))["communities"]
+    parts = [community for community in tree if community["parent"] >= 0]
+    assert any("It was not tested against chance." in part["evidence"] for part in parts)
 
 
 def test_noise_has_no_communities_and_labels_move_nothing():
