@@ -8,30 +8,30 @@
  * @property {(event: string, callback: () => void) => void} on
  */
 
-const SHARED = ["selected", "basket"];
+const SYNCED_NAMES = ["selected", "basket"];
 
 /** @param {{model: Model}} context */
 function initialize({ model }) {
   /** @type {Set<Window>} */
   const frames = new Set();
-  /** @type {Window | undefined} The frame whose change is being passed on, which needs no telling. */
-  let speaker;
-  const tell = (/** @type {Window} */ frame, /** @type {string[]} */ names) =>
+  /** @type {Window | undefined} The frame whose change is being passed on, and so is not sent back to it. */
+  let sender;
+  const sendTo = (/** @type {Window} */ frame, /** @type {string[]} */ names) =>
     frame.postMessage({ explorer: Object.fromEntries(names.map((name) => [name, model.get(name)])) }, "*");
 
   const listen = (/** @type {MessageEvent} */ { source, data }) => {
     if (data?.frame !== model.get("frame")) return;
     const frame = /** @type {Window} */ (source);
     frames.add(frame);
-    if (data.explorer.ready) return tell(frame, SHARED);
-    speaker = frame;
-    for (const name of SHARED) if (name in data.explorer) model.set(name, data.explorer[name]);
+    if (data.explorer.ready) return sendTo(frame, SYNCED_NAMES);
+    sender = frame;
+    for (const name of SYNCED_NAMES) if (name in data.explorer) model.set(name, data.explorer[name]);
     model.save_changes();
-    speaker = undefined;
+    sender = undefined;
   };
-  for (const name of SHARED) {
+  for (const name of SYNCED_NAMES) {
     model.on(`change:${name}`, () => {
-      for (const frame of frames) if (frame !== speaker) tell(frame, [name]);
+      for (const frame of frames) if (frame !== sender) sendTo(frame, [name]);
     });
   }
   addEventListener("message", listen);

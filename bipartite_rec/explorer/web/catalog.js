@@ -1,4 +1,4 @@
-// What Python wrote into the page. Nodes are numbered from 0, the most popular first.
+// The data that explorer/contents.py wrote into the page. Nodes are numbered from 0, the most popular first.
 import { byId } from "./dom.js";
 
 /**
@@ -8,7 +8,7 @@ import { byId } from "./dom.js";
  * @property {string} name
  * @property {string} note
  * @property {string} color Empty for a part, which takes a shade of its parent's.
- * @property {string[]} evidence
+ * @property {string[]} evidence Paragraphs on its size and on its tests against chance.
  *
  * @typedef {{low: number, high: number, logarithmic: boolean, ticks: string[]}} Scale
  *
@@ -25,20 +25,20 @@ import { byId } from "./dom.js";
  * @property {string} popularityName
  * @property {string} similarityName
  * @property {string} sharedName Empty if the graph does not tell what two nodes share.
- * @property {string} neighborSource
- * @property {string} noNeighbors
- * @property {string} verdict
+ * @property {string} neighborSource The call, or the graph, whose edges the neighbors are.
+ * @property {string} noNeighbors What to say of a node that has none.
+ * @property {string} verdict Whether the communities beat chance, in words.
  * @property {boolean} hasBasket
  * @property {boolean} hasRim
  * @property {boolean} named Whether the nodes have more than numbers for names.
  * @property {string} gray
- * @property {string} coloring
+ * @property {string} coloring The name of the one that the page opens with.
  * @property {string[]} ids
  * @property {string[]} titles
  * @property {string[]} labels Shorter titles; empty where the title serves.
  * @property {Community[]} communities Parents stand before their parts.
  * @property {Coloring[]} colorings
- * @property {Record<string, string>} arrays
+ * @property {Record<string, string>} arrays Each is packed as `unpack` expects.
  */
 
 /** @type {Contents} */
@@ -48,7 +48,7 @@ export const contents = JSON.parse(byId("contents").textContent ?? "");
 async function unpack(text) {
   const letters = atob(text);
   const bytes = new Uint8Array(letters.length);
-  for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = letters.charCodeAt(index);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   return new Response(stream).arrayBuffer();
 }
@@ -60,37 +60,47 @@ const packed = contents.arrays;
 export const [xs, ys, sizes, popularity, similarities] = await Promise.all(
   [packed.x, packed.y, packed.size, packed.popularity, packed.similarities].map(floats),
 );
-export const [listStarts, listed, sharedCounts, finestCommunity] = await Promise.all(
+// The lists of neighbors are a CSR matrix: `neighborStarts` tells where each node's list starts in `neighborNodes`,
+// `similarities` and `sharedCounts`.
+export const [neighborStarts, neighborNodes, sharedCounts, finestCommunity] = await Promise.all(
   [packed.starts, packed.neighbors, packed.shared, packed.community].map(integers),
 );
 export const coloringValues = await Promise.all(contents.colorings.map(({ values }) => floats(values)));
 
 export const everyNode = contents.ids.map((_, node) => node);
 /** Whether a node lies on the rim, for want of a neighbor to place it by. */
-export const isOnRim = (/** @type {number} */ node) => contents.hasRim && listStarts[node] === listStarts[node + 1];
+export const isOnRim = (/** @type {number} */ node) =>
+  contents.hasRim && neighborStarts[node] === neighborStarts[node + 1];
 export const labelOf = (/** @type {number} */ node) => contents.labels[node] || contents.titles[node];
 
-/** A node's neighbors, the most similar first. The basket uses them all, and the page shows ten. */
-export function neighborsOf(/** @type {number} */ node, most = 10) {
-  const start = listStarts[node];
-  return Array.from(listed.subarray(start, Math.min(start + most, listStarts[node + 1])), (other, at) => ({
-    node: other,
-    similarity: similarities[start + at],
-    shared: sharedCounts[start + at],
-  }));
+const NEIGHBORS_SHOWN = 10; // as in explorer/contents.py
+
+/** A node's neighbors, the most similar first. The basket uses them all, and the page shows fewer. */
+export function neighborsOf(/** @type {number} */ node, limit = NEIGHBORS_SHOWN) {
+  const start = neighborStarts[node];
+  return Array.from(
+    neighborNodes.subarray(start, Math.min(start + limit, neighborStarts[node + 1])),
+    (other, rank) => ({
+      node: other,
+      similarity: similarities[start + rank],
+      shared: sharedCounts[start + rank],
+    }),
+  );
 }
 
 /** The communities that hold `community`, the broadest first, and then itself. */
 export function lineageOf(/** @type {number} */ community) {
   const lineage = [];
-  for (let at = community; at >= 0; at = contents.communities[at].parent) lineage.unshift(at);
+  for (let ancestor = community; ancestor >= 0; ancestor = contents.communities[ancestor].parent)
+    lineage.unshift(ancestor);
   return lineage;
 }
 
-/** @type {number[][]} */
+/** @type {number[][]} The nodes of each community, with those of its parts. */
 export const members = contents.communities.map(() => []);
 for (const node of everyNode) {
-  for (let at = finestCommunity[node]; at >= 0; at = contents.communities[at].parent) members[at].push(node);
+  for (let ancestor = finestCommunity[node]; ancestor >= 0; ancestor = contents.communities[ancestor].parent)
+    members[ancestor].push(node);
 }
 
 /** @type {Map<number, number[]>} */

@@ -8,10 +8,10 @@ export const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (do
  */
 export function element(tag, ...children) {
   const [name, ...classes] = tag.split(".");
-  const made = document.createElement(name);
-  made.classList.add(...classes);
-  made.append(...children);
-  return made;
+  const created = document.createElement(name);
+  created.classList.add(...classes);
+  created.append(...children);
+  return created;
 }
 
 /**
@@ -20,15 +20,15 @@ export function element(tag, ...children) {
  * @param {...(Node | string)} children
  */
 export function button(kind, action, ...children) {
-  const made = element(`button.${kind}`, ...children);
-  made.onclick = action;
-  return made;
+  const created = element(`button.${kind}`, ...children);
+  created.onclick = action;
+  return created;
 }
 
 export function swatch(/** @type {string} */ color) {
-  const made = element("i.swatch");
-  made.style.background = color;
-  return made;
+  const created = element("i.swatch");
+  created.style.background = color;
+  return created;
 }
 
 export function formatted(/** @type {number} */ value) {

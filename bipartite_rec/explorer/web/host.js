@@ -4,14 +4,14 @@ import { cameraWatchers } from "./map/camera.js";
 import { showHighlight } from "./map/draw.js";
 import { state, update, watchers } from "./state.js";
 
-const PAUSE = 150; // milliseconds; browsers limit how often an address may change
+const REST_MILLISECONDS = 150; // browsers limit how often an address may change
 
 /** Call `action` once the state and the view have come to rest. */
 function afterChanges(/** @type {() => void} */ action) {
   let timer = 0;
   const wait = () => {
     clearTimeout(timer);
-    timer = setTimeout(action, PAUSE);
+    timer = setTimeout(action, REST_MILLISECONDS);
   };
   watchers.push(wait);
   cameraWatchers.push(wait);
@@ -35,28 +35,28 @@ function useAddress() {
 function useParent() {
   const send = (/** @type {object} */ message) => parent.postMessage({ frame: window.name, explorer: message }, "*");
   const choices = () => ({ selected: state.selection.nodes, basket: state.basket });
-  let known = choices();
+  let knownToParent = choices();
   // A notebook's widget may start to listen only after the frame has loaded.
-  const calling = setInterval(() => send({ ready: true }), 500);
+  const readyTimer = setInterval(() => send({ ready: true }), 500);
   addEventListener("message", ({ source, data }) => {
     if (source !== parent || !data?.explorer) return;
-    clearInterval(calling);
+    clearInterval(readyTimer);
     const { address, selected, basket } = data.explorer;
     if (address !== undefined) return restore(address);
     // The parent is not told what it has just said: the echo could overwrite something newer.
-    known = { selected: selected ?? known.selected, basket: basket ?? known.basket };
+    knownToParent = { selected: selected ?? knownToParent.selected, basket: basket ?? knownToParent.basket };
     update({
       selection: selected ? { nodes: selected } : state.selection,
-      basket: known.basket,
+      basket: knownToParent.basket,
       basketOpen: Boolean(basket?.length && !selected?.length),
     });
     showHighlight();
   });
   watchers.push(() => {
     const now = choices();
-    if (now.selected !== known.selected) send({ selected: now.selected });
-    if (now.basket !== known.basket) send({ basket: now.basket });
-    known = now;
+    if (now.selected !== knownToParent.selected) send({ selected: now.selected });
+    if (now.basket !== knownToParent.basket) send({ basket: now.basket });
+    knownToParent = now;
   });
   afterChanges(() => send({ address: currentAddress() }));
   send({ ready: true });

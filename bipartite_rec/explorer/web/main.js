@@ -1,3 +1,4 @@
+// Starts the page. explorer/page.py joins all the modules into one script, so no two may declare the same name.
 import { contents } from "./catalog.js";
 import { connect } from "./host.js";
 import { camera, screenX, screenY } from "./map/camera.js";

@@ -29,7 +29,7 @@ export function update(/** @type {Partial<typeof state>} */ changes) {
 
 export const select = (/** @type {Selection} */ selection) => update({ selection, basketOpen: false });
 
-/** The selected node, if just one was chosen for its own sake. */
+/** The selected node, if there is just one, and it is not the whole of a selected community or category. */
 export function loneNode() {
   const { nodes, community, category } = state.selection;
   return nodes.length === 1 && community === undefined && !category ? nodes[0] : undefined;
@@ -45,8 +45,8 @@ export function insideLasso(/** @type {number[][]} */ lasso) {
   const nodes = everyNode.filter((node) => {
     // A point is inside if a ray from it crosses the outline an odd number of times.
     let inside = false;
-    for (let at = 0, from = lasso[lasso.length - 1]; at < lasso.length; from = lasso[at++]) {
-      const to = lasso[at];
+    for (let index = 0, from = lasso[lasso.length - 1]; index < lasso.length; from = lasso[index++]) {
+      const to = lasso[index];
       if (from[1] > ys[node] === to[1] > ys[node]) continue;
       if (xs[node] < from[0] + ((to[0] - from[0]) * (ys[node] - from[1])) / (to[1] - from[1])) inside = !inside;
     }

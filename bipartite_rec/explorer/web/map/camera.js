@@ -3,14 +3,14 @@ import { everyNode, isOnRim, sizes, xs, ys } from "../catalog.js";
 
 /** @typedef {{x: number, y: number, zoom: number}} View */
 
-const MOST_ZOOM = 40 + 3 * Math.sqrt(xs.length);
-const FLIGHT = 450; // milliseconds
+const MAX_ZOOM = 40 + 3 * Math.sqrt(xs.length);
+const FLIGHT_MILLISECONDS = 450;
 
-/** The box around `nodes`, without the share `strays` of them on each side. */
-function boxOf(/** @type {number[]} */ nodes, strays = 0) {
+/** The box around `nodes`, without the share `outlierShare` of them on each side. */
+function boxOf(/** @type {number[]} */ nodes, outlierShare = 0) {
   const [[left, right], [top, bottom]] = [xs, ys].map((axis) => {
     const sorted = Float32Array.from(nodes, (node) => axis[node]).sort();
-    const cut = Math.floor(strays * nodes.length);
+    const cut = Math.floor(outlierShare * nodes.length);
     return [sorted[cut] ?? 0, sorted[nodes.length - 1 - cut] ?? 0];
   });
   return { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left, height: bottom - top };
@@ -22,10 +22,10 @@ export const homeView = { x: whole.x, y: whole.y, zoom: 1 };
 export const nodeSpacing = Math.sqrt((Math.max(whole.width, 0.5) * Math.max(whole.height, 0.5)) / (xs.length || 1));
 
 /** `scale` is in pixels to a unit of the map; the radii are those of the smallest and the largest disc. */
-export const camera = { ...homeView, width: 1, height: 1, scale: 1, leastRadius: 1, mostRadius: 1 };
+export const camera = { ...homeView, width: 1, height: 1, scale: 1, minRadius: 1, maxRadius: 1 };
 /** @type {(() => void)[]} */
 export const cameraWatchers = [];
-let flight = 0;
+let flightRequest = 0;
 
 export const pixelX = (/** @type {number} */ x) => (x - camera.x) * camera.scale + camera.width / 2;
 export const pixelY = (/** @type {number} */ y) => (y - camera.y) * camera.scale + camera.height / 2;
@@ -33,7 +33,7 @@ export const screenX = (/** @type {number} */ node) => pixelX(xs[node]);
 export const screenY = (/** @type {number} */ node) => pixelY(ys[node]);
 
 export function radiusOf(/** @type {number} */ node) {
-  return camera.leastRadius + (camera.mostRadius - camera.leastRadius) * sizes[node];
+  return camera.minRadius + (camera.maxRadius - camera.minRadius) * sizes[node];
 }
 
 /** The map's coordinates under a pixel. */
@@ -43,44 +43,51 @@ export function pointAt(/** @type {number[]} */ [x, y]) {
 
 /** The scale at which a box takes the given share of the screen. */
 function scaleToFit(/** @type {{width: number, height: number}} */ box, /** @type {number} */ share) {
-  const least = Math.min(4 * nodeSpacing, 1);
-  return share * Math.min(camera.width / Math.max(box.width, least), camera.height / Math.max(box.height, least));
+  const minExtent = Math.min(4 * nodeSpacing, 1);
+  return (
+    share * Math.min(camera.width / Math.max(box.width, minExtent), camera.height / Math.max(box.height, minExtent))
+  );
 }
 
 const homeScale = () => scaleToFit(whole, xs.length > 300 ? 0.97 : 0.82);
-const clamped = (/** @type {number} */ zoom) => Math.min(Math.max(zoom, 0.5), MOST_ZOOM);
+const clamped = (/** @type {number} */ zoom) => Math.min(Math.max(zoom, 0.5), MAX_ZOOM);
 
-function place(/** @type {View} */ { x, y, zoom }) {
+function setView(/** @type {View} */ { x, y, zoom }) {
   // The map cannot be dragged out of sight for good.
   camera.x = Math.min(Math.max(x, -1.2), 1.2);
   camera.y = Math.min(Math.max(y, -1.2), 1.2);
   camera.zoom = clamped(zoom);
   camera.scale = camera.zoom * homeScale();
-  camera.leastRadius = Math.min(0.42 * (nodeSpacing * camera.scale) ** 0.55, 4.5);
-  camera.mostRadius = Math.min(4.2 * camera.leastRadius, 12);
+  camera.minRadius = Math.min(0.42 * (nodeSpacing * camera.scale) ** 0.55, 4.5);
+  camera.maxRadius = Math.min(4.2 * camera.minRadius, 12);
   for (const watcher of cameraWatchers) watcher();
 }
 
 export function moveTo(/** @type {View} */ view) {
-  cancelAnimationFrame(flight);
-  place(view);
+  cancelAnimationFrame(flightRequest);
+  setView(view);
 }
 
 export function resize(/** @type {number} */ width, /** @type {number} */ height) {
   Object.assign(camera, { width: Math.max(width, 1), height: Math.max(height, 1) });
-  place(camera);
+  setView(camera);
 }
 
 export function flyTo(/** @type {View} */ goal) {
   moveTo(matchMedia("(prefers-reduced-motion: reduce)").matches ? goal : camera);
-  const [from, started] = [{ ...camera }, performance.now()];
+  const from = { ...camera };
+  const started = performance.now();
   const step = () => {
-    const done = Math.min((performance.now() - started) / FLIGHT, 1);
+    const done = Math.min((performance.now() - started) / FLIGHT_MILLISECONDS, 1);
     const eased = done * done * (3 - 2 * done);
     // The width of the view changes evenly with its center, which keeps the goal on a straight course.
-    const mixed = (/** @type {number} */ a, /** @type {number} */ b) => a + (b - a) * eased;
-    place({ x: mixed(from.x, goal.x), y: mixed(from.y, goal.y), zoom: 1 / mixed(1 / from.zoom, 1 / goal.zoom) });
-    if (done < 1) flight = requestAnimationFrame(step);
+    const interpolated = (/** @type {number} */ a, /** @type {number} */ b) => a + (b - a) * eased;
+    setView({
+      x: interpolated(from.x, goal.x),
+      y: interpolated(from.y, goal.y),
+      zoom: 1 / interpolated(1 / from.zoom, 1 / goal.zoom),
+    });
+    if (done < 1) flightRequest = requestAnimationFrame(step);
   };
   step();
 }

@@ -24,8 +24,8 @@ export class Discs {
    * @param {number} growth Pixels to add to each radius.
    */
   paint(nodes, colors, opacity, growth = 0) {
-    for (let at = nodes.length - 1; at >= 0; at--) {
-      const node = nodes[at];
+    for (let index = nodes.length - 1; index >= 0; index--) {
+      const node = nodes[index];
       const x = screenX(node) * this.density;
       const y = screenY(node) * this.density;
       const radius = radiusOf(node) + growth;

@@ -9,45 +9,54 @@ import { Discs } from "./discs.js";
 import { writeLabels } from "./labels.js";
 
 const INK = "#1c1e21";
-const MOST_WITH_LINKS = 350; // with more nodes on the screen, their links would gray it over
+const MAX_NODES_WITH_EDGES = 350; // with more nodes on the screen, their edges would gray it over
 const canvas = /** @type {HTMLCanvasElement} */ (byId("canvas"));
-const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { alpha: false }));
+const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { alpha: false }));
 
 let discs = new Discs(1);
 let highlight = currentHighlight();
 let frameRequested = false;
 
 function onScreen(/** @type {number[]} */ nodes) {
-  const [across, down] = [camera.width / 2, camera.height / 2];
-  const margin = camera.mostRadius;
+  const centerX = camera.width / 2;
+  const centerY = camera.height / 2;
+  const margin = camera.maxRadius;
   return nodes.filter(
-    (node) => Math.abs(screenX(node) - across) < across + margin && Math.abs(screenY(node) - down) < down + margin,
+    (node) =>
+      Math.abs(screenX(node) - centerX) < centerX + margin && Math.abs(screenY(node) - centerY) < centerY + margin,
   );
 }
 
-/** Lines from rim to rim. */
+/** Draw a line between each pair of discs, which stops at their outlines. */
 function strokeLines(/** @type {number[][]} */ pairs, /** @type {number} */ opacity) {
-  pen.beginPath();
+  context.beginPath();
   for (const [a, b] of pairs) {
-    const [across, down] = [screenX(b) - screenX(a), screenY(b) - screenY(a)];
-    const [start, end] = [a, b].map((node) => (radiusOf(node) + 1) / Math.hypot(across, down));
+    const dx = screenX(b) - screenX(a);
+    const dy = screenY(b) - screenY(a);
+    const [start, end] = [a, b].map((node) => (radiusOf(node) + 1) / Math.hypot(dx, dy));
     if (start + end >= 1) continue;
-    pen.moveTo(screenX(a) + across * start, screenY(a) + down * start);
-    pen.lineTo(screenX(b) - across * end, screenY(b) - down * end);
+    context.moveTo(screenX(a) + dx * start, screenY(a) + dy * start);
+    context.lineTo(screenX(b) - dx * end, screenY(b) - dy * end);
   }
-  Object.assign(pen, { globalAlpha: opacity, lineWidth: 1 }).stroke();
+  Object.assign(context, { globalAlpha: opacity, lineWidth: 1 }).stroke();
 }
 
 function strokeRings(/** @type {number[]} */ nodes, /** @type {number} */ growth, /** @type {number} */ lineWidth) {
-  Object.assign(pen, { globalAlpha: 0.85, lineWidth });
+  Object.assign(context, { globalAlpha: 0.85, lineWidth });
   for (const node of nodes) {
-    pen.beginPath();
-    pen.arc(screenX(node) + 0.5 / discs.density, screenY(node) + 0.5 / discs.density, radiusOf(node) + growth, 0, 7);
-    pen.stroke();
+    context.beginPath();
+    context.arc(
+      screenX(node) + 0.5 / discs.density,
+      screenY(node) + 0.5 / discs.density,
+      radiusOf(node) + growth,
+      0,
+      7,
+    );
+    context.stroke();
   }
 }
 
-function linksAmong(/** @type {number[]} */ nodes) {
+function edgesAmong(/** @type {number[]} */ nodes) {
   const shown = new Set(nodes);
   return nodes.flatMap((node) =>
     neighborsOf(node, 2).flatMap((other) => (shown.has(other.node) ? [[node, other.node]] : [])),
@@ -56,29 +65,31 @@ function linksAmong(/** @type {number[]} */ nodes) {
 
 function controlBoxes() {
   const controls = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".control"));
-  return [...controls].map((own) => ({
-    x: own.offsetLeft,
-    y: own.offsetTop,
-    width: own.offsetWidth,
-    height: own.offsetHeight,
+  return [...controls].map((control) => ({
+    x: control.offsetLeft,
+    y: control.offsetTop,
+    width: control.offsetWidth,
+    height: control.offsetHeight,
   }));
 }
 
 function draw() {
   frameRequested = false;
-  const [shown, lit, colors] = [onScreen(everyNode), onScreen(highlight.nodes), nodeColors()];
+  const shown = onScreen(everyNode);
+  const highlighted = onScreen(highlight.nodes);
+  const colors = nodeColors();
   const dimmed = highlight.nodes.length > 0;
   const growth = dimmed && highlight.nodes.length < 200 ? 1.5 : 0;
   discs.clear();
   discs.paint(shown, colors, dimmed ? 0.16 : 0.8);
-  discs.paint(lit, colors, growth ? 1 : 0.85, growth);
-  pen.putImageData(discs.image, 0, 0);
+  discs.paint(highlighted, colors, growth ? 1 : 0.85, growth);
+  context.putImageData(discs.image, 0, 0);
 
-  pen.setTransform(discs.density, 0, 0, discs.density, 0, 0);
-  pen.strokeStyle = INK;
-  if (!dimmed && shown.length <= MOST_WITH_LINKS) strokeLines(linksAmong(shown), 0.13);
+  context.setTransform(discs.density, 0, 0, discs.density, 0, 0);
+  context.strokeStyle = INK;
+  if (!dimmed && shown.length <= MAX_NODES_WITH_EDGES) strokeLines(edgesAmong(shown), 0.13);
   strokeLines(highlight.lines, 0.4);
-  strokeRings(writeLabels(dimmed ? lit : shown, highlight, controlBoxes()), growth, 0.9);
+  strokeRings(writeLabels(dimmed ? highlighted : shown, highlight, controlBoxes()), growth, 0.9);
   strokeRings(onScreen(highlight.anchors), growth + 2.5, 2);
 }
 
@@ -87,14 +98,15 @@ function requestFrame() {
   frameRequested = true;
 }
 
-/** The node at a pixel, or the nearest within `reach` of its rim. One that stands out is easier to hit. */
+/** The node at a pixel, or the nearest within `reach` of its outline. One that stands out is easier to hit. */
 export function nodeAt(/** @type {number[]} */ [x, y], /** @type {number} */ reach) {
   for (const nodes of [highlight.nodes, everyNode]) {
-    let [nearest, least] = [-1, reach];
+    let nearest = -1;
+    let smallestGap = reach;
     for (const node of nodes) {
       const gap = Math.sqrt((screenX(node) - x) ** 2 + (screenY(node) - y) ** 2) - radiusOf(node);
       if (gap <= 0) return node;
-      if (gap < least) [nearest, least] = [node, gap];
+      if (gap < smallestGap) [nearest, smallestGap] = [node, gap];
     }
     if (nearest >= 0) return nearest;
   }

@@ -6,7 +6,7 @@ import { camera, flyTo, homeView, moveTo, pointAt, zoomed } from "./camera.js";
 import { nodeAt, showHighlight } from "./draw.js";
 
 const surface = byId("surface");
-const SLIP = 6; // pixels that a click may move
+const CLICK_TOLERANCE = 6; // pixels that a click may move
 /** @type {Map<number, number[]>} */
 const pointers = new Map();
 /** @type {{start: number[], target: EventTarget | null, moved: boolean, outline?: number[][]} | undefined} */
@@ -34,7 +34,9 @@ function nodeUnder(/** @type {EventTarget | null} */ target, /** @type {PointerE
 }
 
 function hover(/** @type {PointerEvent} */ event) {
-  const [node, tip, [x, y]] = [nodeUnder(event.target, event), byId("tip"), pixelOf(event)];
+  const node = nodeUnder(event.target, event);
+  const tip = byId("tip");
+  const [x, y] = pixelOf(event);
   tip.hidden = node === undefined;
   surface.classList.toggle("pointing", !tip.hidden);
   if (node === undefined) return;
@@ -54,19 +56,20 @@ function press(/** @type {PointerEvent} */ event) {
 }
 
 function move(/** @type {PointerEvent} */ event) {
-  const [from, to] = [pointers.get(event.pointerId), pixelOf(event)];
+  const from = pointers.get(event.pointerId);
+  const to = pixelOf(event);
   if (!gesture || !from) return hover(event);
-  gesture.moved ||= distance(gesture.start, to) > SLIP;
+  gesture.moved ||= distance(gesture.start, to) > CLICK_TOLERANCE;
   if (!gesture.moved) return;
-  if (gesture.outline && distance(from, to) < SLIP) return;
+  if (gesture.outline && distance(from, to) < CLICK_TOLERANCE) return;
   const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
   pointers.set(event.pointerId, to);
   if (gesture.outline) {
     gesture.outline.push(to);
     byId("outline").setAttribute("points", gesture.outline.join(" "));
   } else if (other) {
-    const between = (/** @type {number[]} */ own) => own.map((value, axis) => (value + other[axis]) / 2);
-    moveTo(zoomed((distance(to, other) + 1) / (distance(from, other) + 1), between(from), between(to)));
+    const midpoint = (/** @type {number[]} */ pixel) => pixel.map((value, axis) => (value + other[axis]) / 2);
+    moveTo(zoomed((distance(to, other) + 1) / (distance(from, other) + 1), midpoint(from), midpoint(to)));
   } else moveTo(zoomed(1, from, to));
 }
 
@@ -82,7 +85,8 @@ function release(/** @type {PointerEvent} */ event) {
     setLasso(false);
   }
   if (moved) return;
-  const [community, node] = [labelData(target)?.community, nodeUnder(target, event)];
+  const community = labelData(target)?.community;
+  const node = nodeUnder(target, event);
   if (community) {
     select(wholeCommunity(Number(community)));
     showHighlight();

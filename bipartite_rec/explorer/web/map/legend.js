@@ -12,8 +12,8 @@ export function valueText(/** @type {number} */ place, /** @type {number} */ val
 
 function keyOf(/** @type {number} */ place) {
   const { categories = [], colors, range, several } = contents.colorings[place];
-  const entries = categories.map((name, at) =>
-    button("entry", () => select(wholeCategory([place, at])), swatch(colors[at]), name),
+  const entries = categories.map((name, category) =>
+    button("entry", () => select(wholeCategory([place, category])), swatch(colors[category]), name),
   );
   if (range) {
     const bar = element("div.ramp", ...range.ticks.map((tick) => element("span", tick)));

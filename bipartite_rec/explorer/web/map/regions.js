@@ -3,11 +3,11 @@ import { contents, isOnRim, members, partsOf, sizes, xs, ys } from "../catalog.j
 import { state } from "../state.js";
 import { camera, nodeSpacing } from "./camera.js";
 
-const placed = members.map((own) => own.filter((node) => !isOnRim(node)));
+const membersOffRim = members.map((nodes) => nodes.filter((node) => !isOnRim(node)));
 
 /** The side, in pixels, of the square that a community's nodes would fill. */
 export function extentOf(/** @type {number} */ community) {
-  return Math.sqrt(placed[community].length) * nodeSpacing * camera.scale;
+  return Math.sqrt(membersOffRim[community].length) * nodeSpacing * camera.scale;
 }
 
 /** Whether a community shows as its parts: when it is selected, or has grown to fill most of the screen. */
@@ -27,22 +27,22 @@ export function shownCommunities(parent = -1) {
 }
 
 /** @type {Map<number, number>} */
-const hearts = new Map();
+const centers = new Map();
 
-/** The member where a community is densest, away from its large discs. Its mean may lie on another's ground. */
-export function heartOf(/** @type {number} */ community) {
-  const known = hearts.get(community);
+/** The member where a community is densest, away from its large discs. The mean may lie in another community. */
+export function centerOf(/** @type {number} */ community) {
+  const known = centers.get(community);
   if (known !== undefined) return known;
-  const step = Math.ceil(placed[community].length / 150);
-  const sample = placed[community].filter((_, at) => at % step === 0);
-  const reach = (placed[community].length * nodeSpacing ** 2) / 12;
-  const crowds = sample.map((a) =>
+  const step = Math.ceil(membersOffRim[community].length / 150);
+  const sample = membersOffRim[community].filter((_, index) => index % step === 0);
+  const bandwidth = (membersOffRim[community].length * nodeSpacing ** 2) / 12;
+  const densities = sample.map((a) =>
     sample.reduce(
-      (sum, b) => sum + (1 - 2 * sizes[b]) * Math.exp(-((xs[a] - xs[b]) ** 2 + (ys[a] - ys[b]) ** 2) / reach),
+      (sum, b) => sum + (1 - 2 * sizes[b]) * Math.exp(-((xs[a] - xs[b]) ** 2 + (ys[a] - ys[b]) ** 2) / bandwidth),
       0,
     ),
   );
-  const heart = sample[crowds.indexOf(Math.max(...crowds))];
-  hearts.set(community, heart);
-  return heart;
+  const center = sample[densities.indexOf(Math.max(...densities))];
+  centers.set(community, center);
+  return center;
 }

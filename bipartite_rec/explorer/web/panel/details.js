@@ -16,7 +16,7 @@ import { valueText } from "../map/legend.js";
 import { loneNode, state, update, watchers, wholeCommunity } from "../state.js";
 import { communityRow, likeButton, listOf, markLiked, nodeRow, visit } from "./rows.js";
 
-const REASONS = 3;
+const MAX_REASONS = 3;
 
 const similarityText = (/** @type {number} */ value) =>
   value >= 0.1 && value < 10 ? value.toFixed(2) : formatted(value);
@@ -27,7 +27,7 @@ function nodeList(/** @type {string} */ heading, /** @type {number[]} */ nodes) 
 }
 
 /** The way back: the whole map, and then each community of `lineage`. */
-function trail(/** @type {number[]} */ lineage) {
+function breadcrumbs(/** @type {number[]} */ lineage) {
   const steps = lineage.map((community, depth) =>
     button(
       "link",
@@ -58,15 +58,15 @@ function nodeDetails(/** @type {number} */ node) {
     if (name === state.coloring && !Number.isNaN(value)) facts.push([name, valueText(place, value)]);
   }
   const neighbors = neighborsOf(node);
-  const list = listOf(["Most similar", contents.similarityName], neighbors, (own) =>
+  const list = listOf(["Most similar", contents.similarityName], neighbors, (neighbor) =>
     nodeRow(
-      own.node,
-      similarityText(own.similarity),
-      contents.sharedName && `${formatted(own.shared)} ${contents.sharedName}`,
+      neighbor.node,
+      similarityText(neighbor.similarity),
+      contents.sharedName && `${formatted(neighbor.shared)} ${contents.sharedName}`,
     ),
   );
   return [
-    trail(lineageOf(finestCommunity[node])),
+    breadcrumbs(lineageOf(finestCommunity[node])),
     element("h2", contents.titles[node]),
     element("dl", ...facts.map(([name, value]) => element("div", element("dt", name), element("dd", value)))),
     ...likeButton(node, "action"),
@@ -78,12 +78,12 @@ function nodeDetails(/** @type {number} */ node) {
 }
 
 function communityDetails(/** @type {number} */ community) {
-  const own = contents.communities[community];
+  const entry = contents.communities[community];
   return [
-    trail(lineageOf(community)),
-    element("h2", own.name),
-    note(own.note),
-    element("div.evidence", ...own.evidence.map((sentence) => element("p", sentence))),
+    breadcrumbs(lineageOf(community)),
+    element("h2", entry.name),
+    note(entry.note),
+    element("div.evidence", ...entry.evidence.map((sentence) => element("p", sentence))),
     ...listOf(["Parts", contents.noun], partsOf(community), communityRow),
     ...nodeList("Members", state.selection.nodes),
   ];
@@ -94,16 +94,16 @@ function selectionDetails() {
   const heading = `${category ? `Colored as ${valueText(category[0], category[1])}: ` : ""}${formatted(nodes.length)} selected`;
   const addAll = () => update({ basket: [...new Set([...state.basket, ...nodes])] });
   const actions = contents.hasBasket && nodes.length <= 200 ? [button("action", addAll, "Add all to the basket")] : [];
-  return [trail([]), element("h2", heading), ...actions, ...nodeList("Selected", nodes)];
+  return [breadcrumbs([]), element("h2", heading), ...actions, ...nodeList("Selected", nodes)];
 }
 
 function basketDetails() {
   if (!state.basket.length)
     return [note(`Press + beside the ${contents.noun} that you like, and others are recommended here and on the map.`)];
   const found = listOf(["Recommended", "score"], recommendations(), ({ node, score, reasons }) => {
-    const more = reasons.length > REASONS ? ` and ${reasons.length - REASONS} more` : "";
+    const more = reasons.length > MAX_REASONS ? ` and ${reasons.length - MAX_REASONS} more` : "";
     const named = reasons
-      .slice(0, REASONS)
+      .slice(0, MAX_REASONS)
       .map((reason) => `${labelOf(reason.node)} (${similarityText(reason.similarity)})`);
     return nodeRow(node, similarityText(score), `Because of ${named.join(", ")}${more}`);
   });
@@ -120,7 +120,8 @@ function basketDetails() {
 }
 
 function details() {
-  const [{ nodes, community }, node] = [state.selection, loneNode()];
+  const { nodes, community } = state.selection;
+  const node = loneNode();
   if (state.basketOpen) return basketDetails();
   if (community !== undefined) return communityDetails(community);
   if (node !== undefined) return nodeDetails(node);
@@ -134,7 +135,7 @@ export function startPanel() {
     // A list that has been scrolled or lengthened stays so while its nodes go into the basket.
     const subject = state.basketOpen ? ["basket", state.basket] : [state.selection, state.coloring];
     if (subject[0] !== shown[0]) byId("scroller").scrollTop = 0;
-    if (subject.some((own, at) => own !== shown[at])) {
+    if (subject.some((value, index) => value !== shown[index])) {
       const focused = byId("details").contains(document.activeElement);
       byId("details").replaceChildren(...details());
       if (focused) byId("details").focus({ preventScroll: true });

@@ -6,7 +6,7 @@ import { communityColors, css } from "../map/colors.js";
 import { showHighlight } from "../map/draw.js";
 import { select, state, wholeCommunity } from "../state.js";
 
-const PAGE = 25;
+const FIRST_PAGE_LENGTH = 25;
 
 /** Select something, and move the map to it. */
 export function visit(/** @type {import("../state.js").Selection} */ selection) {
@@ -17,17 +17,17 @@ export function visit(/** @type {import("../state.js").Selection} */ selection) 
 /** Make each button that adds a node to the basket say whether the node is in it. */
 export function markLiked(buttons = [...document.querySelectorAll("[data-likes]")]) {
   const basket = new Set(state.basket);
-  for (const own of buttons) own.ariaPressed = `${basket.has(Number(own.getAttribute("data-likes")))}`;
+  for (const toggle of buttons) toggle.ariaPressed = `${basket.has(Number(toggle.getAttribute("data-likes")))}`;
 }
 
 /** A button that puts `node` in the basket or takes it out; none on a map without a basket. */
 export function likeButton(/** @type {number} */ node, kind = "like") {
-  const made = button(kind, () => toggleInBasket(node));
-  made.dataset.likes = `${node}`;
-  made.title = "Add to the basket, or take out";
-  made.ariaLabel = `In the basket: ${contents.titles[node]}`;
-  markLiked([made]);
-  return contents.hasBasket ? [made] : [];
+  const created = button(kind, () => toggleInBasket(node));
+  created.dataset.likes = `${node}`;
+  created.title = "Add to the basket, or take out";
+  created.ariaLabel = `In the basket: ${contents.titles[node]}`;
+  markLiked([created]);
+  return contents.hasBasket ? [created] : [];
 }
 
 function row(
@@ -42,9 +42,9 @@ function row(
 export function nodeRow(/** @type {number} */ node, figure = "", remark = "") {
   const [broadest] = lineageOf(finestCommunity[node]);
   const color = broadest === undefined ? contents.gray : css(communityColors[broadest]);
-  const made = row(color, [contents.titles[node], remark, figure], () => visit({ nodes: [node] }));
-  made.append(...likeButton(node));
-  return made;
+  const created = row(color, [contents.titles[node], remark, figure], () => visit({ nodes: [node] }));
+  created.append(...likeButton(node));
+  return created;
 }
 
 export function communityRow(/** @type {number} */ community) {
@@ -64,7 +64,7 @@ export function listOf([heading, figures = ""], entries, rowOf) {
   const list = element("ul");
   const grow = () => {
     const shown = list.children.length;
-    list.append(...entries.slice(shown, Math.max(4 * shown, PAGE)).map((entry) => rowOf(entry)));
+    list.append(...entries.slice(shown, Math.max(4 * shown, FIRST_PAGE_LENGTH)).map((entry) => rowOf(entry)));
     more.textContent = `${formatted(list.children.length)} of ${formatted(entries.length)} shown. Show more`;
     more.hidden = list.children.length === entries.length;
   };
