@@ -57,9 +57,11 @@ class GraphView:
     graph
         The whole graph.
     sides
-        The sides of it that are drawn: both, or for a map one.
-    given_communities, color, size, weight, seed
+        The `Side` objects that are drawn: both, or for a map one. These are not the nouns of ``sides=``.
+    given_communities, color, size, seed
         The caller's arguments.
+    weight
+        The edge attribute that a link counts for, as `weight_for` has resolved it.
     depth
         How many levels of communities to find if none are given.
     """
@@ -99,6 +101,7 @@ class GraphView:
     @cached_property
     def tested(self) -> TestedCommunities:
         """The communities to show, with their test against chance. They are found on first use."""
+        # On a map, an id that fits both sides is taken for a node of the side that is drawn.
         likely_kind = self.sides[0].kind if len(self.sides) == 1 else None
         return communities_to_show(
             self.graph, self.given_communities, self.weight, self.seed, self.depth, likely_kind

@@ -28,8 +28,9 @@ Values: TypeAlias = str | Mapping[Any, Any] | pd.Series
 _MIN_RELATIVE_RADIUS = 0.12
 # A color scale is logarithmic if the largest value is more than so many times the median.
 _MAX_LINEAR_SKEW = 20
-# A color scale ends at these quantiles, unless they span more than this share of the whole range anyway.
+# A linear color scale ends at these quantiles.
 _SCALE_QUANTILES = (0.02, 0.98)
+# If they span more than this share of the whole range anyway, it ends at the extremes.
 _MAX_CLIPPED_SPAN = 0.85
 
 
@@ -133,8 +134,8 @@ class SizeScale:
         """Return the radius for each of `values`, as a share of the largest. NaN gets the smallest."""
         minimum, maximum = self._range
         # The scale starts at zero, so that area reads as amount, unless all discs would then look alike.
-        alike_from = 0.2 if self.has_key else 0.5
-        would_look_alike = alike_from * maximum < minimum < maximum
+        min_ratio_to_look_alike = 0.2 if self.has_key else 0.5
+        would_look_alike = min_ratio_to_look_alike * maximum < minimum < maximum
         start = minimum if minimum < 0 or would_look_alike else 0
         shares = np.nan_to_num(values - start) / (maximum - start or 1)
         return _MIN_RELATIVE_RADIUS + (1 - _MIN_RELATIVE_RADIUS) * np.sqrt(shares)
@@ -164,7 +165,7 @@ def node_values(
     nodes: Nodes,
     given: Values,
     argument: str,
-    communities: Callable[[], Communities | None] = lambda: None,
+    communities: Callable[[], Communities],
 ) -> NodeValues:
     """Return the value for each of `nodes` that the caller's ``argument=given`` stands for.
 
@@ -207,7 +208,7 @@ def _attribute_or_measure(
     nodes: Nodes,
     name: str,
     argument: str,
-    communities: Callable[[], Communities | None],
+    communities: Callable[[], Communities],
 ) -> np.ndarray:
     """Return each node's value of the attribute `name`, or of that measure if there is no such attribute."""
     if nodes.has_attribute(name):

@@ -27,7 +27,19 @@ Levels: TypeAlias = Partition | Sequence[Communities]
 
 
 class LegendEntry(NamedTuple):
-    """How one community is presented."""
+    """How one community is presented.
+
+    Attributes
+    ----------
+    number, shade
+        The number that it is shown under, and the index of its color.
+    names
+        The name that it was given, or else the items that most set it apart, or else "Community 3".
+    note
+        Its line of `Communities.notes`.
+    named_by_hand
+        Whether the caller gave it its name.
+    """
 
     number: int
     shade: int
@@ -95,11 +107,12 @@ class ShownCommunities:
 
     @cached_property
     def districts(self) -> "ShownCommunities | None":
-        """The next level of the hierarchy, if there is one."""
+        """The next level of the hierarchy, if there is one. A district is a part of a community."""
         return _lay_on_graph(self.network, self.deeper, seed=0) if self.deeper else None
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        """The communities' `summary`, with a row for each label."""
         return self.described.summary(1)
 
     @cached_property
@@ -144,6 +157,7 @@ class TestedCommunities(NamedTuple):
 
     @property
     def doubtful(self) -> bool:
+        """Whether there was a test, and it failed."""
         return self.evidence is not None and not self.evidence.verdict.passed
 
     @property

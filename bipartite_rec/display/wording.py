@@ -134,7 +134,7 @@ def full_name(side: Side, position: int) -> str:
 def names_of(side: Side, positions: Iterable[int]) -> list[str]:
     """Return the nodes' names for labels.
 
-    A catalogue title loses its alternative names, and also its year unless that tells it from another here.
+    A catalog title loses its alternative names, and also its year unless that tells it from another here.
     """
     name_pairs = []
     for position in positions:
@@ -149,10 +149,10 @@ def names_of(side: Side, positions: Iterable[int]) -> list[str]:
 
 
 def _main_title(title: str, with_year: bool = False) -> str:
-    """Return the first of the names in a catalogue title."""
+    """Return the first of the names in a catalog title."""
     names, year = split_title(title)
     if year is None:
-        # Without a year it is no catalogue title, and its brackets may matter.
+        # Without a year it is no catalog title, and its brackets may matter.
         return title
     return f"{names[0]} ({year})" if with_year else names[0]
 

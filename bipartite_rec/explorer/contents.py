@@ -21,12 +21,13 @@ from bipartite_rec.errors import UsageError
 from bipartite_rec.explorer.community_tree import CommunityTree, tree_of
 from bipartite_rec.graph.partitions import NO_COMMUNITY
 from bipartite_rec.maps import Map
-from bipartite_rec.maps.map import LAYOUT_NEIGHBORS
 from bipartite_rec.measures import MEASURES
 
 # The menu of colors offers no other attribute unasked, since it might be someone's e-mail address.
 _USUAL_COLORINGS = ("genres", "year", "degree", "core", "birank", "participation", "within_z")
 _COLOR_OF_OTHER_CATEGORIES = "#8a8f98"
+# The page's panel lists so many of a node's neighbors. ``web/catalog.js`` has the same number.
+_NEIGHBORS_SHOWN = 10
 # Floats keep so many significant bits, which is over four digits.
 _SIGNIFICANT_BITS = 15
 
@@ -65,6 +66,7 @@ class Contents(NamedTuple):
 
 def contents_of(node_map: Map, view: GraphView, sides: Sides, min_shared: int) -> Contents:
     """Return the contents of the page for a map whose neighbors have `min_shared` nodes in common."""
+    # A map of items must not give any user's links away, so it leaves out communities of very few users.
     has_hidden_users = node_map.source.is_bipartite and node_map.side.kind == "item"
     min_users = min_shared if has_hidden_users else 0
 
@@ -127,7 +129,7 @@ def _projection_call(node_map: Map, min_shared: int) -> str:
     """Return the text of the public call whose edges are the neighbors that the page shows."""
     onto = f"{node_map.side.kind}s"
     graph = f"br.subset(G, {onto}=page.nodes)" if node_map.leaves_out_linked_nodes else "G"
-    options = f"top_k={LAYOUT_NEIGHBORS}, min_shared={min_shared}"
+    options = f"top_k={_NEIGHBORS_SHOWN}, min_shared={min_shared}"
     if node_map.source.weight is not None:
         options += f", weight={node_map.source.weight!r}"
     return f"br.project({graph}, {onto!r}, 'salton', {options})"
@@ -215,6 +217,8 @@ def _colorings(node_map: Map, view: GraphView, min_shared: int) -> list[dict[str
 
 
 def _number_coloring(name: str, numbers: np.ndarray) -> dict[str, Any]:
+    """Return a coloring by numbers, with its ramp of colors and, if any number is known, its scale."""
+    # The yellow end of the color map is too faint on white.
     ramp = colormaps[NUMBER_COLORS](np.linspace(0, 0.92, 32))
     # Whole numbers, such as years and degrees, are not rounded.
     rounded = np.where(numbers % 1 == 0, numbers, _rounded(numbers))

@@ -19,7 +19,7 @@ Positions: TypeAlias = Mapping[Hashable, Any] | pd.Series
 # So many of a node's closest neighbors decide its position.
 LAYOUT_NEIGHBORS = 10
 # The explorer holds so many of each node's neighbors, from which it recommends.
-LISTED_NEIGHBORS = 20
+_STORED_NEIGHBORS = 20
 # A figure with no more nodes than this has room for those without links too, and draws fewer edges.
 FEW_NODES = 60
 _EDGES_PER_NODE = 5
@@ -35,7 +35,8 @@ class Map:
     source
         What the map is made from.
     nodes
-        The nodes' positions in `side`. Every other array here is by a node's place in this one.
+        The nodes' positions in `side`. A node's place is its index in this array, and every other array
+        here is by place. The methods that are named for positions return points in the plane.
     neighbors
         Row i holds the weights of node i's neighbors, stored from the heaviest down.
     edges
@@ -56,16 +57,16 @@ class Map:
     ) -> "Map":
         """Take the `required` nodes, and the most popular `candidates` up to `max_nodes` in all."""
         ranked = source.most_popular_first(candidates)
-        is_popular = source.popularity[ranked] > 0
-        if len(ranked) > FEW_NODES and is_popular.any():
-            ranked = ranked[is_popular]
+        has_links = source.popularity[ranked] > 0
+        if len(ranked) > FEW_NODES and has_links.any():
+            ranked = ranked[has_links]
         required = np.unique(required)
         chosen = pd.unique(np.concatenate([required, ranked]))[: max(max_nodes, len(required))]
         nodes = np.sort(chosen)
 
-        # We need enough of each row to tell whether all the edges are few enough to draw.
-        is_large_projection = source.is_bipartite and len(nodes) > MAX_NODES_FOR_STRESS
-        row_length = LAYOUT_NEIGHBORS if is_large_projection else len(nodes)
+        # Whole rows tell whether all the edges are few enough to draw. So do cut rows, if none is full.
+        is_costly_to_project = source.is_bipartite and len(nodes) > MAX_NODES_FOR_STRESS
+        row_length = LAYOUT_NEIGHBORS if is_costly_to_project else len(nodes)
         weights = heaviest(source.closeness(nodes, row_length), row_length)
         neighbors = heaviest(weights, LAYOUT_NEIGHBORS)
         edges_per_node = _EDGES_PER_NODE if len(nodes) > FEW_NODES else _EDGES_PER_NODE_IF_FEW
@@ -87,14 +88,9 @@ class Map:
         nodes = source.most_popular_first(np.flatnonzero(source.is_linked))[:max_nodes]
         # The neighbors are chosen in node order, so that a tie falls as it does in `project`.
         in_node_order = np.sort(nodes)
-        weights = source.similarity(in_node_order, LISTED_NEIGHBORS, min_shared)
-        neighbors = _heaviest_first(heaviest(_without_loops(weights), LISTED_NEIGHBORS))
-        rows = np.searchsorted(in_node_order, nodes)
-        reordered = neighbors[rows]
-        columns = np.argsort(rows)[reordered.indices]
-        return cls(
-            source, nodes, sparse.csr_array((reordered.data, columns, reordered.indptr), neighbors.shape)
-        )
+        weights = source.similarity(in_node_order, _STORED_NEIGHBORS, min_shared)
+        neighbors = _heaviest_first(heaviest(_without_loops(weights), _STORED_NEIGHBORS))
+        return cls(source, nodes, _permuted(neighbors, np.searchsorted(in_node_order, nodes)))
 
     @property
     def side(self) -> Side:
@@ -121,12 +117,12 @@ class Map:
         return embed(self.layout_neighbors.sorted_indices(), seed)
 
     def round_positions(self, seed: int) -> np.ndarray:
-        """Return an (x, y) between -1 and 1 for each node of the explorer: a disc, with a rim of loners."""
+        """Return an (x, y) between -1 and 1 for each node of the explorer, as `round_layout` lays them."""
         links = self.source.links[self.nodes] if self.source.is_bipartite else None
         return round_layout(self.layout_neighbors, links, seed)
 
     def given_positions(self, pos: Positions, seed: int) -> np.ndarray:
-        """Return the caller's (x, y) for each node, with y running down as it does on a sheet.
+        """Return the caller's (x, y) for each node, with y turned to run down, as it does on a canvas.
 
         A node that `pos` lacks goes beside its closest neighbor.
         """
@@ -172,6 +168,13 @@ def _heaviest_first(weights: sparse.csr_array) -> sparse.csr_array:
     """Return the same matrix, with each row stored from its largest entry down."""
     order = np.lexsort((-weights.data, weights.tocoo().row))
     return sparse.csr_array((weights.data[order], weights.indices[order], weights.indptr), weights.shape)
+
+
+def _permuted(matrix: sparse.csr_array, order: np.ndarray) -> sparse.csr_array:
+    """Return a square matrix with its rows and columns in `order`. Each row keeps its order of storage."""
+    rows = matrix[order]
+    new_columns = np.argsort(order)[rows.indices]
+    return sparse.csr_array((rows.data, new_columns, rows.indptr), matrix.shape)
 
 
 def _first_of_rows(matrix: sparse.csr_array, count: int) -> sparse.csr_array:

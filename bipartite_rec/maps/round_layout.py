@@ -52,6 +52,7 @@ def _rounded_off(points: np.ndarray) -> np.ndarray:
     radii = np.abs(points)
     radii = radii / _outline_radii(angles, radii) ** _ROUNDNESS
     radii = radii / np.quantile(radii, 0.95)
+    # Beyond radius 1, the radius grows only as a logarithm.
     drawn_in = 1 + 0.07 * np.log1p(np.abs(radii - 1) / 0.07)
     radii = np.where(radii > 1, drawn_in, radii)
     return np.exp(1j * angles) * radii / radii.max()
@@ -62,6 +63,7 @@ def _outline_radii(angles: np.ndarray, radii: np.ndarray) -> np.ndarray:
     bearings = np.linspace(-np.pi, np.pi, _N_BEARINGS, endpoint=False)
     radius_by_bearing = []
     for bearing in bearings:
+        # A point counts the more, the nearer its angle is to this bearing.
         weights = np.exp(8 * np.cos(angles - bearing))
         radius_by_bearing.append(np.quantile(radii, 0.95, weights=weights, method="inverted_cdf"))
     return np.interp(angles, bearings, radius_by_bearing, period=2 * np.pi)

@@ -18,6 +18,7 @@ from bipartite_rec.projection.weightings import WEIGHTINGS
 
 
 def has_one_side(graph: AnyGraph) -> bool:
+    """Tell whether `graph` is a projection or another one-mode graph, and so not bipartite."""
     return isinstance(graph, Projection) or is_one_mode(graph)
 
 
@@ -83,12 +84,13 @@ class MapSource:
         return nodes[np.argsort(-self.popularity[nodes].astype(float), kind="stable")]
 
     def closeness(self, nodes: np.ndarray, k: int) -> sparse.csr_array:
-        """Return the weights among `nodes` that a figure uses, which do not favor a hit.
+        """Return the weights among `nodes` that a figure uses, which do not favor popular nodes.
 
         Each row has its `k` largest at least. Rows and columns are places in `nodes`, which ascend.
         """
         if isinstance(self.graph, Biadjacency):
-            # This weighting depends on each user's degree, so one further node stands for all the others.
+            # This weighting depends on the degrees on the other side. To keep those, we add one node that
+            # has the links of all the nodes that are off the map, and drop it from the result.
             is_off_map = np.ones(len(self.side))
             is_off_map[nodes] = 0
             others = sparse.csr_array((is_off_map @ self.links)[None, :])
@@ -109,6 +111,7 @@ class MapSource:
         if not len(nodes):
             return sparse.csr_array((0, 0))
         if self.is_bipartite:
+            # Two nodes' cosine does not depend on the rest of their side, so we project only `nodes`.
             is_weighted = self.weight is not None
             return _project_rows(self.links[nodes], "salton", k, is_weighted, min_shared)
         if isinstance(self.given_graph, Projection):
@@ -121,6 +124,7 @@ class MapSource:
 
 
 def _as_undirected_projection(graph: AnyGraph, weight: str | None) -> Projection:
+    """Convert a one-mode graph. A node's degree stands in for a ``popularity`` that it lacks."""
     network = network_of(graph, weight)
     side = network.sides[0]
     stated = side.attribute_numbers("popularity")

@@ -14,10 +14,12 @@ _POPULAR_ITEMS_LISTED = 10
 
 
 class Facts(NamedTuple):
-    headline: dict[str, str]
+    """The section on the data, and the figures at the top of the page."""
+
+    headline: dict[str, str]  # The counts and the density, by their headings.
     links: list[str]  # Sentences on what counts as a link, and on what was left out.
-    shape: Table
-    concentration: str
+    shape: Table  # Measures of the whole graph, such as its clustering.
+    concentration: str  # A sentence on how few of the items have half of the links.
     popular: Table
 
 

@@ -29,7 +29,7 @@ class Table(NamedTuple):
 
 
 class Image(NamedTuple):
-    address: str
+    data_url: str
     caption: str
 
 
@@ -39,11 +39,11 @@ def format_number(value: float, format_spec: str) -> str:
 
 
 def image(inches: tuple[float, float], draw: Callable[..., Axes], *arguments: Any, **options: Any) -> Image:
-    """Draw a figure into a data address. This bypasses pyplot, so no window or notebook shows it."""
+    """Draw a figure into a data URL. This bypasses pyplot, so no window or notebook shows it."""
     png = io.BytesIO()
     with style.context("default"):
         figure = Figure(inches, layout="constrained")
         ax = draw(*arguments, **options, ax=figure.add_subplot())
         figure.savefig(png, format="png", dpi=_DPI)
-    address = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
-    return Image(address, str(ax.get_label()))
+    data_url = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+    return Image(data_url, str(ax.get_label()))

@@ -14,7 +14,7 @@ from bipartite_rec.graph import Biadjacency
 from bipartite_rec.recommenders import NBI, Recommender
 from bipartite_rec.report.elements import CHART_INCHES, Cell, Image, Table, format_number, image
 
-# With fewer links, a tenth of them is no probe to speak of.
+# With fewer links, a tenth of them is too few to hold out.
 _MIN_LINKS_TO_COMPARE = 20
 # With fewer hidden links, the report warns that the differences are mostly chance.
 _MIN_PROBE_LINKS_TO_TRUST = 200
@@ -24,7 +24,7 @@ _SAMPLE_LIST_LENGTH = 8
 _SAMPLE_SOURCES_NAMED = 4
 _EXPLANATION_INCHES = (10.5, 6.0)
 _QUICK_MODELS = ("GRM", "CF", "NBI", "Hybrid", "RP3Beta")
-_IDEAS = {
+_MODEL_DESCRIPTIONS = {
     "GRM": "popularity",
     "CF": "collaborative filtering",
     "NBI": "resource allocation",
@@ -36,6 +36,8 @@ _IDEAS = {
 
 
 class ModelComparison(NamedTuple):
+    """How the models did on one split."""
+
     evaluation: Evaluation
     metric: str
     best: str  # The name of the best model by that metric.
@@ -47,13 +49,16 @@ class Sample(NamedTuple):
     """One user's list, in words."""
 
     user: str
-    activity: str
-    has: list[str]
+    activity: str  # How many items the user has, such as "12 items".
+    sources: list[str]  # Those of them that add most to the first recommendation.
     recommended: list[str]
-    case: tuple[Any, Any]  # The ids of the user and of the first item, for the explanation.
+    user_id: Any
+    first_item_id: Any
 
 
 class ModelSections(NamedTuple):
+    """The sections on models and on sample lists. The template knows the images by their keys."""
+
     method: str
     table: Table | None
     samples: list[Sample]
@@ -78,7 +83,8 @@ def model_sections(B: Biadjacency, sides: Sides, seed: int) -> ModelSections:
     model = NBI()
     sample_lists = samples(model.fit(B), B, sides) if B.matrix.nnz else []
     if sample_lists:
-        user, item = sample_lists[0].case
+        user = sample_lists[0].user_id
+        item = sample_lists[0].first_item_id
         images["explanation"] = image(_EXPLANATION_INCHES, plot.explanation, model, user, item, sides=sides)
     return ModelSections(method, table, sample_lists, images)
 
@@ -152,7 +158,7 @@ def _comparison_table(evaluation: Evaluation, length: int, best: str) -> Table:
             Cell(format_number(value, ".3f"), best=value == best_values[metric])
             for metric, value in values.loc[name].items()
         ]
-        rows.append([Cell(name, _IDEAS[name]), cells[0], gap_cells[name], *cells[1:]])
+        rows.append([Cell(name, _MODEL_DESCRIPTIONS[name]), cells[0], gap_cells[name], *cells[1:]])
     first_heading, *other_headings = heading_of_metric.values()
     headings = ["Model", first_heading, f"Gap to {best}", *other_headings]
     remark = (
@@ -190,9 +196,10 @@ def samples(model: Recommender, B: Biadjacency, sides: Sides) -> list[Sample]:
         sample = Sample(
             user=full_name(B.user_side, user),
             activity=counted(degrees[user], sides[1]),
-            has=item_names(sources),
+            sources=item_names(sources),
             recommended=item_names(items),
-            case=(user_id, items[0]),
+            user_id=user_id,
+            first_item_id=items[0],
         )
         sample_lists.append(sample)
     return sample_lists

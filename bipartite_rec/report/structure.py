@@ -10,7 +10,7 @@ from bipartite_rec.chance import Significance
 from bipartite_rec.communities import Communities, Hierarchy, hierarchy
 from bipartite_rec.display.colors import COLORS, GRAY, REST
 from bipartite_rec.display.shown_communities import communities_to_show
-from bipartite_rec.display.wording import Sides, capital, counted, full_name, names_of
+from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, capital, counted, full_name, names_of
 from bipartite_rec.graph import Biadjacency, Side, nodes_of
 from bipartite_rec.graph.partitions import first_members
 from bipartite_rec.measures import measure
@@ -31,11 +31,13 @@ _TYPICAL_NODES_NAMED = 3
 
 
 class Structure(NamedTuple):
+    """The sections on chance and on communities. `levels` is empty if no communities beat chance."""
+
     levels: Sequence[Communities]
     verdict: str
     tests: Sequence[Significance] = ()  # The full tests against chance, which only small data gets.
-    chance: Table | None = None
-    outline: str = ""
+    chance: Table | None = None  # The results of those tests.
+    outline: str = ""  # Sentences on how many communities each level has.
     tables: Sequence[Table] = ()  # One for each of the first two levels.
     bridges: Sequence[Table] = ()
 
@@ -46,14 +48,14 @@ def structure(B: Biadjacency, sides: Sides, weight: str | None, seed: int) -> St
         return Structure([], "There are no links to test.")
     levels = hierarchy(B, levels=_LEVELS, weight=weight, seed=seed)
     tests = _full_tests(B, weight, seed) if B.matrix.nnz <= _MAX_LINKS_FULLY_TESTED else []
-    tested = Structure(levels, levels.headline(decimals=3), tests, _chance_table(tests))
+    verdict = levels.headline(decimals=3)
+    chance = _chance_table(tests)
     if not levels:
-        return tested
+        return Structure(levels, verdict, tests, chance)
     colors = _community_colors(B, levels, weight, seed)
     tables = [_level_table(level, levels[0], colors, sides) for level in levels[:2]]
-    return tested._replace(
-        outline=_outline(levels), tables=tables, bridges=_bridges(B, levels[0], colors, sides)
-    )
+    bridges = _bridges(B, levels[0], colors, sides)
+    return Structure(levels, verdict, tests, chance, _outline(levels), tables, bridges)
 
 
 def _outline(levels: Hierarchy) -> str:
@@ -152,7 +154,7 @@ def _typical_names(level: Communities, side: Side, numbers: Sequence[int]) -> di
     for number in numbers:
         nodes = typical["node"][typical["community"] == number]
         positions = [side.position_by_name[node] for node in nodes]
-        names[number] = " · ".join(names_of(side, positions))
+        names[number] = NAME_SEPARATOR.join(names_of(side, positions))
     return names
 
 
