@@ -25,7 +25,7 @@ Finder: TypeAlias = Callable[[Network, int], np.ndarray]
 # The significance level: a graph without communities passes at most this often.
 ALPHA = 0.01
 # The subject of `verdict_sentence` where the communities failed the test, and so are not shown.
-NO_COMMUNITIES = "No communities"
+NONE_PASSED_SUBJECT = "No communities"
 # A share that is stored is rounded to this many decimals, so that a spreadsheet keeps it whole.
 STORED_DECIMALS = 6
 # Our guess at the standard deviation of modularity on shuffles has two terms. The first is due to the search,
@@ -79,7 +79,7 @@ def verdict_sentence(verdict: Verdict, subject: str = "The communities", decimal
     >>> verdict_sentence(Verdict(observed=0.4, expected=0.25, shuffles=4, passed=True))
     "The communities beat chance: Barber's modularity 0.40, against 0.25 in shuffled graphs."
     """
-    outcome = "beat" if verdict.passed or subject == NO_COMMUNITIES else "do not beat"
+    outcome = "beat" if verdict.passed or subject == NONE_PASSED_SUBJECT else "do not beat"
     observed = f"Barber's modularity {verdict.observed:z.{decimals}f}"
     expected = f"{verdict.expected:z.{decimals}f} in shuffled graphs"
     return f"{subject} {outcome} chance: {observed}, against {expected}."

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from bipartite_rec.communities import Communities, Evidence, Hierarchy, hierarchy_of_any_graph
-from bipartite_rec.communities.evidence import NO_COMMUNITIES, verdict_sentence
+from bipartite_rec.communities.evidence import NONE_PASSED_SUBJECT, verdict_sentence
 from bipartite_rec.communities.network import Network, network_of
 from bipartite_rec.communities.result import found_on, origin_of, with_columns
 from bipartite_rec.display.colors import PLAIN, REST, shades_for
@@ -166,7 +166,7 @@ class TestedCommunities(NamedTuple):
         if self.evidence is None:
             return ""
         if self.communities is None:
-            return f" {verdict_sentence(self.evidence.verdict, NO_COMMUNITIES)}"
+            return f" {verdict_sentence(self.evidence.verdict, NONE_PASSED_SUBJECT)}"
         if self.evidence.splits:
             # Below the first level of a hierarchy, it is each split that was tested, and not the whole.
             return (

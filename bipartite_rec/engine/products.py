@@ -54,7 +54,7 @@ class EntryFilter(NamedTuple):
     """Which entries of each row of a product are kept."""
 
     best: int = 0  # Keep only so many of the largest entries, or all if this is 0.
-    floor: float = 0.0  # Keep only the entries that are at least this large.
+    min_weight: float = 0.0  # Keep only the entries that are at least this large.
     # The rank of each column. A tie goes to the lowest rank, or to the first column if this is empty.
     tie_ranks: np.ndarray = np.empty(0, np.uint32)
     # A mask of the columns that may be kept. If it is empty, all may.
@@ -169,7 +169,7 @@ def _multiply(
     # Where a weight only grows with its sum, the best can be chosen before any is weighed.
     weighs_all = uses_target_size or formula.rounds_to_float32 or not keep.best
     columns_per_step = _WEIGHED_COLUMNS_PER_STEP if weighs_all else _SCANNED_COLUMNS_PER_STEP
-    min_weight = max(keep.floor, _SMALLEST_POSITIVE_FLOAT)
+    min_weight = max(keep.min_weight, _SMALLEST_POSITIVE_FLOAT)
 
     for row in range(len(left.indptr) - 1):
         # Step 1: add up the row.

@@ -166,8 +166,9 @@ def _locate_nodes(name: Hashable, column: pd.Series, side: Side) -> np.ndarray:
     if len(unmatched):
         positions[unmatched] = side.match_names(ids[unmatched].tolist())
     # Lists often hold ids that the data lacks, and the id "2012" must not pass for the film of that name.
-    may_be_title = [place for place in np.flatnonzero(positions < 0) if not str(ids[place]).isdecimal()]
-    positions[may_be_title] = side.look_up(ids[may_be_title].tolist(), missing="skip")
+    # So a column is read as titles only if it holds no known id or node name.
+    if (positions < 0).all():
+        positions = side.look_up(ids.tolist(), missing="skip")
     if (positions < 0).all():
         raise DataError(
             f"The lists {name!r} share no {side.kind} with the data: they have {ids[:3].tolist()}, "

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bipartite_rec.communities.network import AnyGraph
 from bipartite_rec.display.graph_view import GraphView, Weight, map_source_for
@@ -33,10 +32,6 @@ _DEFAULT_LEVELS = 3
 _WEB_FOLDER = Path(__file__).parent / "web"
 # This matches an import statement of JavaScript, and captures the path of the module.
 _IMPORT_STATEMENT = re.compile(r'^import [^;]*? from "(.+?)";\n', re.MULTILINE)
-_TEMPLATES = Environment(
-    loader=PackageLoader("bipartite_rec.explorer", "web"), autoescape=True, undefined=StrictUndefined
-)
-_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 
 
 class Explorer:
@@ -60,7 +55,7 @@ class Explorer:
 
     def __init__(self, title: str, contents: Contents) -> None:
         self.title = title
-        self.html = _TEMPLATES.get_template("explorer.html").render(
+        self.html = _template("explorer.html").render(
             title=title,
             count=contents.count_in_words,
             caption=contents.caption,
@@ -136,7 +131,7 @@ class Explorer:
         return SelectionWidget(frame=self._frame_name)
 
     def _repr_html_(self) -> str:
-        return _TEMPLATES.get_template("cell.html").render(
+        return _template("cell.html").render(
             frame=self._frame_name,
             title=self.title,
             page=self.html,
@@ -269,3 +264,15 @@ def _bundled_script() -> str:
 
     add_module(_WEB_FOLDER / "main.js")
     return "\n".join(sources.values())
+
+
+@cache
+def _template(name: str) -> Any:
+    # Every figure imports this module, and most never need Jinja.
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    templates = Environment(
+        loader=PackageLoader("bipartite_rec.explorer", "web"), autoescape=True, undefined=StrictUndefined
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return templates.get_template(name)

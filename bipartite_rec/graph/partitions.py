@@ -13,7 +13,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -256,7 +256,7 @@ def _is_whole_number(value: Any) -> bool:
     """Tell whether `value` can be a community's number, which is kept as a 64-bit integer."""
     if isinstance(value, bool) or not isinstance(value, Real):
         return False
-    return abs(float(value)) < 2**63 and value % 1 == 0
+    return -(2**63) < cast(float, value) < 2**63 and value % 1 == 0
 
 
 def _not_a_partition_error(partition: Any) -> TypeError:

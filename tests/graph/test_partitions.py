@@ -96,3 +96,7 @@ def test_a_table_keeps_the_names_of_its_communities():
 def test_refusals(partition, error, message):
     with pytest.raises(error, match=message):
         partition_on(NODES, partition)
+
+
+def test_a_number_too_large_for_an_array_is_a_name():
+    assert partition_on(NODES, {"user:0": 10**400}).names == {0: str(10**400)}

@@ -14,7 +14,7 @@ import numpy as np
 from bipartite_rec.chance.monte_carlo import Verdict
 from bipartite_rec.communities.evidence import (
     ALPHA,
-    NO_COMMUNITIES,
+    NONE_PASSED_SUBJECT,
     STORED_DECIMALS,
     Evidence,
     Origin,
@@ -60,7 +60,7 @@ class Hierarchy(list[Communities]):
         """Say in a sentence whether any communities beat chance. It is empty if there was no test."""
         if self.verdict is None:
             return ""
-        return verdict_sentence(self.verdict, "The communities" if self else NO_COMMUNITIES, decimals)
+        return verdict_sentence(self.verdict, "The communities" if self else NONE_PASSED_SUBJECT, decimals)
 
 
 class _Split(NamedTuple):
