@@ -22,7 +22,8 @@ from .io.reader import read_graph
 from .io.writers import write_graph, write_table
 from .measures import describe, measure, nestedness
 from .measures.against_chance import significance
-from .projection import Projection, backbone, project, projection_matrix
+from .projection import Projection, project, projection_matrix
+from .projection.backbones.significant_edges import backbone
 from .recommenders import (
     CF,
     GRM,

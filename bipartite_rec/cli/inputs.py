@@ -5,9 +5,9 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Hashable
 from pathlib import Path
 
-from bipartite_rec import datasets
 from bipartite_rec.cli.messages import log_shown_on_success, say
 from bipartite_rec.cli.options import given_options
+from bipartite_rec.datasets import MOVIELENS, movielens, southern_women
 from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.graph import Biadjacency, Side, core, merge, subset
 from bipartite_rec.graph.pairs import REPEATS
@@ -31,13 +31,13 @@ _READER_OPTIONS = (
     "drop_missing",
 )
 _EDITION_BY_NAME = {
-    prefix + edition: edition for edition in datasets.MOVIELENS for prefix in ("", "ml-", "movielens-")
+    prefix + edition: edition for edition in MOVIELENS for prefix in ("", "ml-", "movielens-")
 }
 
 
 def add_input_options(parser: ArgumentParser, default: str | None = None, *, optional: bool = False) -> None:
     """Add DATA and the options on reading it. DATA may be left out if it has a `default` or is `optional`."""
-    editions = ", ".join(f"ml-{edition}" for edition in datasets.MOVIELENS)
+    editions = ", ".join(f"ml-{edition}" for edition in MOVIELENS)
     parser.add_argument(
         "data",
         metavar="DATA",
@@ -183,9 +183,9 @@ def _read(arguments: Namespace, path_or_name: str) -> Biadjacency:
         if Path(path_or_name).exists() or not is_known_name:
             return Biadjacency.read(path_or_name, **options)
         if name == "southern-women" and not options:
-            return Biadjacency.from_graph(datasets.southern_women())
+            return Biadjacency.from_graph(southern_women())
         if name in _EDITION_BY_NAME and options.keys() <= {"min_rating"}:
-            return datasets.movielens(_EDITION_BY_NAME[name], as_graph=False, **options)
+            return movielens(_EDITION_BY_NAME[name], as_graph=False, **options)
         raise UsageError(
             f"{path_or_name} is a named data set, which is read in its own way. Leave out ",
             Argument(max(options)),

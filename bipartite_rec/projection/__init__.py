@@ -1,7 +1,9 @@
-"""One-mode projections of a bipartite graph, and their backbones."""
+"""One-mode projections of a bipartite graph, and their backbones.
 
-from bipartite_rec.projection.backbones.significant_edges import backbone
+`backbones` is not imported here, since the models and the communities need only the rest.
+"""
+
 from bipartite_rec.projection.one_mode import project, projection_matrix
 from bipartite_rec.projection.result import Projection
 
-__all__ = ["Projection", "backbone", "project", "projection_matrix"]
+__all__ = ["Projection", "project", "projection_matrix"]

@@ -19,6 +19,7 @@ from bipartite_rec.cli.options import (
 from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.graph.biadjacency import side_named
 from bipartite_rec.io.writers import write_graph, write_table
+from bipartite_rec.projection.backbones.significant_edges import backbone
 from bipartite_rec.projection.result import edge_frame
 from bipartite_rec.projection.weightings import WEIGHTINGS
 
@@ -78,7 +79,7 @@ def run(arguments: Namespace) -> None:
 
 def _backbone(arguments: Namespace, B: Biadjacency) -> nx.Graph:
     correction = None if arguments.correction == "none" else arguments.correction
-    return projection.backbone(
+    return backbone(
         B,
         arguments.onto,
         arguments.backbone,
