@@ -166,9 +166,10 @@ def _locate_nodes(name: Hashable, column: pd.Series, side: Side) -> np.ndarray:
     if len(unmatched):
         positions[unmatched] = side.match_names(ids[unmatched].tolist())
     # Lists often hold ids that the data lacks, and the id "2012" must not pass for the film of that name.
-    # So a column is read as titles only if it holds no known id or node name.
+    # So titles are tried only in a column that holds no known id or node name, and never for a bare number.
     if (positions < 0).all():
-        positions = side.look_up(ids.tolist(), missing="skip")
+        may_be_title = [place for place, key in enumerate(ids.tolist()) if not str(key).isdecimal()]
+        positions[may_be_title] = side.look_up(ids[may_be_title].tolist(), missing="skip")
     if (positions < 0).all():
         raise DataError(
             f"The lists {name!r} share no {side.kind} with the data: they have {ids[:3].tolist()}, "

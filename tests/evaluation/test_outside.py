@@ -124,6 +124,8 @@ def test_an_unknown_id_in_a_list_is_a_miss_even_if_it_is_a_title():
     probe = br.from_frame(links.iloc[[1, 2]], titles=titles)
     ranks = br.evaluate(lists(a=["2012", "Fargo", "2012 (2009)"]), train, probe).ranks
     assert ranks["position"].tolist() == [3, 2]
+    among_ids = br.evaluate(lists(a=["fargo", "2", "3"]), train, probe).ranks
+    assert among_ids["position"].tolist() == [2, 3]
 
 
 def test_a_subclass_is_named_by_its_own_repr():
