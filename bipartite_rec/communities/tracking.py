@@ -79,7 +79,7 @@ def track(
     4 1970-01-02  user:2          1
     """
     B = as_biadjacency(G, "time", weight)
-    period_length = require_period("every", every)
+    period_length = require_period("every", every).seconds
     seed = require_count("seed", seed, 0)
     network = network_of(B, weight)
     times = link_numbers(B, "time", "track")

@@ -97,7 +97,7 @@ def _links_from_cutoff(B: Biadjacency, cutoff: Any, share: float) -> np.ndarray:
     if cutoff is None:
         problem = "No cutoff was given"
     else:
-        is_held_out = times >= require_time("cutoff", cutoff)
+        is_held_out = times >= require_time("cutoff", cutoff, times)
         if is_held_out.any() and not is_held_out.all():
             return is_held_out
         problem = f"{cutoff!r} leaves every link on one side"

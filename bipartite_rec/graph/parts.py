@@ -54,11 +54,11 @@ def subset(
     if items is not None:
         keep &= np.isin(links.col, B.item_side.locate_all(items))
     if since is not None:
-        start = require_time("since", since)
-        keep &= link_numbers(B, "time", Argument("since")) >= start
+        times = link_numbers(B, "time", Argument("since"))
+        keep &= times >= require_time("since", since, times)
     if until is not None:
-        end = require_time("until", until)
-        keep &= link_numbers(B, "time", Argument("until")) < end
+        times = link_numbers(B, "time", Argument("until"))
+        keep &= times < require_time("until", until, times)
     if not keep.any():
         raise DataError(
             "No link is left: the subset is empty. Choose more users or items, or a longer period."

@@ -4,7 +4,7 @@ import datetime
 import re
 from contextlib import suppress
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,35 @@ from bipartite_rec.errors import Argument, UsageError, require_number
 
 Period = str | float | datetime.timedelta
 
-# Unix seconds as text: any number but one that looks like a year (2024) or a date (20240131).
-_SECONDS_AS_TEXT = re.compile(r"(?!(19|20)\d\d(\d{4})?$)\d+(\.\d+)?")
+SECONDS_PER_DAY = 86_400
+# This is in the year 5138, so a larger Unix time must be in a finer unit than seconds.
+MAX_UNIX_SECONDS = 1e11
+_SECONDS_PER_YEAR = 365.2425 * SECONDS_PER_DAY
+_MONTHS_PER_UNIT = {"M": 1, "Q": 3, "Y": 12}
+# No calendar period is longer than a thousand years.
+_MAX_MONTHS = 12_000
+
+_NUMBER_AS_TEXT = re.compile(r"\d+(\.\d+)?")
 # "31 Jan 2024" or "January 31, 2024". Unlike 01/02/2024, these leave no doubt about which is the month.
 _MONTH_IN_WORDS = re.compile(r"(\d\d? [A-Za-z]+|[A-Za-z]+ \d\d?,?) \d{4}")
+_CALENDAR_PERIOD = re.compile(r"(?P<count>\d*) ?(?P<unit>[MQY])")
+
+
+class DigitLayout(NamedTuple):
+    """A way to write a date as one whole number, and the range of the numbers that are taken for one."""
+
+    format: str
+    lowest: int
+    highest: int
+
+
+DIGIT_LAYOUTS = (
+    DigitLayout("%Y", 1000, 2999),
+    DigitLayout("%Y%m", 1900_01, 2100_12),
+    DigitLayout("%Y%m%d", 1900_01_01, 2100_12_31),
+    DigitLayout("%Y%m%d%H%M", 1900_01_01_00_00, 2100_12_31_23_59),
+    DigitLayout("%Y%m%d%H%M%S", 1900_01_01_00_00_00, 2100_12_31_23_59_59),
+)
 
 
 def unix_seconds(dates: pd.DatetimeIndex) -> np.ndarray:
@@ -26,16 +51,67 @@ def unix_seconds(dates: pd.DatetimeIndex) -> np.ndarray:
     return since_1970 / np.timedelta64(1, "s")
 
 
-def require_time(name: str, value: Any) -> float:
-    """Return the argument `name` as Unix seconds, if it is a date, a date as text, or such seconds.
+def dates_in_layout(numbers: np.ndarray, layout: DigitLayout) -> np.ndarray:
+    """Return the Unix seconds of each number that spells a date in this layout, and NaN for any other."""
+    codes, distinct = pd.factorize(numbers, use_na_sentinel=False)
+    fits = (distinct >= layout.lowest) & (distinct <= layout.highest) & (distinct % 1 == 0)
+    digits = distinct[fits].astype(np.int64).astype(str)
+    # Each layout's digits are the start of a full ISO date, whose parser takes years that others do not.
+    padding = "0101000000"[len(str(layout.lowest)) - 4 :]
+    full = pd.Series(digits, dtype=object) + padding
+    iso_text = full.str[:8] + "T" + full.str[8:]
+    seconds = np.full(len(distinct), np.nan)
+    seconds[fits] = unix_seconds(pd.DatetimeIndex(_parse_iso(iso_text)))
+    return seconds[codes]
 
-    >>> require_time("since", "1970-01-02")
+
+def _parse_iso(text: pd.Series) -> Any:
+    return pd.to_datetime(text, format="ISO8601", errors="coerce")
+
+
+def units_per_second(latest: float) -> float:
+    """Return 1 if the latest of some Unix times is in seconds, 1000 if it is in milliseconds, and so on."""
+    units = 1.0
+    while latest / units > MAX_UNIX_SECONDS:
+        units *= 1000
+    return units
+
+
+def numbers_as_seconds(numbers: np.ndarray) -> np.ndarray:
+    """Return times as Unix seconds, if all are years, dates such as 20240131, or Unix times in any unit.
+
+    >>> numbers_as_seconds(np.array([1970, 1971])).tolist()
+    [0.0, 31536000.0]
+    """
+    if not len(numbers):
+        return numbers
+    earliest = np.fmin.reduce(numbers)
+    latest = np.fmax.reduce(numbers)
+    for layout in DIGIT_LAYOUTS:
+        if layout.lowest <= earliest and latest <= layout.highest:
+            seconds = dates_in_layout(numbers, layout)
+            if np.array_equal(np.isnan(seconds), np.isnan(numbers)):
+                return seconds
+    units = units_per_second(latest)
+    return numbers if units == 1 else numbers / units
+
+
+def require_time(name: str, value: Any, times: np.ndarray) -> float:
+    """Return the argument `name` as Unix seconds, to compare with the data's `times`.
+
+    A number means what it would in a column of times, so 2015 is a year. But where the data's times only
+    count steps or seconds from 0, a number within their range is one of them.
+
+    >>> require_time("since", "1970-01-02", np.array([0, 1e9]))
     86400.0
     """
-    if isinstance(value, str) and _SECONDS_AS_TEXT.fullmatch(value):
-        return float(value)
+    if isinstance(value, str) and _NUMBER_AS_TEXT.fullmatch(value):
+        value = float(value)
     if isinstance(value, Real):
-        return require_number(name, value)
+        number = require_number(name, value)
+        if _is_step_among(number, times):
+            return number
+        return float(numbers_as_seconds(np.array([number]))[0])
     # Text needs a digit, since pandas would take a word such as "now" for a date.
     is_text_with_digit = isinstance(value, str) and re.search(r"\d", value)
     if isinstance(value, datetime.date | np.datetime64) or is_text_with_digit:
@@ -44,14 +120,63 @@ def require_time(name: str, value: Any) -> float:
         if not dates.hasnans:
             return float(unix_seconds(dates)[0])
     raise UsageError(
-        Argument(name, bare=True), f" must be a date such as '2024-01-31', or Unix seconds, not {value!r}."
+        Argument(name, bare=True),
+        f" must be a date such as '2024-01-31', a year, or Unix seconds, not {value!r}.",
     )
 
 
-def require_period(name: str, period: Any) -> float:
-    """Return the argument `name` in seconds, if it is a length of time such as "3D", or a number above 0."""
+def _is_step_among(number: float, times: np.ndarray) -> bool:
+    """Tell whether `times` all fall in the first half of 1970, as a counter's do, and span `number`."""
+    if not len(times):
+        return False
+    return bool(0 <= np.fmin.reduce(times) <= number <= np.fmax.reduce(times) < _SECONDS_PER_YEAR / 2)
+
+
+class Duration(NamedTuple):
+    """A length of time. A calendar period has its `months`, and `seconds` is then its mean length."""
+
+    seconds: float
+    months: int = 0
+
+    def period_starts(self, times: np.ndarray) -> np.ndarray:
+        """Return the start of the period that holds each of `times`.
+
+        Periods of a fixed length count from the earliest time. Calendar periods count from the start of
+        its year if they are whole years, of its quarter if whole quarters, and else of its month.
+        """
+        if not self.months:
+            first = times.min()
+            return first + (times - first) // self.seconds * self.seconds
+        months = np.floor(times).astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
+        unit = max(unit for unit in _MONTHS_PER_UNIT.values() if self.months % unit == 0)
+        first = months.min() // unit * unit
+        starts = first + (months - first) // self.months * self.months
+        return starts.astype("datetime64[M]").astype("datetime64[s]").astype(float)
+
+    def before(self, time: float, count: float) -> float:
+        """Return the time that is `count` periods earlier. Whole months go by the calendar."""
+        if not self.months:
+            return time - count * self.seconds
+        whole_months, fraction = divmod(count * self.months, 1)
+        second = np.floor(time)
+        date = pd.Timestamp(np.datetime64(int(second), "s")) - pd.DateOffset(months=int(whole_months))
+        earlier = unix_seconds(pd.DatetimeIndex([date]))[0] + (time - second)
+        return float(earlier - fraction * _SECONDS_PER_YEAR / 12)
+
+
+def require_period(name: str, period: Any) -> Duration:
+    """Return the argument `name`, if it is a length of time such as "3D" or "1M", or a number above 0.
+
+    >>> require_period("every", "12h"), require_period("every", "1Y").months
+    (Duration(seconds=43200.0, months=0), 12)
+    """
     seconds = 0.0
-    if isinstance(period, str) and period.isdecimal():
+    months = 0
+    calendar_period = _CALENDAR_PERIOD.fullmatch(period) if isinstance(period, str) else None
+    if calendar_period:
+        months = int(calendar_period["count"] or 1) * _MONTHS_PER_UNIT[calendar_period["unit"]]
+        seconds = months / 12 * _SECONDS_PER_YEAR
+    elif isinstance(period, str) and period.isdecimal():
         # pandas would take bare digits for nanoseconds.
         seconds = float(period)
     elif isinstance(period, str | datetime.timedelta | np.timedelta64):
@@ -59,9 +184,10 @@ def require_period(name: str, period: Any) -> float:
             seconds = pd.Timedelta(period).total_seconds()
     elif isinstance(period, Real) and not isinstance(period, bool):
         seconds = float(period)
-    if not 0 < seconds < np.inf:
+    if not 0 < seconds < np.inf or months > _MAX_MONTHS:
         raise UsageError(
             Argument(name, bare=True),
-            f" must be a length of time above 0, such as '3D', '12h' or a number of seconds, not {period!r}.",
+            " must be a length of time above 0, such as '12h', '3D', '1M', '1Y' or a number of seconds, "
+            f"not {period!r}.",
         )
-    return seconds
+    return Duration(seconds, months)

@@ -11,7 +11,8 @@ from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.io.columns import columns_named, format_names
 from bipartite_rec.io.item_titles import Titles, with_titles
-from bipartite_rec.io.links import apply_min_rating, choose_columns, table_links
+from bipartite_rec.io.linking import apply_min_rating
+from bipartite_rec.io.links import choose_columns, table_links
 from bipartite_rec.io.options import Column, FileOptions, Options
 from bipartite_rec.io.source import open_sources
 from bipartite_rec.io.tables.cells import CellTable
@@ -33,7 +34,7 @@ def from_frame(
     decimal: str | None = None,
     repeats: str | None = None,
     explode: str | bool | None = None,
-    drop_missing: bool = False,
+    drop_missing: bool | None = None,
 ) -> nx.Graph:
     """Build a user-item graph from a table with a row for each link.
 

@@ -1,10 +1,11 @@
 """Building a graph's links from a table that has a row for each.
 
 The columns are converted, rows without a user or an item are refused or dropped, and cells that list several
-names are split. Rows that repeat a pair become one link, and links that are rated too low become dislikes.
+names are split. `linking` then makes links of the rows.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,27 +13,27 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from bipartite_rec.engine.runner import map_blocks
-from bipartite_rec.errors import Argument, DataError
-from bipartite_rec.graph.biadjacency import Biadjacency, mark_disliked
-from bipartite_rec.graph.pairs import link_pairs
+from bipartite_rec.errors import DataError
+from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.side import KINDS, Side
-from bipartite_rec.io.columns import ITEM_ATTRIBUTES, find_columns, format_names, is_amount, is_headerless
-from bipartite_rec.io.options import ROLES, Options, ambiguity_error
+from bipartite_rec.io.columns import (
+    ITEM_ATTRIBUTES,
+    columns_named,
+    find_columns,
+    format_names,
+    is_headerless,
+)
+from bipartite_rec.io.linking import RowValues, build_links
+from bipartite_rec.io.options import BY_ORDER, ROLES, Options, ambiguity_error
 from bipartite_rec.io.source import log
 from bipartite_rec.io.tables.cells import CellTable
 from bipartite_rec.io.times import to_seconds
 from bipartite_rec.io.values import WHITESPACE, DistinctValues, Origin, encode_ids, to_labels, to_numbers
 
-# An array for each role, with an entry for each row. "user" and "item" hold positions in their side,
-# or -1 for an empty cell. "rating", "time" and "sign", which is positive for a like, hold numbers or NaN.
-RowValues = dict[str, np.ndarray]
-
 # As Unix seconds this is in 1973, and no rating is as large.
 _MIN_TIMESTAMP = 1e8
 _DATE_PATTERN = r"\s*\d{1,4}[-/.]\d\d?[-/.]\d.*"
 _SAMPLE_ROWS = 1000
-# Times are stored as integers only if they are well within 64 bits.
-_MAX_INTEGER_TIME = 2**62
 # If this share of the rows has "; " in an id, we ask whether the ids are lists of names.
 _MIN_SHARE_OF_LISTS = 0.5
 # A column describes the items only if at most this share of those with several rows has several values.
@@ -42,6 +43,8 @@ _MAX_SHARE_OF_CONFLICTS = 0.1
 def choose_columns(table: CellTable, options: Options) -> dict[str, int]:
     """Return the position of each role's column, and log the choice."""
     names = table.names
+    if options.time == BY_ORDER and not columns_named(names, BY_ORDER):
+        options = replace(options, time=False)
     roles = find_columns(names, options, table.origin.name)
     rating_is_by_position = is_headerless(names) and options.rating is None and "rating" in roles
     if rating_is_by_position and _looks_like_times(table.column(roles["rating"])):
@@ -95,9 +98,8 @@ def table_links(table: CellTable, roles: Mapping[str, int], options: Options) ->
             sides[kind] = sides[kind].take(used_positions)
         sides[kind], rows = _explode(sides[kind], rows, options.explode, origin)
 
-    adds_up = "rating" in columns and is_amount(columns["rating"].name)
-    default_repeats = "sum" if adds_up else "last"
-    return build_links(sides["user"], sides["item"], rows, options.repeats or default_repeats)
+    rating_column = columns["rating"].name if "rating" in columns else None
+    return build_links(sides["user"], sides["item"], rows, options, rating_column)
 
 
 def _convert_columns(
@@ -218,51 +220,3 @@ def _explode(
     exploded_rows = {role: values[source_rows] for role, values in rows.items()}
     exploded_rows[side.kind] = row_nodes["node"].to_numpy()
     return Side(side.kind, ids), exploded_rows
-
-
-def build_links(users: Side, items: Side, rows: RowValues, repeats: str) -> Biadjacency:
-    """Link each row's user to its item. The rule `repeats` gives the rating of a pair with several rows.
-
-    A pair whose latest "sign" is not positive is a dislike.
-    """
-    row_values = {role: values for role, values in rows.items() if role not in KINDS}
-    # Without ratings each row counts as 1, which gives a useful sum or count but no useful mean.
-    rules = {} if repeats == "mean" and "rating" not in rows else {"rating": repeats}
-    shape = (len(users), len(items))
-    matrix, link_values = link_pairs(shape, rows["user"], rows["item"], row_values, rules, rows.get("time"))
-    repeat_count = len(rows["user"]) - matrix.nnz
-    if repeat_count:
-        message = "Rows that repeat a pair: %s. They go by %s."
-        log.info(message, f"{repeat_count:,}", Argument("repeats", repeats))
-
-    if "time" in link_values:
-        link_values["time"] = _as_integers_if_whole(link_values["time"])
-    signs = link_values.pop("sign", None)
-    B = Biadjacency(matrix, users, items, link_values)
-    return B if signs is None else mark_disliked(B, signs <= 0)
-
-
-def _as_integers_if_whole(times: np.ndarray) -> np.ndarray:
-    if times.dtype.kind == "f" and ((times == np.rint(times)) & (abs(times) < _MAX_INTEGER_TIME)).all():
-        return times.astype(np.int64)
-    return times
-
-
-def apply_min_rating(B: Biadjacency, min_rating: float | None, table_name: str) -> Biadjacency:
-    """Turn the links that are rated under `min_rating`, or not at all, into dislikes."""
-    if min_rating is None:
-        return B
-    if "rating" not in B.link_values:
-        raise ambiguity_error(
-            Argument("min_rating", bare=True),
-            f" needs ratings, but none were found in {table_name}. Leave it out, or name their column with",
-            rating=...,
-        )
-    ratings = B.link_values["rating"].astype(float, copy=False)
-    # The negation makes a rating of NaN a dislike too.
-    is_disliked = ~(ratings >= min_rating)
-    dislike_count = np.count_nonzero(is_disliked)
-    if dislike_count:
-        message = "Rows rated under %g, or not at all, which are no links: %s."
-        log.info(message, min_rating, f"{dislike_count:,}")
-    return mark_disliked(B, is_disliked)

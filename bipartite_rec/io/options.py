@@ -1,6 +1,6 @@
 """The arguments that say how to read a table or a file, and the error that asks the caller for one."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -12,6 +12,8 @@ from bipartite_rec.graph.side import KINDS
 Column: TypeAlias = Hashable | None
 # A role is what a column is used for. A table without a header is taken to have its columns in this order.
 ROLES = ("user", "item", "rating", "time")
+# As `time`, this numbers each user's rows in the order of the file, unless a column has that name.
+BY_ORDER = "order"
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Options:
     decimal: str | None = None
     repeats: str | None = None
     explode: str | bool | None = None
-    drop_missing: bool = False
+    drop_missing: bool | None = None
 
     def __post_init__(self) -> None:
         if self.min_rating is not None:
@@ -35,7 +37,7 @@ class Options:
         require_choice("dayfirst", self.dayfirst, (True, False, None))
         require_choice("decimal", self.decimal, (".", ",", None))
         require_choice("repeats", self.repeats, (*REPEATS, None))
-        require_choice("drop_missing", self.drop_missing, (True, False))
+        require_choice("drop_missing", self.drop_missing, (True, False, None))
         for role, column in self.columns.items():
             _require_column(role, column)
         if self.explode is not False:
@@ -55,6 +57,7 @@ class FileOptions(Options):
     sep: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    attributes: Sequence[Column] | str = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,7 +1,7 @@
 """Reading a graph from a file: the choice of the format, and the steps that all formats share."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,17 +10,18 @@ import networkx as nx
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike
-from bipartite_rec.io.formats import edge_lists, lists, matrices, pajek, xml_graphs
+from bipartite_rec.io.formats import edge_lists, konect, lists, matrices, pajek, xml_graphs
 from bipartite_rec.io.item_titles import Titles, with_titles
-from bipartite_rec.io.links import apply_min_rating, choose_columns, table_links
-from bipartite_rec.io.options import ROLES, Column, FileOptions
+from bipartite_rec.io.linking import apply_min_rating
+from bipartite_rec.io.links import choose_columns, table_links
+from bipartite_rec.io.options import BY_ORDER, ROLES, Column, FileOptions
 from bipartite_rec.io.source import Source, log, open_sources
 
 _READERS: dict[str, Callable[[Source, FileOptions], GraphLike]] = {
     "incidence": matrices.read_incidence,
     "adjlist": lists.read_adjacency_list,
     "baskets": lists.read_baskets,
-    "konect": edge_lists.read_konect,
+    "konect": konect.read_konect,
     "mtx": matrices.read_mtx,
     "npz": matrices.read_npz,
     "pajek": pajek.read_pajek,
@@ -49,7 +50,8 @@ def read_graph(
     header: bool | None = None,
     repeats: str | None = None,
     explode: str | bool | None = None,
-    drop_missing: bool = False,
+    drop_missing: bool | None = None,
+    attributes: Sequence[Column] | str = (),
 ) -> nx.Graph:
     """Read a user-item graph from a file, or from a MovieLens folder or zip of any edition.
 
@@ -110,6 +112,7 @@ def read_graph(
         repeats=repeats,
         explode=explode,
         drop_missing=drop_missing,
+        attributes=attributes,
     )
     return graph if isinstance(graph, nx.Graph) else graph.to_graph()
 
@@ -173,6 +176,8 @@ def _refuse_column_arguments(format: str, options: FileOptions) -> None:
         refused = ["user", "item", "explode", "repeats"]
     else:
         refused = [*ROLES, "explode"]
+    if format in ("adjlist", "baskets") and options.time == BY_ORDER:
+        refused.remove("time")
     for argument in refused:
         if getattr(options, argument) is not None:
             raise UsageError(Argument(argument), f" is for columns, and {format} has none. Leave it out.")

@@ -79,7 +79,7 @@ class Forecast(Recommender, built_in=True):
         return {"horizon": horizon, "seed": require_count("seed", self.seed, 0)}
 
     def _horizon_seconds(self) -> float | None:
-        return None if self.horizon is None else require_period("horizon", self.horizon)
+        return None if self.horizon is None else require_period("horizon", self.horizon).seconds
 
     def _link_attributes(self) -> LinkAttributes:
         return LinkAttributes(uses_time=True)

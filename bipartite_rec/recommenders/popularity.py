@@ -63,7 +63,7 @@ class Trending(Recommender, built_in=True):
         self._checked_parameters()
 
     def _checked_parameters(self) -> dict[str, Any]:
-        seconds = require_period("fade", self.fade)
+        seconds = require_period("fade", self.fade).seconds
         return {"fade": self.fade if isinstance(self.fade, str) else seconds}
 
     def _link_attributes(self) -> LinkAttributes:
@@ -71,7 +71,7 @@ class Trending(Recommender, built_in=True):
 
     def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
         times = link_numbers(data.graph, "time", "Trending")
-        weights = np.exp2((times - times.max()) / require_period("fade", self.fade))
+        weights = np.exp2((times - times.max()) / require_period("fade", self.fade).seconds)
         faded_links = links_of(with_values(data.graph.matrix, weights), weighted=True)
         return _PopularityScorer(data.links, weighted_links=faded_links)
 

@@ -10,7 +10,8 @@ from bipartite_rec.errors import DataError
 from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.side import Side
 from bipartite_rec.io.columns import plain_name
-from bipartite_rec.io.links import build_links, complete_rows
+from bipartite_rec.io.linking import build_links
+from bipartite_rec.io.links import complete_rows
 from bipartite_rec.io.options import FileOptions, ambiguity_error
 from bipartite_rec.io.source import Source
 from bipartite_rec.io.tables.cells import first_filled_position
@@ -147,4 +148,4 @@ def _link_items(
     """Link each listed item to the user of its row. `row_users` holds positions in `user_ids`."""
     pairs = {"user": row_users[items.row_numbers], "item": items.positions}
     pairs = complete_rows(pairs, items.names, options, origin)
-    return build_links(Side("user", user_ids), Side("item", items.ids), pairs, options.repeats or "last")
+    return build_links(Side("user", user_ids), Side("item", items.ids), pairs, options)

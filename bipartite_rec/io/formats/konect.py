@@ -1,0 +1,51 @@
+"""Reading the networks of KONECT, whose first line says what their weights mean."""
+
+from dataclasses import replace
+
+from bipartite_rec.errors import DataError
+from bipartite_rec.graph.biadjacency import Biadjacency, mark_disliked
+from bipartite_rec.io.formats.edge_lists import open_link_table
+from bipartite_rec.io.links import choose_columns, table_links
+from bipartite_rec.io.options import FileOptions
+from bipartite_rec.io.source import Source, as_utf8
+
+_MAX_KONECT_COMMENT_BYTES = 100
+# In KONECT's networks of these types, the weights of a repeated pair do not add up.
+_KONECT_RATING_TYPES = ("weighted", "multiweighted", "rating", "multirating")
+_KONECT_WEIGHT_POSITION = 2
+
+
+def read_konect(source: Source, options: FileOptions) -> Biadjacency:
+    """Read the columns user, item, weight and time, under a comment that gives the network's type."""
+    structure, weight_type = _konect_type(source, options.encoding)
+    if structure in ("sym", "asym"):
+        raise DataError(f"{source.name} is a one-mode network: it is marked {structure!r}, not 'bip'.")
+    table = open_link_table(source, replace(options, sep=options.sep or " "), may_be_matrix=False)
+    roles = choose_columns(table, options)
+    if weight_type == "dynamic" and len(table.names) > _KONECT_WEIGHT_POSITION:
+        # A weight of 1 adds a link, and -1 takes it away again, which does not make it a dislike.
+        B = table_links(table, roles | {"sign": _KONECT_WEIGHT_POSITION}, options)
+        return replace(B, disliked=None)
+
+    adds_up = structure == "bip" and weight_type not in _KONECT_RATING_TYPES
+    default_repeats = "sum" if adds_up else "last"
+    B = table_links(table, roles, replace(options, repeats=options.repeats or default_repeats))
+    weights = B.link_values.get("rating")
+    if weights is None:
+        return B
+    if weight_type.endswith("signed"):
+        return mark_disliked(B, weights <= 0)
+    # Without a column of weights, the sums count each pair's rows. They are kept only if some pair repeats.
+    are_row_counts = "rating" not in roles and not options.repeats
+    if are_row_counts and (options.rating is False or (weights == 1).all()):
+        del B.link_values["rating"]
+    return B
+
+
+def _konect_type(source: Source, encoding: str | None) -> tuple[str, str]:
+    """Return the two words of a first line such as "% bip unweighted", with "" for one that is lacking."""
+    start = as_utf8(source, encoding)[:_MAX_KONECT_COMMENT_BYTES].decode(errors="ignore")
+    words = start.split("\n")[0].removeprefix("%").split()
+    structure = words[0] if words else ""
+    weight_type = words[1] if len(words) > 1 else ""
+    return structure, weight_type
