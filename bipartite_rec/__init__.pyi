@@ -15,7 +15,8 @@ from .communities import (
 )
 from .errors import DataError, DownloadError, MissingFileError, UsageError
 from .evaluation import Evaluation, evaluate, split, tune
-from .graph import Biadjacency, core, merge, subset
+from .graph import Biadjacency, core, find, merge, subset, to_frame
+from .io.annotation import annotate
 from .io.frames import from_frame
 from .io.personal_lists import Basket, read_basket
 from .io.reader import read_graph
@@ -70,6 +71,7 @@ __all__ = [
     "Significance",
     "Trending",
     "UsageError",
+    "annotate",
     "backbone",
     "bsscd",
     "compare",
@@ -79,6 +81,7 @@ __all__ = [
     "datasets",
     "describe",
     "evaluate",
+    "find",
     "from_frame",
     "hierarchy",
     "leiden",
@@ -97,6 +100,7 @@ __all__ = [
     "significance",
     "split",
     "subset",
+    "to_frame",
     "track",
     "tune",
     "write_graph",

@@ -40,6 +40,10 @@ class DataError(UsageError):
     """The data cannot be used as it stands. The message names the cause and the way out."""
 
 
+class NoRowsError(DataError):
+    """A file has a header, but no rows. As newer data, such a file adds nothing."""
+
+
 class MissingFileError(DataError, FileNotFoundError):
     """There is no file at the path given."""
 

@@ -18,7 +18,13 @@ from bipartite_rec.engine.csr import as_csr
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
 from bipartite_rec.graph import Biadjacency
-from bipartite_rec.graph.biadjacency import SameKind, in_kind_of, with_all_attributes, with_values
+from bipartite_rec.graph.biadjacency import (
+    SameKind,
+    in_kind_of,
+    link_attribute,
+    with_all_attributes,
+    with_values,
+)
 from bipartite_rec.progress import progress_bar
 from bipartite_rec.resource_limits import require_memory
 
@@ -168,7 +174,7 @@ def _shuffle_keeping_degrees(B: Biadjacency, rng: np.random.Generator) -> Biadja
     shuffled = shuffled_matrix(matrix, rng)
     link_values = {name: values[shuffled.data] for name, values in B.link_values.items()}
     links = with_values(shuffled, np.ones(shuffled.nnz))
-    return replace(B, matrix=links, link_values=link_values, disliked=None)
+    return replace(B, matrix=links, link_values=link_values, disliked=None, occurrences=None)
 
 
 def _shuffle_keeping_sums(
@@ -184,7 +190,8 @@ def _shuffle_keeping_sums(
         matrix = _table_cell_by_cell(row_sums, column_sums, rng)
     counts = matrix.data
     matrix.data = np.ones(matrix.nnz)
-    return replace(B, matrix=matrix, link_values={weight: counts}, disliked=None)
+    link_values = {link_attribute(B, weight): counts}
+    return replace(B, matrix=matrix, link_values=link_values, disliked=None, occurrences=None)
 
 
 def _table_unit_by_unit(

@@ -1,16 +1,21 @@
 """The options that say how to read the data and which part of it to keep, and the reading itself."""
 
 import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from bipartite_rec.cli.messages import log_shown_on_success, say
-from bipartite_rec.cli.options import given_options
+from bipartite_rec.cli.options import add_condition_option, given_options
 from bipartite_rec.datasets import MOVIELENS, movielens, southern_women
-from bipartite_rec.errors import Argument, UsageError
+from bipartite_rec.errors import Argument, NoRowsError, UsageError
 from bipartite_rec.graph import Biadjacency, Side, core, merge, subset
-from bipartite_rec.graph.pairs import REPEATS
+from bipartite_rec.graph.rules import REPEATS
+from bipartite_rec.graph.side import KINDS
+from bipartite_rec.io.annotation import annotate
 from bipartite_rec.io.options import ROLES
 from bipartite_rec.io.personal_lists import read_lines
 from bipartite_rec.io.reader import FORMATS
@@ -29,6 +34,7 @@ _READER_OPTIONS = (
     "repeats",
     "explode",
     "drop_missing",
+    "attributes",
 )
 _EDITION_BY_NAME = {
     prefix + edition: edition for edition in MOVIELENS for prefix in ("", "ml-", "movielens-")
@@ -55,7 +61,7 @@ def _add_reading_options(parser: ArgumentParser) -> None:
         "--min-rating", type=float, metavar="R", help="only ratings of R and up are links (named editions: 3)"
     )
     for role in ROLES:
-        or_none = ", or False for none" if role in ("rating", "time") else ""
+        or_none = {"rating": ", or False for none", "time": ", False for none, or order"}.get(role, "")
         add(
             f"--{role}-column",
             type=_parse_column,
@@ -63,6 +69,17 @@ def _add_reading_options(parser: ArgumentParser) -> None:
             help=f"its name, or its number from 0{or_none}",
         )
     add("--titles", metavar="FILE", help="a table of item ids and titles")
+    for kind in KINDS:
+        add(f"--{kind}-attributes", metavar="FILE", help=f"a table with a row for each {kind}")
+        add(f"--{kind}-id-column", type=_parse_column, metavar="NAME", help="that table's column of ids")
+    add("--add-missing", action="store_true", help="make nodes of the ids that only those tables have")
+    add(
+        "--attributes",
+        action="append",
+        type=_parse_column,
+        metavar="NAME",
+        help="a column of a matrix that describes the rows; may be repeated",
+    )
     add("--input-format", choices=FORMATS, metavar="NAME", help=", ".join(FORMATS))
     add("--sep", type=_parse_separator, help="what separates the cells")
     add("--encoding", help="the text's encoding")
@@ -77,7 +94,11 @@ def _add_reading_options(parser: ArgumentParser) -> None:
         metavar="SEP",
         help="what separates several users or items in a cell, or False",
     )
-    add("--drop-missing", action="store_true", default=None, help="pass over rows with no user or no item")
+    add(
+        "--drop-missing",
+        action=BooleanOptionalAction,
+        help="pass over rows with no user or no item; or keep the likes of NULL as ids",
+    )
 
 
 def _add_selection_options(parser: ArgumentParser) -> None:
@@ -85,10 +106,11 @@ def _add_selection_options(parser: ArgumentParser) -> None:
     add(
         "--merge", action="append", default=[], metavar="DATA", help="newer data to add, read in the same way"
     )
-    add("--since", metavar="DATE", help="only links from then on: a date, or Unix seconds")
+    add("--since", metavar="DATE", help="only links from then on: a date, a year or Unix seconds")
     add("--until", metavar="DATE", help="only links before then")
     for side in ("users", "items"):
         add(f"--only-{side}", metavar="FILE", help=f"only the {side} in this file, one on each line")
+    add_condition_option(add, "--only", "only the users, items or links with this attribute, as in gender=F")
     add(
         "--core",
         type=_parse_core,
@@ -129,9 +151,13 @@ def read_data(arguments: Namespace) -> Biadjacency:
     """Read DATA, merge the newer data into it, and keep the part that the options choose."""
     B = _read(arguments, arguments.data)
     for newer in arguments.merge:
-        B = merge(B, _read(arguments, newer), merge_rule(arguments))
+        with suppress(NoRowsError):
+            B = merge(B, _read(arguments, newer), arguments.repeats)
+    B = _with_attributes(arguments, B)
 
     selection = given_options(arguments, ("since", "until"))
+    if arguments.only:
+        selection["where"] = arguments.only
     if arguments.only_users is not None:
         selection["users"] = _read_keys(arguments.only_users, B.user_side)
     if arguments.only_items is not None:
@@ -144,16 +170,33 @@ def read_data(arguments: Namespace) -> Biadjacency:
     return B
 
 
+def _with_attributes(arguments: Namespace, B: Biadjacency) -> Biadjacency:
+    for kind in KINDS:
+        path = getattr(arguments, f"{kind}_attributes")
+        if path is None:
+            continue
+        table_options = {f"{kind}s": path, kind: getattr(arguments, f"{kind}_id_column")}
+        try:
+            with log_shown_on_success(arguments):
+                B = annotate(B, add_missing=arguments.add_missing, **table_options)
+        except UsageError as error:
+            error.args = tuple(_for_attribute_table(part, kind) for part in error.args)
+            raise
+    return B
+
+
+def _for_attribute_table(part: Any, kind: str) -> Any:
+    """Make a message name the option for a table of attributes, and not the one for the links."""
+    if isinstance(part, Argument) and part.name == kind:
+        return replace(part, name=f"{kind}_id_column")
+    return part
+
+
 def read_whole(arguments: Namespace, path_or_name: str) -> Biadjacency:
     """Read other data in the same way as DATA, but merge nothing into it and keep all of it."""
     B = _read(arguments, path_or_name)
     _say_size(arguments, B)
     return B
-
-
-def merge_rule(arguments: Namespace) -> str:
-    """Return the rule for a link that both older and newer data hold, which follows from ``--repeats``."""
-    return "sum" if arguments.repeats in ("sum", "count") else "last"
 
 
 def _say_size(arguments: Namespace, B: Biadjacency) -> None:

@@ -37,6 +37,8 @@ def _as_flag(argument: Argument, arguments: Namespace) -> str | Argument:
         return argument
     dashes = "-" if len(option) == 1 else "--"
     flag = dashes + option.replace("_", "-")
+    if argument.value is False and option in arguments.switches:
+        return f"--no-{flag.removeprefix('--')}"
     is_switched_on = argument.value is True and option in arguments.switches
     if argument.value is ... or is_switched_on:
         return flag

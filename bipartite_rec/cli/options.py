@@ -1,7 +1,7 @@
 """The options that several commands share: where the result goes, and where and how the work runs."""
 
-from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator
+from argparse import Action, ArgumentError, ArgumentParser, Namespace
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,27 @@ def given_options(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
     """Return those of the named options that were given, so that the library's defaults hold for the rest."""
     values = {name: getattr(arguments, name) for name in names}
     return {name: value for name, value in values.items() if value is not None}
+
+
+class _AddCondition(Action):
+    """Collects options such as "year=1998|1999" in a dict from each attribute to its allowed values."""
+
+    def __call__(
+        self, parser: ArgumentParser, namespace: Namespace, text: Any, flag: str | None = None
+    ) -> None:
+        name, _, values = text.partition("=")
+        if not (name and values):
+            raise ArgumentError(self, f"expected NAME=VALUE, as in genres=Horror, not {text!r}")
+        conditions = getattr(namespace, self.dest)
+        if name in conditions:
+            raise ArgumentError(self, "names one attribute twice. For either of two values, write 'NAME=A|B'")
+        setattr(namespace, self.dest, conditions | {name: values.split("|")})
+
+
+def add_condition_option(add: Callable[..., Any], flag: str, help: str) -> None:
+    """Add an option that gives a call's ``where``. `add` is a parser's ``add_argument``."""
+    help += "; A|B takes either value; may be repeated"
+    add(flag, action=_AddCondition, default={}, metavar="NAME=VALUE", help=help)
 
 
 def add_output_options(parser: ArgumentParser, *, graphs: bool = False) -> None:

@@ -20,7 +20,10 @@ from bipartite_rec.communities.search.modularity_search import maximize_modulari
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError, require_count
 from bipartite_rec.graph import GraphLike, as_biadjacency
-from bipartite_rec.graph.biadjacency import link_numbers
+from bipartite_rec.graph.biadjacency import link_attribute, rules_of
+from bipartite_rec.graph.history import Timeline
+from bipartite_rec.graph.occurrences import Occurrences, links_from
+from bipartite_rec.graph.pairs import entry_pairs
 from bipartite_rec.graph.partitions import largest_first
 from bipartite_rec.graph.side import id_index
 from bipartite_rec.graph.times import require_period
@@ -59,7 +62,8 @@ def track(
     G
         A bipartite graph or a `Biadjacency`, with a ``time`` on every link.
     every
-        The length of a period, such as "30D" or "12h". The first starts with the first link.
+        The length of a period, such as "30D" or "12h": the first then starts with the first link. Or a
+        calendar period, such as "1M", "1Q" or "1Y". A link is in every period in which it occurred.
     weight, seed
         As in `leiden`.
 
@@ -79,28 +83,30 @@ def track(
     4 1970-01-02  user:2          1
     """
     B = as_biadjacency(G, "time", weight)
-    period_length = require_period("every", every).seconds
+    period_length = require_period("every", every)
     seed = require_count("seed", seed, 0)
+    timeline = Timeline(B, "track")
     network = network_of(B, weight)
-    times = link_numbers(B, "time", "track")
     if not network.matrix.nnz:
         raise DataError("There are no links to find communities in.")
-    first_time = times.min()
-    if weight is not None:
-        # The network's matrix has no entry for a link of weight zero.
-        times = times[link_numbers(B, weight, "track") != 0]
 
-    entries_by_period = pd.Series(times).groupby((times - first_time) // period_length).indices
-    if len(entries_by_period) > _MAX_PERIODS:
+    dated_rows = np.flatnonzero(~np.isnan(timeline.seconds))
+    row_starts = period_length.period_starts(timeline.seconds[dated_rows], timeline.first_link_time())
+    places_by_start = pd.Series(row_starts).groupby(row_starts).indices
+    if len(places_by_start) > _MAX_PERIODS:
         raise DataError(
-            f"There are {len(entries_by_period):,} periods, over the limit of {_MAX_PERIODS:,}. "
-            "Pass a longer ",
+            f"There are {len(places_by_start):,} periods, over the limit of {_MAX_PERIODS:,}. Pass a longer ",
             Argument("every"),
             ".",
         )
-    starts = pd.to_datetime(first_time + period_length * np.array(list(entries_by_period)), unit="s")
-    payload = (network, network.matrix.tocoo(), seed)
-    periods = map_blocks(_search_period, payload, list(entries_by_period.values()), label="Periods")
+    rows_by_period = [dated_rows[places] for places in places_by_start.values()]
+    results = map_blocks(_search_period, (timeline, network, seed), rows_by_period, label="Periods")
+    # A period may have nothing but dislikes, or links of weight zero.
+    period_by_start = {
+        start: period for start, period in zip(places_by_start, results, strict=True) if period is not None
+    }
+    periods = list(period_by_start.values())
+    starts = _as_dates(np.array(list(period_by_start)))
     _warn_of_weak_periods(starts, periods)
     return pd.DataFrame(
         {
@@ -111,12 +117,20 @@ def track(
     )
 
 
-def _search_period(payload: tuple[Network, sparse.coo_array, int], entries: np.ndarray) -> _Period:
-    """Find and test the communities of the subgraph that has only these entries of the network's matrix."""
-    network, links, seed = payload
-    users, rows = np.unique(links.row[entries], return_inverse=True)
-    items, columns = np.unique(links.col[entries], return_inverse=True)
-    subgraph = network.with_matrix(sparse.csr_array((links.data[entries], (rows, columns))))
+def _as_dates(seconds: np.ndarray) -> pd.DatetimeIndex:
+    """Convert through microseconds, since pandas' nanoseconds do not reach back before 1677."""
+    return pd.DatetimeIndex(np.rint(seconds * 1e6).astype("datetime64[us]"))
+
+
+def _search_period(payload: tuple[Timeline, Network, int], rows: np.ndarray) -> _Period | None:
+    """Find and test the communities of the links that these occurrences make. None if they make none."""
+    timeline, network, seed = payload
+    links = _links_of_period(timeline, rows, network)
+    if not links.nnz:
+        return None
+    users, local_users = np.unique(links.row, return_inverse=True)
+    items, local_items = np.unique(links.col, return_inverse=True)
+    subgraph = network.with_matrix(sparse.csr_array((links.data, (local_users, local_items))))
     labels = largest_first(maximize_modularity(subgraph, seed))
     strengths = subgraph.node_strengths
     evidence = compare_with_shuffles(Origin(subgraph, maximize_modularity, seed), labels, ALPHA)
@@ -126,6 +140,29 @@ def _search_period(payload: tuple[Network, sparse.coo_array, int], entries: np.n
         shares=strengths / np.bincount(labels, strengths)[labels],
         beats_chance=evidence.verdict.passed,
     )
+
+
+def _links_of_period(timeline: Timeline, rows: np.ndarray, network: Network) -> sparse.coo_array:
+    """Return the entries that the network's matrix would have if the data were only these occurrences."""
+    B = timeline.graph
+    occurrences = timeline.rows.take(rows)
+    # We work on the period's own nodes, so that many short periods cost no more than a few long ones.
+    users, local_users = np.unique(occurrences.users, return_inverse=True)
+    items, local_items = np.unique(occurrences.items, return_inverse=True)
+    local = Occurrences(local_users, local_items, occurrences.values)
+    links = links_from((len(users), len(items)), local, rules_of(B), by_time=False)
+    link_users, link_items = entry_pairs(links.matrix)
+    pairs = (users[link_users], items[link_items])
+
+    if network.weight is None or not len(link_users):
+        weights = links.matrix.data
+    elif link_attribute(B, network.weight) == "rating" and "rating" in links.link_values:
+        weights = links.link_values["rating"] / network.unit
+    else:
+        weights = network.matrix[pairs]
+    # Returns may outweigh a period's purchases, and that leaves no link.
+    is_link = weights > 0
+    return sparse.coo_array((weights[is_link], (pairs[0][is_link], pairs[1][is_link])), B.matrix.shape)
 
 
 def _warn_of_weak_periods(starts: pd.DatetimeIndex, periods: list[_Period]) -> None:

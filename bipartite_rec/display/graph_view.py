@@ -21,6 +21,7 @@ from bipartite_rec.display.shown_communities import (
 from bipartite_rec.display.wording import counted, is_nameless
 from bipartite_rec.errors import Argument, DataError, UsageError, require_attribute_name, require_count
 from bipartite_rec.graph import Biadjacency, Nodes, Side
+from bipartite_rec.graph.biadjacency import link_attribute_label
 from bipartite_rec.maps.source import MapSource, has_one_side
 from bipartite_rec.projection import Projection
 
@@ -77,6 +78,8 @@ class GraphView:
 
     def __post_init__(self) -> None:
         require_count("seed", self.seed, 0)
+        if self.weight is not None and isinstance(self.graph, Biadjacency):
+            self.weight = link_attribute_label(self.graph, self.weight)
         self.nodes = Nodes(self.sides)
         self.color_values = None if self.color is None else self.values(self.color, "color")
         self.size_values = None if self.size is None else self.values(self.size, "size")

@@ -21,6 +21,7 @@ from bipartite_rec.evaluation.align import align
 from bipartite_rec.evaluation.ready_lists import Ranking, rank_by_ready_lists
 from bipartite_rec.evaluation.result import Evaluation, model_index
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
+from bipartite_rec.graph.arrow import from_arrow, is_table
 from bipartite_rec.holdout.metrics import AT_LENGTH, Placement, column_names, variety_of_lists
 from bipartite_rec.recommenders import Recommender
 from bipartite_rec.recommenders.base import biadjacency_for, fit_copy, require_no_leak
@@ -214,7 +215,10 @@ def by_name(models: Any) -> NamedModels:
 
 def _is_single_model(models: Any) -> bool:
     return (
-        isinstance(models, pd.DataFrame | str) or hasattr(models, "fit") or not isinstance(models, Iterable)
+        is_table(models)
+        or isinstance(models, str)
+        or hasattr(models, "fit")
+        or not isinstance(models, Iterable)
     )
 
 
@@ -232,6 +236,7 @@ def _with_default_names(models: Iterable[Any]) -> NamedModels:
 
 
 def _checked_model(model: Any) -> Recommender | pd.DataFrame:
+    model = from_arrow(model)
     if isinstance(model, Recommender | pd.DataFrame):
         return model
     has_methods = all(callable(getattr(model, method, None)) for method in ("fit", "score_users"))

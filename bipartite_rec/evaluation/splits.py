@@ -3,9 +3,7 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from bipartite_rec.engine.csr import as_csr
 from bipartite_rec.errors import (
     Argument,
     DataError,
@@ -18,17 +16,15 @@ from bipartite_rec.graph.biadjacency import (
     Biadjacency,
     SameKind,
     in_kind_of,
-    link_numbers,
     select_links,
     with_all_attributes,
 )
-from bipartite_rec.graph.times import require_time
-from bipartite_rec.holdout.masks import latest_links, random_links
+from bipartite_rec.graph.history import Timeline
+from bipartite_rec.graph.times import MAX_COUNTER, MAX_UNIX_SECONDS, require_time
+from bipartite_rec.holdout.by_time import Parts, divide, hold_out_latest
+from bipartite_rec.holdout.masks import random_links
 
 SPLITS = ("random", "time", "last", "cutoff")
-# A message shows a time as a date if it is between these many seconds from 1970: about 3 and 285 years.
-_MIN_DATE_SECONDS = 1e8
-_MAX_DATE_SECONDS = 9e9
 
 
 def split(
@@ -44,10 +40,11 @@ def split(
         The share of the links to hold out, for "random" and "time".
     by
         "random", the default without a `cutoff`, draws them from all links. "time" takes each user's
-        latest, rounded to the nearest whole link, and "last" each user's one latest link; both leave every
-        user one at least. "cutoff" takes every link from `cutoff` on.
+        latest new items, rounded to the nearest whole link, and "last" each user's one latest new item; both
+        leave every user one at least. "cutoff" takes every pair that first occurs from `cutoff` on. In these
+        three, the training links are as they were before the probe began.
     cutoff
-        A date, its text or Unix seconds. Without a time zone it is in UTC.
+        A date, its text, a year or Unix seconds. Without a time zone it is in UTC.
     seed
         Decides the draw, and ties in time.
 
@@ -69,38 +66,43 @@ def split(
         raise DataError(f"A split needs two links at least, and the graph has {B.matrix.nnz}.")
     if by == "random":
         is_held_out = random_links(B.matrix.nnz, share, rng)
+        parts = Parts(select_links(B, ~is_held_out), select_links(B, is_held_out))
     elif by == "cutoff":
-        is_held_out = _links_from_cutoff(B, cutoff, share)
+        parts = _split_at_cutoff(B, cutoff, share)
     elif by == "time":
-        is_held_out = _latest_of_each_user(B, share, rng)
+        parts = _split_each_user(B, share, rng)
     else:
-        is_held_out = _latest_of_each_user(B, None, rng)
-    return in_kind_of(G, select_links(B, ~is_held_out)), in_kind_of(G, select_links(B, is_held_out))
+        parts = _split_each_user(B, None, rng)
+    return in_kind_of(G, parts.train), in_kind_of(G, parts.probe)
 
 
 def cutoff_for(B: Biadjacency, share: float) -> float:
     """Return the cutoff that holds out about that share of the links, but leaves one link at least."""
-    times = _link_times(B)
+    times = _timeline(B).first_times()
     later_times = times[times > times.min()]
     if not len(later_times):
-        raise DataError("All links have the same time, so that no cutoff divides them. Split in another way.")
+        raise DataError(
+            "All links first occur at the same time, so that no cutoff divides them. Split in another way."
+        )
     return max(np.quantile(times, 1 - share, method="higher"), later_times.min())
 
 
-def _link_times(B: Biadjacency) -> np.ndarray:
-    return link_numbers(B, "time", "a split in time")
+def _timeline(B: Biadjacency) -> Timeline:
+    return Timeline(B, "a split in time")
 
 
-def _links_from_cutoff(B: Biadjacency, cutoff: Any, share: float) -> np.ndarray:
-    """Mark the links from `cutoff` on. If it divides nothing, the error suggests a cutoff for `share`."""
-    times = _link_times(B)
+def _split_at_cutoff(B: Biadjacency, cutoff: Any, share: float) -> Parts:
+    """Hold out the pairs that are new from `cutoff` on. If that fails, suggest a cutoff for `share`."""
+    timeline = _timeline(B)
     if cutoff is None:
         problem = "No cutoff was given"
     else:
-        is_held_out = times >= require_time("cutoff", cutoff, times)
-        if is_held_out.any() and not is_held_out.all():
-            return is_held_out
+        is_later = timeline.seconds >= require_time("cutoff", cutoff, timeline.seconds)
+        parts = divide(timeline, ~is_later, is_later)
+        if parts.train.matrix.nnz and parts.probe.matrix.nnz:
+            return parts
         problem = f"{cutoff!r} leaves every link on one side"
+    times = timeline.first_times()
     raise DataError(
         f"{problem}. The links run from {_readable_time(times.min())} to {_readable_time(times.max())}: ",
         Argument("cutoff", _readable_time(cutoff_for(B, share))),
@@ -109,15 +111,16 @@ def _links_from_cutoff(B: Biadjacency, cutoff: Any, share: float) -> np.ndarray:
 
 
 def _readable_time(seconds: float) -> str | float:
-    """Return a time as the text of a date, unless the number is more likely a year or a count."""
-    if _MIN_DATE_SECONDS < abs(seconds) < _MAX_DATE_SECONDS:
-        return str(pd.Timestamp(np.floor(seconds), unit="s")).removesuffix(" 00:00:00")
-    return float(seconds)
+    """Return a time as the text of a date, unless the number is more likely a step of a counter."""
+    if 0 <= seconds < MAX_COUNTER or abs(seconds) > MAX_UNIX_SECONDS:
+        return float(seconds)
+    date = np.datetime64(int(np.floor(seconds)), "s")
+    return str(date).replace("T", " ").removesuffix(" 00:00:00")
 
 
-def _latest_of_each_user(B: Biadjacency, share: float | None, rng: np.random.Generator) -> np.ndarray:
-    """Mark that share of each user's links, or one link if it is None. Every user keeps one at least."""
-    times = _link_times(B)
+def _split_each_user(B: Biadjacency, share: float | None, rng: np.random.Generator) -> Parts:
+    """Hold out that share of each user's links, or one link if it is None. Every user keeps one at least."""
+    timeline = _timeline(B)
     degrees = np.diff(B.matrix.indptr)
     if degrees.max() < 2:
         raise DataError("No user has two links: one to learn from, and a later one to hold out.")
@@ -128,4 +131,4 @@ def _latest_of_each_user(B: Biadjacency, share: float | None, rng: np.random.Gen
         raise DataError(
             f"No user has enough links for {share:g} of them to make one. Raise ", Argument("probe"), "."
         )
-    return latest_links(as_csr(B.matrix), times, counts, rng)
+    return hold_out_latest(timeline, counts, rng)

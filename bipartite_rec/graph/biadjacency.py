@@ -11,8 +11,12 @@ from scipy import sparse
 
 from bipartite_rec.errors import Argument, DataError, require_attribute_name
 from bipartite_rec.files import PathLike
-from bipartite_rec.graph import from_networkx, to_networkx
+from bipartite_rec.graph import from_networkx, to_networkx, user_lists
+from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.graph.nodes import Nodes
+from bipartite_rec.graph.occurrences import LinkArrays, Occurrences, remembered
+from bipartite_rec.graph.pairs import select_entries
+from bipartite_rec.graph.rules import Rules
 from bipartite_rec.graph.side import Side, id_index, is_missing, node_order
 from bipartite_rec.graph.sparse_checks import canonical_copy, require_sound
 
@@ -35,7 +39,10 @@ class Biadjacency:
     disliked
         The pairs rated under ``min_rating`` or marked negative, in the form of `matrix`; or None.
     graph_attributes
-        What NetworkX keeps in ``G.graph``.
+        What NetworkX keeps in ``G.graph``, such as the ``min_rating`` that the data was read with.
+    occurrences
+        The rows of the pairs that occurred several times or are disliked; or None. To see them as a table,
+        call `to_frame` with ``occurrences=True``.
 
     Examples
     --------
@@ -53,6 +60,7 @@ class Biadjacency:
     link_values: dict[str, np.ndarray] = field(default_factory=dict)
     disliked: sparse.csr_array | None = None
     graph_attributes: dict[str, Any] = field(default_factory=dict)
+    occurrences: Occurrences | None = None
 
     def __post_init__(self) -> None:
         _require_intact(self)
@@ -86,6 +94,7 @@ class Biadjacency:
         become the links' ``rating``. An entry that is stored twice is added up. A pandas table, such as a
         pivot table, brings its own labels, and its NaN is no link.
         """
+        matrix = _labeled_if_arrow(matrix)
         if isinstance(matrix, pd.DataFrame):
             users = matrix.index if users is None else users
             items = matrix.columns if items is None else items
@@ -107,8 +116,11 @@ class Biadjacency:
         has_ratings = (values.data[~is_dislike] != 1).any()
         link_values = {"rating": values.data} if has_ratings else {}
         pattern = with_values(values, np.ones(values.nnz))
-        return mark_disliked(
-            cls(pattern, Side("user", user_ids), Side("item", item_ids), link_values), is_dislike
+        B = cls(pattern, Side("user", user_ids), Side("item", item_ids), link_values)
+        if not is_dislike.any():
+            return B
+        return replace(
+            select_links(B, ~is_dislike), disliked=select_entries(pattern, np.flatnonzero(is_dislike))
         )
 
     @property
@@ -127,11 +139,17 @@ class Biadjacency:
         return self.user_side.nodes + self.item_side.nodes
 
     def to_graph(self) -> nx.Graph:
-        """Return the same data as a NetworkX graph, with ratings, times, titles and dislikes."""
+        """Return the same data as a NetworkX graph, with its attributes, dislikes and occurrences."""
         _require_intact(self)
+        users = side_named(self, "users")
+        if self.occurrences is not None:
+            if "occurrences" in users.attributes:
+                raise DataError("The users' attribute 'occurrences' is needed for repeated rows. Rename it.")
+            cells = user_lists.occurrence_cells(self.occurrences, len(users), self.item_side, rules_of(self))
+            users = users.with_attributes({"occurrences": cells})
         return to_networkx.bipartite_graph(
             self.matrix,
-            side_named(self, "users"),
+            users,
             self.item_side,
             self.link_values,
             self.graph_attributes,
@@ -174,10 +192,21 @@ GraphLike: TypeAlias = nx.Graph | Biadjacency
 SameKind = TypeVar("SameKind", bound=GraphLike)
 
 
+def biadjacency_of(
+    links: LinkArrays, users: Side, items: Side, graph_attributes: dict[str, Any]
+) -> Biadjacency:
+    """Put links between these nodes."""
+    return Biadjacency(
+        links.matrix, users, items, links.link_values, links.disliked, graph_attributes, links.occurrences
+    )
+
+
 def as_biadjacency(G: GraphLike, *keep: str | None) -> Biadjacency:
     """Convert a public function's input. Of a graph's edge attributes, only those in `keep` are read."""
     if isinstance(G, Biadjacency):
         _require_intact(G)
+        if G.matrix.shape == (0, 0):
+            raise DataError(from_networkx.EMPTY_GRAPH)
         return G
     wanted: Collection[str] = [name for name in keep if isinstance(name, str)]
     return Biadjacency(*from_networkx.unpack(G, None, wanted))
@@ -206,15 +235,37 @@ def nodes_of(G: GraphLike) -> Nodes:
 
 
 def side_named(B: Biadjacency, name: str) -> Side:
-    """Return the "users" or the "items", with every attribute that their nodes have in a NetworkX graph."""
+    """Return the "users" or the "items", with their attributes and the users' ``disliked``."""
     if name == "items":
         return B.item_side
-    return to_networkx.with_dislikes(B.user_side, B.item_side, B.disliked)
+    if B.disliked is None:
+        return B.user_side
+    return B.user_side.with_attributes({"disliked": user_lists.disliked_cells(B.disliked, B.item_side)})
+
+
+def rules_of(B: Biadjacency) -> Rules:
+    """Return what `B` remembers of how it was read."""
+    return Rules.of(B.graph_attributes)
+
+
+def link_attribute(B: Biadjacency, name: str) -> str:
+    """Return the edge attribute that `name` means. The name of the ratings' column means "rating"."""
+    if name not in B.link_values and rules_of(B).is_name_of_rating(name):
+        return "rating"
+    return name
+
+
+def link_attribute_label(B: Biadjacency, name: str) -> str:
+    """Return the name that a caption uses for an edge attribute. The ratings go by their column's name."""
+    column_name = rules_of(B).rating_name
+    if column_name is None or column_name in B.link_values or link_attribute(B, name) != "rating":
+        return name
+    return column_name
 
 
 def link_numbers(B: Biadjacency, name: str, purpose: str | Argument) -> np.ndarray:
     """Return the edge attribute `name` as floats. An error says that `purpose` needs it on every link."""
-    values = B.link_values.get(name)
+    values = B.link_values.get(link_attribute(B, name))
     if values is None:
         values = np.full(B.matrix.nnz, None)
     numbers = np.asarray(pd.to_numeric(values, errors="coerce"), dtype=float)
@@ -233,22 +284,30 @@ def link_numbers(B: Biadjacency, name: str, purpose: str | Argument) -> np.ndarr
 
 
 def select_links(B: Biadjacency, keep: np.ndarray) -> Biadjacency:
-    """Return every node, and the links marked in `keep`, a mask in the order of ``matrix.indices``."""
+    """Return every node and dislike, and the links marked in `keep`, in the order of ``matrix.indices``."""
     kept = np.flatnonzero(keep)
-    indptr = np.searchsorted(kept, B.matrix.indptr).astype(B.matrix.indptr.dtype)
-    matrix = sparse.csr_array((np.ones(len(kept)), B.matrix.indices[kept], indptr), shape=B.matrix.shape)
     link_values = {name: values[kept] for name, values in B.link_values.items()}
-    return replace(B, matrix=matrix, link_values=link_values)
+    occurrences = B.occurrences
+    if occurrences is not None:
+        dropped_links = select_entries(B.matrix, np.flatnonzero(~keep))
+        occurrences = remembered(occurrences.take(occurrences.entries_in(dropped_links) < 0))
+    return replace(B, matrix=select_entries(B.matrix, kept), link_values=link_values, occurrences=occurrences)
 
 
-def mark_disliked(B: Biadjacency, marked: np.ndarray) -> Biadjacency:
-    """Return `B` with the `marked` links turned into dislikes."""
-    if not marked.any():
-        return B
-    disliked = select_links(replace(B, link_values={}), marked).matrix
-    if B.disliked is not None:
-        disliked = disliked.maximum(B.disliked)
-    return replace(select_links(B, ~marked), disliked=disliked)
+def _labeled_if_arrow(matrix: Any) -> Any:
+    """Return an Arrow table as a pandas table. It has no index, so a first column of text labels its rows."""
+    frame = from_arrow(matrix)
+    if frame is matrix or not isinstance(frame, pd.DataFrame) or frame.empty:
+        return frame
+    first_column = frame.columns[0]
+    if frame[first_column].dtype.kind not in "biuf":
+        return frame.set_index(first_column)
+    if frame[first_column].is_unique and not frame[first_column].hasnans and len(frame) > 2:
+        raise DataError(
+            f"The column {first_column!r} could hold the users' ids, or be an item. For ids, make it text; "
+            "for an item, pass the table's numbers as an array, with items=."
+        )
+    return frame
 
 
 def _ids_of_axis(kind: str, given: Iterable[Hashable] | None, length: int) -> pd.Index:
@@ -275,5 +334,7 @@ def _require_intact(B: Biadjacency) -> None:
     if B.disliked is not None:
         require_sound(B.disliked, shape, "The Biadjacency's disliked")
     values_fit = all(len(values) == B.matrix.nnz for values in B.link_values.values())
+    if B.occurrences is not None:
+        values_fit = values_fit and B.occurrences.fits(shape)
     if not (values_fit and B.user_side.is_consistent() and B.item_side.is_consistent()):
         raise DataError("The Biadjacency's attributes do not match its links and nodes. Make it again.")

@@ -1,6 +1,5 @@
 """From NetworkX graphs to arrays."""
 
-import json
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from itertools import chain
 from numbers import Real
@@ -12,6 +11,9 @@ import pandas as pd
 from scipy import sparse
 
 from bipartite_rec.errors import DataError
+from bipartite_rec.graph import user_lists
+from bipartite_rec.graph.occurrences import LinkArrays, Occurrences, still_valid
+from bipartite_rec.graph.rules import Rules
 from bipartite_rec.graph.side import KINDS, Side, id_index, node_order, object_array
 
 # The side that each value of the attribute `bipartite` stands for. Some graph files give it back as text.
@@ -19,6 +21,8 @@ _KIND_OF_MARK: dict[Hashable, str] = {0: "user", 1: "item", "0": "user", "1": "i
 _HOW_TO_MARK = (
     "Set bipartite=0 on users and bipartite=1 on items, or use Biadjacency.from_graph(G, users=...)."
 )
+
+EMPTY_GRAPH = "The graph is empty: it has no users and no items."
 
 # Each node's attribute dict, by node.
 Records = Mapping[Hashable, Mapping[str, Any]]
@@ -33,6 +37,7 @@ class BiadjacencyFields(NamedTuple):
     link_values: dict[str, np.ndarray]
     disliked: sparse.csr_array | None
     graph_attributes: dict[str, Any]
+    occurrences: Occurrences | None
 
 
 def is_one_mode(G: object) -> bool:
@@ -41,14 +46,17 @@ def is_one_mode(G: object) -> bool:
 
 
 def unpack(G: nx.Graph, users: Iterable[Hashable] | None, keep: Collection[str] | None) -> BiadjacencyFields:
-    """Convert a bipartite graph, with the edge attributes in `keep`, or all of them for None."""
+    """Convert a bipartite graph, with the edge attributes in `keep`, or all of them for None.
+
+    The remembered occurrences come along with the attribute ``time``.
+    """
     if not isinstance(G, nx.Graph):
         raise TypeError(
             f"Expected a NetworkX graph or a Biadjacency, not {type(G).__name__}. "
             "Make one with read_graph, from_frame or Biadjacency.from_scipy."
         )
     if not len(G):
-        raise DataError("The graph is empty: it has no users and no items.")
+        raise DataError(EMPTY_GRAPH)
     records = dict(G.nodes(data=True))
     user_nodes, item_nodes = _marked_sides(records) if users is None else _given_sides(records, users)
     if not (user_nodes and item_nodes):
@@ -57,9 +65,34 @@ def unpack(G: nx.Graph, users: Iterable[Hashable] | None, keep: Collection[str] 
     item_side = _side_of("item", item_nodes, records)
     if G.is_directed() or G.is_multigraph():
         G = _simplified(G)
+
+    graph_attributes = dict(G.graph)
+    occurrence_cells = None
+    if user_lists.are_occurrences(user_side.attributes.get("occurrences")):
+        occurrence_cells = user_side.attributes.pop("occurrences")
+        stated_rules = user_lists.rules_beside_occurrences(occurrence_cells, user_side)
+        graph_attributes = stated_rules.as_attributes() | graph_attributes
+    rules = Rules.of(graph_attributes)
+    if keep is not None:
+        keep = _attributes_to_read(keep, rules)
+
     matrix, link_values = _links(G, user_side.nodes, item_side.nodes, keep)
-    disliked = _disliked(user_side.attributes.pop("disliked", None), user_side, item_side)
-    return BiadjacencyFields(matrix, user_side, item_side, link_values, disliked, dict(G.graph))
+    disliked = user_lists.read_disliked(user_side.attributes.pop("disliked", None), user_side, item_side)
+    occurrences = None
+    if occurrence_cells is not None and (keep is None or "time" in keep):
+        rows = user_lists.read_occurrences(occurrence_cells, user_side, item_side)
+        occurrences = still_valid(LinkArrays(matrix, link_values, disliked, rows), rules)
+    return BiadjacencyFields(
+        matrix, user_side, item_side, link_values, disliked, graph_attributes, occurrences
+    )
+
+
+def _attributes_to_read(wanted: Collection[str], rules: Rules) -> list[str]:
+    """Add "rating" where it is wanted by its column's name, or with the time, as occurrences have both."""
+    names = list(wanted)
+    if "time" in wanted or any(map(rules.is_name_of_rating, wanted)):
+        names.append("rating")
+    return list(dict.fromkeys(names))
 
 
 def sides_of_any_graph(G: nx.Graph) -> tuple[Side, ...]:
@@ -169,10 +202,15 @@ def _links(
         return matrix, {}
     records = list(chain.from_iterable(row.values() for row in rows))
     names = dict.fromkeys(chain.from_iterable(records)) if keep is None else keep
-    return matrix, {name: _column([record.get(name) for record in records])[order] for name in names}
+    link_values = {}
+    for name in names:
+        values = [record.get(name) for record in records]
+        if any(value is not None for value in values):
+            link_values[name] = attribute_column(values)[order]
+    return matrix, link_values
 
 
-def _column(values: list[Any]) -> np.ndarray:
+def attribute_column(values: list[Any]) -> np.ndarray:
     """Return numbers of one type as a numeric array, and anything else as an object array."""
     column = object_array(values)
     if pd.api.types.infer_dtype(column, skipna=False) in ("integer", "floating"):
@@ -187,31 +225,3 @@ def _edge_inside_a_side_error(G: nx.Graph, items: Collection[Hashable]) -> DataE
         f"The edge {(u, v)!r} joins two {kind}s, but a link joins a user and an item. "
         "Remove it, or correct the side of one end."
     )
-
-
-def _disliked(cells: np.ndarray | None, users: Side, items: Side) -> sparse.csr_array | None:
-    """Return the matrix of dislikes, from each user's attribute ``disliked``."""
-    if cells is None:
-        return None
-    rows = []
-    for node, cell in zip(users.nodes, cells, strict=True):
-        try:
-            rows.append(_disliked_columns(cell, items))
-        except (ValueError, TypeError):
-            raise DataError(
-                f"The 'disliked' of {node!r} must be a JSON list of item ids, not {cell!r}."
-            ) from None
-    indices = np.fromiter(chain.from_iterable(rows), np.int32)
-    indptr = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    return sparse.csr_array((np.ones(len(indices)), indices, indptr), shape=(len(users), len(items)))
-
-
-def _disliked_columns(cell: Any, items: Side) -> list[int]:
-    """Return the columns of the items in one user's list. An item that a subgraph lacks is passed over."""
-    if not cell:
-        return []
-    ids = json.loads(cell) if isinstance(cell, str) else cell
-    # We match the ids as text, which those of any type survive. JSON has made a list of each tuple.
-    texts = [str(tuple(i) if isinstance(i, list) else i) for i in ids]
-    column_of = items.position_by_text
-    return sorted({column_of[text] for text in texts if text in column_of})

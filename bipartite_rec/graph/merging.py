@@ -1,8 +1,9 @@
-"""Two graphs as one."""
+"""Two graphs as one: the graph that reading the rows of both would give."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -11,120 +12,248 @@ from bipartite_rec.graph.biadjacency import (
     Biadjacency,
     GraphLike,
     SameKind,
+    biadjacency_of,
     in_kind_of,
     link_numbers,
-    mark_disliked,
+    rules_of,
     with_all_attributes,
 )
-from bipartite_rec.graph.pairs import link_pairs
+from bipartite_rec.graph.from_networkx import attribute_column
+from bipartite_rec.graph.history import occurrences_for, values_at
+from bipartite_rec.graph.occurrences import (
+    OCCURRENCE_ATTRIBUTES,
+    Occurrences,
+    as_numbers,
+    concatenate,
+    is_bare_dislike,
+    is_liked,
+    links_from,
+)
+from bipartite_rec.graph.pairs import entry_pairs, find_entries
+from bipartite_rec.graph.rules import AUTO, BY_ORDER, REPEATS, Rules
 
-# Links and dislikes are merged as one list of pairs, and this column tells them apart. No edge attribute
-# can have its name.
-_IS_LINK = "\0is_link"
+
+class _Part(NamedTuple):
+    """One of the two graphs, and the position of each of its users and items in the merged graph."""
+
+    graph: Biadjacency
+    user_positions: np.ndarray
+    item_positions: np.ndarray
 
 
-class _Pairs(NamedTuple):
-    """One graph's links or dislikes, at their rows and columns in the merged graph."""
+def merge(G: SameKind, newer: GraphLike, repeats: str | None = None) -> SameKind:
+    """Join two graphs: the nodes, links, dislikes and attributes of both.
 
-    rows: np.ndarray
-    columns: np.ndarray
-    values: dict[str, np.ndarray]
-
-
-def merge(G: SameKind, newer: GraphLike, repeats: str = "last") -> SameKind:
-    """Join two graphs: the nodes, links, dislikes and titles of both.
+    The rows of `newer` are treated as those of `G` were when it was read. So the ``min_rating`` of `G`
+    applies, amounts add up, and a rating keeps its latest value. An occurrence that both graphs have, with
+    the same time and value, counts once.
 
     Parameters
     ----------
     G, newer
         Graphs or `Biadjacency`s. The result is of the kind of `G`. The ids 7 and "7" are one node.
     repeats
-        For a pair in both, "last" takes the link or dislike of `newer`. "sum" does so too, but adds up the
-        two links' numbers, such as ``rating``, but for ``time``; in a graph with none, each link counts 1.
+        Another rule for a pair with several rows: "sum", "mean", "count" or "last", as in `from_frame`.
+        "sum" also adds up any other numbers that a link has in both graphs, but for ``time``. "last" on data
+        that adds up takes the amounts of `newer` for new totals.
 
     Examples
     --------
+    >>> import pandas as pd
     >>> import bipartite_rec as br
-    >>> may = br.Biadjacency.from_scipy([[40, 2]], items=["tea", "jam"])
-    >>> june = br.Biadjacency.from_scipy([[1, 3]], items=["tea", "oats"])
-    >>> br.merge(may, june, repeats="sum").to_graph()["user:0"]["item:tea"]
+    >>> may = br.from_frame(pd.DataFrame({"user": ["ann"], "song": ["x"], "plays": [40]}))
+    >>> june = br.from_frame(pd.DataFrame({"user": ["ann"], "song": ["x"], "plays": [1]}))
+    >>> br.merge(may, june)["user:ann"]["item:x"]
     {'rating': 41.0}
     """
-    require_choice("repeats", repeats, ("last", "sum"))
-    old = with_all_attributes(G)
-    new = with_all_attributes(newer)
+    require_choice("repeats", repeats, (*REPEATS, None))
+    if has_no_nodes(newer):
+        return in_kind_of(G, with_all_attributes(G))
+    if has_no_nodes(G):
+        return in_kind_of(G, with_all_attributes(newer))
+    return in_kind_of(G, _merged(with_all_attributes(G), with_all_attributes(newer), repeats))
+
+
+def has_no_nodes(G: GraphLike) -> bool:
+    """Tell whether `G` is what a table without rows gives."""
+    if isinstance(G, Biadjacency):
+        return G.matrix.shape == (0, 0)
+    return isinstance(G, nx.Graph) and not len(G)
+
+
+def _merged(old: Biadjacency, new: Biadjacency, repeats: str | None) -> Biadjacency:
     users = old.user_side.union(new.user_side)
     items = old.item_side.union(new.item_side)
     if on_both_sides := set(users.side.names or ()) & set(items.side.names or ()):
         node = min(on_both_sides, key=str)
         raise DataError(f"The node {node!r} is a user in one graph and an item in the other. Rename one.")
+    shape = (len(users.side), len(items.side))
+    old_part = _Part(old, users.old_positions, items.old_positions)
+    new_part = _Part(new, users.new_positions, items.new_positions)
 
-    summed = _attributes_to_sum(old, new) if repeats == "sum" else []
-    # Of a repeated pair the last one wins, so the newer graph comes second.
-    parts = _pairs_of(old, users.old_positions, items.old_positions, summed)
-    parts += _pairs_of(new, users.new_positions, items.new_positions, summed)
-    names = dict.fromkeys([*old.link_values, *new.link_values, *summed, _IS_LINK])
-    matrix, link_values = link_pairs(
-        (len(users.side), len(items.side)),
-        np.concatenate([part.rows for part in parts]),
-        np.concatenate([part.columns for part in parts]),
-        {name: _concatenated(parts, name) for name in names},
-        dict.fromkeys(summed, "sum"),
-    )
-    is_link = link_values.pop(_IS_LINK)
-    graph_attributes = old.graph_attributes | new.graph_attributes
-    merged = Biadjacency(matrix, users.side, items.side, link_values, graph_attributes=graph_attributes)
-    merged = mark_disliked(merged, ~is_link)
+    rules = _merged_rules(old, new)
+    replaces_totals = repeats == "last" and rules.uses_every_row
+    if repeats is not None and not replaces_totals:
+        rules = rules._replace(repeats=repeats)
+    other_names = _other_attributes(old, new)
+    old_rows = _rows_of(old_part, rules, other_names)
+    new_rows = _rows_of(new_part, rules, other_names)
+    if rules.time == BY_ORDER:
+        new_rows = _numbered_after(old_rows, new_rows, len(users.side))
 
-    # Dislikes have no values, and their NaNs made floats of whole numbers, such as times.
-    restored = {
-        name: values.astype(np.int64)
-        for name, values in merged.link_values.items()
-        if name not in summed and _holds_integers(old, name) and _holds_integers(new, name)
-    }
-    return in_kind_of(G, replace(merged, link_values=merged.link_values | restored))
+    if replaces_totals:
+        old_rows = old_rows.take(~old_rows.are_of_pairs_in(new_rows, shape))
+    new_rows = new_rows.take(~_are_in_older(new_rows, old_rows, shape, rules))
+    old_rows = old_rows.take(~_are_replaced(old_rows, new_rows, shape, rules))
+    links = links_from(shape, concatenate([old_rows, new_rows]), rules, by_time=True)
 
-
-def _attributes_to_sum(old: Biadjacency, new: Biadjacency) -> list[str]:
-    """Return the edge attributes that hold numbers, but for the time; or "rating" if there is none."""
-    summed = []
-    for name in old.link_values | new.link_values:
-        columns = [B.link_values[name] for B in (old, new) if name in B.link_values]
-        if name != "time" and all(map(_is_numeric, columns)):
-            summed.append(name)
-    return summed or ["rating"]
+    graph_attributes = _without_rules(old) | _without_rules(new) | rules.as_attributes()
+    merged = biadjacency_of(links, users.side, items.side, graph_attributes)
+    others = _merged_attributes(merged, old_part, new_part, other_names, adds_up=repeats == "sum")
+    return replace(merged, link_values=merged.link_values | others)
 
 
-def _pairs_of(
-    B: Biadjacency, user_rows: np.ndarray, item_columns: np.ndarray, summed: list[str]
-) -> list[_Pairs]:
-    """Return the dislikes of `B` and then its links. Where it lacks a `summed` attribute, a link counts 1."""
-    link_values = dict(B.link_values)
-    for name in summed:
-        if name in B.link_values:
-            link_values[name] = link_numbers(B, name, Argument("repeats", "sum"))
+def _merged_rules(old: Biadjacency, new: Biadjacency) -> Rules:
+    """Return the rules of `old`. Those of `new` fill in what it leaves open, but for ``min_rating``."""
+    old_rules = rules_of(old)
+    new_rules = rules_of(new)
+    if "rating" not in old.link_values and old_rules.repeats is None:
+        return old_rules._replace(repeats=new_rules.repeats, rating_name=new_rules.rating_name)
+    if old_rules.repeats in (None, AUTO) and new_rules.repeats in REPEATS:
+        return old_rules._replace(repeats=new_rules.repeats)
+    return old_rules
+
+
+def _without_rules(B: Biadjacency) -> dict[str, object]:
+    rule_names = rules_of(B).as_attributes()
+    return {name: value for name, value in B.graph_attributes.items() if name not in rule_names}
+
+
+def _other_attributes(old: Biadjacency, new: Biadjacency) -> list[str]:
+    """Return the edge attributes that occurrences do not hold: all but ratings and times that are numbers."""
+    names = [
+        name
+        for B in (old, new)
+        for name, values in B.link_values.items()
+        if name not in OCCURRENCE_ATTRIBUTES or as_numbers(values) is None
+    ]
+    return list(dict.fromkeys(names))
+
+
+def _rows_of(part: _Part, rules: Rules, other_names: list[str]) -> Occurrences:
+    """Return a graph's occurrences, at the positions that their nodes have in the merged graph."""
+    B = part.graph
+    has_other_numbers = any(as_numbers(B.link_values.get(name)) is not None for name in other_names)
+    if has_other_numbers and "rating" not in B.link_values and rules.repeats == "sum":
+        # The amounts to add up are in another attribute, so the links need no count as their rating.
+        rules = rules._replace(repeats=None)
+    return occurrences_for(B, rules).moved(part.user_positions, part.item_positions)
+
+
+def _numbered_after(old_rows: Occurrences, new_rows: Occurrences, n_users: int) -> Occurrences:
+    """Where both graphs number a user's rows from 1, let the newer numbers go on from the older."""
+    old_numbers = old_rows.column("time")
+    new_numbers = new_rows.column("time")
+    starts_in_both = np.intersect1d(old_rows.users[old_numbers == 1], new_rows.users[new_numbers == 1])
+    highest = np.zeros(n_users)
+    np.fmax.at(highest, old_rows.users, old_numbers)
+    shifts = np.zeros(n_users)
+    shifts[starts_in_both] = highest[starts_in_both]
+    if not shifts.any():
+        return new_rows
+    return new_rows.with_values(time=new_numbers + shifts[new_rows.users])
+
+
+def _are_in_older(
+    new_rows: Occurrences, old_rows: Occurrences, shape: tuple[int, int], rules: Rules
+) -> np.ndarray:
+    """Mark the new rows that `old_rows` has too, with the same pair, time and rating.
+
+    Where one log has a row twice and the other has it once, it occurred twice. Rows without a time cannot
+    be recognized, since 40 plays may be followed by 40 more. The exception is a dislike that lacks a time in
+    data that has times, because each period of that data holds a copy of it.
+    """
+    can_be_recognized = is_bare_dislike(new_rows)
+    if "time" in new_rows.values:
+        is_dislike = ~is_liked(new_rows.values, rules, len(new_rows))
+        can_be_recognized |= is_dislike | ~np.isnan(new_rows.values["time"])
+    is_in_older = np.zeros(len(new_rows), bool)
+    if not can_be_recognized.any():
+        return is_in_older
+    # Most pairs are in one graph only, and need no closer look.
+    old_rows = old_rows.take(old_rows.are_of_pairs_in(new_rows, shape))
+    candidates = np.flatnonzero(can_be_recognized & new_rows.are_of_pairs_in(old_rows, shape))
+    tables = [_numbered_copies(old_rows), _numbered_copies(new_rows.take(candidates))]
+    is_in_older[candidates] = pd.concat(tables).duplicated().to_numpy()[len(old_rows) :]
+    return is_in_older
+
+
+def _are_replaced(
+    old_rows: Occurrences, new_rows: Occurrences, shape: tuple[int, int], rules: Rules
+) -> np.ndarray:
+    """Mark the dated old rows of the pairs of which the newer graph has only a verdict without a time.
+
+    That verdict is the latest, though it has no place among the dates. Amounts are added instead.
+    """
+    is_dated = ~np.isnan(new_rows.column("time"))
+    is_verdict = is_bare_dislike(new_rows) if rules.uses_every_row else ~is_dated
+    if "time" not in old_rows.values or not is_verdict.any():
+        return np.zeros(len(old_rows), bool)
+    is_replaced = old_rows.are_of_pairs_in(new_rows.take(is_verdict), shape)
+    is_replaced &= ~old_rows.are_of_pairs_in(new_rows.take(is_dated), shape)
+    return is_replaced & ~np.isnan(old_rows.values["time"])
+
+
+def _numbered_copies(rows: Occurrences) -> pd.DataFrame:
+    """Return the rows as a table, with a column that numbers the copies of each row."""
+    columns = {name: rows.column(name).astype(float) for name in OCCURRENCE_ATTRIBUTES}
+    table = pd.DataFrame({"user": rows.users, "item": rows.items, **columns})
+    return table.assign(copy=table.groupby(list(table), dropna=False, sort=False).cumcount())
+
+
+def _merged_attributes(
+    merged: Biadjacency, old: _Part, new: _Part, names: list[str], *, adds_up: bool
+) -> dict[str, np.ndarray]:
+    """Return the merged links' values of these edge attributes: the newer graph's, or else the older's."""
+    if not names:
+        return {}
+    old_entries = _entries_of_merged_links(merged, old)
+    new_entries = _entries_of_merged_links(merged, new)
+    columns = {}
+    for name in names:
+        is_numeric = all(
+            as_numbers(part.graph.link_values[name]) is not None
+            for part in (old, new)
+            if name in part.graph.link_values
+        )
+        if adds_up and is_numeric:
+            columns[name] = _amounts(old.graph, name, old_entries) + _amounts(new.graph, name, new_entries)
         else:
-            link_values[name] = np.ones(B.matrix.nnz)
-
-    parts = []
-    for matrix, values, is_link in ((B.disliked, {}, False), (B.matrix, link_values, True)):
-        if matrix is not None:
-            entries = matrix.tocoo()
-            marked_values = values | {_IS_LINK: np.full(entries.nnz, is_link)}
-            parts.append(_Pairs(user_rows[entries.row], item_columns[entries.col], marked_values))
-    return parts
+            old_values = _attribute_at(old.graph, name, old_entries)
+            new_values = _attribute_at(new.graph, name, new_entries)
+            columns[name] = attribute_column(np.where(pd.isna(new_values), old_values, new_values).tolist())
+    return columns
 
 
-def _concatenated(parts: list[_Pairs], name: str) -> np.ndarray:
-    """Return one attribute for all the pairs, with NaN where a part lacks it."""
-    columns = [part.values.get(name, np.full(len(part.rows), np.nan)) for part in parts]
-    all_numbers = all(column.dtype.kind in "biuf" for column in columns)
-    return np.concatenate(columns, dtype=None if all_numbers else object)
+def _entries_of_merged_links(merged: Biadjacency, part: _Part) -> np.ndarray:
+    """Return the place that each merged link has among the links of one of the two graphs, or -1."""
+    users, items = entry_pairs(part.graph.matrix)
+    places = find_entries(merged.matrix, part.user_positions[users], part.item_positions[items])
+    entries = np.full(merged.matrix.nnz, -1)
+    entries[places[places >= 0]] = np.flatnonzero(places >= 0)
+    return entries
 
 
-def _is_numeric(column: np.ndarray) -> bool:
-    return pd.api.types.infer_dtype(column) in ("integer", "floating", "mixed-integer-float", "empty")
+def _attribute_at(B: Biadjacency, name: str, entries: np.ndarray) -> np.ndarray:
+    if name not in B.link_values:
+        return np.full(len(entries), None)
+    return values_at(B.link_values[name].astype(object), entries)
 
 
-def _holds_integers(B: Biadjacency, name: str) -> bool:
-    return name in B.link_values and B.link_values[name].dtype.kind == "i"
+def _amounts(B: Biadjacency, name: str, entries: np.ndarray) -> np.ndarray:
+    """Return the amount at each entry, and 0 for -1. In a graph without the attribute, a link counts 1."""
+    if name in B.link_values:
+        amounts = link_numbers(B, name, Argument("repeats", "sum"))
+    else:
+        amounts = np.ones(B.matrix.nnz)
+    return np.append(amounts, 0.0)[entries]

@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.errors import Argument, DataError
+from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.graph.side import KINDS, Side, column_name, object_array
 
 _NODE_NAME_PREFIXES = tuple(f"{kind}:" for kind in KINDS)
@@ -75,7 +76,7 @@ class Nodes:
         """Return the position of each of `keys`, which may have any form that `Side.key_list` takes."""
         key_list, column = self._keys_and_column(keys)
         if column in KINDS:
-            side = self._side_of_kind(column)
+            side = self.side_of_kind(column)
             if side is None:
                 raise DataError(
                     f"These are {column}s, by the name of their column, but there are only "
@@ -92,6 +93,7 @@ class Nodes:
 
     def _keys_and_column(self, keys: Any) -> tuple[list[Any], Hashable]:
         """Return the keys as a list, and the name of their column, which may tell their side."""
+        keys = from_arrow(keys)
         # The items come first, since a table of recommendations has both columns and stands for its items.
         column = column_name(keys, ["node", *(side.kind for side in reversed(self.sides))])
         if isinstance(keys, pd.DataFrame) and column is not None:
@@ -101,7 +103,7 @@ class Nodes:
             self.sides[0].refuse_numbers_by_node(keys)
         return self.sides[-1].key_list(keys), column
 
-    def _side_of_kind(self, kind: Hashable) -> Side | None:
+    def side_of_kind(self, kind: Hashable) -> Side | None:
         """Return the side that holds the users, or the items. A side of the kind "node" may hold either."""
         return next((side for side in self.sides if side.kind in (kind, "node")), None)
 
@@ -165,7 +167,7 @@ class Nodes:
         return any(not isinstance(name, str) for side in self.sides for name in side.names or ())
 
     def _match_on_side(self, keys: list[Any], kind: Hashable) -> np.ndarray:
-        side = self._side_of_kind(kind)
+        side = self.side_of_kind(kind)
         if side is None:
             return np.full(len(keys), -1, np.intp)
         found = side.look_up(keys, missing="skip")

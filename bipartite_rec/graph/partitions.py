@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.errors import DataError, UsageError
+from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.graph.nodes import Nodes
 from bipartite_rec.graph.side import KINDS, Side, id_index, is_missing
 
@@ -137,6 +138,7 @@ def read_partition(partition: Partition) -> Assignment:
     """
     if isinstance(partition, AssignedNodes):
         return partition._assignment()
+    partition = from_arrow(partition)
     if isinstance(partition, pd.DataFrame):
         return _read_table(partition)
     if isinstance(partition, pd.Series):

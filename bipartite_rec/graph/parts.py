@@ -1,4 +1,4 @@
-"""Parts of a graph: chosen users, items or times, and the core of well-linked nodes."""
+"""Parts of a graph: chosen users, items, times or attributes, and the core of well-linked nodes."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
@@ -13,11 +13,18 @@ from bipartite_rec.graph.biadjacency import (
     Biadjacency,
     SameKind,
     in_kind_of,
-    link_numbers,
+    link_attribute,
     select_links,
     with_all_attributes,
 )
+from bipartite_rec.graph.conditions import Conditions, ValueIndex, require_conditions
+from bipartite_rec.graph.history import Timeline
+from bipartite_rec.graph.occurrences import remembered
+from bipartite_rec.graph.pairs import entry_pairs
+from bipartite_rec.graph.side import Side
 from bipartite_rec.graph.times import require_time
+
+_HOLDERS = ("user", "item", "link")
 
 
 def subset(
@@ -27,8 +34,9 @@ def subset(
     items: Iterable[Hashable] | None = None,
     since: Any = None,
     until: Any = None,
+    where: Conditions | None = None,
 ) -> SameKind:
-    """Keep the links of some users, items or period, and the nodes that then have a link.
+    """Keep the links of some users, items, period or attributes, and the nodes that then have a link.
 
     Parameters
     ----------
@@ -37,33 +45,115 @@ def subset(
     users, items
         Ids, node names or titles. Left out, all.
     since, until
-        Links with ``since <= time < until`` stay. Each is a date, a date as text, or Unix seconds.
-        Dislikes have no time, so those between the remaining nodes all stay.
+        The result is the data as it was in the period ``since <= time < until``: a pair's link or dislike,
+        rating and time come from its occurrences in that period alone. A node with only dislikes in the
+        period stays. Each bound is a date, a date as text, a year, or Unix seconds.
+    where
+        A dict from the name of a user, item or link attribute to a value, a collection of values, or a
+        function that takes one value and returns a bool. All conditions must hold. Where users and items
+        both have an attribute, say whose is meant, as in ``"item:year"``.
 
     Examples
     --------
     >>> import bipartite_rec as br
-    >>> br.subset(br.Biadjacency.from_scipy([[1, 1, 0], [0, 1, 1]]), users=[0])
+    >>> B = br.Biadjacency.from_scipy([[5, 2, 0], [0, 1, 4]])
+    >>> br.subset(B, users=[0])
     <Biadjacency: 1 users, 2 items, 2 links>
+    >>> br.subset(B, where={"rating": lambda rating: rating <= 2})
+    <Biadjacency: 2 users, 1 items, 2 links>
     """
     B = with_all_attributes(G)
-    keep = np.ones(B.matrix.nnz, bool)
-    links = B.matrix.tocoo()
-    if users is not None:
-        keep &= np.isin(links.row, B.user_side.locate_all(users))
-    if items is not None:
-        keep &= np.isin(links.col, B.item_side.locate_all(items))
-    if since is not None:
-        times = link_numbers(B, "time", Argument("since"))
-        keep &= times >= require_time("since", since, times)
-    if until is not None:
-        times = link_numbers(B, "time", Argument("until"))
-        keep &= times < require_time("until", until, times)
-    if not keep.any():
+    conditions = [(*_holder_of(B, name), wanted) for name, wanted in require_conditions(where).items()]
+    is_chosen_user = _chosen_nodes(B.user_side, users, conditions)
+    is_chosen_item = _chosen_nodes(B.item_side, items, conditions)
+    link_conditions = [(name, wanted) for holder, name, wanted in conditions if holder == "link"]
+
+    is_period = since is not None or until is not None
+    if is_period:
+        B = _period(B, since, until)
+    link_users, link_items = entry_pairs(B.matrix)
+    keep = is_chosen_user[link_users] & is_chosen_item[link_items]
+    for name, wanted in link_conditions:
+        keep &= _meet_condition(ValueIndex(B.link_values[name], name, "link"), wanted)
+    B = select_links(B, keep)
+
+    kept_users, kept_items = entry_pairs(B.matrix)
+    if is_period and not link_conditions and B.occurrences is not None:
+        rows = B.occurrences
+        is_dated = ~np.isnan(rows.column("time"))
+        rows = rows.take(is_dated & is_chosen_user[rows.users] & is_chosen_item[rows.items])
+        kept_users = np.append(kept_users, rows.users)
+        kept_items = np.append(kept_items, rows.items)
+    if not len(kept_users):
         raise DataError(
-            "No link is left: the subset is empty. Choose more users or items, or a longer period."
+            "No link is left: the subset is empty. Choose more users or items, a longer period, "
+            "or fewer conditions."
         )
-    return in_kind_of(G, _without_lone_nodes(select_links(B, keep)))
+    return in_kind_of(G, _with_only(B, kept_users, kept_items))
+
+
+def _period(B: Biadjacency, since: Any, until: Any) -> Biadjacency:
+    """Return all nodes, with the links and dislikes of a period."""
+    timeline = Timeline(B, Argument("until" if since is None else "since"))
+    seconds = timeline.seconds
+    is_in_period = np.ones(len(seconds), bool)
+    if since is not None:
+        is_in_period &= seconds >= require_time("since", since, seconds)
+    if until is not None:
+        is_in_period &= seconds < require_time("until", until, seconds)
+    return timeline.graph_of(is_in_period)
+
+
+def _holder_of(B: Biadjacency, name: str) -> tuple[str, str]:
+    """Return whether a name in ``where`` is an attribute of each "user", "item" or "link", and its name."""
+    holders = _holders_with(B, name)
+    prefix, _, bare_name = name.partition(":")
+    if not holders and prefix in _holders_with(B, bare_name):
+        holders = [prefix]
+        name = bare_name
+    if not holders:
+        raise _unknown_attribute_error(B, name)
+    if len(holders) > 1:
+        choices = " or ".join(repr(f"{holder}:{name}") for holder in holders)
+        problem = f"The {'s and the '.join(holders)}s each have an attribute {name!r}. In "
+        raise DataError(problem, Argument("where"), f", write {choices}.")
+    return holders[0], link_attribute(B, name) if holders == ["link"] else name
+
+
+def _holders_with(B: Biadjacency, name: str) -> list[str]:
+    holders = [side.kind for side in (B.user_side, B.item_side) if side.has_attribute(name)]
+    if link_attribute(B, name) in B.link_values:
+        holders.append("link")
+    return holders
+
+
+def _unknown_attribute_error(B: Biadjacency, name: str) -> DataError:
+    attributes = (B.user_side.attributes, B.item_side.attributes, B.link_values)
+    listings = [
+        f"{holder}s have {', '.join(map(repr, names)) or 'none'}"
+        for holder, names in zip(_HOLDERS, attributes, strict=True)
+    ]
+    return DataError(
+        f"No user, item or link has the attribute {name!r}. The {'; the '.join(listings)}. "
+        "To add attributes, use annotate."
+    )
+
+
+def _chosen_nodes(side: Side, keys: Any, conditions: list[tuple[str, str, Any]]) -> np.ndarray:
+    """Mark the nodes that are among `keys`, unless that is None, and meet the conditions on their side."""
+    is_chosen = np.ones(len(side), bool) if keys is None else side.mask_of(keys)
+    for holder, name, wanted in conditions:
+        if holder == side.kind:
+            is_chosen &= _meet_condition(ValueIndex(side.attribute(name), name, holder), wanted)
+    return is_chosen
+
+
+def _meet_condition(index: ValueIndex, condition: Any) -> np.ndarray:
+    mask = index.mask(condition)
+    message = None if mask.any() else index.unknown_value_message(condition)
+    if message:
+        raise DataError(message)
+    return mask
 
 
 def core(G: SameKind, users: int = 1, items: int = 1) -> SameKind:
@@ -92,7 +182,8 @@ def core(G: SameKind, users: int = 1, items: int = 1) -> SameKind:
             f"The core is empty: no part has {users} links for each user and {items} for each item. "
             "Ask for fewer."
         )
-    return in_kind_of(G, _without_lone_nodes(select_links(B, keep)))
+    B = select_links(B, keep)
+    return in_kind_of(G, _with_only(B, *entry_pairs(B.matrix)))
 
 
 def _links_of_core(by_user: sparse.csr_array, min_degrees: list[int]) -> np.ndarray:
@@ -132,16 +223,27 @@ def _peel(indptr: np.ndarray, neighbors: np.ndarray, spare_links: np.ndarray) ->
                 count += 1
 
 
-def _without_lone_nodes(B: Biadjacency) -> Biadjacency:
-    users = np.flatnonzero(np.diff(B.matrix.indptr))
-    items = np.flatnonzero(np.bincount(B.matrix.indices))
+def _with_only(B: Biadjacency, used_users: np.ndarray, used_items: np.ndarray) -> Biadjacency:
+    """Drop the nodes whose positions are not among those used. They must have no links."""
+    user_stays = np.bincount(used_users, minlength=len(B.users)) > 0
+    item_stays = np.bincount(used_items, minlength=len(B.items)) > 0
+    users = np.flatnonzero(user_stays)
+    items = np.flatnonzero(item_stays)
     disliked = None if B.disliked is None else B.disliked[users][:, items]
     if disliked is not None and not disliked.nnz:
         disliked = None
+    occurrences = B.occurrences
+    if occurrences is not None:
+        occurrences = remembered(occurrences.moved(_new_positions(user_stays), _new_positions(item_stays)))
     return replace(
         B,
         matrix=B.matrix[users][:, items],
         user_side=B.user_side.take(users),
         item_side=B.item_side.take(items),
         disliked=disliked,
+        occurrences=occurrences,
     )
+
+
+def _new_positions(stays: np.ndarray) -> np.ndarray:
+    return np.where(stays, np.cumsum(stays) - 1, -1)

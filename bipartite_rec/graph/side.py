@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.errors import DataError, UsageError
+from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.graph.titles import TitleIndex, year_in_title
 
 # A kind's position here is its value of the node attribute `bipartite`.
@@ -137,6 +138,10 @@ class Side:
         attributes = {name: values[positions] for name, values in self.attributes.items()}
         return Side(self.kind, self.ids[positions], names, attributes)
 
+    def with_attributes(self, attributes: dict[str, np.ndarray]) -> "Side":
+        """Return the same nodes with these attributes added, in place of any of the same name."""
+        return Side(self.kind, self.ids, self.names, self.attributes | attributes)
+
     def union(self, newer: "Side") -> SideUnion:
         """Join the nodes of two sides. Where both give a node an attribute, the value of `newer` wins."""
         new_positions = self.match_ids(newer.ids)
@@ -170,7 +175,7 @@ class Side:
         """Return each node's ``user_id`` or ``item_id`` in a NetworkX graph: None if its name is its id."""
         if self.names is None:
             return object_array(self.ids.tolist())
-        return self.attribute(f"{self.kind}_id")
+        return self.attributes.get(f"{self.kind}_id", np.full(len(self), None))
 
     def node_records(self) -> list[tuple[Hashable, dict[str, Any]]]:
         """Return the nodes with fresh attribute dicts, for ``add_nodes_from``."""
@@ -196,12 +201,14 @@ class Side:
 
     def has_attribute(self, name: str) -> bool:
         """Tell whether `attribute` has anything to give under this name."""
-        if name in self.attributes:
+        if name in self.attributes or name == f"{self.kind}_id":
             return True
         return name == "year" and not np.isnan(self.years).all()
 
     def attribute(self, name: str) -> np.ndarray:
         """Return each node's value, or None. A node without a ``year`` gets the one in its title."""
+        if name == f"{self.kind}_id":
+            return object_array(self.ids.tolist())
         values = self.attributes.get(name)
         if values is None:
             values = np.full(len(self), None)
@@ -282,8 +289,13 @@ class Side:
         _, positions = self.keys_and_positions(keys, missing)
         return positions[positions >= 0]
 
+    def mask_of(self, keys: Any, missing: str = "raise") -> np.ndarray:
+        """Mark the nodes that `locate_all` finds."""
+        return np.bincount(self.locate_all(keys, missing), minlength=len(self)) > 0
+
     def keys_and_positions(self, keys: Any, missing: str) -> tuple[list[Any], np.ndarray]:
         """Return `keys` as a list, and a position for each, as `look_up` gives it."""
+        keys = from_arrow(keys)
         key_list = self.key_list(keys)
         # In a graph with names of its own, such as numbers, one node's name may be another's id.
         # So if a column called "node" holds any node name, we take all its keys for node names.
@@ -317,6 +329,7 @@ class Side:
 
         A table stands for its column that is named after this side, or else for its column ``node``.
         """
+        keys = from_arrow(keys)
         if isinstance(keys, pd.DataFrame):
             column = column_name(keys, [self.kind, "node"])
             if column is None:

@@ -16,6 +16,8 @@ Period = str | float | datetime.timedelta
 SECONDS_PER_DAY = 86_400
 # This is in the year 5138, so a larger Unix time must be in a finer unit than seconds.
 MAX_UNIX_SECONDS = 1e11
+# Times from 0 up to this, which as Unix seconds are in 1970, more likely count steps or seconds from a start.
+MAX_COUNTER = 365 * SECONDS_PER_DAY
 _SECONDS_PER_YEAR = 365.2425 * SECONDS_PER_DAY
 _MONTHS_PER_UNIT = {"M": 1, "Q": 3, "Y": 12}
 # No calendar period is longer than a thousand years.
@@ -111,7 +113,11 @@ def require_time(name: str, value: Any, times: np.ndarray) -> float:
         number = require_number(name, value)
         if _is_step_among(number, times):
             return number
-        return float(numbers_as_seconds(np.array([number]))[0])
+        seconds = float(numbers_as_seconds(np.array([number]))[0])
+        # 20241331 is a mistyped date, and not a moment in August 1970.
+        looks_like_date = any(layout.lowest <= number <= layout.highest for layout in DIGIT_LAYOUTS)
+        if not (looks_like_date and seconds == number):
+            return seconds
     # Text needs a digit, since pandas would take a word such as "now" for a date.
     is_text_with_digit = isinstance(value, str) and re.search(r"\d", value)
     if isinstance(value, datetime.date | np.datetime64) or is_text_with_digit:
@@ -126,10 +132,10 @@ def require_time(name: str, value: Any, times: np.ndarray) -> float:
 
 
 def _is_step_among(number: float, times: np.ndarray) -> bool:
-    """Tell whether `times` all fall in the first half of 1970, as a counter's do, and span `number`."""
+    """Tell whether `times` are those of a counter, and span `number`."""
     if not len(times):
         return False
-    return bool(0 <= np.fmin.reduce(times) <= number <= np.fmax.reduce(times) < _SECONDS_PER_YEAR / 2)
+    return bool(0 <= np.fmin.reduce(times) <= number <= np.fmax.reduce(times) < MAX_COUNTER)
 
 
 class Duration(NamedTuple):
@@ -138,19 +144,17 @@ class Duration(NamedTuple):
     seconds: float
     months: int = 0
 
-    def period_starts(self, times: np.ndarray) -> np.ndarray:
+    def period_starts(self, times: np.ndarray, first: float) -> np.ndarray:
         """Return the start of the period that holds each of `times`.
 
-        Periods of a fixed length count from the earliest time. Calendar periods count from the start of
+        Periods of a fixed length count from the time `first`. Calendar periods count from the start of
         its year if they are whole years, of its quarter if whole quarters, and else of its month.
         """
         if not self.months:
-            first = times.min()
             return first + (times - first) // self.seconds * self.seconds
-        months = np.floor(times).astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
         unit = max(unit for unit in _MONTHS_PER_UNIT.values() if self.months % unit == 0)
-        first = months.min() // unit * unit
-        starts = first + (months - first) // self.months * self.months
+        first_month = _months_since_1970(np.array(first)) // unit * unit
+        starts = first_month + (_months_since_1970(times) - first_month) // self.months * self.months
         return starts.astype("datetime64[M]").astype("datetime64[s]").astype(float)
 
     def before(self, time: float, count: float) -> float:
@@ -162,6 +166,10 @@ class Duration(NamedTuple):
         date = pd.Timestamp(np.datetime64(int(second), "s")) - pd.DateOffset(months=int(whole_months))
         earlier = unix_seconds(pd.DatetimeIndex([date]))[0] + (time - second)
         return float(earlier - fraction * _SECONDS_PER_YEAR / 12)
+
+
+def _months_since_1970(times: np.ndarray) -> np.ndarray:
+    return np.floor(times).astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
 
 
 def require_period(name: str, period: Any) -> Duration:

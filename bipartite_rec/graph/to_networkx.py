@@ -1,11 +1,8 @@
 """From arrays to NetworkX graphs."""
 
 import gc
-import json
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import networkx as nx
@@ -44,18 +41,6 @@ def bipartite_graph(
     links = matrix.tocoo()
     add_edges(G, users.nodes, links.row, items.nodes, links.col, link_values)
     return G
-
-
-def with_dislikes(users: Side, items: Side, disliked: sparse.csr_array | None) -> Side:
-    """Return `users` with the node attribute ``disliked``: a JSON list of item ids."""
-    if disliked is None:
-        return users
-    ids = items.ids[disliked.indices].tolist()
-    lists = [
-        json.dumps(ids[start:end], default=str) if start < end else None
-        for start, end in pairwise(disliked.indptr.tolist())
-    ]
-    return replace(users, attributes=users.attributes | {"disliked": object_array(lists)})
 
 
 def add_edges(

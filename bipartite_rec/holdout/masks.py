@@ -1,9 +1,11 @@
 """Which links to hold out. A mask has an entry for each link, in the order of ``matrix.indices``."""
 
 import numpy as np
+from scipy import sparse
 
 from bipartite_rec.engine.csr import CSR, as_csr
 from bipartite_rec.graph.biadjacency import Biadjacency, select_links
+from bipartite_rec.graph.pairs import select_entries
 
 # A smaller graph has too few links to spare for validation.
 MIN_LINKS_TO_VALIDATE = 1000
@@ -36,11 +38,15 @@ def oldest_first(links: CSR, times: np.ndarray, rng: np.random.Generator | None 
 def validation_split(
     B: Biadjacency, is_training: np.ndarray, is_held_out: np.ndarray
 ) -> tuple[Biadjacency, CSR]:
-    """Return the graph of the training links, and those held-out links whose item has a training link.
+    """Return the graph of the training links, and the `reachable_links` among those held out."""
+    training = select_links(B, is_training)
+    return training, reachable_links(training, select_entries(B.matrix, np.flatnonzero(is_held_out)))
+
+
+def reachable_links(training: Biadjacency, held_out: sparse.csr_array) -> CSR:
+    """Return the held-out links whose item has a training link.
 
     Holding out an item's only link would teach a model that items without links are a good bet.
     """
-    training = select_links(B, is_training)
-    item_degrees = np.bincount(training.matrix.indices, minlength=len(B.items))
-    is_reachable = item_degrees[B.matrix.indices] > 0
-    return training, as_csr(select_links(B, is_held_out & is_reachable).matrix)
+    item_degrees = np.bincount(training.matrix.indices, minlength=len(training.items))
+    return as_csr(select_entries(held_out, np.flatnonzero(item_degrees[held_out.indices])))

@@ -145,7 +145,7 @@ def _refuse_personal_export(names: Sequence[Hashable], table_name: str) -> None:
 
 def _locate_given_columns(names: Sequence[Hashable], options: Options, table_name: str) -> dict[str, int]:
     positions = {
-        role: _locate_column(names, role, column, table_name)
+        role: locate_column(names, role, column, table_name)
         for role, column in options.columns.items()
         if column is not False
     }
@@ -154,7 +154,7 @@ def _locate_given_columns(names: Sequence[Hashable], options: Options, table_nam
     return positions
 
 
-def _locate_column(names: Sequence[Hashable], role: str, column: Column, table_name: str) -> int:
+def locate_column(names: Sequence[Hashable], role: str, column: Column, table_name: str) -> int:
     """Return the position of a column given by its name, by its name spelled loosely, or by its number."""
     matches = [position for position, name in enumerate(names) if name == column]
     if not matches and isinstance(column, str):

@@ -5,10 +5,13 @@ from typing import Any
 
 import networkx as nx
 import pandas as pd
+from scipy import sparse
 
 from bipartite_rec.errors import DataError
 from bipartite_rec.files import PathLike
+from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.graph.biadjacency import Biadjacency
+from bipartite_rec.graph.side import Side
 from bipartite_rec.io.columns import columns_named, format_names
 from bipartite_rec.io.item_titles import Titles, with_titles
 from bipartite_rec.io.linking import apply_min_rating
@@ -41,10 +44,12 @@ def from_frame(
     Parameters
     ----------
     frame
-        The table. Ids that are integers or text stay what they are.
+        A table of pandas, or of polars, PyArrow, DuckDB or another library with the Arrow stream interface.
+        Ids that are integers or text stay what they are. A table without rows gives a graph without nodes.
     user, item, rating, time
         Columns, by name or numbered from 0. Left out, they are found by their usual names.
-        ``rating=False`` and ``time=False`` do without that column.
+        ``rating=False`` and ``time=False`` do without that column. ``time="order"`` numbers each user's rows
+        from 1, unless a column has that name.
     min_rating
         Only ratings at or above it are links. The other rows' users and items stay as nodes,
         and those items are never recommended back to that user.
@@ -57,6 +62,7 @@ def from_frame(
     repeats
         The rating of a pair that has several rows: the "last" by time, their "sum", "mean" or "count".
         Left out, an amount (plays, quantity, count, weight) adds up, and a rating keeps its last value.
+        The graph remembers each of the rows, for periods and for `merge`.
     explode
         A separator inside user or item cells, as ";" is between authors. False keeps cells whole.
     drop_missing
@@ -97,14 +103,23 @@ def biadjacency_from_frame(
     frame: pd.DataFrame, *, titles: Titles | None = None, **arguments: Any
 ) -> Biadjacency:
     """Take a table as `from_frame` does, but return arrays instead of a NetworkX graph."""
+    frame = from_arrow(frame)
     if not isinstance(frame, pd.DataFrame):
-        raise TypeError(f"Expected a DataFrame, not {type(frame).__name__}. For a file, use read_graph.")
+        raise TypeError(f"Expected a table, not {type(frame).__name__}. For a file, use read_graph.")
     options = Options(**arguments)
     table = CellTable.from_frame(frame, Origin("the frame", is_file=False))
     roles = choose_columns(table, options)
+    if frame.empty:
+        return _graph_without_nodes()
     B = table_links(table, roles, options)
     B = apply_min_rating(B, options.min_rating, table.origin.name)
     return with_titles(B, titles, item_column=table.names[roles["item"]])
+
+
+def _graph_without_nodes() -> Biadjacency:
+    """Return what a table without rows gives. `merge` and `update` take it, and other calls refuse it."""
+    no_ids = pd.Index([], dtype=int)
+    return Biadjacency(sparse.csr_array((0, 0)), Side("user", no_ids), Side("item", no_ids))
 
 
 def read_columns(path: PathLike, ids: Sequence[str], numbers: Sequence[str] = ()) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_number
-from bipartite_rec.graph.pairs import REPEATS
+from bipartite_rec.graph.rules import REPEATS
 from bipartite_rec.graph.side import KINDS
 
 # A column's name or number. None leaves the choice to us, and False does without the column.

@@ -11,7 +11,7 @@ from scipy import sparse
 from bipartite_rec.communities.network import AnyGraph, network_of
 from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.graph import Biadjacency, Side, as_biadjacency
-from bipartite_rec.graph.biadjacency import with_values
+from bipartite_rec.graph.biadjacency import link_attribute_label, with_values
 from bipartite_rec.graph.from_networkx import is_one_mode
 from bipartite_rec.projection import Projection, projection_matrix
 from bipartite_rec.projection.weightings import WEIGHTINGS
@@ -49,7 +49,9 @@ class MapSource:
         """Convert the input of a map. `onto` is the side of a bipartite graph to map."""
         if not has_one_side(graph):
             B = as_biadjacency(graph, weight)
-            return cls(B, B.item_side if onto == "items" else B.user_side, weight, graph, weight)
+            side = B.item_side if onto == "items" else B.user_side
+            label = None if weight is None else link_attribute_label(B, weight)
+            return cls(B, side, label, graph, weight)
         undirected = _as_undirected_projection(graph, weight)
         if onto == "users" and undirected.side.kind != "user":
             raise UsageError(

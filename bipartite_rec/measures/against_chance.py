@@ -17,7 +17,7 @@ from bipartite_rec.communities import leiden
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import DataError, require_choice, require_count
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
-from bipartite_rec.graph.biadjacency import with_all_attributes
+from bipartite_rec.graph.biadjacency import link_attribute, with_all_attributes
 from bipartite_rec.measures.nodf import nestedness
 
 STATISTICS = ("modularity", "nestedness")
@@ -88,8 +88,9 @@ def _graph_to_shuffle(G: GraphLike, statistic: Statistic, weight: str | None) ->
     if callable(statistic):
         return with_all_attributes(G)
     B = as_biadjacency(G, weight)
-    link_values = {name: values for name, values in B.link_values.items() if name == weight}
-    return replace(B, link_values=link_values)
+    kept_name = None if weight is None else link_attribute(B, weight)
+    link_values = {name: values for name, values in B.link_values.items() if name == kept_name}
+    return replace(B, link_values=link_values, occurrences=None)
 
 
 def _name_of(statistic: Statistic) -> str:

@@ -20,6 +20,7 @@ from bipartite_rec.display.wording import (
     require_sides,
 )
 from bipartite_rec.graph import GraphLike, as_biadjacency
+from bipartite_rec.graph.biadjacency import link_attribute_label
 from bipartite_rec.plot.drawing.canvas import ITEM_MARKER, USER_MARKER
 from bipartite_rec.plot.drawing.chart import ChartHeader, add_legend, chart_axes, style_axes
 
@@ -57,7 +58,8 @@ def degrees(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['18 women, median 4', '14 events, median 5.5']
     """
-    A = as_biadjacency(G, weight).weighted(weight)
+    B = as_biadjacency(G, weight)
+    A = B.weighted(weight)
     header = require_header(title, caption)
     require_sides(sides)
     user_degrees = A.sum(axis=1)
@@ -73,7 +75,7 @@ def degrees(
     if weight is None:
         style_axes(ax, "Number of links, k", "Share with k links or more")
     else:
-        style_axes(ax, f"Sum of {one_line(weight)}, s", "Share with s or more")
+        style_axes(ax, f"Sum of {one_line(link_attribute_label(B, weight))}, s", "Share with s or more")
     add_legend(ax, legend, "lower left")
     return ChartHeader(ax).finish(header)
 

@@ -15,6 +15,7 @@ from bipartite_rec.communities import Partition
 from bipartite_rec.display.colors import REST
 from bipartite_rec.display.wording import Wording, community_names, require_header
 from bipartite_rec.errors import DataError, require_count
+from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.plot.content.partition_columns import (
     Column,
     Relation,
@@ -121,6 +122,7 @@ def alluvial(
 
 
 def _read_steps(partitions: Partitions) -> tuple[list[Step], Relation]:
+    partitions = from_arrow(partitions)
     if isinstance(partitions, pd.DataFrame):
         steps = steps_of_periods(partitions)
     else:

@@ -5,7 +5,7 @@ arithmetic is a `Scorer`. A user's own model defines ``learn`` and ``score_users
 `GivenScores`.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -25,6 +25,8 @@ from bipartite_rec.errors import (
 )
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency, merge
+from bipartite_rec.graph.conditions import Conditions
+from bipartite_rec.graph.merging import has_no_nodes
 from bipartite_rec.io.personal_lists import Basket
 from bipartite_rec.recommenders.fitted import Fitted, Learned, LinkAttributes, TrainingData, copied, read_only
 from bipartite_rec.recommenders.given_scores import GivenScores
@@ -41,7 +43,6 @@ from bipartite_rec.recommenders.serving.lists import (
 from bipartite_rec.recommenders.storage import StoredModel, write_model
 
 Names = Iterable[Hashable]
-Conditions = Mapping[str, Any]
 _MISSING_CHOICES = ("raise", "skip")
 
 
@@ -94,22 +95,26 @@ class Recommender:
 
     def fit(self, G: GraphLike) -> Self:
         """Learn from a bipartite graph or a `Biadjacency`, and return the model."""
-        return self._fit(biadjacency_for([self], G, "rating"), G)
+        return self._fit(biadjacency_for([self], G, "rating", "time"), G)
 
-    def update(self, newer: GraphLike, repeats: str = "last") -> Self:
+    def update(self, newer: GraphLike, repeats: str | None = None) -> Self:
         """Return a new model on ``merge(model.graph, newer, repeats)``, with what was learned kept.
 
-        New users and items get in. A model that learns nothing gives the lists of a fit on the merged data.
+        New users and items get in. The ``min_rating`` and the rule for repeats that the model's data was read
+        with apply to `newer` too. A model that learns nothing gives the lists of a fit on the merged data.
         """
         previous = self._fitted
         merged = merge(previous.graph, newer, repeats)
-        return type(self)(**previous.parameters)._fit_converted(merged, merged, previous)
+        model = type(self)(**previous.parameters)
+        if has_no_nodes(newer) and self._is_built_in:
+            return model._fit(merged, merged, learned=previous.learned)
+        return model._fit_converted(merged, merged, previous)
 
     def save(self, path: PathLike, *, keep: str | Iterable[str] = ()) -> None:
         """Write the fitted model, with its links, as arrays and JSON. `load_model` reads it.
 
-        Of the data's attributes, the file has those that scores depend on, ratings, titles, genres and years.
-        `keep` names any others to save.
+        Of the data's attributes, the file has those that scores and `update` depend on, the ratings, and the
+        items' titles, genres and years. It has no attribute of the users. `keep` names any others to save.
         """
         fitted = self._fitted
         class_name = type(self).__name__
@@ -156,7 +161,8 @@ class Recommender:
             List only these items.
         where
             List only the items with these attributes, as in ``{"genres": "Horror"}``. An item may have
-            several values, in a list or joined by ``|``. Of several wanted values, any will do.
+            several values, in a list or joined by ``|``. Of several wanted values, any will do. A function
+            gets one value and returns a bool, as in ``{"price": lambda price: price < 13}``.
         missing
             "raise" refuses an unknown name. "skip" passes over an unknown item, and gives an unknown user
             the list of a user with no links.
@@ -529,9 +535,7 @@ def biadjacency_for(models: Collection[Recommender], G: GraphLike, *wanted: str)
     if not all(model._is_built_in for model in models):
         return Biadjacency.from_graph(G)
     needed = {name for model in models for name in link_attributes_of(model).names}
-    B = as_biadjacency(G, *needed.union(wanted))
-    present = {name: values for name, values in B.link_values.items() if any(v is not None for v in values)}
-    return replace(B, link_values=present)
+    return as_biadjacency(G, *needed.union(wanted))
 
 
 def link_attributes_of(model: Recommender) -> LinkAttributes:

@@ -13,6 +13,7 @@ from bipartite_rec.engine.csr import CSR, Links, as_csr, join_rows
 from bipartite_rec.engine.lists import Lists, Query
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph import Biadjacency, GraphLike
+from bipartite_rec.graph.occurrences import Occurrences
 from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE
 from bipartite_rec.recommenders.catalog import Catalog
 from bipartite_rec.recommenders.scorer import Scorer
@@ -123,12 +124,17 @@ def _with_arrays(B: Biadjacency, convert: Callable[[np.ndarray], np.ndarray]) ->
         arrays = (convert(matrix.data), convert(matrix.indices), convert(matrix.indptr))
         return sparse.csr_array(arrays, matrix.shape)
 
+    occurrences = B.occurrences
+    if occurrences is not None:
+        values = {name: convert(column) for name, column in occurrences.values.items()}
+        occurrences = Occurrences(convert(occurrences.users), convert(occurrences.items), values)
     # We go around `dataclasses.replace`, which would check every link again.
     result = copy.copy(B)
     vars(result).update(
         matrix=converted(B.matrix),
         link_values={name: convert(values) for name, values in B.link_values.items()},
         disliked=None if B.disliked is None else converted(B.disliked),
+        occurrences=occurrences,
     )
     return result
 

@@ -8,13 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from bipartite_rec.engine.csr import CSR, Links, as_csr, indptr_of, links_of
+from bipartite_rec.engine.csr import CSR, Links, indptr_of, links_of
 from bipartite_rec.engine.lists import Sources
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.biadjacency import link_numbers
-from bipartite_rec.graph.times import Period, require_period
-from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE, latest_links, oldest_first, validation_split
+from bipartite_rec.graph.history import Timeline
+from bipartite_rec.graph.times import Duration, Period, require_period
+from bipartite_rec.holdout.by_time import divide, hold_out_latest
+from bipartite_rec.holdout.masks import (
+    MIN_LINKS_TO_VALIDATE,
+    oldest_first,
+    reachable_links,
+)
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.filters.blend import Blend, Coefficients
 from bipartite_rec.recommenders.filters.fitting import ValidationFold, fit_coefficients
@@ -54,8 +60,8 @@ class Forecast(Recommender, built_in=True):
     ----------
     horizon
         None ranks the link that follows each user's latest, with the trends of that link's time.
-        A length of time, such as "14D" or a number of seconds, ranks what users take in so long a period
-        from the end of the data.
+        A length of time, such as "14D", "1M" or a number of seconds, ranks what users take in so long a
+        period from the end of the data.
     seed
         Decides which users the coefficients are fitted on, and which of several latest links is held out.
 
@@ -74,12 +80,12 @@ class Forecast(Recommender, built_in=True):
         self._checked_parameters()
 
     def _checked_parameters(self) -> dict[str, Any]:
-        seconds = self._horizon_seconds()
+        seconds = _seconds(self._horizon())
         horizon = self.horizon if isinstance(self.horizon, str) else seconds
         return {"horizon": horizon, "seed": require_count("seed", self.seed, 0)}
 
-    def _horizon_seconds(self) -> float | None:
-        return None if self.horizon is None else require_period("horizon", self.horizon).seconds
+    def _horizon(self) -> Duration | None:
+        return None if self.horizon is None else require_period("horizon", self.horizon)
 
     def _link_attributes(self) -> LinkAttributes:
         return LinkAttributes(uses_time=True)
@@ -87,7 +93,7 @@ class Forecast(Recommender, built_in=True):
     def _learn(self, data: TrainingData) -> Learned:
         if data.reusable is not None:
             return data.reusable
-        horizon = self._horizon_seconds()
+        horizon = self._horizon()
         prior_weights = NEXT_LINK_PRIOR if horizon is None else HORIZON_PRIOR
         prior = Coefficients.fixed(OrderedWalks.n_terms(), prior_weights)
         if data.graph.matrix.nnz < MIN_LINKS_TO_VALIDATE:
@@ -100,7 +106,7 @@ class Forecast(Recommender, built_in=True):
 
     def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
         histories = _histories(data.graph, data.links)
-        terms = OrderedWalks(data.links, histories, self._horizon_seconds())
+        terms = OrderedWalks(data.links, histories, _seconds(self._horizon()))
         return _ForecastScorer(terms, Coefficients.from_learned(learned, terms.n_terms()), histories)
 
 
@@ -118,6 +124,10 @@ class _ForecastScorer(Blend):
         return as_newcomers(baskets._replace(data=times))
 
 
+def _seconds(horizon: Duration | None) -> float | None:
+    return None if horizon is None else horizon.seconds
+
+
 def _histories(B: Biadjacency, links: Links) -> Sources:
     """Return every user as a source, with the links oldest first and their times as values."""
     times = link_numbers(B, "time", "Forecast")
@@ -128,7 +138,7 @@ def _histories(B: Biadjacency, links: Links) -> Sources:
 
 
 def _validation_folds(
-    B: Biadjacency, horizon: float | None, rng: np.random.Generator
+    B: Biadjacency, horizon: Duration | None, rng: np.random.Generator
 ) -> Iterator[ValidationFold]:
     """Yield a fold for each set of latest links that is held out, with a sample of their users as sources."""
     if horizon is None:
@@ -143,7 +153,7 @@ def _validation_folds(
         users = rng.permutation(np.flatnonzero(held_out.row_lengths))[:max_users]
         sources = histories.take(users)
         yield ValidationFold(
-            terms=OrderedWalks(links, histories, horizon),
+            terms=OrderedWalks(links, histories, _seconds(horizon)),
             sources=_truncate_some_histories(sources, rng),
             held_out=held_out.take(users),
             known=sources.links,
@@ -155,27 +165,27 @@ def _hold_out_last_links(B: Biadjacency, rng: np.random.Generator) -> Iterator[t
     train = B
     n_held_out = 0
     for _ in range(_MAX_ROUNDS):
-        user_items = as_csr(train.matrix)
-        counts = np.where(user_items.row_lengths > 1, 1, 0)
-        is_latest = latest_links(user_items, link_numbers(train, "time", "Forecast"), counts, rng)
-        train, held_out = validation_split(train, ~is_latest, is_latest)
+        counts = np.where(np.diff(train.matrix.indptr) > 1, 1, 0)
+        train, probe = hold_out_latest(Timeline(train, "Forecast"), counts, rng)
+        held_out = reachable_links(train, probe.matrix)
         yield train, held_out
         n_held_out += len(held_out.indices)
         if n_held_out >= _MIN_HELD_OUT_LINKS:
             return
 
 
-def _hold_out_last_periods(B: Biadjacency, horizon: float) -> Iterator[tuple[Biadjacency, CSR]]:
+def _hold_out_last_periods(B: Biadjacency, horizon: Duration) -> Iterator[tuple[Biadjacency, CSR]]:
     """Hold out the last period, and then earlier ones, since a fit on one would overfit its few hits."""
-    times = link_numbers(B, "time", "Forecast")
+    timeline = Timeline(B, "Forecast")
+    times = timeline.rows.column("time")
+    now = link_numbers(B, "time", "Forecast").max()
     for horizons_back in np.arange(_MAX_PERIODS) * _PERIOD_STRIDE:
-        # A link's age is counted in horizons from the end of the period.
-        ages = (times.max() - times) / horizon - horizons_back
-        before_period = ages >= 1
-        if before_period.sum() < len(times) * _MIN_TRAINING_SHARE:
+        is_before_period = times <= horizon.before(now, horizons_back + 1)
+        is_in_period = ~is_before_period & (times <= horizon.before(now, horizons_back))
+        train, probe = divide(timeline, is_before_period, is_in_period)
+        if train.matrix.nnz < B.matrix.nnz * _MIN_TRAINING_SHARE:
             return
-        in_period = ~before_period & (ages >= 0)
-        yield validation_split(B, before_period, in_period)
+        yield train, reachable_links(train, probe.matrix)
 
 
 def _truncate_some_histories(sources: Sources, rng: np.random.Generator) -> Sources:

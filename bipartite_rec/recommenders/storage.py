@@ -2,7 +2,7 @@
 
 The JSON text holds the model's name, parameters, graph and learned arrays, and refers to each array by its
 name in the archive. Everything that is read is checked, since a file may be damaged and the kernels check no
-bounds. Every later release must open formats 1 and 2, which docs/recommenders.md describes.
+bounds. Every later release must open formats 1 to 3, which docs/recommenders.md describes.
 """
 
 import io
@@ -20,24 +20,35 @@ from bipartite_rec.communities import Communities, PartitionTable, bsscd, leiden
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.files import PathLike, atomic_output, input_path
 from bipartite_rec.graph import Biadjacency, Side
+from bipartite_rec.graph.biadjacency import link_attribute, rules_of
+from bipartite_rec.graph.occurrences import Occurrences
 from bipartite_rec.graph.side import KINDS, id_index, object_array
 from bipartite_rec.resource_limits import require_memory
 
-FORMAT = 2
+FORMAT = 3
 _FILE_TYPE = "bipartite_rec model"
 # These functions are stored by name, and so survive as a model's argument.
 _FINDERS: dict[str, Callable[..., Any]] = {
     f"bipartite_rec.{finder.__name__}": finder for finder in (bsscd, leiden, louvain)
 }
 # These node attributes are always saved. Any other may be personal, and is saved only on request.
-_SAVED_USER_ATTRIBUTES = ("user_id", "title", "popularity")
+_SAVED_USER_ATTRIBUTES = ("user_id",)
 _SAVED_ITEM_ATTRIBUTES = ("item_id", "title", "genres", "year", "popularity")
 # Reading a model takes this many bytes of memory for each byte in the archive.
 _MEMORY_PER_STORED_BYTE = 2
 
 # An object is stored as the list of these fields, so their order is part of the format.
 _MATRIX_FIELDS = ("indices", "indptr", "shape")
-_GRAPH_FIELDS = ("matrix", "user_side", "item_side", "link_values", "disliked", "graph_attributes")
+_GRAPH_FIELDS = (
+    "matrix",
+    "user_side",
+    "item_side",
+    "link_values",
+    "disliked",
+    "graph_attributes",
+    "occurrences",
+)
+_OCCURRENCE_FIELDS = ("users", "items", "values")
 _PARTITION_FIELDS = (
     "sides",
     "labels",
@@ -95,18 +106,24 @@ def write_model(path: PathLike, stored: StoredModel, link_attributes: list[str],
 def _require_known_attributes(B: Biadjacency, keep: list[str]) -> None:
     known = [*B.user_side.attributes, *B.item_side.attributes, *B.link_values, *B.graph_attributes]
     for name in keep:
-        if name not in known:
+        if name not in known and link_attribute(B, name) not in known:
             available = ", ".join(map(repr, known)) or "ids"
             raise DataError(Argument("keep"), f" names {name!r}, but the model's graph has only {available}.")
 
 
 def _stripped_graph(B: Biadjacency, link_attributes: list[str], keep: list[str]) -> Biadjacency:
+    rules = rules_of(B)
+    link_attributes = [*link_attributes, *keep]
+    if rules.uses_every_row:
+        # `update` adds newer rows to these, and by their times it knows those that it has counted already.
+        link_attributes.append("time")
     return replace(
         B,
         user_side=_stripped_side(B.user_side, keep),
         item_side=_stripped_side(B.item_side, keep),
-        link_values=_selected(B.link_values, [*link_attributes, *keep]),
-        graph_attributes=_selected(B.graph_attributes, keep),
+        link_values=_selected(B.link_values, link_attributes),
+        graph_attributes=_selected(B.graph_attributes, keep) | rules.as_attributes(),
+        occurrences=B.occurrences if "time" in link_attributes else None,
     )
 
 
@@ -170,6 +187,8 @@ def _tag_and_parts(value: Any) -> tuple[str, Any] | None:
             return "side", [value.ids.to_numpy(), value.kind, value.names, value.attributes]
         case Biadjacency():
             return "graph", _field_values(value, _GRAPH_FIELDS)
+        case Occurrences():
+            return "occurrences", _field_values(value, _OCCURRENCE_FIELDS)
         case PartitionTable():
             return "communities", _field_values(value, _PARTITION_FIELDS)
     if callable(value):
@@ -293,7 +312,10 @@ def _decode_side(parts: list[Any]) -> Side:
 
 
 def _decode_graph(parts: list[Any]) -> Biadjacency:
-    matrix, users, items, link_values, disliked, graph_attributes = parts
+    # Before format 3, the fields end with the graph's attributes.
+    matrix, users, items, link_values, disliked, graph_attributes, *later_fields = parts
+    occurrences = later_fields[0] if later_fields else None
+    _require(isinstance(occurrences, Occurrences | None))
     _require(isinstance(users, Side) and isinstance(items, Side))
     _require((users.kind, items.kind) == KINDS)
     shape = (len(users), len(items))
@@ -302,7 +324,7 @@ def _decode_graph(parts: list[Any]) -> Biadjacency:
         _require(isinstance(disliked, sparse.csr_array) and disliked.shape == shape)
     _require(all(_is_column(column, matrix.nnz, "biufmMO") for column in link_values.values()))
     _require(isinstance(graph_attributes, dict))
-    return Biadjacency(matrix, users, items, link_values, disliked, graph_attributes)
+    return Biadjacency(matrix, users, items, link_values, disliked, graph_attributes, occurrences)
 
 
 def _decode_communities(parts: list[Any]) -> Communities:
@@ -332,5 +354,6 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "links": _decode_links,
     "side": _decode_side,
     "graph": _decode_graph,
+    "occurrences": lambda parts: Occurrences(*parts),
     "communities": _decode_communities,
 }

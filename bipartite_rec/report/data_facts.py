@@ -7,6 +7,7 @@ import pandas as pd
 
 from bipartite_rec.display.wording import Sides, capital, counted, full_name
 from bipartite_rec.graph import Biadjacency
+from bipartite_rec.graph.biadjacency import rules_of
 from bipartite_rec.measures import describe, nestedness
 from bipartite_rec.report.elements import Cell, Table, format_number
 
@@ -47,13 +48,16 @@ def facts(B: Biadjacency, sides: Sides, weight: str | None) -> Facts:
 def _what_a_link_is(B: Biadjacency, sides: Sides) -> list[str]:
     definition = f"A link joins one of the {sides[0]} to one of the {sides[1]}"
     ratings = pd.Series(pd.to_numeric(B.link_values.get("rating", []), errors="coerce"), dtype=float).dropna()
+    rating_name = rules_of(B).rating_name
     rating_range = f"from {ratings.min():,.10g} to {ratings.max():,.10g}"
     if B.disliked is not None and B.disliked.nnz:
         if len(ratings):
-            definition += f"; the links' ratings run {rating_range}"
+            definition += f"; the links' {rating_name or 'ratings'} run {rating_range}"
         return [f"{definition}.", f"Left out: {counted(B.disliked.nnz, 'pairs')} rated too low to be links."]
     if ratings.nunique() > 1:
-        return [f"{definition}, however low its rating or amount: these run {rating_range}."]
+        return [
+            f"{definition}, however low its {rating_name or 'rating or amount'}: these run {rating_range}."
+        ]
     return [f"{definition}."]
 
 

@@ -11,6 +11,7 @@ from bipartite_rec.display.wording import SIDES, Sides, require_sides
 from bipartite_rec.explorer import explore
 from bipartite_rec.files import PathLike, atomic_output
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
+from bipartite_rec.graph.biadjacency import link_attribute_label
 from bipartite_rec.progress import progress_bar
 from bipartite_rec.report.data_facts import facts
 from bipartite_rec.report.elements import CHART_INCHES, Image, image
@@ -61,6 +62,8 @@ def write_report(
     """
     require_sides(sides)
     B = as_biadjacency(B, weight, "rating", "time")
+    if weight is not None:
+        weight = link_attribute_label(B, weight)
     with atomic_output(path) as draft, progress_bar("Writing the report", total=4) as bar:
         pending_models = None
         if executor is not None:

@@ -15,8 +15,11 @@ MAY = "user,item,plays,date\n1,x,4,2024-05-01\n1,y,1,2024-05-02\n2,x,1,2024-05-0
         ("may.csv --since 2024-05-02 --until 2024-05-03", {(1, "y", 1)}),
         ("may.csv --only-users who.txt", {(2, "x", 1)}),
         ("may.csv --core 1,2", {(1, "x", 4), (2, "x", 1)}),
-        ("may.csv --merge june.csv --only-users who.txt", {(2, "x", 5)}),
-        ("may.csv --merge june.csv --repeats sum --only-users who.txt", {(2, "x", 6)}),
+        ("may.csv --merge june.csv --only-users who.txt", {(2, "x", 6)}),
+        ("may.csv --merge none.csv --only-users who.txt", {(2, "x", 1)}),
+        ("may.csv --user-attributes people.csv --only gender=F --only plays=1|2", {(1, "y", 1)}),
+        ("may.csv --item-attributes goods.csv --item-id-column new --only old=x", {(1, "y", 1)}),
+        ("may.csv --merge june.csv --repeats last --only-users who.txt", {(2, "x", 5)}),
         (
             "odd.csv --header False --explode + --drop-missing",
             {("user", "item", None), ("user", "b", None), ("c", "d", None)},
@@ -29,6 +32,9 @@ def test_options_read_and_cut_the_data(tmp_path, monkeypatch, line, expected):
     files = {
         "may.csv": MAY,
         "june.csv": "user,item,plays\n2,x,5\n",
+        "none.csv": "user,item,plays\n",
+        "people.csv": "user,gender\n1,F\n2,M\n",
+        "goods.csv": "old,new\nx,y\ny,x\n",
         "who.txt": "2\n",
         "odd.csv": "user,item+b\nc,d\n,e\n",
     }

@@ -70,9 +70,9 @@ def test_core_follows_its_definition(A, users, items):
 
 
 @given(ROWS, ROWS, st.sampled_from([None, 3]))
-def test_merge_is_the_graph_of_both_tables_with_the_newer_rows_winning(old, new, min_rating):
-    rows = list({row[:2]: row for row in old + new}.values())
-    G, newer, expected = (graph(own, min_rating=min_rating) for own in (old, new, rows))
+def test_merge_is_the_graph_of_both_tables(old, new, min_rating):
+    rows = old + [row for row in new if row not in old]
+    G, newer, expected = (graph(part, min_rating=min_rating) for part in (old, new, rows))
     assert same(br.merge(G, br.Biadjacency.from_graph(newer)), expected)
     assert same(br.merge(br.Biadjacency.from_graph(G), newer).to_graph(), expected)
 

@@ -7,8 +7,6 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from bipartite_rec.cli.inputs import add_input_options, read_data, read_whole
 from bipartite_rec.cli.messages import say
 from bipartite_rec.cli.models import MODEL_HELP, parse_models
@@ -24,7 +22,7 @@ from bipartite_rec.evaluation import evaluate, split, tune
 from bipartite_rec.evaluation.experiment import by_name
 from bipartite_rec.evaluation.result import SEGMENTS
 from bipartite_rec.evaluation.splits import SPLITS
-from bipartite_rec.graph import Biadjacency
+from bipartite_rec.graph import Biadjacency, to_frame
 from bipartite_rec.holdout.metrics import ACCURACY, AT_LENGTH, parse_metric
 from bipartite_rec.io.frames import read_columns
 from bipartite_rec.io.writers import table_format, write_table
@@ -88,7 +86,7 @@ def run(arguments: Namespace) -> None:
 
     train, probe = _train_and_probe(arguments)
     if arguments.save_train:
-        _write_links(train, arguments.save_train)
+        write_table(to_frame(train), arguments.save_train)
     if arguments.tune:
         built_in = [_tuned(arguments, model, train) for model in built_in]
     models = by_name(built_in + external) | lists
@@ -126,12 +124,6 @@ def _train_and_probe(arguments: Namespace) -> tuple[Biadjacency, Biadjacency]:
     if arguments.test:
         return B, read_whole(arguments, arguments.test)
     return split(B, arguments.probe, by=arguments.by, cutoff=arguments.cutoff, seed=arguments.seed)
-
-
-def _write_links(B: Biadjacency, path: str) -> None:
-    rows, columns = B.matrix.tocoo().coords
-    links = {"user": B.users[rows], "item": B.items[columns]} | B.link_values
-    write_table(pd.DataFrame(links), path)
 
 
 def _tuned(arguments: Namespace, model: Recommender, train: Biadjacency) -> Recommender:

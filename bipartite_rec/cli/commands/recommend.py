@@ -1,37 +1,30 @@
 """The command ``recommend``, which fits or loads a model, and writes its lists or explains one score."""
 
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Hashable
 from typing import Any
 
 import pandas as pd
 
-from bipartite_rec.cli.inputs import add_input_options, merge_rule, read_data
+from bipartite_rec.cli.inputs import add_input_options, read_data
 from bipartite_rec.cli.messages import log_shown_on_success, say
 from bipartite_rec.cli.models import MODEL_HELP, parse_models
 from bipartite_rec.cli.options import (
+    add_condition_option,
     add_output_options,
     add_running_options,
     checked_table_format,
     clashes_with_output,
     dask_client,
 )
-from bipartite_rec.errors import DataError, UsageError, require_count, require_number
+from bipartite_rec.errors import DataError, NoRowsError, UsageError, require_count, require_number
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.io.personal_lists import Basket, read_basket
 from bipartite_rec.io.writers import write_table
 from bipartite_rec.recommenders import Recommender, load_model
 
 _MAX_ENTRIES_QUOTED = 3
-
-
-def _parse_condition(text: str) -> tuple[str, list[str]]:
-    """Split "year=1998|1999" into the attribute's name and the values that it may have."""
-    name, _, values = text.partition("=")
-    if not (name and values):
-        raise ArgumentTypeError(f"expected NAME=VALUE, as in genres=Horror, not {text!r}")
-    return name, values.split("|")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,14 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("each list").add_argument
     add("-n", type=int, default=10, help="items a list (default: %(default)s)")
     add("--among", metavar="FILE", help="list only these items: an id or a title a line, or a table of them")
-    add(
-        "--where",
-        action="append",
-        type=_parse_condition,
-        default=[],
-        metavar="NAME=VALUE",
-        help="list only items with this attribute, as in genres=Horror or 'year=1998|1999'; may be repeated",
-    )
+    add_condition_option(add, "--where", "list only items with this attribute, as in genres=Horror")
     add("--missing", choices=("raise", "skip"), default="raise", help="for an unknown name (default: raise)")
     add("--reasons", type=int, default=0, metavar="K", help="add the K own items that add most to each score")
     add("--variety", type=float, default=0.0, metavar="V", help="0 to 1: trade score for unlike items")
@@ -89,9 +75,6 @@ def _check_arguments(arguments: Namespace) -> None:
     require_count("-n", arguments.n)
     require_count("reasons", arguments.reasons, 0)
     require_number("variety", arguments.variety, 0, 1)
-    attributes = [name for name, _ in arguments.where]
-    if len(set(attributes)) < len(attributes):
-        raise UsageError("--where names one attribute twice. For either of two values, write 'NAME=A|B'.")
     if not (arguments.data or arguments.load):
         raise UsageError("Give DATA to fit a model on, or a saved model with --load.")
     if arguments.load and (arguments.model or arguments.communities):
@@ -114,7 +97,11 @@ def _fit_or_load(arguments: Namespace) -> Recommender:
     model = load_model(arguments.load)
     if not arguments.data:
         return model
-    return model.update(read_data(arguments), merge_rule(arguments))
+    try:
+        newer = read_data(arguments)
+    except NoRowsError:
+        return model
+    return model.update(newer, arguments.repeats)
 
 
 def _lists(arguments: Namespace, model: Recommender, basket: Basket | None) -> pd.DataFrame:
@@ -123,7 +110,7 @@ def _lists(arguments: Namespace, model: Recommender, basket: Basket | None) -> p
         "missing": arguments.missing,
         "reasons": arguments.reasons,
         "variety": arguments.variety,
-        "where": dict(arguments.where),
+        "where": arguments.where,
         "among": _read_among(arguments, model.graph) if arguments.among else None,
     }
     if basket is not None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bipartite_rec.errors import DataError
-from bipartite_rec.graph.biadjacency import Biadjacency, mark_disliked
+from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.io.formats.edge_lists import open_link_table
 from bipartite_rec.io.links import choose_columns, table_links
 from bipartite_rec.io.options import FileOptions
@@ -13,6 +13,8 @@ _MAX_KONECT_COMMENT_BYTES = 100
 # In KONECT's networks of these types, the weights of a repeated pair do not add up.
 _KONECT_RATING_TYPES = ("weighted", "multiweighted", "rating", "multirating")
 _KONECT_WEIGHT_POSITION = 2
+# In a signed network, a pair is a link if its weight is above 0.
+_MIN_POSITIVE_WEIGHT = 1e-100
 
 
 def read_konect(source: Source, options: FileOptions) -> Biadjacency:
@@ -25,20 +27,19 @@ def read_konect(source: Source, options: FileOptions) -> Biadjacency:
     if weight_type == "dynamic" and len(table.names) > _KONECT_WEIGHT_POSITION:
         # A weight of 1 adds a link, and -1 takes it away again, which does not make it a dislike.
         B = table_links(table, roles | {"sign": _KONECT_WEIGHT_POSITION}, options)
-        return replace(B, disliked=None)
+        return replace(B, disliked=None, occurrences=None)
 
-    adds_up = structure == "bip" and weight_type not in _KONECT_RATING_TYPES
-    default_repeats = "sum" if adds_up else "last"
-    B = table_links(table, roles, replace(options, repeats=options.repeats or default_repeats))
-    weights = B.link_values.get("rating")
-    if weights is None:
-        return B
-    if weight_type.endswith("signed"):
-        return mark_disliked(B, weights <= 0)
+    adds_up = structure == "bip" and weight_type not in _KONECT_RATING_TYPES and options.rating is not False
+    options_of_type = replace(options, repeats=options.repeats or ("sum" if adds_up else "last"))
+    if weight_type.endswith("signed") and "rating" in roles:
+        min_rating = max(options.min_rating or 0, _MIN_POSITIVE_WEIGHT)
+        options_of_type = replace(options_of_type, min_rating=min_rating)
+    B = table_links(table, roles, options_of_type)
     # Without a column of weights, the sums count each pair's rows. They are kept only if some pair repeats.
-    are_row_counts = "rating" not in roles and not options.repeats
-    if are_row_counts and (options.rating is False or (weights == 1).all()):
-        del B.link_values["rating"]
+    are_row_counts = adds_up and "rating" not in roles and not options.repeats
+    if are_row_counts and B.occurrences is None:
+        link_values = {name: values for name, values in B.link_values.items() if name != "rating"}
+        return replace(B, link_values=link_values, graph_attributes={})
     return B
 
 

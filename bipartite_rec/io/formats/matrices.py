@@ -9,7 +9,7 @@ from scipy import sparse
 
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.biadjacency import Biadjacency, with_values
-from bipartite_rec.graph.pairs import link_pairs
+from bipartite_rec.graph.pairs import group_pairs
 from bipartite_rec.graph.sparse_checks import rebuilt
 from bipartite_rec.io.columns import plain_name
 from bipartite_rec.io.options import FileOptions
@@ -110,10 +110,8 @@ def matrix_links(source: Source, matrix: Any, users: Any, items: Any, options: F
 def _merge_repeated_entries(matrix: Any, repeats: str) -> sparse.csr_array:
     entries = sparse.coo_array(matrix, dtype=float, copy=True)
     entries.eliminate_zeros()
-    pattern, merged = link_pairs(
-        entries.shape, entries.row, entries.col, {"value": entries.data}, {"value": repeats}
-    )
-    return with_values(pattern, merged["value"])
+    groups = group_pairs(entries.shape, entries.row, entries.col)
+    return with_values(groups.matrix, groups.combined(entries.data, repeats))
 
 
 def read_mtx(source: Source, options: FileOptions) -> Biadjacency:

@@ -1,0 +1,237 @@
+"""Giving users and items the attributes that a table or a file holds about them."""
+
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from bipartite_rec.errors import Argument, DataError, UsageError, require_choice
+from bipartite_rec.files import PathLike
+from bipartite_rec.graph.biadjacency import Biadjacency, SameKind, in_kind_of, nodes_of, with_all_attributes
+from bipartite_rec.graph.resizing import on_joined_sides
+from bipartite_rec.graph.side import KINDS, Side, id_index, split_values
+from bipartite_rec.io.attribute_names import require_free_attribute_name
+from bipartite_rec.io.attribute_values import to_attribute_values
+from bipartite_rec.io.columns import columns_named, format_names, is_headerless, locate_column, usual_columns
+from bipartite_rec.io.node_tables import IdColumn, columns_by_matches, open_node_table, require_match
+from bipartite_rec.io.options import Column, FileOptions, ambiguity_error
+from bipartite_rec.io.source import Source, log
+from bipartite_rec.io.tables.cells import CellTable
+from bipartite_rec.io.tables.header import HeaderHints
+
+NodeTable: TypeAlias = pd.DataFrame | pd.Series | PathLike
+
+
+def annotate(
+    G: SameKind,
+    users: NodeTable | None = None,
+    items: NodeTable | None = None,
+    *,
+    add_missing: bool = False,
+    user: Column = None,
+    item: Column = None,
+    sep: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+) -> SameKind:
+    """Return a copy of the graph whose nodes have the columns of a table as attributes.
+
+    The ids are in the table's named index, or in the column named like that side's id, or else in the
+    column that matches the graph's ids. Every other column becomes an attribute. A node has several values,
+    joined by "|", if its cell has or if it has several rows. An empty cell changes nothing.
+
+    Parameters
+    ----------
+    G
+        A graph or a `Biadjacency`. The result is of the same kind.
+    users, items
+        A table of pandas or Arrow, or a file with a header, with a row for each user or item.
+    add_missing
+        Whether an id that the graph lacks becomes a node without links. Otherwise its rows are passed over,
+        and their number is logged.
+    user, item
+        The column of ids in `users` and in `items`, by name or numbered from 0. Needed only in case of doubt.
+    sep, encoding, decimal, sheet
+        How to read a file, as in `read_graph`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import bipartite_rec as br
+    >>> G = br.from_frame(pd.DataFrame({"user": ["ann", "bob"], "item": [7, 9]}))
+    >>> tags = pd.DataFrame({"item": [7, 7, 9], "tag": ["tea", "green", "cocoa"], "price": [4, 4, 6]})
+    >>> br.annotate(G, items=tags).nodes["item:7"]
+    {'bipartite': 1, 'item_id': 7, 'tag': 'tea|green', 'price': 4}
+    """
+    require_choice("add_missing", add_missing, (True, False))
+    if users is None and items is None:
+        raise UsageError("annotate needs a table as ", Argument("users"), " or as ", Argument("items"), ".")
+    options = FileOptions(user=user, item=item, sep=sep, encoding=encoding, decimal=decimal, sheet=sheet)
+    tables = {kind: table for kind, table in zip(KINDS, (users, items), strict=True) if table is not None}
+    if isinstance(G, nx.Graph):
+        return _annotated_graph(G, tables, options, add_missing)
+
+    B = with_all_attributes(G)
+    unions = []
+    for side in (B.user_side, B.item_side):
+        described = side
+        if side.kind in tables:
+            described = _described_nodes(side, tables[side.kind], options, add_missing)
+        unions.append(side.union(described))
+    return in_kind_of(G, on_joined_sides(B, *unions))
+
+
+def with_user_file(B: Biadjacency, source: Source, encoding: str | None) -> Biadjacency:
+    """Return `B` with the attributes in the file of users that a MovieLens folder has."""
+    users = _described_nodes(B.user_side, source, FileOptions(encoding=encoding), add_missing=False)
+    return replace(B, user_side=B.user_side.union(users).side)
+
+
+def _annotated_graph(G: Any, tables: dict[str, Any], options: FileOptions, add_missing: bool) -> Any:
+    """Annotate a copy of a NetworkX graph, whose edges stay just as they are. It may be a projection."""
+    sides = {side.kind: side for side in nodes_of(G).sides}
+    result = G.copy()
+    for kind, table in tables.items():
+        if kind not in sides:
+            raise DataError(
+                f"The graph has no {kind}s. Set bipartite=0 on every user and bipartite=1 on every item."
+            )
+        described = _described_nodes(sides[kind], table, options, add_missing)
+        for position, (node, record) in zip(
+            sides[kind].match_ids(described.ids), described.node_records(), strict=True
+        ):
+            if position >= 0:
+                known = result.nodes[sides[kind].nodes[position]]
+                known.update({name: record[name] for name in described.attributes if name in record})
+            elif node in result:
+                raise DataError(f"Cannot add the {kind} {node!r}: another node has that name. Rename one.")
+            else:
+                result.add_nodes_from([(node, record)])
+    return result
+
+
+def _described_nodes(side: Side, given: Any, options: FileOptions, add_missing: bool) -> Side:
+    """Return the nodes that a table describes, with its attributes and no others."""
+    table = open_node_table(given, side.kind, f"{side.kind}s=", options, HeaderHints(header=True))
+    id_column = _id_column(table, side, options.columns.get(side.kind), _index_names(given))
+    if not add_missing:
+        require_match(table, id_column, side)
+    _require_header(table, id_column, side)
+
+    row_nodes = id_column.row_nodes
+    ids = side.ids
+    if add_missing:
+        new_ids = np.flatnonzero(id_column.nodes < 0)
+        nodes = id_column.nodes.copy()
+        nodes[new_ids] = len(side) + np.arange(len(new_ids))
+        row_nodes = id_column._replace(nodes=nodes).row_nodes
+        ids = id_index(ids.tolist() + id_column.ids[new_ids].tolist())
+    skipped_count = np.count_nonzero(row_nodes < 0)
+    if skipped_count:
+        message = "Rows of %s that name no %s of the graph, which are passed over: %s."
+        log.info(message, table.origin.name, side.kind, f"{skipped_count:,}")
+
+    attributes = {}
+    for name, position in _attribute_columns(table, id_column.position).items():
+        cells = to_attribute_values(table.column(position), table.origin, options.decimal)
+        attributes[name] = _values_by_node(cells, row_nodes, len(ids))
+    return Side(side.kind, ids, attributes=attributes)
+
+
+def _index_names(given: Any) -> list[Any]:
+    return list(given.index.names) if isinstance(given, pd.DataFrame | pd.Series) else []
+
+
+def _id_column(table: CellTable, side: Side, given: Column, index_names: list[Any]) -> IdColumn:
+    """Return the column of ids: the caller's, the index, one named like an id, or else the one that fits."""
+    names = table.names
+    if given is not None:
+        return IdColumn.of(table, locate_column(names, side.kind, given, table.origin.name), side)
+    in_index = [position for position, name in enumerate(names) if name in index_names]
+    named_as_ids = usual_columns(names, side.kind) + columns_named(names, "id|node")
+    named_columns = []
+    for positions in (in_index, named_as_ids):
+        columns = columns_by_matches(table, positions, side)
+        if columns and columns[0].match_count:
+            return _clear_best(table, columns, side)
+        named_columns += columns
+
+    columns = columns_by_matches(table, range(len(names)), side)
+    best = columns[0]
+    # A column of ages or prices matches some ids by chance, so one with no telling name must match most.
+    if best.match_count > len(side) / 2 or (best.match_count and best.position == 0 and not named_columns):
+        return _clear_best(table, columns, side)
+    if named_columns or not best.match_count:
+        return (named_columns or columns)[0]
+    raise _id_column_question(table, [best], side)
+
+
+def _clear_best(table: CellTable, columns: list[IdColumn], side: Side) -> IdColumn:
+    """Return the first of `columns`, unless another one matches nearly as many nodes in another way."""
+    best = columns[0]
+    if best.match_count == len(side):
+        rivals = [column for column in columns[1:] if column.match_count == len(side)]
+    else:
+        rivals = [column for column in columns[1:] if column.match_count > best.match_count / 2]
+    rivals = [column for column in rivals if not np.array_equal(column.row_nodes, best.row_nodes)]
+    if rivals:
+        raise _id_column_question(table, [best, *rivals], side)
+    return best
+
+
+def _id_column_question(table: CellTable, columns: list[IdColumn], side: Side) -> DataError:
+    counts = ", ".join(f"{table.names[column.position]!r} has {column.match_count:,}" for column in columns)
+    return ambiguity_error(
+        f"Cannot tell which column of {table.origin.name} holds the ids. Of the {len(side):,} {side.kind}s, "
+        f"{counts}. Say which, such as",
+        **{side.kind: table.names[columns[0].position]},
+    )
+
+
+def _require_header(table: CellTable, id_column: IdColumn, side: Side) -> None:
+    """Refuse a file whose first row is about one of the nodes, or whose columns are only numbered."""
+    id_name = str(table.names[id_column.position])
+    is_number = id_name.isdecimal() and id_column.ids.dtype.kind in "iu"
+    if is_headerless(table.names) or (
+        table.origin.is_file and (id_name in side.position_by_text or is_number)
+    ):
+        raise DataError(
+            f"The columns of {table.origin.name} have no names, only {format_names(table.names)}. "
+            "Give it a header that names the attributes."
+        )
+
+
+def _attribute_columns(table: CellTable, id_position: int) -> dict[str, int]:
+    """Return the position of each attribute's column. One without a name, as of row numbers, is left out."""
+    positions: dict[str, int] = {}
+    for position, column_name in enumerate(table.names):
+        name = str(column_name)
+        if position == id_position or not name:
+            continue
+        require_free_attribute_name(name, table.origin.name)
+        if name in positions:
+            raise DataError(f"{table.origin.name} has two columns {name!r}. Rename one.")
+        positions[name] = position
+    if not positions:
+        raise DataError(f"{table.origin.name} has only a column of ids. Add a column for each attribute.")
+    return positions
+
+
+def _values_by_node(cells: np.ndarray, row_nodes: np.ndarray, n_nodes: int) -> np.ndarray:
+    """Return each node's value, or None. The distinct values of a node with several rows are joined."""
+    is_used = (row_nodes >= 0) & ~pd.isna(cells)
+    rows = pd.DataFrame({"node": row_nodes[is_used], "cell": pd.Series(cells[is_used], dtype=object)})
+    rows = rows.drop_duplicates()
+    values = np.full(n_nodes, None)
+    values[rows["node"]] = rows["cell"].to_numpy()
+
+    has_several = rows["node"].duplicated(keep=False)
+    parts_by_node: dict[int, dict[str, None]] = {}
+    for node, cell in zip(rows["node"][has_several].tolist(), rows["cell"][has_several], strict=True):
+        parts_by_node.setdefault(node, {}).update(dict.fromkeys(map(str, split_values(cell))))
+    for node, parts in parts_by_node.items():
+        values[node] = "|".join(parts)
+    return values
