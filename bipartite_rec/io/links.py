@@ -1,12 +1,11 @@
 """Building a graph's links from a table that has a row for each.
 
-The columns are converted, rows without a user or an item are refused or dropped, and cells that list several
-names are split. `linking` then makes links of the rows.
+The ids are converted first, and the rows that are no links are refused or dropped. The other columns are then
+judged without those rows, and cells that list several names are split. `linking` makes links of the rows.
 """
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,32 +22,49 @@ from bipartite_rec.io.columns import (
     format_names,
     is_headerless,
 )
+from bipartite_rec.io.end_rows import find_rows_to_skip
 from bipartite_rec.io.linking import RowValues, build_links
-from bipartite_rec.io.options import BY_ORDER, ROLES, Options, ambiguity_error
+from bipartite_rec.io.missing_ids import IdColumn, clear_placeholders, find_complete_rows
+from bipartite_rec.io.options import BY_ORDER, Options, ambiguity_error
 from bipartite_rec.io.source import log
 from bipartite_rec.io.tables.cells import CellTable
-from bipartite_rec.io.times import to_seconds
-from bipartite_rec.io.values import WHITESPACE, DistinctValues, Origin, encode_ids, to_labels, to_numbers
+from bipartite_rec.io.time_columns import TIME_OF_DAY, find_date_and_time, take_times_from_third_column
+from bipartite_rec.io.times import add_times_of_day, to_seconds
+from bipartite_rec.io.values import (
+    WHITESPACE,
+    DistinctValues,
+    Origin,
+    are_numbers,
+    encode_ids,
+    to_labels,
+    to_numbers,
+)
 
-# As Unix seconds this is in 1973, and no rating is as large.
-_MIN_TIMESTAMP = 1e8
-_DATE_PATTERN = r"\s*\d{1,4}[-/.]\d\d?[-/.]\d.*"
-_SAMPLE_ROWS = 1000
+# The roles of the columns that give each link a number.
+_VALUE_ROLES = ("rating", "time", "sign")
 # If this share of the rows has "; " in an id, we ask whether the ids are lists of names.
 _MIN_SHARE_OF_LISTS = 0.5
 # A column describes the items only if at most this share of those with several rows has several values.
 _MAX_SHARE_OF_CONFLICTS = 0.1
 
 
-def choose_columns(table: CellTable, options: Options) -> dict[str, int]:
-    """Return the position of each role's column, and log the choice."""
+def choose_columns(
+    table: CellTable, options: Options, *, positions_are_certain: bool = False
+) -> dict[str, int]:
+    """Return the position of each role's column, and log the choice.
+
+    Without a header, a third column that looks like times is taken for them, unless `positions_are_certain`.
+    """
     names = table.names
     if options.time == BY_ORDER and not columns_named(names, BY_ORDER):
         options = replace(options, time=False)
-    roles = find_columns(names, options, table.origin.name)
+    date_and_time = find_date_and_time(table, options)
+    if date_and_time:
+        options = replace(options, time=names[date_and_time["time"]])
+    roles = find_columns(names, options, table.origin.name) | date_and_time
     rating_is_by_position = is_headerless(names) and options.rating is None and "rating" in roles
-    if rating_is_by_position and _looks_like_times(table.column(roles["rating"])):
-        _take_rating_column_for_time(roles, options)
+    if rating_is_by_position and not positions_are_certain:
+        roles = take_times_from_third_column(table, roles, options)
 
     used = ", ".join(f"{role}={names[position]!r}" for role, position in roles.items())
     unused = [name for position, name in enumerate(names) if position not in roles.values()]
@@ -56,76 +72,90 @@ def choose_columns(table: CellTable, options: Options) -> dict[str, int]:
     return roles
 
 
-def _looks_like_times(column: pd.Series) -> bool:
-    sample = column.iloc[:_SAMPLE_ROWS].dropna().astype(str)
-    is_time = sample.str.fullmatch(_DATE_PATTERN) | (pd.to_numeric(sample, errors="coerce") > _MIN_TIMESTAMP)
-    return bool(is_time.any() and (is_time | (sample == "")).all())
-
-
-def _take_rating_column_for_time(roles: dict[str, int], options: Options) -> None:
-    """Swap the rating and time columns. If the caller chose the time column, there are no ratings."""
-    rating_position = roles.pop("rating")
-    time_position = roles.pop("time", None)
-    if options.time is None:
-        roles["time"] = rating_position
-        if time_position is not None:
-            roles["rating"] = time_position
-    elif time_position is not None:
-        roles["time"] = time_position
-
-
 def table_links(table: CellTable, roles: Mapping[str, int], options: Options) -> Biadjacency:
     """Return all of a table's links, whatever their ratings. `roles` has the position of each column."""
     origin = table.origin
     columns = {role: table.column(position) for role, position in roles.items()}
-    row_count = len(columns["user"])
-    if not row_count:
+    if not len(columns["user"]):
         raise DataError(f"There are no rows in {origin.name}: it is empty.")
 
-    rows, sides = _convert_columns(columns, options, origin)
+    encoded = _encode_id_columns(columns, options, origin)
+    value_columns = [columns[role] for role in _VALUE_ROLES if role in columns]
+    locations = columns["user"].rename(None)
+    is_complete = find_complete_rows(
+        encoded["user"].codes, encoded["item"].codes, value_columns, locations, options, origin
+    )
+    if not is_complete.all():
+        columns, encoded = _keep_rows(is_complete, columns, encoded, origin)
+    skipped_rows = find_rows_to_skip(table, roles, columns, encoded, options)
+    if skipped_rows:
+        is_link = np.ones(len(columns["user"]), bool)
+        is_link[skipped_rows] = False
+        columns, encoded = _keep_rows(is_link, columns, encoded, origin)
+
+    rows = {kind: encoded[kind].codes for kind in KINDS} | _convert_values(columns, options, origin)
+    sides = {kind: Side(kind, encoded[kind].ids) for kind in KINDS}
     for role in ITEM_ATTRIBUTES:
         if role in columns:
             labels = _item_labels(columns[role], rows["item"], len(sides["item"]), origin)
             if any(labels):
                 sides["item"].attributes[role] = labels
-
-    rows = complete_rows(rows, columns["user"].rename(None), options, origin)
-    dropped_rows = len(rows["user"]) < row_count
     for kind in KINDS:
-        if dropped_rows:
-            # An id that occurred only in dropped rows is no node.
-            used_positions, rows[kind] = np.unique(rows[kind], return_inverse=True)
-            sides[kind] = sides[kind].take(used_positions)
         sides[kind], rows = _explode(sides[kind], rows, options.explode, origin)
 
     rating_column = columns["rating"].name if "rating" in columns else None
     return build_links(sides["user"], sides["item"], rows, options, rating_column)
 
 
-def _convert_columns(
+def _encode_id_columns(
     columns: Mapping[str, pd.Series], options: Options, origin: Origin
-) -> tuple[RowValues, dict[str, Side]]:
-    """Convert the columns that describe links, in parallel. Return their values, and the two sides."""
+) -> dict[str, IdColumn]:
+    """Convert the users and the items, in parallel."""
 
-    def convert(_: None, role: str) -> Any:
-        if role in KINDS:
-            return encode_ids(columns[role], origin)
-        if role == "time":
-            return to_seconds(columns[role], options, origin)
-        optional_role = "rating" if role == "rating" else None
-        return to_numbers(columns[role], options.decimal, origin, optional_role)
+    def encode(_: None, kind: str) -> IdColumn:
+        encoded = IdColumn(*encode_ids(columns[kind], origin, options=options))
+        return clear_placeholders(encoded, kind, columns[kind], options, origin)
 
-    link_roles = [role for role in (*ROLES, "sign") if role in columns]
-    converted = map_blocks(convert, None, link_roles, label="Reading")
-    rows = {}
-    sides = {}
-    for role, result in zip(link_roles, converted, strict=True):
-        if role in KINDS:
-            rows[role], ids = result
-            sides[role] = Side(role, ids)
-        else:
-            rows[role] = result
-    return rows, sides
+    return dict(zip(KINDS, map_blocks(encode, None, KINDS, label="Reading"), strict=True))
+
+
+def _convert_values(columns: Mapping[str, pd.Series], options: Options, origin: Origin) -> RowValues:
+    """Convert the columns that give each link a number, in parallel."""
+
+    def convert(_: None, role: str) -> np.ndarray:
+        if role != "time":
+            optional_role = "rating" if role == "rating" else None
+            return to_numbers(columns[role], options.decimal, origin, optional_role)
+        seconds = to_seconds(columns[role], options, origin)
+        if TIME_OF_DAY in columns:
+            return add_times_of_day(seconds, columns[TIME_OF_DAY], origin)
+        return seconds
+
+    value_roles = [role for role in _VALUE_ROLES if role in columns]
+    return dict(zip(value_roles, map_blocks(convert, None, value_roles, label="Reading"), strict=True))
+
+
+def _keep_rows(
+    is_kept: np.ndarray, columns: Mapping[str, pd.Series], encoded: Mapping[str, IdColumn], origin: Origin
+) -> tuple[dict[str, pd.Series], dict[str, IdColumn]]:
+    """Return the columns and their ids as they would be in a table that has only the rows that are kept."""
+    kept_columns = {role: column[is_kept] for role, column in columns.items()}
+    kept_ids = {kind: _keep_ids(is_kept, encoded[kind], origin) for kind in KINDS}
+    return kept_columns, kept_ids
+
+
+def _keep_ids(is_kept: np.ndarray, encoded: IdColumn, origin: Origin) -> IdColumn:
+    """Drop the ids that occur in no row that is kept. If those were the only text, the rest are numbers."""
+    codes = encoded.codes[is_kept]
+    is_used = np.bincount(codes, minlength=len(encoded.ids)) > 0
+    codes = (np.cumsum(is_used, dtype=np.int32) - 1)[codes]
+    ids = encoded.ids[is_used]
+    if ids.dtype.kind in "iu" or are_numbers(encoded.ids[~is_used]).all():
+        return IdColumn(codes, ids)
+    # The numbers in a frame were text only for the sake of the dropped ids, so they are read as a file's are.
+    numbers_origin = Origin(origin.name, is_file=bool(are_numbers(ids).all()))
+    new_codes, ids = encode_ids(pd.Series(ids), numbers_origin)
+    return IdColumn(new_codes[codes], ids)
 
 
 def _item_labels(column: pd.Series, row_items: np.ndarray, item_count: int, origin: Origin) -> np.ndarray:
@@ -138,7 +168,7 @@ def _item_labels(column: pd.Series, row_items: np.ndarray, item_count: int, orig
     distinct = DistinctValues(column, origin)
     label_codes, labels = pd.factorize(to_labels(distinct.values, origin))
     row_codes = distinct.by_row(label_codes, -1)
-    is_labeled = (row_items >= 0) & (row_codes >= 0)
+    is_labeled = row_codes >= 0
     row_items = row_items[is_labeled]
     row_codes = row_codes[is_labeled]
 
@@ -157,28 +187,12 @@ def _item_labels(column: pd.Series, row_items: np.ndarray, item_count: int, orig
 def complete_rows(rows: RowValues, locations: pd.Series, options: Options, origin: Origin) -> RowValues:
     """Return the rows that have both a user and an item.
 
-    Empty rows are dropped. A partly filled row is an error, unless the caller passed `drop_missing`.
+    Rows with neither are dropped. A row with only one is an error, unless the caller passed `drop_missing`.
     The error takes the row's line from the index of `locations`.
     """
-    if rows["user"].min() >= 0 and rows["item"].min() >= 0:
+    is_complete = find_complete_rows(rows["user"], rows["item"], [], locations, options, origin)
+    if is_complete.all():
         return rows
-    is_filled = {role: values >= 0 if role in KINDS else ~np.isnan(values) for role, values in rows.items()}
-    is_complete = is_filled["user"] & is_filled["item"]
-    has_any_value = np.any(list(is_filled.values()), axis=0)
-    partial_rows = np.flatnonzero(has_any_value & ~is_complete)
-
-    if len(partial_rows):
-        if not options.drop_missing:
-            missing_kind = "item" if is_filled["user"][partial_rows[0]] else "user"
-            question = ambiguity_error(
-                f"the {missing_kind} is missing. "
-                f"Fill it in, or pass over such rows ({len(partial_rows):,} in all) with",
-                drop_missing=True,
-            )
-            raise origin.cell_error(locations, partial_rows[0], *question.args)
-        log.info("Rows with no user or no item, which are passed over: %s.", f"{len(partial_rows):,}")
-    if not is_complete.any():
-        raise DataError(f"No row of {origin.name} has a user and an item: it is empty.")
     return {role: values[is_complete] for role, values in rows.items()}
 
 

@@ -5,9 +5,12 @@ Text is interpreted once for each distinct value, so that a long column costs li
 
 import re
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple
 from unicodedata import normalize
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -17,7 +20,7 @@ from pandas.api.types import is_float, is_integer
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph.side import id_index, node_order, object_array
 from bipartite_rec.io.formula_escapes import unescape_formula, unescape_index
-from bipartite_rec.io.options import ambiguity_error
+from bipartite_rec.io.options import Options, ambiguity_error
 
 # What is stripped from around a cell: spaces of several widths, and the end-of-file mark of DOS.
 WHITESPACE = " \t\r\n\x0b\x0c\xa0\u2007\u2009\u202f\u3000\x1a"
@@ -31,8 +34,17 @@ _ARROW_STRING = pd.StringDtype("pyarrow")
 # XML, and so GraphML and GEXF, cannot hold these characters.
 _CONTROL_CHARACTER = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 _SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
-# This matches 7, pandas' 7.0 and a spreadsheet's 9.78044E+12, but not 007.
-_WHOLE_NUMBER = r"(?:0|-?[1-9][0-9]{0,99})(?:\.0+)?|[1-9]\.[0-9]+E\+[0-9]+"
+# These look like a plain space, and stand for one inside a name.
+_NO_BREAK_SPACES = "\xa0\u2007\u202f"
+_NO_BREAK_SPACE = f"[{_NO_BREAK_SPACES}]"
+# This matches 7 and pandas' 7.0, but not 007.
+_WHOLE_NUMBER = r"(?:0|-?[1-9][0-9]{0,99})(?:\.0+)?"
+# This matches 9.78044E+12 and 1e+05. Programs always write the sign, which a hash such as 12E45 lacks.
+_SCIENTIFIC_NUMBER = r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2}"
+# R writes 100000 as 1e+05 and 12000000 as 1.2e+07, and does so only where no digit is lost.
+_ROUND_NUMBER_OF_R = re.compile(r"[1-9](?:\.[0-9]{1,2})?e\+0[5-9]")
+_UUID_BYTES = 16
+_THOUSANDS_MARKS = f",. '’{_NO_BREAK_SPACES}"
 # In 1,234 and 1.234 the mark may stand for decimals or for thousands.
 _AMBIGUOUS_NUMBER = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 # The last mark in a number is the decimal one, unless it repeats: 3,5 and 1.234.567 show a decimal comma.
@@ -40,6 +52,8 @@ _SHOWS_DECIMAL_COMMA = r"^[^,]*,[0-9]*$|\..*\."
 # Integer ids are counted instead of hashed if they are below this many times the number of rows.
 _MAX_ID_RANGE_PER_ROW = 4
 _MAX_VALUE_LENGTH_SHOWN = 80
+_TRIAL_IDS = 20
+_DECIMAL_QUESTION = ambiguity_error("could have decimals or thousands. Pass", decimal=(",", ".")).args
 
 
 class Origin(NamedTuple):
@@ -62,10 +76,14 @@ class Origin(NamedTuple):
     may_be_escaped: bool = False
     uses_semicolons: bool = False
 
+    def locate(self, column: pd.Series, position: int) -> str:
+        """Return the line or the row of a cell, such as "line 3", by the index of its column."""
+        unit = "line" if column.index.name == "line" else "row"
+        return f"{unit} {column.index[position]}"
+
     def cell_error(self, column: pd.Series, position: int, *problem: str | Argument) -> DataError:
         """Return an error that says where a cell is, by the index and the name of its column."""
-        unit = "line" if column.index.name == "line" else "row"
-        location = f"{unit} {column.index[position]}"
+        location = self.locate(column, position)
         if column.name is not None:
             location += f", column {column.name!r}"
         return DataError(f"{self.name}, {location}: ", *problem)
@@ -85,6 +103,8 @@ class DistinctValues:
             raise origin.cell_error(column, int(np.argmax(is_nested)), problem) from None
         if isinstance(column.dtype, pd.CategoricalDtype):
             self.values = self.values.astype(column.dtype.categories.dtype)
+        if len(self.values) and isinstance(self.values[0], bytes):
+            self.values = pd.Index(_bytes_as_text(self.values.tolist()))
 
     def as_text(self) -> pd.Index:
         """Return the values as stripped text, with "" for each of the `MISSING_MARKERS`."""
@@ -104,11 +124,40 @@ class DistinctValues:
             raise self.origin.cell_error(self.column, row, f"{value!r} ", *problem)
 
 
+def _bytes_as_text(values: list[Any]) -> list[Any]:
+    """Decode the bytes among `values`. If some are no text, write all as UUIDs or in hexadecimal digits."""
+    binary = [value for value in values if isinstance(value, bytes)]
+    texts = None
+    with suppress(UnicodeDecodeError):
+        texts = [value.decode() for value in binary]
+    if texts is None or re.search(_CONTROL_CHARACTER, "".join(texts)):
+        are_uuids = all(len(value) == _UUID_BYTES for value in binary)
+        # The prefix keeps 0x12 from being read as the number 12.
+        texts = [str(UUID(bytes=value)) if are_uuids else f"0x{value.hex()}" for value in binary]
+    text_by_bytes = dict(zip(binary, texts, strict=True)) | {b"": ""}
+    return [text_by_bytes[value] if isinstance(value, bytes) else value for value in values]
+
+
 # Ids.
 
 
-def encode_ids(column: pd.Series, origin: Origin) -> tuple[np.ndarray, pd.Index]:
-    """Return each row's position among the sorted ids, or -1 for an empty cell; and those ids."""
+def are_numbers(ids: pd.Index) -> np.ndarray:
+    """Tell for each id whether it is a number, or the text of one."""
+    return np.asarray(ids.astype(str).str.fullmatch(NUMBER_PATTERN), bool)
+
+
+def are_several_numbers(ids: pd.Index) -> bool:
+    """Tell whether all ids are numbers, and not all the same one, as 7 and 007 are."""
+    return bool(are_numbers(ids).all() and ids.astype(str).str.lstrip("0").nunique() > 1)
+
+
+def encode_ids(
+    column: pd.Series, origin: Origin, *, options: Options | None = None
+) -> tuple[np.ndarray, pd.Index]:
+    """Return each row's position among the sorted ids, or -1 for an empty cell; and those ids.
+
+    The caller's `options` tell whether the mark in an id such as 1.200 stands for thousands.
+    """
     if _has_small_integers(column):
         numbers = column.to_numpy()
         is_used = np.bincount(numbers) > 0
@@ -117,7 +166,7 @@ def encode_ids(column: pd.Series, origin: Origin) -> tuple[np.ndarray, pd.Index]
 
     distinct = DistinctValues(column, origin)
     # Cleaning may make two values one id, as it does "7" and " 7", so they are factorized again.
-    id_codes, ids = pd.factorize(_clean_ids(distinct))
+    id_codes, ids = pd.factorize(_clean_ids(distinct, options))
     order = node_order(ids)
     # The extra last entry keeps the code -1 of a missing id at -1.
     positions = np.full(len(ids) + 1, -1, np.int32)
@@ -135,11 +184,11 @@ def _has_small_integers(column: pd.Series) -> bool:
     return column.min() >= 0 and column.max() < _MAX_ID_RANGE_PER_ROW * len(column)
 
 
-def _clean_ids(distinct: DistinctValues) -> pd.Index:
+def _clean_ids(distinct: DistinctValues, options: Options | None) -> pd.Index:
     """Return the id that each distinct value stands for: an integer, text, or a missing value."""
     values = distinct.values
     if values.inferred_type == "string":
-        return _ids_from_text(distinct)
+        return _ids_from_text(distinct, options)
     if values.dtype.kind in "iu":
         return values
     is_inexact = [isinstance(value, float) and abs(value) >= FLOAT_INTEGER_LIMIT for value in values.tolist()]
@@ -148,7 +197,7 @@ def _clean_ids(distinct: DistinctValues) -> pd.Index:
     return id_index([_id_from_object(value) for value in values])
 
 
-def _ids_from_text(distinct: DistinctValues) -> pd.Index:
+def _ids_from_text(distinct: DistinctValues, options: Options | None) -> pd.Index:
     """Return a frame's text as it is. A file's text becomes ints if all of it is whole numbers."""
     origin = distinct.origin
     text = distinct.values.astype(_ARROW_STRING)
@@ -158,21 +207,77 @@ def _ids_from_text(distinct: DistinctValues) -> pd.Index:
         text = unescape_index(text)
     problem = "holds a control character, which no id may. Remove it."
     distinct.refuse(text.str.contains(_CONTROL_CHARACTER), problem)
+    in_full = _write_out_exponents(text, distinct)
     if not origin.is_file:
-        return text.where(~text.isin([""]))
+        return _merge_no_break_spaces(text).where(~text.isin([""]))
 
-    text = text.where(~text.isin(["", *_SPREADSHEET_ERRORS]))
-    if text.dropna().str.fullmatch(_WHOLE_NUMBER).all():
-        return _integer_ids(text, distinct)
+    is_filled = ~text.isin(["", *_SPREADSHEET_ERRORS])
+    in_full = _without_thousands_marks(in_full.where(is_filled, ""), distinct, options)
+    if in_full[is_filled].str.fullmatch(_WHOLE_NUMBER).all():
+        return _integer_ids(in_full.where(is_filled))
+    text = text.where(is_filled)
     if text.dropna().str.contains(r"[^ -~]").any():
+        text = text.str.replace(_NO_BREAK_SPACE, " ", regex=True)
         # Unicode has several ways to write an accented letter, and all must give the same id.
         return text.map(partial(normalize, "NFC"), na_action="ignore").astype(_ARROW_STRING)
     return text
 
 
-def _integer_ids(text: pd.Index, distinct: DistinctValues) -> pd.Index:
-    problem = "is how a spreadsheet shortens a number. Save the column as text."
-    distinct.refuse(text.fillna("").str.contains("E+", regex=False), problem)
+def _without_thousands_marks(text: pd.Index, distinct: DistinctValues, options: Options | None) -> pd.Index:
+    """Return the ids as bare digits if they are numbers such as 12 and 1,200, all grouped by one mark."""
+    if not _any_contains(text, _THOUSANDS_MARKS):
+        return text
+    # Nearly any other column fails in its first few ids, which is much cheaper.
+    pattern = f"(?:0|[1-9][0-9]{{0,2}}(?:[{_THOUSANDS_MARKS}][0-9]{{3}})*)?"
+    if not (text[:_TRIAL_IDS].str.fullmatch(pattern).all() and text.str.fullmatch(pattern).all()):
+        return text
+    marks = set("".join(text.str.replace("[0-9]", "", regex=True).unique()))
+    if options is not None and (options.decimal in marks or options.explode in marks):
+        return text
+    if marks == {"."} and not (options and options.decimal):
+        # As in a column of numbers, a point is in doubt only in a file with semicolons.
+        if options is not None and distinct.origin.uses_semicolons:
+            distinct.refuse(text.str.contains(".", regex=False), *_DECIMAL_QUESTION)
+        return text
+    return text.str.replace("[^0-9]", "", regex=True) if len(marks) == 1 else text
+
+
+def _merge_no_break_spaces(text: pd.Index) -> pd.Index:
+    """Return the ids as they are, but for those that also occur with plain spaces for no-break ones."""
+    if not _any_contains(text, _NO_BREAK_SPACES):
+        return text
+    plain = text.str.replace(_NO_BREAK_SPACE, " ", regex=True)
+    return text.where(~plain.duplicated(keep=False), plain)
+
+
+def _write_out_exponents(text: pd.Index, distinct: DistinctValues) -> pd.Index:
+    """Return the ids with numbers such as 1e+05 in full. Refuse those that have lost digits."""
+    if not _any_contains(text, "+"):
+        return text
+    is_scientific = np.asarray(text.str.fullmatch(_SCIENTIFIC_NUMBER), bool)
+    in_full = text.to_numpy(object, copy=True)
+    in_full[is_scientific] = [_number_in_full(number) for number in text[is_scientific]]
+    distinct.refuse(pd.isna(in_full), "is how a spreadsheet shortens a number. Save the column as text.")
+    return pd.Index(in_full, dtype=_ARROW_STRING)
+
+
+def _number_in_full(scientific: str) -> str | None:
+    """Return a number without its exponent, or None if its last digits are unknown."""
+    mantissa, exponent = scientific.replace(",", ".").lower().split("e")
+    decimals = mantissa.partition(".")[2]
+    if len(decimals) < int(exponent) and not _ROUND_NUMBER_OF_R.fullmatch(scientific):
+        return None
+    return format(Decimal(f"{mantissa}e{exponent}"), "f")
+
+
+def _any_contains(text: pd.Index, characters: str) -> bool:
+    """Tell whether some text has one of `characters`. Searching it all at once is many times faster."""
+    cells = pa.chunked_array(pa.array(text)).combine_chunks()
+    content = cells.buffers()[-1].to_pybytes()
+    return any(character.encode() in content for character in characters)
+
+
+def _integer_ids(text: pd.Index) -> pd.Index:
     digits = text.str.replace(r"\.0+$", "", regex=True)
     try:
         integers = pa.array(digits).cast(pa.int64())
@@ -186,6 +291,9 @@ def _id_from_object(value: Any) -> int | str | None:
     """Return a value as an int or as text. pandas readily turns integers into floats, so 7.0 becomes 7."""
     if (is_integer(value) or is_float(value)) and value % 1 == 0:
         return int(value)
+    if isinstance(value, Decimal) and value.is_finite():
+        # A column of decimals pads each number with zeros.
+        return int(value) if value == int(value) else format(value, "f").rstrip("0")
     return re.sub(_CONTROL_CHARACTER, " ", str(value)) or None
 
 
@@ -206,11 +314,11 @@ def to_ids(names: Iterable[Any], origin: Origin) -> pd.Index:
 
 def to_labels(values: Iterable[Any], origin: Origin) -> np.ndarray:
     """Return each value as text that any graph file can hold, or as None if it is missing or empty."""
-    cells = object_array(list(values))
-    control_character = re.compile(_CONTROL_CHARACTER)
+    cells = object_array(_bytes_as_text(list(values)))
+    stands_for_space = re.compile(f"{_CONTROL_CHARACTER}|{_NO_BREAK_SPACE}")
     labels = []
     for cell in np.where(pd.isna(cells), "", cells):
-        label = control_character.sub(" ", str(cell)).strip(WHITESPACE)
+        label = stands_for_space.sub(" ", str(cell)).strip(WHITESPACE)
         if origin.may_be_escaped:
             label = unescape_formula(label)
         label = normalize("NFC", label)
@@ -275,6 +383,5 @@ def _infer_decimal_mark(text: pd.Index, distinct: DistinctValues) -> str:
     if not unambiguous.str.contains("[.,]").any():
         # A point is taken for the decimal mark without asking, except in a file with semicolons.
         is_in_doubt = is_ambiguous & (distinct.origin.uses_semicolons | text.str.contains(","))
-        question = ambiguity_error("could have decimals or thousands. Pass", decimal=(",", "."))
-        distinct.refuse(is_in_doubt, *question.args)
+        distinct.refuse(is_in_doubt, *_DECIMAL_QUESTION)
     return "."

@@ -47,6 +47,7 @@ def test_shuffled_rows_renamed_ids_and_swapped_sides(rows, random):
     [
         (["10", "9"], ["10", "9"]),
         ([" a", "a"], [" a", "a"]),
+        (["a\xa0b", "a b", "c\xa0d"], ["a b", "c\xa0d"]),
         ([10, -9], [-9, 10]),
         ([2.0, 1.0], [1, 2]),
         (["a", 1], [1, "a"]),

@@ -4,8 +4,11 @@ import json
 import logging
 import time
 import zipfile
+from decimal import Decimal
+from uuid import UUID
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from openpyxl import Workbook
 from openpyxl.styles import Font
@@ -79,11 +82,27 @@ def test_recboles_negative_examples_are_no_links(write):
         (["7", "7.00"], [7]),
         (["007", "7"], ["007", "7"]),
         (["1.0", "1.1"], ["1.0", "1.1"]),
+        (["12E45", "1e5"], ["12E45", "1e5"]),
+        (['"1,200"', "12"], [12, 1200]),
+        (["1\xa0200", "12"], [12, 1200]),
+        (["512.001", "12"], ["12", "512.001"]),
+        (["99999", "1e+05"], [99999, 100000]),
+        (["1.200000000000000000e+01", "7"], [7, 12]),
+        (["Ann\xa0Lee", "Ann Lee"], ["Ann Lee"]),
         (["Zoe\u0308", "Zo\xeb"], ["Zo\xeb"]),
     ],
 )
 def test_ids_in_a_file(write, cells, ids):
     assert br.Biadjacency.read(write("user,item\na,{}\nb,{}\n".format(*cells))).items.tolist() == ids
+
+
+def test_a_mark_in_an_id_may_stand_for_thousands(write):
+    path = write("user;item\na;10\na;2.000\n")
+    with pytest.raises(br.DataError, match=r"line 3.*decimal=','"):
+        br.read_graph(path)
+    assert br.Biadjacency.read(path, decimal=",").items.tolist() == [10, 2000]
+    assert br.Biadjacency.read(path, decimal=".").items.tolist() == [2, 10]
+    assert br.Biadjacency.read(write("user;item\na;100,200\n"), explode=",").items.tolist() == [100, 200]
 
 
 def test_large_ids_stay_distinct_or_are_refused(write, tmp_path):
@@ -96,6 +115,34 @@ def test_large_ids_stay_distinct_or_are_refused(write, tmp_path):
         br.from_frame(frame.astype({"item": float}), drop_missing=True)
     with pytest.raises(br.DataError, match="shortens"):
         br.read_graph(write("user,item\na,9.78044E+12\na,12\n"))
+
+
+@pytest.mark.parametrize("cell", ["9.78044E+12", "9,78044E+12", "9.78044e+12", "1E+12"])
+def test_a_shortened_id_among_text_is_refused(write, cell):
+    path = write(f"user;item\n1;034545104X\n2;{cell}\n")
+    with pytest.raises(br.DataError, match=r"line 3.*shortens"):
+        br.read_graph(path)
+    with pytest.raises(br.DataError, match=r"row 1.*shortens"):
+        br.from_frame(pd.read_csv(path, sep=";"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "ids"),
+    [
+        ([b"ann", "Zoë".encode()], ["Zoë", "ann"]),
+        ([b"\x12", b"\xff"], ["0x12", "0xff"]),
+        ([UUID(int=1).bytes, UUID(int=255).bytes], [str(UUID(int=1)), str(UUID(int=255))]),
+        ([Decimal("5.0000000000"), Decimal(10**17 + 1)], [5, 10**17 + 1]),
+        ([Decimal("1.50"), Decimal("2.25")], ["1.5", "2.25"]),
+    ],
+)
+def test_binary_and_decimal_ids(tmp_path, cells, ids):
+    frame = pd.DataFrame({"user": cells, "item": 1, "title": b"Heat", "rating": Decimal("4.50")})
+    frame.to_parquet(tmp_path / "a.parquet")
+    arrow_frame = pa.table(frame).to_pandas(types_mapper=pd.ArrowDtype)
+    for G in (br.read_graph(tmp_path / "a.parquet"), br.from_frame(frame), br.from_frame(arrow_frame)):
+        assert links(G, "rating") == {(user, 1, 4.5) for user in ids}
+        assert titles(G) == {"item:1": "Heat"}
 
 
 def sheet(path, rows):

@@ -1,0 +1,136 @@
+"""Finding the rows at the top or the bottom of a table that are no links, such as totals and row counts.
+
+There are two signs of such a row: its user is the only text in a column of numbers, and its value is the sum
+of the other rows' values. A row with both signs is passed over. A row with one of them is in doubt.
+"""
+
+import math
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from bipartite_rec.errors import Argument, DataError
+from bipartite_rec.io.columns import is_headerless
+from bipartite_rec.io.missing_ids import IdColumn
+from bipartite_rec.io.options import ROLES, FileOptions, Options, ambiguity_error
+from bipartite_rec.io.source import log
+from bipartite_rec.io.tables.cells import CellTable, is_word
+from bipartite_rec.io.values import NUMBER_PATTERN, Origin, are_several_numbers, to_numbers
+
+# A table may end in several such rows, as in a total, a mean and a count.
+_MAX_ROWS_AT_AN_END = 3
+# An ISBN whose check digit is X counts as a number.
+_NUMBER = re.compile(f"{NUMBER_PATTERN}|[0-9]+X")
+# A small value, or one below few others, is often their sum by chance: 1 + 2 = 3.
+_MIN_SUMMED_ROWS = 3
+_MAX_SUM_BY_CHANCE = 5
+_DROP_ADVICE = ambiguity_error(Argument("drop_missing", False), "; if not,", drop_missing=True).args
+
+
+def find_rows_to_skip(
+    table: CellTable,
+    roles: Mapping[str, int],
+    columns: Mapping[str, pd.Series],
+    encoded: Mapping[str, IdColumn],
+    options: Options,
+) -> list[int]:
+    """Return the numbers of the first and last rows that are no links, or ask about them.
+
+    `columns` are those of the `table` that have `roles`, without the rows that lack a user or an item.
+    """
+    if options.drop_missing is False:
+        return []
+    origin = table.origin
+    text_rows = _rows_with_lone_text(encoded["user"])
+    if "rating" in columns and not text_rows:
+        # Between spaces, "3 rows selected" has a user that is a number.
+        ratings = columns["rating"]
+        text_rows = [row for row in _rows_with_lone_text(encoded["item"]) if is_word(str(ratings.iloc[row]))]
+    candidates = text_rows or _rows_with_new_name(encoded["user"])
+    total_rows = _total_rows(candidates, text_rows, columns.get("rating"), options.decimal, origin)
+
+    skipped_rows = []
+    for row in text_rows or total_rows:
+        could_be_header = row == 0 and _could_start_with_header(table)
+        if could_be_header and isinstance(options, FileOptions) and options.header is False:
+            continue
+        is_proven = row in text_rows and row in total_rows
+        if not (is_proven or options.drop_missing):
+            reason = "the only text among numbers" if text_rows else "a name beside the sum of the other rows"
+            advice = _header_advice(roles) if could_be_header else _DROP_ADVICE
+            cells = [str(columns[role].iloc[row]).strip() for role in ROLES if role in columns]
+            problem = f"{', '.join(cells)[:60]!r} has {reason}, and may be no link. If it is one, pass "
+            raise origin.cell_error(columns["user"].rename(None), row, problem, *advice)
+        log.info("%s is no link, and is passed over.", origin.locate(columns["user"], row).capitalize())
+        skipped_rows.append(row)
+    return skipped_rows
+
+
+def _rows_with_lone_text(encoded: IdColumn) -> list[int]:
+    """Return the rows at the two ends whose ids are text, if these differ and all other ids are numbers."""
+    codes, ids = encoded
+    if ids.dtype.kind in "iu":
+        return []
+    row_count = len(codes)
+    first_rows = range(row_count)[:_MAX_ROWS_AT_AN_END]
+    last_rows = range(row_count)[::-1][:_MAX_ROWS_AT_AN_END]
+    text_rows = set()
+    for rows in (first_rows, last_rows):
+        for row in rows:
+            if _NUMBER.fullmatch(str(ids[codes[row]])):
+                break
+            text_rows.add(row)
+    if not 0 < len(text_rows) < row_count / 2:
+        return []
+
+    text_codes = codes[list(text_rows)]
+    # A text that recurs is the id of a node with several links. Names nearly always fail in the middle row.
+    middle_id = ids[codes[row_count // 2]]
+    if not _NUMBER.fullmatch(str(middle_id)) or np.isin(codes, text_codes).sum() > len(set(text_codes)):
+        return []
+    other_ids = ids.delete(text_codes)
+    return sorted(text_rows) if are_several_numbers(other_ids) else []
+
+
+def _rows_with_new_name(encoded: IdColumn) -> list[int]:
+    """Return the first and the last row, each if its id is text that no other row has."""
+    codes, ids = encoded
+    return [
+        row
+        for row in sorted({0, len(codes) - 1})
+        if not _NUMBER.fullmatch(str(ids[codes[row]])) and np.count_nonzero(codes == codes[row]) == 1
+    ]
+
+
+def _total_rows(
+    candidates: list[int], text_rows: list[int], column: pd.Series | None, decimal: str | None, origin: Origin
+) -> list[int]:
+    """Return those `candidates` whose value in `column` is the sum of the others, without the `text_rows`."""
+    if column is None or not candidates:
+        return []
+    try:
+        values = np.nan_to_num(to_numbers(column, decimal, origin))
+    except DataError:
+        # The cell at fault may be in a row that is no link. If it is not, it is reported later.
+        return []
+    total_rows = []
+    for row in candidates:
+        others = np.delete(values, [row, *text_rows])
+        could_be_chance = np.count_nonzero(others) < _MIN_SUMMED_ROWS or values[row] <= _MAX_SUM_BY_CHANCE
+        if not could_be_chance and math.isclose(values[row], others.sum()):
+            total_rows.append(row)
+    return total_rows
+
+
+def _could_start_with_header(table: CellTable) -> bool:
+    """Tell whether a file has no header so far, and its first row could name all of its columns."""
+    if not (table.top_rows and is_headerless(table.names)):
+        return False
+    return sum(bool(cell.strip()) for cell in table.top_rows[0]) == len(table.names)
+
+
+def _header_advice(roles: Mapping[str, int]) -> tuple[str | Argument, ...]:
+    positions = {role: roles[role] for role in ROLES if role in roles}
+    return ambiguity_error(Argument("header", False), "; if not,", header=True, **positions).args
