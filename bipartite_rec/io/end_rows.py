@@ -43,11 +43,9 @@ def find_rows_to_skip(
     if options.drop_missing is False:
         return []
     origin = table.origin
-    text_rows = _rows_with_lone_text(encoded["user"])
-    if "rating" in columns and not text_rows:
-        # Between spaces, "3 rows selected" has a user that is a number.
-        ratings = columns["rating"]
-        text_rows = [row for row in _rows_with_lone_text(encoded["item"]) if is_word(str(ratings.iloc[row]))]
+    text_rows = _rows_with_lone_text(encoded["user"]) or _rows_of_prose(
+        encoded["item"], columns.get("rating")
+    )
     candidates = text_rows or _rows_with_new_name(encoded["user"])
     total_rows = _total_rows(candidates, text_rows, columns.get("rating"), options.decimal, origin)
 
@@ -71,9 +69,10 @@ def find_rows_to_skip(
 def _rows_with_lone_text(encoded: IdColumn) -> list[int]:
     """Return the rows at the two ends whose ids are text, if these differ and all other ids are numbers."""
     codes, ids = encoded
-    if ids.dtype.kind in "iu":
-        return []
     row_count = len(codes)
+    # The middle row rules out nearly every column of names at once.
+    if ids.dtype.kind in "iu" or not _NUMBER.fullmatch(str(ids[codes[(row_count - 1) // 2]])):
+        return []
     first_rows = range(row_count)[:_MAX_ROWS_AT_AN_END]
     last_rows = range(row_count)[::-1][:_MAX_ROWS_AT_AN_END]
     text_rows = set()
@@ -82,16 +81,22 @@ def _rows_with_lone_text(encoded: IdColumn) -> list[int]:
             if _NUMBER.fullmatch(str(ids[codes[row]])):
                 break
             text_rows.add(row)
-    if not 0 < len(text_rows) < row_count / 2:
+    if not text_rows:
         return []
 
     text_codes = codes[list(text_rows)]
-    # A text that recurs is the id of a node with several links. Names nearly always fail in the middle row.
-    middle_id = ids[codes[row_count // 2]]
-    if not _NUMBER.fullmatch(str(middle_id)) or np.isin(codes, text_codes).sum() > len(set(text_codes)):
+    # A text that recurs is the id of a node with several links.
+    if np.isin(codes, text_codes).sum() > len(set(text_codes)):
         return []
     other_ids = ids.delete(text_codes)
     return sorted(text_rows) if are_several_numbers(other_ids) else []
+
+
+def _rows_of_prose(items: IdColumn, ratings: pd.Series | None) -> list[int]:
+    """Return the end rows such as "3 rows selected", whose item and rating are text among numbers."""
+    if ratings is None:
+        return []
+    return [row for row in _rows_with_lone_text(items) if is_word(str(ratings.iloc[row]))]
 
 
 def _rows_with_new_name(encoded: IdColumn) -> list[int]:
@@ -110,6 +115,9 @@ def _total_rows(
     """Return those `candidates` whose value in `column` is the sum of the others, without the `text_rows`."""
     if column is None or not candidates:
         return []
+    # Most candidates have a small rating, which shows without the cost of converting the whole column.
+    if all(_is_small_number(column.iloc[row]) for row in candidates):
+        return []
     try:
         values = np.nan_to_num(to_numbers(column, decimal, origin))
     except DataError:
@@ -122,6 +130,10 @@ def _total_rows(
         if not could_be_chance and math.isclose(values[row], others.sum()):
             total_rows.append(row)
     return total_rows
+
+
+def _is_small_number(cell: object) -> bool:
+    return re.fullmatch(NUMBER_PATTERN, str(cell)) is not None and float(str(cell)) <= _MAX_SUM_BY_CHANCE
 
 
 def _could_start_with_header(table: CellTable) -> bool:

@@ -86,12 +86,12 @@ def table_links(table: CellTable, roles: Mapping[str, int], options: Options) ->
         encoded["user"].codes, encoded["item"].codes, value_columns, locations, options, origin
     )
     if not is_complete.all():
-        columns, encoded = _keep_rows(is_complete, columns, encoded, origin)
+        columns, encoded = _keep_rows(is_complete, columns, encoded, options, origin)
     skipped_rows = find_rows_to_skip(table, roles, columns, encoded, options)
     if skipped_rows:
         is_link = np.ones(len(columns["user"]), bool)
         is_link[skipped_rows] = False
-        columns, encoded = _keep_rows(is_link, columns, encoded, origin)
+        columns, encoded = _keep_rows(is_link, columns, encoded, options, origin)
 
     rows = {kind: encoded[kind].codes for kind in KINDS} | _convert_values(columns, options, origin)
     sides = {kind: Side(kind, encoded[kind].ids) for kind in KINDS}
@@ -136,15 +136,19 @@ def _convert_values(columns: Mapping[str, pd.Series], options: Options, origin: 
 
 
 def _keep_rows(
-    is_kept: np.ndarray, columns: Mapping[str, pd.Series], encoded: Mapping[str, IdColumn], origin: Origin
+    is_kept: np.ndarray,
+    columns: Mapping[str, pd.Series],
+    encoded: Mapping[str, IdColumn],
+    options: Options,
+    origin: Origin,
 ) -> tuple[dict[str, pd.Series], dict[str, IdColumn]]:
     """Return the columns and their ids as they would be in a table that has only the rows that are kept."""
     kept_columns = {role: column[is_kept] for role, column in columns.items()}
-    kept_ids = {kind: _keep_ids(is_kept, encoded[kind], origin) for kind in KINDS}
+    kept_ids = {kind: _keep_ids(is_kept, encoded[kind], options, origin) for kind in KINDS}
     return kept_columns, kept_ids
 
 
-def _keep_ids(is_kept: np.ndarray, encoded: IdColumn, origin: Origin) -> IdColumn:
+def _keep_ids(is_kept: np.ndarray, encoded: IdColumn, options: Options, origin: Origin) -> IdColumn:
     """Drop the ids that occur in no row that is kept. If those were the only text, the rest are numbers."""
     codes = encoded.codes[is_kept]
     is_used = np.bincount(codes, minlength=len(encoded.ids)) > 0
@@ -153,8 +157,8 @@ def _keep_ids(is_kept: np.ndarray, encoded: IdColumn, origin: Origin) -> IdColum
     if ids.dtype.kind in "iu" or are_numbers(encoded.ids[~is_used]).all():
         return IdColumn(codes, ids)
     # The numbers in a frame were text only for the sake of the dropped ids, so they are read as a file's are.
-    numbers_origin = Origin(origin.name, is_file=bool(are_numbers(ids).all()))
-    new_codes, ids = encode_ids(pd.Series(ids), numbers_origin)
+    is_read_as_file = origin.is_file or bool(are_numbers(ids).all())
+    new_codes, ids = encode_ids(pd.Series(ids), Origin(origin.name, is_read_as_file), options=options)
     return IdColumn(new_codes[codes], ids)
 
 

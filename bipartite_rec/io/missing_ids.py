@@ -4,11 +4,13 @@ Such a cell is empty, or holds a placeholder such as NULL. A placeholder could a
 decides with `drop_missing`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.io.options import Options, ambiguity_error
@@ -67,7 +69,7 @@ def clear_placeholders(
 def _find_placeholders(encoded: IdColumn) -> np.ndarray:
     """Tell for each id whether it may stand for a missing value."""
     codes, ids = encoded
-    is_candidate = ids.isin(_PLACEHOLDERS_AMONG_NUMBERS)
+    is_candidate = _is_among(ids, _PLACEHOLDERS_AMONG_NUMBERS)
     if not is_candidate.any():
         return is_candidate
     is_number = are_numbers(ids)
@@ -77,7 +79,12 @@ def _find_placeholders(encoded: IdColumn) -> np.ndarray:
     is_total_only = names.tolist() in ([codes[0]], [codes[-1]]) and are_several_numbers(ids[is_number])
     if is_number.any() and (not len(names) or is_total_only):
         return is_candidate
-    return ids.isin(_PLACEHOLDERS)
+    return _is_among(ids, _PLACEHOLDERS)
+
+
+def _is_among(ids: pd.Index, texts: Sequence[str]) -> np.ndarray:
+    # pandas' `isin` converts the texts one by one, which takes longer than searching a small table.
+    return np.asarray(compute.is_in(pa.array(ids.astype(str)), pa.array(texts)))
 
 
 def find_complete_rows(

@@ -29,6 +29,8 @@ from bipartite_rec.io.values import NUMBER_PATTERN, DistinctValues, Origin, to_n
 
 # A number may also have a decimal comma or groups of thousands.
 _NUMBER_OR_EMPTY = NUMBER_PATTERN + r"|[0-9]+,[0-9]+|[0-9]{1,3}(?:[^-/:0-9][0-9]{3})+(?:[.,][0-9]+)?|"
+# A spreadsheet keeps six digits of a number that has twelve or more.
+_SHORTENED_NUMBER = r"[1-9](?:[.,][0-9]{1,5})?E\+1[1-9]"
 _ISO_DATE_START = r"\d{4}-\d\d(?:-\d\d|$)|\d{8}"
 # This matches 31/01/2024 and 1.2.24. Its groups are the first number, the separator and the second number.
 _YEAR_LAST_DATE = r"^(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(?:\d{4}|\d\d)\.?$"
@@ -73,6 +75,8 @@ def to_seconds(column: pd.Series, options: Options, origin: Origin) -> np.ndarra
         text = distinct.as_text()
         if not text.str.fullmatch(_NUMBER_OR_EMPTY).all():
             return distinct.by_row(_seconds_from_text(text, distinct, options.dayfirst))
+        problem = "is how a spreadsheet shortens a number."
+        distinct.refuse(text.str.fullmatch(_SHORTENED_NUMBER), problem, *_ADVICE)
     if column.dtype == np.int64:
         numbers = np.asarray(column)
     else:
@@ -220,7 +224,9 @@ def _parse_days(days: pd.Index, distinct: DistinctValues, dayfirst: bool | None)
             # The order matters unless the two numbers are equal, as in 01/01/2024.
             is_ambiguous = abs(first_numbers - second_numbers) > 0
             question = ambiguity_error("could have the day or the month first. Pass", dayfirst=(True, False))
-            distinct.refuse(is_ambiguous[codes], *question.args)
+            could_be_year = distinct_days.str.fullmatch(r"\d\d-\d\d-[0-3]\d").any()
+            remark = " If the year is first, write it with four digits instead." if could_be_year else ""
+            distinct.refuse(is_ambiguous[codes], *question.args, remark)
             dayfirst = False
 
     months = second_numbers if dayfirst else first_numbers
@@ -270,7 +276,7 @@ def holds_times_of_day(column: pd.Series, origin: Origin) -> bool:
     if column.dtype.kind in "biufm":
         return False
     # A column of other text may have a million distinct values, so its first rows are tried alone.
-    sample = _clock_text(DistinctValues(column.iloc[:SAMPLE_ROWS], origin))
+    sample = _clock_text(DistinctValues(column.iloc[:SAMPLE_ROWS].astype(str), origin))
     is_time = sample.str.fullmatch(_TIME_OF_DAY)
     if is_time.sum() < (~is_time & (sample != " ")).sum():
         return False

@@ -211,12 +211,14 @@ def _ids_from_text(distinct: DistinctValues, options: Options | None) -> pd.Inde
     if not origin.is_file:
         return _merge_no_break_spaces(text).where(~text.isin([""]))
 
-    is_filled = ~text.isin(["", *_SPREADSHEET_ERRORS])
-    in_full = _without_thousands_marks(in_full.where(is_filled, ""), distinct, options)
-    if in_full[is_filled].str.fullmatch(_WHOLE_NUMBER).all():
-        return _integer_ids(in_full.where(is_filled))
-    text = text.where(is_filled)
-    if text.dropna().str.contains(r"[^ -~]").any():
+    is_missing = text.isin(["", *_SPREADSHEET_ERRORS])
+    if is_missing.any():
+        text = text.where(~is_missing)
+        in_full = in_full.where(~is_missing)
+    digits = _without_thousands_marks(in_full, distinct, options)
+    if digits.str.fullmatch(_WHOLE_NUMBER, na=True).all():
+        return _integer_ids(digits)
+    if text.str.contains(r"[^ -~]", na=False).any():
         text = text.str.replace(_NO_BREAK_SPACE, " ", regex=True)
         # Unicode has several ways to write an accented letter, and all must give the same id.
         return text.map(partial(normalize, "NFC"), na_action="ignore").astype(_ARROW_STRING)
@@ -225,19 +227,20 @@ def _ids_from_text(distinct: DistinctValues, options: Options | None) -> pd.Inde
 
 def _without_thousands_marks(text: pd.Index, distinct: DistinctValues, options: Options | None) -> pd.Index:
     """Return the ids as bare digits if they are numbers such as 12 and 1,200, all grouped by one mark."""
-    if not _any_contains(text, _THOUSANDS_MARKS):
-        return text
+    pattern = f"0|[1-9][0-9]{{0,2}}(?:[{_THOUSANDS_MARKS}][0-9]{{3}})*"
     # Nearly any other column fails in its first few ids, which is much cheaper.
-    pattern = f"(?:0|[1-9][0-9]{{0,2}}(?:[{_THOUSANDS_MARKS}][0-9]{{3}})*)?"
-    if not (text[:_TRIAL_IDS].str.fullmatch(pattern).all() and text.str.fullmatch(pattern).all()):
+    first_ids_fit = all(cell is pd.NA or re.fullmatch(pattern, cell) for cell in text.array[:_TRIAL_IDS])
+    if not (first_ids_fit and _any_contains(text, _THOUSANDS_MARKS)):
         return text
-    marks = set("".join(text.str.replace("[0-9]", "", regex=True).unique()))
+    if not text.str.fullmatch(pattern, na=True).all():
+        return text
+    marks = set("".join(text.dropna().str.replace("[0-9]", "", regex=True).unique()))
     if options is not None and (options.decimal in marks or options.explode in marks):
         return text
     if marks == {"."} and not (options and options.decimal):
         # As in a column of numbers, a point is in doubt only in a file with semicolons.
         if options is not None and distinct.origin.uses_semicolons:
-            distinct.refuse(text.str.contains(".", regex=False), *_DECIMAL_QUESTION)
+            distinct.refuse(text.str.contains(".", regex=False, na=False), *_DECIMAL_QUESTION)
         return text
     return text.str.replace("[^0-9]", "", regex=True) if len(marks) == 1 else text
 
@@ -272,8 +275,10 @@ def _number_in_full(scientific: str) -> str | None:
 
 def _any_contains(text: pd.Index, characters: str) -> bool:
     """Tell whether some text has one of `characters`. Searching it all at once is many times faster."""
-    cells = pa.chunked_array(pa.array(text)).combine_chunks()
-    content = cells.buffers()[-1].to_pybytes()
+    cells = pa.array(text.array)
+    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    # The last buffer of an Arrow array of text has all its characters, end to end.
+    content = b"".join(chunk.buffers()[-1] or b"" for chunk in chunks)
     return any(character.encode() in content for character in characters)
 
 

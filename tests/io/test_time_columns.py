@@ -71,6 +71,12 @@ def test_counters_and_unix_times_are_seconds(cells):
     assert B.link_values["time"].tolist() == list(cells)
 
 
+@pytest.mark.parametrize(("cell", "cause"), [("2.02401E+13", "shortens"), ("11-01-31", "with four digits")])
+def test_a_time_that_has_lost_digits_is_an_error(write, cell, cause):
+    with pytest.raises(br.DataError, match=f"line 2.*{cause}"):
+        br.read_graph(write(table([cell])))
+
+
 def test_a_column_named_year_is_the_time_only_on_request(write):
     path = write(table([1996], "year"))
     assert times(br.read_graph(path)) == [None]
