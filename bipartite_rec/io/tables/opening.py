@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from bipartite_rec.errors import DataError
 from bipartite_rec.files import PathLike
+from bipartite_rec.io.arrow_files import ARROW_SUFFIXES, PARQUET_SUFFIXES, read_arrow_file
 from bipartite_rec.io.formula_escapes import unescape_formulas
 from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source, as_utf8, open_sources, reading
@@ -22,7 +23,9 @@ _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _UNSUPPORTED_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 # These formats state the names and the types of their columns.
-_TYPED_SUFFIXES = (".parquet", ".pq", *_JSON_SUFFIXES)
+_TYPED_SUFFIXES = (*ARROW_SUFFIXES, *_JSON_SUFFIXES)
+# Without nullable types, integers with a gap among them would become floats, which merge large ids.
+_NULLABLE_TYPES = {pa.int32(): pd.Int32Dtype(), pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
 def open_cells(source: Source, options: FileOptions, hints: HeaderHints | None = None) -> Cells:
@@ -42,7 +45,7 @@ def open_cells(source: Source, options: FileOptions, hints: HeaderHints | None =
 
 
 def open_table(source: Source, options: FileOptions, hints: HeaderHints) -> CellTable:
-    """Return the file's table. Parquet and JSON records state their columns; elsewhere they must be found."""
+    """Return the file's table. Parquet, Feather and JSON state their columns; others must be searched."""
     if source.file.suffix in _TYPED_SUFFIXES:
         return CellTable.from_frame(_read_typed_file(source, options.encoding), Origin(source.name))
     return find_table(open_cells(source, options, hints), hints)
@@ -50,6 +53,9 @@ def open_table(source: Source, options: FileOptions, hints: HeaderHints) -> Cell
 
 def _cells_from_frame(frame: pd.DataFrame, name: str) -> Cells:
     """Lay a frame out as a sheet, with its index as the first columns unless it holds row numbers."""
+    # A pivot table may have the name of its values above all its columns.
+    while frame.columns.nlevels > 1 and frame.columns.get_level_values(0).nunique() == 1:
+        frame = frame.droplevel(0, axis="columns")
     if any(frame.index.names) or frame.index.dtype.kind == "O":
         frame = frame.reset_index()
     rows = frame.astype(object).where(frame.notna(), None).to_numpy()
@@ -59,9 +65,8 @@ def _cells_from_frame(frame: pd.DataFrame, name: str) -> Cells:
 def _read_typed_file(source: Source, encoding: str | None) -> pd.DataFrame:
     if source.file.suffix in _JSON_SUFFIXES:
         return _read_json_records(source, encoding)
-    with reading(source.name, "Parquet"):
-        # Without nullable types, integers with a gap among them would become floats, which merge large ids.
-        return pd.read_parquet(pa.BufferReader(source.data), dtype_backend="numpy_nullable")
+    with reading(source.name, "Parquet" if source.file.suffix in PARQUET_SUFFIXES else "Feather"):
+        return read_arrow_file(source.data).to_pandas(types_mapper=_NULLABLE_TYPES.get)
 
 
 def _read_json_records(source: Source, encoding: str | None) -> pd.DataFrame:

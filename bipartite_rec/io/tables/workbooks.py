@@ -1,5 +1,6 @@
 """Reading a sheet of an Excel workbook. Its cells become text, so that a CSV file's rules apply to them."""
 
+import re
 import warnings
 from collections.abc import Iterable
 from itertools import islice
@@ -17,6 +18,8 @@ from bipartite_rec.io.values import FLOAT_INTEGER_LIMIT, Origin
 _MAX_SHEET_ROWS = 1 << 20
 # The choice between sheets looks at this many rows of each.
 _SAMPLE_ROWS = 50
+# A workbook stores a carriage return as _x000D_, and at times a line feed as _x000A_. openpyxl leaves both.
+_ESCAPED_LINE_BREAK = re.compile("_x000D_(?:\n|_x000A_)?|_x000A_", re.IGNORECASE)
 
 
 def read_sheet(source: Source, sheet_name: str | None) -> Cells:
@@ -96,6 +99,8 @@ def _rows_as_text(rows: Iterable[Iterable[Any]]) -> list[Row]:
 def _cell_as_text(value: Any) -> str:
     if value is None:
         return ""
+    if isinstance(value, str):
+        return _ESCAPED_LINE_BREAK.sub("\n", value) if "_x000" in value else value
     if isinstance(value, float) and value.is_integer() and abs(value) < FLOAT_INTEGER_LIMIT:
         return str(int(value))
     # openpyxl gives an array formula as an object with a range, and other formulas as text.
