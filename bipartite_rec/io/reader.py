@@ -10,7 +10,7 @@ import networkx as nx
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike
-from bipartite_rec.io.formats import edge_lists, konect, lists, matrices, pajek, xml_graphs
+from bipartite_rec.io.formats import edge_lists, incidence, konect, lists, matrices, pajek, xml_graphs
 from bipartite_rec.io.item_titles import Titles, with_titles
 from bipartite_rec.io.linking import apply_min_rating
 from bipartite_rec.io.links import choose_columns, table_links
@@ -18,18 +18,30 @@ from bipartite_rec.io.options import BY_ORDER, ROLES, Column, FileOptions
 from bipartite_rec.io.source import Source, log, open_sources
 
 _READERS: dict[str, Callable[[Source, FileOptions], GraphLike]] = {
-    "incidence": matrices.read_incidence,
+    "incidence": incidence.read_incidence,
     "adjlist": lists.read_adjacency_list,
     "baskets": lists.read_baskets,
     "konect": konect.read_konect,
     "mtx": matrices.read_mtx,
     "npz": matrices.read_npz,
     "pajek": pajek.read_pajek,
-    "graphml": partial(xml_graphs.read_xml, format="graphml"),
-    "gexf": partial(xml_graphs.read_xml, format="gexf"),
+    "graphml": partial(xml_graphs.read_graph_file, format="graphml"),
+    "gexf": partial(xml_graphs.read_graph_file, format="gexf"),
+    "gml": partial(xml_graphs.read_graph_file, format="gml"),
 }
 FORMATS = ("table", *_READERS)
 _FORMAT_BY_SUFFIX = {f".{format}": format for format in FORMATS} | {".net": "pajek", ".paj": "pajek"}
+# These formats announce themselves at the start of a file, which may have a byte-order mark.
+_FILE_START = rb"(?:\xef\xbb\xbf)?\s*+"
+_FORMAT_BY_START = {
+    rb"%%MatrixMarket": "mtx",
+    rb"% (?:bip|a?sym) ": "konect",
+    rb"(?:\*(?i:network)\b.*\s+)?\*(?i:vertices)\s+\d": "pajek",
+    rb"(?:<\?xml.*?>\s*)?<graphml\b": "graphml",
+    rb"(?:<\?xml.*?>\s*)?<gexf\b": "gexf",
+    rb"(?:(?:Creator|Version)\b.*\s+){0,2}graph\s*\[\s": "gml",
+}
+_UCINET_START = rb"(?i:dl[\s,]+(?:n[rcm]?[\s=]+\d|format\s*=))"
 
 
 def read_graph(
@@ -61,23 +73,29 @@ def read_graph(
     Parameters
     ----------
     path
-        The file, which may be zipped or compressed (.gz, .bz2, .xz).
+        The file, which may be compressed (.gz, .bz2, .xz) or in a zip or tar archive; or a folder of
+        Parquet parts.
     user, item, rating, time
         Columns, by name or numbered from 0. Left out, they are found by their usual names, or by
         position where there is no header. ``rating=False`` and ``time=False`` do without that column.
     min_rating, titles, dayfirst, decimal, repeats, explode, drop_missing
         As for `from_frame`.
     format
-        "table" (delimited text, RecBole, Excel, Parquet or JSON records), "incidence", "adjlist",
-        "baskets", "konect", "mtx", "npz", "pajek", "graphml" or "gexf". The file's name usually tells.
+        "table" (delimited text, RecBole, Excel, Parquet, Feather or JSON records), "incidence", "adjlist",
+        "baskets", "konect", "mtx", "npz", "pajek", "graphml", "gexf" or "gml". The file's name usually tells.
     sep
         What separates the cells. Left out, it is a comma, semicolon, tab, pipe, space or "::".
     encoding
-        The text's encoding. Left out, it is detected.
+        The text's encoding. Left out, it is detected, except for UTF-32 and for UTF-16 without a
+        byte-order mark.
     sheet
-        The sheet's name, for a workbook with several tables; or the network's, for a Pajek project.
+        The sheet's name, for a workbook with several tables; or, for a Pajek file, that of the network or
+        the relation.
     header
         Whether the table's first row names its columns. Needed only where the cells do not tell.
+    attributes
+        The columns of an incidence matrix that describe its rows, such as ``["Depth", "Temperature"]``, by
+        name or numbered from 0. They become attributes of the users, as columns of text always do.
 
     Returns
     -------
@@ -133,6 +151,7 @@ def _read(
     options = FileOptions(**arguments)
     source, *catalogs = open_sources(path)
     name = source.name
+    _refuse_ucinet(source)
     chosen_format = format or _detect_format(source)
     _refuse_column_arguments(chosen_format, options)
     log.info("Reading %s as %s.", name, chosen_format)
@@ -157,21 +176,35 @@ def _read(
     return with_titles(B, titles, item_column)
 
 
+def _refuse_ucinet(source: Source) -> None:
+    if re.match(_FILE_START + _UCINET_START, source.data):
+        raise DataError(
+            f"{source.name} is in UCINET's DL format, which cannot be read. "
+            "Export it from UCINET as a two-mode Pajek network, or as a matrix in Excel."
+        )
+
+
 def _detect_format(source: Source) -> str:
     """Return the format that the file's first line announces, or else the one that its suffix names."""
-    optional_byte_order_mark = rb"(?:\xef\xbb\xbf)?"
-    if re.match(optional_byte_order_mark + rb"%%MatrixMarket", source.data):
-        return "mtx"
-    if re.match(optional_byte_order_mark + rb"% (?:bip|a?sym) ", source.data):
-        return "konect"
+    for start, format in _FORMAT_BY_START.items():
+        if re.match(_FILE_START + start, source.data):
+            return format
     return _FORMAT_BY_SUFFIX.get(source.file.suffix, "table")
 
 
 def _refuse_column_arguments(format: str, options: FileOptions) -> None:
     """Refuse the arguments that are about columns, if the format has no columns."""
+    if incidence.listed_attributes(options) and format != "incidence":
+        raise UsageError(
+            Argument("attributes", bare=True),
+            f" is for an incidence matrix, not for the format {format!r}. Leave it out; or, if the file has "
+            "a row for each user and a column for each item, pass ",
+            Argument("format", "incidence"),
+            ".",
+        )
     if format in ("table", "konect"):
         return
-    if format in ("graphml", "gexf"):
+    if format in ("graphml", "gexf", "gml"):
         # In these formats `rating` and `time` name attributes of the edges.
         refused = ["user", "item", "explode", "repeats"]
     else:

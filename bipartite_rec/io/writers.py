@@ -18,6 +18,7 @@ from bipartite_rec.files import PathLike, atomic_output, is_stream
 from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike, nodes_of
 from bipartite_rec.graph.partitions import NO_COMMUNITY, AssignedNodes, Partition, partition_on
 from bipartite_rec.io.formula_escapes import escape_formulas
+from bipartite_rec.io.gexf import write_gexf
 from bipartite_rec.io.xml_values import prepare_graph, to_xml_value
 from bipartite_rec.progress import progress_bar
 
@@ -238,8 +239,9 @@ def write_graph(
     """Write any graph as GraphML or GEXF, by the suffix, with the titles as the labels that Gephi shows.
 
     The file appears whole or not at all. An attribute that mixes numbers and text is written as text, and
-    a control character as a space. An attribute whose name GEXF would take for something else, such as
-    a node's ``id`` or an edge's ``type``, gets an underscore after it.
+    a control character as a space. An attribute whose name the format would take for something else, such
+    as a node's ``label`` or an edge's ``id``, gets an underscore after it, which `read_graph` removes again.
+    GEXF has no place for the attributes of the graph itself, so its description holds them as JSON.
 
     Parameters
     ----------
@@ -271,7 +273,7 @@ def write_graph(
             _add_community_attributes(graph, communities)
         graph, attribute_names = prepare_graph(graph, format)
         if format == "gexf":
-            nx.write_gexf(graph, draft)
+            write_gexf(graph, draft)
         else:
             # Gephi takes the keys d3 and d7 for labels, whatever they hold. So the attributes' names are
             # used as keys, unless nodes, edges and the graph share a name.

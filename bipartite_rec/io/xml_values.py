@@ -2,11 +2,13 @@
 
 NetworkX's writers fail on None, lists, NumPy's scalars and control characters, and give each attribute one
 type. GEXF also has its own meaning for some attribute names. A graph is adapted to all this beforehand.
+What had to change is noted in a graph attribute, by which `restore_attributes` undoes it.
 """
 
+import json
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -22,8 +24,16 @@ Record = dict[Any, Any]
 _ILLEGAL_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # A node's label is the first of these attributes that it has.
 _LABEL_SOURCES = ("title", "label", "item_id", "user_id")
-_GEXF_NODE_KEYWORDS = ("id", "pid", "parents", "slices", "spells")
-_GEXF_EDGE_KEYWORDS = ("type", "spells")
+_RESERVED_IN_ALL_FORMATS = (("node", "label"), ("edge", "id"))
+_GEXF_NODE_KEYWORDS = ("id", "pid", "parents", "slices", "spells", "key")
+_GEXF_EDGE_KEYWORDS = ("type", "spells", "key")
+# This graph attribute holds the notes for `restore_attributes`, as JSON.
+_NOTES = "bipartite_rec_notes"
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    "int": int,
+    "float": float,
+    "bool": lambda value: value in ("True", 1),
+}
 
 
 def to_xml_value(value: Any) -> bool | int | float | str | None:
@@ -52,17 +62,68 @@ def prepare_graph(G: nx.Graph, format: str) -> tuple[nx.Graph, list[str]]:
     if G.is_multigraph() and any(_ILLEGAL_IN_XML.search(str(key)) for _, _, key in G.edges(keys=True)):
         raise DataError("An edge's key holds a control character, which XML cannot. Give it another key.")
 
-    for node, record in G.nodes(data=True):
-        record["label"] = _node_label(node, record)
+    node_records = list(G.nodes.values())
+    edge_records = [record for _, _, record in G.edges(data=True)]
+    labels = [_node_label(node, record) for node, record in G.nodes(data=True)]
+    types = _types_by_side(node_records)
+    node_attributes = _convert_attributes(node_records, "node", format)
+    edge_attributes = _convert_attributes(edge_records, "edge", format)
+    for record, label in zip(node_records, labels, strict=True):
+        record["label"] = label
+
     G.graph = {
         key: str(value) if key in ("id", "name") else value
         for key, value in G.graph.items()
-        if key not in ("node_default", "edge_default")
+        if key not in ("node_default", "edge_default", _NOTES)
     }
-    attribute_names = _convert_attributes([G.graph], "graph", format)
-    attribute_names += _convert_attributes([record for _, record in G.nodes(data=True)], "node", format)
-    attribute_names += _convert_attributes([record for _, _, record in G.edges(data=True)], "edge", format)
-    return G, attribute_names
+    notes = {"node_names": _renamed(node_attributes), "edge_names": _renamed(edge_attributes), "types": types}
+    if any(notes.values()):
+        G.graph[_NOTES] = json.dumps(notes)
+    graph_attributes = _convert_attributes([G.graph], "graph", format)
+    return G, [*graph_attributes, *node_attributes, "label", *edge_attributes]
+
+
+def _renamed(original_names: dict[str, str]) -> dict[str, str]:
+    return {name: original for name, original in original_names.items() if name != original}
+
+
+def _types_by_side(records: list[Record]) -> dict[str, dict[str, str]]:
+    """Return each side's type of those attributes that have one type for users and another for items."""
+    types: dict[Hashable, dict[str, set[type]]] = defaultdict(lambda: defaultdict(set))
+    for record in records:
+        side = str(record.get("bipartite"))
+        for key, value in record.items():
+            converted = to_xml_value(value)
+            if converted is not None:
+                types[key][side].add(type(converted))
+    return {
+        _xml_text(key): {
+            side: next(iter(found)).__name__ for side, found in by_side.items() if len(found) == 1
+        }
+        for key, by_side in types.items()
+        if len(by_side) > 1 and len(set().union(*by_side.values())) > 1
+    }
+
+
+def restore_attributes(G: nx.Graph) -> None:
+    """Give the attributes of a graph from a file the names and types that `prepare_graph` had to change."""
+    if _NOTES not in G.graph:
+        return
+    notes = json.loads(G.graph.pop(_NOTES))
+    for _, _, record in G.edges(data=True):
+        _rename(record, notes["edge_names"])
+    for record in G.nodes.values():
+        _rename(record, notes["node_names"])
+        side = str(record.get("bipartite"))
+        for name, type_by_side in notes["types"].items():
+            if name in record and type_by_side.get(side) in _PARSERS:
+                record[name] = _PARSERS[type_by_side[side]](record[name])
+
+
+def _rename(record: Record, original_names: dict[str, str]) -> None:
+    for name, original in original_names.items():
+        if name in record:
+            record[original] = record.pop(name)
 
 
 def _node_label(node: Hashable, record: Record) -> str:
@@ -73,8 +134,8 @@ def _node_label(node: Hashable, record: Record) -> str:
     return str(node)
 
 
-def _convert_attributes(records: list[Record], scope: str, format: str) -> list[str]:
-    """Rewrite `records` so that each attribute has a legal name and one type, and return those names.
+def _convert_attributes(records: list[Record], scope: str, format: str) -> dict[str, str]:
+    """Give each attribute in `records` a legal name and one type, and return its old name by its new one.
 
     `scope` says whose records they are: "graph", "node" or "edge". Missing values are removed.
     """
@@ -89,14 +150,17 @@ def _convert_attributes(records: list[Record], scope: str, format: str) -> list[
         record.clear()
 
     names = _distinct_names(entries_by_key, "attributes")
+    original_names = {}
     for key, entries in entries_by_key.items():
         values = _with_one_type([value for _, value in entries])
-        if has_gexf_keywords and _is_misread_in_gexf(names[key], values, scope):
-            names[key] = _unused_name(names[key], set(names.values()))
         name = names[key]
+        is_reserved = (scope, name) in _RESERVED_IN_ALL_FORMATS
+        if is_reserved or (has_gexf_keywords and _is_misread_in_gexf(name, values, scope)):
+            name = _unused_name(name, set(names.values()))
+        original_names[name] = names[key]
         for (record, _), value in zip(entries, values, strict=True):
             record[name] = value
-    return list(names.values())
+    return original_names
 
 
 def _with_one_type(values: list[Any]) -> list[Any]:
@@ -125,8 +189,8 @@ def _is_misread_in_gexf(name: str, values: list[Any], scope: str) -> bool:
         return not isinstance(values[0], dict)
     if scope == "node":
         return name in _GEXF_NODE_KEYWORDS
-    if name == "id":
-        return len(set(values)) < len(values)
+    if name == "label":
+        return not isinstance(values[0], str)
     if name == "weight":
         return not are_numbers
     return name in _GEXF_EDGE_KEYWORDS

@@ -105,6 +105,60 @@ def test_matrices_with_numbers_for_names_or_with_none(write):
 def test_pajek_labels_that_repeat_become_titles(write):
     G = br.read_graph(write('*Vertices 3 1\n2 "Emma"\n3 "Emma"\n*Edges\n1 2\n', "a.net"))
     assert nx.get_node_attributes(G, "title") == {"item:2": "Emma", "item:3": "Emma"}
+    G = br.read_graph(write('*Vertices 4 3\n1 "Ash"\n2 "Ash"\n3 "Birch"\n4 "x"\n*Edges\n3 4\n', "a.net"))
+    assert nx.get_node_attributes(G, "title") == {"user:1": "Ash", "user:2": "Ash", "user:3": "Birch"}
+    assert links(G) == {(3, "x")}
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        '*Edges :1 "likes"\n1 3\n*Edges :2 "hates"\n2 4\n',
+        '*Arcs :1 "likes"\n*Arcs :2 "hates"\n*Arcs\n1: 1 3\n2: 2 4 1\n',
+        '*Matrix :1 "likes"\n1 0\n0 0\n*Arcslist:2 hates\n2 4\n',
+    ],
+)
+def test_pajeks_relations_are_read_one_at_a_time(write, edges):
+    path = write(PAJEK + edges, "a.net")
+    with pytest.raises(br.DataError, match=r"relations 'likes', 'hates'.*sheet='likes'"):
+        br.read_graph(path)
+    assert links(br.read_graph(path, sheet="likes")) == {("a", "x")}
+    assert links(br.read_graph(path, sheet="hates")) == {("b", "y")}
+
+
+def test_one_relation_in_pajek_needs_no_choice(write):
+    path = write(PAJEK + '*Edges :1 "likes"\n1 3\n*Arcs :1\n2 4\n', "a.txt")
+    assert links(br.read_graph(path)) == {("a", "x"), ("b", "y")}
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "rating"),
+    [
+        ("coordinate real", "1 1 1\n1 1 1.5D+01", 15),
+        ("coordinate real", "1 1 1\r\n\r\n 1\t1  +25d-1 ", 2.5),
+        ("coordinate integer", "1 1 1\n1 1 0.5", 0.5),
+        ("coordinate integer", "% an integer\n1 1 1\n1 1 1e3", 1000),
+        ("array integer", "1 1\n2.5", 2.5),
+    ],
+)
+def test_matrixmarkets_numbers_are_read_whole(write, kind, body, rating):
+    path = write(f"%%MatrixMarket matrix {kind} general\n{body}\n")
+    assert links(br.read_graph(path), "rating") == {(1, 1, rating)}
+
+
+@pytest.mark.parametrize(
+    ("field", "entry"), [("real", "1 1 4,5"), ("real", "1 1 4 5"), ("pattern", "1 1 4"), ("real", "1 1.5 2")]
+)
+def test_matrixmarkets_faulty_entries_are_refused(write, field, entry):
+    with pytest.raises(br.DataError, match=f"line 3: '{entry}'"):
+        br.read_graph(write(f"%%MatrixMarket matrix coordinate {field} general\n2 2 1\n{entry}\n"))
+
+
+def test_ucinet_is_refused_by_its_name(shared_data, write):
+    for path in (shared_data / "field-files/DAVIS.DAT", write("dl nr = 1, nc = 2\ndata:\n1 0\n", "a.txt")):
+        with pytest.raises(br.DataError, match="UCINET"):
+            br.read_graph(path)
+    assert links(br.read_graph(write("dl,n\ndl,m\n"), header=False)) == {("dl", "n"), ("dl", "m")}
 
 
 def test_an_adjacency_list_keeps_a_user_with_no_items(write):

@@ -1,4 +1,4 @@
-"""Reading GraphML and GEXF, as NetworkX, Gephi and igraph write them.
+"""Reading GraphML, GEXF and GML, as NetworkX, Gephi and igraph write them.
 
 NetworkX parses the file. The conventions of the three programs for sides, ids, labels and default values
 are then translated to ours.
@@ -6,6 +6,7 @@ are then translated to ours.
 
 import io
 import re
+from collections.abc import Collection, Hashable
 from dataclasses import replace
 
 import networkx as nx
@@ -16,30 +17,33 @@ from bipartite_rec.errors import DataError
 from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.from_networkx import is_one_mode
 from bipartite_rec.graph.side import KINDS
-from bipartite_rec.io.options import FileOptions
-from bipartite_rec.io.source import Source, reading
+from bipartite_rec.io.gexf import parse_gexf
+from bipartite_rec.io.options import FileOptions, ambiguity_error
+from bipartite_rec.io.source import Source, as_utf8, reading
+from bipartite_rec.io.times import to_seconds
 from bipartite_rec.io.values import Origin, to_ids, to_numbers
+from bipartite_rec.io.xml_values import restore_attributes
 
-# Gephi has spelled the namespace of GEXF in several ways, and what we read is the same in all of them.
-_ANY_GEXF_NAMESPACE = rb"""(xmlns(?::\w+)?=["'])https?://(?:www\.)?gexf\.net/+1\.[23](?:draft)?"""
-_STANDARD_GEXF_NAMESPACE = rb"\1http://www.gexf.net/1.2draft"
+_FORMAT_NAMES = {"graphml": "GraphML", "gexf": "GEXF", "gml": "GML"}
 
 
-def read_xml(source: Source, options: FileOptions, *, format: str) -> Biadjacency | nx.Graph:
+def read_graph_file(source: Source, options: FileOptions, *, format: str) -> Biadjacency | nx.Graph:
     """Return the file's links; or, if it holds a projection, the graph as it was saved."""
-    if format == "graphml":
-        with reading(source.name, "GraphML"):
+    with reading(source.name, _FORMAT_NAMES[format]):
+        if format == "graphml":
             G = nx.read_graphml(io.BytesIO(source.data))
-    else:
-        with reading(source.name, "GEXF"):
-            G = _parse_gexf(source.data)
-    _clean_nodes(G)
-    _clean_edges(G, format)
-    _clean_graph_attributes(G)
+        elif format == "gexf":
+            G = parse_gexf(source.data)
+        else:
+            G = _parse_gml(as_utf8(source, options.encoding).decode())
+        _clean_edges(G, format)
+        _clean_nodes(G)
+        _clean_graph_attributes(G)
     if is_one_mode(G) and nx.get_node_attributes(G, "bipartite"):
         return G
 
     origin = Origin(source.name)
+    _assign_times(G, options, origin)
     with reading(source.name, "a bipartite graph"):
         for kind in KINDS:
             _assign_ids(G, kind, origin)
@@ -49,38 +53,38 @@ def read_xml(source: Source, options: FileOptions, *, format: str) -> Biadjacenc
     items = replace(B.item_side, names=None)
     del users.attributes["user_id"]
     del items.attributes["item_id"]
-    link_values = _with_rating_and_time(B.link_values, options, origin)
+    link_values = _with_rating(B.link_values, options, origin)
     return replace(B, user_side=users, item_side=items, link_values=link_values)
 
 
-def _parse_gexf(data: bytes) -> nx.Graph:
-    from networkx.readwrite.gexf import GEXFReader
-
-    reader = GEXFReader()
-    # NetworkX declares an attribute's type by its first value, so an "integer" may later be something else.
-    reader.python_type = reader.python_type | dict.fromkeys(("integer", "int", "long"), _number_or_text)
-    return reader(io.BytesIO(re.sub(_ANY_GEXF_NAMESPACE, _STANDARD_GEXF_NAMESPACE, data)))
-
-
-def _number_or_text(text: str) -> int | float | str:
-    if re.fullmatch("0|-?[1-9][0-9]*", text):
-        return int(text)
-    if re.fullmatch(r"-?[0-9]+\.[0-9]+", text):
-        return float(text)
-    return text
+def _parse_gml(text: str) -> nx.Graph:
+    """Parse GML. Its numbered nodes take their labels, or igraph's names, if those are distinct."""
+    G = nx.parse_gml(text, label=None)
+    for key in ("label", "name"):
+        names = {node: str(name) for node, name in nx.get_node_attributes(G, key).items()}
+        if len(set(names.values())) == len(G):
+            for record in G.nodes.values():
+                del record[key]
+            return nx.relabel_nodes(G, names)
+    return G
 
 
 def _clean_nodes(G: nx.Graph) -> None:
     """Fill in default values, mark each node's side, and keep a label as a title if it says anything new."""
     defaults = G.graph.get("node_default", {})
+    labels = {}
     for node, record in G.nodes(data=True):
         record.update(defaults | record)
+        labels[node] = record.pop("label", None)
+    restore_attributes(G)
+
+    for node, record in G.nodes(data=True):
         # igraph marks the sides with a Boolean attribute ``type``.
         if "bipartite" not in record and record.get("type") in (False, True):
             record["bipartite"] = int(record.pop("type"))
-        label = record.pop("label", None)
-        if label not in (None, node, str(record.get("user_id")), str(record.get("item_id"))):
-            record.setdefault("title", label)
+        known_texts = [str(record.get(key)) for key in ("user_id", "item_id", "label")]
+        if labels[node] not in (None, node, *known_texts):
+            record.setdefault("title", labels[node])
 
 
 def _clean_edges(G: nx.Graph, format: str) -> None:
@@ -97,7 +101,7 @@ def _clean_edges(G: nx.Graph, format: str) -> None:
 
 def _clean_graph_attributes(G: nx.Graph) -> None:
     """Remove what NetworkX's readers add to the graph's attributes."""
-    for key in ("node_default", "edge_default", "mode"):
+    for key in ("node_default", "edge_default"):
         G.graph.pop(key, None)
     if not G.name:
         G.graph.pop("name", None)
@@ -123,21 +127,56 @@ def _assign_ids(G: nx.Graph, kind: str, origin: Origin) -> None:
             record.setdefault("title", str(record["name"]))
 
 
-def _with_rating_and_time(
+def _assign_times(G: nx.Graph, options: FileOptions, origin: Origin) -> None:
+    """Give the edges their ``time`` in seconds, before parallel edges are merged by it."""
+    records = [record for _, _, record in G.edges(data=True)]
+    if options.time is False:
+        return
+    was_made_here = _has_our_ids(G)
+    names = dict.fromkeys(name for record in records for name in record)
+    if options.time is not None:
+        name = options.time
+        _require_edge_attribute(name, names, origin)
+    else:
+        name = "time" if "time" in names or was_made_here else "timestamp"
+
+    timed_records = [record for record in records if name in record]
+    times = pd.Series([record[name] for record in timed_records], name=name)
+    # The times of a graph that was made here are seconds or steps already, even if they look like years.
+    are_converted = was_made_here and name == "time" and times.dtype.kind in "iuf"
+    if times.empty or are_converted:
+        return
+    times.index += 1
+    for record, seconds in zip(timed_records, to_seconds(times, options, origin).tolist(), strict=True):
+        record["time"] = int(seconds) if seconds % 1 == 0 else seconds
+
+
+def _has_our_ids(G: nx.Graph) -> bool:
+    return all("user_id" in record or "item_id" in record for record in G.nodes.values())
+
+
+def _with_rating(
     edge_attributes: dict[str, np.ndarray], options: FileOptions, origin: Origin
 ) -> dict[str, np.ndarray]:
-    """Return the edges' attributes, with "rating" and "time" taken from those that `options` names."""
-    link_values = dict(edge_attributes)
-    default_names = {"rating": "rating" if "rating" in edge_attributes else "weight", "time": "time"}
-    for role, default_name in default_names.items():
-        name = options.columns.get(role, default_name)
-        if name is False:
-            link_values.pop(role, None)
-        elif name in edge_attributes:
-            link_values[role] = edge_attributes[str(name)]
-        elif role in options.columns:
-            known_names = ", ".join(map(str, link_values)) or "none"
-            raise DataError(f"No edge of {origin.name} has the attribute {name!r}. They have: {known_names}.")
-    if "rating" in link_values:
-        link_values["rating"] = to_numbers(pd.Series(link_values["rating"]), options.decimal, origin)
+    """Return the edges' attributes with the "rating" that `options` names, and without what it turns off."""
+    link_values = {
+        name: values for name, values in edge_attributes.items() if options.columns.get(name) is not False
+    }
+    if options.rating is False:
+        return link_values
+    if options.rating is not None:
+        _require_edge_attribute(options.rating, edge_attributes, origin)
+    name = str(options.rating or ("rating" if "rating" in edge_attributes else "weight"))
+    if name in edge_attributes:
+        ratings = pd.Series(edge_attributes[name])
+        if ratings.dtype == object and list in map(type, ratings):
+            problem = f"An edge of {origin.name} has several values of {name!r}. To do without them, pass"
+            raise ambiguity_error(problem, rating=False)
+        link_values["rating"] = to_numbers(ratings, options.decimal, origin, "rating")
     return link_values
+
+
+def _require_edge_attribute(name: Hashable, names: Collection[str], origin: Origin) -> None:
+    if name not in names:
+        known_names = ", ".join(map(str, names)) or "none"
+        raise DataError(f"No edge of {origin.name} has the attribute {name!r}. They have: {known_names}.")
