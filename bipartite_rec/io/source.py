@@ -122,7 +122,7 @@ def _open_tar(path: Path, name: str) -> zipfile.Path:
     import tarfile
 
     archive = zipfile.ZipFile(io.BytesIO(), "w")
-    with reading(name, "a tar archive"), tarfile.open(fileobj=io.BytesIO(_unpack(path, name))) as tar:
+    with reading(name, "a tar archive"), tarfile.TarFile(fileobj=io.BytesIO(_unpack(path, name))) as tar:
         members = {posixpath.normpath(member.name).lstrip("/"): member for member in tar if member.isfile()}
         _require_memory_to_unpack(name, sum(member.size for member in members.values()))
         for member_name, member in members.items():

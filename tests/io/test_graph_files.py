@@ -64,8 +64,9 @@ def test_other_tools_times_become_seconds_and_the_latest_wins(tmp_path, suffix, 
 
 def test_igraphs_gml(write):
     nodes = 'node [ id 0 type 0 name "Zoë" ]\nnode [ id 1 type 1 name "tea" ]'
-    text = f'Creator "igraph"\nVersion 1\ngraph\n[\n{nodes}\nedge [ source 1 target 0 weight 2 ]\n]\n'
-    assert links(br.read_graph(write(text, "a.txt")), "rating") == {("Zoë", "tea", 2)}
+    edges = "edge [ source 1 target 0 weight 2 ]\nedge [ source 0 target 1 weight 3 ]"
+    text = f'Creator "igraph"\nVersion 1\ngraph\n[\n{nodes}\n{edges}\n]\n'
+    assert links(br.read_graph(write(text, "a.txt")), "rating") == {("Zoë", "tea", 5)}
 
 
 @pytest.fixture

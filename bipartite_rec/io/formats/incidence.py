@@ -196,7 +196,7 @@ def _to_attributes(columns: list[pd.Series], decimal: str | None, origin: Origin
         if not name or name in attributes:
             raise DataError(
                 f"A column of {origin.name} that describes the rows has the name {name!r}, which is empty "
-                "or repeats. Give each a name of its own."
+                "or repeats. Give each a different name."
             )
         attributes[name] = to_attribute_values(column, origin, decimal)
     log.info("Columns that describe the rows: %s.", format_names(list(attributes)))

@@ -59,7 +59,11 @@ def read_graph_file(source: Source, options: FileOptions, *, format: str) -> Bia
 
 def _parse_gml(text: str) -> nx.Graph:
     """Parse GML. Its numbered nodes take their labels, or igraph's names, if those are distinct."""
-    G = nx.parse_gml(text, label=None)
+    # NetworkX refuses parallel edges unless the file announces them, which igraph's files do not.
+    G = nx.parse_gml(re.sub(r"(?m)^\s*graph\s*\[", r"\g<0> multigraph 1 ", text, count=1), label=None)
+    simple = nx.DiGraph(G) if G.is_directed() else nx.Graph(G)
+    if simple.number_of_edges() == G.number_of_edges():
+        G = simple
     for key in ("label", "name"):
         names = {node: str(name) for node, name in nx.get_node_attributes(G, key).items()}
         if len(set(names.values())) == len(G):
