@@ -23,7 +23,7 @@ COMMUNITIES_MEMBERS = """
 """
 BIADJACENCY_MEMBERS = """
     read from_frame from_graph from_scipy to_graph matrix users items nodes weighted user_side item_side
-    link_values disliked graph_attributes
+    link_values disliked graph_attributes occurrences
 """
 
 

@@ -39,9 +39,9 @@ def arrow_to_frame(table: Any) -> pd.DataFrame:
     for position, column in enumerate(table.columns):
         if pa.types.is_integer(column.type) and column.null_count:
             name = table.column_names[position]
-            frame[name] = pd.arrays.ArrowExtensionArray(column).astype(_nullable_type(column.type))
+            frame[name] = _nullable_type(column.type).__from_arrow__(column)
     return frame
 
 
-def _nullable_type(integer_type: Any) -> str:
-    return "UInt64" if integer_type == "uint64" else "Int64"
+def _nullable_type(integer_type: Any) -> Any:
+    return pd.UInt64Dtype() if integer_type == "uint64" else pd.Int64Dtype()

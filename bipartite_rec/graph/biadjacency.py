@@ -13,6 +13,7 @@ from bipartite_rec.errors import Argument, DataError, require_attribute_name
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import from_networkx, to_networkx, user_lists
 from bipartite_rec.graph.arrow import from_arrow
+from bipartite_rec.graph.margins import without_margins
 from bipartite_rec.graph.nodes import Nodes
 from bipartite_rec.graph.occurrences import LinkArrays, Occurrences, remembered
 from bipartite_rec.graph.pairs import select_entries
@@ -92,10 +93,12 @@ class Biadjacency:
 
         A positive entry is a link, and a negative one a dislike. Unless all the positive entries are 1, they
         become the links' ``rating``. An entry that is stored twice is added up. A pandas table, such as a
-        pivot table, brings its own labels, and its NaN is no link.
+        pivot table, brings its own labels, and its NaN is no link. Its margins are left out.
         """
         matrix = _labeled_if_arrow(matrix)
         if isinstance(matrix, pd.DataFrame):
+            if users is None and items is None:
+                matrix = without_margins(matrix)
             users = matrix.index if users is None else users
             items = matrix.columns if items is None else items
             if all(dtype.kind in "biuf" for dtype in matrix.dtypes):

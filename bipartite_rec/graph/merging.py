@@ -30,7 +30,7 @@ from bipartite_rec.graph.occurrences import (
     links_from,
 )
 from bipartite_rec.graph.pairs import entry_pairs, find_entries
-from bipartite_rec.graph.rules import AUTO, BY_ORDER, REPEATS, Rules
+from bipartite_rec.graph.rules import AUTO, BY_ORDER, REPEATS, Rules, without_rules
 
 
 class _Part(NamedTuple):
@@ -107,7 +107,8 @@ def _merged(old: Biadjacency, new: Biadjacency, repeats: str | None) -> Biadjace
     old_rows = old_rows.take(~_are_replaced(old_rows, new_rows, shape, rules))
     links = links_from(shape, concatenate([old_rows, new_rows]), rules, by_time=True)
 
-    graph_attributes = _without_rules(old) | _without_rules(new) | rules.as_attributes()
+    graph_attributes = without_rules(old.graph_attributes) | without_rules(new.graph_attributes)
+    graph_attributes |= rules.as_attributes()
     merged = biadjacency_of(links, users.side, items.side, graph_attributes)
     others = _merged_attributes(merged, old_part, new_part, other_names, adds_up=repeats == "sum")
     return replace(merged, link_values=merged.link_values | others)
@@ -122,11 +123,6 @@ def _merged_rules(old: Biadjacency, new: Biadjacency) -> Rules:
     if old_rules.repeats in (None, AUTO) and new_rules.repeats in REPEATS:
         return old_rules._replace(repeats=new_rules.repeats)
     return old_rules
-
-
-def _without_rules(B: Biadjacency) -> dict[str, object]:
-    rule_names = rules_of(B).as_attributes()
-    return {name: value for name, value in B.graph_attributes.items() if name not in rule_names}
 
 
 def _other_attributes(old: Biadjacency, new: Biadjacency) -> list[str]:

@@ -90,6 +90,12 @@ class Rules(NamedTuple):
         return ratings >= self.min_rating
 
 
+def without_rules(graph_attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a graph's other attributes."""
+    rule_names = Rules.of(graph_attributes).as_attributes()
+    return {name: value for name, value in graph_attributes.items() if name not in rule_names}
+
+
 def _are_on_rating_scale(numbers: np.ndarray) -> bool:
     known = numbers[~np.isnan(numbers)]
     return bool(((abs(known) <= _MAX_RATING) & (known * 2 % 1 == 0)).all())

@@ -55,20 +55,21 @@ def unix_seconds(dates: pd.DatetimeIndex) -> np.ndarray:
 
 def dates_in_layout(numbers: np.ndarray, layout: DigitLayout) -> np.ndarray:
     """Return the Unix seconds of each number that spells a date in this layout, and NaN for any other."""
-    codes, distinct = pd.factorize(numbers, use_na_sentinel=False)
-    fits = (distinct >= layout.lowest) & (distinct <= layout.highest) & (distinct % 1 == 0)
-    digits = distinct[fits].astype(np.int64).astype(str)
-    # Each layout's digits are the start of a full ISO date, whose parser takes years that others do not.
-    padding = "0101000000"[len(str(layout.lowest)) - 4 :]
-    full = pd.Series(digits, dtype=object) + padding
-    iso_text = full.str[:8] + "T" + full.str[8:]
-    seconds = np.full(len(distinct), np.nan)
-    seconds[fits] = unix_seconds(pd.DatetimeIndex(_parse_iso(iso_text)))
-    return seconds[codes]
+    fits = (numbers >= layout.lowest) & (numbers <= layout.highest) & (numbers % 1 == 0)
+    digits = np.where(fits, numbers, layout.lowest).astype(np.int64)
+    # A short layout is completed to the 14 digits of a time, as 2024 is to 2024 01 01 00 00 00.
+    missing_digits = "0101000000"[len(str(layout.lowest)) - 4 :]
+    digits = digits * 10 ** len(missing_digits) + int(missing_digits or 0)
+    second, minute, hour, day, month = (digits // 100**place % 100 for place in range(5))
+    year = digits // 100**5
 
-
-def _parse_iso(text: pd.Series) -> Any:
-    return pd.to_datetime(text, format="ISO8601", errors="coerce")
+    month_start = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    date = month_start.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
+    # A day 0, or a 31 April, would land in another month.
+    is_date = (month >= 1) & (month <= 12) & (date.astype("datetime64[M]") == month_start)
+    is_time_of_day = (hour < 24) & (minute < 60) & (second < 60)
+    seconds = date.astype(np.int64) * SECONDS_PER_DAY + hour * 3600 + minute * 60 + second
+    return np.where(fits & is_date & is_time_of_day, seconds, np.nan)
 
 
 def units_per_second(latest: float) -> float:

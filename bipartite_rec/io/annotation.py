@@ -15,7 +15,8 @@ from bipartite_rec.graph.side import KINDS, Side, id_index, split_values
 from bipartite_rec.io.attribute_names import require_free_attribute_name
 from bipartite_rec.io.attribute_values import to_attribute_values
 from bipartite_rec.io.columns import columns_named, format_names, is_headerless, locate_column, usual_columns
-from bipartite_rec.io.node_tables import IdColumn, columns_by_matches, open_node_table, require_match
+from bipartite_rec.io.movielens import movielens_table
+from bipartite_rec.io.node_tables import MatchedColumn, columns_by_matches, open_node_table, require_match
 from bipartite_rec.io.options import Column, FileOptions, ambiguity_error
 from bipartite_rec.io.source import Source, log
 from bipartite_rec.io.tables.cells import CellTable
@@ -84,10 +85,14 @@ def annotate(
     return in_kind_of(G, on_joined_sides(B, *unions))
 
 
-def with_user_file(B: Biadjacency, source: Source, encoding: str | None) -> Biadjacency:
-    """Return `B` with the attributes in the file of users that a MovieLens folder has."""
-    users = _described_nodes(B.user_side, source, FileOptions(encoding=encoding), add_missing=False)
-    return replace(B, user_side=B.user_side.union(users).side)
+def with_movielens_users(B: Biadjacency, source: Source, encoding: str | None) -> Biadjacency:
+    """Return `B` with the attributes in a MovieLens folder's file of users. Another file adds nothing."""
+    table = movielens_table(source, FileOptions(encoding=encoding))
+    if table is None:
+        return B
+    id_column = MatchedColumn.of(table, 0, B.user_side)
+    users = _nodes_with_attributes(table, id_column, B.user_side, None, add_missing=False)
+    return replace(B, user_side=B.user_side.with_attributes(users.attributes))
 
 
 def _annotated_graph(G: Any, tables: dict[str, Any], options: FileOptions, add_missing: bool) -> Any:
@@ -114,13 +119,19 @@ def _annotated_graph(G: Any, tables: dict[str, Any], options: FileOptions, add_m
 
 
 def _described_nodes(side: Side, given: Any, options: FileOptions, add_missing: bool) -> Side:
-    """Return the nodes that a table describes, with its attributes and no others."""
+    """Return the nodes with the attributes that the `given` table or file has, and no others."""
     table = open_node_table(given, side.kind, f"{side.kind}s=", options, HeaderHints(header=True))
     id_column = _id_column(table, side, options.columns.get(side.kind), _index_names(given))
     if not add_missing:
         require_match(table, id_column, side)
     _require_header(table, id_column, side)
+    return _nodes_with_attributes(table, id_column, side, options.decimal, add_missing=add_missing)
 
+
+def _nodes_with_attributes(
+    table: CellTable, id_column: MatchedColumn, side: Side, decimal: str | None, *, add_missing: bool
+) -> Side:
+    """Return the nodes of `side`, and then any that are to be added, with the table's attributes."""
     row_nodes = id_column.row_nodes
     ids = side.ids
     if add_missing:
@@ -136,7 +147,7 @@ def _described_nodes(side: Side, given: Any, options: FileOptions, add_missing: 
 
     attributes = {}
     for name, position in _attribute_columns(table, id_column.position).items():
-        cells = to_attribute_values(table.column(position), table.origin, options.decimal)
+        cells = to_attribute_values(table.column(position), table.origin, decimal)
         attributes[name] = _values_by_node(cells, row_nodes, len(ids))
     return Side(side.kind, ids, attributes=attributes)
 
@@ -145,11 +156,11 @@ def _index_names(given: Any) -> list[Any]:
     return list(given.index.names) if isinstance(given, pd.DataFrame | pd.Series) else []
 
 
-def _id_column(table: CellTable, side: Side, given: Column, index_names: list[Any]) -> IdColumn:
+def _id_column(table: CellTable, side: Side, given: Column, index_names: list[Any]) -> MatchedColumn:
     """Return the column of ids: the caller's, the index, one named like an id, or else the one that fits."""
     names = table.names
     if given is not None:
-        return IdColumn.of(table, locate_column(names, side.kind, given, table.origin.name), side)
+        return MatchedColumn.of(table, locate_column(names, side.kind, given, table.origin.name), side)
     in_index = [position for position, name in enumerate(names) if name in index_names]
     named_as_ids = usual_columns(names, side.kind) + columns_named(names, "id|node")
     named_columns = []
@@ -169,7 +180,7 @@ def _id_column(table: CellTable, side: Side, given: Column, index_names: list[An
     raise _id_column_question(table, [best], side)
 
 
-def _clear_best(table: CellTable, columns: list[IdColumn], side: Side) -> IdColumn:
+def _clear_best(table: CellTable, columns: list[MatchedColumn], side: Side) -> MatchedColumn:
     """Return the first of `columns`, unless another one matches nearly as many nodes in another way."""
     best = columns[0]
     if best.match_count == len(side):
@@ -182,7 +193,7 @@ def _clear_best(table: CellTable, columns: list[IdColumn], side: Side) -> IdColu
     return best
 
 
-def _id_column_question(table: CellTable, columns: list[IdColumn], side: Side) -> DataError:
+def _id_column_question(table: CellTable, columns: list[MatchedColumn], side: Side) -> DataError:
     counts = ", ".join(f"{table.names[column.position]!r} has {column.match_count:,}" for column in columns)
     return ambiguity_error(
         f"Cannot tell which column of {table.origin.name} holds the ids. Of the {len(side):,} {side.kind}s, "
@@ -191,7 +202,7 @@ def _id_column_question(table: CellTable, columns: list[IdColumn], side: Side) -
     )
 
 
-def _require_header(table: CellTable, id_column: IdColumn, side: Side) -> None:
+def _require_header(table: CellTable, id_column: MatchedColumn, side: Side) -> None:
     """Refuse a file whose first row is about one of the nodes, or whose columns are only numbered."""
     id_name = str(table.names[id_column.position])
     is_number = id_name.isdecimal() and id_column.ids.dtype.kind in "iu"

@@ -56,7 +56,8 @@ def from_frame(
     titles
         A mapping from item id to title, or a table or file with those two columns.
     dayfirst
-        Whether 01/02/2024 is in February. Needed only where the column does not tell.
+        Whether 01/02/2024 is in February; False also reads 24-01-31 with the year first.
+        Needed only where the column does not tell.
     decimal
         The decimal mark, "." or ",". Needed only where the column does not tell, as with 1,234.
     repeats
@@ -66,7 +67,8 @@ def from_frame(
     explode
         A separator inside user or item cells, as ";" is between authors. False keeps cells whole.
     drop_missing
-        Pass over the rows that have no user or no item, which are otherwise an error.
+        True passes over the rows that have no user or no item, or a placeholder such as NULL, and a first or
+        last row that may be a total. False keeps placeholders and such rows. Left out, each is an error.
 
     Returns
     -------

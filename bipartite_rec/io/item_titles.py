@@ -12,7 +12,7 @@ from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.side import Side
 from bipartite_rec.io.columns import columns_named, plain_name, title_columns, usual_columns
-from bipartite_rec.io.node_tables import IdColumn, columns_by_matches, open_node_table, require_match
+from bipartite_rec.io.node_tables import MatchedColumn, columns_by_matches, open_node_table, require_match
 from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source
 from bipartite_rec.io.tables.cells import CellTable, is_word
@@ -68,7 +68,7 @@ def _open_catalog(titles: Titles | Source, item_column: Hashable, encoding: str 
     return open_node_table(titles, "item", "titles=", FileOptions(encoding=encoding), hints)
 
 
-def _id_column(catalog: CellTable, items: Side, item_column: Hashable) -> IdColumn:
+def _id_column(catalog: CellTable, items: Side, item_column: Hashable) -> MatchedColumn:
     """Return the catalog's column of ids: of those that could be it, the one that has the most items."""
     best = columns_by_matches(catalog, _id_candidates(catalog.names, item_column), items)[0]
     if len(best.ids) < len(best.codes) / 2:

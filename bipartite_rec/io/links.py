@@ -12,8 +12,9 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from bipartite_rec.engine.runner import map_blocks
-from bipartite_rec.errors import DataError
+from bipartite_rec.errors import DataError, NoRowsError
 from bipartite_rec.graph.biadjacency import Biadjacency
+from bipartite_rec.graph.rules import BY_ORDER
 from bipartite_rec.graph.side import KINDS, Side
 from bipartite_rec.io.columns import (
     ITEM_ATTRIBUTES,
@@ -25,7 +26,7 @@ from bipartite_rec.io.columns import (
 from bipartite_rec.io.end_rows import find_rows_to_skip
 from bipartite_rec.io.linking import RowValues, build_links
 from bipartite_rec.io.missing_ids import IdColumn, clear_placeholders, find_complete_rows
-from bipartite_rec.io.options import BY_ORDER, Options, ambiguity_error
+from bipartite_rec.io.options import Options, ambiguity_error
 from bipartite_rec.io.source import log
 from bipartite_rec.io.tables.cells import CellTable
 from bipartite_rec.io.time_columns import TIME_OF_DAY, find_date_and_time, take_times_from_third_column
@@ -73,11 +74,11 @@ def choose_columns(
 
 
 def table_links(table: CellTable, roles: Mapping[str, int], options: Options) -> Biadjacency:
-    """Return all of a table's links, whatever their ratings. `roles` has the position of each column."""
+    """Return a table's links and dislikes. `roles` has the position of each column."""
     origin = table.origin
     columns = {role: table.column(position) for role, position in roles.items()}
     if not len(columns["user"]):
-        raise DataError(f"There are no rows in {origin.name}: it is empty.")
+        raise NoRowsError(f"There are no rows in {origin.name}: it is empty.")
 
     encoded = _encode_id_columns(columns, options, origin)
     value_columns = [columns[role] for role in _VALUE_ROLES if role in columns]

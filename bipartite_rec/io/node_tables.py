@@ -43,7 +43,7 @@ def open_node_table(
     return CellTable.from_frame(frame, Origin(argument, is_file=False))
 
 
-class IdColumn(NamedTuple):
+class MatchedColumn(NamedTuple):
     """A column of a table, taken for the ids of one side.
 
     Attributes
@@ -64,7 +64,7 @@ class IdColumn(NamedTuple):
     nodes: np.ndarray
 
     @classmethod
-    def of(cls, table: CellTable, position: int, side: Side) -> "IdColumn":
+    def of(cls, table: CellTable, position: int, side: Side) -> "MatchedColumn":
         codes, ids = encode_ids(table.column(position), table.origin)
         nodes = side.match_ids(ids)
         unmatched = np.flatnonzero(nodes < 0)
@@ -87,12 +87,12 @@ class IdColumn(NamedTuple):
         return np.append(self.nodes, -1)[self.codes]
 
 
-def columns_by_matches(table: CellTable, positions: Sequence[int], side: Side) -> list[IdColumn]:
+def columns_by_matches(table: CellTable, positions: Sequence[int], side: Side) -> list[MatchedColumn]:
     """Return those of the columns that can hold ids, the one that names the most nodes first."""
     columns = []
     for position in positions:
         try:
-            columns.append(IdColumn.of(table, position, side))
+            columns.append(MatchedColumn.of(table, position, side))
         except DataError:
             # Lists, huge floats and the like are no ids, which is an error only if no column is left.
             if position == positions[-1] and not columns:
@@ -100,7 +100,7 @@ def columns_by_matches(table: CellTable, positions: Sequence[int], side: Side) -
     return sorted(columns, key=lambda column: -column.match_count)
 
 
-def require_match(table: CellTable, column: IdColumn, side: Side) -> None:
+def require_match(table: CellTable, column: MatchedColumn, side: Side) -> None:
     """Refuse a column of ids that names none of the side's nodes."""
     if column.match_count:
         return

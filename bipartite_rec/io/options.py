@@ -12,8 +12,6 @@ from bipartite_rec.graph.side import KINDS
 Column: TypeAlias = Hashable | None
 # A role is what a column is used for. A table without a header is taken to have its columns in this order.
 ROLES = ("user", "item", "rating", "time")
-# As `time`, this numbers each user's rows in the order of the file, unless a column has that name.
-BY_ORDER = "order"
 
 
 @dataclass(frozen=True)

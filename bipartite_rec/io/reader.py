@@ -10,11 +10,14 @@ import networkx as nx
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike
+from bipartite_rec.graph.rules import BY_ORDER
+from bipartite_rec.io.annotation import with_movielens_users
 from bipartite_rec.io.formats import edge_lists, incidence, konect, lists, matrices, pajek, xml_graphs
 from bipartite_rec.io.item_titles import Titles, with_titles
 from bipartite_rec.io.linking import apply_min_rating
 from bipartite_rec.io.links import choose_columns, table_links
-from bipartite_rec.io.options import BY_ORDER, ROLES, Column, FileOptions
+from bipartite_rec.io.movielens import USER_FILES
+from bipartite_rec.io.options import ROLES, Column, FileOptions
 from bipartite_rec.io.source import Source, log, open_sources
 
 _READERS: dict[str, Callable[[Source, FileOptions], GraphLike]] = {
@@ -149,7 +152,7 @@ def _read(
     """Return a file's links as a `Biadjacency`, or a saved projection as a NetworkX graph."""
     require_choice("format", format, (*FORMATS, None))
     options = FileOptions(**arguments)
-    source, *catalogs = open_sources(path)
+    source, *companions = open_sources(path)
     name = source.name
     _refuse_ucinet(source)
     chosen_format = format or _detect_format(source)
@@ -170,8 +173,11 @@ def _read(
         B = graph
         item_column = None
 
-    for catalog in catalogs:
-        B = with_titles(B, catalog, item_column, options.encoding)
+    for companion in companions:
+        if companion.file.name in USER_FILES:
+            B = with_movielens_users(B, companion, options.encoding)
+        else:
+            B = with_titles(B, companion, item_column, options.encoding)
     B = apply_min_rating(B, options.min_rating, name)
     return with_titles(B, titles, item_column)
 

@@ -36,10 +36,10 @@ AnyPath = Path | zipfile.Path
 # The names of the main files to look for in a folder, each with the files to read along with it.
 Companions = Mapping[str, Sequence[str]]
 
-# The ratings file of each MovieLens edition, and the catalog beside it.
+# The ratings file of each MovieLens edition, and the files of movies and users beside it.
 _MOVIELENS_FILES: Companions = {
-    "u.data": ["u.item"],
-    "ratings.dat": ["movies.dat"],
+    "u.data": ["u.item", "u.user"],
+    "ratings.dat": ["movies.dat", "users.dat"],
     "ratings.csv": ["movies.csv"],
 }
 # These catalogs of MovieLens are known not to be UTF-8, so they deserve no warning.
@@ -47,6 +47,8 @@ _KNOWN_LEGACY_FILES = ("u.item", "movies.dat")
 _NON_DATA_PREFIXES = (".", "__macosx", "readme", "licen")
 # Spark and Dask leave such files beside the parts of a table.
 _JOB_FILE_PREFIXES = ("_success", "_metadata", "_common_metadata", "_started", "_committed", "_temporary")
+# Training data must not be joined with the data that is held out from it.
+_TRAINING_FILE = re.compile(r"(?<![a-z])train(ing)?(?![a-z])", re.IGNORECASE)
 _COMPRESSION_MODULES = {".gz": "gzip", ".gzip": "gzip", ".tgz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _UNSUPPORTED_ARCHIVE_SUFFIXES = (".7z", ".rar", ".zst", ".lz4", ".tbz2", ".txz", ".zip", ".tar")
@@ -185,6 +187,8 @@ def _table_parts(folder: AnyPath, name: str) -> list[str] | None:
 
 def _load_parts(folder: AnyPath, name: str, parts: list[str]) -> Source:
     """Return the parts of a table as one Feather file."""
+    if len({_TRAINING_FILE.search(part) is None for part in parts}) > 1:
+        raise DataError(f"{name} holds {format_names(parts)}, which are to stay apart. Give the path of one.")
     tables = {}
     size = 0
     for part in parts:

@@ -289,7 +289,7 @@ def _integer_ids(text: pd.Index) -> pd.Index:
     except pa.ArrowInvalid:
         # Some id needs more than 64 bits.
         return pd.Index([None if value is pd.NA else int(value) for value in digits], dtype=object)
-    return pd.Index(pd.arrays.ArrowExtensionArray(integers).astype("Int64"))
+    return pd.Index(pd.Int64Dtype().__from_arrow__(integers))
 
 
 def _id_from_object(value: Any) -> int | str | None:

@@ -15,6 +15,7 @@ import pandas as pd
 
 from bipartite_rec.errors import DataError, UsageError, require_choice
 from bipartite_rec.files import PathLike, atomic_output, is_stream
+from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike, nodes_of
 from bipartite_rec.graph.partitions import NO_COMMUNITY, AssignedNodes, Partition, partition_on
 from bipartite_rec.io.formula_escapes import escape_formulas
@@ -79,7 +80,7 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
     7,'=1+1
     """
     format = table_format(path, format)
-    frame = _with_named_index_as_columns(frame)
+    frame = _with_named_index_as_columns(from_arrow(frame))
     if format != "json":
         frame = _with_lists_joined(frame)
     if path is None:

@@ -1,5 +1,6 @@
 """Models from elsewhere, and ready-made lists."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -140,7 +141,9 @@ def test_the_metrics_equal_those_of_rectools():
     """RecTools 0.19 gave these for the same lists, with ``NDCG(20, divide_by_achievable=True)``."""
     B = br.Biadjacency.read(ROOT / "data" / "movielens-small", min_rating=3)
     train, probe = br.split(B, cutoff="2010-01-01")
-    row = br.evaluate(br.GRM().fit(train).recommend_all(50), train, probe, at=20).table.iloc[0]
+    # The lists that RecTools was given leave out every disliked item, also one disliked after the cutoff.
+    lists = br.GRM().fit(replace(train, disliked=B.disliked)).recommend_all(50)
+    row = br.evaluate(lists, train, probe, at=20).table.iloc[0]
     assert row[["precision@20", "recall@20", "ndcg@20", "map@20", "mrr@20"]].tolist() == pytest.approx(
         [0.259950248756, 0.06911530827, 0.300828239371, 0.039528226602, 0.560106451689], abs=1e-11
     )

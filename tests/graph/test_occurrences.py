@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 import bipartite_rec as br
 from tests.links import links, same
@@ -144,7 +145,7 @@ def test_a_part_has_all_rows_of_its_pairs_and_none_of_other_links(rows, options)
         table = br.to_frame(part, occurrences=True)
         pairs = table[["user", "item"]].drop_duplicates()
         assert table.to_numpy().tolist() == whole.merge(pairs).to_numpy().tolist()
-        assert links(part) == set(pairs[~table["disliked"]].itertuples(index=False, name=None))
+        assert links(part) == {(row.user, row.item) for row in table.itertuples() if not row.disliked}
 
 
 def test_data_without_repeats_or_dislikes_remembers_nothing():
@@ -207,7 +208,7 @@ def test_the_ratings_go_by_the_name_of_their_column_too(convert):
     pd.testing.assert_frame_equal(*tables)
     assert br.leiden(G, weight="plays").modularity == br.leiden(G, weight="rating").modularity
     assert links(br.subset(G, where={"plays": 40})) == {(1, "x")}
-    assert br.plot.degrees(G, weight="rating").get_xlabel() == "Sum of plays, s"
+    assert br.plot.degrees(G, weight="rating", ax=Figure().add_subplot()).get_xlabel() == "Sum of plays, s"
     assert br.to_frame(br.randomize(G, weight="plays", null="counts"))["rating"].sum() == 50
 
 

@@ -3,6 +3,7 @@ import json
 import networkx as nx
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -114,7 +115,6 @@ def test_titles_come_along_from_the_table_itself():
 @pytest.mark.parametrize(
     ("columns", "options", "cause"),
     [
-        ({"user": [], "item": []}, {}, "empty"),
         ({"user": [1, None], "item": [1, 2]}, {}, "row 1.*the user is missing"),
         ({"user": [1], "item": ["a\x00"]}, {}, "control character"),
         ({"user": [1, "1"], "item": [1, 2]}, {}, "one type"),
@@ -129,3 +129,33 @@ def test_titles_come_along_from_the_table_itself():
 def test_faulty_frames(columns, options, cause):
     with pytest.raises(br.DataError, match=cause):
         br.from_frame(pd.DataFrame(columns), **options)
+
+
+def test_a_frame_without_rows_gives_a_graph_that_only_merges():
+    for nothing in (
+        read(pd.DataFrame({"user": [], "item": []})) for read in (br.from_frame, br.Biadjacency.from_frame)
+    ):
+        assert br.merge(br.datasets.southern_women(), nothing).number_of_edges() == 89
+        with pytest.raises(br.DataError, match="empty"):
+            br.NBI().fit(nothing)
+
+
+def test_large_ids_beside_a_gap_stay_distinct(write):
+    ids = [2**53, 2**53 + 1]
+    expected = {(user, 1) for user in ids}
+    assert links(br.from_frame(pa.table({"user": [*ids, None], "item": [1, 1, None]}))) == expected
+    assert (
+        links(br.read_graph(write(f"user,item\n{ids[0]},1\n{ids[1]},1\n,1\n"), drop_missing=True)) == expected
+    )
+
+
+def test_a_crosstab_loses_its_margins():
+    table = pd.crosstab(pd.Series([1, 1, 2]), pd.Series([7, 8, 8]), margins=True)
+    assert links(br.Biadjacency.from_scipy(table)) == {(1, 7), (1, 8), (2, 8)}
+
+
+def test_training_and_test_files_are_not_parts_of_one_table(tmp_path):
+    for name in ("train", "test"):
+        pd.DataFrame({"user": [1], "item": [name]}).to_parquet(tmp_path / f"{name}.parquet")
+    with pytest.raises(br.DataError, match="stay apart"):
+        br.read_graph(tmp_path)

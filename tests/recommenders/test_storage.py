@@ -32,6 +32,8 @@ def test_files_of_each_format_open_whole(file, make):
     G, loaded = movies(), br.load_model(STORED / file)
     assert loaded.parameters == make(G).parameters
     pd.testing.assert_frame_equal(loaded.recommend_all(), make(G).fit(G).recommend_all())
+    # These files have no times or ratings of dislikes.
+    del G.nodes["user:ann"]["occurrences"]
     assert dict(loaded.graph.to_graph().nodes(data=True)) == dict(G.nodes(data=True))
 
 
@@ -147,7 +149,7 @@ def test_damage_anywhere_is_named_or_harmless(tmp_path):
 
 
 def test_a_later_format_asks_for_an_upgrade_and_a_pickle_is_never_run(tmp_path):
-    header = json.dumps({"file": "bipartite_rec model", "format": 3}).encode()
+    header = json.dumps({"file": "bipartite_rec model", "format": 4}).encode()
     np.savez(tmp_path / "later.npz", json=np.frombuffer(header, np.uint8))
     with pytest.raises(br.DataError, match="Upgrade"):
         br.load_model(tmp_path / "later.npz")

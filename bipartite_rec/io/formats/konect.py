@@ -23,7 +23,7 @@ def read_konect(source: Source, options: FileOptions) -> Biadjacency:
     if structure in ("sym", "asym"):
         raise DataError(f"{source.name} is a one-mode network: it is marked {structure!r}, not 'bip'.")
     table = open_link_table(source, replace(options, sep=options.sep or " "), may_be_matrix=False)
-    roles = choose_columns(table, options)
+    roles = choose_columns(table, options, positions_are_certain=True)
     if weight_type == "dynamic" and len(table.names) > _KONECT_WEIGHT_POSITION:
         # A weight of 1 adds a link, and -1 takes it away again, which does not make it a dislike.
         B = table_links(table, roles | {"sign": _KONECT_WEIGHT_POSITION}, options)

@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy import sparse
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.biadjacency import Biadjacency, with_values
 from bipartite_rec.graph.pairs import group_pairs
+from bipartite_rec.graph.rules import Rules
 from bipartite_rec.graph.sparse_checks import rebuilt
 from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source, as_utf8, checked_archive, reading
@@ -33,7 +35,8 @@ def matrix_links(source: Source, matrix: Any, users: Any, items: Any, options: F
     with reading(source.name, "a matrix"):
         if options.repeats and matrix.dtype.kind in "biuf":
             matrix = _merge_repeated_entries(matrix, options.repeats)
-        return Biadjacency.from_scipy(matrix, users, items)
+        B = Biadjacency.from_scipy(matrix, users, items)
+    return replace(B, graph_attributes=Rules(repeats=options.repeats).as_attributes())
 
 
 def _merge_repeated_entries(matrix: Any, repeats: str) -> sparse.csr_array:

@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.errors import DataError
-from bipartite_rec.graph.biadjacency import Biadjacency
+from bipartite_rec.graph.biadjacency import Biadjacency, link_attribute
 from bipartite_rec.graph.from_networkx import is_one_mode
+from bipartite_rec.graph.rules import without_rules
 from bipartite_rec.graph.side import KINDS
 from bipartite_rec.io.gexf import parse_gexf
 from bipartite_rec.io.options import FileOptions, ambiguity_error
@@ -53,7 +54,15 @@ def read_graph_file(source: Source, options: FileOptions, *, format: str) -> Bia
     items = replace(B.item_side, names=None)
     del users.attributes["user_id"]
     del items.attributes["item_id"]
+    names_the_ratings = isinstance(options.rating, str) and link_attribute(B, options.rating) == "rating"
+    if names_the_ratings and "rating" in B.link_values:
+        options = replace(options, rating=None)
     link_values = _with_rating(B.link_values, options, origin)
+    if options.rating is not None or options.time not in (None, "time"):
+        # The remembered rows hold the file's own ratings and times, and not those that were asked for.
+        B = replace(B, occurrences=None)
+    if options.rating is not None:
+        B = replace(B, graph_attributes=without_rules(B.graph_attributes))
     return replace(B, user_side=users, item_side=items, link_values=link_values)
 
 
