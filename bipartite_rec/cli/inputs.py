@@ -189,6 +189,8 @@ def _for_attribute_table(part: Any, kind: str) -> Any:
     """Make a message name the option for a table of attributes, and not the one for the links."""
     if isinstance(part, Argument) and part.name == kind:
         return replace(part, name=f"{kind}_id_column")
+    if isinstance(part, Argument) and part.name in ("users", "items"):
+        return replace(part, name=f"{part.name.removesuffix('s')}_attributes")
     return part
 
 

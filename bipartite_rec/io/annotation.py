@@ -173,11 +173,30 @@ def _id_column(table: CellTable, side: Side, given: Column, index_names: list[An
     columns = columns_by_matches(table, range(len(names)), side)
     best = columns[0]
     # A column of ages or prices matches some ids by chance, so one with no telling name must match most.
-    if best.match_count > len(side) / 2 or (best.match_count and best.position == 0 and not named_columns):
+    is_likely = best.match_count > len(side) / 2 or (best.position == 0 and not named_columns)
+    if best.match_count and is_likely:
+        _refuse_ids_of_other_side(table, best, side)
         return _clear_best(table, columns, side)
     if named_columns or not best.match_count:
         return (named_columns or columns)[0]
-    raise _id_column_question(table, [best], side)
+    raise ambiguity_error(
+        f"Cannot tell which column of {table.origin.name} holds the ids: none has more than "
+        f"{best.match_count:,} of the {len(side):,} {side.kind}s. If it is the right table, name one with",
+        **{side.kind: ...},
+    )
+
+
+def _refuse_ids_of_other_side(table: CellTable, column: MatchedColumn, side: Side) -> None:
+    """Refuse a column such as "movieId" for the users, whose numbers it matches only by chance."""
+    name = table.names[column.position]
+    other_kind = "item" if side.kind == "user" else "user"
+    if usual_columns([name], other_kind):
+        raise ambiguity_error(
+            f"{table.origin.name} seems to describe {other_kind}s, by its column {name!r}. Pass it as ",
+            Argument(f"{other_kind}s"),
+            f"; or, if those are the {side.kind}s' ids, pass",
+            **{side.kind: name},
+        )
 
 
 def _clear_best(table: CellTable, columns: list[MatchedColumn], side: Side) -> MatchedColumn:

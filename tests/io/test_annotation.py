@@ -75,6 +75,7 @@ def test_two_columns_that_could_hold_the_ids_are_a_question(G):
         ("user,age\n8,20\n9,30\n", "names none of the users"),
         ("name,children\nann,1\nbob,0\n", "Cannot tell which column"),
         ("1,24,M\n2,53,F\n3,23,M\n", "have no names"),
+        ("movieId,year\n1,1999\n2,2001\n", "seems to describe items"),
         ("user,bipartite\n1,1\n", "graph itself"),
         ("user,age,age\n1,2,3\n", "two columns 'age'"),
     ],
