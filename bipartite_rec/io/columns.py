@@ -111,6 +111,21 @@ def find_columns(names: Sequence[Hashable], options: Options, table_name: str) -
     Beside the `ROLES`, the result may have the `ITEM_ATTRIBUTES`, and "sign" for a column that tells
     likes from dislikes.
     """
+    positions = find_link_columns(names, options, table_name)
+    if not all(kind in positions for kind in KINDS):
+        raise unknown_ids_error(names, positions, table_name, unused_names(names, positions))
+
+    for role in ITEM_ATTRIBUTES:
+        candidates = usual_columns(names, role)
+        if len(candidates) == 1 and candidates[0] not in positions.values():
+            positions[role] = candidates[0]
+    if _RECBOLE_LABEL in names and names.index(_RECBOLE_LABEL) not in positions.values():
+        positions["sign"] = names.index(_RECBOLE_LABEL)
+    return positions
+
+
+def find_link_columns(names: Sequence[Hashable], options: Options, table_name: str) -> dict[str, int]:
+    """Return the positions of those of the `ROLES` that the caller or the names tell."""
     if len(names) < 2:
         raise DataError(
             f"{table_name} needs a user column and an item column, but it has {len(names)} in all."
@@ -124,14 +139,6 @@ def find_columns(names: Sequence[Hashable], options: Options, table_name: str) -
             position = _guess_column(names, role, positions.values(), table_name)
             if position is not None:
                 positions[role] = position
-    _require_id_columns(names, positions, table_name)
-
-    for role in ITEM_ATTRIBUTES:
-        candidates = usual_columns(names, role)
-        if len(candidates) == 1 and candidates[0] not in positions.values():
-            positions[role] = candidates[0]
-    if _RECBOLE_LABEL in names and names.index(_RECBOLE_LABEL) not in positions.values():
-        positions["sign"] = names.index(_RECBOLE_LABEL)
     return positions
 
 
@@ -167,12 +174,11 @@ def locate_column(names: Sequence[Hashable], role: str, column: Column, table_na
     if isinstance(column, Integral) and 0 <= int(column) < len(names):
         return int(column)
 
-    likely_positions = usual_columns(names, role) or [min(ROLES.index(role), len(names) - 1)]
-    raise ambiguity_error(
-        f"{table_name} has no column {column!r}. "
-        f"Its columns are {format_names(names)}: pass one of them, such as",
-        **{role: names[likely_positions[0]]},
-    )
+    problem = f"{table_name} has no column {column!r}. Its columns are {format_names(names)}: "
+    usual_positions = usual_columns(names, role)
+    if usual_positions:
+        raise ambiguity_error(problem, "pass one of them, such as", **{role: names[usual_positions[0]]})
+    raise ambiguity_error(problem, "pass one of them as", **{role: ...})
 
 
 def _guess_column(
@@ -200,19 +206,23 @@ def _guess_column(
     return candidates[0] if candidates else None
 
 
-def _require_id_columns(names: Sequence[Hashable], positions: dict[str, int], table_name: str) -> None:
-    """Refuse a table whose user or item column is unknown, and suggest the columns that are still unused."""
+def unused_names(names: Sequence[Hashable], positions: dict[str, int]) -> list[Hashable]:
+    """Return the names of the columns that have a name, and no role in `positions`."""
+    return [name for position, name in enumerate(names) if position not in positions.values() and name != ""]
+
+
+def unknown_ids_error(
+    names: Sequence[Hashable],
+    positions: dict[str, int],
+    table_name: str,
+    candidates: Sequence[Hashable],
+    *other_advice: str | Argument,
+) -> DataError:
+    """Return the error for a table whose user or item column is unknown. It suggests the `candidates`."""
     missing_roles = [role for role in KINDS if role not in positions]
-    if not missing_roles:
-        return
-    problem: list[str | Argument] = [
-        f"Cannot tell the {' and '.join(missing_roles)} column of {table_name}. "
-    ]
-    if len(names) > 2 and "rating" not in positions and "time" not in positions:
-        problem += ["If it is a matrix of users x items, pass ", Argument("format", "incidence"), ". "]
-    unused = [
-        name for position, name in enumerate(names) if position not in positions.values() and name != ""
-    ]
-    advice = "say which, such as" if unused else f"add one for the {missing_roles[0]}"
-    examples = dict(zip(missing_roles, unused, strict=False))
-    raise ambiguity_error(*problem, f"Its columns are {format_names(names)}: {advice}", **examples)
+    problem = f"Cannot tell the {' and '.join(missing_roles)} column of {table_name}. "
+    columns = f"Its columns are {format_names(names)}: "
+    if len(candidates) < len(missing_roles):
+        return DataError(problem, *other_advice, columns, f"add one for the {missing_roles[-1]}.")
+    examples = dict(zip(missing_roles, candidates, strict=False))
+    return ambiguity_error(problem, *other_advice, columns, "say which, such as", **examples)

@@ -103,10 +103,12 @@ def read_basket(path: PathLike, G: GraphLike, *, min_rating: float | None = None
     entries = [entry for source in open_sources(path, _LETTERBOXD_FILES) for entry in _read_entries(source)]
     if not entries:
         raise DataError(f"{path} lists nothing: it is empty.")
-    if min_rating is None:
-        min_rating = _default_min_rating(entries)
-
     matches = _match_entries(entries, items)
+    if min_rating is None:
+        # The sum in a row of totals says nothing about the scale of the ratings.
+        rated_entries = entries[:-1] if _ends_in_total(entries, matches.missing) else entries
+        min_rating = _default_min_rating(rated_entries)
+
     liked = []
     disliked = []
     for position, rating in matches.ratings.items():
@@ -120,6 +122,13 @@ def read_basket(path: PathLike, G: GraphLike, *, min_rating: float | None = None
         log.info(message, path, min_rating, len(disliked))
     excluded = disliked + matches.ambiguous_items
     return Basket(items.ids[liked].tolist(), matches.missing, items.ids[excluded].tolist())
+
+
+def _ends_in_total(entries: list[_Entry], missing: list[str]) -> bool:
+    """Tell whether the last entry names no item, and its rating is the sum of several others."""
+    *others, last = entries
+    ratings = [entry.rating for entry in others if not np.isnan(entry.rating)]
+    return last.text in missing and len(ratings) > 1 and bool(np.isclose(sum(ratings), last.rating))
 
 
 def _default_min_rating(entries: list[_Entry]) -> int:
@@ -158,6 +167,10 @@ def _match_entries(entries: list[_Entry], items: Side) -> _Matches:
     candidates = []
     for entry in entries:
         positions = _find_items(entry, items, titles, all_are_ids)
+        # Text that was copied from a web page may have no-break spaces, or several spaces in a row.
+        plain_text = " ".join(entry.text.split())
+        if not positions and plain_text != entry.text:
+            positions = _find_items(entry._replace(text=plain_text), items, titles, all_are_ids)
         if not positions:
             missing.append(entry.text)
         elif len(positions) > 1:

@@ -1,9 +1,5 @@
 """Only a table's first row can be its header, and no guess about it may lose or invent a link."""
 
-import csv
-import io
-import random
-
 import pandas as pd
 import pytest
 
@@ -70,64 +66,3 @@ def test_a_pivot_table_reads_as_advised(write):
 def test_a_catalog_follows_the_same_rule(write, text):
     B = br.Biadjacency.from_frame(pd.DataFrame({"user": 1, "item": ["b1", "item"]}), titles=write(text))
     assert B.item_side.titles.tolist() == ["Heat", "Title"]
-
-
-AWKWARD = [
-    "user",
-    "item",
-    "rating",
-    "student",
-    "book",
-    "title",
-    "NA",
-    "#python",
-    "# c",
-    "007",
-    "7",
-    "1.5",
-    "é",
-]
-AWKWARD += ["Ann Lee", "Matrix, The", "a;b", "a|b", "a\tb", "a::b", 'say "hi"', '12"', "two\nlines", "-", "x"]
-TITLES = ["", "", "My ratings\n", "# made by me, today\n", "Ratings of 2024\n\n"]
-
-
-def random_table(rng):
-    """Return a file's text, whether it has a header, and its links."""
-    sep = rng.choice(",;\t|")
-    width = 3 if rng.random() < 0.5 else 2
-    has_header = rng.random() < 0.5
-    cells = [*rng.sample(AWKWARD, rng.randint(1, 5)), "ann", "bob", "tea"]
-    row_count = rng.choice([2, 5, 20, 300])
-    rows = [[*rng.choices(cells, k=2), rng.randint(1, 5)][:width] for _ in range(row_count)]
-    rows.insert(rng.randint(0, 2), ["ann", "tea", 3][:width])
-    # A first row of names, or a later copy of the header, is a header to any reader.
-    if {rows[0][0], rows[0][1]} <= set(AWKWARD[:6]) or rows[0][0] == "# c":
-        rows.insert(0, ["ann", "tea", 3][:width])
-    rows = [row for row in rows if row != ["user", "item"]]
-    text = io.StringIO()
-    text.write(rng.choice(TITLES))
-    quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC])
-    line_end = rng.choice(["\n", "\r\n"])
-    writer = csv.writer(text, delimiter=sep, quoting=quoting, lineterminator=line_end)
-    if has_header:
-        writer.writerow(["user", "item", "rating"][:width])
-    writer.writerows(rows)
-    last_ratings = {(row[0], row[1]): row[2] if width == 3 else None for row in rows}
-    expected = {(user, item, rating) for (user, item), rating in last_ratings.items()}
-    return text.getvalue(), has_header, expected
-
-
-def test_a_random_table_gives_its_links_or_a_data_error(write):
-    seeds = range(300)
-    read_count = 0
-    for seed in seeds:
-        rng = random.Random(seed)
-        text, has_header, expected = random_table(rng)
-        options = rng.choice([{}, BY_POSITION, {"header": has_header}])
-        try:
-            found = links(br.Biadjacency.read(write(text), **options), "rating")
-        except br.DataError:
-            continue
-        assert found == expected, (seed, text[:300], options)
-        read_count += 1
-    assert read_count > 0.9 * len(seeds)

@@ -1,6 +1,5 @@
 """Reading files that have a line for each user: adjacency lists and baskets."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.side import Side
-from bipartite_rec.io.columns import plain_name
+from bipartite_rec.io.formats.list_headings import count_heading_rows
 from bipartite_rec.io.linking import build_links
 from bipartite_rec.io.links import complete_rows
 from bipartite_rec.io.options import FileOptions, ambiguity_error
@@ -19,8 +18,6 @@ from bipartite_rec.io.tables.opening import open_cells
 from bipartite_rec.io.values import Origin, encode_ids
 
 LOST_SIDES_ADVICE = "Such a file does not keep the sides: use networkx.bipartite.write_edgelist, or GraphML."
-# A line such as "book,game" is a basket, so only these few names make a header. So does Excel's hint "sep=;".
-_HEADER = re.compile(r"sep|((user|customer|item|product)(s|ids?)?\d*){2,}")
 # NetworkX writes the time into a comment near the top of its files.
 _NETWORKX_STAMP = b"\n# GMT "
 _MAX_BYTES_TO_STAMP = 2000
@@ -82,33 +79,23 @@ def read_adjacency_list(source: Source, options: FileOptions) -> Biadjacency:
     if lists.start_with_counts() and not _are_row_numbers(user_ids[row_users].tolist()):
         problem = f"Each line of {source.name} starts with its number of items, not with a user. Pass"
         raise ambiguity_error(problem, format="baskets")
-    if _is_from_networkx(source, user_names, items):
-        raise DataError(f"{source.name} is an adjacency list of NetworkX. {LOST_SIDES_ADVICE}")
+    if _is_from_networkx(user_names, items):
+        raise _networkx_error(source)
     return _link_items(row_users, user_ids, items, options, lists.origin)
 
 
 def _open_lists(source: Source, options: FileOptions) -> _Lists:
+    if _NETWORKX_STAMP in source.data[:_MAX_BYTES_TO_STAMP]:
+        raise _networkx_error(source)
     cells = open_cells(source, options)
     rows = cells.content()
-    has_header = _starts_with_header(rows, source.name) if options.header is None else options.header
-    if has_header:
-        rows = rows.iloc[1:]
+    rows = rows.iloc[count_heading_rows(rows, cells, options.header) :]
     indent = min(map(first_filled_position, rows), default=0)
     return _Lists(rows, indent, cells.origin)
 
 
-def _starts_with_header(rows: pd.Series, file_name: str) -> bool:
-    """Tell whether the first row is a header. A lone cell above the file's only gap is in doubt."""
-    if rows.empty:
-        return False
-    first_row = rows.iloc[0]
-    if _HEADER.fullmatch(plain_name("".join(first_row))):
-        return True
-    rows_before_gaps = np.flatnonzero(np.diff(rows.index) > 1).tolist()
-    if rows_before_gaps == [0] and len(rows) > 2 and len(first_row) == 1:
-        problem = f"Is the first line of {file_name} a title, or data? Pass"
-        raise ambiguity_error(problem, header=(True, False))
-    return False
+def _networkx_error(source: Source) -> DataError:
+    return DataError(f"{source.name} is an adjacency list of NetworkX. {LOST_SIDES_ADVICE}")
 
 
 def _list_items(lists: _Lists, *, skip_first_cell: bool) -> _ListedItems:
@@ -128,13 +115,11 @@ def _are_row_numbers(ids: list[object]) -> bool:
     return ids in (list(range(len(ids))), list(range(1, len(ids) + 1)))
 
 
-def _is_from_networkx(source: Source, user_names: pd.Series, items: _ListedItems) -> bool:
+def _is_from_networkx(user_names: pd.Series, items: _ListedItems) -> bool:
     """Tell whether NetworkX wrote the file, in which case its lines are those of users and of items.
 
-    NetworkX stamps its files, gives every node a line, and lists the neighbors whose line is yet to come.
+    NetworkX gives every node a line, and lists the neighbors whose line is yet to come.
     """
-    if _NETWORKX_STAMP in source.data[:_MAX_BYTES_TO_STAMP]:
-        return True
     if items.ids.dtype.kind == "i":
         return False
     row_by_name = {name: row for row, name in enumerate(user_names)}

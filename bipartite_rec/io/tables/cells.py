@@ -23,6 +23,7 @@ TOP_ROWS = 200
 
 _NUMBER_OR_DATE = re.compile(r"[-+−]?[.,]?\d[-\d.,:/ TZ+]*([eE][-+]?\d+)?")
 _NON_WORDS = (*MISSING_MARKERS, "true", "false")
+_MIN_DIGITS_OF_ID = 3
 # A comment's mark is followed by a space, so "#python" is an id.
 _COMMENT_START = re.compile(r"\s*(#+|%+)(\s|$)")
 # Where spaces separate the cells, the mark is a cell by itself.
@@ -135,7 +136,12 @@ class Cells:
 
     def content_below(self, number: int) -> list[Row]:
         """Return the top rows with content that follow the row `number`. With -1 that is all of them."""
-        return list(filter(self.is_content, self.top_rows[number + 1 :]))
+        return [row for row_number, row in self._top_content if row_number > number]
+
+    @cached_property
+    def _top_content(self) -> list[tuple[int, Row]]:
+        """The top rows with content, each with its number."""
+        return [(number, row) for number, row in enumerate(self.top_rows) if self.is_content(row)]
 
     def content(self) -> pd.Series:
         """Return all rows with content, trimmed, and indexed by line."""
@@ -161,6 +167,14 @@ def is_number_or_date(cell: str) -> bool:
 def is_word(cell: str) -> bool:
     """Tell whether a cell could not stand in a column of numbers or dates."""
     return not is_number_or_date(cell) and cell.strip(WHITESPACE).lower() not in _NON_WORDS
+
+
+def is_name(cell: str) -> bool:
+    """Tell whether a cell could name a column. A word that is mostly digits, as 034545104X is, is an id."""
+    if not is_word(cell):
+        return False
+    digit_count = sum(map(str.isdigit, cell))
+    return digit_count < _MIN_DIGITS_OF_ID or digit_count < len(cell.strip(WHITESPACE)) / 2
 
 
 def trimmed(row: Row) -> Row:

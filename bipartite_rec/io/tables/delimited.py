@@ -110,7 +110,7 @@ def _parse_ragged_rows(data: bytes, delimiter: bytes, is_quoted: bool, sep: str)
     Arrow wants rows of one length, so each cell is given a line with two fields: the cell itself, and "+"
     if more cells follow in its row. With | for the byte between the fields, "a,b" becomes "a|+" and "b|".
     """
-    marker = _unused_byte(data)
+    marker = _unused_byte(data, delimiter)
     row_continues = marker + b"+\n"
     if not data.endswith((b"\n", b"\r")):
         data += b"\n"
@@ -128,9 +128,9 @@ def _parse_ragged_rows(data: bytes, delimiter: bytes, is_quoted: bool, sep: str)
     return pa.LargeListArray.from_arrays(np.append(0, row_ends), cells.combine_chunks())
 
 
-def _unused_byte(data: bytes) -> bytes:
-    """Return a control character that is not in `data`."""
-    return bytes([next(byte for byte in range(14, 32) if byte not in data)])
+def _unused_byte(data: bytes, reserved: bytes = b"") -> bytes:
+    """Return a control character that is neither in `data` nor `reserved`."""
+    return bytes([next(byte for byte in range(14, 32) if byte not in reserved and byte not in data)])
 
 
 # Rewriting the separator.

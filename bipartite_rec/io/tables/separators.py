@@ -12,7 +12,7 @@ from typing import NamedTuple
 from bipartite_rec.io.options import ambiguity_error
 from bipartite_rec.io.tables.cells import TOP_ROWS, Row
 from bipartite_rec.io.tables.delimited import ONE_COLUMN, split_sample
-from bipartite_rec.io.tables.header import HeaderHints
+from bipartite_rec.io.tables.hints import HeaderHints
 
 # The separators are in order of preference. A space stands for any run of spaces and tabs.
 _SEPARATORS = ("\t", "::", ";", "|", ",", " ")
