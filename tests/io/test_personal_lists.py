@@ -89,3 +89,15 @@ def test_a_letterboxd_zip_gives_ratings_likes_and_what_was_watched(tmp_path):
 def test_a_goodreads_export_is_no_graph_of_authors(write):
     with pytest.raises(br.DataError, match="read_basket"):
         br.read_graph(write(GOODREADS.replace("/", "\n") + "9,Fargo,A,0,4.1,read\n"))
+
+
+@pytest.mark.parametrize(
+    "text", ["Matrix,\xa0The\nHeat,\xa01995\n", 'Name,Year\n"Matrix,\xa0The",1999\nHeat,\n']
+)
+def test_a_no_break_space_is_a_space(write, text):
+    assert br.read_basket(write(text), G) == ([1, 300], [], [])
+
+
+def test_a_row_of_totals_does_not_change_the_scale(write):
+    path = write("Name,Rating\nFargo,4\nMemento,5\nTotal,9\n")
+    assert br.read_basket(path, CATALOG) == ([1, 2], ["Total"], [])

@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -71,17 +72,18 @@ def other_reading(table, options):
     """Name the other table that has the very same bytes, if there is one that the options allow."""
     width = len(table.rows[0])
     first, *others = table.rows
-    if table.header in table.rows and "header" not in options:
+    if table.header in table.rows:
         return "two files joined, each with its header"
     if table.header:
         return None
-    title_rows = csv.reader(table.title.splitlines(), delimiter=table.sep)
+    if table.sep == " " and re.search(r'(?<!")a\tb', table.text):
+        return "a table that is separated by tabs"
+    title_lines = [line.strip(" ") for line in table.title.splitlines()]
+    title_rows = csv.reader(title_lines, delimiter=table.sep)
     if any(len(row) == width and all(row[:2]) for row in title_rows):
-        return "a title that is a link"
+        return "a title line that fills a row of the table"
     if width == 2 and "header" not in options:
-        if {first[0] in USER_NAMES, first[1] in ITEM_NAMES} == {True}:
-            return "a header with the usual names"
-        if {first[0] in ITEM_NAMES, first[1] in USER_NAMES} == {True}:
+        if set(first) & set(USER_NAMES) and set(first) & set(ITEM_NAMES):
             return "a header with the usual names"
         if all(cell in NUMBERS + NO_VALUES for row in others for cell in row):
             return "a header above numbers"

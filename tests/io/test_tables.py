@@ -162,7 +162,7 @@ def test_parquet_and_json_lines(tmp_path):
     ("text", "expected"),
     [
         ("1,1\n1,2\n2,1\n", {(1, 1), (1, 2), (2, 1)}),
-        ("a,x\nb,y\n", {("a", "x"), ("b", "y")}),
+        ("a,x\nb,x\n", {("a", "x"), ("b", "x")}),
         ("a,x\n", {("a", "x")}),
         ("a,x\na,x\n", {("a", "x")}),
         ("a,007\na,7\nNA,null\n", {("a", "007"), ("a", "7"), ("NA", "null")}),
@@ -263,7 +263,10 @@ def test_an_unknown_header_above_text_is_not_taken_for_a_link(write):
     with pytest.raises(br.DataError, match="user='flower', item='insect'"):
         br.read_graph(path)
     assert len(links(br.read_graph(path, user="flower", item="insect"))) == 3
-    assert len(links(br.read_graph(path, user=0, item=1))) == 4
+    with pytest.raises(br.DataError, match="header=True"):
+        br.read_graph(path, user=0, item=1)
+    assert len(links(br.read_graph(path, user=0, item=1, header=True))) == 3
+    assert len(links(br.read_graph(path, header=False))) == 4
 
 
 @pytest.mark.parametrize(

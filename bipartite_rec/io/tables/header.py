@@ -70,9 +70,12 @@ def _is_usual_header(first: TopRow, hints: HeaderHints) -> bool:
     if not hints.ask or not first.recurring or first.names_above_numbers:
         return True
     name_positions = usual_columns(first.values, "user") + usual_columns(first.values, "item")
-    # A row that starts with "user,item" is never taken for a link unasked.
+    names_recur = set(name_positions) <= set(first.recurring)
+    # "user,item" is far more likely a header than "student,book" is.
     starts_with_roles = tuple(map(plain_name, first.values[:ID_COLUMNS])) == KINDS
-    if set(name_positions) <= set(first.recurring) and not starts_with_roles:
+    if starts_with_roles and not names_recur:
+        return True
+    if names_recur and not starts_with_roles:
         return False
     raise _header_question(first, hints)
 
@@ -108,7 +111,7 @@ def _leaves_row_names_unnamed(first: TopRow) -> bool:
 def _starts_matrix(first: TopRow) -> bool:
     """Tell whether the row is the name of a column of ids, followed by numbers that name items."""
     corner, *others = first.values
-    if len(others) < 2 or not all(map(is_number_or_date, others)) or 0 in first.recurring:
+    if len(others) < 2 or not all(map(is_number_or_date, others)):
         return False
     return bool(usual_columns([corner], *KINDS) or first.names_above_numbers) and not first.recurring
 
@@ -118,8 +121,7 @@ def _is_in_doubt(first: TopRow) -> bool:
     if len(first.values) < ID_COLUMNS or not first.values[0]:
         return False
     if first.has_only_text():
-        # A link has no name where the other links have their ratings or times.
-        if any(position >= ID_COLUMNS for position in first.names_above_numbers):
+        if first.names_value_columns():
             return True
         if first.names_above_numbers or not first.shares_value_column():
             return not first.recurs_anywhere()
@@ -132,15 +134,17 @@ def _could_be_title(first: TopRow) -> bool:
         return False
     if first.is_prose():
         return True
+    if first.has_numbers() and not first.shares_value_column() and not first.recurs_anywhere():
+        return True
     # Between spaces, any title with the right number of words fits the table.
-    return first.is_above_gap() and (first.cells.sep == " " or not first.shares_value_column())
+    return first.cells.sep == " " and first.is_above_gap()
 
 
 def _header_question(first: TopRow, hints: HeaderHints) -> DataError:
     cells = first.cells
     problem = f"Cannot tell whether {cells.origin.name} starts with a header or a link. For a link, pass "
     header = first
-    if first.is_prose():
+    if first.is_prose() or first.has_numbers():
         # The line may be a title, with the header below it.
         following = TopRow(cells, first.number + 1)
         if len(following.values) > 1 and following.has_only_text() and not following.recurs_anywhere():
@@ -151,7 +155,8 @@ def _header_question(first: TopRow, hints: HeaderHints) -> DataError:
         answer = [Argument("header", True)]
     else:
         answer = header.name_arguments()
-    return DataError(problem, Argument("header", False), "; for a header, ", *answer, ".")
+    advice = [] if hints.columns else list_advice([first.raw, *first.below])
+    return DataError(problem, Argument("header", False), "; for a header, ", *answer, ".", *advice)
 
 
 # The table.

@@ -72,12 +72,30 @@ def _best_separators(sample: bytes, hints: HeaderHints | None) -> list[str]:
     if best_fit is None or not best_fit.score:
         return []
     best = [sep for sep, fit in fits.items() if fit == best_fit]
-    if hints is None and best[0] != " ":
-        # The space is in question too, if it would split as many other rows as the winner splits.
-        unsplit_with_spaces = sum(len(row) == 1 and " " in row[0] for row in rows_by_sep[best[0]])
-        if unsplit_with_spaces >= best_fit.score:
-            best.append(" ")
-    return best
+    if " " in best or " " not in rows_by_sep:
+        return best
+
+    # The space is in question too, if it splits rows that the winner leaves whole.
+    best_rows = rows_by_sep[best[0]]
+    unsplit_count = sum(len(row) == 1 and " " in row[0] for row in best_rows)
+    if hints is None:
+        space_fits_too = unsplit_count >= best_fit.score
+    elif best[0] == "\t":
+        # The space stands for tabs as well, so it would fit any title of as many words as there are columns.
+        space_fits_too = False
+    else:
+        splits_more = _count_usual_width(rows_by_sep[" "]) > _count_usual_width(best_rows)
+        space_fits_too = unsplit_count > 0 and splits_more and not _find_header(best_rows, hints)
+    return [*best, " "] if space_fits_too else best
+
+
+def _count_usual_width(rows: list[Row]) -> int:
+    """Return how many of the rows with several cells have the most common width."""
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+
+def _find_header(rows: list[Row], hints: HeaderHints) -> Row | None:
+    return next(filter(hints.names_columns, rows[:_MAX_ROWS_TO_HEADER]), None)
 
 
 def _sample_rows(sample: bytes, sep: str) -> list[Row]:
@@ -112,12 +130,16 @@ def _score_for_lists(split_rows: list[Row], sep: str) -> float:
 
 def _score_for_table(rows: list[Row], split_rows: list[Row], sep: str, hints: HeaderHints) -> float:
     """Return the number of rows of the most common width, weighted by what else speaks for `sep`."""
-    row_count = max(Counter(map(len, split_rows)).values(), default=0)
-    if any(map(hints.names_columns, rows[:_MAX_ROWS_TO_HEADER])):
+    header = _find_header(rows, hints)
+    if header is not None:
+        # A title above the header is no row of the table, even if it has as many words.
+        title_rows = rows[: rows.index(header)]
+        row_count = _count_usual_width([row for row in split_rows if row not in title_rows])
         if hints.asked():
             # A header with the very names that the caller asked for outweighs all rows of the sample.
             row_count += TOP_ROWS
         return row_count * (_HEADER_FACTOR_OF_SPACE if sep == " " else _HEADER_FACTOR)
+    row_count = _count_usual_width(split_rows)
     if sep != " " or not split_rows:
         return row_count
     if re.fullmatch(_LINE_WITH_DECIMAL_COMMA, " ".join(split_rows[-1])):

@@ -44,7 +44,7 @@ def first_row(cells: Cells, hints: HeaderHints) -> int:
             return header.number
         if _has_only_titles_above(header, first, shape, hints):
             return header.number
-        _ask_about_later_header(header, first, hints)
+        _ask_about_later_header(header, first, shape, hints)
     if first is None:
         problem = "holds no table of two or more columns" if cells.content_below(-1) else "is empty"
         raise ambiguity_error(f"{cells.origin.name} {problem}. If it has an unusual separator, pass", sep=...)
@@ -116,59 +116,71 @@ def _find_header(cells: Cells, hints: HeaderHints) -> TopRow | None:
             return TopRow(cells, number)
     for number in range(min(len(cells.top_rows), _MAX_LINES_ABOVE_UNUSUAL_HEADER)):
         candidate = TopRow(cells, number)
-        if _is_unusual_header(candidate, hints):
+        if _is_unusual_header(candidate):
             return candidate
     return None
 
 
-def _is_unusual_header(row: TopRow, hints: HeaderHints) -> bool:
+def _is_unusual_header(row: TopRow) -> bool:
     """Tell whether a row has names above numbers, and a cell for each cell of the row below it."""
     if len(row.values) < 2 or not row.has_only_text() or not row.cells.is_content(row.raw):
         return False
     if not row.below or len(row.values) != len(trimmed(row.below[0])):
         return False
-    if hints.header:
-        return bool(row.names_above_numbers)
-    return row.names_numeric_columns()
+    return bool(row.names_above_numbers) and not row.recurring
 
 
 def _has_only_titles_above(header: TopRow, first: TopRow, shape: _Shape, hints: HeaderHints) -> bool:
-    """Tell whether each line from `first` down to the `header` differs from the rows below the header."""
+    """Tell whether each line from `first` down to the `header` shows a sign of a title."""
     cells = header.cells
-    has_asked_names = bool(hints.asked()) and hints.names_columns(header.raw)
-    is_certain = has_asked_names or header.names_numeric_columns()
-    if is_certain and not trimmed(cells.top_rows[header.number - 1]):
-        return True
     for number in range(first.number, header.number):
         row = TopRow(cells, number)
         has_other_width = bool(cells.sep) and len(row.raw) != shape.width
-        if _is_above_table(row, shape) or len(row.values) < 2 or has_other_width or row.is_prose():
+        if len(row.values) < 2 or has_other_width or row.is_prose() or _is_above_table(row, shape):
             continue
-        is_unlike_data = (
-            len(row.values) < len(header.values)
-            or names_above_numbers(row.values, header.below)
-            or (has_asked_names and _is_isolated_text(row))
-        )
-        if not (is_certain and is_unlike_data):
+        if not (_is_certain(header, hints) and _is_unlike_data(row, header, hints)):
             return False
     return True
 
 
-def _is_isolated_text(row: TopRow) -> bool:
-    return row.has_only_text() and not row.recurs_anywhere()
+def _is_certain(header: TopRow, hints: HeaderHints) -> bool:
+    """Tell whether a header cannot be a row of data, so that a line above it may be a title."""
+    if hints.names_columns(header.raw):
+        return bool(hints.asked() or header.names_above_numbers)
+    return bool(hints.header) and header.names_value_columns()
 
 
-def _ask_about_later_header(header: TopRow, first: TopRow, hints: HeaderHints) -> None:
+def _is_unlike_data(row: TopRow, header: TopRow, hints: HeaderHints) -> bool:
+    """Tell whether a line above the `header` differs from the rows below the header."""
+    if 0 in row.recurring:
+        return False
+    return bool(
+        _is_below_gap(header)
+        or len(row.values) < len(header.values)
+        or names_above_numbers(row.values, header.below)
+        or (hints.asked() and _is_isolated(row))
+    )
+
+
+def _is_below_gap(row: TopRow) -> bool:
+    return not trimmed(row.cells.top_rows[row.number - 1])
+
+
+def _is_isolated(row: TopRow) -> bool:
+    """Tell whether a row has nothing in common with the rows below it: no cell, and no column of numbers."""
+    return not row.shares_value_column() and not row.recurs_anywhere()
+
+
+def _ask_about_later_header(header: TopRow, first: TopRow, shape: _Shape, hints: HeaderHints) -> None:
     """Raise a question about a header below lines that may be data, unless those recur as data does."""
     if hints.header is not None or not hints.ask or hints.names_columns(first.raw):
         return
     cells = header.cells
-    is_below_gap = not trimmed(cells.top_rows[header.number - 1])
-    if first.recurs_anywhere() and not is_below_gap:
+    if first.recurs_anywhere() and not _is_below_gap(header):
         return
     problem = f"In {cells.origin.name}, line {cells.lines[header.number]} could be a header. If so, "
-    lines_above = [TopRow(cells, number) for number in range(first.number, header.number)]
     remedy: list[str | Argument] = ["delete the lines above it"]
-    if all(_is_isolated_text(row) for row in lines_above if row.values):
+    named_hints = hints._replace(columns=header.values)
+    if _has_only_titles_above(header, first, shape, named_hints):
         remedy = ["pass ", *header.name_arguments()]
     raise ambiguity_error(problem, *remedy, "; if not, pass", header=False)

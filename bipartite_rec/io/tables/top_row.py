@@ -86,10 +86,14 @@ class TopRow:
         if not self.has_only_text() or not self.names_above_numbers or self.recurring:
             return False
         return (
-            len(self.names_above_numbers) > 1
-            or self.names_above_numbers[0] >= ID_COLUMNS
+            self.names_value_columns()
+            or len(self.names_above_numbers) > 1
             or len(self.below) >= _MIN_NUMBERS_BELOW_NAME
         )
+
+    def names_value_columns(self) -> bool:
+        """Tell whether the row has a name above numbers where no ids are, but ratings or times."""
+        return any(position >= ID_COLUMNS for position in self.names_above_numbers)
 
     def shares_value_column(self) -> bool:
         """Tell whether the row has no word in some column of numbers, dates or truth values."""

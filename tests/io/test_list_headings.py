@@ -1,0 +1,51 @@
+"""A title above an adjacency list or baskets is never taken for a user unasked."""
+
+import pytest
+
+import bipartite_rec as br
+from tests.links import same
+
+WORDS = "ann,tea,jam/bob,tea/cy,milk,jam/dee,milk"
+NUMBERS = "1 10 20/2 10/3 30 20/4"
+
+
+def read(write, text, **options):
+    return br.read_graph(write(text.replace("/", "\n")), **options)
+
+
+@pytest.mark.parametrize("format", ["adjlist", "baskets"])
+@pytest.mark.parametrize(
+    ("title", "lists"),
+    [
+        ("Sales", WORDS),
+        ("Sales report,,/,,", WORDS),
+        ("Sales, March 2024", WORDS),
+        ("Sales/North/March,2024/", WORDS),
+        ("Sales", NUMBERS),
+        ("Top 10 sales/All branches", NUMBERS),
+    ],
+)
+def test_a_title_is_a_question_that_header_settles(write, format, title, lists):
+    text = f"{title}/{lists}"
+    with pytest.raises(br.DataError, match="header=True or header=False"):
+        read(write, text, format=format)
+    expected = read(write, lists, format=format)
+    assert same(read(write, text, format=format, header=True), expected)
+    assert len(read(write, text, format=format, header=False)) > len(expected)
+
+
+@pytest.mark.parametrize("heading", ["sep=,", "Sales/user,item 1,item 2", "sep=,/user,items"])
+def test_a_usual_header_is_passed_over_with_its_title(write, heading):
+    assert same(read(write, f"{heading}/{WORDS}", format="adjlist"), read(write, WORDS, format="adjlist"))
+
+
+@pytest.mark.parametrize("first", ["tea", "tea/", "cocoa,figs", "cocoa/figs,tea/jam"])
+def test_a_first_basket_like_the_others_is_data(write, first):
+    G = read(write, f"{first}/{WORDS}", format="baskets")
+    assert "item:" + first.replace(",", "/").split("/")[0] in G["user:0"]
+
+
+def test_networkxs_list_is_refused_whatever_its_first_comment(write):
+    text = "#script.py/# GMT Mon Jan  1 00:00:00 2024/# /ann tea/bob tea/tea"
+    with pytest.raises(br.DataError, match="does not keep the sides"):
+        read(write, text, format="adjlist")
