@@ -102,6 +102,13 @@ class Cells:
         """The first `TOP_ROWS` rows."""
         return self._ragged_rows[:TOP_ROWS].to_pylist()
 
+    def row(self, number: int) -> Row:
+        """Return the row with this `number`."""
+        body_number = number - len(self._ragged_rows)
+        if body_number < 0:
+            return self._ragged_rows[number].as_py()
+        return [column[body_number].as_py() for column in self._body_columns]
+
     def rows(self, numbers: np.ndarray) -> list[Row]:
         """Return the rows with these `numbers`, which must be in ascending order."""
         ragged_count = len(self._ragged_rows)

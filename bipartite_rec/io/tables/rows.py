@@ -146,7 +146,7 @@ def _is_repeated_header(layout: _Layout, number: int, hints: HeaderHints) -> boo
 
 def _uneven_row_error(layout: _Layout, number: int) -> DataError:
     cells = layout.cells
-    (row,) = cells.rows(np.array([number]))
+    row = cells.row(number)
     text = cells.sep.join(row)[:_MAX_ROW_LENGTH_SHOWN]
     cause = (
         "Is the file cut short?" if len(row) < layout.width else "Does a cell hold the separator unquoted?"

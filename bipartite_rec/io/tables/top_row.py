@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice
 
-import numpy as np
 from pyarrow import compute
 
 from bipartite_rec.errors import Argument
@@ -19,8 +18,9 @@ from bipartite_rec.io.values import WHITESPACE
 ID_COLUMNS = 2
 # One word above fewer numbers than this may be an id among ids, as Fargo is beside 300 and 1917.
 _MIN_NUMBERS_BELOW_NAME = 10
-# The search of a whole file for a row's cells covers this many columns.
+# The search of a whole file for a row's cells covers this many columns, and passes this many of its copies.
 _MAX_COLUMNS_SEARCHED = 4
+_MAX_COPIES_SEARCHED = 100
 
 
 class TopRow:
@@ -65,13 +65,18 @@ class TopRow:
         """Tell whether some cell occurs again in its column, in the whole file. Copies do not count."""
         if self.recurring:
             return True
-        is_equal = [
-            compute.equal(self.cells.column(position), cell).to_numpy()
-            for position, cell in enumerate(self.raw[:_MAX_COLUMNS_SEARCHED])
-            if cell
-        ]
-        is_partly_equal = np.any(is_equal, axis=0) & ~np.all(is_equal, axis=0)
-        return bool(is_partly_equal[self.number + 1 :].any())
+        for position, cell in enumerate(self.raw[:_MAX_COLUMNS_SEARCHED]):
+            if not cell:
+                continue
+            column = self.cells.column(position)
+            number = self.number
+            for _ in range(_MAX_COPIES_SEARCHED):
+                number = compute.index(column, cell, start=number + 1).as_py()
+                if number < 0:
+                    break
+                if self.cells.row(number) != self.raw:
+                    return True
+        return False
 
     def has_only_text(self) -> bool:
         """Tell whether the row has no number, no date and no id that is mostly digits."""
