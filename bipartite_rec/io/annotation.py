@@ -20,7 +20,7 @@ from bipartite_rec.io.node_tables import MatchedColumn, columns_by_matches, open
 from bipartite_rec.io.options import Column, FileOptions, ambiguity_error
 from bipartite_rec.io.source import Source, log
 from bipartite_rec.io.tables.cells import CellTable
-from bipartite_rec.io.tables.header import HeaderHints
+from bipartite_rec.io.tables.hints import HeaderHints
 
 NodeTable: TypeAlias = pd.DataFrame | pd.Series | PathLike
 

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.errors import Argument, DataError
+from bipartite_rec.graph.rules import BY_ORDER
 from bipartite_rec.graph.side import KINDS
 from bipartite_rec.io.columns import find_link_columns, unknown_ids_error, unused_names
-from bipartite_rec.io.options import BY_ORDER, ROLES, Options
+from bipartite_rec.io.options import ROLES, Options
 from bipartite_rec.io.tables.cells import TOP_ROWS, CellTable, Row, is_word
 from bipartite_rec.io.values import WHITESPACE
 
@@ -34,7 +35,7 @@ def require_id_columns(table: CellTable, options: Options, *, may_be_matrix: boo
     name = table.origin.name
     is_wide = len(table.names) > len(ROLES)
     if may_be_matrix and is_wide and table.top_rows and _has_only_marks(table.top_rows):
-        raise _matrix_error(name)
+        raise _matrix_error(table)
     if options.time == BY_ORDER:
         options = replace(options, time=False)
     positions = find_link_columns(table.names, options, name)
@@ -46,23 +47,25 @@ def require_id_columns(table: CellTable, options: Options, *, may_be_matrix: boo
     matrix_advice: list[str | Argument] = []
     if _could_be_matrix(rows):
         if len(table.names) >= _MANY_COLUMNS or _is_sparse(rows):
-            raise _matrix_error(name)
+            raise _matrix_error(table)
         if "rating" not in positions and "time" not in positions:
-            matrix_advice = [
-                "If it is a matrix of users x items, pass ",
-                Argument("format", "incidence"),
-                ". ",
-            ]
+            matrix_advice = ["If it is a matrix of users x items, ", *_way_to_read_matrix(table), ". "]
     candidates = _id_candidates(table, unused_names(table.names, positions), missing_count)
     raise unknown_ids_error(table.names, positions, name, candidates, *matrix_advice)
 
 
-def _matrix_error(table_name: str) -> DataError:
+def _matrix_error(table: CellTable) -> DataError:
     return DataError(
-        f"{table_name} looks like a matrix of users x items: pass ",
-        Argument("format", "incidence"),
+        f"{table.origin.name} looks like a matrix of users x items: ",
+        *_way_to_read_matrix(table),
         ". If it has a row for each link, name its user and item columns instead.",
     )
+
+
+def _way_to_read_matrix(table: CellTable) -> list[str | Argument]:
+    if table.origin.is_file:
+        return ["pass ", Argument("format", "incidence")]
+    return ["give it to Biadjacency.from_scipy, with the users as its index"]
 
 
 def _sample_rows(table: CellTable) -> list[Row]:

@@ -12,6 +12,7 @@ from bipartite_rec.files import PathLike
 from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.side import Side
+from bipartite_rec.io.column_advice import require_id_columns
 from bipartite_rec.io.columns import columns_named, format_names
 from bipartite_rec.io.item_titles import Titles, with_titles
 from bipartite_rec.io.linking import apply_min_rating
@@ -19,7 +20,7 @@ from bipartite_rec.io.links import choose_columns, table_links
 from bipartite_rec.io.options import Column, FileOptions, Options
 from bipartite_rec.io.source import open_sources
 from bipartite_rec.io.tables.cells import CellTable
-from bipartite_rec.io.tables.header import HeaderHints
+from bipartite_rec.io.tables.hints import HeaderHints
 from bipartite_rec.io.tables.opening import open_table
 from bipartite_rec.io.values import Origin, to_ids, to_numbers
 
@@ -110,6 +111,7 @@ def biadjacency_from_frame(
         raise TypeError(f"Expected a table, not {type(frame).__name__}. For a file, use read_graph.")
     options = Options(**arguments)
     table = CellTable.from_frame(frame, Origin("the frame", is_file=False))
+    require_id_columns(table, options, may_be_matrix=False)
     roles = choose_columns(table, options)
     if frame.empty:
         return _graph_without_nodes()

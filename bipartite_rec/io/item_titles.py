@@ -16,7 +16,7 @@ from bipartite_rec.io.node_tables import MatchedColumn, columns_by_matches, open
 from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source
 from bipartite_rec.io.tables.cells import CellTable, is_word
-from bipartite_rec.io.tables.header import HeaderHints
+from bipartite_rec.io.tables.hints import HeaderHints
 from bipartite_rec.io.values import to_labels
 
 Titles: TypeAlias = Mapping[Any, str] | pd.Series | pd.DataFrame | PathLike

@@ -8,7 +8,7 @@ import pandas as pd
 from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source
 from bipartite_rec.io.tables.cells import CellTable
-from bipartite_rec.io.tables.header import HeaderHints
+from bipartite_rec.io.tables.hints import HeaderHints
 from bipartite_rec.io.tables.opening import open_table
 
 USER_FILES = ("u.user", "users.dat")

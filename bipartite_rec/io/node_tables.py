@@ -15,7 +15,7 @@ from bipartite_rec.io.movielens import movielens_table
 from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source, open_sources
 from bipartite_rec.io.tables.cells import CellTable
-from bipartite_rec.io.tables.header import HeaderHints
+from bipartite_rec.io.tables.hints import HeaderHints
 from bipartite_rec.io.tables.opening import open_table
 from bipartite_rec.io.values import Origin, encode_ids
 

@@ -21,7 +21,8 @@ from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source, log, open_sources
 from bipartite_rec.io.tables.cells import Cells, CellTable, trimmed
 from bipartite_rec.io.tables.delimited import ONE_COLUMN
-from bipartite_rec.io.tables.header import HeaderHints, find_table
+from bipartite_rec.io.tables.header import find_table
+from bipartite_rec.io.tables.hints import HeaderHints
 from bipartite_rec.io.tables.opening import open_cells
 from bipartite_rec.io.values import to_labels, to_numbers
 

@@ -9,7 +9,7 @@ import pytest
 import bipartite_rec as br
 from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import open_sources
-from bipartite_rec.io.tables.header import HeaderHints
+from bipartite_rec.io.tables.hints import HeaderHints
 from bipartite_rec.io.tables.opening import open_table
 from tests.links import links
 

@@ -3,7 +3,7 @@
 import pytest
 
 import bipartite_rec as br
-from tests.links import same
+from tests.links import links, same
 
 WORDS = "ann,tea,jam/bob,tea/cy,milk,jam/dee,milk"
 NUMBERS = "1 10 20/2 10/3 30 20/4"
@@ -49,3 +49,10 @@ def test_networkxs_list_is_refused_whatever_its_first_comment(write):
     text = "#script.py/# GMT Mon Jan  1 00:00:00 2024/# /ann tea/bob tea/tea"
     with pytest.raises(br.DataError, match="does not keep the sides"):
         read(write, text, format="adjlist")
+
+
+def test_the_padding_of_short_lists_is_a_question(write):
+    path = write("7,8,9\n7,NULL,NULL\n")
+    with pytest.raises(br.DataError, match="drop_missing=True"):
+        br.read_graph(path, format="baskets")
+    assert links(br.read_graph(path, format="baskets", drop_missing=True)) == {(0, 7), (0, 8), (0, 9), (1, 7)}

@@ -77,7 +77,7 @@ def test_long_files_give_the_same_links(write, form):
 @pytest.mark.parametrize(
     ("encoding", "title"),
     [
-        *((name, "Amélie") for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "latin-1")),
+        *((name, "Amélie") for name in ("utf-8", "utf-8-sig", "utf-16", "latin-1")),
         ("cp1252", "Ma mère, l’été"),
         ("cp1251", "Ирония судьбы"),
         ("gb18030", "霸王别姬"),

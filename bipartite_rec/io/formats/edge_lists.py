@@ -8,15 +8,17 @@ from typing import Any
 import pandas as pd
 
 from bipartite_rec.errors import Argument, DataError
+from bipartite_rec.graph.rules import BY_ORDER
 from bipartite_rec.graph.side import KINDS
 from bipartite_rec.io.column_advice import require_id_columns
 from bipartite_rec.io.columns import is_headerless
 from bipartite_rec.io.formats.lists import LOST_SIDES_ADVICE
-from bipartite_rec.io.options import BY_ORDER, ROLES, FileOptions, ambiguity_error
+from bipartite_rec.io.options import ROLES, FileOptions, ambiguity_error
 from bipartite_rec.io.source import Source, as_utf8, reading
 from bipartite_rec.io.tables.cells import CellTable, Row, is_number_or_date, is_word, trimmed
-from bipartite_rec.io.tables.header import HeaderHints, list_advice
+from bipartite_rec.io.tables.hints import HeaderHints
 from bipartite_rec.io.tables.opening import open_table
+from bipartite_rec.io.tables.rows import list_advice
 from bipartite_rec.io.tables.top_row import column_values
 from bipartite_rec.io.values import Origin
 

@@ -19,7 +19,7 @@ from bipartite_rec.io.formats.matrices import matrix_links
 from bipartite_rec.io.formats.matrix_header import find_matrix
 from bipartite_rec.io.options import FileOptions, ambiguity_error
 from bipartite_rec.io.source import Source, log
-from bipartite_rec.io.tables.header import HeaderHints
+from bipartite_rec.io.tables.hints import HeaderHints
 from bipartite_rec.io.tables.opening import open_cells
 from bipartite_rec.io.values import MISSING_MARKERS, WHITESPACE, Origin, to_ids, to_numbers
 

@@ -11,6 +11,7 @@ from bipartite_rec.graph.side import Side
 from bipartite_rec.io.formats.list_headings import count_heading_rows
 from bipartite_rec.io.linking import build_links
 from bipartite_rec.io.links import complete_rows
+from bipartite_rec.io.missing_ids import IdColumn, clear_placeholders
 from bipartite_rec.io.options import FileOptions, ambiguity_error
 from bipartite_rec.io.source import Source
 from bipartite_rec.io.tables.cells import first_filled_position
@@ -63,7 +64,7 @@ def read_baskets(source: Source, options: FileOptions) -> Biadjacency:
     If every line starts with the number of items on it, that number is skipped.
     """
     lists = _open_lists(source, options)
-    items = _list_items(lists, skip_first_cell=lists.start_with_counts())
+    items = _list_items(lists, options, skip_first_cell=lists.start_with_counts())
     row_users, user_ids = encode_ids(pd.Series(range(len(lists.rows))), lists.origin)
     return _link_items(row_users, user_ids, items, options, lists.origin)
 
@@ -71,7 +72,7 @@ def read_baskets(source: Source, options: FileOptions) -> Biadjacency:
 def read_adjacency_list(source: Source, options: FileOptions) -> Biadjacency:
     """Read a file in which each line is a user, and then that user's items."""
     lists = _open_lists(source, options)
-    items = _list_items(lists, skip_first_cell=True)
+    items = _list_items(lists, options, skip_first_cell=True)
     user_names = lists.rows.map(lambda row: row[lists.indent])
     row_users, user_ids = encode_ids(user_names, lists.origin)
 
@@ -98,7 +99,7 @@ def _networkx_error(source: Source) -> DataError:
     return DataError(f"{source.name} is an adjacency list of NetworkX. {LOST_SIDES_ADVICE}")
 
 
-def _list_items(lists: _Lists, *, skip_first_cell: bool) -> _ListedItems:
+def _list_items(lists: _Lists, options: FileOptions, *, skip_first_cell: bool) -> _ListedItems:
     start = lists.indent + 1 if skip_first_cell else lists.indent
     names_by_row = lists.rows.map(lambda row: list(filter(None, row[start:])))
     row_numbers = np.repeat(np.arange(len(names_by_row)), names_by_row.map(len).astype(int))
@@ -106,8 +107,14 @@ def _list_items(lists: _Lists, *, skip_first_cell: bool) -> _ListedItems:
         problem = f"{lists.origin.name} lists no items. If its separator is unusual, pass"
         raise ambiguity_error(problem, sep=...)
     names = names_by_row.explode().dropna()
-    positions, ids = encode_ids(names, lists.origin)
-    return _ListedItems(names, row_numbers, positions, ids)
+    encoded = IdColumn(*encode_ids(names, lists.origin))
+    # A program that pads short lists fills them with a placeholder, such as NULL.
+    is_item = clear_placeholders(encoded, "item", names, options, lists.origin).codes == encoded.codes
+    if not is_item.all():
+        names = names[is_item]
+        row_numbers = row_numbers[is_item]
+        encoded = IdColumn(*encode_ids(names, lists.origin))
+    return _ListedItems(names, row_numbers, encoded.codes, encoded.ids)
 
 
 def _are_row_numbers(ids: list[object]) -> bool:

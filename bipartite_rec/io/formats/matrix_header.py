@@ -11,7 +11,9 @@ A pivot table has further rows around that one. In those of Excel and pandas, th
 from typing import Any
 
 from bipartite_rec.io.tables.cells import Cells, CellTable, Row, first_filled_position, is_word, trimmed
-from bipartite_rec.io.tables.header import HeaderHints, first_row, table_from
+from bipartite_rec.io.tables.hints import HeaderHints
+from bipartite_rec.io.tables.rows import table_from
+from bipartite_rec.io.tables.title_lines import first_row
 
 _MAX_HEADER_ROWS = 10
 

@@ -25,8 +25,6 @@ from bipartite_rec.io.tables.rows import list_advice, table_from
 from bipartite_rec.io.tables.title_lines import first_row
 from bipartite_rec.io.tables.top_row import ID_COLUMNS, TopRow, column_values
 
-__all__ = ["HeaderHints", "find_table", "first_row", "list_advice", "table_from"]
-
 
 def find_table(cells: Cells, hints: HeaderHints) -> CellTable:
     """Return the table in `cells`, without titles, blank rows, comments and empty outer columns."""

@@ -14,7 +14,8 @@ from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source, as_utf8, open_sources, reading
 from bipartite_rec.io.tables.cells import Cells, CellTable
 from bipartite_rec.io.tables.delimited import split_text
-from bipartite_rec.io.tables.header import HeaderHints, find_table
+from bipartite_rec.io.tables.header import find_table
+from bipartite_rec.io.tables.hints import HeaderHints
 from bipartite_rec.io.tables.separators import choose_separator
 from bipartite_rec.io.tables.workbooks import cells_from_values, read_sheet
 from bipartite_rec.io.values import Origin
