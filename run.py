@@ -1,7 +1,7 @@
 """Set the project up in a virtual environment, then run it. Needs only Python 3.11 or later.
 
 python run.py COMMAND ...    bipartite-rec COMMAND ..., from .venv
-python run.py test ...       pytest ..., from a fresh .venv-test
+python run.py test ...       pytest ..., in two processes, from a fresh .venv-test
 """
 
 import os
@@ -31,7 +31,8 @@ def environment(name: str, extras: str, fresh: bool) -> Path:
 def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         python = environment(".venv-test", "[dev]", fresh=True)
-        return subprocess.call([python, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        in_parallel = ["--numprocesses=2", "--dist=loadfile"]
+        return subprocess.call([python, "-m", "pytest", *in_parallel, *arguments[1:]], cwd=ROOT)
     return subprocess.call([environment(".venv", "", fresh=False), "-m", "bipartite_rec", *arguments])
 
 

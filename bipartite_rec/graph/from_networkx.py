@@ -1,8 +1,10 @@
 """From NetworkX graphs to arrays."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
+from contextlib import suppress
 from itertools import chain
 from numbers import Real
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -204,14 +206,27 @@ def _links(
     names = dict.fromkeys(chain.from_iterable(records)) if keep is None else keep
     link_values = {}
     for name in names:
-        values = [record.get(name) for record in records]
+        values = _values_of(records, name)
         if any(value is not None for value in values):
             link_values[name] = attribute_column(values)[order]
     return matrix, link_values
 
 
+def _values_of(records: list[Mapping[str, Any]], name: str) -> list[Any]:
+    """Return each record's value, or None. Usually all have one, and `itemgetter` is twice as fast."""
+    try:
+        return list(map(itemgetter(name), records))
+    except KeyError:
+        return [record.get(name) for record in records]
+
+
 def attribute_column(values: list[Any]) -> np.ndarray:
     """Return numbers of one type as a numeric array, and anything else as an object array."""
+    types = set(map(type, values))
+    if types in ({int}, {float}):
+        # This is the usual case. Integers beyond 64 bits go the longer way.
+        with suppress(OverflowError):
+            return np.fromiter(values, types.pop(), len(values))
     column = object_array(values)
     if pd.api.types.infer_dtype(column, skipna=False) in ("integer", "floating"):
         return np.array(values)

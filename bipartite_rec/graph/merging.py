@@ -172,7 +172,10 @@ def _are_in_older(
     can_be_recognized = is_bare_dislike(new_rows)
     if "time" in new_rows.values:
         is_dislike = ~is_liked(new_rows.values, rules, len(new_rows))
-        can_be_recognized |= is_dislike | ~np.isnan(new_rows.values["time"])
+        new_times = new_rows.values["time"]
+        # A row that is later than all old ones is new, as nearly all are in a nightly update.
+        latest_old_time = np.fmax.reduce(old_rows.column("time").astype(float), initial=-np.inf)
+        can_be_recognized |= np.where(np.isnan(new_times), is_dislike, new_times <= latest_old_time)
     is_in_older = np.zeros(len(new_rows), bool)
     if not can_be_recognized.any():
         return is_in_older

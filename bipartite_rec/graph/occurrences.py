@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.graph.pairs import PairGroups, find_entries, group_pairs, select_entries
 from bipartite_rec.graph.rules import Rules
 
@@ -20,6 +21,8 @@ from bipartite_rec.graph.rules import Rules
 OCCURRENCE_ATTRIBUTES = ("rating", "time")
 # Times are held as integers only if they are well within 64 bits.
 _MAX_INTEGER_TIME = 2**62
+# From this many rows on, it pays to gather each column in a thread of its own.
+_MIN_ROWS_FOR_THREADS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,11 +159,16 @@ def links_from(shape: tuple[int, int], rows: Occurrences, rules: Rules, *, by_ti
 
 def _pair_values(groups: PairGroups, rows: Occurrences, rules: Rules) -> dict[str, np.ndarray]:
     """Return the values of each pair: those of its latest row, but a rating that follows the `rules`."""
-    values = {}
-    for name, column in rows.values.items():
+
+    def combine(_: None, name: str) -> np.ndarray:
+        column = rows.values[name]
         is_combined = name == "rating" and groups.has_repeats
-        values[name] = groups.combined(column, rules.combination(column) if is_combined else "last")
-    return values
+        return groups.combined(column, rules.combination(column) if is_combined else "last")
+
+    names = list(rows.values)
+    if len(rows) < _MIN_ROWS_FOR_THREADS:
+        return {name: combine(None, name) for name in names}
+    return dict(zip(names, map_blocks(combine, None, names, label="Reading"), strict=True))
 
 
 def _rows_to_remember(groups: PairGroups, rows: Occurrences, is_link: np.ndarray) -> Occurrences | None:

@@ -61,16 +61,21 @@ def group_pairs(
     # A pair's key has the user in its high bits and the item in its low ones, so keys sort as links do.
     n_users, n_items = shape
     item_bits = n_items.bit_length()
-    keys, order = _sort_keys((rows.astype(np.int64) << item_bits) | columns, n_users.bit_length() + item_bits)
+    # The keys are changed in place throughout, since on a long table each copy is slow.
+    keys = np.left_shift(rows, item_bits, dtype=np.int64)
+    keys |= columns
+    keys, order = _sort_keys(keys, n_users.bit_length() + item_bits)
     is_latest = np.ones(len(keys), bool)
     np.not_equal(keys[:-1], keys[1:], out=is_latest[:-1])
-    keys = keys[is_latest]
-    if times is not None and len(keys) < len(order):
-        _sort_each_pair_by_time(order, is_latest, times)
+    if not is_latest.all():
+        keys = keys[is_latest]
+        if times is not None:
+            _sort_each_pair_by_time(order, is_latest, times)
 
     index_type = np.int32 if max(len(keys), *shape) < 2**31 else np.int64
     indptr = np.searchsorted(keys, np.arange(n_users + 1) << item_bits).astype(index_type)
-    indices = (keys & _low_bits(item_bits)).astype(index_type)
+    keys &= _low_bits(item_bits)
+    indices = keys.astype(index_type)
     matrix = sparse.csr_array((np.ones(len(keys)), indices, indptr), shape=shape)
     return PairGroups(matrix, order, is_latest)
 

@@ -13,6 +13,7 @@ from bipartite_rec.graph.side import KINDS
 from bipartite_rec.io.columns import find_link_columns, unknown_ids_error, unused_names
 from bipartite_rec.io.options import ROLES, Options
 from bipartite_rec.io.tables.cells import TOP_ROWS, CellTable, Row, is_word
+from bipartite_rec.io.time_columns import find_date_and_time
 from bipartite_rec.io.values import WHITESPACE
 
 # In fewer rows than this, ids may by chance be all the same, or count up.
@@ -36,7 +37,7 @@ def require_id_columns(table: CellTable, options: Options, *, may_be_matrix: boo
     is_wide = len(table.names) > len(ROLES)
     if may_be_matrix and is_wide and table.top_rows and _has_only_marks(table.top_rows):
         raise _matrix_error(table)
-    if options.time == BY_ORDER:
+    if options.time == BY_ORDER or find_date_and_time(table, options):
         options = replace(options, time=False)
     positions = find_link_columns(table.names, options, name)
     missing_count = sum(kind not in positions for kind in KINDS)
@@ -72,7 +73,7 @@ def _sample_rows(table: CellTable) -> list[Row]:
     """Return the table's first rows as text, all of one length."""
     width = len(table.names)
     if table.top_rows:
-        frame = pd.DataFrame(table.top_rows).reindex(columns=range(width))
+        frame = pd.DataFrame([(row + [""] * width)[:width] for row in table.top_rows])
     else:
         columns = [table.column(position).iloc[:TOP_ROWS].tolist() for position in range(width)]
         frame = pd.DataFrame(columns, dtype=object).T

@@ -7,7 +7,6 @@ Unix seconds, a finer unit, years, dates such as 20240131, or a spreadsheet's co
 import datetime
 import math
 import warnings
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -25,7 +24,14 @@ from bipartite_rec.graph.times import (
 )
 from bipartite_rec.io.options import Options, ambiguity_error
 from bipartite_rec.io.source import log
-from bipartite_rec.io.values import NUMBER_PATTERN, DistinctValues, Origin, to_numbers
+from bipartite_rec.io.values import (
+    NUMBER_PATTERN,
+    DistinctValues,
+    Origin,
+    is_arrow_text,
+    to_numbers,
+    try_cast,
+)
 
 # A number may also have a decimal comma or groups of thousands.
 _NUMBER_OR_EMPTY = NUMBER_PATTERN + r"|[0-9]+,[0-9]+|[0-9]{1,3}(?:[^-/:0-9][0-9]{3})+(?:[.,][0-9]+)?|"
@@ -60,7 +66,6 @@ _MONTHS = 12
 _MAX_DAY_OF_MONTH = 31
 # What a column holds is judged by about this many of its rows.
 SAMPLE_ROWS = 1000
-_TRIAL_CAST_ROWS = 100
 _EXAMPLE_DATE = datetime.datetime(2024, 1, 31, 12, 30)
 _ADVICE = ambiguity_error(" Correct it, or do without the column:", time=False).args
 
@@ -89,15 +94,12 @@ def _try_arrow_cast(column: pd.Series) -> pd.Series:
 
     Times are mostly distinct, so this is much cheaper than finding the distinct values first.
     """
-    is_arrow_text = isinstance(column.array, pd.arrays.ArrowExtensionArray) and column.dtype.type is str
-    if not is_arrow_text:
+    if not is_arrow_text(column):
         return column
     text = pa.array(column)
     for arrow_type in (pa.int64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
-        with suppress(pa.ArrowInvalid):
-            # Each cell that fails is slow, so a few cells are tried before the whole column.
-            text[:_TRIAL_CAST_ROWS].cast(arrow_type)
-            converted = text.cast(arrow_type).to_numpy(zero_copy_only=False)
+        converted = try_cast(text, arrow_type)
+        if converted is not None:
             return pd.Series(converted, column.index, name=column.name, copy=False)
     return column
 

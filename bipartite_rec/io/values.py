@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.api.types import is_float, is_integer
+from pyarrow import compute
 
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph.side import id_index, node_order, object_array
@@ -51,6 +52,7 @@ _AMBIGUOUS_NUMBER = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _SHOWS_DECIMAL_COMMA = r"^[^,]*,[0-9]*$|\..*\."
 # Integer ids are counted instead of hashed if they are below this many times the number of rows.
 _MAX_ID_RANGE_PER_ROW = 4
+_TRIAL_CAST_ROWS = 100
 _MAX_VALUE_LENGTH_SHOWN = 80
 _TRIAL_IDS = 20
 _DECIMAL_QUESTION = ambiguity_error("could have decimals or thousands. Pass", decimal=(",", ".")).args
@@ -158,6 +160,8 @@ def encode_ids(
 
     The caller's `options` tell whether the mark in an id such as 1.200 stands for thousands.
     """
+    if origin.is_file:
+        column = _as_integers_if_plain(column)
     if _has_small_integers(column):
         numbers = column.to_numpy()
         is_used = np.bincount(numbers) > 0
@@ -176,6 +180,35 @@ def encode_ids(
     else:
         sorted_ids = id_index(ids[order])
     return distinct.by_row(positions[id_codes], -1), sorted_ids
+
+
+def _as_integers_if_plain(column: pd.Series) -> pd.Series:
+    """Convert a column of text if every cell is digits with no zero in front. That is faster than hashing."""
+    if not (is_arrow_text(column) and len(column)):
+        return column
+    text = pa.array(column)
+    integers = try_cast(text, pa.int64())
+    if integers is None or text.null_count:
+        return column
+    # Signs and leading zeros sort before "1".
+    unusual_cells = text.filter(compute.less(text, "1"))
+    if not compute.all(compute.equal(unusual_cells, "0"), min_count=0).as_py():
+        return column
+    return pd.Series(integers, column.index, name=column.name, copy=False)
+
+
+def try_cast(text: Any, arrow_type: pa.DataType) -> np.ndarray | None:
+    """Return Arrow's `text` as an array of that type, or None if some cell cannot be converted."""
+    try:
+        # Each cell that fails is slow, so a few cells are tried before the whole column.
+        text[:_TRIAL_CAST_ROWS].cast(arrow_type)
+        return text.cast(arrow_type).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+
+
+def is_arrow_text(column: pd.Series) -> bool:
+    return isinstance(column.array, pd.arrays.ArrowExtensionArray) and column.dtype.type is str
 
 
 def _has_small_integers(column: pd.Series) -> bool:
