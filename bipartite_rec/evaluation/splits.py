@@ -1,5 +1,6 @@
 """Divide a graph's links into training links and a probe, at random or by their times."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,12 @@ from bipartite_rec.graph.biadjacency import (
     Biadjacency,
     SameKind,
     in_kind_of,
+    rules_of,
     select_links,
     with_all_attributes,
 )
 from bipartite_rec.graph.history import Timeline
+from bipartite_rec.graph.occurrences import remembered
 from bipartite_rec.graph.times import MAX_COUNTER, MAX_UNIX_SECONDS, require_time
 from bipartite_rec.holdout.by_time import Parts, divide, hold_out_latest
 from bipartite_rec.holdout.masks import random_links
@@ -65,8 +68,7 @@ def split(
     if B.matrix.nnz < 2:
         raise DataError(f"A split needs two links at least, and the graph has {B.matrix.nnz}.")
     if by == "random":
-        is_held_out = random_links(B.matrix.nnz, share, rng)
-        parts = Parts(select_links(B, ~is_held_out), select_links(B, is_held_out))
+        parts = _split_at_random(B, share, rng)
     elif by == "cutoff":
         parts = _split_at_cutoff(B, cutoff, share)
     elif by == "time":
@@ -74,6 +76,18 @@ def split(
     else:
         parts = _split_each_user(B, None, rng)
     return in_kind_of(G, parts.train), in_kind_of(G, parts.probe)
+
+
+def _split_at_random(B: Biadjacency, share: float, rng: np.random.Generator) -> Parts:
+    """Hold out that share of the links. Both parts have every dislike."""
+    is_held_out = random_links(B.matrix.nnz, share, rng)
+    probe = select_links(B, is_held_out)
+    rows = probe.occurrences
+    if rows is not None and rules_of(B).adds_up and "time" not in rows.values:
+        # Amounts without times always add up. If both parts had those of the dislikes, merging the parts
+        # would double them, and make links of some.
+        probe = replace(probe, occurrences=remembered(rows.take(rows.entries_in(probe.matrix) >= 0)))
+    return Parts(select_links(B, ~is_held_out), probe)
 
 
 def cutoff_for(B: Biadjacency, share: float) -> float:

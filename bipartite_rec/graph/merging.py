@@ -1,5 +1,7 @@
 """Two graphs as one: the graph that reading the rows of both would give."""
 
+from collections import Counter
+from copy import deepcopy
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -29,8 +31,9 @@ from bipartite_rec.graph.occurrences import (
     is_liked,
     links_from,
 )
-from bipartite_rec.graph.pairs import entry_pairs, find_entries
+from bipartite_rec.graph.pairs import entry_pairs, find_entries, group_pairs
 from bipartite_rec.graph.rules import AUTO, BY_ORDER, REPEATS, Rules, without_rules
+from bipartite_rec.graph.side import Side
 
 
 class _Part(NamedTuple):
@@ -67,6 +70,8 @@ def merge(G: SameKind, newer: GraphLike, repeats: str | None = None) -> SameKind
     {'rating': 41.0}
     """
     require_choice("repeats", repeats, (*REPEATS, None))
+    if has_no_nodes(G) and has_no_nodes(newer):
+        return deepcopy(G)
     if has_no_nodes(newer):
         return in_kind_of(G, with_all_attributes(G))
     if has_no_nodes(G):
@@ -84,9 +89,7 @@ def has_no_nodes(G: GraphLike) -> bool:
 def _merged(old: Biadjacency, new: Biadjacency, repeats: str | None) -> Biadjacency:
     users = old.user_side.union(new.user_side)
     items = old.item_side.union(new.item_side)
-    if on_both_sides := set(users.side.names or ()) & set(items.side.names or ()):
-        node = min(on_both_sides, key=str)
-        raise DataError(f"The node {node!r} is a user in one graph and an item in the other. Rename one.")
+    _require_distinct_names(users.side, items.side)
     shape = (len(users.side), len(items.side))
     old_part = _Part(old, users.old_positions, items.old_positions)
     new_part = _Part(new, users.new_positions, items.new_positions)
@@ -95,10 +98,13 @@ def _merged(old: Biadjacency, new: Biadjacency, repeats: str | None) -> Biadjace
     replaces_totals = repeats == "last" and rules.uses_every_row
     if repeats is not None and not replaces_totals:
         rules = rules._replace(repeats=repeats)
+    if replaces_totals and not rules_of(new).uses_every_row:
+        # The earlier rows of a pair in the newer graph are no part of its total.
+        new_part = new_part._replace(graph=replace(new, occurrences=None))
     other_names = _other_attributes(old, new)
     old_rows = _rows_of(old_part, rules, other_names)
     new_rows = _rows_of(new_part, rules, other_names)
-    if rules.time == BY_ORDER:
+    if rules.time == BY_ORDER and _are_numbered_apart(old_rows, new_rows, shape, rules):
         new_rows = _numbered_after(old_rows, new_rows, len(users.side))
 
     if replaces_totals:
@@ -114,15 +120,36 @@ def _merged(old: Biadjacency, new: Biadjacency, repeats: str | None) -> Biadjace
     return replace(merged, link_values=merged.link_values | others)
 
 
+def _require_distinct_names(users: Side, items: Side) -> None:
+    """Refuse two nodes of one name, which would become one node of a NetworkX graph."""
+    if on_both_sides := set(users.names or ()) & set(items.names or ()):
+        node = min(on_both_sides, key=str)
+        raise DataError(f"The node {node!r} is a user in one graph and an item in the other. Rename one.")
+    for side in (users, items):
+        for node, count in Counter(side.names or ()).most_common(1):
+            if count > 1:
+                raise DataError(
+                    f"The node {node!r} has another id in each graph. Give it the same '{side.kind}_id' in "
+                    "both, or rename one."
+                )
+
+
 def _merged_rules(old: Biadjacency, new: Biadjacency) -> Rules:
     """Return the rules of `old`. Those of `new` fill in what it leaves open, but for ``min_rating``."""
     old_rules = rules_of(old)
     new_rules = rules_of(new)
     if "rating" not in old.link_values and old_rules.repeats is None:
         return old_rules._replace(repeats=new_rules.repeats, rating_name=new_rules.rating_name)
-    if old_rules.repeats in (None, AUTO) and new_rules.repeats in REPEATS:
-        return old_rules._replace(repeats=new_rules.repeats)
-    return old_rules
+    if old_rules.repeats not in (None, AUTO) or new_rules.repeats not in REPEATS or _has_repeats(old):
+        return old_rules
+    # The ratings of the older graph are no counts of rows, so the newer counts are added to them.
+    return old_rules._replace(repeats="sum" if new_rules.adds_up else new_rules.repeats)
+
+
+def _has_repeats(B: Biadjacency) -> bool:
+    """Tell whether some pair has several rows, so that a rule for repeats has made its rating."""
+    rows = B.occurrences
+    return rows is not None and group_pairs(B.matrix.shape, rows.users, rows.items).has_repeats
 
 
 def _other_attributes(old: Biadjacency, new: Biadjacency) -> list[str]:
@@ -146,18 +173,22 @@ def _rows_of(part: _Part, rules: Rules, other_names: list[str]) -> Occurrences:
     return occurrences_for(B, rules).moved(part.user_positions, part.item_positions)
 
 
+def _are_numbered_apart(
+    old_rows: Occurrences, new_rows: Occurrences, shape: tuple[int, int], rules: Rules
+) -> bool:
+    """Tell whether some user has two different rows of one number, which two parts of one log never have."""
+    new_rows = new_rows.take(~_are_in_older(new_rows, old_rows, shape, rules))
+    old_rows = old_rows.take(np.isin(old_rows.users, new_rows.users))
+    old_numbers = pd.MultiIndex.from_arrays([old_rows.users, old_rows.column("time")])
+    new_numbers = pd.MultiIndex.from_arrays([new_rows.users, new_rows.column("time")])
+    return bool(new_numbers.dropna().isin(old_numbers).any())
+
+
 def _numbered_after(old_rows: Occurrences, new_rows: Occurrences, n_users: int) -> Occurrences:
-    """Where both graphs number a user's rows from 1, let the newer numbers go on from the older."""
-    old_numbers = old_rows.column("time")
-    new_numbers = new_rows.column("time")
-    starts_in_both = np.intersect1d(old_rows.users[old_numbers == 1], new_rows.users[new_numbers == 1])
+    """Let the numbers of each user's newer rows go on from those of the older."""
     highest = np.zeros(n_users)
-    np.fmax.at(highest, old_rows.users, old_numbers)
-    shifts = np.zeros(n_users)
-    shifts[starts_in_both] = highest[starts_in_both]
-    if not shifts.any():
-        return new_rows
-    return new_rows.with_values(time=new_numbers + shifts[new_rows.users])
+    np.fmax.at(highest, old_rows.users, old_rows.column("time"))
+    return new_rows.with_values(time=new_rows.column("time") + highest[new_rows.users])
 
 
 def _are_in_older(

@@ -10,6 +10,7 @@ Both are JSON text, which every graph file can hold. They name items by id, so t
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -155,7 +156,9 @@ def _positions(id_lists: list[list[Any]], items: Side) -> tuple[np.ndarray, np.n
     rows = np.arange(len(id_lists)).repeat([len(ids) for ids in id_lists])
     ids = list(chain.from_iterable(id_lists))
     if items.ids.dtype.kind == "i" and set(map(type, ids)) == {int}:
-        return rows, items.ids.get_indexer(ids)
+        # pandas is slow to convert a list. Integers beyond 64 bits go the longer way.
+        with suppress(OverflowError):
+            return rows, items.ids.get_indexer(np.fromiter(ids, np.int64, len(ids)))
     # We match the ids as text, which those of any type survive. JSON has made a list of each tuple.
     texts = [str(tuple(item_id) if isinstance(item_id, list) else item_id) for item_id in ids]
     column_of = items.position_by_text

@@ -16,11 +16,7 @@ from bipartite_rec.graph.biadjacency import link_numbers
 from bipartite_rec.graph.history import Timeline
 from bipartite_rec.graph.times import Duration, Period, require_period
 from bipartite_rec.holdout.by_time import divide, hold_out_latest
-from bipartite_rec.holdout.masks import (
-    MIN_LINKS_TO_VALIDATE,
-    oldest_first,
-    reachable_links,
-)
+from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE, oldest_first, reachable_links
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.filters.blend import Blend, Coefficients
 from bipartite_rec.recommenders.filters.fitting import ValidationFold, fit_coefficients

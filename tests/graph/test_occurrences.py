@@ -189,6 +189,39 @@ def test_amounts_without_times_always_add_up_unless_they_are_new_totals():
     assert links(br.merge(G, newer, "last"), "rating") == {(1, "x", 40), (1, "y", 5)}
 
 
+def test_a_new_total_is_the_rating_that_the_newer_graph_has():
+    newer = graph([(1, "x", 50, 1), (1, "x", 60, 2)], "plays", repeats="last")
+    assert links(br.merge(graph([(1, "x", 40, 0)], "plays"), newer, "last"), "rating") == {(1, "x", 60)}
+
+
+@pytest.mark.parametrize("repeats", ["sum", "mean", "count"])
+@pytest.mark.parametrize("older", [[(1, "x", 5, 0)], [(1, "x", 2, 0), (1, "x", 5, 1)]])
+def test_the_rule_of_the_newer_graph_changes_no_rating_that_only_the_older_has(older, repeats):
+    merged = br.merge(graph(older), graph([(1, "y", 1, 2)], repeats=repeats))
+    assert links(merged, "rating") == {(1, "x", 5), (1, "y", 1)}
+
+
+def test_the_parts_of_a_random_split_merge_into_the_same_links_and_dislikes():
+    frame = pd.DataFrame({"user": 1, "item": ["x", "y", "y", "z"], "plays": [60, 70, 80, 200]})
+    G = br.from_frame(frame, min_rating=100)
+    train, probe = br.split(G, 0.5)
+    assert contents(br.merge(train, probe)) == contents(br.merge(probe, train)) == contents(G)
+
+
+def test_two_tables_without_rows_merge_into_a_graph_without_nodes():
+    assert len(br.merge(graph([]), graph([]))) == 0
+
+
+def test_a_node_whose_id_differs_between_the_graphs_is_refused_until_it_has_the_same():
+    G = graph([(1, "x", 5, 0)])
+    G.add_node("item:y", bipartite=1)
+    newer = graph([(1, "y", 4, 1)])
+    with pytest.raises(br.DataError, match=r"'item:y' has another id .* 'item_id'"):
+        br.merge(G, newer)
+    G.nodes["item:y"]["item_id"] = "y"
+    assert links(br.merge(G, newer)) == {(1, "x"), (1, "y")}
+
+
 def test_repeated_values_of_an_unknown_kind_are_a_question_unless_they_are_on_a_rating_scale():
     rows = [(1, "x", 40, 0), (1, "x", 1, 1)]
     with pytest.raises(br.DataError, match=r"'Units Sold'.*repeats='sum'"):
@@ -240,6 +273,19 @@ def test_the_order_of_the_rows_can_be_their_time_and_goes_on_in_a_merge(tmp_path
     assert links(br.merge(G, newer), "time") - links(G, "time") == {(2, 7, 3), (3, 7, 1)}
     named = pd.DataFrame({"user": 1, "item": [7, 8], "order": [20, 10]})
     assert links(br.from_frame(named, time="order"), "time") == {(1, 7, 20), (1, 8, 10)}
+
+
+def test_numbered_rows_count_once_in_parts_that_overlap_and_go_on_from_any_part():
+    G = br.from_frame(pd.DataFrame({"user": 1, "item": [7, 8, 9]}), time="order")
+    assert identical(br.merge(br.subset(G, until=3), G), G)
+    newer = br.from_frame(pd.DataFrame({"user": 1, "item": [5, 6]}), time="order")
+    merged = br.merge(br.subset(G, since=2), newer)
+    assert links(merged, "time") == {(1, 8, 2), (1, 9, 3), (1, 5, 4), (1, 6, 5)}
+
+
+def test_a_konect_network_remembers_that_its_rows_are_numbered(tmp_path):
+    (tmp_path / "a.konect").write_text("% bip unweighted\n1 1\n1 2\n2 2\n")
+    assert br.read_graph(tmp_path / "a.konect", time="order").graph == {"time": "order"}
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from bipartite_rec.errors import DataError
-from bipartite_rec.graph.biadjacency import Biadjacency
+from bipartite_rec.graph.biadjacency import Biadjacency, rules_of
+from bipartite_rec.graph.rules import Rules
 from bipartite_rec.io.formats.edge_lists import open_link_table
 from bipartite_rec.io.links import choose_columns, table_links
 from bipartite_rec.io.options import FileOptions
@@ -39,7 +40,8 @@ def read_konect(source: Source, options: FileOptions) -> Biadjacency:
     are_row_counts = adds_up and "rating" not in roles and not options.repeats
     if are_row_counts and B.occurrences is None:
         link_values = {name: values for name, values in B.link_values.items() if name != "rating"}
-        return replace(B, link_values=link_values, graph_attributes={})
+        rules = Rules(time=rules_of(B).time)
+        return replace(B, link_values=link_values, graph_attributes=rules.as_attributes())
     return B
 
 
