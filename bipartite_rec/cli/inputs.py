@@ -2,13 +2,13 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Hashable
-from contextlib import suppress
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bipartite_rec.cli.messages import log_shown_on_success, say
+from bipartite_rec.cli.messages import captured_log, log_shown_on_success, say
 from bipartite_rec.cli.options import add_condition_option, given_options
 from bipartite_rec.datasets import MOVIELENS, movielens, southern_women
 from bipartite_rec.errors import Argument, NoRowsError, UsageError
@@ -36,6 +36,8 @@ _READER_OPTIONS = (
     "drop_missing",
     "attributes",
 )
+# The tables of attributes have these options of their own, since they may be saved otherwise than the links.
+_ATTRIBUTE_TABLE_OPTIONS = ("sep", "encoding", "decimal", "sheet")
 _EDITION_BY_NAME = {
     prefix + edition: edition for edition in MOVIELENS for prefix in ("", "ml-", "movielens-")
 }
@@ -73,6 +75,9 @@ def _add_reading_options(parser: ArgumentParser) -> None:
         add(f"--{kind}-attributes", metavar="FILE", help=f"a table with a row for each {kind}")
         add(f"--{kind}-id-column", type=_parse_column, metavar="NAME", help="that table's column of ids")
     add("--add-missing", action="store_true", help="make nodes of the ids that only those tables have")
+    for name in _ATTRIBUTE_TABLE_OPTIONS:
+        parse = _parse_separator if name == "sep" else str
+        add(f"--attributes-{name}", type=parse, metavar=name.upper(), help=f"as --{name}, for those tables")
     add(
         "--attributes",
         action="append",
@@ -176,21 +181,34 @@ def _with_attributes(arguments: Namespace, B: Biadjacency) -> Biadjacency:
         if path is None:
             continue
         table_options = {f"{kind}s": path, kind: getattr(arguments, f"{kind}_id_column")}
-        try:
-            with log_shown_on_success(arguments):
-                B = annotate(B, add_missing=arguments.add_missing, **table_options)
-        except UsageError as error:
-            error.args = tuple(_for_attribute_table(part, kind) for part in error.args)
-            raise
+        table_options |= {name: getattr(arguments, f"attributes_{name}") for name in _ATTRIBUTE_TABLE_OPTIONS}
+        with log_shown_on_success(arguments), _naming_attribute_options():
+            B = annotate(B, add_missing=arguments.add_missing, **table_options)
     return B
 
 
-def _for_attribute_table(part: Any, kind: str) -> Any:
-    """Make a message name the option for a table of attributes, and not the one for the links."""
-    if isinstance(part, Argument) and part.name == kind:
-        return replace(part, name=f"{kind}_id_column")
-    if isinstance(part, Argument) and part.name in ("users", "items"):
+@contextmanager
+def _naming_attribute_options() -> Iterator[None]:
+    """Make errors and warnings name the options for a table of attributes, and not those for the links."""
+    try:
+        with captured_log() as records:
+            yield
+    except UsageError as error:
+        error.args = tuple(map(_for_attribute_table, error.args))
+        raise
+    for record in records:
+        record.args = tuple(map(_for_attribute_table, record.args or ()))
+
+
+def _for_attribute_table(part: Any) -> Any:
+    if not isinstance(part, Argument):
+        return part
+    if part.name in KINDS:
+        return replace(part, name=f"{part.name}_id_column")
+    if part.name in ("users", "items"):
         return replace(part, name=f"{part.name.removesuffix('s')}_attributes")
+    if part.name in _ATTRIBUTE_TABLE_OPTIONS:
+        return replace(part, name=f"attributes_{part.name}")
     return part
 
 

@@ -30,18 +30,26 @@ def arrow_to_frame(table: Any) -> pd.DataFrame:
     """Convert a PyArrow table. Integers with a gap among them stay integers, since floats merge large ids."""
     import pyarrow as pa
 
-    for position, column in enumerate(table.columns):
-        # pandas cannot take the lists of string views that polars makes.
-        if getattr(column.type, "value_type", None) == pa.string_view() and pa.types.is_nested(column.type):
-            lists = column.cast(pa.large_list(pa.large_string()))
-            table = table.set_column(position, table.column_names[position], lists)
-    frame = table.to_pandas(date_as_object=False)
-    for position, column in enumerate(table.columns):
-        if pa.types.is_integer(column.type) and column.null_count:
-            name = table.column_names[position]
-            frame[name] = _nullable_type(column.type).__from_arrow__(column)
-    return frame
+    plain_fields = [field.with_type(_without_views(field.type)) for field in table.schema]
+    if plain_fields != list(table.schema):
+        table = table.cast(pa.schema(plain_fields, table.schema.metadata))
+    nullable_types = {
+        column.type: pd.UInt64Dtype() if column.type == pa.uint64() else pd.Int64Dtype()
+        for column in table.columns
+        if pa.types.is_integer(column.type) and column.null_count
+    }
+    return table.to_pandas(date_as_object=False, types_mapper=nullable_types.get)
 
 
-def _nullable_type(integer_type: Any) -> Any:
-    return pd.UInt64Dtype() if integer_type == "uint64" else pd.Int64Dtype()
+def _without_views(arrow_type: Any) -> Any:
+    """Return a type with plain text for polars' string views, which pandas cannot take inside a list."""
+    import pyarrow as pa
+
+    if arrow_type == pa.string_view():
+        return pa.large_string()
+    if isinstance(arrow_type, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+        value_type = _without_views(arrow_type.value_type)
+        return arrow_type if value_type == arrow_type.value_type else pa.large_list(value_type)
+    if isinstance(arrow_type, pa.StructType):
+        return pa.struct([field.with_type(_without_views(field.type)) for field in arrow_type])
+    return arrow_type

@@ -4,6 +4,7 @@ That is one value, a collection of values, or a function that takes one value an
 link with several values meets the condition if any of them does, and one without a value never does.
 """
 
+import datetime
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -20,6 +21,7 @@ from bipartite_rec.graph.side import MAX_SUGGESTIONS, split_values
 
 Conditions: TypeAlias = Mapping[str, Any]
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,15})(\.[0-9]+)?")
+_BOOLS = {"true": True, "false": False}
 
 
 def require_conditions(where: Any) -> Conditions:
@@ -52,8 +54,8 @@ class ValueIndex:
             if isinstance(cell, str) and values != [cell]:
                 self._whole_cells[cell] = code
             for value in values:
-                self._values.setdefault(_as_text(value), value)
-                self._cells_with[_as_text(value)].append(code)
+                self._values.setdefault(value_as_text(value), value)
+                self._cells_with[value_as_text(value)].append(code)
         if self._whole_cells:
             self._values = _as_numbers_if_all_are(self._values)
 
@@ -64,7 +66,7 @@ class ValueIndex:
         elif isinstance(condition, range):
             texts = self._within(condition)
         else:
-            texts = [_as_text(value) for value in _wanted_values(condition)]
+            texts = [self._text_of(value) for value in _wanted_values(condition)]
         # The code -1 of a missing value picks the last entry, which stays False.
         is_accepted = np.zeros(self._n_distinct + 1, bool)
         for text in texts:
@@ -78,13 +80,22 @@ class ValueIndex:
         if callable(condition):
             return None
         wanted = list(condition[:1]) if isinstance(condition, range) else _wanted_values(condition)
-        if not wanted or any(_as_text(value) in self._values for value in wanted):
+        if not wanted or any(self._text_of(value) in self._values for value in wanted):
             return None
-        nearest = get_close_matches(_as_text(wanted[0]), self._values, MAX_SUGGESTIONS, cutoff=0.0)
+        nearest = get_close_matches(value_as_text(wanted[0]), self._values, MAX_SUGGESTIONS, cutoff=0.0)
         return (
             f"No {self._holder} has {condition!r} as its {self._name!r}. "
             f"The nearest: {', '.join(map(repr, nearest))}."
         )
+
+    def _text_of(self, wanted: Any) -> str:
+        """Return the text under which a value is held. A typed "4.0" or "true" may mean a number or bool."""
+        text = value_as_text(wanted)
+        if text in self._values:
+            return text
+        meant = _BOOLS.get(text.lower(), _as_number_if_possible(text))
+        meant_text = value_as_text(meant)
+        return text if isinstance(self._values.get(meant_text), str) else meant_text
 
     def _accepted_by(self, function: Callable[[Any], Any]) -> list[str]:
         accepted = []
@@ -103,7 +114,8 @@ class ValueIndex:
     def _within(self, wanted: range) -> list[str]:
         """Return the values in a range of whole numbers. A value that falls between two is in doubt."""
         accepted = []
-        for text, value in _as_numbers_where_possible(self._values).items():
+        for text, held in self._values.items():
+            value = _as_number_if_possible(held)
             if not isinstance(value, Real):
                 continue
             if float(value).is_integer():
@@ -135,8 +147,10 @@ def _wanted_values(condition: Any) -> list[Any]:
     return [value for value in (condition if is_several else [condition]) if value is not None]
 
 
-def _as_text(value: Any) -> str:
-    """Return a text under which 1999, 1999.0 and "1999" are the same."""
+def value_as_text(value: Any) -> str:
+    """Return a text under which 1999, 1999.0 and "1999" are the same, as are a date and its midnight."""
+    if isinstance(value, datetime.date):
+        return value.isoformat().removesuffix("T00:00:00")
     if isinstance(value, float | np.floating) and value.is_integer():
         value = int(value)
     return str(value)
@@ -144,14 +158,12 @@ def _as_text(value: Any) -> str:
 
 def _as_numbers_if_all_are(values: dict[str, Any]) -> dict[str, Any]:
     """Undo that numbers became text when they were joined, as in "3|4"."""
-    numbers = _as_numbers_where_possible(values)
+    numbers = {text: _as_number_if_possible(value) for text, value in values.items()}
     return numbers if all(isinstance(number, Real) for number in numbers.values()) else values
 
 
-def _as_numbers_where_possible(values: dict[str, Any]) -> dict[str, Any]:
-    """Replace each text that is exactly how Python writes a number by that number."""
-    converted = dict(values)
-    for text, value in values.items():
-        if isinstance(value, str) and _NUMBER.fullmatch(value):
-            converted[text] = float(value) if "." in value else int(value)
-    return converted
+def _as_number_if_possible(value: Any) -> Any:
+    """Return the number that a text such as "7" or "4.50" spells, and any other value as it is."""
+    if isinstance(value, str) and _NUMBER.fullmatch(value):
+        return float(value) if "." in value else int(value)
+    return value

@@ -8,6 +8,9 @@ A first or last row and column are margins in these cases:
   This covers a pivot table's maxima, medians and means of repeated pairs, which its cells cannot reproduce.
 - One alone is named as a total, and equals the sums or the means.
 
+The rules apply again to what is left, since a total may stand below a pivot table's own. Rows and columns
+without any value, such as a note below the table, do not count as first or last.
+
 Here a line is a row or a column without its margin, and NaN is an empty cell.
 """
 
@@ -22,7 +25,7 @@ import pandas as pd
 
 log = logging.getLogger("bipartite_rec")
 
-_NAMES_OF_TOTALS = ("total", "totals", "sum", "grandtotal", "all")
+_NAMES_OF_TOTALS = ("total", "totals", "sum", "grandtotal", "all", "mean", "average")
 _LAST_AND_FIRST = (-1, 0)
 _SAMPLE_ROWS = 20
 # Numbers with more decimals than this are taken not to be rounded.
@@ -65,19 +68,36 @@ def without_margins(frame: pd.DataFrame) -> pd.DataFrame:
 
 def find_data(values: np.ndarray, row_names: pd.Index, column_names: pd.Index) -> DataPositions:
     """Return the rows and the columns of the matrix `values` that are no margins."""
-    rows = np.arange(len(row_names))
-    columns = np.arange(len(column_names))
+    is_filled = ~np.isnan(values)
+    filled = DataPositions(np.flatnonzero(is_filled.any(axis=1)), np.flatnonzero(is_filled.any(axis=0)))
+    rows, columns = filled
+    if values.shape != (len(rows), len(columns)):
+        values = values[np.ix_(rows, columns)]
     # An infinite value gives NaN here, which matches nothing. The caller refuses it later.
     with np.errstate(invalid="ignore", over="ignore"):
-        corner = _find_corner(values, row_names, column_names)
-        if corner is not None:
-            row, column = corner
-            rows = rows[_others(row)]
-            columns = columns[_others(column)]
-            values = values[_others(row), _others(column)]
-        kept_columns = _without_lone_totals(values, column_names[columns])
-        kept_rows = _without_lone_totals(values[:, kept_columns].T, row_names[rows])
-    return DataPositions(rows[kept_rows], columns[kept_columns])
+        while inside := _inside_of_margins(values, row_names[rows], column_names[columns]):
+            values = values[inside]
+            rows = rows[inside[0]]
+            columns = columns[inside[1]]
+        _warn_of_kept_totals(values, column_names[columns])
+        _warn_of_kept_totals(values.T, row_names[rows])
+    return DataPositions(
+        np.delete(np.arange(len(row_names)), np.setdiff1d(filled.rows, rows)),
+        np.delete(np.arange(len(column_names)), np.setdiff1d(filled.columns, columns)),
+    )
+
+
+def _inside_of_margins(
+    values: np.ndarray, row_names: pd.Index, column_names: pd.Index
+) -> tuple[slice, slice] | None:
+    """Return the rows and the columns that are left without one outer margin or pair of them, if any."""
+    if (corner := _find_corner(values, row_names, column_names)) is not None:
+        return _others(corner[0]), _others(corner[1])
+    if (column := _find_lone_total(values, column_names)) is not None:
+        return slice(None), _others(column)
+    if (row := _find_lone_total(values.T, row_names)) is not None:
+        return _others(row), slice(None)
+    return None
 
 
 def _others(end: int) -> slice:
@@ -100,6 +120,10 @@ def _find_corner(values: np.ndarray, row_names: pd.Index, column_names: pd.Index
         if are_named and _is_within_bounds(flipped[:-1]) and _is_within_bounds(flipped.T[:-1]):
             log.info("The row %r and the column %r hold totals, and are passed over.", row_name, column_name)
             return row, column
+        next_row_name = row_names[1 if row == 0 else -2]
+        if _is_named_as_total(row_name) and next_row_name == column_name:
+            # The column belongs to the next row, and this row is a second total.
+            continue
         share_name = _is_only_shared_name(row_name, column_name, row_names, column_names)
         if _ends_in_margins(flipped, share_name):
             level = logging.INFO if share_name else logging.WARNING
@@ -109,25 +133,43 @@ def _find_corner(values: np.ndarray, row_names: pd.Index, column_names: pd.Index
     return None
 
 
-def _without_lone_totals(values: np.ndarray, column_names: pd.Index) -> slice:
-    """Return the columns without a first or last one that is named as a total, and sums up the others."""
-    start = 0
-    stop = len(column_names)
+def _find_lone_total(values: np.ndarray, column_names: pd.Index) -> int | None:
+    """Return the position of a first or last column that is named as a total, and sums up the others."""
     for end in _LAST_AND_FIRST:
-        if stop - start < 2 or not _is_named_as_total(column_names[end]):
+        if len(column_names) < 2 or not _is_named_as_total(column_names[end]):
             continue
-        lines = values[:, start:stop][:, _others(end)]
+        lines = values[:, _others(end)]
         margin = values[:, end]
         rounding = _Rounding(_rounding_error(margin))
-        if not _matching_summaries(lines, margin, rounding) & _telling_summaries(lines):
-            log.warning("%r is named as a total but does not add up, so it is kept.", column_names[end])
-            continue
-        log.info("%r holds totals and is passed over.", column_names[end])
-        if end == 0:
-            start += 1
-        else:
-            stop -= 1
-    return slice(start, stop)
+        # A mean beside a sum leaves the sum out.
+        is_data = [not _is_named_as_total(name) for name in column_names[_others(end)]]
+        for summed in (lines, lines[:, is_data]):
+            if _matching_summaries(summed, margin, rounding) & _telling_summaries(summed):
+                log.info("%r holds totals and is passed over.", column_names[end])
+                return end
+    return None
+
+
+def _warn_of_kept_totals(values: np.ndarray, column_names: pd.Index) -> None:
+    """Warn of a first or last column that has the name of a total or its values, but not both."""
+    if len(column_names) < 2:
+        return
+    for end in _LAST_AND_FIRST:
+        name = column_names[end]
+        if _is_named_as_total(name):
+            log.warning("%r is named as a total but does not add up, so it is kept.", name)
+        elif _are_sums(values[:, _others(end)], values[:, end]):
+            log.warning("%r equals the sums of the rest, but is kept. If it is a total, call it Total.", name)
+
+
+def _are_sums(lines: np.ndarray, margin: np.ndarray) -> bool:
+    """Tell whether `margin` has the sum of each line. At least two must be sums of several values."""
+    rounding = _Rounding(0.0)
+    for rows in (slice(_SAMPLE_ROWS), slice(None)):
+        if "sum" not in _matching_summaries(lines[rows], margin[rows], rounding):
+            return False
+    has_several_values = (lines > 0).sum(axis=1) > 1
+    return bool(has_several_values.sum() > 1)
 
 
 # Names.

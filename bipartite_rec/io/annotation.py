@@ -10,13 +10,21 @@ import pandas as pd
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import Biadjacency, SameKind, in_kind_of, nodes_of, with_all_attributes
+from bipartite_rec.graph.conditions import value_as_text
 from bipartite_rec.graph.resizing import on_joined_sides
 from bipartite_rec.graph.side import KINDS, Side, id_index, split_values
 from bipartite_rec.io.attribute_names import require_free_attribute_name
-from bipartite_rec.io.attribute_values import to_attribute_values
+from bipartite_rec.io.attribute_values import to_attribute_texts, to_attribute_values
 from bipartite_rec.io.columns import columns_named, format_names, is_headerless, locate_column, usual_columns
 from bipartite_rec.io.movielens import movielens_table
-from bipartite_rec.io.node_tables import MatchedColumn, columns_by_matches, open_node_table, require_match
+from bipartite_rec.io.node_tables import (
+    MatchedColumn,
+    as_frame_if_table,
+    columns_by_matches,
+    has_ids_in_unnamed_index,
+    open_node_table,
+    require_match,
+)
 from bipartite_rec.io.options import Column, FileOptions, ambiguity_error
 from bipartite_rec.io.source import Source, log
 from bipartite_rec.io.tables.cells import CellTable
@@ -120,8 +128,15 @@ def _annotated_graph(G: Any, tables: dict[str, Any], options: FileOptions, add_m
 
 def _described_nodes(side: Side, given: Any, options: FileOptions, add_missing: bool) -> Side:
     """Return the nodes with the attributes that the `given` table or file has, and no others."""
+    given = as_frame_if_table(given)
+    index = None
+    if isinstance(given, pd.DataFrame):
+        if _may_take_unnamed_index(given, side):
+            # With an empty name the index counts as a column, but does not become an attribute.
+            given = given.rename_axis("")
+        index = given.index
     table = open_node_table(given, side.kind, f"{side.kind}s=", options, HeaderHints(header=True))
-    id_column = _id_column(table, side, options.columns.get(side.kind), _index_names(given))
+    id_column = _id_column(table, side, options.columns.get(side.kind), index)
     if not add_missing:
         require_match(table, id_column, side)
     _require_header(table, id_column, side)
@@ -147,21 +162,31 @@ def _nodes_with_attributes(
 
     attributes = {}
     for name, position in _attribute_columns(table, id_column.position).items():
-        cells = to_attribute_values(table.column(position), table.origin, decimal)
+        if name == "title":
+            cells = to_attribute_texts(table.column(position), table.origin)
+        else:
+            cells = to_attribute_values(table.column(position), table.origin, decimal)
         attributes[name] = _values_by_node(cells, row_nodes, len(ids))
     return Side(side.kind, ids, attributes=attributes)
 
 
-def _index_names(given: Any) -> list[Any]:
-    return list(given.index.names) if isinstance(given, pd.DataFrame | pd.Series) else []
+def _may_take_unnamed_index(frame: pd.DataFrame, side: Side) -> bool:
+    """Tell whether an index without a name may be taken for ids. Row numbers must all be ids for that."""
+    if not has_ids_in_unnamed_index(frame):
+        return False
+    return not _are_row_numbers(frame.index) or bool((side.match_ids(frame.index) >= 0).all())
 
 
-def _id_column(table: CellTable, side: Side, given: Column, index_names: list[Any]) -> MatchedColumn:
+def _are_row_numbers(index: pd.Index) -> bool:
+    return index.equals(pd.RangeIndex(len(index)))
+
+
+def _id_column(table: CellTable, side: Side, given: Column, index: pd.Index | None) -> MatchedColumn:
     """Return the column of ids: the caller's, the index, one named like an id, or else the one that fits."""
     names = table.names
     if given is not None:
         return MatchedColumn.of(table, locate_column(names, side.kind, given, table.origin.name), side)
-    in_index = [position for position, name in enumerate(names) if name in index_names]
+    in_index = [position for position, name in enumerate(names) if index is not None and name in index.names]
     named_as_ids = usual_columns(names, side.kind) + columns_named(names, "id|node")
     named_columns = []
     for positions in (in_index, named_as_ids):
@@ -172,6 +197,8 @@ def _id_column(table: CellTable, side: Side, given: Column, index_names: list[An
 
     columns = columns_by_matches(table, range(len(names)), side)
     best = columns[0]
+    if index is not None and not named_columns:
+        _refuse_rival_index(table, index, best, side)
     # A column of ages or prices matches some ids by chance, so one with no telling name must match most.
     is_likely = best.match_count > len(side) / 2 or (best.position == 0 and not named_columns)
     if best.match_count and is_likely:
@@ -184,6 +211,20 @@ def _id_column(table: CellTable, side: Side, given: Column, index_names: list[An
         f"{best.match_count:,} of the {len(side):,} {side.kind}s. If it is the right table, name one with",
         **{side.kind: ...},
     )
+
+
+def _refuse_rival_index(table: CellTable, index: pd.Index, column: MatchedColumn, side: Side) -> None:
+    """Ask about an unnamed index that matches as well as `column`. It may be ids, or old row numbers."""
+    if index.names != [None] or _are_row_numbers(index):
+        return
+    row_nodes = side.match_ids(index)
+    match_count = len(np.unique(row_nodes[row_nodes >= 0]))
+    if match_count >= column.match_count and not np.array_equal(row_nodes, column.row_nodes):
+        raise ambiguity_error(
+            f"Cannot tell whether the index of {table.origin.name} holds the ids, since it has no name. "
+            f"If it does, name it with .rename_axis({side.kind!r}); if a column does, name that with",
+            **{side.kind: ...},
+        )
 
 
 def _refuse_ids_of_other_side(table: CellTable, column: MatchedColumn, side: Side) -> None:
@@ -225,11 +266,11 @@ def _require_header(table: CellTable, id_column: MatchedColumn, side: Side) -> N
     """Refuse a file whose first row is about one of the nodes, or whose columns are only numbered."""
     id_name = str(table.names[id_column.position])
     is_number = id_name.isdecimal() and id_column.ids.dtype.kind in "iu"
-    if is_headerless(table.names) or (
-        table.origin.is_file and (id_name in side.position_by_text or is_number)
-    ):
+    starts_with_node = table.origin.is_file and (id_name in side.position_by_text or is_number)
+    names = [name for name in table.names if name != ""]
+    if starts_with_node or is_headerless(names):
         raise DataError(
-            f"The columns of {table.origin.name} have no names, only {format_names(table.names)}. "
+            f"The columns of {table.origin.name} have no names, only {format_names(names)}. "
             "Give it a header that names the attributes."
         )
 
@@ -261,7 +302,7 @@ def _values_by_node(cells: np.ndarray, row_nodes: np.ndarray, n_nodes: int) -> n
     has_several = rows["node"].duplicated(keep=False)
     parts_by_node: dict[int, dict[str, None]] = {}
     for node, cell in zip(rows["node"][has_several].tolist(), rows["cell"][has_several], strict=True):
-        parts_by_node.setdefault(node, {}).update(dict.fromkeys(map(str, split_values(cell))))
+        parts_by_node.setdefault(node, {}).update(dict.fromkeys(map(value_as_text, split_values(cell))))
     for node, parts in parts_by_node.items():
         values[node] = "|".join(parts)
     return values

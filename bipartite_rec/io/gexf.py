@@ -99,7 +99,7 @@ def _number_or_text(text: str | None) -> Any:
         return None
     if re.fullmatch("0|-?[1-9][0-9]*", text):
         return int(text)
-    if re.fullmatch(r"-?[0-9]+\.[0-9]+(?:[eE][-+]?[0-9]+)?", text):
+    if re.fullmatch(r"-?[0-9]+(?:\.[0-9]+(?:[eE][-+]?[0-9]+)?|[eE][-+][0-9]+)", text):
         return float(text)
     return text
 

@@ -11,13 +11,20 @@ from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.side import Side
+from bipartite_rec.io.attribute_values import to_attribute_texts
 from bipartite_rec.io.columns import columns_named, plain_name, title_columns, usual_columns
-from bipartite_rec.io.node_tables import MatchedColumn, columns_by_matches, open_node_table, require_match
+from bipartite_rec.io.node_tables import (
+    MatchedColumn,
+    as_frame_if_table,
+    columns_by_matches,
+    has_ids_in_unnamed_index,
+    open_node_table,
+    require_match,
+)
 from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source
 from bipartite_rec.io.tables.cells import CellTable, is_word
 from bipartite_rec.io.tables.hints import HeaderHints
-from bipartite_rec.io.values import to_labels
 
 Titles: TypeAlias = Mapping[Any, str] | pd.Series | pd.DataFrame | PathLike
 
@@ -52,7 +59,7 @@ def with_titles(
         positions["genres"] = genre_positions[0]
     attributes = {}
     for name, position in positions.items():
-        labels = to_labels(catalog.column(position).iloc[item_rows].tolist(), catalog.origin)
+        labels = to_attribute_texts(catalog.column(position).iloc[item_rows], catalog.origin)
         attributes[name] = np.where(item_rows < 0, items.attribute(name), labels)
     return replace(B, item_side=items.with_attributes(attributes))
 
@@ -60,8 +67,11 @@ def with_titles(
 def _open_catalog(titles: Titles | Source, item_column: Hashable, encoding: str | None) -> CellTable:
     if isinstance(titles, Mapping | pd.Series):
         titles = pd.DataFrame(list(titles.items()), columns=["item", "title"], dtype=object)
-    elif isinstance(titles, pd.DataFrame) and titles.index.name:
+    titles = as_frame_if_table(titles)
+    if isinstance(titles, pd.DataFrame) and titles.index.name:
         titles = titles.reset_index(drop=titles.index.name in titles.columns)
+    elif isinstance(titles, pd.DataFrame) and has_ids_in_unnamed_index(titles):
+        titles = titles.rename_axis("item_id")
     hints = HeaderHints(
         is_usual=lambda row: bool(title_columns(row) or _named_like(row, item_column)), ask=False
     )
@@ -117,7 +127,7 @@ def _has_words(column: pd.Series) -> bool:
 
 def _require_varied(catalog: CellTable, position: int, rows: np.ndarray) -> None:
     """Refuse a guessed column of titles if most items have one of a few values, as in a category."""
-    counts = pd.Series(to_labels(catalog.column(position).iloc[rows].tolist(), catalog.origin)).value_counts()
+    counts = pd.Series(to_attribute_texts(catalog.column(position).iloc[rows], catalog.origin)).value_counts()
     if counts[counts >= _MIN_ITEMS_ALIKE].sum() > counts.sum() / 2:
         raise DataError(
             f"Cannot tell which column of {catalog.origin.name} holds titles: {catalog.names[position]!r} is "

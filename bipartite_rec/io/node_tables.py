@@ -32,15 +32,20 @@ def open_node_table(
         given = open_sources(given, dict.fromkeys(_MOVIELENS_FILES[kind], ()))[0]
     if isinstance(given, Source):
         return movielens_table(given, options) or open_table(given, options, hints)
-    frame = from_arrow(given)
-    if isinstance(frame, pd.Series):
-        frame = frame.to_frame()
-    if not isinstance(frame, pd.DataFrame):
+    if not isinstance(given, pd.DataFrame):
         raise TypeError(f"{argument} must be a table or a file's path, not {type(given).__name__}.")
-    has_ids_in_index = frame.shape[1] == 1 or frame.index.dtype.kind not in "iu"
-    if frame.index.names == [None] and has_ids_in_index:
-        frame = frame.rename_axis(f"{kind}_id")
-    return CellTable.from_frame(frame, Origin(argument, is_file=False))
+    return CellTable.from_frame(given, Origin(argument, is_file=False))
+
+
+def as_frame_if_table(given: Any) -> Any:
+    """Return a table or a column of any library as a DataFrame, and anything else as it is."""
+    given = from_arrow(given)
+    return given.to_frame() if isinstance(given, pd.Series) else given
+
+
+def has_ids_in_unnamed_index(frame: pd.DataFrame) -> bool:
+    """Tell whether an index has no name, and holds text or is all that the frame has beside one column."""
+    return frame.index.names == [None] and (frame.shape[1] == 1 or frame.index.dtype.kind not in "iu")
 
 
 class MatchedColumn(NamedTuple):
@@ -104,6 +109,8 @@ def require_match(table: CellTable, column: MatchedColumn, side: Side) -> None:
     """Refuse a column of ids that names none of the side's nodes."""
     if column.match_count:
         return
+    if not len(column.codes):
+        raise DataError(f"There are no rows in {table.origin.name}: it is empty.")
     table_ids: list[Hashable] = table.column(column.position).iloc[:_IDS_SHOWN].tolist()
     raise DataError(
         f"{table.origin.name} names none of the {side.kind}s: its ids are like {format_names(table_ids)}, "

@@ -48,7 +48,7 @@ _NON_DATA_PREFIXES = (".", "__macosx", "readme", "licen")
 # Spark and Dask leave such files beside the parts of a table.
 _JOB_FILE_PREFIXES = ("_success", "_metadata", "_common_metadata", "_started", "_committed", "_temporary")
 # Training data must not be joined with the data that is held out from it.
-_TRAINING_FILE = re.compile(r"(?<![a-z])train(ing)?(?![a-z])", re.IGNORECASE)
+_SPLIT_NAME = re.compile(r"(?<![a-z])(train(?:ing)?|valid(?:ation)?|test)(?![a-z])")
 _COMPRESSION_MODULES = {".gz": "gzip", ".gzip": "gzip", ".tgz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _UNSUPPORTED_ARCHIVE_SUFFIXES = (".7z", ".rar", ".zst", ".lz4", ".tbz2", ".txz", ".zip", ".tar")
@@ -187,7 +187,7 @@ def _table_parts(folder: AnyPath, name: str) -> list[str] | None:
 
 def _load_parts(folder: AnyPath, name: str, parts: list[str]) -> Source:
     """Return the parts of a table as one Feather file."""
-    if len({_TRAINING_FILE.search(part) is None for part in parts}) > 1:
+    if len({frozenset(_SPLIT_NAME.findall(part.lower())) for part in parts}) > 1:
         raise DataError(f"{name} holds {format_names(parts)}, which are to stay apart. Give the path of one.")
     tables = {}
     size = 0

@@ -45,3 +45,22 @@ def test_options_read_and_cut_the_data(tmp_path, monkeypatch, line, expected):
     parser.set_defaults(quiet=True, switches=set())
     arguments = parser.parse_args(line.split())
     assert links(read_data(arguments), "rating") == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "advice"),
+    [
+        (b"user;height\n1;1,250\n", "r.csv --user-attributes a.csv", "--attributes-decimal ,"),
+        (
+            "user,age\n1,20\n".encode("utf-16-le"),
+            "r.csv --user-attributes a.csv",
+            "--attributes-encoding utf-16-le",
+        ),
+        (b"site,kind,cod\nA,reef,1\n", "a.csv --input-format incidence", "--attributes kind"),
+    ],
+)
+def test_advice_about_attributes_can_be_typed_as_it_stands(run, content, line, advice):
+    Path("a.csv").write_bytes(content)
+    _, error = run(f"project {line}", status=2)
+    assert advice in error
+    run(f"project {line} {advice}")

@@ -73,6 +73,7 @@ def test_two_columns_that_could_hold_the_ids_are_a_question(G):
     ("text", "problem"),
     [
         ("user,age\n8,20\n9,30\n", "names none of the users"),
+        ("user,age\n", "no rows"),
         ("name,children\nann,1\nbob,0\n", "Cannot tell which column"),
         ("1,24,M\n2,53,F\n3,23,M\n", "have no names"),
         ("movieId,year\n1,1999\n2,2001\n", "seems to describe items"),
@@ -241,3 +242,59 @@ def test_every_table_may_be_an_arrow_table():
 def test_an_arrow_table_is_written_as_a_pandas_table_is(capsys):
     br.write_table(pl.from_pandas(RATINGS), None)
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(capsys.readouterr().out)), RATINGS)
+
+
+def test_an_unnamed_index_of_numbers_is_never_taken_or_left_in_silence(G):
+    table = pd.DataFrame({"children": [2, 3, 1], "city": ["a", "b", "c"]}, index=[1, 2, 3])
+    with pytest.raises(br.DataError, match=r"rename_axis\('user'\)"):
+        br.annotate(G, users=table)
+    assert attribute(br.annotate(G, users=table.rename_axis("user")), "city")["user:1"] == "a"
+    assert attribute(br.annotate(G, users=table, user="children"), "city")["user:1"] == "c"
+    for numbered_from_0 in (pd.DataFrame({"age": [20, 30, 40]}), pl.Series("age", [20, 30, 40])):
+        with pytest.raises(br.DataError, match="names none of the users"):
+            br.annotate(G, users=numbered_from_0)
+    with pytest.raises(br.DataError, match="have no names"):
+        br.annotate(G, users=pd.Series([20, 30], index=[1, 2]))
+
+
+def test_an_unnamed_index_without_ids_is_left_out(G):
+    table = pd.DataFrame({"user": [1, 2], "age": [20, 30]}, index=["a", "b"])
+    assert attribute(br.annotate(G, users=table), "age") == {"user:1": 20, "user:2": 30}
+
+
+def test_a_spreadsheets_error_is_an_empty_cell_and_a_title_is_text(G, write):
+    G = br.annotate(G, items=write("item,title,price\n10,1984,#DIV/0!\n20,300,2.5\n"))
+    assert attribute(G, "price") == {"item:20": 2.5}
+    assert attribute(G, "title") == {"item:10": "1984", "item:20": "300"}
+
+
+def test_nested_and_narrow_types_keep_their_values(G, tmp_path):
+    columns = {"item": [10], "title": "Tea", "genres": [["a", "b"]], "sizes": [[1, None, 2]]}
+    table = pl.DataFrame(columns | {"box": [{"tags": ["x"]}], "price": pl.Series([9.99], dtype=pl.Float32)})
+    table.write_ipc(tmp_path / "goods.feather")
+    for given in (table, tmp_path / "goods.feather"):
+        shop = br.annotate(G, items=given)
+        assert [attribute(shop, name)["item:10"] for name in ("sizes", "price")] == ["1|2", 9.99]
+        assert "'x'" in attribute(shop, "box")["item:10"]
+        assert attribute(br.from_frame(RATINGS, titles=given), "genres") == {"item:10": "a|b"}
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        ({"rating": ["4.0", "1"]}, {(2, 10), (2, 30)}),
+        ({"price": "4.50", "member": "true"}, {(3, 30)}),
+        ({"sold": pd.Timestamp("2024-01-31"), "size": 2}, {(1, 10), (2, 10)}),
+        ({"version": ["1.10", "2"]}, {(1, 20), (3, 20)}),
+    ],
+)
+def test_a_value_may_be_spelled_in_other_ways(shop, where, expected):
+    table = {"item": [10, 10, 20], "sold": "2024-01-31", "size": [1, 2, None], "version": ["1.1", "1.1", "2"]}
+    assert links(br.subset(br.annotate(shop, items=pd.DataFrame(table)), where=where)) == expected
+
+
+def test_a_stray_text_among_numbers_is_reported(G, write, caplog):
+    G = br.annotate(G, users=write("user,age,zip\n1,20,01\n2,?,12\n3,40,13\n4,50,14\n5,60,15\n"))
+    assert attribute(G, "age")["user:1"] == "20"
+    assert "since '?' is not a number" in caplog.text
+    assert "zip" not in caplog.text

@@ -89,7 +89,7 @@ def test_the_graphs_attributes_and_times_come_back_unchanged(tmp_path, shop, suf
 @pytest.mark.parametrize("name", ["age", "label", "id", "name", "type", "key", "pid", "start", "timestamp"])
 def test_attributes_come_back_with_their_names_and_types(tmp_path, shop, suffix, name):
     path = tmp_path / f"a.{suffix}"
-    for user_value, item_value in [(7, 8), (2.0, 0.5), (True, False), ("a|b", "007"), (7, "x"), (True, 2.5)]:
+    for user_value, item_value in [(7, 8), (2.0, 1e-7), (True, False), ("a|b", "007"), (7, "x"), (True, 2.5)]:
         shop.nodes["user:a"][name] = user_value
         shop.nodes["item:1"][name] = item_value
         shop.edges["user:a", "item:1"][name] = user_value

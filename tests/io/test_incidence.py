@@ -31,6 +31,11 @@ def read(write, text, **options):
         "Sum of n,Column Labels,, / Row Labels,x,y,Grand Total / a,5,3,8 / b,4,,4 / Grand Total,9,3,12",
         "Year,2024, / ,, / Sum of n,item, / user,x,y / a,5,3 / b,4,",
         ",rating,rating / item,x,y / user,, / a,5,3 / b,4,",
+        ",x,y / ,-,- / a,5,3 / b,4,",
+        "site,x,y / -,-,- / a,5,3 / b,4,",
+        ",x,y,Gesamt / a,5,3,8 / b,4,,4 / Gesamt,9,3,12 / Total,18,6,24",
+        ",x,y,Total / a,5,3,8 / b,4,,4 / Total,9,3,12 / Mean,4.5,3,6",
+        ",x,y / a,5,3 / b,4, / Total,9,3 / Average,4.5,3",
         ",Bees, / plant,x,y / a,5,3 / b,4,",
     ],
 )
@@ -64,6 +69,15 @@ def test_small_matrices_keep_all_their_data(write, rows):
 def test_a_total_that_does_not_add_up_is_kept_with_a_warning(write, caplog):
     assert ("a", "All", 1) in links(read(write, ",x,y,All / a,5,3,1 / b,4,,2"), "rating")
     assert "'All' is named as a total" in caplog.text
+
+
+def test_sums_under_another_name_are_kept_with_a_warning(write, caplog):
+    assert ("Gesamt", "x", 9) in links(read(write, ",x,y / a,5,3 / b,4,1 / Gesamt,9,4"), "rating")
+    assert "'Gesamt' equals the sums" in caplog.text
+
+
+def test_a_note_below_a_total_does_not_hide_it(write):
+    assert links(read(write, ",x,y / a,5,3 / b,4, / Total,9,3 / Source: a survey,,"), "rating") == RATINGS
 
 
 @pytest.mark.parametrize("aggfunc", ["sum", "mean", "median", "max", "count"])
@@ -130,6 +144,10 @@ def test_text_and_named_columns_describe_the_rows(write):
 def test_a_faulty_column_is_no_attribute(write, text, options, cause):
     with pytest.raises(ValueError, match=cause):
         read(write, text, **options)
+
+
+def test_a_number_that_is_no_position_may_name_a_column(write):
+    assert read(write, "site,2024,x / a,7,1", attributes=[2024]).nodes["user:a"]["2024"] == 7
 
 
 def test_other_formats_refuse_attributes(write):

@@ -91,6 +91,13 @@ def test_different_tables_in_a_folder_are_not_joined(write):
         br.read_graph(folder)
 
 
+@pytest.mark.parametrize("names", [("train", "rest"), ("validation-0", "test-0")])
+def test_the_sets_of_a_split_are_not_joined(write, names):
+    paths = [write(FRAME.to_parquet(), f"out/{name}.parquet") for name in names]
+    with pytest.raises(br.DataError, match="stay apart"):
+        br.read_graph(paths[0].parent)
+
+
 def test_a_workbooks_escaped_line_break_makes_no_second_item(tmp_path):
     book = Workbook()
     for item in ("item", "Heat", "Heat_x000D_", "Heat_x000D_\n", "tile_x0041_"):

@@ -57,6 +57,7 @@ def read_incidence(source: Source, options: FileOptions) -> Biadjacency:
     values = _to_matrix(list(columns.values()), options.decimal, origin)
     item_names = pd.Series([table.names[position] for position in columns], dtype=object)
     data = _data_positions(values, user_names, item_names)
+    data = data._replace(rows=data.rows[~_are_fillers(values, user_names)[data.rows]])
     # The names become ids only now, since without one such as "Total" they may all be integers.
     users = to_ids(user_names.iloc[data.rows], origin)
     items = to_ids(item_names.iloc[data.columns], origin)
@@ -92,6 +93,12 @@ def _data_positions(values: np.ndarray, user_names: pd.Series, item_names: pd.Se
     return DataPositions(data.rows + rows.start, data.columns + columns.start)
 
 
+def _are_fillers(values: np.ndarray, user_names: pd.Series) -> np.ndarray:
+    """Mark the rows with no value, and only dashes or nothing for a name, as a row of units may be."""
+    has_name = user_names.astype(str).str.strip(f"{WHITESPACE}-\u2013\u2014") != ""
+    return ~has_name.to_numpy(bool) & np.isnan(values).all(axis=1)
+
+
 def _without_abundances(names: pd.Series) -> slice:
     start = 0
     stop = len(names)
@@ -123,14 +130,14 @@ def listed_attributes(options: FileOptions) -> list[Any]:
 
 def _locate(wanted: str | int, columns: dict[int, pd.Series], file_name: str) -> int:
     """Return the position of a column given by its number, its name, or its name spelled loosely."""
-    if isinstance(wanted, str):
-        exact = [position for position, column in columns.items() if column.name == wanted]
-        loose = [
-            position for position, column in columns.items() if plain_name(column.name) == plain_name(wanted)
-        ]
-        matches = exact or loose
-    else:
-        matches = [int(wanted)] if wanted in columns else []
+    if not isinstance(wanted, str) and wanted in columns:
+        return int(wanted)
+    # A number that is no position may be a name, as 2024 is on the command line.
+    exact = [position for position, column in columns.items() if column.name == str(wanted)]
+    loose = [
+        position for position, column in columns.items() if plain_name(column.name) == plain_name(wanted)
+    ]
+    matches = exact or (loose if isinstance(wanted, str) else [])
     if len(matches) > 1:
         problem = f"{file_name} has {len(matches)} columns {wanted!r}. Pass a number:"
         raise ambiguity_error(problem, attributes=matches[:1])

@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 
 import pandas as pd
-import pyarrow as pa
 
 from bipartite_rec.errors import DataError
 from bipartite_rec.files import PathLike
+from bipartite_rec.graph.arrow import arrow_to_frame
 from bipartite_rec.io.arrow_files import ARROW_SUFFIXES, PARQUET_SUFFIXES, read_arrow_file
 from bipartite_rec.io.formula_escapes import unescape_formulas
 from bipartite_rec.io.options import FileOptions
@@ -25,8 +25,6 @@ _UNSUPPORTED_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 # These formats state the names and the types of their columns.
 _TYPED_SUFFIXES = (*ARROW_SUFFIXES, *_JSON_SUFFIXES)
-# Without nullable types, integers with a gap among them would become floats, which merge large ids.
-_NULLABLE_TYPES = {pa.int32(): pd.Int32Dtype(), pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
 def open_cells(source: Source, options: FileOptions, hints: HeaderHints | None = None) -> Cells:
@@ -67,7 +65,7 @@ def _read_typed_file(source: Source, encoding: str | None) -> pd.DataFrame:
     if source.file.suffix in _JSON_SUFFIXES:
         return _read_json_records(source, encoding)
     with reading(source.name, "Parquet" if source.file.suffix in PARQUET_SUFFIXES else "Feather"):
-        return read_arrow_file(source.data).to_pandas(types_mapper=_NULLABLE_TYPES.get)
+        return arrow_to_frame(read_arrow_file(source.data))
 
 
 def _read_json_records(source: Source, encoding: str | None) -> pd.DataFrame:
