@@ -305,7 +305,7 @@ def _labeled_if_arrow(matrix: Any) -> Any:
     first_column = frame.columns[0]
     if frame[first_column].dtype.kind not in "biuf":
         return frame.set_index(first_column)
-    if frame[first_column].is_unique and not frame[first_column].hasnans and len(frame) > 2:
+    if frame[first_column].is_unique and not frame[first_column].hasnans:
         raise DataError(
             f"The column {first_column!r} could hold the users' ids, or be an item. For ids, make it text; "
             "for an item, pass the table's numbers as an array, with items=."

@@ -21,7 +21,7 @@ from bipartite_rec.graph.biadjacency import (
     with_all_attributes,
 )
 from bipartite_rec.graph.from_networkx import attribute_column
-from bipartite_rec.graph.history import occurrences_for, values_at
+from bipartite_rec.graph.history import occurrences_for, values_at, with_rules
 from bipartite_rec.graph.occurrences import (
     OCCURRENCE_ATTRIBUTES,
     Occurrences,
@@ -75,7 +75,7 @@ def merge(G: SameKind, newer: GraphLike, repeats: str | None = None) -> SameKind
     if has_no_nodes(newer):
         return in_kind_of(G, with_all_attributes(G))
     if has_no_nodes(G):
-        return in_kind_of(G, with_all_attributes(newer))
+        return in_kind_of(G, _read_as(G, with_all_attributes(newer)))
     return in_kind_of(G, _merged(with_all_attributes(G), with_all_attributes(newer), repeats))
 
 
@@ -84,6 +84,13 @@ def has_no_nodes(G: GraphLike) -> bool:
     if isinstance(G, Biadjacency):
         return G.matrix.shape == (0, 0)
     return isinstance(G, nx.Graph) and not len(G)
+
+
+def _read_as(empty: GraphLike, new: Biadjacency) -> Biadjacency:
+    """Return `new` under the rules that a graph without nodes was read with."""
+    graph_attributes = empty.graph_attributes if isinstance(empty, Biadjacency) else empty.graph
+    stated = Rules.of(graph_attributes).as_attributes()
+    return with_rules(new, rules_of(new)._replace(**stated)) if stated else new
 
 
 def _merged(old: Biadjacency, new: Biadjacency, repeats: str | None) -> Biadjacency:

@@ -7,6 +7,7 @@ import networkx as nx
 import pandas as pd
 from scipy import sparse
 
+from bipartite_rec.graph.rules import Rules
 from bipartite_rec.errors import DataError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.arrow import from_arrow
@@ -114,16 +115,18 @@ def biadjacency_from_frame(
     require_id_columns(table, options, may_be_matrix=False)
     roles = choose_columns(table, options)
     if frame.empty:
-        return _graph_without_nodes()
+        return _graph_without_nodes(options)
     B = table_links(table, roles, options)
     B = apply_min_rating(B, options.min_rating, table.origin.name)
     return with_titles(B, titles, item_column=table.names[roles["item"]])
 
 
-def _graph_without_nodes() -> Biadjacency:
+def _graph_without_nodes(options: Options) -> Biadjacency:
     """Return what a table without rows gives. `merge` and `update` take it, and other calls refuse it."""
     no_ids = pd.Index([], dtype=int)
-    return Biadjacency(sparse.csr_array((0, 0)), Side("user", no_ids), Side("item", no_ids))
+    rules = Rules(options.min_rating, options.repeats)
+    sides = (Side("user", no_ids), Side("item", no_ids))
+    return Biadjacency(sparse.csr_array((0, 0)), *sides, graph_attributes=rules.as_attributes())
 
 
 def read_columns(path: PathLike, ids: Sequence[str], numbers: Sequence[str] = ()) -> pd.DataFrame:

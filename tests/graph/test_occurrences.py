@@ -339,3 +339,8 @@ def test_damaged_occurrences_are_refused(damage):
     G.nodes["user:1"]["occurrences"] = damage
     with pytest.raises(br.DataError, match=r"'occurrences' of .* is damaged"):
         br.subset(G, since=0)
+
+
+def test_a_graph_without_rows_passes_its_rules_on():
+    rows = [(1, "x", 1, 0), (1, "y", 5, 1)]
+    assert identical(br.merge(graph([], min_rating=3), graph(rows)), graph(rows, min_rating=3))
