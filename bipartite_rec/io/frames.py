@@ -7,11 +7,11 @@ import networkx as nx
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.graph.rules import Rules
 from bipartite_rec.errors import DataError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.graph.biadjacency import Biadjacency
+from bipartite_rec.graph.rules import Rules
 from bipartite_rec.graph.side import Side
 from bipartite_rec.io.column_advice import require_id_columns
 from bipartite_rec.io.columns import columns_named, format_names
