@@ -13,7 +13,7 @@ from bipartite_rec.graph.side import KINDS
 from bipartite_rec.io.columns import find_link_columns, unknown_ids_error, unused_names
 from bipartite_rec.io.options import ROLES, Options
 from bipartite_rec.io.tables.cells import TOP_ROWS, CellTable, Row, is_word
-from bipartite_rec.io.time_columns import find_date_and_time
+from bipartite_rec.io.time_columns import DATE_PATTERN, find_date_and_time
 from bipartite_rec.io.values import WHITESPACE
 
 # In fewer rows than this, ids may by chance be all the same, or count up.
@@ -25,7 +25,7 @@ _MANY_COLUMNS = 12
 _ZEROS = ("", "0", "0.0")
 _MARKS = (*_ZEROS, "1", "1.0", "x", "X")
 # This matches a fraction, or a date that starts with digits.
-_MEASUREMENT = r"-?\d*[.,]\d*[1-9]\d*|\d{1,4}[-/.]\d\d?[-/.]\d.*"
+_MEASUREMENT = r"-?\d*[.,]\d*[1-9]\d*|" + DATE_PATTERN
 
 
 def require_id_columns(table: CellTable, options: Options, *, may_be_matrix: bool) -> None:

@@ -21,8 +21,8 @@ from bipartite_rec.io.values import NUMBER_PATTERN, Origin, are_several_numbers,
 
 # A table may end in several such rows, as in a total, a mean and a count.
 _MAX_ROWS_AT_AN_END = 3
-# An ISBN whose check digit is X counts as a number.
-_NUMBER = re.compile(f"{NUMBER_PATTERN}|[0-9]+X")
+# Several digits count as a number even with a letter at one end, as in 034545104X or C536379.
+_NUMBER = re.compile(NUMBER_PATTERN + "|[A-Z]?[0-9]{3,}[A-Z]?")
 # A small value, or one below few others, is often their sum by chance: 1 + 2 = 3.
 _MIN_SUMMED_ROWS = 3
 _MAX_SUM_BY_CHANCE = 5
@@ -43,19 +43,18 @@ def find_rows_to_skip(
     if options.drop_missing is False:
         return []
     origin = table.origin
-    text_rows = _rows_with_lone_text(encoded["user"]) or _rows_of_prose(
-        encoded["item"], columns.get("rating")
-    )
+    ratings = columns.get("rating")
+    text_rows = _rows_with_lone_text(encoded["user"]) or _rows_of_prose(encoded["item"], ratings)
     candidates = text_rows or _rows_with_new_name(encoded["user"])
-    total_rows = _total_rows(candidates, text_rows, columns.get("rating"), options.decimal, origin)
+    total_rows = _total_rows(candidates, text_rows, ratings, options.decimal, origin)
 
     skipped_rows = []
     for row in text_rows or total_rows:
         could_be_header = row == 0 and _could_start_with_header(table)
-        if could_be_header and isinstance(options, FileOptions) and options.header is False:
-            continue
         is_proven = row in text_rows and row in total_rows
         if not (is_proven or options.drop_missing):
+            if could_be_header and isinstance(options, FileOptions) and options.header is False:
+                continue
             reason = "the only text among numbers" if text_rows else "a name beside the sum of the other rows"
             advice = _header_advice(roles) if could_be_header else _DROP_ADVICE
             cells = [str(columns[role].iloc[row]).strip() for role in ROLES if role in columns]
@@ -64,6 +63,18 @@ def find_rows_to_skip(
         log.info("%s is no link, and is passed over.", origin.locate(columns["user"], row).capitalize())
         skipped_rows.append(row)
     return skipped_rows
+
+
+def find_lists_to_skip(users: pd.Series, encoded: IdColumn, options: Options, origin: Origin) -> list[int]:
+    """Return the numbers of an adjacency list's last rows whose user is the only text, or ask about them."""
+    if options.drop_missing is False:
+        return []
+    # The first rows were judged as titles already.
+    rows = [row for row in _rows_with_lone_text(encoded) if row >= len(users) / 2]
+    if rows and not options.drop_missing:
+        problem = f"{users.iloc[rows[0]]!r} is the only text among numbers. If it is a user, pass "
+        raise origin.cell_error(users, rows[0], problem, *_DROP_ADVICE)
+    return rows
 
 
 def _rows_with_lone_text(encoded: IdColumn) -> list[int]:

@@ -22,7 +22,7 @@ TIME_OF_DAY = "time_of_day"
 
 # As Unix seconds this is in 1973, and no rating is as large.
 _MIN_TIMESTAMP = 1e8
-_DATE_PATTERN = r"\d{1,4}[-/.]\d\d?[-/.]\d.*"
+DATE_PATTERN = r"\d{1,4}[-/.]\d\d?[-/.]\d.*"
 _DAY_LAYOUT = next(layout for layout in DIGIT_LAYOUTS if layout.format == "%Y%m%d")
 
 
@@ -98,7 +98,7 @@ def _looks_like_times(column: pd.Series, users: pd.Series) -> bool:
     """Tell whether a column's first cells are dates or Unix times, apart from gaps and a row of totals."""
     sample = column.iloc[:SAMPLE_ROWS].astype(str).str.strip()
     numbers = pd.to_numeric(sample, errors="coerce").to_numpy(float, na_value=np.nan)
-    is_time = sample.str.fullmatch(_DATE_PATTERN).to_numpy(bool) | (numbers > _MIN_TIMESTAMP)
+    is_time = sample.str.fullmatch(DATE_PATTERN).to_numpy(bool) | (numbers > _MIN_TIMESTAMP)
     if (numbers >= _DAY_LAYOUT.lowest).any() and not is_time.all():
         is_time |= ~np.isnan(dates_in_layout(np.nan_to_num(numbers), _DAY_LAYOUT))
     if is_time.all() or not is_time.any():

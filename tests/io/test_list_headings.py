@@ -56,3 +56,32 @@ def test_the_padding_of_short_lists_is_a_question(write):
     with pytest.raises(br.DataError, match="drop_missing=True"):
         br.read_graph(path, format="baskets")
     assert links(br.read_graph(path, format="baskets", drop_missing=True)) == {(0, 7), (0, 8), (0, 9), (1, 7)}
+
+
+@pytest.mark.parametrize(
+    "text", ["a,b/c,d/item1,item2/e,f", "item1,item2/item1,item3", "item1,item2/item3,item4/item5"]
+)
+def test_a_basket_that_looks_like_a_header_is_a_question(write, text):
+    with pytest.raises(br.DataError, match="header=False"):
+        read(write, text, format="baskets")
+
+
+@pytest.mark.parametrize("text", ["tea,jam/milk/user,item/tea", "Sep/tea,jam/tea"])
+def test_no_basket_is_lost_to_a_header(write, text):
+    assert len(links(read(write, text, format="baskets"))) == len(text.replace("/", ",").split(","))
+
+
+@pytest.mark.parametrize("format", ["adjlist", "baskets"])
+@pytest.mark.parametrize("lists", [WORDS, NUMBERS])
+def test_a_code_fence_is_passed_over(write, format, lists):
+    assert same(read(write, f"```text/{lists}/```", format=format), read(write, lists, format=format))
+
+
+@pytest.mark.parametrize("line", ["Total 5", "NULL 10/NULL 20"])
+def test_a_total_or_a_placeholder_is_no_user_unasked(write, line):
+    text = f"{NUMBERS}/{line}"
+    with pytest.raises(br.DataError, match=r"line 5.*drop_missing=True"):
+        read(write, text, format="adjlist")
+    expected = read(write, NUMBERS, format="adjlist")
+    assert same(read(write, text, format="adjlist", drop_missing=True), expected)
+    assert len(read(write, text, format="adjlist", drop_missing=False)) > len(expected)

@@ -60,6 +60,17 @@ def test_a_row_in_doubt_can_be_kept(read):
     assert ("guest", 10, 2) in links(read(text, drop_missing=False), "rating")
 
 
+def test_a_total_below_a_single_user(read):
+    rows = "1,10,4\n1,20,2\n1,30,1\n"
+    with pytest.raises(br.DataError, match="drop_missing=True"):
+        read(HEADER + rows + "Total,2,7\n")
+    assert same(read(HEADER + rows + "Total,2,7\n", drop_missing=True), read(HEADER + rows))
+
+
+def test_a_total_above_the_rows_of_a_table_without_a_header(write):
+    assert links(br.read_graph(write("Total,2,10\n" + BODY), header=False), "rating") == EXPECTED
+
+
 def test_a_total_among_names_is_a_question(read):
     text = HEADER + "ann,x,4\nbob,x,3\nbob,y,3\nTotal,all,10\n"
     with pytest.raises(br.DataError, match=r"Total.*sum.*drop_missing=True"):
@@ -92,6 +103,7 @@ def test_a_dropped_row_does_not_hide_a_third_column_of_times(write):
     [
         BODY + "3,Fargo,4\n",
         BODY + "034545104X,10,4\n",
+        BODY + "C536379,10,4\n",
         BODY + "guest,10,4\nguest,20,4\n",
         "1,10,4\nann,10,4\n2,10,3\nbob,10,4\n",
         "ann,x,1\nbob,y,2\ncy,z,3\n",

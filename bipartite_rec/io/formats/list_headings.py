@@ -1,8 +1,9 @@
 """Telling a title or a header from the first lines of an adjacency list or a file of baskets.
 
-Any line could be a list, so only a header with the usual names is passed over unasked. First lines are in
-doubt if they have words and all other lines have only numbers. They are also in doubt if none of their cells
-occurs again, and they stand out: above the file's only gap, as its only lone cells, or as its only prose.
+Any line could be a list, so only a header with the usual names is passed over unasked, with any lone cells
+above it. First lines are in doubt if they have words and all other lines have only numbers. They are also in
+doubt if none of their cells occurs again, and they stand out: above the file's only gap, as its only lone
+cells, or as its only prose.
 """
 
 import re
@@ -19,7 +20,7 @@ from bipartite_rec.io.tables.top_row import TopRow
 # A line such as "book,game" is a basket, so only these few names make a header.
 _HEADER = re.compile(r"((user|customer|item|product)(s|ids?)?\d*){2,}")
 # Excel takes the separator from a first line such as "sep=;".
-_SEPARATOR_HINT = "sep"
+_SEPARATOR_HINT = "sep="
 _MAX_TITLE_ROWS = 5
 # With fewer rows than this below them, first lines cannot be said to stand out.
 _MIN_ROWS_BELOW_TITLE = 2
@@ -30,20 +31,38 @@ def count_heading_rows(rows: pd.Series, cells: Cells, has_header: bool | None) -
     """Return how many of the `rows`, which are the content of `cells`, are titles or a header."""
     if has_header is False or rows.empty:
         return 0
-    first_texts = [plain_name("".join(row)) for row in rows.iloc[: _MAX_TITLE_ROWS + 1]]
-    for position, text in enumerate(first_texts):
-        if _HEADER.fullmatch(text) and not _recurs(rows, position):
-            return position + 1
-    if first_texts[0] == _SEPARATOR_HINT:
-        return 1 + count_heading_rows(rows.iloc[1:], cells, None)
+    if rows.iloc[0][0].startswith(_SEPARATOR_HINT):
+        return 1 + count_heading_rows(rows.iloc[1:], cells, has_header)
 
-    title_count = _count_title_rows(rows, cells)
+    header_count = _count_down_to_header(rows)
+    if header_count and _is_certain_header(rows, header_count):
+        return header_count
+    title_count = header_count or _count_title_rows(rows, cells)
     if has_header:
         return max(title_count, 1)
     if title_count:
         problem = f"Does {cells.origin.name} start with a title, or with data? Pass"
         raise ambiguity_error(problem, header=(True, False))
     return 0
+
+
+def _has_usual_names(row: Row) -> bool:
+    return _HEADER.fullmatch(plain_name("".join(row))) is not None
+
+
+def _count_down_to_header(rows: pd.Series) -> int:
+    """Return the number of rows up to one with the usual names, or 0 if there is none or data precedes it."""
+    for position, row in enumerate(rows.iloc[: _MAX_TITLE_ROWS + 1]):
+        if _has_usual_names(row):
+            return 0 if _recurs(rows, position) else position + 1
+    return 0
+
+
+def _is_certain_header(rows: pd.Series, count: int) -> bool:
+    """Tell whether the first `count` rows are lone cells and a header, and not baskets like "item1,item2"."""
+    has_only_lone_cells_above = all(len(row) == 1 for row in rows.iloc[: count - 1])
+    has_similar_rows_below = any(map(_has_usual_names, rows.iloc[count:TOP_ROWS]))
+    return has_only_lone_cells_above and not has_similar_rows_below and not _recurs(rows, count)
 
 
 def _count_title_rows(rows: pd.Series, cells: Cells) -> int:

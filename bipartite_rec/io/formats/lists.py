@@ -8,6 +8,7 @@ import pandas as pd
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.biadjacency import Biadjacency
 from bipartite_rec.graph.side import Side
+from bipartite_rec.io.end_rows import find_lists_to_skip
 from bipartite_rec.io.formats.list_headings import count_heading_rows
 from bipartite_rec.io.linking import build_links
 from bipartite_rec.io.links import complete_rows
@@ -30,6 +31,9 @@ class _Lists(NamedTuple):
     rows: pd.Series
     indent: int
     origin: Origin
+
+    def first_cells(self) -> pd.Series:
+        return self.rows.map(lambda row: row[self.indent])
 
     def start_with_counts(self) -> bool:
         """Tell whether every row starts with the number of cells that follow it."""
@@ -72,8 +76,9 @@ def read_baskets(source: Source, options: FileOptions) -> Biadjacency:
 def read_adjacency_list(source: Source, options: FileOptions) -> Biadjacency:
     """Read a file in which each line is a user, and then that user's items."""
     lists = _open_lists(source, options)
+    lists = _without_false_users(lists, options)
     items = _list_items(lists, options, skip_first_cell=True)
-    user_names = lists.rows.map(lambda row: row[lists.indent])
+    user_names = lists.first_cells()
     row_users, user_ids = encode_ids(user_names, lists.origin)
 
     # Users 1, 2 and 3 may happen to have 1, 2 and 3 items.
@@ -93,6 +98,17 @@ def _open_lists(source: Source, options: FileOptions) -> _Lists:
     rows = rows.iloc[count_heading_rows(rows, cells, options.header) :]
     indent = min(map(first_filled_position, rows), default=0)
     return _Lists(rows, indent, cells.origin)
+
+
+def _without_false_users(lists: _Lists, options: FileOptions) -> _Lists:
+    """Drop the lines that start with a placeholder or are a total at the end, or ask about them."""
+    if lists.rows.empty:
+        return lists
+    names = lists.first_cells()
+    users = IdColumn(*encode_ids(names, lists.origin))
+    is_user = clear_placeholders(users, "user", names, options, lists.origin).codes == users.codes
+    is_user[find_lists_to_skip(names, users, options, lists.origin)] = False
+    return lists._replace(rows=lists.rows[is_user])
 
 
 def _networkx_error(source: Source) -> DataError:

@@ -28,6 +28,8 @@ _MIN_DIGITS_OF_ID = 3
 _COMMENT_START = re.compile(r"\s*(#+|%+)(\s|$)")
 # Where spaces separate the cells, the mark is a cell by itself.
 _COMMENT_MARK = re.compile(r"(#+|%+)$")
+# This matches an empty cell, a code fence, or a part of a ruled line such as "----+----" or ":---".
+_BLANK_CELL = re.compile(r"|```\w*|[+:]?[-=]{2}[-=+:]*")
 
 
 class CellTable(NamedTuple):
@@ -133,7 +135,7 @@ class Cells:
 
     def is_content(self, row: Row) -> bool:
         """Tell whether a row is neither blank nor a comment."""
-        if not trimmed(row):
+        if is_blank(row):
             return False
         if self.sep == " ":
             return not _COMMENT_MARK.match(row[0])
@@ -165,6 +167,11 @@ class Cells:
                     f"{self.origin.name}, line {row + 1}: cell {column + 1} is a formula with no stored "
                     "value. Open the workbook and save it."
                 )
+
+
+def is_blank(row: Row) -> bool:
+    """Tell whether a row is empty, or is only a ruled line or a code fence."""
+    return all(_BLANK_CELL.fullmatch(cell.strip(WHITESPACE)) for cell in row)
 
 
 def is_number_or_date(cell: str) -> bool:

@@ -1,7 +1,7 @@
 """Deciding whether a table's first row is its header. No later row can be.
 
-A header has the usual names, or names above numbers. A row is data if it has a number, or if some of its
-cells occur again in their columns. Any other row of text is in doubt, and the caller is asked.
+A header has the usual names, or names above numbers. A row is data if it has a number or a numbered id where
+the other rows do, or if some of its cells occur again in their columns. Any other row is in doubt.
 """
 
 from collections.abc import Hashable
@@ -121,18 +121,18 @@ def _is_in_doubt(first: TopRow) -> bool:
     if first.has_only_text():
         if first.names_value_columns():
             return True
-        if first.names_above_numbers or not first.shares_value_column():
+        if first.names_above_numbers:
             return not first.recurs_anywhere()
+        if first.is_isolated():
+            return True
     return _could_be_title(first)
 
 
 def _could_be_title(first: TopRow) -> bool:
-    """Tell whether a row that has numbers still shows a sign of a title, as "Orders, 2024" does."""
+    """Tell whether a row that could be a link still shows a sign of a title, as "Orders, 2024" does."""
     if not is_name(first.values[0]) or 0 in first.recurring:
         return False
-    if first.is_prose():
-        return True
-    if first.has_numbers() and not first.shares_value_column() and not first.recurs_anywhere():
+    if first.is_prose() or (first.has_numbers() and first.is_isolated()):
         return True
     # Between spaces, any title with the right number of words fits the table.
     return first.cells.sep == " " and first.is_above_gap()

@@ -14,7 +14,7 @@ from pyarrow import compute
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.io.options import ambiguity_error
 from bipartite_rec.io.source import log
-from bipartite_rec.io.tables.cells import Cells, CellTable, Row, is_word, trimmed
+from bipartite_rec.io.tables.cells import Cells, CellTable, Row, is_blank, is_word, trimmed
 from bipartite_rec.io.tables.hints import HeaderHints
 from bipartite_rec.io.tables.top_row import names_above_numbers
 
@@ -105,6 +105,9 @@ def _mark_unusual_rows(layout: _Layout, key_position: int) -> np.ndarray:
     cells = layout.cells
     key_column = cells.column(key_position)
     is_unusual = compute.less(key_column, _FIRST_ORDINARY_CHARACTER).to_numpy()
+    # A code fence or a ruled line is a lone cell, or lies right below the header.
+    is_unusual = is_unusual | (cells.lengths == 1)
+    is_unusual[layout.start : layout.start + 1] = True
     if key_position < len(layout.header):
         is_unusual = is_unusual | compute.equal(key_column, layout.header[key_position]).to_numpy()
     if cells.lengths.max() > layout.width:
@@ -119,7 +122,7 @@ def _is_blank_or_comment(row: Row, layout: _Layout) -> bool:
     cells = layout.cells
     if cells.is_content(row):
         return False
-    if cells.sep == " ":
+    if cells.sep == " " or is_blank(row):
         return True
     is_too_short = bool(cells.sep) and len(row) < layout.width
     return is_too_short or not 1 < len(trimmed(row)) <= layout.width

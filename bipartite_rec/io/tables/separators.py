@@ -60,7 +60,7 @@ def choose_separator(data: bytes, name: str, sep: str | None, hints: HeaderHints
 
 
 def _has_only_integers(sample: bytes) -> bool:
-    without_comments = re.sub(rb"(?m)^[#%].*", b"", sample)
+    without_comments = re.sub(rb"(?m)^[#%`].*", b"", sample)
     return re.fullmatch(rb"[\d\s]*", without_comments) is not None
 
 

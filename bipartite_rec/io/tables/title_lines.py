@@ -2,6 +2,7 @@
 
 A line is a title if it fills only one cell, or if it shows two of these signs: it has another width than the
 table, it is punctuated like prose, and a blank line sets it apart. Above a header, one sign is enough.
+A line that fills a row, and has something in common with the rows below it, may be data despite these signs.
 """
 
 from collections import Counter
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from bipartite_rec.errors import Argument
 from bipartite_rec.io.options import ambiguity_error
-from bipartite_rec.io.tables.cells import Cells, is_number_or_date, trimmed
+from bipartite_rec.io.tables.cells import Cells, is_blank, is_number_or_date, trimmed
 from bipartite_rec.io.tables.hints import HeaderHints
 from bipartite_rec.io.tables.top_row import TopRow, names_above_numbers
 
@@ -68,11 +69,11 @@ def _measure_shape(cells: Cells) -> _Shape:
 
 def _is_above_table(row: TopRow, shape: _Shape) -> bool:
     """Tell whether a row is blank, a comment or a title."""
-    filled = list(filter(None, row.values))
-    if not filled:
+    if is_blank(row.raw):
         return True
     if not row.cells.is_content(row.raw):
         return not _could_be_data(row, shape)
+    filled = list(filter(None, row.values))
     if is_number_or_date(filled[0]) or 0 in row.recurring:
         return False
     if len(filled) == 1:
@@ -81,7 +82,9 @@ def _is_above_table(row: TopRow, shape: _Shape) -> bool:
     if len(row.raw) != shape.width and row.values[0].startswith(("#", "%")):
         return True
     signs = [not shape.fits(row), row.is_prose(), _is_set_apart(row, shape)]
-    return signs.count(True) >= _SIGNS_OF_A_TITLE
+    if signs.count(True) < _SIGNS_OF_A_TITLE:
+        return False
+    return not shape.fits(row) or row.is_isolated()
 
 
 def _could_be_data(comment: TopRow, shape: _Shape) -> bool:
@@ -158,17 +161,12 @@ def _is_unlike_data(row: TopRow, header: TopRow, hints: HeaderHints) -> bool:
         _is_below_gap(header)
         or len(row.values) < len(header.values)
         or names_above_numbers(row.values, header.below)
-        or (hints.asked() and _is_isolated(row))
+        or (hints.asked() and row.is_isolated())
     )
 
 
 def _is_below_gap(row: TopRow) -> bool:
     return not trimmed(row.cells.top_rows[row.number - 1])
-
-
-def _is_isolated(row: TopRow) -> bool:
-    """Tell whether a row has nothing in common with the rows below it: no cell, and no column of numbers."""
-    return not row.shares_value_column() and not row.recurs_anywhere()
 
 
 def _ask_about_later_header(header: TopRow, first: TopRow, shape: _Shape, hints: HeaderHints) -> None:

@@ -3,6 +3,7 @@
 Titles, headers and data are told apart by these comparisons. Most look only at the file's top rows.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice
@@ -21,6 +22,7 @@ _MIN_NUMBERS_BELOW_NAME = 10
 # The search of a whole file for a row's cells covers this many columns, and passes this many of its copies.
 _MAX_COLUMNS_SEARCHED = 4
 _MAX_COPIES_SEARCHED = 100
+_DIGITS = re.compile(r"\d+")
 
 
 class TopRow:
@@ -106,6 +108,20 @@ class TopRow:
             if not is_word(cell) and _has_no_words(column_values(self.below, position)):
                 return True
         return False
+
+    def shares_numbered_ids(self) -> bool:
+        """Tell whether a one-word cell differs from those below it only in its digits, as A1 does from A2."""
+        for position, value in enumerate(self.values):
+            if " " in value or not _DIGITS.search(value):
+                continue
+            forms = {_DIGITS.sub("0", cell) for cell in column_values(self.below, position)}
+            if forms == {_DIGITS.sub("0", value)}:
+                return True
+        return False
+
+    def is_isolated(self) -> bool:
+        """Tell whether the row has nothing in common with those below it: no cell, and no kind of value."""
+        return not (self.shares_value_column() or self.shares_numbered_ids() or self.recurs_anywhere())
 
     def is_prose(self) -> bool:
         """Tell whether the row has a colon before its separator or a space after it, unlike the table."""
