@@ -43,6 +43,7 @@ from .recommenders import (
 )
 from .report import write_report
 from .settings import configure
+from .similarity import embed, path, similar
 
 __version__: str
 __all__ = [
@@ -80,6 +81,7 @@ __all__ = [
     "core",
     "datasets",
     "describe",
+    "embed",
     "evaluate",
     "find",
     "from_frame",
@@ -91,6 +93,7 @@ __all__ = [
     "merge",
     "modularity",
     "nestedness",
+    "path",
     "plot",
     "project",
     "projection_matrix",
@@ -98,6 +101,7 @@ __all__ = [
     "read_basket",
     "read_graph",
     "significance",
+    "similar",
     "split",
     "subset",
     "to_frame",

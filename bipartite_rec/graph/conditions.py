@@ -17,7 +17,7 @@ import pandas as pd
 
 from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.graph.arrow import from_arrow
-from bipartite_rec.graph.side import MAX_SUGGESTIONS, split_values
+from bipartite_rec.graph.side import MAX_SUGGESTIONS, Side, split_values
 
 Conditions: TypeAlias = Mapping[str, Any]
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,15})(\.[0-9]+)?")
@@ -33,6 +33,15 @@ def require_conditions(where: Any) -> Conditions:
             Argument("where", bare=True), f" must be a dict, such as {{'genres': 'Horror'}}, not {where!r}."
         )
     return where
+
+
+def nodes_meeting(side: Side, where: Any) -> np.ndarray:
+    """Mark the nodes of one side that meet all conditions. An unknown attribute or value is an error."""
+    is_chosen = np.ones(len(side), bool)
+    for given_name, condition in require_conditions(where).items():
+        name = side.require_attribute(given_name)
+        is_chosen &= ValueIndex(side.attribute(name), name, side.kind).require_mask(condition)
+    return is_chosen
 
 
 class ValueIndex:
@@ -74,6 +83,14 @@ class ValueIndex:
             if text in self._whole_cells:
                 is_accepted[self._whole_cells[text]] = True
         return is_accepted[self._codes]
+
+    def require_mask(self, condition: Any) -> np.ndarray:
+        """Return `mask`, but refuse a value that nobody has."""
+        mask = self.mask(condition)
+        message = None if mask.any() else self.unknown_value_message(condition)
+        if message:
+            raise DataError(message)
+        return mask
 
     def unknown_value_message(self, condition: Any) -> str | None:
         """Return what to say if nothing meets `condition`. None if that is no sign of a misspelling."""

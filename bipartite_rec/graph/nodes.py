@@ -62,6 +62,11 @@ class Nodes:
 
     def locate(self, key: Any) -> int:
         """Return the position of the one node that `key` names, on whichever side."""
+        side, position = self.locate_on_side(key)
+        return self.span(side).start + position
+
+    def locate_on_side(self, key: Any) -> tuple[Side, int]:
+        """Return the side of the one node that `key` names, and its position in that side."""
         sides = [side for side in self.sides if side.matches(key)]
         if len(sides) > 1:
             raise self._on_both_sides_error(key)
@@ -70,7 +75,7 @@ class Nodes:
         else:
             # The key is unknown, and the side that it most likely meant will offer the nearest matches.
             side = self.sides[0] if str(key).startswith("user:") else self.sides[-1]
-        return self.span(side).start + side.locate(key)
+        return side, side.locate(key)
 
     def locate_all(self, keys: Any) -> np.ndarray:
         """Return the position of each of `keys`, which may have any form that `Side.key_list` takes."""

@@ -1,0 +1,116 @@
+"""`similar`: the items most like an item, or the users most like a user, as a table."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bipartite_rec.engine.lists import Lists
+from bipartite_rec.errors import Argument, DataError, require_choice, require_count
+from bipartite_rec.graph import Biadjacency, GraphLike, Side, as_biadjacency, nodes_of
+from bipartite_rec.graph.conditions import Conditions, nodes_meeting
+from bipartite_rec.resource_limits import require_memory
+from bipartite_rec.similarity.profiles import attribute_profiles
+from bipartite_rec.similarity.scores import Similarity
+
+_BYTES_PER_ROW = 80
+
+
+def similar(
+    G: GraphLike,
+    node: Hashable | None = None,
+    n: int = 10,
+    *,
+    side: str | None = None,
+    among: Iterable[Hashable] | None = None,
+    where: Conditions | None = None,
+    exclude: Iterable[Hashable] | None = None,
+    attributes: str | Iterable[str] = (),
+) -> pd.DataFrame:
+    """List the items most like an item, or the users most like a user.
+
+    Nodes are alike if their neighbors are, beyond what their popularity would give. A node with few links
+    counts for less. Each link counts 1, so no heavy user decides a list.
+
+    Parameters
+    ----------
+    G
+        A bipartite graph or a `Biadjacency`.
+    node
+        An id, a node name or a title. Left out, every node of `side` gets a list.
+    n
+        The length of a list. It is shorter if fewer nodes are joined to `node` by any path.
+    side
+        "users" or "items". By default it is the side of `node`, or without one the items.
+    among, exclude
+        List only these nodes; and never these.
+    where
+        List only the nodes whose attributes meet these conditions, as in `subset`.
+    attributes
+        The names of node attributes whose shared values count too. They decide for a node with few links
+        or none.
+
+    Returns
+    -------
+    DataFrame
+        ``source`` and ``target`` (ids), ``rank``, ``score``, ``shared`` (the number of neighbors in common)
+        and the target's ``title`` if there are titles. A score is between -1 and 1, and attributes add up to 0.5.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> br.similar(br.datasets.southern_women(), "E13", n=2)[["target", "rank", "shared"]]
+      target  rank  shared
+    0    E14     1       3
+    1    E10     2       3
+    """
+    n = require_count("n", n)
+    require_choice("side", side, ("users", "items", None))
+    B = as_biadjacency(G)
+    nodes, position = _side_and_position(B, node, side)
+    allowed = nodes_meeting(nodes, where)
+    if among is not None:
+        allowed &= nodes.mask_of(among)
+    if exclude is not None:
+        allowed &= ~nodes.mask_of(exclude)
+    names = [attributes] if isinstance(attributes, str) else list(attributes)
+    similarity = Similarity.of_side(B.matrix, nodes.kind, attribute_profiles(nodes, names) if names else None)
+
+    if position is None:
+        sources = np.flatnonzero(similarity.is_known)
+    elif similarity.is_known[position]:
+        sources = np.array([position])
+    else:
+        raise DataError(
+            f"The {nodes.kind} {nodes.describe([position])} has no links, so nothing is known to be like it. "
+            "To compare it by what describes it, name attributes that it has in ",
+            Argument("attributes"),
+            ".",
+        )
+    advice = ("Ask for a smaller ", Argument("n", bare=True), ".")
+    require_memory("The lists", len(sources) * min(n, len(nodes)), _BYTES_PER_ROW, *advice, unit="rows")
+    return _table(similarity, nodes, sources, similarity.nearest(sources, n, allowed))
+
+
+def _side_and_position(B: Biadjacency, node: Hashable | None, side: str | None) -> tuple[Side, int | None]:
+    if side is None and node is not None:
+        return nodes_of(B).locate_on_side(node)
+    nodes = B.user_side if side == "users" else B.item_side
+    return nodes, None if node is None else nodes.locate(node)
+
+
+def _table(similarity: Similarity, side: Side, sources: np.ndarray, lists: Lists) -> pd.DataFrame:
+    rows, places = np.nonzero(lists.items >= 0)
+    row_sources = sources[rows]
+    targets = lists.items[rows, places]
+    columns: dict[str, Any] = {
+        "source": side.ids.array.take(row_sources),
+        "target": side.ids.array.take(targets),
+        "rank": places + 1,
+        "score": lists.scores[rows, places],
+        "shared": similarity.shared(row_sources, targets),
+    }
+    if side.titles is not None:
+        columns["title"] = side.title_column.take(targets)
+    return pd.DataFrame(columns, copy=False)
