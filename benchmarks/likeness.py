@@ -8,7 +8,6 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 import bipartite_rec as br
 from benchmarks.harness import DATA, dataset, peer_matrix
@@ -50,10 +49,15 @@ def quality(B: br.Biadjacency, lists: np.ndarray) -> dict[tuple[str, str], float
     degrees = B.matrix.sum(axis=0)
     genres = pd.Series(B.item_side.attributes["genres"]).str.get_dummies("|").to_numpy(bool)
     figures = {}
-    for group, is_source in {"50+ links": degrees >= 50, "3-10 links": (degrees >= 3) & (degrees <= 10)}.items():
+    for group, is_source in {
+        "50+ links": degrees >= 50,
+        "3-10 links": (degrees >= 3) & (degrees <= 10),
+    }.items():
         sources, places = np.nonzero((lists >= 0) & is_source[:, None])
         targets = lists[sources, places]
-        overlaps = (genres[sources] & genres[targets]).sum(axis=1) / (genres[sources] | genres[targets]).sum(axis=1)
+        overlaps = (genres[sources] & genres[targets]).sum(axis=1) / (genres[sources] | genres[targets]).sum(
+            axis=1
+        )
         figures[group, "hits"] = np.isin(targets, np.argsort(-degrees)[:20]).mean()
         figures[group, "under 3 links"] = (degrees[targets] < 3).mean()
         figures[group, "genre overlap"] = overlaps.mean()
@@ -79,7 +83,9 @@ def main() -> None:
         B = dataset(name)
         our_seconds = best_seconds(lambda B=B: br.similar(B, n=N))
         als_seconds = best_seconds(lambda B=B: als(B))
-        print(f"{name}: {our_seconds:.2f} s against {als_seconds:.2f} s, {als_seconds / our_seconds:.1f} times")
+        print(
+            f"{name}: {our_seconds:.2f} s against {als_seconds:.2f} s, {als_seconds / our_seconds:.1f} times"
+        )
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ from bipartite_rec import __version__
 COMMANDS = {
     "report": "write one HTML page: figures, communities, models and an explorer",
     "recommend": "list the best items for every user, for some, or for a newcomer",
+    "similar": "list the items most like an item, or the users most like a user",
+    "embed": "give each user and item a vector",
     "project": "link the items, or the users, that share neighbors",
     "communities": "find communities of users and items; a CSV -o can be loaded again",
     "describe": "give the size and shape of the graph, or measures of its nodes",

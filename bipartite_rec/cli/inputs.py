@@ -164,9 +164,9 @@ def read_data(arguments: Namespace) -> Biadjacency:
     if arguments.only:
         selection["where"] = arguments.only
     if arguments.only_users is not None:
-        selection["users"] = _read_keys(arguments.only_users, B.user_side)
+        selection["users"] = read_keys(arguments.only_users, B.user_side)
     if arguments.only_items is not None:
-        selection["items"] = _read_keys(arguments.only_items, B.item_side)
+        selection["items"] = read_keys(arguments.only_items, B.item_side)
     if selection:
         B = subset(B, **selection)
     if arguments.core:
@@ -223,7 +223,7 @@ def _say_size(arguments: Namespace, B: Biadjacency) -> None:
     say(arguments, f"Read {len(B.users):,} users, {len(B.items):,} items and {B.matrix.nnz:,} links.")
 
 
-def _read_keys(path: str, side: Side) -> list[Hashable]:
+def read_keys(path: str, side: Side) -> list[Hashable]:
     """Read a file that names a node on each line. A line that spells an id becomes that id."""
     lines = read_lines(open_sources(path)[0])
     positions = side.position_by_text

@@ -133,9 +133,8 @@ class ShownCommunities:
         place_of_label[colored] = range(len(entries))
         places = place_of_label[labels]
         shades = np.array([entry.shade for entry in entries] + [REST])[places]
-        n_gray = len(np.unique(labels[places == len(entries)]))
-        gray = counted(n_gray, "smaller communities") if n_gray else ""
-        return Coloring(entries, labels, places, shades, gray)
+        gray_labels = np.unique(labels[places == len(entries)])
+        return Coloring(entries, labels, places, shades, _gray_text(sizes[gray_labels]))
 
     def _legend_entries(self, labels: list[int]) -> list[LegendEntry]:
         shades = shades_for(self.numbers[labels].tolist(), self.lasting)
@@ -149,6 +148,17 @@ class ShownCommunities:
         return entries
 
 
+def _gray_text(sizes: np.ndarray) -> str:
+    """Say what the communities of these sizes, which have no color, are. A lone node is no community."""
+    n_alone = np.count_nonzero(sizes == 1)
+    parts = []
+    if len(sizes) > n_alone:
+        parts.append(counted(len(sizes) - n_alone, "smaller communities"))
+    if n_alone:
+        parts.append(f"{n_alone:,} in no community")
+    return " and ".join(parts)
+
+
 class TestedCommunities(NamedTuple):
     """The communities to show, if there are any, and their test against chance, if one applies."""
 
@@ -159,6 +169,11 @@ class TestedCommunities(NamedTuple):
     def doubtful(self) -> bool:
         """Whether there was a test, and it failed."""
         return self.evidence is not None and not self.evidence.verdict.passed
+
+    @property
+    def passed(self) -> bool:
+        """Whether there was a test, and the communities passed it."""
+        return self.evidence is not None and self.evidence.verdict.passed
 
     @property
     def verdict(self) -> str:
@@ -215,7 +230,9 @@ def communities_to_show(
     if not levels:
         return TestedCommunities(None, None)
     shown = _lay_on_graph(network, levels, seed, likely_kind)
-    can_be_tested = network.bipartite and has_links
+    # A projection cannot be tested, since its edges make clusters even of noise. But communities that were
+    # found on the bipartite graph bring their test along.
+    can_be_tested = has_links and (network.bipartite or shown.described.modularity_kind == "Barber")
     return TestedCommunities(shown, shown.described.evidence if can_be_tested else None)
 
 

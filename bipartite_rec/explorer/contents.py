@@ -19,6 +19,7 @@ from bipartite_rec.display.node_values import NodeValues, NumberScale
 from bipartite_rec.display.wording import Sides, counted, full_name, has_names, names_of, noun_for
 from bipartite_rec.errors import UsageError
 from bipartite_rec.explorer.community_tree import CommunityTree, tree_of
+from bipartite_rec.graph.pairs import entry_pairs
 from bipartite_rec.graph.partitions import NO_COMMUNITY
 from bipartite_rec.maps import Map
 from bipartite_rec.measures import MEASURES
@@ -26,8 +27,6 @@ from bipartite_rec.measures import MEASURES
 # The menu of colors offers no other attribute unasked, since it might be someone's e-mail address.
 _USUAL_COLORINGS = ("genres", "year", "degree", "core", "birank", "participation", "within_z")
 _COLOR_OF_OTHER_CATEGORIES = "#8a8f98"
-# The page's panel lists so many of a node's neighbors. ``web/catalog.js`` has the same number.
-_NEIGHBORS_SHOWN = 10
 # Floats keep so many significant bits, which is over four digits.
 _SIGNIFICANT_BITS = 15
 
@@ -118,21 +117,23 @@ def _terms(node_map: Map, sides: Sides, min_shared: int) -> dict[str, str]:
     return {
         "noun": noun,
         "popularityName": others,
-        "similarityName": "cosine",
-        "sharedName": f"{others} in common" if _has_shared_counts(node_map) else "",
-        "neighborSource": _projection_call(node_map, min_shared),
+        "similarityName": "similarity",
+        "sharedName": f"{others} in common",
+        "neighborSource": _similar_call(node_map, min_shared),
         "noNeighbors": f"It has no neighbor on this map, which takes {needed} in common.",
     }
 
 
-def _projection_call(node_map: Map, min_shared: int) -> str:
-    """Return the text of the public call whose edges are the neighbors that the page shows."""
-    onto = f"{node_map.side.kind}s"
-    graph = f"br.subset(G, {onto}=page.nodes)" if node_map.leaves_out_linked_nodes else "G"
-    options = f"top_k={_NEIGHBORS_SHOWN}, min_shared={min_shared}"
-    if node_map.source.weight is not None:
-        options += f", weight={node_map.source.weight!r}"
-    return f"br.project({graph}, {onto!r}, 'salton', {options})"
+def _similar_call(node_map: Map, min_shared: int) -> str:
+    """Return the text of the public call whose lists are the neighbors that the page shows."""
+    graph = "G"
+    weight = node_map.source.weight
+    if node_map.source.links.nnz < node_map.source.graph.matrix.nnz:
+        graph = f"br.subset(G, where={{{weight!r}: lambda value: value > 0}})"
+    options = f"side='{node_map.side.kind}s', min_shared={min_shared}"
+    if node_map.leaves_out_linked_nodes:
+        options += ", among=page.nodes"
+    return f"br.similar({graph}, {options})"
 
 
 def _node_names(node_map: Map) -> dict[str, list[str]]:
@@ -271,20 +272,12 @@ def _arrays(node_map: Map, discs: Discs, tree: CommunityTree) -> dict[str, str]:
     }
 
 
-def _has_shared_counts(node_map: Map) -> bool:
-    """Tell whether the similarities are unweighted cosines, which tell how many nodes two nodes share."""
-    return node_map.source.is_bipartite and node_map.source.weight is None
-
-
 def _shared_counts(node_map: Map) -> np.ndarray:
-    """Return how many nodes each node shares with each of its neighbors, or nothing if that is unknown."""
-    if not _has_shared_counts(node_map):
+    """Return how many nodes each node shares with each of its neighbors, or nothing for a one-mode graph."""
+    if not node_map.source.is_bipartite:
         return np.empty(0)
-    neighbors = node_map.neighbors
-    degrees = node_map.popularity.astype(float)
-    degree_products = degrees.repeat(np.diff(neighbors.indptr)) * degrees[neighbors.indices]
-    # Salton's cosine is the number shared, over the root of the product of the two degrees.
-    return np.rint(neighbors.data * np.sqrt(degree_products))
+    places, neighbor_places = entry_pairs(node_map.neighbors)
+    return node_map.source.similarity.shared(node_map.nodes[places], node_map.nodes[neighbor_places])
 
 
 def _rounded(values: np.ndarray) -> np.ndarray:

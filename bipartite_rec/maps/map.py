@@ -43,6 +43,8 @@ class Map:
         For a figure, the lines to draw, as a symmetric matrix.
     edges_per_node
         How many of its closest each node has a line to, or None if all the lines are drawn.
+    n_edges
+        For a figure of a one-mode graph, the number of its edges among the nodes, drawn or not.
     """
 
     source: MapSource
@@ -50,6 +52,7 @@ class Map:
     neighbors: sparse.csr_array
     edges: sparse.csr_array | None = None
     edges_per_node: int | None = None
+    n_edges: int | None = None
 
     @classmethod
     def for_figure(
@@ -64,17 +67,15 @@ class Map:
         chosen = pd.unique(np.concatenate([required, ranked]))[: max(max_nodes, len(required))]
         nodes = np.sort(chosen)
 
-        # Whole rows tell whether all the edges are few enough to draw. So do cut rows, if none is full.
-        is_costly_to_project = source.is_bipartite and len(nodes) > MAX_NODES_FOR_STRESS
-        row_length = LAYOUT_NEIGHBORS if is_costly_to_project else len(nodes)
-        weights = heaviest(source.closeness(nodes, row_length), row_length)
+        weights = source.closeness(nodes, LAYOUT_NEIGHBORS)
         neighbors = heaviest(weights, LAYOUT_NEIGHBORS)
         edges_per_node = _EDGES_PER_NODE if len(nodes) > FEW_NODES else _EDGES_PER_NODE_IF_FEW
-        has_every_edge = (np.diff(weights.indptr) < row_length).all()
-        if has_every_edge and weights.nnz <= 2 * edges_per_node * len(nodes):
-            return cls(source, nodes, _heaviest_first(neighbors), _symmetric(weights))
+        # The edges of a one-mode graph are all drawn if they are few enough.
+        n_edges = None if source.is_bipartite else weights.nnz // 2
+        if n_edges is not None and n_edges <= edges_per_node * len(nodes):
+            return cls(source, nodes, _heaviest_first(neighbors), _symmetric(weights), None, n_edges)
         edges = _symmetric(heaviest(neighbors, edges_per_node))
-        return cls(source, nodes, _heaviest_first(neighbors), edges, edges_per_node)
+        return cls(source, nodes, _heaviest_first(neighbors), edges, edges_per_node, n_edges)
 
     @classmethod
     def of_every_node(cls, source: MapSource, k: int = LAYOUT_NEIGHBORS) -> "Map":
@@ -86,9 +87,9 @@ class Map:
     def for_explorer(cls, source: MapSource, max_nodes: int, min_shared: int) -> "Map":
         """Take the most popular nodes that have a link, the most popular first."""
         nodes = source.most_popular_first(np.flatnonzero(source.is_linked))[:max_nodes]
-        # The neighbors are chosen in node order, so that a tie falls as it does in `project`.
+        # The neighbors are chosen in node order, so that a tie falls as it does in `similar`.
         in_node_order = np.sort(nodes)
-        weights = source.similarity(in_node_order, _STORED_NEIGHBORS, min_shared)
+        weights = source.listed_weights(in_node_order, _STORED_NEIGHBORS, min_shared)
         neighbors = _heaviest_first(heaviest(_without_loops(weights), _STORED_NEIGHBORS))
         return cls(source, nodes, _permuted(neighbors, np.searchsorted(in_node_order, nodes)))
 

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from bipartite_rec.communities.network import AnyGraph, network_of
@@ -13,8 +12,9 @@ from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.graph import Biadjacency, Side, as_biadjacency
 from bipartite_rec.graph.biadjacency import link_attribute_label, with_values
 from bipartite_rec.graph.from_networkx import is_one_mode
-from bipartite_rec.projection import Projection, projection_matrix
+from bipartite_rec.projection import Projection
 from bipartite_rec.projection.weightings import WEIGHTINGS
+from bipartite_rec.similarity import Similarity
 
 
 def has_one_side(graph: AnyGraph) -> bool:
@@ -85,37 +85,55 @@ class MapSource:
     def most_popular_first(self, nodes: np.ndarray) -> np.ndarray:
         return nodes[np.argsort(-self.popularity[nodes].astype(float), kind="stable")]
 
+    @cached_property
+    def similarity(self) -> Similarity:
+        """The similarities of the nodes of a bipartite graph. A link counts 1, whatever its weight."""
+        links = self.links.T.tocsr()
+        return Similarity(with_values(links, np.ones(links.nnz)))
+
     def closeness(self, nodes: np.ndarray, k: int) -> sparse.csr_array:
         """Return the weights among `nodes` that a figure uses, which do not favor popular nodes.
 
         Each row has its `k` largest at least. Rows and columns are places in `nodes`, which ascend.
         """
-        if isinstance(self.graph, Biadjacency):
-            # This weighting depends on the degrees on the other side. To keep those, we add one node that
-            # has the links of all the nodes that are off the map, and drop it from the result.
-            is_off_map = np.ones(len(self.side))
-            is_off_map[nodes] = 0
-            others = sparse.csr_array((is_off_map @ self.links)[None, :])
-            links = sparse.vstack([self.links[nodes], others], format="csr")
-            return _project_rows(links, "symmetric_allocation", k + 1, is_weighted=True)[:-1, :-1]
+        if not isinstance(self.graph, Projection):
+            return self._most_similar(nodes, nodes, k, min_shared=1)[:, nodes]
         edges = self.links[nodes][:, nodes].tocoo()
         if weighting := WEIGHTINGS.get(str(self.graph.weighting)):
             popularity = self.popularity[nodes]
             edges.data = weighting.degree_normalized(edges.data, popularity[edges.row], popularity[edges.col])
         return edges.tocsr()
 
-    def similarity(self, nodes: np.ndarray, k: int, min_shared: int) -> sparse.csr_array:
+    def closest_to(self, node: int, candidates: np.ndarray, count: int) -> np.ndarray:
+        """Return up to `count` of the `candidates` that are closest to `node`, the closest first."""
+        if self.is_bipartite:
+            row = self._most_similar(np.array([node]), candidates, count, min_shared=1)
+        else:
+            nodes = np.union1d(np.intersect1d(self.links[[node]].indices, candidates), [node])
+            row = self.closeness(nodes, count)[[np.searchsorted(nodes, node)]]
+            row = sparse.csr_array((row.data, nodes[row.indices], row.indptr), (1, len(self.side)))
+        return row.indices[np.argsort(-row.data, kind="stable")[:count]]
+
+    def _most_similar(
+        self, nodes: np.ndarray, targets: np.ndarray, k: int, min_shared: int
+    ) -> sparse.csr_array:
+        """Return a row for each of `nodes`, with its `k` highest similarities above 0 among `targets`."""
+        is_target = np.bincount(targets, minlength=len(self.side)) > 0
+        lists = self.similarity.nearest(nodes, k, is_target, min_shared=min_shared)
+        rows, places = np.nonzero(lists.scores > 0)
+        entries = (lists.scores[rows, places].astype(float), (rows, lists.items[rows, places]))
+        return sparse.csr_array(entries, (len(nodes), len(self.side)))
+
+    def listed_weights(self, nodes: np.ndarray, k: int, min_shared: int) -> sparse.csr_array:
         """Return the weights among `nodes` that the explorer lists, in the same form as `closeness`.
 
-        For a bipartite graph these are Salton's cosines of the nodes that have `min_shared` neighbors in
+        For a bipartite graph these are the similarities of the nodes that have `min_shared` neighbors in
         common. For a one-mode graph they are its own weights, in their own direction.
         """
         if not len(nodes):
             return sparse.csr_array((0, 0))
         if self.is_bipartite:
-            # Two nodes' cosine does not depend on the rest of their side, so we project only `nodes`.
-            is_weighted = self.weight is not None
-            return _project_rows(self.links[nodes], "salton", k, is_weighted, min_shared)
+            return self._most_similar(nodes, nodes, k, min_shared)[:, nodes]
         if isinstance(self.given_graph, Projection):
             edges = self.given_graph.matrix
         else:
@@ -137,15 +155,3 @@ def _as_undirected_projection(graph: AnyGraph, weight: str | None) -> Projection
     if weight in (None, "weight"):
         weighting = graph.graph.get("weighting", "") if isinstance(graph, nx.Graph) else graph.weighting  # type: ignore[union-attr]
     return Projection(network.matrix, side, popularity, weighting, directed=False)
-
-
-def _project_rows(
-    links: sparse.csr_array, weighting: str, k: int, is_weighted: bool, min_shared: int = 1
-) -> sparse.csr_array:
-    """Project a matrix of links onto its rows, and keep each row's `k` heaviest edges."""
-    links = links.sorted_indices()
-    rows = Side("user", pd.RangeIndex(links.shape[0]))
-    columns = Side("item", pd.RangeIndex(links.shape[1]))
-    B = Biadjacency(with_values(links, np.ones(links.nnz)), rows, columns, {"weight": links.data})
-    weight = "weight" if is_weighted else None
-    return projection_matrix(B, "users", weighting, top_k=k, min_shared=min_shared, weight=weight).matrix

@@ -1,7 +1,7 @@
 """The map of a projection, on which similar nodes lie close, and the positions that it gives them."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -17,15 +17,18 @@ from bipartite_rec.display.wording import (
     Sides,
     Wording,
     counted,
+    names_of,
     noun_for,
     one_line,
     require_header,
     require_sides,
 )
-from bipartite_rec.errors import Argument, UsageError, require_count
-from bipartite_rec.graph import Side
+from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
+from bipartite_rec.graph import GraphLike, Side, nodes_of
+from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.maps import Map, MapSource
 from bipartite_rec.maps.map import Positions
+from bipartite_rec.maps.source import has_one_side
 from bipartite_rec.plot.content.figure_data import FigureData, Labels
 from bipartite_rec.plot.drawing.canvas import ITEM_MARKER, SOLID_MARKERS, Canvas, Size
 from bipartite_rec.plot.map.node_link import NodeLinkDiagram
@@ -36,6 +39,8 @@ Highlight = Iterable[Any] | Mapping[str, Iterable[Any]]
 # More discs than this cannot be told apart on a page.
 _MAX_NODES = 5000
 _MAX_NODES_ON_SMALL_FIGURE = 40
+_NODES_AROUND = 40
+_PATH = "On the path"
 _HIGHLIGHT_MARKERS = (ITEM_MARKER, *SOLID_MARKERS)
 
 
@@ -43,6 +48,8 @@ def projection(
     P: AnyGraph,
     communities: Levels | None = None,
     *,
+    onto: str | None = None,
+    around: Hashable | None = None,
     color: Values | None = None,
     size: Values | None = None,
     labels: Labels = None,
@@ -63,22 +70,29 @@ def projection(
     ----------
     P
         Any projection, dense or directed, as a graph or a `Projection`; or a bipartite graph or
-        `Biadjacency`, whose items are mapped.
+        `Biadjacency`, whose neighbors on the map are those of `similar`.
     communities
         A `Communities`, a list of sets of nodes, a dict, or the levels from `hierarchy`. By default
-        ``hierarchy(P, levels=2, seed=seed)``, or `leiden` for a one-mode graph. They get territories
-        only if they beat chance and lie apart.
+        the first level of `hierarchy`, or `leiden` for a one-mode graph. They get territories
+        only if they beat chance and lie apart. A projection cannot be tested, so it gets them only for
+        communities that were found on the bipartite graph.
+    onto
+        The side of a bipartite graph to map: "items" or "users". By default the side of `around`, or else
+        the items.
+    around
+        A node, by id, node name or title: map only it and the 40 nodes most like it.
     color, size
         A node attribute, a name from `measure`, "year", or a dict or Series by node. Numbers get a
         color bar or a size key, and categories a legend.
     labels
         False, how many nodes to name, or which.
     weight
-        The edge attribute that a link counts for. By default the one that the communities were
-        found with; False for none.
+        The edge attribute that a link counts for in the communities, or an edge of a one-mode graph on the
+        map. By default the one that the communities were found with; False for none.
     highlight
         Nodes to mark and name: ids, node names, titles, or a table from ``recommend``. A dict of up
-        to four such lists gives each its own marker, under its key.
+        to four such lists gives each its own marker, under its key. The nodes of a `path` are joined
+        by a line.
     within
         A community's number: map only that one, colored by its districts.
     pos
@@ -108,17 +122,27 @@ def projection(
     """
     header = require_header(title, caption)
     require_sides(sides)
-    source = map_source_for(P, communities, weight)
+    source = map_source_for(P, communities, weight, _side_to_map(P, onto, around))
     side = source.side
+    depth = 1 if within is None else 2
     data = FigureData(
-        source.graph, (side,), communities, color, size, source.weight, seed, depth=2, labels=labels
+        source.graph, (side,), communities, color, size, source.weight, seed, depth=depth, labels=labels
     )
 
     candidates = np.arange(len(side))
     title_ending = ""
     if within is not None:
         candidates, title_ending = data.zoom_to(within)
+    noun = noun_for(side, sides)
+    default_title = f"A map of the {noun}{title_ending}"
+    highlight = from_arrow(highlight)
     highlights = _highlights(side, highlight)
+    focus = None if around is None else side.locate(around)
+    if focus is not None:
+        candidates = _surroundings(source, focus, candidates, max_nodes)
+        (name,) = names_of(side, [focus])
+        default_title = f"Around {name}"
+        highlights = _with_focus(highlights, name, focus)
     required = np.concatenate([data.named, *highlights.values()])
     node_map = _figure_map(source, max_nodes, candidates, required)
     xy = node_map.positions(seed) if pos is None else node_map.given_positions(pos, seed)
@@ -126,14 +150,22 @@ def projection(
     shows_communities = color is None or communities is not None or within is not None
     coloring = data.coloring(node_map.nodes) if shows_communities else Coloring.plain(len(node_map.nodes))
     diagram = _diagram(data, node_map, coloring, highlights, xy, is_fixed=pos is not None)
+    diagram.noun = sides[1]
+    if _is_path(highlight):
+        diagram.route = np.searchsorted(node_map.nodes, highlights[_PATH])
 
-    noun = noun_for(side, sides)
-    text = _caption(node_map, len(candidates), noun)
+    if focus is None:
+        text = _selection_caption(node_map, len(candidates), noun)
+    else:
+        text = f"{name} and the {counted(len(candidates) - 1, noun)} most like it."
+    text += _lines_caption(node_map)
     if shows_communities:
         text += data.tested.verdict
+        if source.weight is not None:
+            text += f" The communities are weighted by {one_line(source.weight)}."
 
     canvas = Canvas(ax, _figure_size(len(node_map.nodes)))
-    box = canvas.write_header(header, f"A map of the {noun}{title_ending}", text, diagram.caption)
+    box = canvas.write_header(header, default_title, text, diagram.caption)
     diagram.draw(canvas, box, list(zip(highlights, _HIGHLIGHT_MARKERS, strict=False)))
     return canvas.ax
 
@@ -142,6 +174,7 @@ def layout(
     P: AnyGraph,
     communities: Levels | None = None,
     *,
+    onto: str | None = None,
     weight: Weight = None,
     pos: Positions | None = None,
     max_nodes: int = 900,
@@ -150,7 +183,7 @@ def layout(
     """Return the map's position for each node, between -1 and 1, for ``pos=`` here or in NetworkX.
 
     The arguments are those of `projection`, but `communities` only tell the default `weight`. Of a
-    bipartite graph, the items get positions. A node beyond `max_nodes`, or one that `pos` lacks, goes
+    bipartite graph, the side `onto` gets positions. A node beyond `max_nodes`, or one that `pos` lacks, goes
     beside its closest placed neighbor, or to the rim if it has none.
 
     Examples
@@ -163,13 +196,35 @@ def layout(
     >>> ax = br.plot.projection(G, pos=pos)
     """
     require_count("seed", seed, 0)
-    source = map_source_for(P, communities, weight)
+    source = map_source_for(P, communities, weight, _side_to_map(P, onto, None))
     if pos is None:
         xy = _new_layout(source, max_nodes, seed)
     else:
         xy = Map.of_every_node(source).given_positions(pos, seed)
     # On a canvas y runs down, and in NetworkX and Matplotlib it runs up.
     return dict(zip(source.side.nodes, xy * (1, -1), strict=True))
+
+
+def _side_to_map(graph: AnyGraph, onto: str | None, around: Hashable | None) -> str:
+    require_choice("onto", onto, ("items", "users", None))
+    if onto is not None:
+        return onto
+    if around is None or has_one_side(graph):
+        return "items"
+    side, _ = nodes_of(cast(GraphLike, graph)).locate_on_side(around)
+    return "users" if side.kind == "user" else "items"
+
+
+def _surroundings(source: MapSource, focus: int, candidates: np.ndarray, max_nodes: int) -> np.ndarray:
+    """Return the node `focus`, and those of the `candidates` that are most like it."""
+    count = min(_NODES_AROUND, require_count("max_nodes", max_nodes, 2) - 1)
+    closest = source.closest_to(focus, candidates, count)
+    if not len(closest):
+        raise DataError(
+            f"Nothing is around {source.side.describe([focus])}: it shares no neighbor with any other. "
+            "Choose a node with more links."
+        )
+    return np.append(focus, closest)
 
 
 def _new_layout(source: MapSource, max_nodes: int, seed: int) -> np.ndarray:
@@ -211,13 +266,35 @@ def _highlights(side: Side, highlight: Highlight | None) -> dict[str, np.ndarray
     if isinstance(highlight, dict) and not any(isinstance(value, dict) for value in highlight.values()):
         keys_by_name = highlight
     else:
-        keys_by_name = {"Highlighted": highlight}
-    if len(keys_by_name) > len(_HIGHLIGHT_MARKERS):
+        keys_by_name = {_PATH if _is_path(highlight) else "Highlighted": highlight}
+    _require_markers(len(keys_by_name))
+    return {one_line(name): _locate_highlighted(side, keys) for name, keys in keys_by_name.items()}
+
+
+def _locate_highlighted(side: Side, keys: Any) -> np.ndarray:
+    """Return the positions of some nodes. A table from `similar` stands for its targets."""
+    if isinstance(keys, pd.DataFrame) and {"source", "target", "rank"} <= set(keys):
+        keys = keys["target"].tolist()
+    return side.locate_all(keys)
+
+
+def _is_path(highlight: Any) -> bool:
+    """Tell whether `highlight` is a table from `path`."""
+    return isinstance(highlight, pd.DataFrame) and {"node", "score", "shared"} <= set(highlight)
+
+
+def _require_markers(count: int) -> None:
+    if count > len(_HIGHLIGHT_MARKERS):
         raise UsageError(
             Argument("highlight", bare=True),
-            f" takes {len(_HIGHLIGHT_MARKERS)} lists at most, not {len(keys_by_name)}. Join some.",
+            f" takes {len(_HIGHLIGHT_MARKERS)} lists at most, or one fewer with around=. Join some.",
         )
-    return {one_line(name): side.locate_all(keys) for name, keys in keys_by_name.items()}
+
+
+def _with_focus(highlights: dict[str, np.ndarray], name: str, focus: int) -> dict[str, np.ndarray]:
+    """Add the node that the map is around as the last list, so that it has a marker of its own."""
+    _require_markers(len(highlights) + 1)
+    return highlights | {name: np.array([focus])}
 
 
 def _diagram(
@@ -270,18 +347,19 @@ def _in_naming_order(node_map: Map, highlights: dict[str, np.ndarray]) -> np.nda
     return pd.unique(np.concatenate(places))
 
 
-def _caption(node_map: Map, n_candidates: int, noun: str) -> str:
-    """Return the sentence that says which nodes and which edges are drawn."""
+def _selection_caption(node_map: Map, n_candidates: int, noun: str) -> str:
+    """Return the sentence that says which nodes are drawn."""
     n_shown = len(node_map.nodes)
-    text = counted(n_candidates, noun)
     if n_shown < n_candidates:
-        text = f"{n_shown:,} of {text}, chosen by popularity"
-    if node_map.edges_per_node:
-        text += f", each linked to its {node_map.edges_per_node} closest"
-        if n_shown < len(node_map.side):
-            text += " of these"
-    else:
-        text += ", and their links"
-    if node_map.source.weight is not None:
-        text += f", weighted by {one_line(node_map.source.weight)}"
-    return text + "."
+        return f"{n_shown:,} of {counted(n_candidates, noun)}, chosen by popularity. Similar ones lie close."
+    return f"{counted(n_candidates, noun)}. Similar ones lie close."
+
+
+def _lines_caption(node_map: Map) -> str:
+    """Return the sentence that says which edges are drawn, with a space before it."""
+    if node_map.n_edges is None:
+        return f" Lines: each one's {node_map.edges_per_node} most similar on the map."
+    edges = counted(node_map.n_edges, "edges")
+    if node_map.edges_per_node is None:
+        return f" Lines: the {edges} among them."
+    return f" Lines: of the {edges} among them, each one's {node_map.edges_per_node} strongest."

@@ -13,7 +13,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.engine.csr import links_of, one_hot_rows, one_row
+from bipartite_rec.engine.csr import links_of, one_row
 from bipartite_rec.engine.lists import Sources
 from bipartite_rec.errors import (
     Argument,
@@ -39,6 +39,7 @@ from bipartite_rec.recommenders.serving.lists import (
     explanation_table,
     named_users,
     serve,
+    serve_similar,
 )
 from bipartite_rec.recommenders.storage import StoredModel, write_model
 
@@ -55,7 +56,7 @@ class Recommender:
 
     A model of your own is a subclass that keeps each argument of its constructor as an attribute of that
     name, and defines ``learn(B)`` and ``score_users(rows)``. If it also defines ``score_baskets(baskets)``,
-    which gets a sparse matrix of newcomers x items, it has `recommend_for`, `similar` and `similar_all`.
+    which gets a sparse matrix of newcomers x items, it has `recommend_for`.
 
     Examples
     --------
@@ -236,8 +237,9 @@ class Recommender:
         reasons: int = 0,
         variety: float = 0.0,
     ) -> pd.DataFrame:
-        """The list for someone who likes `item` alone. The other arguments are those of `recommend`.
+        """The items most like `item`, as `bipartite_rec.similar` ranks them, whatever the model.
 
+        The other arguments are those of `recommend`. The model's own list is ``recommend_for([item])``.
         Nothing is similar to an unknown item, or to one without links: that is an error, or with
         ``missing="skip"`` an empty table.
         """
@@ -246,9 +248,7 @@ class Recommender:
         item_side = fitted.graph.item_side
         item_side.require_single_key(item)
         found = item_side.locate_all([item], missing)
-        linked = found[fitted.scorer.links.item_degrees[found] > 0]
-        baskets = one_hot_rows(linked)
-        sources = fitted.scorer.newcomers(baskets)
+        linked = found[fitted.similarity.is_known[found]]
         if not len(linked) and missing == "raise":
             raise DataError(
                 f"The item {item_side.describe(found.tolist())} has no links, so "
@@ -256,7 +256,7 @@ class Recommender:
                 Argument("missing", "skip"),
                 " its list is empty.",
             )
-        return serve(fitted, Recipients(np.full(len(linked), None), sources, baskets), options)
+        return serve_similar(fitted, linked, {"user": np.full(len(linked), None)}, options)
 
     def similar_all(
         self,
@@ -272,11 +272,9 @@ class Recommender:
         """`similar` for every item that has links, in one table: source, item, rank, score and any title."""
         options = self._list_options(n, among, where, missing, reasons=reasons, variety=variety)
         fitted = self._fitted
-        linked = np.flatnonzero(fitted.scorer.links.item_degrees)
-        baskets = one_hot_rows(linked)
-        ids = fitted.graph.items.array.take(linked)
-        recipients = Recipients(ids, fitted.scorer.newcomers(baskets), baskets, column="source")
-        return serve(fitted, recipients, options, executor)
+        linked = np.flatnonzero(fitted.similarity.is_known)
+        owners = {"source": fitted.graph.items.array.take(linked)}
+        return serve_similar(fitted, linked, owners, options, executor)
 
     def scores(self, user: Hashable) -> pd.Series:
         """The score of every item for `user`, by id, the user's own items included."""

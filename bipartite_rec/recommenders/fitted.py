@@ -18,10 +18,11 @@ from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE
 from bipartite_rec.recommenders.catalog import Catalog
 from bipartite_rec.recommenders.scorer import Scorer
 from bipartite_rec.resource_limits import require_memory
+from bipartite_rec.similarity import Similarity
 
 # The arrays that the slow or random part of a fit finds, by name. A model file stores them.
 Learned = dict[str, np.ndarray]
-_BYTES_PER_LISTED_ITEM = 80
+BYTES_PER_LISTED_ITEM = 80
 
 
 class LinkAttributes(NamedTuple):
@@ -91,6 +92,10 @@ class Fitted:
     def catalog(self) -> Catalog:
         return Catalog(self.graph.item_side)
 
+    @cached_property
+    def similarity(self) -> Similarity:
+        return Similarity(self.graph.matrix)
+
     def lists(self, query: Query, executor: Any = None) -> Lists:
         """Answer any query, also one that has no sources, or asks for more items than are allowed."""
         n = min(query.n, len(query.tie_order.order))
@@ -98,7 +103,7 @@ class Fitted:
         if n == 0 or n_sources == 0:
             no_items = np.full((n_sources, max(n, 1)), -1, np.int32)
             return Lists(no_items, np.zeros(no_items.shape, np.float32), np.empty(0, np.uint32))
-        require_room_for_lists(n * n_sources, _BYTES_PER_LISTED_ITEM)
+        require_room_for_lists(n * n_sources, BYTES_PER_LISTED_ITEM)
         return self.scorer.lists(query._replace(n=n), executor)
 
 

@@ -36,8 +36,8 @@ class GivenScores(LaneScorer):
     def newcomers(self, baskets: CSR) -> Sources:
         if not hasattr(self.model, "score_baskets"):
             raise UsageError(
-                f"{self.model.name} scores only the users that it was fitted on. For newcomers and similar "
-                "items, define score_baskets(baskets)."
+                f"{self.model.name} scores only the users that it was fitted on. For newcomers, "
+                "define score_baskets(baskets)."
             )
         return super().newcomers(baskets)
 

@@ -1,4 +1,4 @@
-"""How alike two users, or two items, are. `similar`, the models' `similar`, `path` and the maps all ask here."""
+"""How alike two users, or two items, are. `similar`, `path`, the models and the maps all ask here."""
 
 from bipartite_rec.similarity.embedding import embed
 from bipartite_rec.similarity.lists import similar

@@ -156,7 +156,7 @@ def _singular_vectors(
 
 
 def _principal_axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the eigenvalues of ``vectors.T @ vectors`` that are not noise, largest first, with their axes."""
+    """Return the eigenvalues of ``vectors.T @ vectors`` that are no noise, largest first, and their axes."""
     eigenvalues, axes = np.linalg.eigh((vectors.T @ vectors).astype(float))
     kept = np.flatnonzero(eigenvalues > _MIN_RELATIVE_EIGENVALUE * eigenvalues[-1])[::-1]
     return eigenvalues[kept], axes[:, kept]

@@ -27,6 +27,7 @@ def similar(
     where: Conditions | None = None,
     exclude: Iterable[Hashable] | None = None,
     attributes: str | Iterable[str] = (),
+    min_shared: int = 0,
 ) -> pd.DataFrame:
     """List the items most like an item, or the users most like a user.
 
@@ -50,12 +51,15 @@ def similar(
     attributes
         The names of node attributes whose shared values count too. They decide for a node with few links
         or none.
+    min_shared
+        List only the nodes that have so many neighbors in common with the source.
 
     Returns
     -------
     DataFrame
         ``source`` and ``target`` (ids), ``rank``, ``score``, ``shared`` (the number of neighbors in common)
-        and the target's ``title`` if there are titles. A score is between -1 and 1, and attributes add up to 0.5.
+        and the target's ``title`` if there are titles. A score is between -1 and 1. Attributes can add
+        0.5 to that.
 
     Examples
     --------
@@ -66,9 +70,10 @@ def similar(
     1    E10     2       3
     """
     n = require_count("n", n)
+    min_shared = require_count("min_shared", min_shared, 0)
     require_choice("side", side, ("users", "items", None))
     B = as_biadjacency(G)
-    nodes, position = _side_and_position(B, node, side)
+    nodes, position = side_and_position(B, node, side)
     allowed = nodes_meeting(nodes, where)
     if among is not None:
         allowed &= nodes.mask_of(among)
@@ -90,10 +95,11 @@ def similar(
         )
     advice = ("Ask for a smaller ", Argument("n", bare=True), ".")
     require_memory("The lists", len(sources) * min(n, len(nodes)), _BYTES_PER_ROW, *advice, unit="rows")
-    return _table(similarity, nodes, sources, similarity.nearest(sources, n, allowed))
+    return _table(similarity, nodes, sources, similarity.nearest(sources, n, allowed, min_shared=min_shared))
 
 
-def _side_and_position(B: Biadjacency, node: Hashable | None, side: str | None) -> tuple[Side, int | None]:
+def side_and_position(B: Biadjacency, node: Hashable | None, side: str | None) -> tuple[Side, int | None]:
+    """Return the side that `similar` lists, and the position of `node` in it if there is one."""
     if side is None and node is not None:
         return nodes_of(B).locate_on_side(node)
     nodes = B.user_side if side == "users" else B.item_side

@@ -38,14 +38,14 @@ def path(G: GraphLike, source: Hashable, target: Hashable) -> pd.DataFrame:
     -------
     DataFrame
         A row for each node on the way, from `source` to `target`: ``node``, ``title`` (or else the id),
-        and the ``score`` and the number of neighbors ``shared`` with the node before, which the first row lacks.
-        It can be the ``highlight`` of `plot.projection`.
+        and the ``score`` and the number of neighbors ``shared`` with the node before. The first row has
+        neither. The table can be the ``highlight`` of `plot.projection`.
 
     Examples
     --------
     >>> import bipartite_rec as br
     >>> br.path(br.datasets.southern_women(), "E1", "E14")["title"].tolist()
-    ['E1', ...'E14']
+    ['E1', 'E3', 'E5', 'E7', 'E12', 'E10', 'E14']
     """
     B = as_biadjacency(G)
     side = _side_of_both(B, source, target)

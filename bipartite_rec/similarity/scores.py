@@ -4,8 +4,8 @@ It is written for items, which share users. For users the two sides change place
 
     similarity = (cosine + correlation) / 2 × trust_i × trust_j
 
-- `cosine` is that of their vectors from `node_vectors`. It sees items of one taste, even if few users have both.
-- `correlation` is Pearson's, of their columns of the link matrix. It picks out the close relatives among those,
+- `cosine` is that of their vectors from `node_vectors`. It sees items of one taste, even if few have both.
+- `correlation` is Pearson's, of their columns of the link matrix. It picks out their close relatives,
   such as a sequel, and gives nothing for the users that two hits share by chance.
 - `trust` is √(k / (k + 5)) for an item with k links, so thin evidence counts for less.
 
@@ -150,7 +150,7 @@ class Similarity:
             no_items = np.full((len(items), 1), -1, np.int32)
             return Lists(no_items, np.zeros(no_items.shape, np.float32), np.empty(0, np.uint32))
 
-        # Setting a few targets apart saves most of the work. Setting many apart would cost more than it saves.
+        # Setting a few targets apart saves most of the work. For many targets it would not pay.
         if np.count_nonzero(is_target) < len(is_target) / 2 and len(items) > LANES:
             targets = np.flatnonzero(is_target)
             scorer = self.scorer(targets, min_shared)
@@ -173,7 +173,7 @@ class Similarity:
         return TieOrder.by(self.links.item_degrees)
 
     def shared(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """Return how many users each pair of items has in common. It is fastest with equal sources in a row."""
+        """Return how many users each pair of items has in common. Equal sources should be adjacent."""
         counts = np.zeros(len(sources), np.int64)
         marks = np.full(self.matrix.shape[0], -1, np.int64)
         _count_shared(self.links.by_item, sources.astype(np.int64), targets.astype(np.int64), marks, counts)
@@ -204,21 +204,22 @@ class BlockScorer:
     min_shared: int
 
     def scores(self, sources: Sources) -> np.ndarray:
-        """Return a block of targets x lanes, with -inf for no similarity. This thread's next call reuses it."""
+        """Return a block of targets x lanes, with -inf for no similarity. The next call reuses it."""
         items = sources.users
         # The last source fills the unused lanes, so that every block takes the same arithmetic.
         lanes = self.all_items.take(items[np.arange(LANES).clip(max=len(items) - 1)])
         lanes.vectors[:, -1] *= -1
         block = scratch_block("similarities", len(self.targets.scales))
         np.matmul(self.targets.vectors, lanes.vectors.T, out=block)
-        _add_correlations(block, self._shared_users(sources.links), self.targets, lanes, self.min_shared)
+        counts = self._shared_users(sources.links)
+        _add_correlations(block, counts, self.targets, lanes, self.min_shared)
         if self.profiles is None or self.holders is None:
             return block
 
         by_attributes = np.zeros_like(block)
         push(as_csr(self.profiles[items] * _ATTRIBUTE_WEIGHT, weighted=True), self.holders, by_attributes)
         by_links = np.where(np.isfinite(block), block, np.float32(0))
-        return np.where(by_attributes > 0, by_links + by_attributes, block)
+        return np.where((by_attributes > 0) & (counts >= self.min_shared), by_links + by_attributes, block)
 
     def _shared_users(self, source_users: CSR) -> np.ndarray:
         """Return a block with the number of users that each target has in common with each source."""

@@ -25,7 +25,7 @@ import { byId } from "./dom.js";
  * @property {string} popularityName
  * @property {string} similarityName
  * @property {string} sharedName Empty if the graph does not tell what two nodes share.
- * @property {string} neighborSource The call, or the graph, whose edges the neighbors are.
+ * @property {string} neighborSource The call, or the graph, that the neighbors come from.
  * @property {string} noNeighbors What to say of a node that has none.
  * @property {string} verdict Whether the communities beat chance, in words.
  * @property {boolean} hasBasket
@@ -73,7 +73,7 @@ export const isOnRim = (/** @type {number} */ node) =>
   contents.hasRim && neighborStarts[node] === neighborStarts[node + 1];
 export const labelOf = (/** @type {number} */ node) => contents.labels[node] || contents.titles[node];
 
-const NEIGHBORS_SHOWN = 10; // as in explorer/contents.py
+const NEIGHBORS_SHOWN = 10; // the default length of a list of `br.similar`
 
 /** A node's neighbors, the most similar first. The basket uses them all, and the page shows fewer. */
 export function neighborsOf(/** @type {number} */ node, limit = NEIGHBORS_SHOWN) {

@@ -1,7 +1,7 @@
 """Nodes and links on a canvas: the drawing that the map and the picture of a small graph share.
 
 Besides discs and lines, a diagram has a key, labels for as many nodes as fit, and a territory with a
-heading for each community that lies in a region of its own. A district is a community of the next level.
+heading for each community that lies in a region of its own.
 """
 
 from collections.abc import Sequence
@@ -16,8 +16,8 @@ from scipy.spatial import KDTree
 
 from bipartite_rec.display.colors import PLAIN, REST
 from bipartite_rec.display.node_values import SizeScale
-from bipartite_rec.display.shown_communities import Coloring, LegendEntry, ShownCommunities
-from bipartite_rec.display.wording import is_nameless
+from bipartite_rec.display.shown_communities import Coloring, LegendEntry
+from bipartite_rec.display.wording import NAME_SEPARATOR, is_nameless, one_line
 from bipartite_rec.maps.embedding import MAX_NODES_FOR_STRESS
 from bipartite_rec.maps.map import FEW_NODES
 from bipartite_rec.plot.content.figure_data import FigureData
@@ -34,17 +34,18 @@ _MIN_NEIGHBOR_AGREEMENT = 0.4
 # A group gets a heading if this share of its nodes, and so many, lie mostly among members of the group.
 _MIN_CLUSTERED_SHARE = 0.35
 _MIN_CLUSTERED_NODES = 6
-# A district is drawn if it has this share of the nodes, and so many.
-_MIN_DISTRICT_SHARE = 0.02
-_MIN_DISTRICT_NODES = 12
 # On a larger area than this, the headings hold the communities' names, which then need no key.
 _MIN_AREA_FOR_NAMES = 2.4e5
-_MAX_HEADING_WIDTH = 165
+_MAX_HEADING_WIDTH = 215
+# A map of many nodes has a label for about so many square points, so that it can be taken in at a glance.
+_AREA_PER_LABEL = 15_000
 # Unless the caller says which nodes to label, at most so many get priority: text keeps off them, and
 # their labels may have leaders.
 _MAX_PRIORITY_LABELS = 10
-# So many of the most popular nodes are labeled first, whatever their communities.
-_N_MOST_POPULAR = 5
+# A node this near to a labeled one, as a share of the map's width and height, is less likely to get a label.
+_LABEL_DISTANCE = 0.2
+# The labels are spread out among so many of the most popular nodes.
+_MAX_LABEL_CANDIDATES = 400
 
 
 @dataclass(eq=False, kw_only=True)
@@ -71,6 +72,10 @@ class NodeLinkDiagram:
         Whether the positions are the caller's, and so may only be scaled.
     highlighted
         The nodes to highlight, in the order in which they are to be labeled.
+    route
+        Nodes to join by a line, in this order.
+    noun
+        What to call the items, in the plural.
     """
 
     data: FigureData
@@ -84,6 +89,8 @@ class NodeLinkDiagram:
     positions: np.ndarray
     is_fixed: bool = False
     highlighted: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
+    route: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
+    noun: str = "items"
 
     def __post_init__(self) -> None:
         self._given_colors = self.data.colors(self.nodes)
@@ -99,8 +106,6 @@ class NodeLinkDiagram:
             return text + self._given_colors.caption
         if self.coloring.entries:
             text += " Color: community."
-        if self._districts:
-            text += " Darker ground: its districts."
         return text + self.coloring.gray_note
 
     def draw(self, canvas: Canvas, box: Box, markers: Sequence[tuple[str, str]]) -> None:
@@ -112,13 +117,22 @@ class NodeLinkDiagram:
         key = marker_key(canvas, markers) + size_scale_key(canvas, self.sizes, max_radius)
         if self._given_colors is not None:
             key += self._given_colors.key(canvas)
-        key += coloring_key(canvas, self.coloring, omit=self._places_with_headings if names_on_map else ())
+        key += coloring_key(
+            canvas, self._named_coloring, omit=self._places_with_headings if names_on_map else ()
+        )
         box = draw_key(canvas, box, key)
 
         xy, radii = self._place_discs(box, nominal, max_radius)
         placer = self._place_labels_and_draw_territories(canvas, box, xy, radii, names_on_map)
         self._draw_links(canvas, xy)
+        if len(self.route) > 1:
+            steps = np.stack([xy[self.route[:-1]], xy[self.route[1:]]], axis=1)
+            canvas.strokes(steps, INK, 1.4, zorder=4.5)
         self._draw_nodes_and_labels(canvas, placer)
+
+    @cached_property
+    def _named_coloring(self) -> Coloring:
+        return self.coloring._replace(entries=_named_by_traits(self.coloring.entries, self.noun))
 
     def _place_discs(self, box: Box, nominal: Box, max_radius: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the center of each disc in `box`, and its radius."""
@@ -147,7 +161,7 @@ class NodeLinkDiagram:
     def _has_territories(self) -> bool:
         """Whether the communities beat chance, and lie in regions of their own."""
         places = self.coloring.places
-        if not self.coloring.entries or len(places) < 3 or self.data.tested.doubtful:
+        if not self.coloring.entries or len(places) < 3 or not self.data.tested.passed:
             return False
         agreement = (places[self._nearest_nodes] == places[:, None]).mean()
         by_chance = ((np.bincount(places) / len(places)) ** 2).sum()
@@ -167,30 +181,8 @@ class NodeLinkDiagram:
         places = range(len(self.coloring.entries))
         return [place for place in places if self._lies_together(self.coloring.places == place)]
 
-    @property
-    def _next_level(self) -> ShownCommunities | None:
-        communities = self.data.tested.communities
-        return None if communities is None else communities.districts
-
-    @cached_property
-    def _districts(self) -> dict[int, np.ndarray]:
-        """For the label of each district that has a territory, which nodes are its members."""
-        if not (self._has_territories and self._has_many_nodes):
-            return {}
-        communities = self.data.tested.communities
-        if communities is None or self._next_level is None:
-            return {}
-        labels = self._next_level.labels[self.data.in_graph(self.nodes)]
-        district_sizes = np.bincount(self._next_level.labels)[labels]
-        community_sizes = np.bincount(communities.labels)[self.coloring.labels]
-        # A district that is its whole community is not drawn, and neither is one of a gray community.
-        is_counted = (district_sizes < community_sizes) & (self.coloring.shades != REST)
-        min_nodes = max(_MIN_DISTRICT_SHARE * len(labels), _MIN_DISTRICT_NODES)
-        large = np.flatnonzero(np.bincount(labels[is_counted]) >= min_nodes).tolist()
-        return {label: labels == label for label in large if self._lies_together(labels == label)}
-
     def _draw_territories(self, canvas: Canvas, placer: LabelPlacer, names_on_map: bool) -> None:
-        """Draw the territories of the communities and their districts, and write the headings on them."""
+        """Draw the territories of the communities, and write the headings on them."""
         points = placer.xy
         places = self.coloring.places
         if self._has_few_nodes:
@@ -198,14 +190,9 @@ class NodeLinkDiagram:
         territories = Territories(placer.box, points)
         min_nodes = 1 if self._has_few_nodes else 5
         for place, entry in enumerate(self.coloring.entries):
-            territories.draw(canvas, places == place, fill(entry.shade, 0.1), min_nodes)
-        for is_member in self._districts.values():
-            territories.draw(canvas, is_member, fill(self.coloring.shades[is_member][0], 0.09), min_nodes=10)
+            territories.draw(canvas, places == place, fill(entry.shade, 0.13), min_nodes)
 
-        headings = self._community_headings(names_on_map)
-        if names_on_map and not self._has_highlighted_nodes and self._given_colors is None:
-            headings += self._district_headings()
-        for heading, is_member in headings:
+        for heading, is_member in self._community_headings(names_on_map):
             spot = territories.reserve_spot(placer, is_member, heading)
             if spot is not None:
                 heading.write(canvas, spot)
@@ -222,28 +209,15 @@ class NodeLinkDiagram:
 
     def _community_headings(self, with_names: bool) -> list[tuple[Heading, np.ndarray]]:
         """Return the communities' headings, each with its members. Without names, a heading is a badge."""
-        entries = [self.coloring.entries[place] for place in self._places_with_headings]
-        # The names are shortened all together, so that they stay distinct.
-        all_names = [name for entry in entries for name in entry.names[:2]]
-        short_names = iter(shorten_all(all_names, _MAX_HEADING_WIDTH, HEADING_FONT_SIZE, bold=True))
-        headings = []
-        for place, entry in zip(self._places_with_headings, entries, strict=True):
-            names = list(islice(short_names, len(entry.names[:2])))
-            if not with_names or is_nameless(entry.names, entry.number):
-                names = []
-            note = entry.note if with_names else ""
-            headings.append((Heading(entry._replace(names=names, note=note)), self.coloring.places == place))
-        return headings
-
-    def _district_headings(self) -> list[tuple[Heading, np.ndarray]]:
-        """Return the headings of the districts that have a note, each with its members."""
-        headings = []
-        for label, is_member in self._districts.items():
-            note = self._next_level.notes[label]  # type: ignore[union-attr]
-            if note:
-                entry = LegendEntry(label, self.coloring.shades[is_member][0], [], note)
-                headings.append((Heading(entry, is_district=True), is_member))
-        return headings
+        entries = [self._named_coloring.entries[place] for place in self._places_with_headings]
+        if with_names:
+            entries = _as_headings(entries)
+        else:
+            entries = [entry._replace(names=[], note="") for entry in entries]
+        return [
+            (Heading(entry), self.coloring.places == place)
+            for place, entry in zip(self._places_with_headings, entries, strict=True)
+        ]
 
     # Labels.
 
@@ -255,7 +229,7 @@ class NodeLinkDiagram:
         The labels that the caller asked for are placed first. The headings, which can go almost anywhere,
         come next, and the other labels last.
         """
-        queue, n_labels = self._label_queue(box)
+        queue, n_labels = self._label_queue(box, xy)
         if self.data.max_labels is not None:
             priority = queue[:n_labels]
             requested = priority
@@ -268,6 +242,9 @@ class NodeLinkDiagram:
         placer.guard(np.concatenate([priority, self.highlighted]))
         if self._has_few_nodes:
             placer.avoid(_points_along(sparse.triu(self.links).tocoo(), xy, np.linspace(0.04, 0.96, 24)))
+        if len(self.route) > 1:
+            steps = sparse.coo_array((np.ones(len(self.route) - 1), (self.route[:-1], self.route[1:])))
+            placer.avoid(_points_along(steps, xy, np.linspace(0.04, 0.96, 24)))
         size = self._label_size(canvas, box)
         # Not every label finds a spot, so there are several candidates for each.
         candidates = queue[: 4 * max(n_labels, len(requested))]
@@ -285,42 +262,51 @@ class NodeLinkDiagram:
             placer.place(node, lines, size, leader=node in priority)
         return placer
 
-    def _label_queue(self, box: Box) -> tuple[np.ndarray, int]:
+    def _label_queue(self, box: Box, xy: np.ndarray) -> tuple[np.ndarray, int]:
         """Return the nodes that may get a label, the most important first, and how many of them should."""
         by_popularity = np.argsort(-self.popularity, kind="stable")
         if self.data.max_labels is not None:
             queue = self.data.label_candidates(self.nodes, by_popularity, ids_too=self._has_few_nodes)
             return queue, self.data.max_labels
 
-        order = self._spread_over_communities(by_popularity)
+        order = by_popularity if self._has_few_nodes else self._spread_over_map(by_popularity, xy)
         nameable = self.data.label_candidates(self.nodes, order, ids_too=self._has_few_nodes)
         queue = pd.unique(np.concatenate([self.highlighted, nameable]))
         area = box.width * box.height
         if self._has_few_nodes:
             area_per_label = 900 if box.width > NARROW_WIDTH else 1800
             return queue, int(min(area / area_per_label, len(queue)))
-        n_labels = int(min(max(area / 7000, 7), 15 + len(self.nodes) / 12))
+        n_labels = int(min(max(area / _AREA_PER_LABEL, 7), 15 + len(self.nodes) / 12))
         if self._has_highlighted_nodes:
             queue = queue[: max(len(self.highlighted), n_labels // 2)]
         return queue, n_labels
 
-    def _spread_over_communities(self, by_popularity: np.ndarray) -> np.ndarray:
-        """Reorder the nodes in favor of those that lead their community or their district in popularity."""
-        # Communities get negative numbers here, which keeps them apart from the labels of districts.
-        groups = -1 - self.coloring.places
-        for label, is_member in self._districts.items():
-            groups[is_member] = label
-        ranks_in_group = pd.Series(by_popularity).groupby(groups[by_popularity]).cumcount().to_numpy()
-        scores = np.sqrt(self.popularity[by_popularity] / (1 + ranks_in_group))
-        is_gray = self.coloring.shades[by_popularity] == REST
-        scores = scores * np.where(is_gray, 0.6, 1)
-        by_score = by_popularity[np.argsort(-scores, kind="stable")]
-        return pd.unique(np.concatenate([by_popularity[:_N_MOST_POPULAR], by_score]))
+    def _spread_over_map(self, by_popularity: np.ndarray, xy: np.ndarray) -> np.ndarray:
+        """Reorder the nodes so that each next one is popular, and far from those before it.
+
+        A node that lies among another community's nodes comes later, since its label would mislead.
+        """
+        candidates = by_popularity[:_MAX_LABEL_CANDIDATES]
+        if len(candidates) < 3:
+            return by_popularity
+        labels = self.coloring.labels
+        agreement = (labels[self._nearest_nodes[candidates]] == labels[candidates, None]).mean(axis=1)
+        merits = (self.popularity[candidates] + 1e-9) * (0.25 + agreement)
+        points = xy[candidates] / np.maximum(np.ptp(xy, axis=0), 1e-9)
+        remoteness = np.ones(len(candidates))
+        order = []
+        for _ in candidates:
+            best = np.argmax(np.where(remoteness < 0, -1, merits * remoteness))
+            order.append(best)
+            distances = np.hypot(*(points - points[best]).T)
+            remoteness = np.minimum(remoteness, (distances / _LABEL_DISTANCE) ** 2)
+            remoteness[best] = -1
+        return np.concatenate([candidates[order], by_popularity[len(candidates) :]])
 
     def _label_size(self, canvas: Canvas, box: Box) -> float:
         if self._has_few_nodes and box.width > 520:
             return 9.0
-        return SMALL_FONT_SIZE if canvas.narrow else 7.8
+        return SMALL_FONT_SIZE if canvas.narrow else 8.4
 
     def _label_lines(self, nodes: np.ndarray, map_width: float, size: float) -> dict[int, list[str]]:
         """Return the label of each of `nodes`, shortened and in one line or two."""
@@ -349,7 +335,7 @@ class NodeLinkDiagram:
         else:
             full_colors = self._given_colors.rgba
             faded_colors = full_colors.copy()
-        opacity = 0.55 if self._has_highlighted_nodes else 1
+        opacity = 0.55 if self._has_highlighted_nodes and not self._has_few_nodes else 1
         faded_colors[:, 3] *= np.where(placer.under_text(), 0.3, opacity)
 
         for marker in np.unique(self.markers):
@@ -393,6 +379,36 @@ class NodeLinkDiagram:
         canvas.strokes(ends[~is_colored], grays[~is_colored], widths[~is_colored])
         colors = fill(shades[is_colored], opacities[is_colored])
         canvas.strokes(ends[is_colored], colors, widths[is_colored], zorder=3)
+
+
+def _named_by_traits(entries: list[LegendEntry], noun: str) -> list[LegendEntry]:
+    """Return the entries with their traits as their names, since those say what a community is.
+
+    A community without traits, or with the same as another, keeps its items as its names.
+    """
+    notes = [entry.note for entry in entries]
+    named = []
+    for entry in entries:
+        if entry.named_by_hand or not entry.note or notes.count(entry.note) > 1:
+            named.append(entry)
+            continue
+        traits = entry.note.split(NAME_SEPARATOR)
+        if traits[0].startswith("mostly "):
+            traits[0] = f"Mostly {one_line(noun)} from {traits[0].removeprefix('mostly ')}"
+        named.append(entry._replace(names=traits, note=""))
+    return named
+
+
+def _as_headings(entries: list[LegendEntry]) -> list[LegendEntry]:
+    """Return the entries with up to two names each, short enough for a heading."""
+    headings = [
+        entry._replace(names=[] if is_nameless(entry.names, entry.number) else entry.names[:2])
+        for entry in entries
+    ]
+    # The lines are shortened all together, so that they stay distinct.
+    all_lines = [line for heading in headings for line in heading.names]
+    short_lines = iter(shorten_all(all_lines, _MAX_HEADING_WIDTH, HEADING_FONT_SIZE, bold=True))
+    return [heading._replace(names=list(islice(short_lines, len(heading.names)))) for heading in headings]
 
 
 def _points_along(links: sparse.coo_array, xy: np.ndarray, shares: np.ndarray) -> np.ndarray:

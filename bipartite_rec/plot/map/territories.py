@@ -18,7 +18,7 @@ from bipartite_rec.plot.drawing.palette import MUTED, ink
 from bipartite_rec.plot.drawing.placement import LabelPlacer, padded
 from bipartite_rec.plot.drawing.text import LINE_HEIGHT, width_of
 
-HEADING_FONT_SIZE = 9.5
+HEADING_FONT_SIZE = 12.0
 _GAP_AFTER_BADGE = 3
 _CELL_SIZE = 3.0
 _MAX_BANDWIDTH = 20
@@ -26,15 +26,12 @@ _MAX_BANDWIDTH = 20
 _MIN_DENSITY = 0.3
 # The density fades out over this distance from the frame, which rounds off a territory that reaches it.
 _FADE_DISTANCE = 8
-# A district's heading has no number to tell whose it is, so it is left out if it would be further off.
-_MAX_DISTRICT_HEADING_DISTANCE = 12
 
 
 class Heading(NamedTuple):
-    """What is written on a territory: a community's badge with any names and note, or a district's note."""
+    """What is written on a territory: a community's badge, with any names in bold and a note below them."""
 
     entry: LegendEntry
-    is_district: bool = False
 
     @property
     def size(self) -> tuple[float, float]:
@@ -43,8 +40,6 @@ class Heading(NamedTuple):
         text_width = max([width_of(self.entry.note, SMALL_FONT_SIZE), *name_widths])
         note_size = SMALL_FONT_SIZE if self.entry.note else 0
         text_height = LINE_HEIGHT * (HEADING_FONT_SIZE * len(self.entry.names) + note_size) + 1
-        if self.is_district:
-            return text_width, text_height
         width = badge_width(self.entry)
         if text_width:
             width += text_width + _GAP_AFTER_BADGE
@@ -53,11 +48,6 @@ class Heading(NamedTuple):
     def write(self, canvas: Canvas, box: Box) -> None:
         entry = self.entry
         color = ink(entry.shade)
-        if self.is_district:
-            canvas.text_lines(
-                box.left, box.top, [entry.note], SMALL_FONT_SIZE, halo=True, color=color, style="italic"
-            )
-            return
         draw_badge(canvas, entry, box.left, box.top + BADGE_HALF_HEIGHT)
         left = box.left + badge_width(entry) + _GAP_AFTER_BADGE
         y = canvas.text_lines(
@@ -112,8 +102,6 @@ class Territories:
 
         row, column = np.unravel_index(costs.argmin(), costs.shape)
         if np.isinf(costs[row, column]):
-            return None
-        if heading.is_district and distances[row, column] > _MAX_DISTRICT_HEADING_DISTANCE:
             return None
         x = self._grid_x[column]
         y = self._grid_y[row]

@@ -9,7 +9,7 @@ from bipartite_rec.engine.csr import CSR, indptr_of
 from bipartite_rec.engine.lists import Lists, Query, Sources
 from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.graph.side import id_index, object_array
-from bipartite_rec.recommenders.fitted import Fitted, require_room_for_lists
+from bipartite_rec.recommenders.fitted import BYTES_PER_LISTED_ITEM, Fitted, require_room_for_lists
 from bipartite_rec.recommenders.scorer import Contributions
 from bipartite_rec.recommenders.serving.variety import pool_size, varied_lists
 
@@ -25,14 +25,18 @@ class ListOptions(NamedTuple):
     reasons: int
     variety: float
 
+    @property
+    def pool_size(self) -> int:
+        """How many of the best items each list is chosen from."""
+        return pool_size(self.n) if self.variety else self.n
+
 
 class Recipients(NamedTuple):
-    """Those whom lists are made for: users, newcomers, or in `similar_all` items."""
+    """Those whom lists are made for: users or newcomers."""
 
     ids: Any  # An array of what the table's first column calls each.
     sources: Sources
     exclude: CSR  # The items that each one's list must not hold.
-    column: str = "user"
 
 
 def all_users(fitted: Fitted) -> Recipients:
@@ -69,29 +73,48 @@ def serve(fitted: Fitted, recipients: Recipients, options: ListOptions, executor
     tie_order = fitted.scorer.tie_order
     if options.allowed is not None:
         tie_order = tie_order.among(options.allowed)
-    n_best = pool_size(options.n) if options.variety else options.n
-    lists = fitted.lists(Query(recipients.sources, recipients.exclude, tie_order, n_best), executor)
-    if options.variety:
-        n = min(options.n, lists.items.shape[1])
-        lists = varied_lists(lists, n, options.variety, fitted.scorer.links)
+    query = Query(recipients.sources, recipients.exclude, tie_order, options.pool_size)
+    lists = _varied(fitted.lists(query, executor), options, fitted)
 
     reasons = None
     if options.reasons:
         k = min(options.reasons, recipients.sources.links.row_lengths.max(initial=1))
         require_room_for_lists(lists.items.size, _BYTES_PER_REASON_LIST + k * _BYTES_PER_REASON)
         reasons = fitted.scorer.reasons(recipients.sources, lists.items, k)
-    return _list_table(recipients, lists, reasons, fitted.graph.item_side)
+    return _list_table({"user": recipients.ids}, lists, reasons, fitted.graph.item_side)
 
 
-def _list_table(recipients: Recipients, lists: Lists, reasons: np.ndarray | None, side: Side) -> pd.DataFrame:
-    """Return a row for each listed item."""
+def serve_similar(
+    fitted: Fitted, items: np.ndarray, owners: dict[str, Any], options: ListOptions, executor: Any = None
+) -> pd.DataFrame:
+    """Return the lists of the items most like each of `items`. `owners` is as in `_list_table`."""
+    side = fitted.graph.item_side
+    require_room_for_lists(len(items) * min(options.pool_size, len(side)), BYTES_PER_LISTED_ITEM)
+    lists = fitted.similarity.nearest(items, options.pool_size, options.allowed, executor=executor)
+    lists = _varied(lists, options, fitted)
+    reasons = None
+    if options.reasons:
+        # The one reason for a similar item is the item that it is like.
+        reasons = np.where(lists.scores > 0, items[:, None], -1)[:, :, None]
+    return _list_table(owners, lists, reasons, side)
+
+
+def _varied(lists: Lists, options: ListOptions, fitted: Fitted) -> Lists:
+    if not options.variety:
+        return lists
+    n = min(options.n, lists.items.shape[1])
+    return varied_lists(lists, n, options.variety, fitted.scorer.links)
+
+
+def _list_table(owners: dict[str, Any], lists: Lists, reasons: np.ndarray | None, side: Side) -> pd.DataFrame:
+    """Return a row for each listed item. `owners` holds the first column, with a value for each list."""
     n_lists, n = lists.items.shape
     # Usually every list is full, and then a slice saves a copy of each column.
     all_full = (lists.items[:, -1] >= 0).all()
     listed = slice(None) if all_full else lists.items.ravel() >= 0
     items = lists.items.ravel()[listed]
     columns = {
-        recipients.column: recipients.ids.repeat(n)[listed],
+        **{name: ids.repeat(n)[listed] for name, ids in owners.items()},
         "item": side.ids.array.take(items),
         "rank": np.tile(np.arange(1, n + 1), n_lists)[listed],
         "score": lists.scores.ravel()[listed],

@@ -72,7 +72,7 @@ function nodeDetails(/** @type {number} */ node) {
     ...likeButton(node, "action"),
     ...list,
     neighbors.length
-      ? element("p.note", "The heaviest edges of this node in ", element("code", contents.neighborSource))
+      ? element("p.note", "The closest to this node in ", element("code", contents.neighborSource))
       : note(contents.noNeighbors),
   ];
 }
