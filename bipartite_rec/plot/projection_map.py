@@ -150,7 +150,6 @@ def projection(
     shows_communities = color is None or communities is not None or within is not None
     coloring = data.coloring(node_map.nodes) if shows_communities else Coloring.plain(len(node_map.nodes))
     diagram = _diagram(data, node_map, coloring, highlights, xy, is_fixed=pos is not None)
-    diagram.noun = sides[1]
     if _is_path(highlight):
         diagram.route = np.searchsorted(node_map.nodes, highlights[_PATH])
 

@@ -4,6 +4,7 @@ Besides discs and lines, a diagram has a key, labels for as many nodes as fit, a
 heading for each community that lies in a region of its own.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,7 +18,7 @@ from scipy.spatial import KDTree
 from bipartite_rec.display.colors import PLAIN, REST
 from bipartite_rec.display.node_values import SizeScale
 from bipartite_rec.display.shown_communities import Coloring, LegendEntry
-from bipartite_rec.display.wording import NAME_SEPARATOR, is_nameless, one_line
+from bipartite_rec.display.wording import NAME_SEPARATOR, is_nameless
 from bipartite_rec.maps.embedding import MAX_NODES_FOR_STRESS
 from bipartite_rec.maps.map import FEW_NODES
 from bipartite_rec.plot.content.figure_data import FigureData
@@ -74,8 +75,6 @@ class NodeLinkDiagram:
         The nodes to highlight, in the order in which they are to be labeled.
     route
         Nodes to join by a line, in this order.
-    noun
-        What to call the items, in the plural.
     """
 
     data: FigureData
@@ -90,7 +89,6 @@ class NodeLinkDiagram:
     is_fixed: bool = False
     highlighted: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
     route: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
-    noun: str = "items"
 
     def __post_init__(self) -> None:
         self._given_colors = self.data.colors(self.nodes)
@@ -132,7 +130,7 @@ class NodeLinkDiagram:
 
     @cached_property
     def _named_coloring(self) -> Coloring:
-        return self.coloring._replace(entries=_named_by_traits(self.coloring.entries, self.noun))
+        return self.coloring._replace(entries=_named_by_traits(self.coloring.entries))
 
     def _place_discs(self, box: Box, nominal: Box, max_radius: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the center of each disc in `box`, and its radius."""
@@ -381,7 +379,7 @@ class NodeLinkDiagram:
         canvas.strokes(ends[is_colored], colors, widths[is_colored], zorder=3)
 
 
-def _named_by_traits(entries: list[LegendEntry], noun: str) -> list[LegendEntry]:
+def _named_by_traits(entries: list[LegendEntry]) -> list[LegendEntry]:
     """Return the entries with their traits as their names, since those say what a community is.
 
     A community without traits, or with the same as another, keeps its items as its names.
@@ -393,8 +391,8 @@ def _named_by_traits(entries: list[LegendEntry], noun: str) -> list[LegendEntry]
             named.append(entry)
             continue
         traits = entry.note.split(NAME_SEPARATOR)
-        if traits[0].startswith("mostly "):
-            traits[0] = f"Mostly {one_line(noun)} from {traits[0].removeprefix('mostly ')}"
+        # A span of years that stands alone is the start of the heading.
+        traits[0] = re.sub("^mostly ", "Mostly from ", traits[0])
         named.append(entry._replace(names=traits, note=""))
     return named
 
