@@ -70,3 +70,21 @@ def ranked(scores, A, user):
     """The items that a user lacks, in list order."""
     lacking = [j for j in range(A.shape[1]) if not A[user, j]]
     return sorted(lacking, key=lambda j: (-np.float32(scores[j]), -np.count_nonzero(A[:, j]), j))
+
+
+def item_similarities(A):
+    """The similarity of each two items of a connected 0/1 matrix, from a dense SVD."""
+    A = np.asarray(A, float)
+    A = A[A.any(axis=1)]
+    user_degrees = A.sum(axis=1)
+    item_degrees = A.sum(axis=0)
+    _, values, right = np.linalg.svd(A / user_degrees[:, None] ** 0.5 / np.maximum(item_degrees, 1) ** 0.25)
+    rank = min(64, np.count_nonzero(values > 1e-6))
+    vectors = right[:rank].T * np.sqrt(values[:rank])
+    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    with np.errstate(all="ignore"):
+        centered = A - A.mean(axis=0)
+        spreads = np.linalg.norm(centered, axis=0)
+        correlations = np.nan_to_num(centered.T @ centered / np.outer(spreads, spreads))
+    trust = np.sqrt(item_degrees / (item_degrees + 5))
+    return (vectors @ vectors.T + correlations) / 2 * np.outer(trust, trust)

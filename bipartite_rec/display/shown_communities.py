@@ -150,7 +150,7 @@ class ShownCommunities:
 
 def _gray_text(sizes: np.ndarray) -> str:
     """Say what the communities of these sizes, which have no color, are. A lone node is no community."""
-    n_alone = np.count_nonzero(sizes == 1)
+    n_alone = int(np.count_nonzero(sizes == 1))
     parts = []
     if len(sizes) > n_alone:
         parts.append(counted(len(sizes) - n_alone, "smaller communities"))

@@ -17,7 +17,7 @@ from bipartite_rec.graph.biadjacency import (
     select_links,
     with_all_attributes,
 )
-from bipartite_rec.graph.conditions import Conditions, ValueIndex, require_conditions
+from bipartite_rec.graph.conditions import Conditions, ValueIndex, nodes_meeting, require_conditions
 from bipartite_rec.graph.history import Timeline
 from bipartite_rec.graph.occurrences import remembered
 from bipartite_rec.graph.pairs import entry_pairs
@@ -74,7 +74,7 @@ def subset(
     link_users, link_items = entry_pairs(B.matrix)
     keep = is_chosen_user[link_users] & is_chosen_item[link_items]
     for name, wanted in link_conditions:
-        keep &= _meet_condition(ValueIndex(B.link_values[name], name, "link"), wanted)
+        keep &= ValueIndex(B.link_values[name], name, "link").require_mask(wanted)
     B = select_links(B, keep)
 
     kept_users, kept_items = entry_pairs(B.matrix)
@@ -144,16 +144,8 @@ def _chosen_nodes(side: Side, keys: Any, conditions: list[tuple[str, str, Any]])
     is_chosen = np.ones(len(side), bool) if keys is None else side.mask_of(keys)
     for holder, name, wanted in conditions:
         if holder == side.kind:
-            is_chosen &= _meet_condition(ValueIndex(side.attribute(name), name, holder), wanted)
+            is_chosen &= nodes_meeting(side, {name: wanted})
     return is_chosen
-
-
-def _meet_condition(index: ValueIndex, condition: Any) -> np.ndarray:
-    mask = index.mask(condition)
-    message = None if mask.any() else index.unknown_value_message(condition)
-    if message:
-        raise DataError(message)
-    return mask
 
 
 def core(G: SameKind, users: int = 1, items: int = 1) -> SameKind:

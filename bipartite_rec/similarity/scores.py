@@ -96,7 +96,7 @@ class Similarity:
     @cached_property
     def _factors(self) -> _Factors:
         degrees = self.links.item_degrees
-        n_users = max(np.count_nonzero(self.links.user_degrees), 1)
+        n_users = max(int(np.count_nonzero(self.links.user_degrees)), 1)
         # The formula's division by 2 is shared out between the two items.
         weights = np.sqrt(degrees / (degrees + _HALF_TRUST_DEGREE) / 2)
         # An item that everyone has, or nobody, is correlated with nothing.
@@ -145,7 +145,7 @@ class Similarity:
         with the source. A tie goes to the item with more links, and then to the first.
         """
         is_target = self.is_known if allowed is None else self.is_known & allowed
-        n = min(n, np.count_nonzero(is_target))
+        n = min(n, int(np.count_nonzero(is_target)))
         if not (n and len(items)):
             no_items = np.full((len(items), 1), -1, np.int32)
             return Lists(no_items, np.zeros(no_items.shape, np.float32), np.empty(0, np.uint32))

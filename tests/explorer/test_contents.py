@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 
 import bipartite_rec as br
 from bipartite_rec.communities import result
+from tests.definitions import item_similarities
 from tests.explorer.pages import contents_of, lists_of, positions_of, unpacked
 from tests.figures import ODD, movies
 
@@ -33,12 +34,13 @@ def test_every_linked_film_is_on_a_small_page(film_page):
 def test_the_neighbors_are_those_of_the_call_that_the_page_names(options):
     G = br.subset(movies(), users=movies().users[:40])
     page = br.plot.explore(G, **options)
-    P = eval(contents_of(page)["neighborSource"], {"br": br, "G": G, "page": page})
-    place = {node: position for position, node in enumerate(P)}
+    table = eval(contents_of(page)["neighborSource"], {"br": br, "G": G, "page": page})
+    kind = options.get("onto", "items").removesuffix("s")
+    rows_by_source = dict(iter(table[table["score"] > 0].groupby("source")))
     for node, listed in lists_of(page).items():
-        edges = sorted(P[node].items(), key=lambda edge: (-edge[1]["weight"], place[edge[0]]))[:10]
-        assert list(listed)[:10] == [other for other, _ in edges]
-        assert np.allclose(list(listed.values())[:10], [edge["weight"] for _, edge in edges], rtol=1e-4)
+        rows = rows_by_source.get(int(node.partition(":")[2]), table[:0])
+        assert list(listed)[:10] == [f"{kind}:{target}" for target in rows["target"]]
+        assert np.allclose(list(listed.values())[:10], rows["score"], rtol=1e-4)
     assert ("The 300 most popular of" in page.html) == ("max_nodes" in options)
 
 
@@ -46,12 +48,14 @@ def test_the_neighbors_are_those_of_the_call_that_the_page_names(options):
 def test_the_lists_follow_the_definition(A, min_shared):
     page = br.plot.explore(br.Biadjacency.from_scipy(A), [], min_shared=min_shared)
     shared = A.T.astype(int) @ A
+    similarities = item_similarities(A) if A.any() else None
     counts = []
     for node, listed in lists_of(page).items():
         i = int(node.removeprefix("item:"))
         others = [j for j in range(9) if j != i and shared[i, j] >= min_shared]
-        cosines = {f"item:{j}": shared[i, j] / np.sqrt(shared[i, i] * shared[j, j]) for j in others}
-        assert listed == pytest.approx(cosines, rel=1e-4)
+        assert set(listed) <= {f"item:{j}" for j in others}
+        for j in others:
+            assert listed.get(f"item:{j}", 0) == pytest.approx(max(similarities[i, j], 0), abs=2e-3)
         counts += [shared[i, int(other.removeprefix("item:"))] for other in listed]
     assert unpacked(contents_of(page)["arrays"]["shared"], "<i4").tolist() == counts
     assert len(np.unique(positions_of(page), axis=0)) == A.any(axis=0).sum()

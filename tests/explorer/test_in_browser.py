@@ -129,7 +129,7 @@ def test_labels_and_discs_open_their_own_node(page, screen, film_page):
     find(page, "fargo")
     neighbors = list(lists_of(film_page)["item:608"])[:10]
     expect(titles_under(page, "Most similar")).to_have_text([title(node) for node in neighbors])
-    expect(page.locator("code")).to_contain_text("br.project(G, 'items', 'salton'")
+    expect(page.locator("code")).to_contain_text("br.similar(G, side='items', min_shared=2)")
     press(page, screen, *spot_of(page, neighbors[0].removeprefix("item:")))
     expect(page.locator("h2")).to_have_text(title(neighbors[0]))
 

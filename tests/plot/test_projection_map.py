@@ -10,7 +10,6 @@ import bipartite_rec as br
 from bipartite_rec.display.colors import COLORS, GRAY
 from bipartite_rec.graph.titles import split_title
 from bipartite_rec.maps import MapSource
-from bipartite_rec.maps.map import heaviest
 from tests.figures import (
     assert_clean,
     islands,
@@ -38,15 +37,16 @@ def in_unit_square(xy):
 
 
 def test_the_map_of_movies():
-    levels = br.hierarchy(movies(), levels=2)
     ax = br.plot.projection(movies())
     xy, _ = marks(ax)
-    assert len(xy) == 900 and "900 of 9,066 items" in wording(ax) and "districts" in wording(ax)
-    assert purity(ax) > 0.65 and len(territories(ax)) > 5
+    assert len(xy) == 900 and "900 of 9,066 items" in wording(ax)
+    assert purity(ax) > 0.75 and len(territories(ax)) >= 3
     assert np.quantile(KDTree(xy).query(xy, 2)[0][:, 1], 0.02) > 3
-    assert {"Forrest Gump", "Pulp Fiction"} <= set(texts(ax)) and len(texts(ax)) > 50
-    notes = [text for text in texts(ax) if "mostly" in text]
-    assert len(notes) > 4 and set(notes) <= {*levels[0].notes(2), *levels[1].notes(2)}
+    assert {"Forrest Gump", "The Matrix"} <= set(texts(ax)) and 30 < len(texts(ax)) < 55
+    # The headings say what the communities are.
+    notes = br.hierarchy(movies(), levels=1)[0].notes(2)
+    spans = [text.split()[-1] for text in texts(ax) if "mostly" in text.lower()]
+    assert len(spans) == 3 and all(any(note.endswith(span) for note in notes) for span in spans)
 
 
 def test_random_labels_are_not_pulled_together():
@@ -67,11 +67,57 @@ def test_positions_are_those_of_layout_whatever_the_colors():
         np.testing.assert_allclose(in_unit_square(xy), in_unit_square(expected), atol=1e-6)
 
 
-def test_a_one_mode_graph_claims_nothing_about_chance_and_random_labels_get_no_ground():
-    P = br.project(planted()[0], top_k=8)
+def test_a_projection_gets_territories_only_for_communities_that_passed_on_the_bipartite_graph():
+    B = planted()[0]
+    P = br.project(B, top_k=8)
     ax = br.plot.projection(P)
-    assert "chance" not in ax.get_label() and len(territories(ax)) == 4
-    assert not territories(br.plot.projection(P, {node: n % 3 for n, node in enumerate(sorted(P, key=str))}))
+    assert "chance" not in ax.get_label() and not territories(ax) and purity(ax) > 0.9
+    assert len(territories(br.plot.projection(P, br.leiden(B)))) == 4
+    noise = br.randomize(B)
+    P = br.project(noise, weighting="jaccard", top_k=10)
+    for graph, communities in ((P, None), (P, br.leiden(noise)), (noise, None)):
+        assert not territories(br.plot.projection(graph, communities))
+
+
+def test_the_caption_of_a_backbone_counts_its_edges_and_its_lone_nodes():
+    P = br.backbone(planted()[0], model="hypergeometric", correction=None)
+    P.remove_edges_from(list(P.edges(["item:0", "item:1"])))
+    caption = br.plot.projection(P).get_label()
+    assert f"of the {P.number_of_edges():,} edges among them, each one's 5 strongest" in caption
+    assert f"Gray: {nx.number_of_isolates(P)} in no community" in caption
+
+
+def test_the_users_can_be_mapped():
+    B, truth = planted()
+    ax = br.plot.projection(B, truth, onto="users")
+    assert len(marks(ax)[0]) == len(B.users) and purity(ax) > 0.9 and texts(ax)[0] == "A map of the users"
+    assert list(br.plot.layout(B, onto="users")) == B.user_side.nodes
+
+
+def test_a_map_around_a_node_holds_those_most_like_it():
+    ax = br.plot.projection(movies(), movie_groups(), around="Fargo")
+    assert texts(ax)[0] == "Around Fargo" and len(marks(ax)[0]) == 41
+    best = br.similar(movies(), "Fargo", 1)["title"][0]
+    assert split_title(best)[0][0] in texts(ax)
+    assert_clean(ax)
+    assert "users most like it" in br.plot.projection(movies(), movie_groups(), around="user:7").get_label()
+    P = nx.star_graph(60)
+    nx.set_edge_attributes(P, {(0, leaf): leaf for leaf in range(1, 61)}, "weight")
+    assert {text for text in texts(br.plot.projection(P, [], around=0, max_nodes=3))} >= {
+        "node 59",
+        "node 60",
+    }
+
+
+def test_a_path_is_drawn_as_a_line_and_a_list_of_similar_nodes_is_marked():
+    G = br.datasets.southern_women()
+    table = br.path(G, "E1", "E14")
+    ax = br.plot.projection(G, highlight=table)
+    (line,) = [collection for collection in ax.collections if collection.get_zorder() == 4.5]
+    steps = line.get_segments()
+    assert len(steps) == len(table) - 1 and "On the path" in texts(ax)
+    assert all(np.array_equal(before[1], after[0]) for before, after in nx.utils.pairwise(steps))
+    assert "Highlighted" in texts(br.plot.projection(G, highlight=br.similar(G, "E1", 3)))
 
 
 def test_communities_of_the_items_alone_are_tested_too():
@@ -81,14 +127,14 @@ def test_communities_of_the_items_alone_are_tested_too():
 
 
 @pytest.mark.parametrize("weight", [None, "rating"])
-def test_links_are_those_of_the_whole_graphs_projection(weight):
+def test_neighbors_are_those_of_similar_whatever_the_weights(weight):
     B = br.Biadjacency.from_scipy(random_links(60, 80, 0.3, weighted=True))
     nodes = np.arange(0, 80, 3)
-    whole = br.projection_matrix(B, weighting="symmetric_allocation", weight=weight).matrix
-    expected = whole.toarray()[np.ix_(nodes, nodes)]
-    found = heaviest(MapSource.of(B, weight).closeness(nodes, 4), 4).toarray()
-    np.testing.assert_allclose(found[found > 0], expected[found > 0])
-    np.testing.assert_allclose(np.sort(found)[:, -4:], np.sort(expected)[:, -4:])
+    table = br.similar(B, n=4, among=nodes, min_shared=1).query("source in @nodes and score > 0")
+    expected = np.zeros((80, 80))
+    expected[table["source"], table["target"]] = table["score"]
+    found = MapSource.of(B, weight).closeness(nodes, 4).toarray()
+    np.testing.assert_allclose(found, expected[np.ix_(nodes, nodes)], atol=1e-6)
 
 
 def test_colors_go_to_the_communities_that_are_on_the_map():
@@ -161,7 +207,7 @@ def test_a_large_map_is_the_same_for_a_seed_and_keeps_components_apart():
 def test_any_dense_projection_is_thinned(weighting, onto):
     B, truth = br.datasets.planted(150, 150, 2500, communities=3)
     ax = br.plot.projection(br.project(B, onto, weighting), truth)
-    assert f"150 {onto}, each linked to its 5 closest" in wording(ax)
+    assert "each one's 5 strongest" in wording(ax)
     assert len(segments(ax)[0]) <= 5 * 150
     assert purity(ax) > 0.9
 

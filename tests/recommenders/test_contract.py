@@ -48,7 +48,7 @@ def test_names_of_users_and_items(model, movies):
     model.fit(movies)
     for name in ("1", "user:1", np.int32(1)):
         pd.testing.assert_frame_equal(model.recommend(name), model.recommend(1))
-    pd.testing.assert_frame_equal(model.similar("the matrix"), model.recommend_for([1, "item:1"]))
+    pd.testing.assert_frame_equal(model.recommend_for(["the matrix"]), model.recommend_for([1, "item:1"]))
     with pytest.raises(br.DataError, match=r"no user 10.*nearest: 4"):
         model.recommend(10)
     with pytest.raises(br.DataError, match=r"2 \(Heat \(1995\)\), 3"):

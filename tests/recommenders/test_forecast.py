@@ -95,7 +95,7 @@ def test_a_basket_is_oldest_first_and_leads_on_from_its_last_item(model):
         model.recommend_for([(last + 50) % ITEMS, last], 1)["item"][0] - last for last in range(0, 110, 4)
     ]
     assert np.isin(leads, range(1, 7)).mean() > 0.8
-    assert set(model.similar(40, 3)["item"]) == {41, 42, 43}
+    assert set(model.recommend_for([40], 3)["item"]) == {41, 42, 43}
     assert model.explain_for([20, 22, 70], 71)["source"][0] == 70
 
 

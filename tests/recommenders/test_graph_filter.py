@@ -47,7 +47,7 @@ def test_scores_lists_and_baskets_equal_the_dense_formula(planted, model):
         np.testing.assert_allclose(model.scores(user), expected, rtol=1e-3, atol=3e-3)
         user_list = lists[lists["user"] == user]
         np.testing.assert_allclose(user_list["score"], np.sort(expected[A[user] == 0])[:-6:-1], atol=3e-3)
-    similar = model.similar(3)
+    similar = model.recommend_for([3])
     np.testing.assert_allclose(
         similar["score"], dense_scores(np.eye(A.shape[1])[3])[similar["item"]], atol=3e-3
     )
@@ -82,7 +82,7 @@ def test_update_keeps_the_coefficients_unless_there_were_too_few_links_to_fit(pl
     newer = br.Biadjacency.from_scipy([[1, 1]], [900], [0, 901])
     updated = model.update(newer)
     assert updated._fitted.learned["coefficients"] is model._fitted.learned["coefficients"]
-    assert updated.similar(901, 1)["item"].tolist() == [0]
+    assert updated.recommend_for([901], 1)["item"].tolist() == [0]
     grown = br.GraphFilter().fit(br.split(planted, 0.9)[0]).update(planted)
     pd.testing.assert_frame_equal(grown.recommend_all(), model.recommend_all())
 
@@ -152,5 +152,5 @@ def test_on_last_fm_where_users_have_equal_degrees_it_beats_nbi_and_offers_no_od
     train, probe = br.split(br.Biadjacency.read(shared_data / "lastfm-2k" / "user_artists.dat"), 0.2)
     assert br.evaluate([br.GraphFilter()], train, probe, at=[20]).table["ndcg@20"].item() > 0.275
     model, links = br.GraphFilter(seed=1).fit(train), pd.Series(train.matrix.sum(axis=0), train.items)
-    offered = pd.concat(model.similar(item)["item"] for item in links.index[links >= 20][::10])
+    offered = pd.concat(model.recommend_for([item])["item"] for item in links.index[links >= 20][::10])
     assert (offered.map(links) <= 2).mean() < 0.02

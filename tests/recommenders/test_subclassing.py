@@ -55,15 +55,13 @@ def test_a_subclass_that_scores_as_nbi_lists_as_nbi():
         lambda model: pickle.loads(pickle.dumps(model)).recommend(1),
     ):
         pd.testing.assert_frame_equal(call(mine), call(nbi), rtol=1e-4)
-    np.testing.assert_allclose(mine.similar_all(3)["score"], nbi.similar_all(3)["score"], rtol=1e-4)
+    pd.testing.assert_frame_equal(mine.similar_all(3), nbi.similar_all(3))
 
 
 def test_a_subclass_offers_only_what_it_can(tmp_path):
     model = Spreading(2).fit(B)
     for call, reason in [
         (lambda: model.recommend_for([1]), "score_baskets"),
-        (lambda: model.similar(1), "score_baskets"),
-        (model.similar_all, "score_baskets"),
         (lambda: model.explain(0, 1), "where they come from"),
         (lambda: model.recommend(0, reasons=1), "where they come from"),
         (lambda: model.save(tmp_path / "model"), "cannot hold your class Spreading"),

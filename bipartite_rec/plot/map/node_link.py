@@ -26,7 +26,7 @@ from bipartite_rec.plot.drawing.canvas import NARROW_WIDTH, SMALL_FONT_SIZE, SOL
 from bipartite_rec.plot.drawing.keys import coloring_key, draw_key, marker_key, size_scale_key
 from bipartite_rec.plot.drawing.palette import INK, fill, translucent
 from bipartite_rec.plot.drawing.placement import LabelPlacer, fit_into, inset
-from bipartite_rec.plot.drawing.text import in_two_lines, shorten_all
+from bipartite_rec.plot.drawing.text import in_two_lines, shorten, shorten_all
 from bipartite_rec.plot.map.positions import largest_radius, nominal_box, spread_out
 from bipartite_rec.plot.map.territories import HEADING_FONT_SIZE, Heading, Territories
 
@@ -116,7 +116,7 @@ class NodeLinkDiagram:
         if self._given_colors is not None:
             key += self._given_colors.key(canvas)
         key += coloring_key(
-            canvas, self._named_coloring, omit=self._places_with_headings if names_on_map else ()
+            canvas, self._coloring_for_key(), omit=self._places_with_headings if names_on_map else ()
         )
         box = draw_key(canvas, box, key)
 
@@ -129,8 +129,26 @@ class NodeLinkDiagram:
         self._draw_nodes_and_labels(canvas, placer)
 
     @cached_property
-    def _named_coloring(self) -> Coloring:
-        return self.coloring._replace(entries=_named_by_traits(self.coloring.entries))
+    def _traits(self) -> dict[int, str]:
+        """By number, the traits of each community that no other has, unless the caller gave it a name."""
+        entries = self.coloring.entries
+        notes = [entry.note for entry in entries]
+        # A span of years may stand alone, and then begins the text.
+        return {
+            entry.number: re.sub("^mostly ", "Mostly from ", entry.note)
+            for entry in entries
+            if entry.note and notes.count(entry.note) == 1 and not entry.named_by_hand
+        }
+
+    def _coloring_for_key(self) -> Coloring:
+        """Return the coloring with each community's traits in front of its first item."""
+        entries = []
+        for entry in self.coloring.entries:
+            if entry.number in self._traits:
+                traits = self._traits[entry.number]
+                entry = entry._replace(names=[", ".join(filter(None, [traits, _example(entry)]))])
+            entries.append(entry)
+        return self.coloring._replace(entries=entries)
 
     def _place_discs(self, box: Box, nominal: Box, max_radius: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the center of each disc in `box`, and its radius."""
@@ -207,9 +225,9 @@ class NodeLinkDiagram:
 
     def _community_headings(self, with_names: bool) -> list[tuple[Heading, np.ndarray]]:
         """Return the communities' headings, each with its members. Without names, a heading is a badge."""
-        entries = [self._named_coloring.entries[place] for place in self._places_with_headings]
+        entries = [self.coloring.entries[place] for place in self._places_with_headings]
         if with_names:
-            entries = _as_headings(entries)
+            entries = _as_headings(entries, self._traits)
         else:
             entries = [entry._replace(names=[], note="") for entry in entries]
         return [
@@ -379,30 +397,24 @@ class NodeLinkDiagram:
         canvas.strokes(ends[is_colored], colors, widths[is_colored], zorder=3)
 
 
-def _named_by_traits(entries: list[LegendEntry]) -> list[LegendEntry]:
-    """Return the entries with their traits as their names, since those say what a community is.
+def _example(entry: LegendEntry) -> str:
+    """Return the words that tie a community's traits to the item by which the other figures name it."""
+    return "" if is_nameless(entry.names, entry.number) else f"such as {entry.names[0]}"
 
-    A community without traits, or with the same as another, keeps its items as its names.
+
+def _as_headings(entries: list[LegendEntry], traits: dict[int, str]) -> list[LegendEntry]:
+    """Return the entries with a heading's bold lines as their `names`, and its small line as their `note`.
+
+    A community's `traits` say what it is, so they come first. Without any, its items stand for it.
     """
-    notes = [entry.note for entry in entries]
-    named = []
+    headings = []
     for entry in entries:
-        if entry.named_by_hand or not entry.note or notes.count(entry.note) > 1:
-            named.append(entry)
-            continue
-        traits = entry.note.split(NAME_SEPARATOR)
-        # A span of years that stands alone is the start of the heading.
-        traits[0] = re.sub("^mostly ", "Mostly from ", traits[0])
-        named.append(entry._replace(names=traits, note=""))
-    return named
-
-
-def _as_headings(entries: list[LegendEntry]) -> list[LegendEntry]:
-    """Return the entries with up to two names each, short enough for a heading."""
-    headings = [
-        entry._replace(names=[] if is_nameless(entry.names, entry.number) else entry.names[:2])
-        for entry in entries
-    ]
+        if entry.number in traits:
+            example = shorten(_example(entry), _MAX_HEADING_WIDTH, SMALL_FONT_SIZE)
+            headings.append(entry._replace(names=traits[entry.number].split(NAME_SEPARATOR), note=example))
+        else:
+            names = [] if is_nameless(entry.names, entry.number) else entry.names[:2]
+            headings.append(entry._replace(names=names))
     # The lines are shortened all together, so that they stay distinct.
     all_lines = [line for heading in headings for line in heading.names]
     short_lines = iter(shorten_all(all_lines, _MAX_HEADING_WIDTH, HEADING_FONT_SIZE, bold=True))
