@@ -13,6 +13,7 @@ nav:
   - Guide:
       - Loading data: data.md
       - Projections: projections.md
+      - Similar items and users: similarity.md
       - Backbones: backbones.md
       - Communities: communities.md
       - Measures: measures.md

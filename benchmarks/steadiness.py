@@ -51,9 +51,6 @@ def on_baskets(B):
                 f"ndcg@20 from {size}, {model.name}",
                 ndcg_of_lists(np.array(lists), as_csr(others.tocsr())).mean(),
             )
-    links, similar = pd.Series(rest.matrix.sum(axis=0), B.items), models[0].similar_all(10)
-    offered = similar["item"][similar["source"].map(links) >= 20]
-    yield "share of `similar` with 2 links or fewer", (offered.map(links) <= 2).mean()
 
 
 def main():

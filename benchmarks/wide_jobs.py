@@ -7,7 +7,6 @@ import igraph
 import networkx as nx
 import numpy as np
 import pandas as pd
-import similaripy
 from community import community_louvain
 from scipy import sparse, stats
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
@@ -170,10 +169,6 @@ def jobs(frame, folder):
         ),
         "explain": (lambda: model.explain(user, item), lambda: explained(A)),
         "among": (lambda: model.recommend_all(N, among=B.items[stock]), in_stock),
-        "similar_all": (
-            lambda: model.similar_all(N),
-            lambda: similaripy.dot_product(*by_hand.nbi_factors(A), k=N + 1, verbose=False),
-        ),
         "update": (lambda: model.update(later), lambda: by_hand.nbi_factors(merged())),
         "save and load_model": (
             lambda: (model.save(folder / "m.npz"), br.load_model(folder / "m.npz")),

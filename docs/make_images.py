@@ -32,6 +32,12 @@ def main() -> None:
         "colors",
         br.plot.projection(G, color="genres", labels=False, title="By genre", sides=MOVIES, ax=right),
     )
+    save("around-map", br.plot.projection(G, levels, around="Fargo", sides=MOVIES))
+    route = br.path(G, "Toy Story", "The Shining")
+    save(
+        "path",
+        br.plot.projection(G, levels, highlight=route, title="From Toy Story to The Shining", sides=MOVIES),
+    )
     save("within", br.plot.projection(G, levels, within=1, sides=MOVIES))
     save("alluvial", br.plot.alluvial(levels))
     save("roles", br.plot.roles(G, levels, sides=MOVIES))

@@ -2,12 +2,9 @@
 
 import numpy as np
 import similaripy
-from implicit.nearest_neighbours import CosineRecommender
-from sparse_dot_topn import sp_matmul_topn
 
 import bipartite_rec as br
 from benchmarks import peers
-from benchmarks.by_hand import nbi_factors
 from benchmarks.harness import THREADS, Row, compare, dataset, peer_matrix, seconds
 from bipartite_rec.graph.biadjacency import select_links
 
@@ -72,19 +69,6 @@ def beside_peers(model, name):
         exact["dense BLAS"] = lambda: best_of(links @ dense, own)
     yield compare(
         "NBI, among 50%, exact peers", name, lambda: model.recommend_all(N, among=B.items[stock]), exact
-    )
-    factors, knn, doubles = nbi_factors(A), CosineRecommender(N + 1, THREADS), peer_matrix(B, np.float64)
-    yield compare(
-        "NBI, similar_all",
-        name,
-        lambda: model.similar_all(N),
-        {
-            "similaripy": lambda: similaripy.dot_product(
-                *factors, k=N + 1, verbose=False, num_threads=THREADS
-            ),
-            "sparse_dot_topn": lambda: sp_matmul_topn(*factors, N + 1, sort=True, n_threads=THREADS),
-            "implicit (cosine)": lambda: knn.fit(doubles, show_progress=False),
-        },
     )
 
 

@@ -76,8 +76,8 @@ def _how_links_count(weight: str | None) -> str:
     if weight is None:
         return "Every link counts as 1."
     return (
-        f"The communities, the tests against chance and the maps weigh each link by its {weight}. In counts "
-        "of links, in the bridges and in the models, every link counts as 1."
+        f"The communities and the tests against chance weigh each link by its {weight}. In counts "
+        "of links, on the maps, in the bridges and in the models, every link counts as 1."
     )
 
 

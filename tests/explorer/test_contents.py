@@ -39,7 +39,9 @@ def test_the_neighbors_are_those_of_the_call_that_the_page_names(options):
     rows_by_source = dict(iter(table[table["score"] > 0].groupby("source")))
     for node, listed in lists_of(page).items():
         rows = rows_by_source.get(int(node.partition(":")[2]), table[:0])
-        assert list(listed)[:10] == [f"{kind}:{target}" for target in rows["target"]]
+        # Nodes with the same links tie, and rounding may put them in either order.
+        for target, score in zip(rows["target"], rows["score"], strict=True):
+            assert listed.get(f"{kind}:{target}", min(listed.values())) == pytest.approx(score, rel=1e-4)
         assert np.allclose(list(listed.values())[:10], rows["score"], rtol=1e-4)
     assert ("The 300 most popular of" in page.html) == ("max_nodes" in options)
 

@@ -103,7 +103,7 @@ def test_a_map_around_a_node_holds_those_most_like_it():
     assert "users most like it" in br.plot.projection(movies(), movie_groups(), around="user:7").get_label()
     P = nx.star_graph(60)
     nx.set_edge_attributes(P, {(0, leaf): leaf for leaf in range(1, 61)}, "weight")
-    assert {text for text in texts(br.plot.projection(P, [], around=0, max_nodes=3))} >= {
+    assert set(texts(br.plot.projection(P, [], around=0, max_nodes=3))) >= {
         "node 59",
         "node 60",
     }
@@ -113,7 +113,7 @@ def test_a_path_is_drawn_as_a_line_and_a_list_of_similar_nodes_is_marked():
     G = br.datasets.southern_women()
     table = br.path(G, "E1", "E14")
     ax = br.plot.projection(G, highlight=table)
-    (line,) = [collection for collection in ax.collections if collection.get_zorder() == 4.5]
+    (line,) = [collection for collection in ax.collections if collection.get_zorder() == 4.2]
     steps = line.get_segments()
     assert len(steps) == len(table) - 1 and "On the path" in texts(ax)
     assert all(np.array_equal(before[1], after[0]) for before, after in nx.utils.pairwise(steps))

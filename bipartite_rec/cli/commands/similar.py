@@ -23,9 +23,7 @@ _LIST_OPTIONS = ("n", "side", "min_shared", "by", "among", "exclude")
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--node", "--to", metavar="NAME", help="an id or a title (default: a list for every node of the side)"
-    )
+    add("--node", metavar="NAME", help="an id or a title (default: a list for every node of the side)")
     add("--side", choices=("users", "items"), help="default: the side of --node, or else the items")
     add("-n", type=int, help="nodes a list (default: 10)")
     add("--among", metavar="FILE", help="list only the nodes in this file, one on each line")

@@ -37,6 +37,8 @@ _MIN_CLUSTERED_SHARE = 0.35
 _MIN_CLUSTERED_NODES = 6
 # On a larger area than this, the headings hold the communities' names, which then need no key.
 _MIN_AREA_FOR_NAMES = 2.4e5
+# A route lies above the ordinary discs, and below the highlighted ones.
+_ROUTE_ZORDER = 4.2
 _MAX_HEADING_WIDTH = 215
 # A map of many nodes has a label for about so many square points, so that it can be taken in at a glance.
 _AREA_PER_LABEL = 15_000
@@ -125,7 +127,7 @@ class NodeLinkDiagram:
         self._draw_links(canvas, xy)
         if len(self.route) > 1:
             steps = np.stack([xy[self.route[:-1]], xy[self.route[1:]]], axis=1)
-            canvas.strokes(steps, INK, 1.4, zorder=4.5)
+            canvas.strokes(steps, INK, 1.4, zorder=_ROUTE_ZORDER)
         self._draw_nodes_and_labels(canvas, placer)
 
     @cached_property

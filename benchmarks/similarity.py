@@ -1,6 +1,6 @@
 """How good and how fast "more like this" is, beside implicit's ALS and Salton's cosine.
 
-python -m benchmarks.likeness
+python -m benchmarks.similarity
 """
 
 import time
