@@ -1,5 +1,6 @@
 """From NetworkX graphs to arrays."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
 from itertools import chain
@@ -42,9 +43,47 @@ class BiadjacencyFields(NamedTuple):
     occurrences: Occurrences | None
 
 
+class AbstractProjection(ABC):
+    """A projection as arrays. `Projection`, in a higher layer, is the one."""
+
+    side: Side
+
+    @abstractmethod
+    def to_graph(self) -> nx.Graph: ...
+
+
 def is_one_mode(G: object) -> bool:
     """Tell whether `G` is a NetworkX graph with all its nodes on one side, or on none."""
     return isinstance(G, nx.Graph) and len({str(mark) for _, mark in G.nodes(data="bipartite")}) == 1
+
+
+def projected_kind(G: object) -> str | None:
+    """Return "user" or "item" if `G` is a projection onto that side, or a backbone of one, and else None.
+
+    A NetworkX graph is one if all its nodes are marked as of one side, and it has edges or a weighting.
+    """
+    if isinstance(G, AbstractProjection):
+        return G.side.kind
+    if not (isinstance(G, nx.Graph) and is_one_mode(G)):
+        return None
+    if nx.is_empty(G) and "weighting" not in G.graph:
+        return None
+    _, mark = next(iter(G.nodes(data="bipartite")))
+    return _KIND_OF_MARK.get(str(mark))
+
+
+def refuse_projection(G: object) -> None:
+    """Refuse a projection where both sides are needed, and name the calls that take one."""
+    kind = projected_kind(G)
+    if kind is None:
+        return
+    graph = "P" if isinstance(G, nx.Graph) else "P.to_graph()"
+    raise DataError(
+        f"This is a projection: a one-mode graph of {kind}s alone. The call needs both users and items, so "
+        "pass the bipartite graph that it was made from. For a projection P, br.leiden(P) finds communities, "
+        "br.plot.projection(P, groups) draws them, and NetworkX has the measures, such as "
+        f"nx.pagerank({graph}) for the nodes and nx.density({graph}) for the whole."
+    )
 
 
 def unpack(G: nx.Graph, users: Iterable[Hashable] | None, keep: Collection[str] | None) -> BiadjacencyFields:
@@ -52,6 +91,9 @@ def unpack(G: nx.Graph, users: Iterable[Hashable] | None, keep: Collection[str] 
 
     The remembered occurrences come along with the attribute ``time``.
     """
+    # Given users overrule the marks of a NetworkX graph.
+    if users is None or not isinstance(G, nx.Graph):
+        refuse_projection(G)
     if not isinstance(G, nx.Graph):
         raise TypeError(
             f"Expected a NetworkX graph or a Biadjacency, not {type(G).__name__}. "

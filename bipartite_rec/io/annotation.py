@@ -11,6 +11,7 @@ from bipartite_rec.errors import Argument, DataError, UsageError, require_choice
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph.biadjacency import Biadjacency, SameKind, in_kind_of, nodes_of, with_all_attributes
 from bipartite_rec.graph.conditions import value_as_text
+from bipartite_rec.graph.from_networkx import refuse_projection
 from bipartite_rec.graph.resizing import on_joined_sides
 from bipartite_rec.graph.side import KINDS, Side, id_index, split_values
 from bipartite_rec.io.attribute_names import require_free_attribute_name
@@ -109,6 +110,7 @@ def _annotated_graph(G: Any, tables: dict[str, Any], options: FileOptions, add_m
     result = G.copy()
     for kind, table in tables.items():
         if kind not in sides:
+            refuse_projection(G)
             raise DataError(
                 f"The graph has no {kind}s. Set bipartite=0 on every user and bipartite=1 on every item."
             )

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from bipartite_rec.errors import Argument
+from bipartite_rec.graph.from_networkx import AbstractProjection
 from bipartite_rec.graph.side import Side
 from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges
 from bipartite_rec.resource_limits import require_memory
@@ -24,7 +25,7 @@ _PREVIEW_EDGES = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Projection:
+class Projection(AbstractProjection):
     """One side of a bipartite graph, linked by shared neighbors. `projection_matrix` makes it.
 
     Attributes
