@@ -42,6 +42,8 @@ def _as_flag(argument: Argument, arguments: Namespace) -> str | Argument:
     is_switched_on = argument.value is True and option in arguments.switches
     if argument.value is ... or is_switched_on:
         return flag
+    if argument.value is None:
+        return f"{flag} none"
     # An option that stands for a list is given once for each value.
     values = argument.value if isinstance(argument.value, list) else [argument.value]
     texts = [str(value).replace("\t", r"\t") for value in values]

@@ -12,6 +12,7 @@ from bipartite_rec.engine.csr import Links, balanced_blocks
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.projection.backbones.bicm import DegreeClasses, link_probabilities
+from bipartite_rec.projection.backbones.disparity import EdgeTotals, disparity_p_values
 from bipartite_rec.projection.backbones.p_values import (
     PairsByDegree,
     hypergeometric_tails,
@@ -95,10 +96,9 @@ def _sdsm_steps(class_degrees: np.ndarray, n_user_classes: int) -> np.ndarray:
 
 
 def disparity(links: Links, criterion: Criterion) -> TestedPairs:
-    """Test the pairs with the disparity filter, in which each item splits its strength at random.
+    """Test the pairs with the disparity filter, on the projection whose weights are the shared users.
 
-    An item with d edges of the total weight s, its strength, gives one of them c or more with the
-    probability (1 − c / s)^(d − 1). A pair's p-value is the smaller of those of its two items.
+    That projection is never held whole, so the items' edges are counted in a first pass.
     """
     finder = count_projection(links)
 
@@ -106,14 +106,11 @@ def disparity(links: Links, criterion: Criterion) -> TestedPairs:
         return finder.edges_from(block).row_lengths
 
     edge_counts = map_blocks(count_edges, None, balanced_blocks(finder.steps), label="Projecting")
-    exponents = np.concatenate(edge_counts) - 1
     # Each walk of two steps adds 1 to an edge, unless it leads back to the item itself.
-    strengths = finder.steps - links.item_degrees
+    totals = EdgeTotals(degrees=np.concatenate(edge_counts), strengths=finder.steps - links.item_degrees)
 
     def test(pairs: Pairs) -> np.ndarray:
-        source_p_values = (1 - pairs.shared / strengths[pairs.sources]) ** exponents[pairs.sources]
-        target_p_values = (1 - pairs.shared / strengths[pairs.targets]) ** exponents[pairs.targets]
-        return np.minimum(source_p_values, target_p_values)
+        return disparity_p_values(pairs, outgoing=totals, incoming=totals)
 
     return run_pair_test(links, test, criterion)
 

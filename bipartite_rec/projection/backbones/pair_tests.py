@@ -57,7 +57,10 @@ class Criterion(NamedTuple):
 
 
 class Pairs(NamedTuple):
-    """Pairs of items, each pair once, with the number of users that they share."""
+    """Pairs of items, each pair once, with the number of users that they share.
+
+    For the edges of a one-mode graph, `shared` holds their weights.
+    """
 
     sources: np.ndarray
     targets: np.ndarray
@@ -110,6 +113,9 @@ def run_pair_test(
         pairs = pairs.select(ranks[pairs.sources] < ranks[pairs.targets])
         p_values = test(pairs) if len(pairs.shared) else np.empty(0)
         candidates = np.flatnonzero(p_values <= loosest_threshold)
+        if len(p_values) and not len(candidates):
+            # The best pair stays, though it will fail, so that an empty backbone can tell how near it came.
+            candidates = np.array([p_values.argmin()])
         return TestedPairs(pairs.select(candidates), p_values[candidates])
 
     max_pairs_per_item = np.minimum(finder.steps, len(order))
