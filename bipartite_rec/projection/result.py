@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.errors import Argument
+from bipartite_rec.errors import Argument, require_choice
 from bipartite_rec.graph.from_networkx import AbstractProjection
 from bipartite_rec.graph.side import Side
 from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges
@@ -70,15 +70,30 @@ class Projection(AbstractProjection):
         add_edges(G, self.nodes, sources, self.nodes, targets, {"weight": weights})
         return G
 
-    def to_frame(self) -> pd.DataFrame:
-        """Return a row for each edge, an undirected one once: source, target, weight and any titles."""
-        return edge_frame(self.side, *self._edges())
+    def to_frame(self, *, both_ways: bool = False) -> pd.DataFrame:
+        """Return a row for each edge: source, target, weight and any titles.
 
-    def _edges(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the sources, targets and weights of the edges in sorted order, an undirected edge once."""
+        An undirected edge is listed once, so a node may be its source or its target. With `both_ways` it is
+        listed from each end, and the rows of one ``source`` are all of that node's edges. Directed edges are
+        listed as they are. For each node's most similar nodes, see `similar`.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> P = br.projection_matrix(br.Biadjacency.from_scipy([[1, 1]]), weighting="count")
+        >>> P.to_frame(both_ways=True)
+           source  target  weight
+        0       0       1     1.0
+        1       1       0     1.0
+        """
+        require_choice("both_ways", both_ways, (True, False))
+        return edge_frame(self.side, *self._edges(both_ways))
+
+    def _edges(self, both_ways: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the sources, targets and weights of the edges, in sorted order."""
         matrix = self.matrix if self.matrix.has_sorted_indices else self.matrix.sorted_indices()
         entries = matrix.tocoo()
-        if self.directed:
+        if self.directed or both_ways:
             return entries.row, entries.col, entries.data
         is_upper = entries.row <= entries.col
         return entries.row[is_upper], entries.col[is_upper], entries.data[is_upper]
@@ -96,7 +111,13 @@ class Projection(AbstractProjection):
         return f"<{self._summary()}>"
 
     def _repr_html_(self) -> str:
-        return f"<p>{self._summary()}. The heaviest:</p>{self._heaviest_edges().to_html(index=False)}"
+        table = self._heaviest_edges().to_html(index=False)
+        call = "to_frame()" if self.directed else "to_frame(both_ways=True)"
+        return (
+            f"<p>{self._summary()}. The heaviest:</p>{table}"
+            f"<p><code>{call}</code> lists each node's edges under its <code>source</code>. "
+            'For "more like this", use <code>br.similar(G, node)</code>.</p>'
+        )
 
     def _heaviest_edges(self) -> pd.DataFrame:
         """Return a table of the `_PREVIEW_EDGES` heaviest edges, without listing or sorting the others."""

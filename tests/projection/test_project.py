@@ -184,3 +184,12 @@ def test_top_k_tames_a_hub():
 def test_nonsense_is_named(options, cause):
     with pytest.raises(ValueError, match=cause):
         br.project(ZHOU, **options)
+
+
+@pytest.mark.parametrize("weighting", ["salton", "resource_allocation"])
+def test_both_ways_lists_all_edges_of_a_node_under_its_source(weighting):
+    P = br.projection_matrix(br.datasets.southern_women(), weighting=weighting, top_k=3, self_loops=True)
+    rows = [(f"item:{u}", f"item:{v}", w) for u, v, w in P.to_frame(both_ways=True).to_numpy()]
+    assert sorted(rows) == sorted(P.to_graph().to_directed().edges(data="weight"))
+    assert "br.similar" in P._repr_html_()
+    assert ("both_ways=True" in P._repr_html_()) != P.directed
