@@ -17,8 +17,10 @@ from bipartite_rec.errors import DataError, UsageError, require_choice
 from bipartite_rec.files import PathLike, atomic_output, is_stream
 from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike, nodes_of
-from bipartite_rec.graph.partitions import NO_COMMUNITY, AssignedNodes, Partition, partition_on
+from bipartite_rec.graph.from_networkx import AbstractProjection
+from bipartite_rec.graph.partitions import NO_COMMUNITY, AssignedNodes, Assignment, Partition, partition_on
 from bipartite_rec.io.formula_escapes import escape_formulas
+from bipartite_rec.io.gephi import Positions, add_viz, add_x_and_y
 from bipartite_rec.io.gexf import write_gexf
 from bipartite_rec.io.xml_values import prepare_graph, to_xml_value
 from bipartite_rec.progress import progress_bar
@@ -232,10 +234,11 @@ def _write_sheet(frame: pd.DataFrame, path: Path) -> None:
 
 
 def write_graph(
-    G: GraphLike,
+    G: GraphLike | AbstractProjection,
     path: PathLike,
     *,
     communities: Partition | None = None,
+    pos: Positions | None = None,
 ) -> None:
     """Write any graph as GraphML or GEXF, by the suffix, with the titles as the labels that Gephi shows.
 
@@ -247,12 +250,18 @@ def write_graph(
     Parameters
     ----------
     G
-        Any NetworkX graph, or a `Biadjacency`.
+        Any NetworkX graph, a `Biadjacency` or a `Projection`.
     path
         A file that ends in .graphml or .gexf.
     communities
         A `Communities`, a list of sets of nodes, or a dict, Series or table from node to community. Its nodes
-        get the attribute ``community``, and ``community_name`` and ``stability`` where it has those.
+        get the attribute ``community``, and ``community_name`` and ``stability`` where it has those. In
+        GEXF they also get their community's color in the figures.
+    pos
+        A dict from node to (x, y), as from `plot.layout`. It is enlarged to Gephi's scale. A node that it
+        lacks goes among its neighbors, or else on a circle around the rest. GraphML holds the positions as
+        the attributes ``x`` and ``y``. With `pos` or `communities`, GEXF also gets a size for each node, by
+        its ``popularity`` or else its degree.
 
     Examples
     --------
@@ -261,17 +270,17 @@ def write_graph(
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "women.gexf")
     ...     G = br.datasets.southern_women()
-    ...     br.write_graph(G, path, communities=br.leiden(G))
+    ...     br.write_graph(G, path, communities=br.leiden(G), pos=br.plot.layout(G))
     ...     br.read_graph(path).number_of_edges()
     89
     """
     format = _format_by_suffix(path, GRAPH_FORMATS)
-    if not isinstance(G, nx.Graph | Biadjacency):
-        raise TypeError(f"Expected a NetworkX graph or a Biadjacency, not {type(G).__name__}.")
+    if not isinstance(G, nx.Graph | Biadjacency | AbstractProjection):
+        raise TypeError(f"Expected a NetworkX graph, a Biadjacency or a Projection, not {type(G).__name__}.")
     with atomic_output(path) as draft:
-        graph = G.to_graph() if isinstance(G, Biadjacency) else G.copy()
-        if communities is not None:
-            _add_community_attributes(graph, communities)
+        graph = G.copy() if isinstance(G, nx.Graph) else G.to_graph()
+        if communities is not None or pos is not None:
+            _add_map(graph, format, communities, pos)
         graph, attribute_names = prepare_graph(graph, format)
         if format == "gexf":
             write_gexf(graph, draft)
@@ -282,14 +291,25 @@ def write_graph(
             nx.write_graphml(graph, draft, named_key_ids=are_distinct)
 
 
-def _add_community_attributes(G: nx.Graph, communities: Partition) -> None:
-    """Give the nodes of `G` their ``community``, and ``community_name`` and ``stability`` if known."""
+def _add_map(G: nx.Graph, format: str, communities: Partition | None, pos: Positions | None) -> None:
+    """Give the nodes of `G` their communities and positions, in the attributes that `format` has for them."""
     nodes = nodes_of(G)
-    assignment = partition_on(nodes, communities)
+    assignment = None
+    if communities is not None:
+        assignment = partition_on(nodes, communities)
+        _add_community_attributes(G, communities, assignment)
+    if format == "gexf":
+        add_viz(G, nodes, pos, assignment)
+    elif pos is not None:
+        add_x_and_y(G, nodes, pos)
+
+
+def _add_community_attributes(G: nx.Graph, communities: Partition, assignment: Assignment) -> None:
+    """Give the nodes of `G` their ``community``, and ``community_name`` and ``stability`` if known."""
     # A dict's own values are written, be they numbers or text, and text then needs no name beside it.
     values = assignment.given_values
     names = {label: name for label, name in assignment.names.items() if name != str(values[label])}
-    for node, label in zip(nodes.names, assignment.labels.tolist(), strict=True):
+    for node, label in zip(assignment.nodes.names, assignment.labels.tolist(), strict=True):
         value = None if label == NO_COMMUNITY else values[label]
         G.nodes[node]["community"] = value
         G.nodes[node]["community_name"] = names.get(label, value) if names else None

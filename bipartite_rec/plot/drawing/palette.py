@@ -1,21 +1,16 @@
-"""The shades of `display.colors` as RGBA values for Matplotlib, and the colors of text."""
+"""The shades of `bipartite_rec.colors` as RGBA values for Matplotlib, and the colors of text."""
 
 import numpy as np
 from matplotlib.colors import to_rgba_array
 
-from bipartite_rec.display.colors import COLORS, GRAY
+from bipartite_rec.colors import RGB_OF_SHADE
 
 # These are the colors of main text, of secondary text, and of grid lines and frames.
 INK = "#1c1e21"
 MUTED = "#5d6269"
 FAINT = "#e7e8ea"
 
-_PLAIN_COLOR = "#66707d"
-_MAIN_COLORS = to_rgba_array(COLORS)
-# The tracked communities that come after the first ten get these variants, which are in another order.
-_PALER_COLORS = 1 - 0.5 * (1 - np.roll(_MAIN_COLORS, 3, axis=0))
-_DARKER_COLORS = np.roll(_MAIN_COLORS, 5, axis=0) ** 2
-_RGBA_OF_SHADE = np.vstack([_MAIN_COLORS, to_rgba_array([GRAY, _PLAIN_COLOR]), _PALER_COLORS, _DARKER_COLORS])
+_RGBA_OF_SHADE = to_rgba_array(RGB_OF_SHADE)
 
 _GAMMA = 2.2
 _LUMINANCE_OF_RGB = [0.2126, 0.7152, 0.0722]
