@@ -80,6 +80,33 @@ def test_project_writes_tables_in_which_titles_stay_text(run):
     assert table(run("project r.csv --backbone sdsm")[0]).empty
 
 
+@pytest.mark.parametrize("options", ["--weighting salton", "--backbone hypergeometric --correction none"])
+def test_project_lists_edges_both_ways(run, options):
+    once = table(run(f"project southern-women {options}")[0])
+    twice = table(run(f"project southern-women {options} --both-ways")[0])
+    reverse = once.rename(columns={"source": "target", "target": "source"})[once.columns]
+    assert sorted(twice.to_numpy().tolist()) == sorted(pd.concat([once, reverse]).to_numpy().tolist())
+    assert "for a table" in run("project r.csv --both-ways -o p.gexf", status=2)[1]
+
+
+def test_project_filters_any_weighting_by_disparity(run):
+    line = "project southern-women --weighting newman --backbone disparity"
+    assert "--correction none" in run(line)[1]
+    P = br.project(br.datasets.southern_women(), weighting="newman")
+    expected = br.backbone(P, model="disparity", alpha=0.2, correction=None)
+    assert len(table(run(f"{line} --alpha 0.2 --correction none")[0])) == expected.size() > 0
+
+
+def test_project_writes_a_map(run):
+    br.write_table(br.to_frame(br.datasets.planted(90, 30, 600, communities=3, mixing=0.05)[0]), "p.csv")
+    run("project p.csv --top-k 3 --map -o map.gexf")
+    styles = nx.get_node_attributes(nx.read_gexf("map.gexf"), "viz").values()
+    assert len({str(style["position"]) for style in styles}) == 30
+    assert len({str(style["color"]) for style in styles}) == 3
+    assert "no colors" in run("project r.csv --backbone sdsm --map -o map.graphml")[1]
+    assert "-o map.gexf" in run("project r.csv --map", status=2)[1]
+
+
 def test_evaluate_prints_the_librarys_table(run):
     out, _ = run("evaluate southern-women --model nbi hybrid:lam=0.5 --at 3 --seed 2")
     expected = br.evaluate(

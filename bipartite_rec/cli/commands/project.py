@@ -1,12 +1,14 @@
 """The command ``project``, which writes a projection or its backbone, as a table of edges or as a graph."""
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 import networkx as nx
 import pandas as pd
 
 from bipartite_rec import projection
 from bipartite_rec.cli.inputs import add_input_options, read_data
+from bipartite_rec.cli.messages import say
 from bipartite_rec.cli.options import (
     add_output_options,
     add_running_options,
@@ -23,7 +25,7 @@ from bipartite_rec.projection.backbones.significant_edges import backbone
 from bipartite_rec.projection.result import edge_frame
 from bipartite_rec.projection.weightings import WEIGHTINGS
 
-# These options go to `projection_matrix`, and a backbone takes none of them.
+# These options go to `projection_matrix`, and of the backbones only "disparity" takes them.
 _PROJECTION_OPTIONS = ("weighting", "top_k", "min_weight", "min_shared", "self_loops", "weight")
 
 
@@ -48,6 +50,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--alpha", type=float, default=0.05, help="the backbone's significance level (default: %(default)s)")
     add("--correction", choices=("fdr", "holm", "bonferroni", "none"), default="fdr", help="for the backbone")
+    add("--both-ways", action="store_true", help="in a table, list an undirected edge from each of its ends")
+    add("--map", action="store_true", help="in a graph file, add a map's positions and communities for Gephi")
     add_input_options(parser)
     add_output_options(parser, graphs=True)
     add_running_options(parser, seed=True, scheduler=True)
@@ -58,35 +62,66 @@ def run(arguments: Namespace) -> None:
     check_output(arguments)
     table_format = None if as_graph else checked_table_format(arguments)
     options = given_options(arguments, _PROJECTION_OPTIONS)
-    if arguments.backbone and (options or arguments.scheduler):
-        flag = min(options, default="scheduler").replace("_", "-")
-        raise ValueError(f"--{flag} does not go with --backbone. Leave one of them out.")
+    _require_compatible_options(arguments, options, as_graph)
 
     B = read_data(arguments)
+    result: nx.Graph | projection.Projection
     if arguments.backbone:
-        G = _backbone(arguments, B)
-        result = G if as_graph else _backbone_table(G, side_named(B, arguments.onto))
+        result = _backbone(arguments, B, options)
     else:
         with dask_client(arguments.scheduler) as client:
-            P = projection.projection_matrix(B, arguments.onto, executor=client, **options)
-        result = P.to_graph() if as_graph else P.to_frame()
+            result = projection.projection_matrix(B, arguments.onto, executor=client, **options)
 
-    if as_graph:
+    if arguments.map:
+        _write_map(arguments, B, result if isinstance(result, nx.Graph) else result.to_graph())
+    elif as_graph:
         write_graph(result, arguments.output)
+    elif isinstance(result, nx.Graph):
+        edges = result.to_directed(as_view=True) if arguments.both_ways else result
+        write_table(_backbone_table(edges, side_named(B, arguments.onto)), arguments.output, table_format)
     else:
-        write_table(result, arguments.output, table_format)
+        write_table(result.to_frame(both_ways=arguments.both_ways), arguments.output, table_format)
 
 
-def _backbone(arguments: Namespace, B: Biadjacency) -> nx.Graph:
+def _require_compatible_options(arguments: Namespace, options: dict[str, Any], as_graph: bool) -> None:
+    refused = [] if arguments.backbone == "disparity" else sorted(options)
+    if arguments.scheduler:
+        refused.append("scheduler")
+    if arguments.backbone and refused:
+        flag = refused[0].replace("_", "-")
+        raise ValueError(f"--{flag} does not go with --backbone {arguments.backbone}. Leave one of them out.")
+    if arguments.map and not as_graph:
+        raise ValueError("--map needs a graph file to write, as in -o map.gexf.")
+    if arguments.both_ways and as_graph:
+        raise ValueError("--both-ways is for a table. Leave it out, or write one, as in -o edges.csv.")
+
+
+def _backbone(arguments: Namespace, B: Biadjacency, options: dict[str, Any]) -> nx.Graph:
+    """Return the backbone of the links, or of the projection that `options` ask for."""
+    graph: Biadjacency | projection.Projection = B
+    if options:
+        graph = projection.projection_matrix(B, arguments.onto, **({"weighting": "count"} | options))
     correction = None if arguments.correction == "none" else arguments.correction
     return backbone(
-        B,
+        graph,
         arguments.onto,
         arguments.backbone,
         alpha=arguments.alpha,
         correction=correction,
         seed=arguments.seed,
     )
+
+
+def _write_map(arguments: Namespace, B: Biadjacency, P: nx.Graph) -> None:
+    """Write the projection `P` with its layout, and with the communities of `B` if they beat chance."""
+    # These imports are slow, and only a map needs them.
+    from bipartite_rec import communities, plot
+
+    levels = communities.hierarchy(B, levels=1, weight=arguments.weight, seed=arguments.seed)
+    if not levels:
+        say(arguments, "No communities beat chance, so the map has no colors.")
+    pos = plot.layout(P, seed=arguments.seed)
+    write_graph(P, arguments.output, communities=levels[0] if levels else None, pos=pos)
 
 
 def _backbone_table(G: nx.Graph, side: Side) -> pd.DataFrame:
