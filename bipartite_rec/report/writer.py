@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bipartite_rec import __version__, plot
 from bipartite_rec.display.wording import SIDES, Sides, require_sides
+from bipartite_rec.errors import require_count
 from bipartite_rec.explorer import explore
 from bipartite_rec.files import PathLike, atomic_output
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
@@ -30,6 +31,7 @@ def write_report(
     name: str,
     sides: Sides = SIDES,
     weight: str | None = None,
+    min_shared: int = 2,
     notes: Sequence[str] = (),
     seed: int = 0,
     executor: Any = None,
@@ -48,6 +50,9 @@ def write_report(
         What to call the users and the items, in the plural.
     weight
         An edge attribute that a link counts for in the communities and on the maps.
+    min_shared
+        How many users two items must share to be neighbors in the explorer, which also leaves out what fewer
+        users stand behind. For data that is not about people, such as a pollination web, pass 1.
     notes
         Sentences on how the data was read or filtered, for the part that says what counts as a link.
     seed
@@ -61,6 +66,7 @@ def write_report(
     >>> br.write_report(br.datasets.southern_women(), "report.html", name="Southern Women")  # doctest: +SKIP
     """
     require_sides(sides)
+    require_count("min_shared", min_shared)
     B = as_biadjacency(B, weight, "rating", "time")
     if weight is not None:
         weight = link_attribute_label(B, weight)
@@ -80,7 +86,7 @@ def write_report(
         images = _images(B, communities, figure_options)
         bar.update()
 
-        explorer = explore(B, **figure_options)
+        explorer = explore(B, min_shared=min_shared, **figure_options)
         data_facts = facts(B, sides, weight)
         bar.update()
 

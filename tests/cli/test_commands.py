@@ -119,6 +119,12 @@ def test_evaluate_prints_the_librarys_table(run):
     assert table(run("evaluate r.csv --test probe.csv")[0])["ranking_score"].tolist() == [0.5] * 3
 
 
+def test_report_passes_min_shared_to_the_explorer(run):
+    run("report r.csv --min-shared 1 --threads 1")
+    assert "min_shared=1" in Path("report.html").read_text(encoding="utf-8")
+    assert "--min-shared must" in run("report r.csv --min-shared 0 --threads 1", status=2)[1]
+
+
 def test_report_needs_no_arguments(run):
     run("report")
     assert "southern-women" in Path("report.html").read_text(encoding="utf-8")

@@ -29,6 +29,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--weight", metavar="ATTRIBUTE", help="what a link counts for in communities and maps, such as rating"
     )
+    add(
+        "--min-shared",
+        type=int,
+        default=2,
+        metavar="N",
+        help="how many users two items must share to be neighbors in the explorer (default: %(default)s)",
+    )
     add_input_options(parser, default="southern-women")
     add_running_options(parser, seed=True, scheduler=False)
 
@@ -48,6 +55,7 @@ def run(arguments: Namespace) -> None:
             name=Path(arguments.data).resolve().name,
             sides=tuple(arguments.sides),
             weight=arguments.weight,
+            min_shared=arguments.min_shared,
             notes=[_without_folders(arguments, record.getMessage()) for record in records],
             seed=arguments.seed,
         )
