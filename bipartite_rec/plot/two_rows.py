@@ -71,7 +71,8 @@ def bipartite(
     communities
         A `Communities`, a list of sets of nodes or a dict; by default the first level of `hierarchy`.
     around
-        A user or an item, by id, node name or title: draw it, its neighbors and the nodes most like it.
+        A user or an item, by id, node name or title: draw it, its neighbors and the nodes that `similar`
+        finds most like it. Of many neighbors, a random sample is drawn, which `seed` decides.
     color, size, labels, weight, title, caption, sides, seed, ax
         As for `projection`.
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 
 import bipartite_rec as br
+from bipartite_rec.plot.content.excerpts import choose_excerpt
 from bipartite_rec.plot.drawing.crossings import count_crossings, few_crossings
 from tests.figures import assert_clean, marks, movie_groups, movies, planted, segments, texts, wording
 from tests.strategies import link_matrices
@@ -37,6 +38,35 @@ def test_the_surroundings_of_a_node(key, name):
     ax = br.plot.bipartite(movies(), movie_groups(), around=key)
     assert_clean(ax)
     assert name in texts(ax) and "left out" in wording(ax)
+
+
+def excerpt_around(B, node, seed=0):
+    return choose_excerpt(B, B.nodes.index(node), np.empty(0, int), ("users", "items"), seed)
+
+
+def test_every_neighbor_has_the_same_chance_to_be_drawn():
+    B, _ = br.datasets.planted(120, 20, 800, communities=3)
+    fans = np.flatnonzero(B.matrix.toarray()[:, 0])
+    excerpts = [excerpt_around(B, "item:0", seed) for seed in range(200)]
+    shares = np.bincount(np.concatenate([excerpt.users for excerpt in excerpts])) / 200
+    assert np.array_equal(np.flatnonzero(shares), fans)
+    assert shares[fans] == pytest.approx(16 / len(fans), abs=0.14)
+    assert excerpts[0].caption.startswith(f"16 of its {len(fans)} users, chosen at random")
+    assert np.array_equal(excerpt_around(B, "item:0").users, excerpts[0].users)
+
+
+@pytest.mark.parametrize(("node", "side"), [("item:E8", "items"), ("user:Flora Price", "users")])
+def test_the_peers_are_those_of_similar(node, side):
+    B = br.Biadjacency.from_graph(br.datasets.southern_women())
+    excerpt = excerpt_around(B, node)
+    peers = getattr(B, side)[getattr(excerpt, side)[1:]].tolist()
+    assert peers and peers == br.similar(B, node, len(peers))["target"].tolist()
+    assert "random" not in excerpt.caption
+
+
+def test_a_node_without_links_is_drawn_alone():
+    B = br.Biadjacency.from_scipy([[1, 1, 0], [1, 0, 0]])
+    assert "most like it" not in wording(br.plot.bipartite(B, around="item:2"))
 
 
 def test_an_id_of_both_sides_is_refused():

@@ -6,6 +6,7 @@ import numpy as np
 
 from bipartite_rec.display.wording import Sides, counted
 from bipartite_rec.graph import Biadjacency
+from bipartite_rec.similarity import Similarity
 
 _MAX_ROW_LENGTH = 120
 # So many users and items stand for a larger graph.
@@ -28,7 +29,7 @@ def choose_excerpt(B: Biadjacency, focus: int | None, named: np.ndarray, sides: 
     `focus` and `named` are positions among all the nodes, where the users come first.
     """
     if focus is not None:
-        excerpt = _surroundings(B, focus, sides)
+        excerpt = _surroundings(B, focus, sides, seed)
     elif max(B.matrix.shape) <= _MAX_ROW_LENGTH or not B.matrix.nnz:
         excerpt = _whole_graph(B, sides)
     else:
@@ -65,7 +66,7 @@ def _sample(B: Biadjacency, sides: Sides, seed: int) -> Excerpt:
     links_to_items = A[:, items].sum(axis=1)
     min_links = 2 if np.count_nonzero(links_to_items >= 2) >= _N_USERS else 1
     candidates = np.flatnonzero(links_to_items >= min_links)
-    users = np.sort(np.random.default_rng(seed).permutation(candidates)[:_N_USERS])
+    users = _random_subset(candidates, _N_USERS, seed)
     caption = (
         f"A sample: the {len(items)} most linked of {counted(A.shape[1], sides[1])}, and {len(users)} of "
         f"{counted(A.shape[0], sides[0])}, at random from those with {min_links} or more of them."
@@ -73,37 +74,48 @@ def _sample(B: Biadjacency, sides: Sides, seed: int) -> Excerpt:
     return Excerpt(users, items, caption, is_sample=True)
 
 
-def _surroundings(B: Biadjacency, focus: int, sides: Sides) -> Excerpt:
-    """Return the node `focus`, the peers on its side that are most like it, and some of its neighbors."""
-    # Below, the rows of A are the side of the focus.
+def _surroundings(B: Biadjacency, focus: int, sides: Sides, seed: int) -> Excerpt:
+    """Return the node `focus`, the peers on its side that are most like it, and its neighbors.
+
+    Of many neighbors we draw a random sample, so that each community has about its true share of them.
+    """
     is_user = focus < len(B.users)
     if is_user:
-        A = B.matrix
-        row = focus
+        position = focus
+        all_neighbors = B.matrix[[position]].indices
         peer_noun, neighbor_noun = sides
-        max_peers = _N_USERS // 2 + 2
+        max_peers = _N_USERS // 2 + 1
         max_neighbors = _N_ITEMS
     else:
-        A = B.matrix.T.tocsr()
-        row = focus - len(B.users)
+        position = focus - len(B.users)
+        all_neighbors, _ = B.matrix[:, [position]].nonzero()
         neighbor_noun, peer_noun = sides
-        max_peers = _N_ITEMS // 2 + 2
+        max_peers = _N_ITEMS // 2 + 1
         max_neighbors = _N_USERS
 
-    focus_links = A[[row]].toarray()[0]
-    similarities = A @ focus_links / np.sqrt(np.maximum(np.diff(A.indptr), 1))
-    similarities[row] = np.inf
-    peers = _highest(similarities, max_peers)
-    # We keep the neighbors that most of the peers share, relative to their popularity.
-    neighbor_scores = focus_links * A[peers].sum(axis=0) / np.sqrt(np.maximum(A.sum(axis=0), 1))
-    neighbors = _highest(neighbor_scores, max_neighbors)
-    caption = (
-        f"{len(neighbors)} of its {counted(int(focus_links.sum()), neighbor_noun)} (black links), and the "
-        f"{counted(len(peers) - 1, peer_noun)} most like it. The rest are left out."
-    )
+    similarity = Similarity.of_side(B.matrix, "user" if is_user else "item")
+    nearest = similarity.nearest(np.array([position]), max_peers)
+    peers = nearest.items[nearest.scores > 0]
+    neighbors = _random_subset(all_neighbors, max_neighbors, seed)
+
+    neighbor_words = counted(len(all_neighbors), neighbor_noun)
+    if len(neighbors) < len(all_neighbors):
+        caption = f"{len(neighbors)} of its {neighbor_words}, chosen at random (black links)"
+    else:
+        caption = f"Its {neighbor_words} (black links)"
+    if len(peers):
+        caption += f", and the {counted(len(peers), peer_noun)} most like it"
+    caption += ". The rest are left out."
+
+    focus_and_peers = np.append(position, peers)
     if is_user:
-        return Excerpt(peers, neighbors, caption)
-    return Excerpt(neighbors, peers, caption)
+        return Excerpt(focus_and_peers, neighbors, caption)
+    return Excerpt(neighbors, focus_and_peers, caption)
+
+
+def _random_subset(nodes: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Return up to `count` of `nodes`, each with the same chance, in ascending order."""
+    return np.sort(np.random.default_rng(seed).permutation(nodes)[:count])
 
 
 def _highest(scores: np.ndarray, count: int) -> np.ndarray:
