@@ -59,7 +59,7 @@ def _radii(G: nx.Graph, nodes: Nodes) -> np.ndarray:
 
 
 def _colors(assignment: Assignment) -> np.ndarray:
-    """Return each node's red, green and blue. As in the figures, only the largest communities are not gray."""
+    """Return each node's red, green and blue. As in the figures, the smaller communities are gray."""
     labels = assignment.labels
     sizes = np.bincount(labels[labels != NO_COMMUNITY])
     colored = labels_to_color(sizes, nodes_drawn=sizes)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from bipartite_rec import projection
 from bipartite_rec.cli.inputs import add_input_options, read_data
-from bipartite_rec.cli.messages import say
+from bipartite_rec.cli.messages import log_shown_on_success, say
 from bipartite_rec.cli.options import (
     add_output_options,
     add_running_options,
@@ -67,7 +67,8 @@ def run(arguments: Namespace) -> None:
     B = read_data(arguments)
     result: nx.Graph | projection.Projection
     if arguments.backbone:
-        result = _backbone(arguments, B, options)
+        with log_shown_on_success(arguments):
+            result = _backbone(arguments, B, options)
     else:
         with dask_client(arguments.scheduler) as client:
             result = projection.projection_matrix(B, arguments.onto, executor=client, **options)

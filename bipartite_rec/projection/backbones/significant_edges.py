@@ -200,6 +200,7 @@ def _one_mode_backbone(G: nx.Graph | Projection, alpha: float, correction: str |
     _add_significant_edges(graph, side, tested, criterion)
     if nx.is_empty(graph):
         _warn_none_significant(tested.p_values.min(), criterion, other_model=None)
+
     # Parallel edges have become one, so their other attributes have no place.
     if isinstance(G, nx.Graph) and not G.is_multigraph():
         for source, target, record in graph.edges(data=True):
