@@ -101,7 +101,8 @@ def _backbone(arguments: Namespace, B: Biadjacency, options: dict[str, Any]) -> 
     """Return the backbone of the links, or of the projection that `options` ask for."""
     graph: Biadjacency | projection.Projection = B
     if options:
-        graph = projection.projection_matrix(B, arguments.onto, **({"weighting": "count"} | options))
+        options = {"weighting": "count", **options}
+        graph = projection.projection_matrix(B, arguments.onto, **options)
     correction = None if arguments.correction == "none" else arguments.correction
     return backbone(
         graph,
