@@ -22,6 +22,8 @@ COLORS = (
 )
 GRAY = "#c8c8c8"
 _PLAIN_COLOR = "#66707d"
+# The name of Matplotlib's color map for numbers.
+NUMBER_COLORS = "viridis"
 # The shade of every community that has no color of its own.
 REST = len(COLORS)
 # The shade of nodes and communities where color says nothing, or says something else.

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from bipartite_rec.colors import REST
 from bipartite_rec.communities import Communities, Hierarchy
 from bipartite_rec.communities.network import AnyGraph
-from bipartite_rec.display.colors import REST
 from bipartite_rec.display.node_values import NodeValues, SizeScale, Values, node_values
 from bipartite_rec.display.shown_communities import (
     Coloring,

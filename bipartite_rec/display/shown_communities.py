@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bipartite_rec.colors import PLAIN, REST, labels_to_color, shades_for
 from bipartite_rec.communities import Communities, Evidence, Hierarchy, hierarchy_of_any_graph
 from bipartite_rec.communities.evidence import NONE_PASSED_SUBJECT, verdict_sentence
 from bipartite_rec.communities.network import Network, network_of
 from bipartite_rec.communities.result import found_on, origin_of, with_columns
-from bipartite_rec.display.colors import PLAIN, REST, shades_for
 from bipartite_rec.display.wording import community_names, counted, is_nameless, one_line
 from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.graph import Biadjacency
@@ -123,9 +123,7 @@ class ShownCommunities:
         """Give colors to the `most` communities that have most of `nodes`. A lone node is no community."""
         labels = self.labels[nodes]
         sizes = np.bincount(self.labels)
-        nodes_drawn = np.where(sizes > 1, np.bincount(labels, minlength=len(sizes)), 0)
-        n_colored = min(most, np.count_nonzero(nodes_drawn))
-        colored = np.argsort(-nodes_drawn, kind="stable")[:n_colored].tolist()
+        colored = labels_to_color(sizes, np.bincount(labels, minlength=len(sizes)), most)
         colored.sort(key=self.numbers.__getitem__)
         entries = self._legend_entries(colored)
 

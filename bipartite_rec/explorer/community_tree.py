@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex
 
+from bipartite_rec.colors import COLORS, GRAY
 from bipartite_rec.communities.evidence import verdict_sentence
-from bipartite_rec.display.colors import COLORS, GRAY
 from bipartite_rec.display.graph_view import GraphView
 from bipartite_rec.display.shown_communities import ShownCommunities
 from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, community_names, counted, is_nameless

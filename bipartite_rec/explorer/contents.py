@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
-from bipartite_rec.display.colors import COLORS, GRAY, NUMBER_COLORS
+from bipartite_rec.colors import COLORS, GRAY, NUMBER_COLORS
 from bipartite_rec.display.graph_view import GraphView
 from bipartite_rec.display.node_values import NodeValues, NumberScale
 from bipartite_rec.display.wording import Sides, counted, full_name, has_names, names_of, noun_for

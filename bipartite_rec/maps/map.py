@@ -1,8 +1,6 @@
 """`Map`: which nodes a map has, their neighbors and their positions, for a figure and for the explorer."""
 
-from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,11 +8,10 @@ from scipy import sparse
 
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph import Nodes, Side
+from bipartite_rec.io.gephi import Positions, given_points
 from bipartite_rec.maps.embedding import MAX_NODES_FOR_STRESS, beside_neighbors, embed
 from bipartite_rec.maps.round_layout import round_layout
 from bipartite_rec.maps.source import MapSource
-
-Positions: TypeAlias = Mapping[Hashable, Any] | pd.Series
 
 # So many of a node's closest neighbors decide its position.
 LAYOUT_NEIGHBORS = 10
@@ -127,13 +124,7 @@ class Map:
 
         A node that `pos` lacks goes beside its closest neighbor.
         """
-        if not isinstance(pos, Mapping | pd.Series):
-            raise TypeError(f"pos must be a dict from node to (x, y), not {type(pos).__name__}.")
-        points = Nodes((self.side,)).values_by_node(pos, "pos")[self.nodes]
-        xy = np.full((len(self.nodes), 2), np.nan)
-        for place, point in enumerate(points):
-            if point is not None:
-                xy[place] = _require_point(point, self.side.nodes[self.nodes[place]])
+        xy = given_points(Nodes((self.side,)), pos)[self.nodes]
         if np.isnan(xy).all():
             example = self.side.nodes[self.nodes[-1]]
             raise DataError(Argument("pos"), f" holds none of the map's nodes, such as {example!r}.")
@@ -142,16 +133,6 @@ class Map:
     def completed(self, xy: np.ndarray, seed: int) -> np.ndarray:
         """Return `xy`, with each node that is at NaN put beside its closest neighbor."""
         return beside_neighbors(xy, _symmetric(self.neighbors.sorted_indices()), seed)
-
-
-def _require_point(point: Any, node: Hashable) -> np.ndarray:
-    try:
-        xy = np.asarray(point, float).reshape(2)
-    except (TypeError, ValueError):
-        xy = np.full(2, np.nan)
-    if not np.isfinite(xy).all():
-        raise DataError(Argument("pos"), f" needs two numbers for a node, but has {point!r} for {node!r}.")
-    return xy
 
 
 def heaviest(weights: sparse.csr_array, k: int) -> sparse.csr_array:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from bipartite_rec.display.colors import COLORS
+from bipartite_rec.colors import COLORS
 from bipartite_rec.display.wording import Wording, one_line, require_header
 from bipartite_rec.errors import DataError, require_count
 from bipartite_rec.evaluation import Evaluation

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from bipartite_rec.display.colors import REST
+from bipartite_rec.colors import REST
 from bipartite_rec.display.shown_communities import LegendEntry
 from bipartite_rec.display.wording import NAME_SEPARATOR, Header, Sides, capital, counted
 from bipartite_rec.plot.content.community_links import CommunityLinks, community_links, weight_noun

@@ -8,7 +8,7 @@ from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from bipartite_rec.display.colors import COLORS
+from bipartite_rec.colors import COLORS
 from bipartite_rec.display.wording import (
     SIDES,
     Sides,

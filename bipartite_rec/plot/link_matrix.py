@@ -12,7 +12,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy import sparse
 
-from bipartite_rec.display.colors import PLAIN, REST
+from bipartite_rec.colors import PLAIN, REST
 from bipartite_rec.display.graph_view import Weight
 from bipartite_rec.display.node_values import NumberScale, Values
 from bipartite_rec.display.shown_communities import Coloring, Levels

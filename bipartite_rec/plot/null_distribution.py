@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from bipartite_rec.chance.monte_carlo import Significance
-from bipartite_rec.display.colors import COLORS, PLAIN
+from bipartite_rec.colors import COLORS, PLAIN
 from bipartite_rec.display.wording import Wording, amount, capital, counted, one_line, require_header
 from bipartite_rec.plot.drawing.canvas import axes_for
 from bipartite_rec.plot.drawing.chart import ChartHeader, add_legend, style_axes

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from bipartite_rec.colors import REST
 from bipartite_rec.communities import Partition
-from bipartite_rec.display.colors import REST
 from bipartite_rec.display.wording import Wording, community_names, require_header
 from bipartite_rec.errors import DataError, require_count
 from bipartite_rec.graph.arrow import from_arrow

@@ -26,8 +26,8 @@ from bipartite_rec.display.wording import (
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
 from bipartite_rec.graph import GraphLike, Side, nodes_of
 from bipartite_rec.graph.arrow import from_arrow
+from bipartite_rec.io.gephi import Positions
 from bipartite_rec.maps import Map, MapSource
-from bipartite_rec.maps.map import Positions
 from bipartite_rec.maps.source import has_one_side
 from bipartite_rec.plot.content.figure_data import FigureData, Labels
 from bipartite_rec.plot.drawing.canvas import ITEM_MARKER, SOLID_MARKERS, Canvas, Size

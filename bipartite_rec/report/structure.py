@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.chance import Significance
+from bipartite_rec.colors import COLORS, GRAY, REST
 from bipartite_rec.communities import Communities, Hierarchy, hierarchy
-from bipartite_rec.display.colors import COLORS, GRAY, REST
 from bipartite_rec.display.shown_communities import communities_to_show
 from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, capital, counted, full_name, names_of
 from bipartite_rec.graph import Biadjacency, Side, nodes_of

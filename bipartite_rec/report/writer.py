@@ -49,7 +49,7 @@ def write_report(
     sides
         What to call the users and the items, in the plural.
     weight
-        An edge attribute that a link counts for in the communities and on the maps.
+        An edge attribute that a link counts for in the communities.
     min_shared
         How many users two items must share to be neighbors in the explorer, which also leaves out what fewer
         users stand behind. For data that is not about people, such as a pollination web, pass 1.

@@ -43,7 +43,7 @@ def test_liked_names_what_it_could_not_find(run):
     out, err = run("recommend --liked me.csv", MOVIES)
     assert (
         table(out)["item"].tolist()
-        == br.NBI().fit(br.read_graph(MOVIES)).similar("The Matrix")["item"].tolist()
+        == br.NBI().fit(br.read_graph(MOVIES)).recommend_for(["The Matrix"])["item"].tolist()
     )
     assert "Nope (2022)" in err
 

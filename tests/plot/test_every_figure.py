@@ -12,7 +12,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 import bipartite_rec as br
-from bipartite_rec.display.colors import COLORS
+from bipartite_rec.colors import COLORS
 from tests.figures import (
     AWKWARD,
     ODD,

@@ -4,7 +4,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 import bipartite_rec as br
-from bipartite_rec.display.colors import COLORS
+from bipartite_rec.colors import COLORS
 from tests.figures import assert_clean, column, movies, smallest_type, texts
 
 # The z-orders of the two kinds of shape.

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 import bipartite_rec as br
-from bipartite_rec.display.colors import COLORS, GRAY
+from bipartite_rec.colors import COLORS, GRAY
 from bipartite_rec.graph.titles import split_title
 from bipartite_rec.maps import MapSource
 from tests.figures import (

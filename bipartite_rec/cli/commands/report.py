@@ -26,9 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar=("USERS", "ITEMS"),
         help="what to call the two sides, in the plural, such as: plants pollinators",
     )
-    add(
-        "--weight", metavar="ATTRIBUTE", help="what a link counts for in communities and maps, such as rating"
-    )
+    add("--weight", metavar="ATTRIBUTE", help="what a link counts for in the communities, such as rating")
     add(
         "--min-shared",
         type=int,

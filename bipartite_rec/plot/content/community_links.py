@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.display.colors import COLORS, PLAIN, REST
+from bipartite_rec.colors import COLORS, PLAIN, REST
 from bipartite_rec.display.shown_communities import Coloring, LegendEntry, ShownCommunities
 from bipartite_rec.display.wording import counted, one_line
 from bipartite_rec.plot.content.figure_data import BipartiteData

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib import colormaps
 
-from bipartite_rec.display.colors import COLORS, NUMBER_COLORS, REST, shades_for
+from bipartite_rec.colors import COLORS, NUMBER_COLORS, REST, shades_for
 from bipartite_rec.display.node_values import NodeValues, NumberScale
 from bipartite_rec.display.wording import amount, counted, one_line
 from bipartite_rec.plot.drawing.canvas import Canvas

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from bipartite_rec.colors import COLORS, REST, shades_for
 from bipartite_rec.communities import Communities
 from bipartite_rec.communities.result import communities_of
-from bipartite_rec.display.colors import COLORS, REST, shades_for
 from bipartite_rec.display.wording import one_line
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.partitions import common_nodes, read_partition

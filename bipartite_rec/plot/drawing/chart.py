@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.transforms import Affine2D, ScaledTranslation
 
-from bipartite_rec.display.colors import COLORS
+from bipartite_rec.colors import COLORS
 from bipartite_rec.display.wording import Header
 from bipartite_rec.plot.drawing.canvas import (
     MIN_SCALE,

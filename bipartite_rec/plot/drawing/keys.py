@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.display.colors import REST
+from bipartite_rec.colors import REST
 from bipartite_rec.display.node_values import SizeScale
 from bipartite_rec.display.shown_communities import Coloring, LegendEntry
 from bipartite_rec.display.wording import NAME_SEPARATOR, amount, is_nameless

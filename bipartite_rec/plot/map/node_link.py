@@ -15,7 +15,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from bipartite_rec.display.colors import PLAIN, REST
+from bipartite_rec.colors import PLAIN, REST
 from bipartite_rec.display.node_values import SizeScale
 from bipartite_rec.display.shown_communities import Coloring, LegendEntry
 from bipartite_rec.display.wording import NAME_SEPARATOR, is_nameless

@@ -3,7 +3,7 @@ import pytest
 from matplotlib.colors import to_rgba_array
 from scipy.spatial.distance import pdist
 
-from bipartite_rec.display.colors import COLORS, GRAY, REST
+from bipartite_rec.colors import COLORS, GRAY, REST
 from bipartite_rec.plot.drawing.palette import ink
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
