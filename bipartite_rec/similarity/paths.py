@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.engine.jit import no_alloc_kernel
-from bipartite_rec.engine.serial_blas import serial_blas
 from bipartite_rec.engine.simd import LANES
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency, GraphLike, Side, as_biadjacency, nodes_of
@@ -57,10 +56,12 @@ def path(G: GraphLike, source: Hashable, target: Hashable) -> pd.DataFrame:
             f"No chain of shared neighbors joins {side.describe([start])} and {side.describe([end])}: "
             "they are in separate parts of the graph. Choose two nodes of one part."
         )
-    with serial_blas():
-        chain = _cheapest_chain(similarity, start, end)
-        scorer = similarity.scorer()
-        scores = [scorer.scores(similarity.sources(np.array([a])))[b, 0] for a, b in pairwise(chain)]
+    chain = _cheapest_chain(similarity, start, end)
+    scorer = similarity.scorer()
+    scores = []
+    for before, after in pairwise(chain):
+        block = scorer.scores(similarity.sources(np.array([before])))
+        scores.append(block[after, 0])
 
     titles = side.attribute("title")[chain]
     return pd.DataFrame(

@@ -30,11 +30,10 @@ from bipartite_rec.engine.csr import (
     one_hot_rows,
 )
 from bipartite_rec.engine.jit import no_alloc_kernel
-from bipartite_rec.engine.lanes import as_marks, pull_marks, push, scratch_block
+from bipartite_rec.engine.lanes import as_marks, new_block, pull_marks, push, scratch_block
 from bipartite_rec.engine.lists import Lists, Plan, Query, Sources, TieOrder, lane_blocks, lists_by_plan
-from bipartite_rec.engine.serial_blas import serial_blas
-from bipartite_rec.engine.simd import LANES
-from bipartite_rec.similarity.embedding import node_vectors
+from bipartite_rec.engine.simd import LANES, sum_rows
+from bipartite_rec.similarity.embedding import DIMENSIONS, node_vectors
 
 # An item with so many links has half of the full trust, when squared.
 _HALF_TRUST_DEGREE = 5
@@ -42,6 +41,7 @@ _HALF_TRUST_DEGREE = 5
 _ATTRIBUTE_WEIGHT = 0.5
 # Reading one link for all 64 sources costs about as much as so many single additions.
 _ADDITIONS_PER_PULLED_LINK = 1.5
+_DIMENSION_NUMBERS = np.arange(DIMENSIONS + 1, dtype=np.uint32)
 
 
 class _Factors(NamedTuple):
@@ -111,7 +111,7 @@ class Similarity:
         return bool(self._factors.components[first] == self._factors.components[second])
 
     def scorer(self, targets: np.ndarray | None = None, min_shared: int = 0) -> "BlockScorer":
-        """Return what scores the items `targets`, which ascend, or all items."""
+        """Return what scores the items `targets`, or all items."""
         if targets is None:
             return BlockScorer(
                 self._factors, self._factors, self.links, self.profiles, self._holders, min_shared
@@ -150,20 +150,20 @@ class Similarity:
             no_items = np.full((len(items), 1), -1, np.int32)
             return Lists(no_items, np.zeros(no_items.shape, np.float32), np.empty(0, np.uint32))
 
-        # Setting a few targets apart saves most of the work. For many targets it would not pay.
-        if np.count_nonzero(is_target) < len(is_target) / 2 and len(items) > LANES:
-            targets = np.flatnonzero(is_target)
+        tie_order = self._tie_order.among(is_target)
+        if len(items) > LANES:
+            # For many sources it pays to copy the targets, in the order in which the ranking reads them.
+            targets = tie_order.order.astype(np.intp)
             scorer = self.scorer(targets, min_shared)
-            tie_order = TieOrder.by(self.links.item_degrees[targets])
-            themselves = _rows_with_place_among(items, targets)
+            themselves = one_hot_rows(tie_order.ranks[items[is_target[items]]])
+            themselves = themselves._replace(indptr=indptr_of(is_target[items]))
+            tie_order = TieOrder.by(np.zeros(len(targets)))
         else:
             targets = np.arange(len(is_target))
             scorer = self.scorer(None, min_shared)
-            tie_order = self._tie_order.among(is_target)
             themselves = one_hot_rows(items)
         query = Query(self.sources(items), themselves, tie_order, n)
-        with serial_blas():
-            lists = lists_by_plan(Plan(scorer.scores, lane_blocks(len(items))), query, executor)
+        lists = lists_by_plan(Plan(scorer.scores, lane_blocks(len(items))), query, executor)
         is_listed = (lists.items >= 0) & np.isfinite(lists.scores)
         listed = np.where(is_listed, targets[lists.items], -1).astype(np.int32)
         return lists._replace(items=listed, scores=np.where(is_listed, lists.scores, np.float32(0)))
@@ -208,11 +208,12 @@ class BlockScorer:
         items = sources.users
         # The last source fills the unused lanes, so that every block takes the same arithmetic.
         lanes = self.all_items.take(items[np.arange(LANES).clip(max=len(items) - 1)])
-        lanes.vectors[:, -1] *= -1
+        lane_vectors = new_block(lanes.vectors.shape[1])
+        lane_vectors[:] = lanes.vectors.T
+        lane_vectors[-1] *= -1
         block = scratch_block("similarities", len(self.targets.scales))
-        np.matmul(self.targets.vectors, lanes.vectors.T, out=block)
         counts = self._shared_users(sources.links)
-        _add_correlations(block, counts, self.targets, lanes, self.min_shared)
+        _combine(block, self.targets, lanes, lane_vectors, counts, self.min_shared)
         if self.profiles is None or self.holders is None:
             return block
 
@@ -236,12 +237,22 @@ class BlockScorer:
 
 
 @no_alloc_kernel
-def _add_correlations(
-    block: np.ndarray, counts: np.ndarray, targets: _Factors, lanes: _Factors, min_shared: int
+def _combine(
+    block: np.ndarray,
+    targets: _Factors,
+    lanes: _Factors,
+    lane_vectors: np.ndarray,
+    counts: np.ndarray,
+    min_shared: int,
 ) -> None:
-    """Add what the shared users give, and set the pairs without a similarity to -inf."""
+    """Write the similarities, or -inf for a pair without one. `lane_vectors` has a row for each dimension.
+
+    Our own dot products are faster here than those of BLAS, which would copy the targets for every block.
+    """
+    dimensions = _DIMENSION_NUMBERS
     min_count = np.float32(min_shared)
     for target in range(len(block)):
+        sum_rows(block, target, lane_vectors, (dimensions, targets.vectors[target], 0, len(dimensions)), 1.0)
         scale = targets.scales[target]
         component = targets.components[target]
         for lane in range(LANES):
@@ -284,10 +295,3 @@ def _components(matrix: sparse.csr_array) -> np.ndarray:
 
 def _holders_of_values(profiles: sparse.csr_array) -> CSR:
     return as_csr(profiles.T.tocsr(), weighted=True)
-
-
-def _rows_with_place_among(items: np.ndarray, targets: np.ndarray) -> CSR:
-    """Return a row for each of `items`, with its place among `targets` if it is one of them."""
-    is_target = np.isin(items, targets)
-    places = one_hot_rows(np.searchsorted(targets, items[is_target]))
-    return places._replace(indptr=indptr_of(is_target))
