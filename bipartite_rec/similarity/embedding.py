@@ -30,8 +30,8 @@ _ITEM_EXPONENT = 0.25
 _ITERATIONS = 8
 # The iteration carries at least so many spare vectors, which makes the wanted ones converge sooner.
 _MIN_SPARE_VECTORS = 32
-# A direction whose squared length is below this share of the longest one's is rounding noise in float32.
-_MIN_RELATIVE_EIGENVALUE = 1e-6
+# A direction whose squared length is below this share of the longest one's is rounding noise in that type.
+_MIN_RELATIVE_EIGENVALUE = {"float32": 1e-6, "float64": 1e-12}
 # A vector under this share of the usual length, for its node's degree, is not stretched to length 1. The
 # leading directions know nothing of that node, as happens in a small component.
 _MIN_RELATIVE_LENGTH = 0.1
@@ -158,7 +158,8 @@ def _singular_vectors(
 def _principal_axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the eigenvalues of ``vectors.T @ vectors`` that are no noise, largest first, and their axes."""
     eigenvalues, axes = np.linalg.eigh((vectors.T @ vectors).astype(float))
-    kept = np.flatnonzero(eigenvalues > _MIN_RELATIVE_EIGENVALUE * eigenvalues[-1])[::-1]
+    noise_level = _MIN_RELATIVE_EIGENVALUE[vectors.dtype.name] * eigenvalues[-1]
+    kept = np.flatnonzero(eigenvalues > noise_level)[::-1]
     return eigenvalues[kept], axes[:, kept]
 
 
@@ -167,9 +168,14 @@ def _orthonormal(vectors: np.ndarray) -> np.ndarray:
     lengths = np.sqrt(np.einsum("ij,ij->j", vectors, vectors))
     vectors = vectors / np.where(lengths > 0, lengths, 1)
     eigenvalues, axes = _principal_axes(vectors)
-    transform = np.zeros((vectors.shape[1], vectors.shape[1]), np.float32)
+    width = vectors.shape[1]
+    if len(eigenvalues) < width:
+        # In a dense graph the first direction dwarfs the others, and float32 would lose them for good.
+        vectors = vectors.astype(np.float64)
+        eigenvalues, axes = _principal_axes(vectors)
+    transform = np.zeros((width, width), vectors.dtype)
     transform[:, : len(eigenvalues)] = axes / np.sqrt(eigenvalues)
-    return vectors @ transform
+    return (vectors @ transform).astype(np.float32, copy=False)
 
 
 def _normalized(vectors: np.ndarray, expected_lengths: np.ndarray) -> np.ndarray:
