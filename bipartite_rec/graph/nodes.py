@@ -115,8 +115,8 @@ class Nodes:
     def _on_both_sides_error(self, key: Any) -> DataError:
         user, item = (side.nodes[side.matches(key)[0]] for side in self.sides)
         return DataError(
-            f"{key!r} names both a user and an item. Pass {user!r} or {item!r}, "
-            "or a Series or table whose column of ids is named 'user' or 'item'."
+            f"{key!r} names both a user and an item. Pass {user!r} or {item!r}. Where a call takes several "
+            "nodes, it also takes a Series or table whose column of ids is named 'user' or 'item'."
         )
 
     # The keys of data by node.

@@ -205,15 +205,16 @@ class Side:
             return True
         return name == "year" and not np.isnan(self.years).all()
 
-    def require_attribute(self, name: str) -> str:
-        """Return the name of one of the nodes' attributes, without any prefix such as "item:"."""
+    def require_attribute(self, name: str, advice: Sequence[Any] = ("Add it with annotate.",)) -> str:
+        """Return the name of one of the nodes' attributes, without any prefix such as "item:".
+
+        `advice` holds the parts of the message that ends the error for an unknown name.
+        """
         for candidate in (name, name.removeprefix(f"{self.kind}:")):
             if self.has_attribute(candidate):
                 return candidate
         known = ", ".join(map(repr, self.attributes)) or "none"
-        raise DataError(
-            f"The {self.kind}s have no attribute {name!r}. They have {known}. Add it with annotate."
-        )
+        raise DataError(f"The {self.kind}s have no attribute {name!r}. They have {known}. ", *advice)
 
     def attribute(self, name: str) -> np.ndarray:
         """Return each node's value, or None. A node without a ``year`` gets the one in its title."""

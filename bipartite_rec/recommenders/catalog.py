@@ -34,17 +34,8 @@ class Catalog:
         return mask
 
     def _index(self, name: str) -> ValueIndex:
-        if not self.items.has_attribute(name):
-            name = name.removeprefix("item:")
-        if name in self._indexes:
-            return self._indexes[name]
-        if not self.items.has_attribute(name):
-            known = ", ".join(map(repr, self.items.attributes)) or "none"
-            raise DataError(
-                f"The items have no attribute {name!r}. They have {known}. "
-                "Add it with annotate before fit, and to save it with the model, name it in ",
-                Argument("keep"),
-                ".",
-            )
-        self._indexes[name] = ValueIndex(self.items.attribute(name), name, "item")
+        advice = "Add it with annotate before fit, and to save it with the model, name it in "
+        name = self.items.require_attribute(name, (advice, Argument("keep"), "."))
+        if name not in self._indexes:
+            self._indexes[name] = ValueIndex(self.items.attribute(name), name, "item")
         return self._indexes[name]

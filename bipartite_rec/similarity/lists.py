@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.engine.lists import Lists
-from bipartite_rec.errors import Argument, DataError, require_choice, require_count
+from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
 from bipartite_rec.graph import Biadjacency, GraphLike, Side, as_biadjacency, nodes_of
 from bipartite_rec.graph.conditions import Conditions, nodes_meeting
 from bipartite_rec.resource_limits import require_memory
@@ -79,7 +79,7 @@ def similar(
         allowed &= nodes.mask_of(among)
     if exclude is not None:
         allowed &= ~nodes.mask_of(exclude)
-    names = [attributes] if isinstance(attributes, str) else list(attributes)
+    names = _attribute_names(attributes)
     similarity = Similarity.of_side(B.matrix, nodes.kind, attribute_profiles(nodes, names) if names else None)
 
     if position is None:
@@ -104,6 +104,19 @@ def side_and_position(B: Biadjacency, node: Hashable | None, side: str | None) -
         return nodes_of(B).locate_on_side(node)
     nodes = B.user_side if side == "users" else B.item_side
     return nodes, None if node is None else nodes.locate(node)
+
+
+def _attribute_names(attributes: Any) -> list[str]:
+    """Return the argument ``attributes`` as a list, which is empty for None."""
+    if attributes is None:
+        return []
+    is_several = isinstance(attributes, Iterable) and not isinstance(attributes, str)
+    names = list(attributes) if is_several else [attributes]
+    if not all(isinstance(name, str) for name in names):
+        raise UsageError(
+            Argument("attributes", bare=True), f" must be names, such as ['genres'], not {attributes!r}."
+        )
+    return names
 
 
 def _table(similarity: Similarity, side: Side, sources: np.ndarray, lists: Lists) -> pd.DataFrame:

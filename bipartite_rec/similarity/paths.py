@@ -48,8 +48,11 @@ def path(G: GraphLike, source: Hashable, target: Hashable) -> pd.DataFrame:
     """
     B = as_biadjacency(G)
     side = _side_of_both(B, source, target)
-    start = side.locate(source)
-    end = side.locate(target)
+    return path_between(B, side, side.locate(source), side.locate(target))
+
+
+def path_between(B: Biadjacency, side: Side, start: int, end: int) -> pd.DataFrame:
+    """Return the table of `path`, for two positions in a side of `B`."""
     similarity = Similarity.of_side(B.matrix, side.kind)
     if not similarity.are_connected(start, end):
         raise DataError(
@@ -75,8 +78,13 @@ def path(G: GraphLike, source: Hashable, target: Hashable) -> pd.DataFrame:
 
 
 def _side_of_both(B: Biadjacency, source: Hashable, target: Hashable) -> Side:
-    """Return the side that has both nodes. One name may fit both sides, if the other tells which is meant."""
-    sides = [side for side in (B.user_side, B.item_side) if side.matches(source) and side.matches(target)]
+    """Return the side in which to look up both nodes. A name may fit both sides, if the other does not."""
+    sides = [B.user_side, B.item_side]
+    for key in (source, target):
+        sides_with_key = [side for side in (B.user_side, B.item_side) if side.matches(key)]
+        # An unknown name says nothing of the side. Looking it up there will offer the nearest matches.
+        if sides_with_key:
+            sides = [side for side in sides if side in sides_with_key]
     if len(sides) == 1:
         return sides[0]
     # These raise the error for a name that is unknown, or fits both sides.

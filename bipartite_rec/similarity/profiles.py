@@ -1,14 +1,16 @@
 """The nodes' attribute values as vectors, whose cosine says how much of what sets them apart they share."""
 
 from collections.abc import Sequence
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from bipartite_rec.graph import Side
+from bipartite_rec.graph.conditions import value_as_text
 
-# An attribute with more distinct numbers than this, such as a price, is cut into so many bands of equal size.
+# An attribute with more distinct numbers than this, such as a price, is cut into so many bands by rank.
 _MAX_NUMBERS = 10
 
 
@@ -27,8 +29,22 @@ def attribute_profiles(side: Side, names: Sequence[str]) -> sparse.csr_array:
 
 def _value_matrix(side: Side, name: str) -> sparse.csr_array:
     """Return a matrix of nodes x values, with an entry where the node has that value."""
-    values = pd.Series(side.attribute_values(name), dtype=object).explode().dropna().infer_objects()
-    if values.dtype.kind in "iuf" and values.nunique() > _MAX_NUMBERS:
-        values = pd.qcut(values, _MAX_NUMBERS, labels=False, duplicates="drop").fillna(0)
-    codes, distinct = pd.factorize(values.astype(str))
-    return sparse.csr_array((np.ones(len(codes)), (values.index, codes)), (len(side), len(distinct)))
+    values = pd.Series(side.attribute_values(name), dtype=object).explode().dropna()
+    codes, texts = pd.factorize(values.map(value_as_text))
+    is_number = values.map(_is_number).to_numpy(bool)
+    numbers = values[is_number].astype(float)
+    if numbers.nunique() > _MAX_NUMBERS:
+        # The bands get columns of their own. Any text among the numbers, such as "unknown", keeps its column.
+        codes[is_number] = len(texts) + _bands(numbers)
+    shape = (len(side), len(texts) + _MAX_NUMBERS)
+    return sparse.csr_array((np.ones(len(codes)), (values.index, codes)), shape)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real)
+
+
+def _bands(numbers: pd.Series) -> np.ndarray:
+    """Return the band of each number. Equal numbers are in one band, that of their middle rank."""
+    shares_below = (numbers.rank().to_numpy() - 0.5) / len(numbers)
+    return (shares_below * _MAX_NUMBERS).astype(int)

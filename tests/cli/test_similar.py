@@ -17,6 +17,7 @@ import bipartite_rec as br
             lambda G: br.similar(G, exclude=[2], min_shared=1),
         ),
         ("similar r.csv --node 1 --side items --path-to 4", lambda G: br.path(G, "item:1", 4)),
+        ("similar r.csv --node 1 --path-to item:4", lambda G: br.path(G, "item:1", 4)),
         ("embed r.csv --dimensions 2", lambda G: br.embed(G, 2).reset_index()),
     ],
 )

@@ -52,6 +52,15 @@ def test_the_iteration_comes_close_to_the_exact_embedding(density):
     assert np.abs(table["score"] - exact[sources, targets]).mean() < 0.01
 
 
+@pytest.mark.parametrize("A", [random_links(300, 200, 0.97), np.tri(300)], ids=["dense", "nested"])
+def test_the_iteration_keeps_the_directions_that_the_first_one_dwarfs(A):
+    graph = br.Biadjacency.from_scipy(A)
+    assert br.embed(graph).to_numpy().any(axis=0).all()
+    table = br.similar(graph)
+    exact = item_similarities(A)[table["source"], table["target"]]
+    np.testing.assert_allclose(table["score"], exact, atol=0.01)
+
+
 def test_one_list_is_that_of_all_lists_on_any_number_of_threads():
     graph = br.datasets.planted(500, 400, 9000)[0]
     everything = br.similar(graph, n=5)
@@ -128,6 +137,26 @@ def test_attributes_count_and_decide_for_a_node_without_links():
     assert tagged["score"][1:].tolist() == pytest.approx(plain["score"].tolist())
     with pytest.raises(br.DataError, match="no attribute 'tag'"):
         br.similar(graph, attributes=["tag"])
+    with pytest.raises(br.UsageError, match="must be names"):
+        br.similar(graph, attributes=[3])
+    pd.testing.assert_frame_equal(br.similar(graph, attributes=None), br.similar(graph))
+
+
+@pytest.mark.parametrize(
+    ("values", "alike"),
+    [
+        ([*range(19), "unknown"], [1]),
+        ([*range(19), np.inf], [1]),
+        ([*range(1, 13), *[0] * 188], list(range(1, 12))),
+        ([*range(12), *[99] * 188], list(range(1, 12))),
+        ([1, 1.0, "1", "a"], [1, 2]),
+        ([str(code) for code in range(20)], []),
+    ],
+)
+def test_values_are_alike_if_they_are_equal_or_numbers_of_one_band(values, alike):
+    G = br.Biadjacency.from_scipy(np.zeros((1, len(values)))).to_graph()
+    nx.set_node_attributes(G, {f"item:{item}": value for item, value in enumerate(values)}, "price")
+    assert br.similar(G, "item:0", len(values), attributes="price")["target"].tolist() == alike
 
 
 def test_a_node_may_be_a_user_and_an_id_of_both_sides_needs_its_side():
@@ -195,3 +224,5 @@ def test_a_path_needs_two_nodes_of_one_side_and_one_component():
     }.items():
         with pytest.raises(br.DataError, match=problem):
             br.path(graph, "x", target)
+    with pytest.raises(br.DataError, match="no user 'bobb'"):
+        br.path(graph, "ann", "bobb")

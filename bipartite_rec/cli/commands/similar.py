@@ -17,8 +17,9 @@ from bipartite_rec.graph import Biadjacency
 from bipartite_rec.io.writers import write_table
 from bipartite_rec.similarity import path, similar
 from bipartite_rec.similarity.lists import side_and_position
+from bipartite_rec.similarity.paths import path_between
 
-_LIST_OPTIONS = ("n", "side", "min_shared", "by", "among", "exclude")
+_LIST_OPTIONS = ("n", "min_shared", "by", "among", "exclude")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,15 +46,20 @@ def run(arguments: Namespace) -> None:
         table = _lists(arguments, read_data(arguments))
     elif arguments.node is None:
         raise UsageError("--path-to needs --node, where the path starts.")
-    elif arguments.where or given_options(arguments, _LIST_OPTIONS).keys() - {"side"}:
+    elif arguments.where or given_options(arguments, _LIST_OPTIONS):
         raise UsageError(
             "--path-to makes no list. Leave out -n, --among, --exclude, --where, --min-shared and --by."
         )
     else:
-        B = read_data(arguments)
-        side, start = side_and_position(B, arguments.node, arguments.side)
-        table = path(B, side.nodes[start or 0], arguments.path_to)
+        table = _path(arguments, read_data(arguments))
     write_table(table, arguments.output, table_format)
+
+
+def _path(arguments: Namespace, B: Biadjacency) -> pd.DataFrame:
+    if arguments.side is None:
+        return path(B, arguments.node, arguments.path_to)
+    side = B.user_side if arguments.side == "users" else B.item_side
+    return path_between(B, side, side.locate(arguments.node), side.locate(arguments.path_to))
 
 
 def _lists(arguments: Namespace, B: Biadjacency) -> pd.DataFrame:
