@@ -164,11 +164,6 @@ class TestedCommunities(NamedTuple):
     evidence: Evidence | None
 
     @property
-    def doubtful(self) -> bool:
-        """Whether there was a test, and it failed."""
-        return self.evidence is not None and not self.evidence.verdict.passed
-
-    @property
     def passed(self) -> bool:
         """Whether there was a test, and the communities passed it."""
         return self.evidence is not None and self.evidence.verdict.passed

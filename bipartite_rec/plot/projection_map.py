@@ -1,7 +1,8 @@
 """The map of a projection, on which similar nodes lie close, and the positions that it gives them."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, cast
+from itertools import pairwise
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -40,8 +41,17 @@ Highlight = Iterable[Any] | Mapping[str, Iterable[Any]]
 _MAX_NODES = 5000
 _MAX_NODES_ON_SMALL_FIGURE = 40
 _NODES_AROUND = 40
-_PATH = "On the path"
 _HIGHLIGHT_MARKERS = (ITEM_MARKER, *SOLID_MARKERS)
+_FOCUS_MARKER = SOLID_MARKERS[0]
+
+
+class _MarkedList(NamedTuple):
+    """Nodes that share a marker and an entry in the key, as positions in the side that is mapped."""
+
+    name: str
+    nodes: np.ndarray
+    marker: str
+    is_path: bool = False
 
 
 def projection(
@@ -77,10 +87,11 @@ def projection(
         only if they beat chance and lie apart. A projection cannot be tested, so it gets them only for
         communities that were found on the bipartite graph.
     onto
-        The side of a bipartite graph to map: "items" or "users". By default the side of `around`, or else
-        the items.
+        The side of a bipartite graph to map: "items" or "users". By default the side of `around` or of a
+        path in `highlight`, or else the items.
     around
-        A node, by id, node name or title: map only it and the 40 nodes most like it.
+        A node, by id, node name or title: map only it, the 40 nodes most like it, and any that are
+        highlighted or named in `labels`.
     color, size
         A node attribute, a name from `measure`, "year", or a dict or Series by node. Numbers get a
         color bar or a size key, and categories a legend.
@@ -90,9 +101,9 @@ def projection(
         The edge attribute that a link counts for in the communities, or an edge of a one-mode graph on the
         map. By default the one that the communities were found with; False for none.
     highlight
-        Nodes to mark and name: ids, node names, titles, or a table from ``recommend``. A dict of up
-        to four such lists gives each its own marker, under its key. The nodes of a `path` are joined
-        by a line.
+        Nodes to mark and name: ids, node names, titles, or a table from ``recommend``, `similar` or
+        `path`. A dict of up to four such lists gives each its own marker, under its key. The nodes of a path
+        are joined by a line.
     within
         A community's number: map only that one, colored by its districts.
     pos
@@ -122,7 +133,9 @@ def projection(
     """
     header = require_header(title, caption)
     require_sides(sides)
-    source = map_source_for(P, communities, weight, _side_to_map(P, onto, around))
+    keys_by_name = _highlighted_keys(highlight)
+    onto = _side_to_map(P, onto, around, keys_by_name.values())
+    source = map_source_for(P, communities, weight, onto)
     side = source.side
     depth = 1 if within is None else 2
     data = FigureData(
@@ -134,29 +147,26 @@ def projection(
     if within is not None:
         candidates, title_ending = data.zoom_to(within)
     noun = noun_for(side, sides)
-    default_title = f"A map of the {noun}{title_ending}"
-    highlight = from_arrow(highlight)
-    highlights = _highlights(side, highlight)
     focus = None if around is None else side.locate(around)
-    if focus is not None:
-        candidates = _surroundings(source, focus, candidates, max_nodes)
+    highlights = _marked_lists(side, keys_by_name, focus)
+    required = np.concatenate([data.named, *(marked.nodes for marked in highlights)])
+    if focus is None:
+        node_map = _figure_map(source, max_nodes, candidates, required)
+        default_title = f"A map of the {noun}{title_ending}"
+        text = _selection_caption(node_map, len(candidates), noun)
+    else:
+        room = require_count("max_nodes", max_nodes) - len(np.unique(required))
+        closest = _surroundings(source, focus, candidates, room)
+        node_map = _figure_map(source, max_nodes, closest, np.append(required, closest))
         (name,) = names_of(side, [focus])
-        default_title = f"Around {name}"
-        highlights = _with_focus(highlights, name, focus)
-    required = np.concatenate([data.named, *highlights.values()])
-    node_map = _figure_map(source, max_nodes, candidates, required)
+        default_title = f"Around {name}{title_ending}"
+        text = _surroundings_caption(node_map, len(closest), noun, name, within)
     xy = node_map.positions(seed) if pos is None else node_map.given_positions(pos, seed)
     # A map in the caller's colors shows communities only if the caller asked for those too.
     shows_communities = color is None or communities is not None or within is not None
     coloring = data.coloring(node_map.nodes) if shows_communities else Coloring.plain(len(node_map.nodes))
     diagram = _diagram(data, node_map, coloring, highlights, xy, is_fixed=pos is not None)
-    if _is_path(highlight):
-        diagram.route = np.searchsorted(node_map.nodes, highlights[_PATH])
 
-    if focus is None:
-        text = _selection_caption(node_map, len(candidates), noun)
-    else:
-        text = f"{name} and the {counted(len(candidates) - 1, noun)} most like it."
     text += _lines_caption(node_map)
     if shows_communities:
         text += data.tested.verdict
@@ -165,7 +175,7 @@ def projection(
 
     canvas = Canvas(ax, _figure_size(len(node_map.nodes)))
     box = canvas.write_header(header, default_title, text, diagram.caption)
-    diagram.draw(canvas, box, list(zip(highlights, _HIGHLIGHT_MARKERS, strict=False)))
+    diagram.draw(canvas, box, [(marked.name, marked.marker) for marked in highlights])
     return canvas.ax
 
 
@@ -195,7 +205,7 @@ def layout(
     >>> ax = br.plot.projection(G, pos=pos)
     """
     require_count("seed", seed, 0)
-    source = map_source_for(P, communities, weight, _side_to_map(P, onto, None))
+    source = map_source_for(P, communities, weight, _side_to_map(P, onto))
     if pos is None:
         xy = _new_layout(source, max_nodes, seed)
     else:
@@ -204,26 +214,35 @@ def layout(
     return dict(zip(source.side.nodes, xy * (1, -1), strict=True))
 
 
-def _side_to_map(graph: AnyGraph, onto: str | None, around: Hashable | None) -> str:
+def _side_to_map(
+    graph: AnyGraph, onto: str | None, around: Hashable | None = None, highlighted: Iterable[Any] = ()
+) -> str:
+    """Return `onto`, or else the side of `around` or of a path among the `highlighted` lists."""
     require_choice("onto", onto, ("items", "users", None))
     if onto is not None:
         return onto
-    if around is None or has_one_side(graph):
+    paths = [keys for keys in highlighted if _is_path(keys)]
+    if (around is None and not paths) or has_one_side(graph):
         return "items"
-    side, _ = nodes_of(cast(GraphLike, graph)).locate_on_side(around)
-    return "users" if side.kind == "user" else "items"
+    nodes = nodes_of(cast(GraphLike, graph))
+    if around is not None:
+        side, _ = nodes.locate_on_side(around)
+        return f"{side.kind}s"
+    names = paths[0]["node"].tolist()
+    joins_users = any(side.kind == "user" and (side.match_names(names) >= 0).any() for side in nodes.sides)
+    return "users" if joins_users else "items"
 
 
-def _surroundings(source: MapSource, focus: int, candidates: np.ndarray, max_nodes: int) -> np.ndarray:
-    """Return the node `focus`, and those of the `candidates` that are most like it."""
-    count = min(_NODES_AROUND, require_count("max_nodes", max_nodes, 2) - 1)
-    closest = source.closest_to(focus, candidates, count)
-    if not len(closest):
-        raise DataError(
-            f"Nothing is around {source.side.describe([focus])}: it shares no neighbor with any other. "
-            "Choose a node with more links."
-        )
-    return np.append(focus, closest)
+def _surroundings(source: MapSource, focus: int, candidates: np.ndarray, room: int) -> np.ndarray:
+    """Return the `candidates` that are most like the node `focus`: as many as have `room`, or else one."""
+    closest = source.closest_to(focus, candidates, min(max(room, 1), _NODES_AROUND))
+    if len(closest):
+        return closest
+    problem = f"Nothing is around {source.side.describe([focus])}: "
+    if len(candidates) < len(source.side):
+        raise DataError(problem, "no node of that community is like it. Leave out ", Argument("within"), ".")
+    cause = "no node that shares a neighbor with it is like it" if source.is_bipartite else "it has no edge"
+    raise DataError(f"{problem}{cause}. Choose another node, or leave out ", Argument("around"), ".")
 
 
 def _new_layout(source: MapSource, max_nodes: int, seed: int) -> np.ndarray:
@@ -257,17 +276,33 @@ def _figure_map(source: MapSource, max_nodes: int, candidates: np.ndarray, requi
     return Map.for_figure(source, max_nodes, candidates, required)
 
 
-def _highlights(side: Side, highlight: Highlight | None) -> dict[str, np.ndarray]:
-    """Return the positions in `side` of each list of highlighted nodes, by the list's name."""
+def _highlighted_keys(highlight: Highlight | None) -> dict[str, Any]:
+    """Return each of the caller's lists of nodes, by the name that it has in the key."""
     if highlight is None:
         return {}
     # G[user] is a mapping too, from a user's items to the attributes of the links, and it is one list.
     if isinstance(highlight, dict) and not any(isinstance(value, dict) for value in highlight.values()):
-        keys_by_name = highlight
-    else:
-        keys_by_name = {_PATH if _is_path(highlight) else "Highlighted": highlight}
-    _require_markers(len(keys_by_name))
-    return {one_line(name): _locate_highlighted(side, keys) for name, keys in keys_by_name.items()}
+        return {name: from_arrow(keys) for name, keys in highlight.items()}
+    keys = from_arrow(highlight)
+    return {"On the path" if _is_path(keys) else "Highlighted": keys}
+
+
+def _marked_lists(side: Side, keys_by_name: dict[str, Any], focus: int | None) -> list[_MarkedList]:
+    """Give each list a marker. The node `focus` is a list too, and the last, so that its marker prevails."""
+    markers = [marker for marker in _HIGHLIGHT_MARKERS if focus is None or marker != _FOCUS_MARKER]
+    if len(keys_by_name) > len(markers):
+        raise UsageError(
+            Argument("highlight", bare=True),
+            f" takes {len(markers)} lists at most, not {len(keys_by_name)}. Join some.",
+        )
+    lists = [
+        _MarkedList(one_line(name), _locate_highlighted(side, keys), marker, _is_path(keys))
+        for (name, keys), marker in zip(keys_by_name.items(), markers, strict=False)
+    ]
+    if focus is not None:
+        (name,) = names_of(side, [focus])
+        lists.append(_MarkedList(name, np.array([focus]), _FOCUS_MARKER))
+    return lists
 
 
 def _locate_highlighted(side: Side, keys: Any) -> np.ndarray:
@@ -282,25 +317,11 @@ def _is_path(highlight: Any) -> bool:
     return isinstance(highlight, pd.DataFrame) and {"node", "score", "shared"} <= set(highlight)
 
 
-def _require_markers(count: int) -> None:
-    if count > len(_HIGHLIGHT_MARKERS):
-        raise UsageError(
-            Argument("highlight", bare=True),
-            f" takes {len(_HIGHLIGHT_MARKERS)} lists at most, or one fewer with around=. Join some.",
-        )
-
-
-def _with_focus(highlights: dict[str, np.ndarray], name: str, focus: int) -> dict[str, np.ndarray]:
-    """Add the node that the map is around as the last list, so that it has a marker of its own."""
-    _require_markers(len(highlights) + 1)
-    return highlights | {name: np.array([focus])}
-
-
 def _diagram(
     data: FigureData,
     node_map: Map,
     coloring: Coloring,
-    highlights: dict[str, np.ndarray],
+    highlights: list[_MarkedList],
     xy: np.ndarray,
     *,
     is_fixed: bool,
@@ -310,8 +331,12 @@ def _diagram(
     popularity = node_map.popularity
     sizes = data.sizes(nodes, "popularity", popularity)
     markers = np.full(len(nodes), ITEM_MARKER)
-    for highlighted, marker in zip(highlights.values(), _HIGHLIGHT_MARKERS, strict=False):
-        markers[np.searchsorted(nodes, highlighted)] = marker
+    steps: list[tuple[int, int]] = []
+    for marked in highlights:
+        places = np.searchsorted(nodes, marked.nodes)
+        markers[places] = marked.marker
+        if marked.is_path:
+            steps += pairwise(places.tolist())
     widths = _edge_widths(node_map.edges)
     return NodeLinkDiagram(
         data=data,
@@ -325,6 +350,7 @@ def _diagram(
         positions=xy,
         is_fixed=is_fixed,
         highlighted=_in_naming_order(node_map, highlights),
+        steps=np.array(steps, np.intp).reshape(-1, 2),
     )
 
 
@@ -336,29 +362,43 @@ def _edge_widths(edges: sparse.csr_array) -> np.ndarray:
     return np.clip(weights / np.median(weights), 0.5, 2)
 
 
-def _in_naming_order(node_map: Map, highlights: dict[str, np.ndarray]) -> np.ndarray:
+def _in_naming_order(node_map: Map, highlights: list[_MarkedList]) -> np.ndarray:
     """Return the highlighted nodes as places on the map, list by list and the most popular first."""
     places = [np.empty(0, np.intp)]
     # The shortest list goes first, so that ten recommendations are named before a long history.
-    for highlighted in sorted(highlights.values(), key=len):
+    for highlighted in sorted((marked.nodes for marked in highlights), key=len):
         order = np.argsort(-node_map.source.popularity[highlighted], kind="stable")
         places.append(np.searchsorted(node_map.nodes, highlighted[order]))
     return pd.unique(np.concatenate(places))
 
 
 def _selection_caption(node_map: Map, n_candidates: int, noun: str) -> str:
-    """Return the sentence that says which nodes are drawn."""
+    """Return the sentences that say which nodes are drawn, and what their positions mean."""
     n_shown = len(node_map.nodes)
+    text = counted(n_candidates, noun)
     if n_shown < n_candidates:
-        return f"{n_shown:,} of {counted(n_candidates, noun)}, chosen by popularity. Similar ones lie close."
-    return f"{counted(n_candidates, noun)}. Similar ones lie close."
+        text = f"{n_shown:,} of {text}, chosen by popularity"
+    return f"{text}. Similar ones lie close." if node_map.neighbors.nnz else f"{text}."
+
+
+def _surroundings_caption(node_map: Map, n_closest: int, noun: str, name: str, within: int | None) -> str:
+    """Return the sentence that says which nodes are drawn around the node called `name`."""
+    text = f"The {counted(n_closest, noun)}"
+    if within is not None:
+        text += f" of community {within}"
+    text += f" most like {name}"
+    n_others = len(node_map.nodes) - n_closest - 1
+    return f"{text}, and {n_others:,} more, chosen by name." if n_others else f"{text}."
 
 
 def _lines_caption(node_map: Map) -> str:
     """Return the sentence that says which edges are drawn, with a space before it."""
+    if not node_map.neighbors.nnz:
+        return " No two of them are joined."
     if node_map.n_edges is None:
         return f" Lines: each one's {node_map.edges_per_node} most similar on the map."
     edges = counted(node_map.n_edges, "edges")
     if node_map.edges_per_node is None:
         return f" Lines: the {edges} among them."
-    return f" Lines: of the {edges} among them, each one's {node_map.edges_per_node} strongest."
+    # These need not be the heaviest edges, since some weightings are first corrected for popularity.
+    return f" Lines: of the {edges} among them, those to each one's {node_map.edges_per_node} closest."

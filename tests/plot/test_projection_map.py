@@ -83,7 +83,7 @@ def test_the_caption_of_a_backbone_counts_its_edges_and_its_lone_nodes():
     P = br.backbone(planted()[0], model="hypergeometric", correction=None)
     P.remove_edges_from(list(P.edges(["item:0", "item:1"])))
     caption = br.plot.projection(P).get_label()
-    assert f"of the {P.number_of_edges():,} edges among them, each one's 5 strongest" in caption
+    assert f"of the {P.number_of_edges():,} edges among them, those to each one's 5 closest" in caption
     assert f"Gray: {nx.number_of_isolates(P)} in no community" in caption
 
 
@@ -100,13 +100,51 @@ def test_a_map_around_a_node_holds_those_most_like_it():
     best = br.similar(movies(), "Fargo", 1)["title"][0]
     assert split_title(best)[0][0] in texts(ax)
     assert_clean(ax)
-    assert "users most like it" in br.plot.projection(movies(), movie_groups(), around="user:7").get_label()
+    assert (
+        "users most like user 7" in br.plot.projection(movies(), movie_groups(), around="user:7").get_label()
+    )
     P = nx.star_graph(60)
     nx.set_edge_attributes(P, {(0, leaf): leaf for leaf in range(1, 61)}, "weight")
     assert set(texts(br.plot.projection(P, [], around=0, max_nodes=3))) >= {
         "node 59",
         "node 60",
     }
+
+
+def test_the_caption_around_a_node_accounts_for_every_disc():
+    G = br.datasets.southern_women()
+    ax = br.plot.projection(G, around="E1", highlight=["E13", "E14"], max_nodes=5)
+    assert ax.get_label().startswith("The 2 items most like E1, and 2 more")
+    assert {"E1", "E13", "E14", *br.similar(G, "E1", 2)["target"]} <= set(texts(ax))
+    assert len(marks(ax)[0]) == 5
+
+    groups = {"item:E1": 0, "item:E2": 0, "item:E13": 1, "item:E14": 1}
+    ax = br.plot.projection(G, groups, around="E3", within=0)
+    assert "in community 0" in texts(ax)[0] and "2 items of community 0 most like E3" in ax.get_label()
+    with pytest.raises(br.DataError, match="Leave out within="):
+        br.plot.projection(G, groups, around="E3", within=1)
+
+
+def test_a_list_may_have_the_name_of_the_node_that_the_map_is_around():
+    assert "E14" in texts(
+        br.plot.projection(br.datasets.southern_women(), around="E1", highlight={"E1": ["E14"]})
+    )
+
+
+def test_a_map_without_edges_claims_no_similarity():
+    P = br.backbone(br.datasets.southern_women())
+    assert br.plot.projection(P).get_label().startswith("14 items. No two of them are joined.")
+    with pytest.raises(br.DataError, match="it has no edge"):
+        br.plot.projection(P, around="E1")
+
+
+def test_paths_of_users_are_drawn_on_their_map_also_under_names():
+    G = br.datasets.southern_women()
+    paths = {name: br.path(G, "Flora Price", name) for name in ("Brenda Rogers", "Helen Lloyd")}
+    ax = br.plot.projection(G, highlight=paths)
+    (lines,) = [collection for collection in ax.collections if collection.get_zorder() == 4.2]
+    assert texts(ax)[0] == "A map of the users"
+    assert len(lines.get_segments()) == sum(len(table) - 1 for table in paths.values())
 
 
 def test_a_path_is_drawn_as_a_line_and_a_list_of_similar_nodes_is_marked():
@@ -207,7 +245,7 @@ def test_a_large_map_is_the_same_for_a_seed_and_keeps_components_apart():
 def test_any_dense_projection_is_thinned(weighting, onto):
     B, truth = br.datasets.planted(150, 150, 2500, communities=3)
     ax = br.plot.projection(br.project(B, onto, weighting), truth)
-    assert "each one's 5 strongest" in wording(ax)
+    assert "each one's 5 closest" in wording(ax)
     assert len(segments(ax)[0]) <= 5 * 150
     assert purity(ax) > 0.9
 

@@ -66,7 +66,7 @@ def test_the_peers_are_those_of_similar(node, side):
 
 def test_a_node_without_links_is_drawn_alone():
     B = br.Biadjacency.from_scipy([[1, 1, 0], [1, 0, 0]])
-    assert "most like it" not in wording(br.plot.bipartite(B, around="item:2"))
+    assert "It has no links. The rest" in wording(br.plot.bipartite(B, around="item:2"))
 
 
 def test_an_id_of_both_sides_is_refused():

@@ -101,8 +101,10 @@ def _surroundings(B: Biadjacency, focus: int, sides: Sides, seed: int) -> Excerp
     neighbor_words = counted(len(all_neighbors), neighbor_noun)
     if len(neighbors) < len(all_neighbors):
         caption = f"{len(neighbors)} of its {neighbor_words}, chosen at random (black links)"
-    else:
+    elif len(neighbors):
         caption = f"Its {neighbor_words} (black links)"
+    else:
+        caption = "It has no links"
     if len(peers):
         caption += f", and the {counted(len(peers), peer_noun)} most like it"
     caption += ". The rest are left out."

@@ -37,8 +37,8 @@ _MIN_CLUSTERED_SHARE = 0.35
 _MIN_CLUSTERED_NODES = 6
 # On a larger area than this, the headings hold the communities' names, which then need no key.
 _MIN_AREA_FOR_NAMES = 2.4e5
-# A route lies above the ordinary discs, and below the highlighted ones.
-_ROUTE_ZORDER = 4.2
+# A path lies above the ordinary discs, and below the highlighted ones.
+_PATH_ZORDER = 4.2
 _MAX_HEADING_WIDTH = 215
 # A map of many nodes has a label for about so many square points, so that it can be taken in at a glance.
 _AREA_PER_LABEL = 15_000
@@ -75,8 +75,8 @@ class NodeLinkDiagram:
         Whether the positions are the caller's, and so may only be scaled.
     highlighted
         The nodes to highlight, in the order in which they are to be labeled.
-    route
-        Nodes to join by a line, in this order.
+    steps
+        A row for each step of a path, with the two nodes that a bold line joins.
     """
 
     data: FigureData
@@ -90,7 +90,7 @@ class NodeLinkDiagram:
     positions: np.ndarray
     is_fixed: bool = False
     highlighted: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
-    route: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
+    steps: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.intp))
 
     def __post_init__(self) -> None:
         self._given_colors = self.data.colors(self.nodes)
@@ -125,9 +125,8 @@ class NodeLinkDiagram:
         xy, radii = self._place_discs(box, nominal, max_radius)
         placer = self._place_labels_and_draw_territories(canvas, box, xy, radii, names_on_map)
         self._draw_links(canvas, xy)
-        if len(self.route) > 1:
-            steps = np.stack([xy[self.route[:-1]], xy[self.route[1:]]], axis=1)
-            canvas.strokes(steps, INK, 1.4, zorder=_ROUTE_ZORDER)
+        if len(self.steps):
+            canvas.strokes(xy[self.steps], INK, 1.4, zorder=_PATH_ZORDER)
         self._draw_nodes_and_labels(canvas, placer)
 
     @cached_property
@@ -260,8 +259,8 @@ class NodeLinkDiagram:
         placer.guard(np.concatenate([priority, self.highlighted]))
         if self._has_few_nodes:
             placer.avoid(_points_along(sparse.triu(self.links).tocoo(), xy, np.linspace(0.04, 0.96, 24)))
-        if len(self.route) > 1:
-            steps = sparse.coo_array((np.ones(len(self.route) - 1), (self.route[:-1], self.route[1:])))
+        if len(self.steps):
+            steps = sparse.coo_array((np.ones(len(self.steps)), tuple(self.steps.T)))
             placer.avoid(_points_along(steps, xy, np.linspace(0.04, 0.96, 24)))
         size = self._label_size(canvas, box)
         # Not every label finds a spot, so there are several candidates for each.
