@@ -20,7 +20,7 @@ import pandas as pd
 
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph.arrow import from_arrow
-from bipartite_rec.graph.side import KINDS, Side, column_name, object_array
+from bipartite_rec.graph.side import KINDS, Side, column_name, kind_of_targets, object_array
 
 _NODE_NAME_PREFIXES = tuple(f"{kind}:" for kind in KINDS)
 
@@ -99,6 +99,8 @@ class Nodes:
     def _keys_and_column(self, keys: Any) -> tuple[list[Any], Hashable]:
         """Return the keys as a list, and the name of their column, which may tell their side."""
         keys = from_arrow(keys)
+        if kind := kind_of_targets(keys):
+            return keys["target"].tolist(), kind
         # The items come first, since a table of recommendations has both columns and stands for its items.
         column = column_name(keys, ["node", *(side.kind for side in reversed(self.sides))])
         if isinstance(keys, pd.DataFrame) and column is not None:

@@ -81,6 +81,13 @@ def column_name(keys: Any, wanted: Sequence[str]) -> Hashable:
     return keys.name if isinstance(keys, pd.Series | pd.Index) else None
 
 
+def kind_of_targets(keys: Any) -> str | None:
+    """Return "user" or "item" for a table from `similar`, which notes whose ids it holds; else None."""
+    if isinstance(keys, pd.DataFrame) and "target" in keys:
+        return keys.attrs.get("kind_of_targets")
+    return None
+
+
 class SideUnion(NamedTuple):
     """The nodes of two sides as one side, and the position in it of each node of either."""
 
@@ -339,8 +346,13 @@ class Side:
         """Return as a list the keys in any collection, in a Series or in a table; or a single key.
 
         A table stands for its column that is named after this side, or else for its column ``node``.
+        A table from `similar` stands for its targets.
         """
         keys = from_arrow(keys)
+        if kind := kind_of_targets(keys):
+            if self.kind not in (kind, "node"):
+                raise DataError(f"This table lists similar {kind}s, but {self.kind}s are needed here.")
+            return keys["target"].tolist()
         if isinstance(keys, pd.DataFrame):
             column = column_name(keys, [self.kind, "node"])
             if column is None:

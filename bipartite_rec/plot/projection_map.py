@@ -1,6 +1,6 @@
 """The map of a projection, on which similar nodes lie close, and the positions that it gives them."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple, cast
 
@@ -27,6 +27,7 @@ from bipartite_rec.display.wording import (
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
 from bipartite_rec.graph import GraphLike, Side, nodes_of
 from bipartite_rec.graph.arrow import from_arrow
+from bipartite_rec.graph.side import kind_of_targets
 from bipartite_rec.io.gephi import Positions
 from bipartite_rec.maps import Map, MapSource
 from bipartite_rec.maps.source import has_one_side
@@ -215,12 +216,14 @@ def layout(
 
 
 def _side_to_map(
-    graph: AnyGraph, onto: str | None, around: Hashable | None = None, highlighted: Iterable[Any] = ()
+    graph: AnyGraph, onto: str | None, around: Hashable | None = None, highlighted: Collection[Any] = ()
 ) -> str:
-    """Return `onto`, or else the side of `around` or of a path among the `highlighted` lists."""
+    """Return `onto`, or else the side of `around` or that which a `highlighted` path or list is of."""
     require_choice("onto", onto, ("items", "users", None))
     if onto is not None:
         return onto
+    if around is None and "user" in map(kind_of_targets, highlighted) and not has_one_side(graph):
+        return "users"
     paths = [keys for keys in highlighted if _is_path(keys)]
     if (around is None and not paths) or has_one_side(graph):
         return "items"
@@ -296,20 +299,13 @@ def _marked_lists(side: Side, keys_by_name: dict[str, Any], focus: int | None) -
             f" takes {len(markers)} lists at most, not {len(keys_by_name)}. Join some.",
         )
     lists = [
-        _MarkedList(one_line(name), _locate_highlighted(side, keys), marker, _is_path(keys))
+        _MarkedList(one_line(name), side.locate_all(keys), marker, _is_path(keys))
         for (name, keys), marker in zip(keys_by_name.items(), markers, strict=False)
     ]
     if focus is not None:
         (name,) = names_of(side, [focus])
         lists.append(_MarkedList(name, np.array([focus]), _FOCUS_MARKER))
     return lists
-
-
-def _locate_highlighted(side: Side, keys: Any) -> np.ndarray:
-    """Return the positions of some nodes. A table from `similar` stands for its targets."""
-    if isinstance(keys, pd.DataFrame) and {"source", "target", "rank"} <= set(keys):
-        keys = keys["target"].tolist()
-    return side.locate_all(keys)
 
 
 def _is_path(highlight: Any) -> bool:

@@ -70,9 +70,10 @@ def similar(
     1    E10     2       3
     """
     n = require_count("n", n)
-    min_shared = require_count("min_shared", min_shared, 0)
     require_choice("side", side, ("users", "items", None))
     B = as_biadjacency(G)
+    # No pair shares more than there are, and this cap keeps a huge argument within an int64.
+    min_shared = min(require_count("min_shared", min_shared, 0), B.matrix.nnz + 1)
     nodes, position = side_and_position(B, node, side)
     allowed = nodes_meeting(nodes, where)
     if among is not None:
@@ -132,4 +133,6 @@ def _table(similarity: Similarity, side: Side, sources: np.ndarray, lists: Lists
     }
     if side.titles is not None:
         columns["title"] = side.title_column.take(targets)
-    return pd.DataFrame(columns, copy=False)
+    table = pd.DataFrame(columns, copy=False)
+    table.attrs["kind_of_targets"] = side.kind
+    return table

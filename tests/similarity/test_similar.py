@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
+from matplotlib.figure import Figure
 from scipy import sparse
 
 import bipartite_rec as br
@@ -226,3 +227,12 @@ def test_a_path_needs_two_nodes_of_one_side_and_one_component():
             br.path(graph, "x", target)
     with pytest.raises(br.DataError, match="no user 'bobb'"):
         br.path(graph, "ann", "bobb")
+
+
+def test_a_list_can_be_the_next_calls_argument_but_only_for_its_own_side():
+    table = br.similar(B, "user:4", 5).head(3)
+    assert br.subset(B, users=table).users.tolist() == sorted(table["target"])
+    with pytest.raises(br.DataError, match="lists similar users, but items"):
+        br.subset(B, items=table)
+    ax = br.plot.projection(B, [], highlight=table, ax=Figure().add_subplot())
+    assert ax.texts[0].get_text() == "A map of the users"
