@@ -22,7 +22,8 @@ from bipartite_rec.display.wording import counted, is_nameless
 from bipartite_rec.errors import Argument, DataError, UsageError, require_attribute_name, require_count
 from bipartite_rec.graph import Biadjacency, Nodes, Side
 from bipartite_rec.graph.biadjacency import link_attribute_label
-from bipartite_rec.maps.source import MapSource, has_one_side
+from bipartite_rec.graph.from_networkx import has_one_side
+from bipartite_rec.maps.source import MapSource
 from bipartite_rec.projection import Projection
 
 Weight = str | Literal[False] | None

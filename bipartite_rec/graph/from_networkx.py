@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.errors import DataError
+from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.graph import user_lists
 from bipartite_rec.graph.occurrences import LinkArrays, Occurrences, still_valid
 from bipartite_rec.graph.rules import Rules
@@ -55,6 +55,19 @@ class AbstractProjection(ABC):
 def is_one_mode(G: object) -> bool:
     """Tell whether `G` is a NetworkX graph with all its nodes on one side, or on none."""
     return isinstance(G, nx.Graph) and len({str(mark) for _, mark in G.nodes(data="bipartite")}) == 1
+
+
+def has_one_side(G: object) -> bool:
+    """Tell whether `G` is a projection or another one-mode graph, and so not bipartite."""
+    return isinstance(G, AbstractProjection) or is_one_mode(G)
+
+
+def require_onto_fits_one_side(onto: str, kind: str | None) -> None:
+    """Refuse `onto="users"` for a one-mode graph whose nodes are of another `kind`."""
+    if onto == "users" and kind != "user":
+        raise UsageError(
+            "This graph has one side only. Leave out ", Argument("onto"), ", or pass the bipartite graph."
+        )
 
 
 def projected_kind(G: object) -> str | None:

@@ -440,3 +440,10 @@ def _is_indexed_by_row(series: pd.Series) -> bool:
     # These are the names that `value_counts` gives its result, whose index holds the values that it counted.
     is_column = series.name not in (None, "count", "proportion")
     return is_column or index.equals(pd.RangeIndex(len(index)))
+
+
+def stated_popularity(sides: Iterable[Side], degrees: np.ndarray) -> np.ndarray:
+    """Return each node's attribute ``popularity``, or its degree if that is no finite number from 0 up."""
+    stated = np.concatenate([side.attribute_numbers("popularity") for side in sides])
+    is_usable = np.isfinite(stated) & (stated >= 0)
+    return np.where(is_usable, stated, degrees)

@@ -15,6 +15,7 @@ from bipartite_rec.colors import REST, RGB_OF_SHADE, labels_to_color, shades_for
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph.nodes import Nodes
 from bipartite_rec.graph.partitions import NO_COMMUNITY, Assignment
+from bipartite_rec.graph.side import stated_popularity
 
 Positions: TypeAlias = Mapping[Hashable, Any] | pd.Series
 
@@ -51,9 +52,8 @@ def add_x_and_y(G: nx.Graph, nodes: Nodes, pos: Positions) -> None:
 
 def _radii(G: nx.Graph, nodes: Nodes) -> np.ndarray:
     """Return radii that grow with the square root of each node's ``popularity``, or else of its degree."""
-    stated = np.concatenate([side.attribute_numbers("popularity") for side in nodes.sides])
-    degrees = [G.degree[node] for node in nodes.names]
-    popularity = np.where(np.isfinite(stated) & (stated >= 0), stated, degrees)
+    degrees = np.array([G.degree[node] for node in nodes.names])
+    popularity = stated_popularity(nodes.sides, degrees)
     shares = popularity / (popularity.max(initial=0) or 1)
     return _MIN_RADIUS + (_MAX_RADIUS - _MIN_RADIUS) * np.sqrt(shares)
 

@@ -12,7 +12,7 @@ from bipartite_rec.io.tables.hints import HeaderHints
 from bipartite_rec.io.tables.opening import open_table
 
 USER_FILES = ("u.user", "users.dat")
-_FILES = (*USER_FILES, "u.item", "movies.dat")
+ITEM_FILES = ("u.item", "movies.dat")
 # The last of a user's five columns is the zip code, which nearly identifies a person. It is left out.
 _USER_COLUMN_COUNT = 5
 # The catalog of MovieLens 100K ends in a column of zeros and ones for each of these genres.
@@ -31,7 +31,7 @@ _OCCUPATIONS = (
 def movielens_table(source: Source, options: FileOptions) -> CellTable | None:
     """Return such a file's table with named columns, or None if the file has another name or shape."""
     file_name = source.file.name
-    if file_name not in _FILES:
+    if file_name not in USER_FILES + ITEM_FILES:
         return None
     table = open_table(source, options, HeaderHints(header=False))
     width = len(table.names)

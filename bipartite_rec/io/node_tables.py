@@ -11,7 +11,7 @@ from bipartite_rec.errors import DataError
 from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.graph.side import Side
 from bipartite_rec.io.columns import format_names
-from bipartite_rec.io.movielens import movielens_table
+from bipartite_rec.io.movielens import ITEM_FILES, USER_FILES, movielens_table
 from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source, open_sources
 from bipartite_rec.io.tables.cells import CellTable
@@ -21,7 +21,7 @@ from bipartite_rec.io.values import Origin, encode_ids
 
 _IDS_SHOWN = 3
 # The files that describe each side in a MovieLens folder.
-_MOVIELENS_FILES = {"user": ("u.user", "users.dat"), "item": ("u.item", "movies.dat", "movies.csv")}
+_MOVIELENS_FILES = {"user": USER_FILES, "item": (*ITEM_FILES, "movies.csv")}
 
 
 def open_node_table(

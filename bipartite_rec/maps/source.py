@@ -8,18 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from bipartite_rec.communities.network import AnyGraph, network_of
-from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.graph import Biadjacency, Side, as_biadjacency
 from bipartite_rec.graph.biadjacency import link_attribute_label, with_values
-from bipartite_rec.graph.from_networkx import is_one_mode
+from bipartite_rec.graph.from_networkx import has_one_side, require_onto_fits_one_side
+from bipartite_rec.graph.side import stated_popularity
 from bipartite_rec.projection import Projection
 from bipartite_rec.projection.weightings import WEIGHTINGS
 from bipartite_rec.similarity import Similarity
-
-
-def has_one_side(graph: AnyGraph) -> bool:
-    """Tell whether `graph` is a projection or another one-mode graph, and so not bipartite."""
-    return isinstance(graph, Projection) or is_one_mode(graph)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +48,7 @@ class MapSource:
             label = None if weight is None else link_attribute_label(B, weight)
             return cls(B, side, label, graph, weight)
         undirected = _as_undirected_projection(graph, weight)
-        if onto == "users" and undirected.side.kind != "user":
-            raise UsageError(
-                "This graph has one side only. Leave out ", Argument("onto"), ", or pass the bipartite graph."
-            )
+        require_onto_fits_one_side(onto, undirected.side.kind)
         return cls(undirected, undirected.side, None, graph, weight)
 
     @property
@@ -147,9 +139,7 @@ def _as_undirected_projection(graph: AnyGraph, weight: str | None) -> Projection
     """Convert a one-mode graph. A node's degree stands in for a ``popularity`` that it lacks."""
     network = network_of(graph, weight)
     side = network.sides[0]
-    stated = side.attribute_numbers("popularity")
-    is_usable = np.isfinite(stated) & (stated >= 0)
-    popularity = np.where(is_usable, stated, network.degrees)
+    popularity = stated_popularity([side], network.degrees)
     # The name of the weighting says nothing about any other edge attribute.
     weighting = ""
     if weight in (None, "weight"):

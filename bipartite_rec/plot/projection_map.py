@@ -27,10 +27,10 @@ from bipartite_rec.display.wording import (
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
 from bipartite_rec.graph import GraphLike, Side, nodes_of
 from bipartite_rec.graph.arrow import from_arrow
+from bipartite_rec.graph.from_networkx import has_one_side
 from bipartite_rec.graph.side import kind_of_targets
 from bipartite_rec.io.gephi import Positions
 from bipartite_rec.maps import Map, MapSource
-from bipartite_rec.maps.source import has_one_side
 from bipartite_rec.plot.content.figure_data import FigureData, Labels
 from bipartite_rec.plot.drawing.canvas import ITEM_MARKER, SOLID_MARKERS, Canvas, Size
 from bipartite_rec.plot.map.node_link import NodeLinkDiagram

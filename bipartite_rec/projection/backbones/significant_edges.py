@@ -15,14 +15,18 @@ from bipartite_rec.engine.csr import links_of
 from bipartite_rec.errors import (
     Argument,
     DataError,
-    UsageError,
     require_choice,
     require_count,
     require_number,
 )
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
 from bipartite_rec.graph.biadjacency import side_named
-from bipartite_rec.graph.from_networkx import is_one_mode, projected_kind, sides_of_any_graph
+from bipartite_rec.graph.from_networkx import (
+    has_one_side,
+    projected_kind,
+    require_onto_fits_one_side,
+    sides_of_any_graph,
+)
 from bipartite_rec.graph.side import Side
 from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges
 from bipartite_rec.projection.adjacency import adjacency_matrix
@@ -117,7 +121,7 @@ def backbone(
     seed = require_count("seed", seed, 0)
     if not alpha:
         raise ValueError("alpha must be above 0, such as 0.05.")
-    if isinstance(G, Projection) or is_one_mode(G):
+    if has_one_side(G):
         _require_options_for_one_mode(G, onto, model)
         graph = _one_mode_backbone(G, alpha, correction)
     else:
@@ -170,10 +174,7 @@ def _require_options_for_one_mode(G: nx.Graph | Projection, onto: str, model: st
             Argument("model", "disparity"),
             f", which needs only the edges' weights, or {way_to_links}.",
         )
-    if onto == "users" and kind != "user":
-        raise UsageError(
-            "This graph has one side only. Leave out ", Argument("onto"), ", or pass the bipartite graph."
-        )
+    require_onto_fits_one_side(onto, kind)
 
 
 def _one_mode_backbone(G: nx.Graph | Projection, alpha: float, correction: str | None) -> nx.Graph:
