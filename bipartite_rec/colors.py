@@ -28,9 +28,11 @@ NUMBER_COLORS = "viridis"
 REST = len(COLORS)
 # The shade of nodes and communities where color says nothing, or says something else.
 PLAIN = REST + 1
-# Each color has a paler and a darker variant, for the tracked communities that come after the first ten.
+# Each color has a paler and a darker variant, for the communities that come after the first ten.
 _FIRST_VARIANT = PLAIN + 1
 _N_VARIANTS = 2 * len(COLORS)
+# The communities that are numbered under this all have different shades.
+N_OWN_SHADES = len(COLORS) + _N_VARIANTS
 
 
 def _rgb(colors: Sequence[str]) -> np.ndarray:
@@ -52,22 +54,18 @@ def labels_to_color(sizes: np.ndarray, nodes_drawn: np.ndarray, most: int = REST
     return np.argsort(-counts, kind="stable")[:n_colored].tolist()
 
 
-def shades_for(numbers: Sequence[int], lasting: bool = False) -> dict[int, int]:
-    """Return a shade for each of up to ten communities. One numbered under 10 has its own, in every figure.
+def own_shade(number: int) -> int:
+    """Return the shade that a community's number decides, so that it has the same in every figure."""
+    if 0 <= number < REST:
+        return number
+    return _FIRST_VARIANT + (number - REST) % _N_VARIANTS
 
-    The others get the colors that are left. If their numbers are `lasting`, as those of `track` are, they
-    get a variant that the number decides instead, so that they too keep it from figure to figure.
-    """
+
+def shades_for(numbers: Sequence[int]) -> dict[int, int]:
+    """Return a shade for each of up to ten communities: its own, unless a lower number has taken that."""
     shades: dict[int, int] = {}
+    variants = range(_FIRST_VARIANT, _FIRST_VARIANT + _N_VARIANTS)
     for number in sorted(numbers, key=lambda number: (number < 0, number)):
-        if 0 <= number < REST:
-            shades[number] = number
-            continue
-        taken = set(shades.values())
-        variant = _FIRST_VARIANT + (number - REST) % _N_VARIANTS
-        free_colors = [shade for shade in range(REST) if shade not in taken]
-        if (lasting and variant not in taken) or not free_colors:
-            shades[number] = variant
-        else:
-            shades[number] = free_colors[0]
+        free_shades = [shade for shade in (own_shade(number), *variants) if shade not in shades.values()]
+        shades[number] = free_shades[0]
     return shades

@@ -1,4 +1,4 @@
-"""Two Monte Carlo tests of whether a statistic is higher on the data than on its shuffles.
+"""Two Monte Carlo tests of whether a statistic differs between the data and its shuffles.
 
 `Significance` is the exact test: it holds the statistic of a fixed number of shuffles, and gives a p-value.
 `quick_test` is a sequential test, for a statistic that is costly. It draws shuffles in batches, and stops as
@@ -7,10 +7,13 @@ soon as the answer is plain.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+ALTERNATIVES = ("greater", "less", "two-sided")
+# A display says in words that the data is lower than chance, if its p-value for "less" is at most this.
+_MAX_P_FOR_WORDS = 0.05
 # The numbers of shuffles at which the quick test may stop.
 _CHECKPOINTS = (4, 8, 16, 32, 64)
 # In the estimate of the shuffles' variance, the caller's guess counts for this many shuffles.
@@ -31,6 +34,8 @@ class Significance:
         Its name.
     null_model
         What the shuffles kept: "degrees" or "counts".
+    alternative
+        What `p_value` tests: that the data is "greater" than its shuffles, "less", or either ("two-sided").
 
     Examples
     --------
@@ -44,6 +49,7 @@ class Significance:
     null: np.ndarray
     statistic: str = "statistic"
     null_model: str = "degrees"
+    alternative: str = "greater"
 
     @property
     def z(self) -> float:
@@ -61,9 +67,23 @@ class Significance:
 
     @property
     def p_value(self) -> float:
-        """(1 + shuffles at or above `observed`) / (1 + shuffles)."""
+        """(1 + shuffles as extreme as `observed`) / (1 + shuffles); twice that if the test is two-sided."""
+        p_value = (1 + self.extreme_shuffles) / (1 + len(self.null))
+        return min(2 * p_value, 1.0) if self.alternative == "two-sided" else p_value
+
+    @property
+    def extreme_shuffles(self) -> int:
+        """How many shuffles are at or beyond `observed`. A two-sided test counts on the nearer side."""
         n_at_or_above = int((self.null >= self.observed).sum())
-        return (1 + n_at_or_above) / (1 + len(self.null))
+        n_at_or_below = int((self.null <= self.observed).sum())
+        if self.alternative == "two-sided":
+            return min(n_at_or_above, n_at_or_below)
+        return n_at_or_above if self.alternative == "greater" else n_at_or_below
+
+    @property
+    def is_lower_than_chance(self) -> bool:
+        """Whether the data is significantly below its shuffles, at 5%, whatever the `alternative`."""
+        return replace(self, alternative="less").p_value <= _MAX_P_FOR_WORDS
 
     def __repr__(self) -> str:
         expected = f"{self.null.mean():.4g}"
@@ -71,10 +91,17 @@ class Significance:
         if len(self.null) > 1:
             expected += f" ± {self.null.std(ddof=1):.2g}"
             noun = "shuffles"
-        return (
-            f"<Significance: {self.statistic} {self.observed:.4g} against {expected} "
-            f"in {len(self.null):,} {noun}, z = {self.z:.1f}, p = {self.p_value:.2g}>"
+        text = (
+            f"{self.statistic} {self.observed:.4g} against {expected} "
+            f"in {len(self.null):,} {noun}, z = {self.z:.1f}, p = {self.p_value:.2g}"
         )
+        if self.alternative != "greater":
+            text += f" ({self.alternative})"
+        if self.is_lower_than_chance:
+            text += "; it is lower than chance"
+            if self.alternative == "greater":
+                text += ", which alternative='less' tests"
+        return f"<Significance: {text}>"
 
 
 @dataclass(frozen=True)
@@ -89,12 +116,15 @@ class Verdict:
         How many were drawn.
     passed
         Whether the data beats them.
+    ranked
+        Whether the statistic is that of the ranked weights, as it is for communities with a ``weight``.
     """
 
     observed: float
     expected: float
     shuffles: int
     passed: bool
+    ranked: bool = False
 
 
 def quick_test(

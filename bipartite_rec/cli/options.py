@@ -96,3 +96,8 @@ def dask_client(address: str | None) -> Iterator[Any]:
         raise ValueError("--scheduler needs Dask: install bipartite-rec with its extra [dask].") from None
     with Client(address, timeout=_SCHEDULER_TIMEOUT_SECONDS) as client:
         yield client
+
+
+def parse_names(text: str) -> list[str]:
+    """Split an option's value at its commas."""
+    return [name.strip() for name in text.split(",")]

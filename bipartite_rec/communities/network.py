@@ -123,6 +123,22 @@ class Network:
         column_totals = np.bincount(column_labels, column_strengths, n_labels)
         return row_totals, column_totals
 
+    def weights_to_communities(self, labels: np.ndarray) -> sparse.csr_array:
+        """Return a nodes x labels matrix, with the sum of each node's entries that lead to each community."""
+        n_labels = int(labels.max()) + 1
+        row_labels, column_labels = self.by_side(labels)
+        of_rows = self.matrix @ membership_matrix(column_labels, n_labels)
+        if not self.bipartite:
+            return of_rows
+        of_columns = self.matrix.T @ membership_matrix(row_labels, n_labels)
+        return sparse.vstack([of_rows, of_columns], format="csr")
+
+    def adjacency(self) -> sparse.csr_array:
+        """Return the symmetric matrix that has a row and a column for each node."""
+        if not self.bipartite:
+            return self.matrix
+        return sparse.block_array([[None, self.matrix], [self.matrix.T.tocsr(), None]], format="csr")
+
     def detached(self) -> "Network":
         """Return a copy to keep for later, which no change to the caller's links can reach.
 
@@ -138,6 +154,12 @@ class Network:
         Its `sides` stay those of this graph, so they only tell whether it is bipartite.
         """
         return replace(self, matrix=matrix, links=matrix)
+
+
+def membership_matrix(labels: np.ndarray, n_labels: int) -> sparse.csr_array:
+    """Return a nodes x labels matrix, with a 1 where the node has the label."""
+    n_nodes = len(labels)
+    return sparse.csr_array((np.ones(n_nodes), labels, np.arange(n_nodes + 1)), (n_nodes, n_labels))
 
 
 @no_alloc_kernel

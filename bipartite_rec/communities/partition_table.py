@@ -4,8 +4,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from bipartite_rec.graph import Nodes, Side
+
+# Each number takes memory even if it has no nodes, so a damaged file must not claim a huge one.
+_MAX_NUMBER_WITH_GAPS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,6 +24,8 @@ class PartitionTable:
         If there is a `weight`: the same as `degrees` and `inside`, but as sums of that weight.
     stabilities
         From `consensus`: how firmly each node belongs.
+    stored_traits
+        From a saved file: the communities' traits. The file lacks most attributes that they came from.
     """
 
     sides: tuple[Side, ...]
@@ -33,6 +39,7 @@ class PartitionTable:
     inside_strengths: np.ndarray | None = None
     stabilities: np.ndarray | None = None
     names: dict[int, str] = field(default_factory=dict)
+    stored_traits: pd.DataFrame | None = None
 
     @cached_property
     def nodes(self) -> Nodes:
@@ -42,6 +49,29 @@ class PartitionTable:
     def sizes(self) -> np.ndarray:
         """The number of nodes in each community."""
         return np.bincount(self.labels)
+
+    @cached_property
+    def has_links(self) -> np.ndarray:
+        """Whether each node has links. If the graph is unknown, all count as having some."""
+        return self.degrees != 0
+
+    @cached_property
+    def linked_sizes(self) -> np.ndarray:
+        """The number of nodes with links in each community."""
+        return np.bincount(self.labels[self.has_links], minlength=len(self.sizes))
+
+    @property
+    def is_lone(self) -> np.ndarray:
+        """Whether each node is without links and alone in its community, and so belongs nowhere."""
+        return ~self.has_links & (self.sizes[self.labels] == 1)
+
+    @property
+    def has_valid_labels(self) -> bool:
+        """Whether the labels, as they came from a file, can be the numbers of communities."""
+        # `Communities.on` may leave gaps, so a number can exceed the number of nodes.
+        return bool(
+            self.labels.min() >= 0 and self.labels.max() < max(len(self.labels), _MAX_NUMBER_WITH_GAPS)
+        )
 
     @property
     def knows_its_graph(self) -> bool:

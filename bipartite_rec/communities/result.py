@@ -6,21 +6,24 @@ from functools import cached_property
 from html import escape
 from itertools import pairwise
 from numbers import Integral
-from typing import Any, overload
+from typing import Any, Literal, overload
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.communities import storage, summary
+from bipartite_rec.communities import storage, summary, traits
 from bipartite_rec.communities.evidence import Evidence, Finder, Origin, evidence_for, verdict_sentence
-from bipartite_rec.communities.network import AnyGraph, Network
+from bipartite_rec.communities.joining import join_by_links, with_components_apart
+from bipartite_rec.communities.network import AnyGraph, Network, network_of
 from bipartite_rec.communities.partition_table import PartitionTable
+from bipartite_rec.communities.profile import profile_of
 from bipartite_rec.communities.search.modularity_search import maximize_modularity
-from bipartite_rec.communities.traits import traits_of
+from bipartite_rec.communities.succession import renumbered
 from bipartite_rec.errors import DataError, require_choice, require_count
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Biadjacency, Nodes, Side, nodes_of
+from bipartite_rec.graph.from_networkx import has_one_side
 from bipartite_rec.graph.partitions import (
     NO_COMMUNITY,
     AssignedNodes,
@@ -30,7 +33,9 @@ from bipartite_rec.graph.partitions import (
     read_partition,
 )
 from bipartite_rec.graph.side import id_index, object_array
+from bipartite_rec.plurals import counted
 from bipartite_rec.projection import Projection
+from bipartite_rec.resource_limits import require_memory
 
 _MAX_ROWS_DISPLAYED = 20
 # On a larger graph the test against chance takes so long that it waits until `evidence` is read.
@@ -38,9 +43,10 @@ _MAX_LINKS_TESTED_UNASKED = 5_000_000
 
 
 class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
-    """A sequence of frozensets of nodes, largest first, which NetworkX's community functions take as it is.
+    """A sequence of frozensets of nodes, which NetworkX's community functions take as it is.
 
-    `leiden`, `hierarchy`, `consensus`, `bsscd`, `louvain` and `load` make one.
+    `leiden`, `hierarchy`, `consensus`, `bsscd`, `louvain` and `load` make one. A community's number is its
+    place in the sequence. The largest comes first, unless `on` or ``leiden(start=)`` kept earlier numbers.
     In Jupyter it displays as its `summary`.
 
     Examples
@@ -48,7 +54,7 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
     >>> import bipartite_rec as br
     >>> groups = br.leiden(br.Biadjacency.from_scipy([[1, 1, 0], [0, 0, 1]]))
     >>> groups
-    <Communities: 2 of 5 nodes, Barber's modularity 0.4444>
+    <Communities: 2 communities of 5 nodes; Barber's modularity 0.4444>
     >>> sorted(groups[1]), groups.membership["user:0"]
     (['item:2', 'user:1'], 0)
     """
@@ -129,7 +135,7 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
 
         None for a one-mode graph, or if the graph is unknown.
         """
-        if self._known_evidence is None and self._origin is not None:
+        if self._known_evidence is None and self._origin is not None and self._origin.network.bipartite:
             self._known_evidence = evidence_for(self._origin, self.labels)
         return self._known_evidence
 
@@ -175,6 +181,11 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         def of_side(column: np.ndarray | None) -> np.ndarray | None:
             return None if column is None else column[rows]
 
+        stored_traits = table.stored_traits
+        if stored_traits is not None:
+            stored_traits = stored_traits[stored_traits["side"] == kept_side.kind].copy()
+            stored_traits["community"] = np.searchsorted(old_labels, stored_traits["community"])
+
         one_side = PartitionTable(
             (replace(kept_side, attributes=attributes),),
             labels,
@@ -185,8 +196,59 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
             inside_strengths=of_side(table.inside_strengths),
             stabilities=of_side(table.stabilities),
             names=names,
+            stored_traits=stored_traits,
         )
         return Communities(one_side)
+
+    def on(self, G: AnyGraph, *, weight: str | Literal[False] | None = None) -> "Communities":
+        """Return the same communities on other or newer data, with their numbers and names.
+
+        Every known node keeps its community. A new node, or one that had no links, joins the community that
+        it has most links to, above what that community's size would give. New nodes that are not connected
+        to any known node become new communities, one for each component.
+
+        Parameters
+        ----------
+        G
+            A bipartite graph, a `Biadjacency`, a one-mode graph or a `Projection`.
+        weight
+            An edge attribute that a link counts for in place of 1, or False for none. By default it is the
+            one that the communities were found with.
+
+        Returns
+        -------
+        Communities
+            The nodes of `G`, measured and described by its links and attributes. A community that has no
+            node in `G` leaves an empty set, so that those after it keep their numbers.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> groups = br.leiden(br.Biadjacency.from_scipy([[1, 1, 0], [0, 0, 1]]))
+        >>> newer = br.Biadjacency.from_scipy([[1, 1, 0], [0, 0, 1], [0, 0, 1]])
+        >>> groups.membership["user:1"], groups.on(newer).membership["user:2"]
+        (1, 1)
+        """
+        network = network_of(G, self._weight_on(G, weight))
+        labels = join_by_links(network, known_labels(self, network.nodes))
+        kept_numbers = np.unique(labels[labels != NO_COMMUNITY]).tolist()
+        labels = with_components_apart(network, labels)
+        # The number of a community that is absent from `G` must not come to mean another one.
+        reserved = np.unique(self.labels[~self._table.is_lone]).tolist()
+        labels = renumbered(labels, {number: number for number in kept_numbers}, reserved)
+        if self._origin is None:
+            placed = measured_on(network, labels)
+        else:
+            placed = measured_on(network, labels, self._origin.finder, self._origin.seed)
+        names = {number: self.names[number] for number in kept_numbers if number in self.names}
+        return with_columns(placed, names=names)
+
+    def _weight_on(self, G: AnyGraph, weight: str | Literal[False] | None) -> str | None:
+        """Return the edge attribute for `on`. A graph and its projection do not have the same ones."""
+        if weight is not None:
+            return weight or None
+        was_one_mode = self.modularity_kind == "Newman"
+        return self.weight if has_one_side(G) == was_one_mode else None
 
     def labels_of(self, nodes: AnyGraph | Iterable[Hashable]) -> np.ndarray:
         """Return the community of each of some nodes, or -1 for an unknown one.
@@ -205,53 +267,142 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
 
     def characteristic_items(self, n: int = 3, side: str = "items") -> pd.DataFrame:
         """The `n` items or "users" that most set each community apart, best first: community, node, name."""
+        return summary.characteristic_nodes(self._table, self._side(side), require_count("n", n))
+
+    def _side(self, side: str) -> Side:
+        """Return the side of the "users" or the "items". For a one-mode graph, both mean its nodes."""
         require_choice("side", side, ("users", "items"))
-        chosen_side = self.sides[0] if side == "users" else self.sides[-1]
-        return summary.characteristic_nodes(self._table, chosen_side, require_count("n", n))
+        return self.sides[0] if side == "users" else self.sides[-1]
 
-    def traits(self, n: int = 3) -> pd.DataFrame:
-        """Up to `n` genres, and a span of years, that each community's items have more often than by chance.
+    def profile(self, *attributes: str) -> pd.DataFrame:
+        """Say who and what is in each community: how often its nodes have each value of their attributes.
 
-        The columns are ``community``, ``kind`` ("genre" or "years"), ``trait``, and the ``share`` of all
-        its items that have the trait, beside the share ``overall``. A span holds most of its items.
+        Only nodes with links count. A node with several values, such as genres, counts for each. Numbers
+        with more than ten distinct values are cut into up to five bands of about equal size.
+
+        Parameters
+        ----------
+        *attributes
+            Node attributes of either side; "user:age" names one side only. By default, every attribute that
+            is not a title or an id.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each ``community``, ``side``, ``attribute`` and ``value``. ``count`` of the community's
+            nodes of that side have the value, which is a ``share`` of them. ``expected`` is the share on the
+            whole side, and ``lift`` is share / expected. ``q`` is Fisher's two-sided p-value, corrected by
+            Benjamini and Hochberg over the whole table.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> B = br.Biadjacency.from_scipy([[1, 0], [1, 0], [0, 1]])
+        >>> G = br.to_graph(B)
+        >>> G.add_nodes_from(["user:0", "user:1"], job="student")
+        >>> br.leiden(G).profile("job")[["community", "value", "count", "lift"]]
+           community    value  count  lift
+        0          0  student      2   1.5
+        1          1  student      0   0.0
         """
-        strongest = self._all_traits.groupby(["community", "kind"]).head(require_count("n", n))
-        return strongest.reset_index(drop=True)
+        return profile_of(self._table, attributes)
+
+    def shares(self, side: str = "items") -> pd.DataFrame:
+        """Return the share of each node's links that go to each community.
+
+        If the communities were found with a `weight`, it is the share of that weight.
+
+        Parameters
+        ----------
+        side
+            Whose links: "items" or "users".
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each node with links, by its name, and a column for each community with links, by its
+            number. Each row adds up to 1.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> B = br.Biadjacency.from_scipy([[1, 1, 0], [1, 1, 0], [1, 1, 0], [0, 1, 1]])
+        >>> br.leiden(B).shares().loc["item:1"].tolist()
+        [0.75, 0.25]
+        """
+        rows = self._table.nodes.span(self._side(side))
+        if self._origin is None:
+            raise DataError(
+                "These communities do not hold their graph's links, as after load or only. "
+                "For a graph G, use groups.on(G).shares()."
+            )
+        network = self._origin.network
+        strengths = network.node_strengths
+        nodes = rows.start + np.flatnonzero(strengths[rows])
+        numbers = np.flatnonzero(self._table.linked_sizes)
+        advice = "Use fewer communities, as from leiden(G, k=20)."
+        require_memory("The table of shares", len(nodes) * len(numbers), 8, advice, unit="cells")
+        shares = network.weights_to_communities(self.labels)[nodes][:, numbers].toarray()
+        shares /= strengths[nodes, None]
+        index = id_index(self.nodes)[nodes].rename("node")
+        return pd.DataFrame(shares, index, pd.Index(numbers, name="community"), copy=False)
+
+    def traits(self, n: int = 3, side: str = "items") -> pd.DataFrame:
+        """The values that mark each community's items or "users": up to `n` of an attribute, by falling lift.
+
+        They are the rows of `profile` with a q under 0.05, a lift of 1.2 or more, and five nodes at least.
+        Neighboring bands of numbers are joined. The columns are ``community``, ``kind`` ("genre", "years" or
+        an attribute's name), ``trait``, and the ``share`` of its nodes that have it, beside that ``overall``.
+        """
+        strongest = traits.first_of_each(traits.by_lift(self._traits_of_side(side)), require_count("n", n))
+        return strongest.drop(columns="side").reset_index(drop=True)
+
+    def _traits_of_side(self, side: str) -> pd.DataFrame:
+        return self._all_traits[self._all_traits["side"] == self._side(side).kind]
 
     @cached_property
     def _all_traits(self) -> pd.DataFrame:
-        return traits_of(self._table)
+        return traits.traits_of(self._table)
 
-    def notes(self, n: int = 3) -> list[str]:
-        """Each community's `traits` in a line, which may be empty: "Drama, War · mostly 1959–1986"."""
-        notes = []
-        for genres, years in zip(*summary.traits_as_text(self.traits(n), len(self)), strict=True):
-            parts = [genres, f"mostly {years}" if years else ""]
-            notes.append(" · ".join(part for part in parts if part))
-        return notes
+    def notes(self, n: int = 3, side: str | None = None) -> list[str]:
+        """Each community's `traits` in a line, or "": "Drama, War · more users with age 45 and over".
+
+        It has the `n` most significant values of an attribute, since those describe more of the community
+        than those of the highest lift. With a `side`, it has only the traits of the "items" or the "users".
+        """
+        if side is not None or len(self.sides) == 1:
+            most_significant = traits.first_of_each(
+                self._traits_of_side(side or "items"), require_count("n", n)
+            )
+            return traits.traits_as_text(most_significant, len(self))
+        lines = []
+        for of_items, of_users in zip(self.notes(n, "items"), self.notes(n, "users"), strict=True):
+            lines.append(traits.note_on_both_sides(of_items, of_users))
+        return lines
 
     def headline(self) -> str:
         """Their number and modularity, and what shuffles say of it, in a sentence or two."""
         evidence = self._affordable_evidence()
         if evidence is None:
             return f"{self._description()}."
-        if evidence.verdict.observed == self.modularity:
-            verdict = verdict_sentence(evidence.verdict, "They", decimals=4)
-            return f"{self._description(with_modularity=False)}. {verdict}"
+        verdict = evidence.verdict
         # Every level of a hierarchy has the verdict on the first.
-        verdict = verdict_sentence(evidence.verdict, "The first level's communities", decimals=4)
-        return f"{self._description()}. {verdict}"
+        subject = "The first level's communities" if evidence.is_inherited else "They"
+        verdict_has_modularity = not (evidence.is_inherited or verdict.ranked)
+        description = self._description(with_modularity=not verdict_has_modularity)
+        return f"{description}. {verdict_sentence(verdict, subject, decimals=4)}"
 
     def summary(self, n: int = 3) -> pd.DataFrame:
-        """Describe each community in a row.
+        """Describe each community in a row. Nodes without links are left out, and `headline` counts them.
 
         The columns are its numbers of ``users`` and ``items``; ``inside``, the share of its nodes' links
         (or `weight`) that stays in it; ``chance``, what the best of its size reach in shuffled graphs;
         ``evidence``, which is "beats chance", "weak", "too small" or "untested"; and the `n` ``titles``
-        (or ids), ``genres`` and ``years`` that most set it apart. ``name`` and ``stability`` join them
-        where there are any.
+        (or ids), ``genres`` and ``years`` that most set it apart. ``name``, ``stability``, ``item_traits``
+        and ``user_traits`` join them where there are any. With a weight, ``ranked`` is the share of the
+        ranked weights that stays inside, and it is this that ``chance`` is to be compared with.
         """
-        return summary.summary_table(self._table, n, self.traits(n), self._affordable_evidence())
+        return summary_of_every_number(self, n)[self._table.linked_sizes > 0]
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each node: node, side, id, community, and any title, name and stability."""
@@ -271,7 +422,7 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
 
     def save(self, path: PathLike) -> None:
         """Write a CSV file with a row for each node, from which `load` restores the same summary."""
-        storage.write(self._table, self._affordable_evidence(), path)
+        storage.write(self._table, self._all_traits, self._affordable_evidence(), path)
 
     @classmethod
     def load(cls, path: PathLike) -> "Communities":
@@ -319,26 +470,30 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         return self._sets == list(other)
 
     def _description(self, with_modularity: bool = True) -> str:
-        text = f"Communities: {len(self):,} of {len(self.labels):,} nodes"
+        linked_sizes = self._table.linked_sizes
+        n_communities = int(np.count_nonzero(linked_sizes))
+        n_linked = int(linked_sizes.sum())
+        text = f"{counted(n_communities, 'communities')} of {counted(n_linked, 'nodes')}"
+        if n_unlinked := len(self.labels) - n_linked:
+            text += f", and {counted(n_unlinked, 'nodes')} without links"
         if self.modularity_kind and with_modularity:
-            text += f", {self.modularity_kind}'s modularity {self.modularity:.4f}"
+            text += f"; {self.modularity_kind}'s modularity {self.modularity:.4f}"
         if self.modularity_kind and self.weight:
             text += f" by {self.weight}"
-        if unlinked := np.count_nonzero(self.degrees == 0):
-            text += f"; {unlinked:,} of them are lone nodes without links"
         return text
 
     def __repr__(self) -> str:
-        return f"<{self._description()}>"
+        return f"<Communities: {self._description()}>"
 
     def _repr_html_(self) -> str:
-        has_links = np.bincount(self.labels, self.degrees) != 0
-        rows = self.summary()[has_links]
+        rows = self.summary()
         caption = escape(self.headline(), quote=False)
         if len(rows) > _MAX_ROWS_DISPLAYED:
             caption += f" The {_MAX_ROWS_DISPLAYED} largest:"
+            sizes = self._table.linked_sizes[rows.index]
+            rows = rows.iloc[np.argsort(-sizes, kind="stable")[:_MAX_ROWS_DISPLAYED]].sort_index()
         with pd.option_context("display.max_colwidth", None):
-            table = rows.head(_MAX_ROWS_DISPLAYED).to_html(float_format="{:.0%}".format, na_rep="")
+            table = rows.to_html(float_format="{:.0%}".format, na_rep="")
         return f"<p>{caption}</p>{table}"
 
 
@@ -348,8 +503,14 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
 def found_on(
     network: Network, labels: np.ndarray, finder: Finder = maximize_modularity, seed: int = 0
 ) -> Communities:
-    """Return the Communities with these labels on `network`. `finder` is how to search its shuffles."""
-    labels = largest_first(labels)
+    """Return the Communities with these labels on `network`, numbered by size."""
+    return measured_on(network, largest_first(labels), finder, seed)
+
+
+def measured_on(
+    network: Network, labels: np.ndarray, finder: Finder = maximize_modularity, seed: int = 0
+) -> Communities:
+    """Return the Communities whose numbers are `labels`. `finder` is how to search the network's shuffles."""
     modularity, inside = network.modularity_and_inside(labels)
     kind = "Barber" if network.bipartite else "Newman"
     table = PartitionTable(network.sides, labels, network.degrees, inside, modularity, kind, network.weight)
@@ -357,8 +518,24 @@ def found_on(
         strengths = network.node_strengths * network.unit
         inside_strengths = network.inside(labels, weighted=True) * network.unit
         table = replace(table, strengths=strengths, inside_strengths=inside_strengths)
-    origin = Origin(network.detached(), finder, seed) if network.bipartite else None
-    return Communities(table, origin)
+    # The matrix of a one-mode network is already a copy of the caller's.
+    kept_network = network.detached() if network.bipartite else network
+    return Communities(table, Origin(kept_network, finder, seed))
+
+
+def known_labels(communities: Communities, nodes: Nodes) -> np.ndarray:
+    """Return the community of each of `nodes`, or `NO_COMMUNITY` for one that is new or was a lone node."""
+    assignment = communities._assignment()
+    labels = np.where(communities._table.is_lone, NO_COMMUNITY, assignment.labels)
+    known = replace(assignment, labels=labels).on(nodes)
+    known.require_some_node()
+    return known.labels
+
+
+def summary_of_every_number(communities: Communities, n: int) -> pd.DataFrame:
+    """Return the `summary`, with rows for the communities without links too."""
+    most_significant = traits.first_of_each(communities._all_traits, require_count("n", n))
+    return summary.summary_table(communities._table, n, most_significant, communities._affordable_evidence())
 
 
 def as_communities(partition: Partition) -> Communities:
@@ -383,7 +560,7 @@ def table_of(communities: Communities) -> PartitionTable:
 
 
 def origin_of(communities: Communities) -> Origin | None:
-    """Return the bipartite graph that the communities were found on, and how it was searched, if known."""
+    """Return the graph that the communities were found on, and how it was searched, if known."""
     return communities._origin
 
 

@@ -1,4 +1,4 @@
-"""Communities as a CSV file. Every later release must read versions 1 and 2, as the manual describes them.
+"""Communities as a CSV file. Every later release must read versions 1 to 3, as the manual describes them.
 
 The file has a row for each node. What concerns the whole partition is JSON in the last cell of the column
 ``about``, so a file that was cut short lacks it. That cell includes a checksum, which reveals any edit.
@@ -21,6 +21,7 @@ import pandas as pd
 from bipartite_rec.chance.monte_carlo import Verdict
 from bipartite_rec.communities.evidence import Evidence
 from bipartite_rec.communities.partition_table import PartitionTable
+from bipartite_rec.communities.traits import first_of_each, traits_from_rows
 from bipartite_rec.errors import DataError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Side
@@ -32,7 +33,7 @@ from bipartite_rec.io.writers import write_table
 # The cells of each column, by its name.
 Columns: TypeAlias = dict[str, list[str]]
 
-VERSION = 2
+VERSION = 3
 # The checksum of version 1 covers only these columns.
 _CHECKED_IN_VERSION_1 = ("node", "side", "id", "community", "degree", "inside", "node_type", "id_type")
 # A table with any of these columns is taken for one that `write` made, and must be complete.
@@ -46,6 +47,10 @@ _FIELD_BY_COLUMN = {
     "inside_strength": "inside_strengths",
     "stability": "stabilities",
 }
+# These columns of numbers repeat what `Evidence` says of each node's community.
+_EVIDENCE_COLUMNS = ("ranked", "chance")
+# A file holds up to so many of a community's traits of one attribute, so that they fit a spreadsheet's cell.
+_MAX_TRAITS_STORED = 20
 # The function that turns a cell back into a node name or an id, for each value of `node_type` and `id_type`.
 _PARSER_BY_TYPE: dict[str, Any] = {"str": str, "int": int, "literal": literal_eval}
 # NUL, the byte-order mark and surrogates are never written to a file as they are.
@@ -66,9 +71,9 @@ _DAMAGED = "it is damaged, changed or cut short"
 # Writing.
 
 
-def write(table: PartitionTable, evidence: Evidence | None, path: PathLike) -> None:
+def write(table: PartitionTable, traits: pd.DataFrame, evidence: Evidence | None, path: PathLike) -> None:
     """Write a file of the current version."""
-    columns = _node_columns(table, evidence)
+    columns = _node_columns(table, traits, evidence)
     n_nodes = len(table.labels)
     about: dict[str, Any] = {"version": VERSION, "nodes": n_nodes}
     if table.modularity_kind:
@@ -78,12 +83,13 @@ def write(table: PartitionTable, evidence: Evidence | None, path: PathLike) -> N
         about["weight"] = table.weight
     if evidence is not None:
         about["verdict"] = asdict(evidence.verdict)
+        about["inherited"] = evidence.is_inherited
     about["crc32"] = _checksum(columns, about)
     columns["about"] = [""] * (n_nodes - 1) + [json.dumps(about)]
     write_table(pd.DataFrame(columns, dtype=object), path, "csv")
 
 
-def _node_columns(table: PartitionTable, evidence: Evidence | None) -> Columns:
+def _node_columns(table: PartitionTable, traits: pd.DataFrame, evidence: Evidence | None) -> Columns:
     """Return all the columns but ``about``, in the order that they have in the file."""
     node_cells, node_types = _typed_cells(table.nodes.names)
     id_cells, id_types = _typed_cells([i for side in table.sides for i in side.ids.tolist()])
@@ -99,11 +105,31 @@ def _node_columns(table: PartitionTable, evidence: Evidence | None) -> Columns:
         values = getattr(table, field)
         if values is not None:
             columns[name] = _number_cells(values)
-    if evidence is not None:
-        columns["chance"] = _number_cells(evidence.chance[table.labels])
+    for name in _EVIDENCE_COLUMNS:
+        shares = None if evidence is None else getattr(evidence, name)
+        if shares is not None:
+            columns[name] = _number_cells(shares[table.labels])
+    if not traits.empty:
+        columns["traits"] = _trait_cells(table.labels, traits)
     columns["node_type"] = node_types
     columns["id_type"] = id_types
     return columns
+
+
+def _trait_cells(labels: np.ndarray, traits: pd.DataFrame) -> list[str]:
+    """Return a column that has each community's traits as JSON in its first row, and is empty elsewhere."""
+    cells = [""] * len(labels)
+    first_row_of = _first_rows(labels)
+    for _, rows in first_of_each(traits, _MAX_TRAITS_STORED).groupby("community"):
+        number = rows["community"].iloc[0]
+        cells[first_row_of[number]] = json.dumps(rows.to_numpy().tolist())
+    return cells
+
+
+def _first_rows(labels: np.ndarray) -> dict[int, int]:
+    """Return the first row of each community that has any nodes, by its number."""
+    rows = first_members(labels)
+    return dict(zip(labels[rows].tolist(), rows.tolist(), strict=True))
 
 
 def _attribute_cells(side: Side, name: str) -> list[str]:
@@ -170,7 +196,7 @@ def _checksum(columns: Columns, about: dict[str, Any]) -> int:
         return zlib.crc32(text.encode())
     checksum = zlib.crc32(json.dumps(about, sort_keys=True).encode())
     for name, cells in sorted(columns.items()):
-        if name in _FIELD_BY_COLUMN or name == "chance":
+        if name in _FIELD_BY_COLUMN or name in _EVIDENCE_COLUMNS:
             # Numbers count by their value, since a spreadsheet spells them in its own way.
             content = np.nan_to_num(_parse_numbers(cells), nan=-1).astype("<f8").tobytes()
         else:
@@ -219,8 +245,6 @@ def _read_saved_file(columns: Columns) -> tuple[PartitionTable, Evidence | None]
         }
 
     labels = np.array(columns["community"], np.intp)
-    # What concerns a community is repeated in all its rows, and is read from the first.
-    first_rows = first_members(labels)
     number_fields: dict[str, Any] = {
         field: _parse_numbers(columns[name]) for name, field in _FIELD_BY_COLUMN.items() if name in columns
     }
@@ -230,40 +254,58 @@ def _read_saved_file(columns: Columns) -> tuple[PartitionTable, Evidence | None]
         modularity=float(about.get("modularity", np.nan)),
         modularity_kind=about.get("kind"),
         weight=about.get("weight"),
-        names=_read_names(columns, first_rows),
+        names=_read_names(columns, labels),
+        stored_traits=_read_traits(columns) if about["version"] >= 3 else None,
         **number_fields,
     )
-    _require_consistent(table, first_rows)
-    if "verdict" not in about:
-        return table, None
-    verdict = _read_verdict(about["verdict"])
-    return table, Evidence(verdict, _parse_numbers(columns["chance"])[first_rows])
+    _require_consistent(table)
+    return table, _read_evidence(columns, about, table)
 
 
-def _require_consistent(table: PartitionTable, first_rows: np.ndarray) -> None:
-    """Refuse a table that `write` cannot have written. `first_rows` has each community's first row."""
+def _require_consistent(table: PartitionTable) -> None:
+    """Refuse a table that `write` cannot have written."""
     is_consistent = (
-        np.array_equal(table.labels[first_rows], np.arange(len(first_rows)))
+        table.has_valid_labels
         and len(set(table.nodes.names)) == len(table.labels)
         and table.modularity_kind in (None, "Barber", "Newman")
         and isinstance(table.weight, str | None)
+        and (table.stored_traits is None or table.stored_traits["community"].isin(table.labels).all())
     )
     if not is_consistent:
         raise DataError(_DAMAGED)
 
 
-def _read_names(columns: Columns, first_rows: np.ndarray) -> dict[int, str]:
-    """Return the names of the communities that have one."""
+def _read_names(columns: Columns, labels: np.ndarray) -> dict[int, str]:
+    """Return the names of the communities that have one. A name is repeated in all the rows that it has."""
     if "name" not in columns:
         return {}
     cells = columns["name"]
-    return {number: cells[row] for number, row in enumerate(first_rows) if cells[row]}
+    return {number: cells[row] for number, row in _first_rows(labels).items() if cells[row]}
 
 
-def _read_verdict(stored: dict[str, Any]) -> Verdict:
-    """Return the verdict, with each stored value converted to the type of its field."""
-    fields = {name: field_type(stored[name]) for name, field_type in get_type_hints(Verdict).items()}
-    return Verdict(**fields)
+def _read_traits(columns: Columns) -> pd.DataFrame:
+    """Undo `_trait_cells`."""
+    cells = columns.get("traits", [])
+    traits = traits_from_rows([row for cell in cells if cell for row in json.loads(cell)])
+    return traits.sort_values("community", kind="stable", ignore_index=True)
+
+
+def _read_evidence(columns: Columns, about: dict[str, Any], table: PartitionTable) -> Evidence | None:
+    """Return the result of the test against chance, if the file has one."""
+    if "verdict" not in about:
+        return None
+    stored = {"ranked": False} | about["verdict"]
+    verdict = Verdict(**{name: kind(stored[name]) for name, kind in get_type_hints(Verdict).items()})
+
+    def by_community(name: str) -> np.ndarray:
+        shares = np.full(len(table.sizes), np.nan)
+        shares[table.labels] = _parse_numbers(columns[name])
+        return shares
+
+    ranked = by_community("ranked") if verdict.ranked else None
+    # Version 2 does not say this, but there a verdict on other communities has another modularity.
+    is_inherited = bool(about.get("inherited", verdict.observed != table.modularity))
+    return Evidence(verdict, by_community("chance"), ranked=ranked, is_inherited=is_inherited)
 
 
 def _read_sides(columns: Columns) -> tuple[Side, ...]:

@@ -1,7 +1,7 @@
 """The summary of a partition, with a row for each community.
 
 A row gives the community's size, the share of its links that stay inside it beside the share that chance
-reaches, and the items, genres and years that set it apart.
+reaches, and the items and the traits that set it apart.
 """
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from bipartite_rec.communities.evidence import STORED_DECIMALS, Evidence
 from bipartite_rec.communities.partition_table import PartitionTable
+from bipartite_rec.communities.traits import join_by_community, traits_as_text, values_as_text
 from bipartite_rec.graph import Side
 
 # With fewer links, or fewer nodes of a side, a community is too small to mean anything.
@@ -19,7 +20,7 @@ MIN_NODES_PER_SIDE = 2
 def summary_table(
     table: PartitionTable, n: int, traits: pd.DataFrame, evidence: Evidence | None
 ) -> pd.DataFrame:
-    """Return the table that `Communities.summary` describes, with `n` titles for each community."""
+    """Return the table that `Communities.summary` describes, but with a row for every number."""
     labels = table.labels
     n_communities = len(table.sizes)
     frame = pd.DataFrame(index=pd.RangeIndex(n_communities, name="community"))
@@ -28,7 +29,8 @@ def summary_table(
 
     is_too_small = _link_counts(table) < MIN_LINKS
     for side in table.sides:
-        side_sizes = np.bincount(labels[table.nodes.span(side)], minlength=n_communities)
+        rows = table.nodes.span(side)
+        side_sizes = np.bincount(labels[rows][table.has_links[rows]], minlength=n_communities)
         frame[f"{side.kind}s"] = side_sizes
         is_too_small |= side_sizes < MIN_NODES_PER_SIDE
 
@@ -39,9 +41,13 @@ def summary_table(
     if evidence is None:
         judgments = np.full(n_communities, "untested")
     else:
+        tested_shares = inside_shares
+        if evidence.ranked is not None:
+            tested_shares = evidence.ranked
+            frame["ranked"] = evidence.ranked
         frame["chance"] = evidence.chance
         # The chance level is rounded, so a share must exceed it by more than the rounding.
-        is_above_chance = inside_shares > evidence.chance + 10**-STORED_DECIMALS
+        is_above_chance = tested_shares > evidence.chance + 10**-STORED_DECIMALS
         judgments = np.where(evidence.verdict.passed & is_above_chance, "beats chance", "weak")
     frame["evidence"] = np.where(is_too_small, "too small", judgments).tolist()
     if table.stabilities is not None:
@@ -49,22 +55,29 @@ def summary_table(
 
     item_side = table.sides[-1]
     items = characteristic_nodes(table, item_side, n)
-    frame["titles"] = _join_by_community(items["community"], items["name"], "; ", n_communities)
-    genres, years = traits_as_text(traits, n_communities)
+    frame["titles"] = join_by_community(items["community"], items["name"], "; ", n_communities)
+    return frame.assign(**_trait_columns(table, traits))
+
+
+def _trait_columns(table: PartitionTable, traits: pd.DataFrame) -> dict[str, list[str]]:
+    """Return the columns ``genres`` and ``years`` of the items, and one for each side's other traits."""
+    n_communities = len(table.sizes)
+    item_side = table.sides[-1]
+    is_of_items = traits["side"] == item_side.kind
+    is_genre = is_of_items & (traits["kind"] == "genre")
+    is_span = is_of_items & (traits["kind"] == "years")
+    columns = {}
     if "genres" in item_side.attributes:
-        frame["genres"] = genres
+        columns["genres"] = values_as_text(traits[is_genre], n_communities)
     if np.isfinite(item_side.years).any():
-        frame["years"] = years
-    return frame
+        columns["years"] = values_as_text(traits[is_span], n_communities)
 
-
-def traits_as_text(traits: pd.DataFrame, n_communities: int) -> tuple[list[str], list[str]]:
-    """Return each community's genres as one text, and each community's span of years."""
-    genres = traits[traits["kind"] == "genre"]
-    years = traits[traits["kind"] == "years"]
-    genre_texts = _join_by_community(genres["community"], genres["trait"], ", ", n_communities)
-    year_texts = _join_by_community(years["community"], years["trait"], ", ", n_communities)
-    return genre_texts, year_texts
+    other_traits = traits[~is_genre & ~is_span]
+    for side in reversed(table.sides):
+        of_side = other_traits[other_traits["side"] == side.kind]
+        if not of_side.empty:
+            columns[f"{side.kind}_traits"] = traits_as_text(of_side, n_communities)
+    return columns
 
 
 def characteristic_nodes(table: PartitionTable, side: Side, n: int) -> pd.DataFrame:
@@ -85,6 +98,7 @@ def characteristic_nodes(table: PartitionTable, side: Side, n: int) -> pd.DataFr
 
     # The nodes are sorted by community, then by falling score, and then by falling popularity.
     order = np.lexsort((-popularity, -scores, labels))
+    order = order[table.has_links[rows][order]]
     sorted_labels = labels[order]
     ranks_in_community = np.arange(len(order)) - np.searchsorted(sorted_labels, sorted_labels)
     chosen = order[ranks_in_community < n]
@@ -128,13 +142,3 @@ def _link_counts(table: PartitionTable) -> np.ndarray:
     # A table that `Communities.only` made holds one end of each link, and any other holds both.
     holds_one_end = len(table.sides) == 1 and table.modularity_kind is None
     return link_ends if holds_one_end else link_ends / 2
-
-
-def _join_by_community(labels: pd.Series, texts: pd.Series, separator: str, n_communities: int) -> list[str]:
-    """Return, for each community, the texts that have its label, joined in their order."""
-    joined = [""] * n_communities
-    for label, text in zip(labels.tolist(), texts.tolist(), strict=True):
-        if joined[label]:
-            joined[label] += separator
-        joined[label] += text
-    return joined

@@ -17,6 +17,7 @@ from scipy import sparse
 from bipartite_rec.communities.evidence import ALPHA, Origin, compare_with_shuffles
 from bipartite_rec.communities.network import Network, network_of
 from bipartite_rec.communities.search.modularity_search import maximize_modularity
+from bipartite_rec.communities.succession import Members, predecessors_of
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import Argument, DataError, require_count
 from bipartite_rec.graph import GraphLike, as_biadjacency
@@ -31,20 +32,12 @@ from bipartite_rec.graph.times import require_period
 log = logging.getLogger("bipartite_rec")
 _MAX_PERIODS = 2000
 _MAX_PERIODS_IN_WARNING = 3
-# A community continues an earlier one only if they overlap this much, on a scale from 0 to 1.
-_MIN_OVERLAP = 0.15
-# The nodes that the two share must also be this many standard errors above chance.
-_MIN_Z_SCORE = 3
-# Among few nodes nothing is significant, and then it is enough that more than this share stay together.
-_MIN_SHARE_TOGETHER = 2 / 3
 
 
 class _Period(NamedTuple):
-    """The communities of one period. The arrays have a value for each node with a link in that period."""
+    """The communities of the nodes with a link in one period, and the result of their test against chance."""
 
-    nodes: np.ndarray  # The node's position in the whole graph.
-    labels: np.ndarray
-    shares: np.ndarray  # The node's share of its community's links.
+    members: Members
     beats_chance: bool
 
 
@@ -108,11 +101,12 @@ def track(
     periods = list(period_by_start.values())
     starts = _as_dates(np.array(list(period_by_start)))
     _warn_of_weak_periods(starts, periods)
+    partitions = [period.members for period in periods]
     return pd.DataFrame(
         {
-            "period": starts.repeat([len(period.nodes) for period in periods]),
-            "node": id_index(B.nodes)[np.concatenate([period.nodes for period in periods])],
-            "community": np.concatenate(list(_lasting_numbers(periods))),
+            "period": starts.repeat([len(members.nodes) for members in partitions]),
+            "node": id_index(B.nodes)[np.concatenate([members.nodes for members in partitions])],
+            "community": np.concatenate(list(_lasting_numbers(partitions))),
         }
     )
 
@@ -132,14 +126,9 @@ def _search_period(payload: tuple[Timeline, Network, int], rows: np.ndarray) -> 
     items, local_items = np.unique(links.col, return_inverse=True)
     subgraph = network.with_matrix(sparse.csr_array((links.data, (local_users, local_items))))
     labels = largest_first(maximize_modularity(subgraph, seed))
-    strengths = subgraph.node_strengths
     evidence = compare_with_shuffles(Origin(subgraph, maximize_modularity, seed), labels, ALPHA)
-    return _Period(
-        nodes=np.concatenate([users, items + links.shape[0]]),
-        labels=labels,
-        shares=strengths / np.bincount(labels, strengths)[labels],
-        beats_chance=evidence.verdict.passed,
-    )
+    nodes = np.concatenate([users, items + links.shape[0]])
+    return _Period(Members(nodes, labels, subgraph.node_strengths), evidence.verdict.passed)
 
 
 def _links_of_period(timeline: Timeline, rows: np.ndarray, network: Network) -> sparse.coo_array:
@@ -178,13 +167,13 @@ def _warn_of_weak_periods(starts: pd.DatetimeIndex, periods: list[_Period]) -> N
     )
 
 
-def _lasting_numbers(periods: list[_Period]) -> Iterator[np.ndarray]:
+def _lasting_numbers(periods: list[Members]) -> Iterator[np.ndarray]:
     """Yield the community number of each node of each period. A community inherits its predecessor's."""
     unused_numbers = count()
-    previous: _Period | None = None
+    previous: Members | None = None
     previous_numbers: list[int] = []
     for period in periods:
-        predecessors = {} if previous is None else _predecessors(previous, period)
+        predecessors = {} if previous is None else predecessors_of(previous, period)
         numbers = [
             previous_numbers[predecessors[label]] if label in predecessors else next(unused_numbers)
             for label in range(period.labels.max() + 1)
@@ -192,38 +181,3 @@ def _lasting_numbers(periods: list[_Period]) -> Iterator[np.ndarray]:
         yield np.array(numbers)[period.labels]
         previous = period
         previous_numbers = numbers
-
-
-def _predecessors(before: _Period, after: _Period) -> dict[int, int]:
-    """Map the label of each community that continues an earlier one to the label of that one."""
-    pairs = _matching_pairs(before, after).sort_values("overlap", ascending=False, kind="stable")
-    predecessors: dict[int, int] = {}
-    continued = set()
-    for old_label, new_label in zip(pairs["old"], pairs["new"], strict=True):
-        if new_label not in predecessors and old_label not in continued:
-            predecessors[new_label] = old_label
-            continued.add(old_label)
-    return predecessors
-
-
-def _matching_pairs(before: _Period, after: _Period) -> pd.DataFrame:
-    """Return the pairs of an ``old`` and a ``new`` community that could be the same, with their ``overlap``.
-
-    The overlap adds up, over the nodes that they share, the lesser of each node's two shares. So a node
-    that strays in with one link counts for little.
-    """
-    _, old_rows, new_rows = np.intersect1d(before.nodes, after.nodes, assume_unique=True, return_indices=True)
-    nodes = pd.DataFrame({"old": before.labels[old_rows], "new": after.labels[new_rows]})
-    nodes["overlap"] = np.minimum(before.shares[old_rows], after.shares[new_rows])
-    pairs = nodes.groupby(["old", "new"])["overlap"].agg(["sum", "size"]).reset_index()
-    pairs = pairs.rename(columns={"sum": "overlap"})
-
-    # These are shares of the nodes that have links in both periods.
-    in_old = pairs.groupby("old")["size"].transform("sum") / len(nodes)
-    in_new = pairs.groupby("new")["size"].transform("sum") / len(nodes)
-    in_both = pairs["size"] / len(nodes)
-    excess = in_both - in_old * in_new
-    standard_deviation = np.sqrt(in_old * (1 - in_old) * in_new * (1 - in_new))
-    is_significant = excess * np.sqrt(len(nodes)) > _MIN_Z_SCORE * standard_deviation
-    stays_together = in_both > _MIN_SHARE_TOGETHER * np.maximum(in_old, in_new)
-    return pairs[(is_significant | stays_together) & (pairs["overlap"] >= _MIN_OVERLAP)]

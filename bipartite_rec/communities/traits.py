@@ -1,129 +1,153 @@
-"""A community's traits: the genres and the span of years that its items have more often than by chance.
+"""A community's traits: the rows of its profile that are worth telling, and those rows in words.
 
-A trait must be common in the community, clearly more common there than among all items, and significant by a
-likelihood-ratio test that is corrected for the number of traits and communities tried.
+A trait is a value that is significantly and clearly more common in the community than on its whole side.
 """
-
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from bipartite_rec.communities.partition_table import PartitionTable
-from bipartite_rec.graph import Side
+from bipartite_rec.communities.profile import MAX_Q, MIN_COUNT, AttributeCounts, count_attributes, q_values
+from bipartite_rec.graph.categories import band_text
 
-_PLACEHOLDER_GENRES = ("", "unknown", "(no genres listed)")
-# This share of random partitions may get any genre, and the same share any span of years.
-_ALPHA = 0.01
-# A trait's lift is its share of the community's items, divided by its share of all items.
-_MIN_GENRE_LIFT = 1.2
-_MIN_SPAN_LIFT = 1.5
-# A rarer genre does not describe a community, even if all the genre's items are in it.
-_MIN_GENRE_SHARE = 0.2
-# A span must hold more than this share of the community's items.
-_MIN_SPAN_SHARE = 0.5
-# Spans of years overlap, so choosing the best of them all counts as about this many tests.
-_TESTS_PER_SPAN = 10
-# The columns of a table of candidates. `count` items of the community have the trait, and `total` of all.
-_CANDIDATE_COLUMNS = {"community": int, "trait": str, "count": int, "total": int}
-# Each level, table and figure of a graph asks for its items' genres again.
-_item_genres_cache: WeakKeyDictionary[Side, pd.DataFrame] = WeakKeyDictionary()
+# The columns of a table of traits, with their types.
+COLUMNS = {"side": str, "community": int, "kind": str, "trait": str, "share": float, "overall": float}
+# This stands between the attributes in a note.
+SEPARATOR = " · "
+# A trait's kind is the name of its attribute, but for these two.
+_KIND_OF_ATTRIBUTE = {"genres": "genre", "year": "years"}
+_PLACEHOLDERS = ("unknown", "(no genres listed)")
+# A value must be this many times as common in the community as on its whole side.
+_MIN_LIFT = 1.2
+_MAX_ATTRIBUTES_IN_TEXT = 3
 
 
 def traits_of(table: PartitionTable) -> pd.DataFrame:
-    """Return all the rows of `Communities.traits`. Every item with a link counts, and counts once."""
-    side = table.sides[-1]
-    rows = table.nodes.span(side)
-    has_links = table.degrees[rows] != 0
-    labels = table.labels[rows]
-    sizes = np.bincount(labels[has_links], minlength=len(table.sizes))
+    """Return the traits of all communities and of both sides. Each one's most significant come first."""
+    if table.stored_traits is not None:
+        return table.stored_traits
+    counted = count_attributes(table)
+    candidates = [_candidates(attribute) for attribute in counted]
+    # Only the candidates are tested, but every row of the profile counts as a test. So a trait's q is never
+    # lower here than in the profile.
+    p_values = np.concatenate([[], *(rows["p"] for rows in candidates)])
+    is_significant = q_values(p_values, sum(attribute.n_tests for attribute in counted)) < MAX_Q
+    if not is_significant.any():
+        return traits_from_rows([])
 
-    genres = _count_genres(side, labels, has_links)
-    n_genres = genres["trait"].nunique()
-    common_genres = genres[genres["count"] >= _MIN_GENRE_SHARE * sizes[genres["community"]]]
-    genre_traits = _significant_traits(common_genres, sizes, n_genres, _MIN_GENRE_LIFT)
-
-    spans = _best_year_spans(labels[has_links], side.years[has_links], sizes)
-    year_traits = _significant_traits(spans, sizes, _TESTS_PER_SPAN, _MIN_SPAN_LIFT)
-
-    traits = pd.concat([genre_traits.assign(kind="genre"), year_traits.assign(kind="years")])
-    traits = traits.sort_values("community", kind="stable")
-    return traits[["community", "kind", "trait", "share", "overall"]]
-
-
-def _count_genres(side: Side, labels: np.ndarray, has_links: np.ndarray) -> pd.DataFrame:
-    """Return a table of candidates, with a row for each community and each genre that occurs in it."""
-    item_genres = _item_genres(side)
-    item_genres = item_genres[has_links[item_genres["item"]]]
-    item_genres = item_genres.assign(community=labels[item_genres["item"]])
-    counts = item_genres.groupby(["community", "trait"]).size().reset_index(name="count")
-    counts["total"] = counts.groupby("trait")["count"].transform("sum")
-    return counts
+    max_p = p_values[is_significant].max()
+    found = []
+    for attribute, rows in zip(counted, candidates, strict=True):
+        significant = rows[rows["p"] <= max_p]
+        bounds = attribute.categories.bounds
+        found.append(significant if bounds is None else _best_spans(significant, bounds))
+    traits = pd.concat(found).sort_values(["community", "p", "share"], ascending=[True, True, False])
+    traits["kind"] = traits["attribute"].replace(_KIND_OF_ATTRIBUTE)
+    traits = traits.rename(columns={"value": "trait", "expected": "overall"})
+    return traits[list(COLUMNS)].astype(COLUMNS).reset_index(drop=True)
 
 
-def _item_genres(side: Side) -> pd.DataFrame:
-    """Return a row for each genre of each item: the item's position as ``item``, the genre as ``trait``."""
-    if side not in _item_genres_cache:
-        genre_lists = side.attribute_values("genres") if side.has_attribute("genres") else []
-        genres = pd.Series(genre_lists, dtype=object).explode().dropna().astype(str)
-        pairs = genres.rename_axis("item").reset_index(name="trait")
-        _item_genres_cache[side] = pairs[~pairs["trait"].isin(_PLACEHOLDER_GENRES)].drop_duplicates()
-    return _item_genres_cache[side]
+def traits_from_rows(rows: list[list[object]]) -> pd.DataFrame:
+    """Return a table of traits from rows that have a value for each of `COLUMNS`."""
+    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
 
 
-def _best_year_spans(labels: np.ndarray, years: np.ndarray, sizes: np.ndarray) -> pd.DataFrame:
-    """Return a table of candidates, with at most one span of years for each community.
+def first_of_each(traits: pd.DataFrame, n: int) -> pd.DataFrame:
+    """Keep each community's first `n` values of each attribute."""
+    return traits.groupby(["side", "community", "kind"]).head(n)
 
-    Of the spans that hold most of the community's items and have enough lift, it is the one whose share of
-    the community most exceeds its share of all items.
+
+def by_lift(traits: pd.DataFrame) -> pd.DataFrame:
+    """Sort each community's traits by falling lift."""
+    lifts = traits["share"] / traits["overall"]
+    return traits.iloc[np.lexsort((-lifts, traits["community"]))]
+
+
+def _candidates(counted: AttributeCounts) -> pd.DataFrame:
+    """Return the profile's rows for the values that are common enough in a community to be traits."""
+    cells = counted.counts.tocoo()
+    is_common = cells.data >= MIN_COUNT
+    rows = counted.rows(cells.row[is_common], cells.col[is_common], cells.data[is_common])
+    return rows[(rows["lift"] >= _MIN_LIFT) & ~rows["value"].isin(_PLACEHOLDERS)]
+
+
+def _best_spans(rows: pd.DataFrame, bounds: list[tuple[object, object]]) -> pd.DataFrame:
+    """Join each community's neighboring bands into spans, and return a row for the most significant."""
+    rows = rows.sort_values(["community", "place"])
+    starts_span = (rows["community"].diff() != 0) | (rows["place"].diff() != 1)
+    spans = rows.groupby(starts_span.cumsum()).agg(
+        side=("side", "first"),
+        community=("community", "first"),
+        attribute=("attribute", "first"),
+        share=("share", "sum"),
+        expected=("expected", "sum"),
+        p=("p", "min"),
+        first_band=("place", "min"),
+        last_band=("place", "max"),
+    )
+    ends = zip(spans["first_band"], spans["last_band"], strict=True)
+    spans["value"] = [band_text(bounds[first][0], bounds[last][1]) for first, last in ends]
+    return spans.sort_values("p", kind="stable").drop_duplicates("community")
+
+
+# Traits in words.
+
+
+def values_as_text(traits: pd.DataFrame, n_communities: int) -> list[str]:
+    """Return each community's values of one attribute, such as "Drama, War"."""
+    return join_by_community(traits["community"], traits["trait"], ", ", n_communities)
+
+
+def traits_as_text(traits: pd.DataFrame, n_communities: int) -> list[str]:
+    """Return each community's traits of one side, such as "age up to 23 · occupation student".
+
+    Genres and years come first, and then the other attributes by their most significant value.
     """
-    has_year = ~np.isnan(years)
-    known_years = years[has_year]
-    known_labels = labels[has_year]
-    sorted_years = np.sort(known_years)
-    candidates = []
-    for community in np.flatnonzero(np.bincount(known_labels) > 1):
-        community_years, year_counts = np.unique(known_years[known_labels == community], return_counts=True)
-        # The matrices below have a row for each first year of a span, and a column for each last year.
-        count_through = year_counts.cumsum()
-        count_before = count_through - year_counts
-        counts = count_through - count_before[:, None]
-        total_through = np.searchsorted(sorted_years, community_years, side="right")
-        total_before = np.searchsorted(sorted_years, community_years)
-        totals = total_through - total_before[:, None]
+    # For each community, this holds the values of each kind of trait, and the share of nodes that have one.
+    values: dict[int, dict[str, list[str]]] = {}
+    shares: dict[tuple[int, str], float] = {}
+    for community, kind, trait, share in traits[["community", "kind", "trait", "share"]].to_numpy().tolist():
+        values_by_kind = values.setdefault(community, {"genre": [], "years": []})
+        values_by_kind.setdefault(kind, []).append(trait)
+        shares[community, kind] = shares.get((community, kind), 0.0) + share
 
-        shares = counts / sizes[community]
-        overall_shares = totals / len(labels)
-        is_eligible = (shares > _MIN_SPAN_SHARE) & (shares >= _MIN_SPAN_LIFT * overall_shares)
-        excess = np.where(is_eligible, shares - overall_shares, -1)
-        first, last = np.unravel_index(excess.argmax(), excess.shape)
-        if excess[first, last] > 0:
-            span = f"{community_years[first]:.0f}"
-            if last != first:
-                span += f"–{community_years[last]:.0f}"
-            candidates.append((community, span, counts[first, last], totals[first, last]))
-    return pd.DataFrame(candidates, columns=list(_CANDIDATE_COLUMNS)).astype(_CANDIDATE_COLUMNS)
+    texts = [""] * n_communities
+    for community, values_by_kind in values.items():
+        phrases = [
+            _phrase(kind, kind_values, shares[community, kind])
+            for kind, kind_values in values_by_kind.items()
+            if kind_values
+        ]
+        texts[community] = SEPARATOR.join(phrases[:_MAX_ATTRIBUTES_IN_TEXT])
+    return texts
 
 
-def _significant_traits(
-    candidates: pd.DataFrame, sizes: np.ndarray, tests_per_community: int, min_lift: float
-) -> pd.DataFrame:
-    """Return the candidates that pass the likelihood-ratio test and have enough lift, the strongest first."""
-    count = candidates["count"].to_numpy(float)
-    total = candidates["total"].to_numpy(float)
-    size = sizes[candidates["community"].to_numpy(int)]
-    n_items = int(sizes.sum()) or 1
+def note_on_users(of_users: str, noun: str = "users") -> str:
+    """Put the users' traits in a phrase, unless there are none. `noun` is what to call the users."""
+    return f"more {noun} with {of_users}" if of_users else ""
 
-    def entropy(*cells: np.ndarray) -> np.ndarray:
-        """Return the entropy of a division of the items into these cells, times the number of items."""
-        return -np.sum([cell * np.log(np.maximum(cell, 1) / n_items) for cell in cells], axis=0)
 
-    # The log-likelihood ratio is that of a 2 x 2 table: in the community or not, with the trait or not.
-    joint_entropy = entropy(count, size - count, total - count, n_items - size - total + count)
-    log_ratio = entropy(size, n_items - size) + entropy(total, n_items - total) - joint_entropy
-    n_tests = max(tests_per_community * int((sizes > 1).sum()), 1)
-    is_significant = log_ratio > np.log(n_tests / _ALPHA)
+def note_on_both_sides(of_items: str, of_users: str, noun: str = "users") -> str:
+    """Join the traits of the items and of the users in one line."""
+    parts = [of_items, note_on_users(of_users, noun)]
+    return SEPARATOR.join(part for part in parts if part)
 
-    candidates = candidates.assign(share=count / size, overall=total / n_items, log_ratio=log_ratio)
-    has_lift = candidates["share"] >= min_lift * candidates["overall"]
-    return candidates[is_significant & has_lift].sort_values("log_ratio", ascending=False, kind="stable")
+
+def _phrase(kind: str, values: list[str], share: float) -> str:
+    """Put the values of one attribute into words. `share` is that of the community's nodes that have one."""
+    listed = ", ".join(values)
+    if kind == "genre":
+        return listed
+    if kind == "years":
+        return f"mostly {listed}" if share > 0.5 else f"often {listed}"
+    return f"{kind} {listed}"
+
+
+def join_by_community(labels: pd.Series, texts: pd.Series, separator: str, n_communities: int) -> list[str]:
+    """Return, for each community, the texts that have its label, joined in their order."""
+    joined = [""] * n_communities
+    for label, text in zip(labels.tolist(), texts.tolist(), strict=True):
+        if joined[label]:
+            joined[label] += separator
+        joined[label] += text
+    return joined

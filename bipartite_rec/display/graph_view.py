@@ -18,12 +18,13 @@ from bipartite_rec.display.shown_communities import (
     communities_to_show,
     districts_to_show,
 )
-from bipartite_rec.display.wording import counted, is_nameless
+from bipartite_rec.display.wording import is_nameless
 from bipartite_rec.errors import Argument, DataError, UsageError, require_attribute_name, require_count
 from bipartite_rec.graph import Biadjacency, Nodes, Side
 from bipartite_rec.graph.biadjacency import link_attribute_label
 from bipartite_rec.graph.from_networkx import has_one_side
 from bipartite_rec.maps.source import MapSource
+from bipartite_rec.plurals import counted
 from bipartite_rec.projection import Projection
 
 Weight = str | Literal[False] | None
@@ -91,7 +92,9 @@ class GraphView:
 
     def values(self, given: Values, argument: str) -> NodeValues:
         """Return each node's value of an attribute, a measure or a dict. `argument` names it in errors."""
-        return node_values(self.graph, self.nodes, given, argument, self._communities_for_a_measure)
+        return node_values(
+            self.graph, self.nodes, given, argument, self._communities_for_a_measure, self.weight
+        )
 
     def _communities_for_a_measure(self) -> Communities:
         if self.tested.communities is None:
@@ -145,6 +148,8 @@ class GraphView:
         if communities is None:
             return Coloring.plain(len(nodes))
         coloring = communities.coloring(self.in_graph(nodes), most)
+        if self.sides[-1].kind == "user" and isinstance(self.graph, Biadjacency):
+            coloring = coloring.of_users()
         return coloring if self.color_values is None else coloring.neutral()
 
     def sizes(self, nodes: np.ndarray, default_name: str, default_values: np.ndarray) -> SizeScale:

@@ -20,7 +20,7 @@ from bipartite_rec.display.wording import amount, one_line
 from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.graph import Biadjacency, Nodes
 from bipartite_rec.graph.side import FIRST_YEAR, LAST_YEAR, object_array, split_values
-from bipartite_rec.measures import COMMUNITY_MEASURES, MEASURES, measure
+from bipartite_rec.measures import COMMUNITY_MEASURES, MEASURES, WEIGHTED_MEASURES, measure
 from bipartite_rec.projection import Projection
 
 Values: TypeAlias = str | Mapping[Any, Any] | pd.Series
@@ -166,14 +166,15 @@ def node_values(
     given: Values,
     argument: str,
     communities: Callable[[], Communities],
+    weight: str | None,
 ) -> NodeValues:
     """Return the value for each of `nodes` that the caller's ``argument=given`` stands for.
 
-    `communities` is called only for a measure that needs them.
+    `communities` is called only for a measure that needs them, and `weight` counts in one that can use it.
     """
     if isinstance(given, str):
         name = given
-        values = _attribute_or_measure(graph, nodes, given, argument, communities)
+        values = _attribute_or_measure(graph, nodes, given, argument, communities, weight)
     elif isinstance(given, Mapping | pd.Series):
         name = getattr(given, "name", None) or ""
         values = nodes.values_by_node(given, argument)
@@ -209,6 +210,7 @@ def _attribute_or_measure(
     name: str,
     argument: str,
     communities: Callable[[], Communities],
+    weight: str | None,
 ) -> np.ndarray:
     """Return each node's value of the attribute `name`, or of that measure if there is no such attribute."""
     if nodes.has_attribute(name):
@@ -225,7 +227,7 @@ def _attribute_or_measure(
     if name not in MEASURES:
         raise _unknown_name_error(nodes, name, argument, list(MEASURES))
     partition = communities() if name in COMMUNITY_MEASURES else None
-    table = measure(graph, name, communities=partition)
+    table = measure(graph, name, communities=partition, weight=weight if name in WEIGHTED_MEASURES else None)
     return nodes.values_by_node(table[name], argument)
 
 

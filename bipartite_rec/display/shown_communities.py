@@ -13,13 +13,15 @@ from scipy import sparse
 from bipartite_rec.colors import PLAIN, REST, labels_to_color, shades_for
 from bipartite_rec.communities import Communities, Evidence, Hierarchy, hierarchy_of_any_graph
 from bipartite_rec.communities.evidence import NONE_PASSED_SUBJECT, verdict_sentence
+from bipartite_rec.communities.joining import join_by_links
 from bipartite_rec.communities.network import Network, network_of
-from bipartite_rec.communities.result import found_on, origin_of, with_columns
-from bipartite_rec.display.wording import community_names, counted, is_nameless, one_line
+from bipartite_rec.communities.result import found_on, origin_of, summary_of_every_number, with_columns
+from bipartite_rec.display.wording import community_names, is_nameless, one_line
 from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.biadjacency import select_links
-from bipartite_rec.graph.partitions import Assignment, Partition, first_members, partition_on
+from bipartite_rec.graph.partitions import NO_COMMUNITY, Assignment, Partition, first_members, partition_on
+from bipartite_rec.plurals import counted
 from bipartite_rec.projection import Projection
 
 # What ``communities=`` takes: any form of partition, or the levels of a hierarchy.
@@ -36,9 +38,11 @@ class LegendEntry(NamedTuple):
     names
         The name that it was given, or else the items that most set it apart, or else "Community 3".
     note
-        Its line of `Communities.notes`.
+        Its line of `Communities.notes` for the items, or for the nodes of a one-mode graph.
     named_by_hand
         Whether the caller gave it its name.
+    user_note
+        Its line of `Communities.notes` for the users.
     """
 
     number: int
@@ -46,6 +50,7 @@ class LegendEntry(NamedTuple):
     names: list[str]
     note: str
     named_by_hand: bool = False
+    user_note: str = ""
 
 
 class Coloring(NamedTuple):
@@ -69,6 +74,11 @@ class Coloring(NamedTuple):
     def take(self, nodes: np.ndarray) -> "Coloring":
         return self._replace(labels=self.labels[nodes], places=self.places[nodes], shades=self.shades[nodes])
 
+    def of_users(self) -> "Coloring":
+        """Return the same for a map of the users, on which their traits come before those of their items."""
+        entries = [entry._replace(note=entry.user_note or entry.note, user_note="") for entry in self.entries]
+        return self._replace(entries=entries)
+
     def neutral(self) -> "Coloring":
         """Return the same without hues, for a figure in which the hues show something else."""
         entries = [entry._replace(shade=PLAIN) for entry in self.entries]
@@ -91,8 +101,6 @@ class ShownCommunities:
         The number to show for each label.
     deeper
         The levels below this one, if it is part of a hierarchy.
-    lasting
-        Whether the caller wrote the numbers, as in one period of `track`, so that they decide the colors.
     completed
         Whether the partition lacked a whole side, whose nodes were then added to it.
     """
@@ -102,7 +110,6 @@ class ShownCommunities:
     described: Communities
     numbers: np.ndarray
     deeper: Sequence[Communities]
-    lasting: bool = False
     completed: bool = False
 
     @cached_property
@@ -113,11 +120,19 @@ class ShownCommunities:
     @cached_property
     def table(self) -> pd.DataFrame:
         """The communities' `summary`, with a row for each label."""
-        return self.described.summary(1)
+        return summary_of_every_number(self.described, 1)
 
     @cached_property
     def notes(self) -> list[str]:
-        return [one_line(note) for note in self.described.notes(2)]
+        """The traits of each community's items, or of its nodes in a one-mode graph."""
+        return [one_line(note) for note in self.described.notes(2, "items")]
+
+    @cached_property
+    def user_notes(self) -> list[str]:
+        """The traits of each community's users."""
+        if len(self.described.sides) == 1:
+            return [""] * len(self.described)
+        return [one_line(note) for note in self.described.notes(2, "users")]
 
     def coloring(self, nodes: np.ndarray, most: int = REST) -> Coloring:
         """Give colors to the `most` communities that have most of `nodes`. A lone node is no community."""
@@ -135,14 +150,17 @@ class ShownCommunities:
         return Coloring(entries, labels, places, shades, _gray_text(sizes[gray_labels]))
 
     def _legend_entries(self, labels: list[int]) -> list[LegendEntry]:
-        shades = shades_for(self.numbers[labels].tolist(), self.lasting)
+        shades = shades_for(self.numbers[labels].tolist())
         names = community_names(self.described, labels)
         entries = []
         for label in labels:
             number = int(self.numbers[label])
             shown_names = [f"Community {number}"] if is_nameless(names[label], label) else names[label]
             named_by_hand = label in self.described.names
-            entries.append(LegendEntry(number, shades[number], shown_names, self.notes[label], named_by_hand))
+            entry = LegendEntry(
+                number, shades[number], shown_names, self.notes[label], named_by_hand, self.user_notes[label]
+            )
+            entries.append(entry)
         return entries
 
 
@@ -183,7 +201,7 @@ class TestedCommunities(NamedTuple):
             )
         text = f" {verdict_sentence(self.evidence.verdict)}"
         if self.communities.completed:
-            text += " The side that they lack joins those of most of its links."
+            text += " The side that they lack joins them by its links."
         return text
 
 
@@ -265,7 +283,11 @@ def _lay_on_graph(
     if isinstance(partition, Communities) and _describes_graph(partition, network, labels):
         return ShownCommunities(network, labels, partition, assignment.numbers, deeper)
 
-    completed = network.bipartite and _add_lacking_side(network, labels, assignment.count)
+    is_lacking = _lacking_side(network, assignment.labels)
+    completed = bool(is_lacking.any())
+    if completed:
+        joined_labels = join_by_links(network, np.where(is_lacking, NO_COMMUNITY, labels))
+        labels = np.where(joined_labels == NO_COMMUNITY, labels, joined_labels)
     described = found_on(network, labels, seed=seed)
     # That call has relabeled the communities by size, so their names and numbers must follow.
     old_labels = labels[first_members(described.labels)].tolist()
@@ -275,9 +297,7 @@ def _lay_on_graph(
     if not network.bipartite:
         # In a dense projection, counts of edges tell nothing, so the share inside goes by weight.
         described = with_columns(described, inside=network.degrees * _share_of_weight_inside(network, labels))
-    return ShownCommunities(
-        network, described.labels, described, numbers, deeper, assignment.has_given_numbers, completed
-    )
+    return ShownCommunities(network, described.labels, described, numbers, deeper, completed)
 
 
 def _refuse_fractions(assignment: Assignment) -> None:
@@ -306,33 +326,19 @@ def _was_found_on(communities: Communities, network: Network) -> bool:
     if origin is None:
         return False
     searched = origin.network
-    if searched.weight != network.weight or searched.matrix.shape != network.matrix.shape:
+    # One weight may go by two names, so we compare its values.
+    is_same_kind = searched.bipartite == network.bipartite and searched.weighted == network.weighted
+    if not is_same_kind or searched.matrix.shape != network.matrix.shape:
         return False
     return (searched.matrix != network.matrix).nnz == 0
 
 
-def _add_lacking_side(network: Network, labels: np.ndarray, count: int) -> bool:
-    """If no node of one side is in the first `count` communities, put each where it has most links.
-
-    This changes `labels` in place, and tells whether it did.
-    """
-    user_labels, item_labels = network.by_side(labels)
-    if (user_labels >= count).all():
-        _join_most_linked(user_labels, item_labels, network.matrix)
-        return True
-    if (item_labels >= count).all():
-        _join_most_linked(item_labels, user_labels, network.matrix.T)
-        return True
-    return False
-
-
-def _join_most_linked(row_labels: np.ndarray, column_labels: np.ndarray, links: sparse.sparray) -> None:
-    """Give each row that has links the label of the columns that it has most links to."""
-    n_columns = len(column_labels)
-    membership = sparse.csr_array((np.ones(n_columns), column_labels, np.arange(n_columns + 1)))
-    links_by_community = sparse.csr_array(links @ membership)
-    is_linked = np.diff(links_by_community.indptr) > 0
-    row_labels[is_linked] = links_by_community.argmax(axis=1)[is_linked]
+def _lacking_side(network: Network, labels: np.ndarray) -> np.ndarray:
+    """Mark the nodes of a side of which no node is in a community."""
+    is_lacking = labels == NO_COMMUNITY
+    for of_side in network.by_side(is_lacking):
+        of_side[:] = of_side.all()
+    return is_lacking
 
 
 def _share_of_weight_inside(network: Network, labels: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The words for nodes, communities, counts and numbers, which figures, the explorer and the report share.
+"""The words for nodes, communities and numbers, which figures, the explorer and the report share.
 
 The checks of the arguments that change those words, ``title=``, ``caption=`` and ``sides=``, are here too.
 """
@@ -66,20 +66,6 @@ def require_sides(sides: Any) -> None:
 def noun_for(side: Side, sides: Sides) -> str:
     """Return what to call the nodes of `side`, in the plural."""
     return {"user": sides[0], "item": sides[1]}.get(side.kind, "nodes")
-
-
-def counted(count: int, plural: str) -> str:
-    """Return a count with its noun.
-
-    >>> counted(1574, "items"), counted(1, "items"), counted(1, "communities"), counted(1, "movies")
-    ('1,574 items', '1 item', '1 community', '1 movie')
-    """
-    if count != 1:
-        return f"{count:,} {plural}"
-    if plural.endswith("species"):
-        return f"1 {plural}"
-    singular = re.sub(r"(?<=it|or)ies$", "y", plural).removesuffix("s")
-    return f"1 {singular}"
 
 
 def amount(value: float) -> str:

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex
 
-from bipartite_rec.colors import COLORS, GRAY
+from bipartite_rec.colors import GRAY, N_OWN_SHADES, REST, RGB_OF_SHADE, own_shade
 from bipartite_rec.communities.evidence import verdict_sentence
+from bipartite_rec.communities.traits import note_on_both_sides
 from bipartite_rec.display.graph_view import GraphView
 from bipartite_rec.display.shown_communities import ShownCommunities
-from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, community_names, counted, is_nameless
+from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, community_names, is_nameless
 from bipartite_rec.graph.partitions import NO_COMMUNITY
+from bipartite_rec.plurals import counted
 
 # Once the figures' ten colors are taken, a community needs this share of the map's nodes to get a color.
 _MIN_SHARE_FOR_A_COLOR = 0.002
@@ -121,7 +123,7 @@ def _add_level(
             path=path,
             parent=int(parent),
             name=name,
-            note=level.notes[label],
+            note=note_on_both_sides(level.notes[label], level.user_notes[label], sides[0]),
             color=colors.get(label, ""),
             evidence=_summary_in_words(summaries[label], sides) + _split_in_words(level, label),
         )
@@ -130,18 +132,21 @@ def _add_level(
 
 
 def _first_level_colors(level: ShownCommunities, nodes_in_graph: np.ndarray) -> dict[int, str]:
-    """Return a color by label: the figures' for the largest, and paler ones from the color wheel next."""
+    """Return a color by label: the one that it has in the figures, or else one from the color wheel."""
     coloring = level.coloring(nodes_in_graph)
     shades = dict(zip(coloring.labels.tolist(), coloring.shades.tolist(), strict=True))
-    colors = {label: COLORS[shade] for label, shade in shades.items() if shade < len(COLORS)}
+    colors = {label: to_hex(RGB_OF_SHADE[shade]) for label, shade in shades.items() if shade != REST}
     shares = np.bincount(coloring.labels) / max(len(nodes_in_graph), 1)
     for rank, label in enumerate(sorted(shades.keys() - colors.keys())):
+        number = int(level.numbers[label])
         if shares[label] < _MIN_SHARE_FOR_A_COLOR:
             colors[label] = GRAY
-            continue
-        hue = _HUE_STEP * rank % 1
-        lightness = 0.66 if rank % 2 == 0 else 0.52
-        colors[label] = to_hex(hls_to_rgb(hue, lightness, 0.45))
+        elif 0 <= number < N_OWN_SHADES:
+            colors[label] = to_hex(RGB_OF_SHADE[own_shade(number)])
+        else:
+            hue = _HUE_STEP * rank % 1
+            lightness = 0.66 if rank % 2 == 0 else 0.52
+            colors[label] = to_hex(hls_to_rgb(hue, lightness, 0.45))
     return colors
 
 
@@ -152,6 +157,8 @@ def _summary_in_words(row: dict[str, Any], sides: Sides) -> list[str]:
     text = " and ".join(sizes) + "."
     if np.isfinite(row["inside"]):
         text += f" {row['inside']:.0%} of their links stay inside"
+        if "ranked" in row:
+            text += f" by weight, and {row['ranked']:.0%} by ranked weight"
         if "chance" in row:
             text += f", against {row['chance']:.0%} for the best community of this size in shuffled graphs"
         text += "."

@@ -16,13 +16,14 @@ from matplotlib.colors import to_hex
 from bipartite_rec.colors import COLORS, GRAY, NUMBER_COLORS
 from bipartite_rec.display.graph_view import GraphView
 from bipartite_rec.display.node_values import NodeValues, NumberScale
-from bipartite_rec.display.wording import Sides, counted, full_name, has_names, names_of, noun_for
+from bipartite_rec.display.wording import Sides, full_name, has_names, names_of, noun_for
 from bipartite_rec.errors import UsageError
 from bipartite_rec.explorer.community_tree import CommunityTree, tree_of
 from bipartite_rec.graph.pairs import entry_pairs
 from bipartite_rec.graph.partitions import NO_COMMUNITY
 from bipartite_rec.maps import Map
 from bipartite_rec.measures import MEASURES
+from bipartite_rec.plurals import counted
 
 # The menu of colors offers no other attribute unasked, since it might be someone's e-mail address.
 _USUAL_COLORINGS = ("genres", "year", "degree", "core", "birank", "participation", "within_z")

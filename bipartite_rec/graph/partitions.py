@@ -45,8 +45,6 @@ class Assignment:
     values
         What the caller gave for each label: the value in a dict, a Series or a table, be it a number or
         anything else, or a set's place in its list. None for a `Communities`.
-    has_given_numbers
-        Whether the caller wrote a number for each community, as the table of `track` does.
     holds_keys
         Whether `nodes` are only the caller's keys, which may be ids or titles, and not a graph's nodes.
         They are then one side, whose kind is "user" or "item" if a column's name says so, and else "node".
@@ -57,7 +55,6 @@ class Assignment:
     numbers: np.ndarray
     names: dict[int, str] = field(default_factory=dict)
     values: list[Hashable] | None = None
-    has_given_numbers: bool = False
     holds_keys: bool = False
 
     @property
@@ -107,10 +104,7 @@ class Assignment:
 
     def labels_with_singletons(self) -> np.ndarray:
         """Return the labels, with each node that has no community alone in a new one."""
-        lacking = np.flatnonzero(self.labels == NO_COMMUNITY)
-        labels = self.labels.copy()
-        labels[lacking] = self.count + np.arange(len(lacking))
-        return labels
+        return with_singletons(self.labels, self.count)
 
 
 class AssignedNodes(ABC):
@@ -173,6 +167,14 @@ def largest_first(labels: np.ndarray) -> np.ndarray:
     return new_labels[codes]
 
 
+def with_singletons(labels: np.ndarray, first_new_label: int) -> np.ndarray:
+    """Return `labels`, with each node that has `NO_COMMUNITY` alone under a new label."""
+    lacking = np.flatnonzero(labels == NO_COMMUNITY)
+    completed = labels.copy()
+    completed[lacking] = first_new_label + np.arange(len(lacking))
+    return completed
+
+
 def first_members(labels: np.ndarray) -> np.ndarray:
     """Return the position of the first node of each label."""
     return np.unique(labels, return_index=True)[1]
@@ -217,7 +219,7 @@ def _read_sets(partition: Any) -> Assignment:
         keys.extend(members)
         places += [place] * (len(keys) - len(places))
     assignment = _read_columns(keys, places)
-    return replace(assignment, numbers=np.arange(assignment.count), has_given_numbers=False)
+    return replace(assignment, numbers=np.arange(assignment.count))
 
 
 def _read_columns(keys: list[Any], communities: list[Any], key_kind: Hashable = None) -> Assignment:
@@ -242,8 +244,7 @@ def _read_columns(keys: list[Any], communities: list[Any], key_kind: Hashable = 
     codes = codes[has_community]
     labels = largest_first(codes)
     values = [distinct_values[code] for code in codes[first_members(labels)]]
-    has_given_numbers = all(map(_is_whole_number, values))
-    if has_given_numbers:
+    if all(map(_is_whole_number, values)):
         numbers = np.array(values, np.int64)
         names = {}
     else:
@@ -251,7 +252,7 @@ def _read_columns(keys: list[Any], communities: list[Any], key_kind: Hashable = 
         names = {label: str(value) for label, value in enumerate(values)}
     kind = str(key_kind) if key_kind in KINDS else "node"
     nodes = Nodes((Side(kind, id_index(keys), keys),))
-    return Assignment(nodes, labels, numbers, names, values, has_given_numbers, holds_keys=True)
+    return Assignment(nodes, labels, numbers, names, values, holds_keys=True)
 
 
 def _is_whole_number(value: Any) -> bool:

@@ -64,7 +64,7 @@ def _colors(assignment: Assignment) -> np.ndarray:
     sizes = np.bincount(labels[labels != NO_COMMUNITY])
     colored = labels_to_color(sizes, nodes_drawn=sizes)
     numbers = assignment.numbers[colored].tolist()
-    shade_of_number = shades_for(numbers, lasting=assignment.has_given_numbers)
+    shade_of_number = shades_for(numbers)
     shades = np.full(len(labels), REST)
     for label, number in zip(colored, numbers, strict=True):
         shades[labels == label] = shade_of_number[number]

@@ -3,23 +3,29 @@
 The statistic is worked out on the data and on shuffles of it, whose values make the null distribution.
 """
 
+import logging
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from bipartite_rec.chance import Significance
+from bipartite_rec.chance.monte_carlo import ALTERNATIVES
+from bipartite_rec.chance.ranked_weights import RankedWeights
 from bipartite_rec.chance.shuffles import Shuffle, shuffle_of
 from bipartite_rec.communities import leiden
 from bipartite_rec.engine.runner import map_blocks
-from bipartite_rec.errors import DataError, require_choice, require_count
+from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
-from bipartite_rec.graph.biadjacency import link_attribute, with_all_attributes
+from bipartite_rec.graph.biadjacency import link_attribute, with_all_attributes, with_values
 from bipartite_rec.measures.nodf import nestedness
 
+log = logging.getLogger("bipartite_rec")
 STATISTICS = ("modularity", "nestedness")
 Statistic = str | Callable[[Biadjacency], float]
 # A shuffle's value that is this close to the observed one, as a share of it, is a tie.
@@ -32,11 +38,12 @@ def significance(
     *,
     null: str = "degrees",
     weight: str | None = None,
+    alternative: str = "greater",
     samples: int = 99,
     seed: int = 0,
     executor: Any = None,
 ) -> Significance:
-    """Test whether a statistic is higher on `G` than on its shuffles.
+    """Test whether a statistic is higher, or lower, on `G` than on its shuffles.
 
     Parameters
     ----------
@@ -48,7 +55,12 @@ def significance(
     null
         What the shuffles keep, as in `randomize`: "degrees" or "counts".
     weight
-        The edge attribute that a named statistic weighs links by, and that holds the counts.
+        The edge attribute that a named statistic weighs links by, and that holds the counts. Under
+        "degrees", modularity is that of the ranked weights: a link counts by how far its weight exceeds what
+        its user and its item usually have. A function gets the weights from ``B.weighted(weight)``, since
+        ``B.matrix`` holds a 1 for each link.
+    alternative
+        What the p-value tests: that the data is "greater" than its shuffles, "less", or either ("two-sided").
     samples
         How many shuffles. The least p-value is 1 / (1 + samples).
     seed
@@ -70,17 +82,27 @@ def significance(
     """
     if not callable(statistic):
         require_choice("statistic", statistic, STATISTICS)
+    require_choice("alternative", alternative, ALTERNATIVES)
     samples = require_count("samples", samples)
     seed = require_count("seed", seed, 0)
     B = _graph_to_shuffle(G, statistic, weight)
-    test = _ShuffleTest(statistic, weight, shuffle_of(B, null, weight), seed)
+    name = _name_of(statistic)
+    shuffle = shuffle_of(B, null, weight)
+    if statistic == "modularity" and null == "degrees" and weight is not None:
+        name = "modularity of the ranked weights"
+        ranked = RankedWeights(B.weighted(weight))
+        B = _with_weights(B, weight, ranked.of_data())
+        shuffle = partial(_ranked_shuffle, B, weight, ranked)
+    test = _ShuffleTest(statistic, weight, shuffle, seed)
     observed = test.value_on(B, seed, "the data")
+    if callable(statistic) and weight is not None:
+        _check_weights_are_read(B, statistic, weight, observed, null)
     null_values = np.array(
         map_blocks(_ShuffleTest.value_on_shuffle, test, range(samples), label="Shuffling", executor=executor)
     )
     # A tie must count as a tie, in whichever order the terms of the statistic were added.
     null_values[np.isclose(null_values, observed, rtol=_TIE_TOLERANCE, atol=0)] = observed
-    return Significance(observed, null_values, _name_of(statistic), null)
+    return Significance(observed, null_values, name, null, alternative)
 
 
 def _graph_to_shuffle(G: GraphLike, statistic: Statistic, weight: str | None) -> Biadjacency:
@@ -91,6 +113,37 @@ def _graph_to_shuffle(G: GraphLike, statistic: Statistic, weight: str | None) ->
     kept_name = None if weight is None else link_attribute(B, weight)
     link_values = {name: values for name, values in B.link_values.items() if name == kept_name}
     return replace(B, link_values=link_values, occurrences=None)
+
+
+def _with_weights(B: Biadjacency, weight: str, matrix: sparse.csr_array) -> Biadjacency:
+    """Return the nodes of `B` with the links of `matrix`, whose entries become the attribute `weight`."""
+    return Biadjacency(
+        with_values(matrix, np.ones(matrix.nnz)), B.user_side, B.item_side, {weight: matrix.data}
+    )
+
+
+def _ranked_shuffle(
+    B: Biadjacency, weight: str, ranked: RankedWeights, rng: np.random.Generator
+) -> Biadjacency:
+    return _with_weights(B, weight, ranked.of_shuffle(rng))
+
+
+def _check_weights_are_read(
+    B: Biadjacency, statistic: Callable[[Biadjacency], float], weight: str, observed: float, null: str
+) -> None:
+    """Object if the caller's function gives the same value when the links have quite other weights."""
+    other_weights = np.random.default_rng(0).integers(1, 1000, B.matrix.nnz).astype(float)
+    reweighted = replace(B, link_values=B.link_values | {link_attribute(B, weight): other_weights})
+    if statistic(reweighted) != observed:
+        return
+    problem = (
+        f"The function does not read the links' {weight!r}. Its argument's .matrix holds a 1 for each link: "
+        f"for the weights, use .weighted({weight!r})"
+    )
+    if null == "degrees":
+        raise UsageError(f"{problem}, or else leave ", Argument("weight"), " out.")
+    # The counts decide how many links a shuffle has, so a function of the links alone can be meant.
+    log.warning("%s.", problem)
 
 
 def _name_of(statistic: Statistic) -> str:

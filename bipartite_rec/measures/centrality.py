@@ -5,7 +5,7 @@ side could have. Closeness and betweenness are summed from the breadth-first sea
 """
 
 from math import comb
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +15,7 @@ from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.engine.search_lanes import add_up_paths, count_bits, pass_back_dependency
 from bipartite_rec.engine.simd import LANES
 from bipartite_rec.errors import Argument, DataError
-from bipartite_rec.measures.adjacency import degrees
+from bipartite_rec.measures.adjacency import components, degrees, item_mask
 from bipartite_rec.measures.searches import Searches, Workspace, mark
 from bipartite_rec.settings import settings
 
@@ -50,19 +50,46 @@ def closeness(links: Links, normalized: bool = True, by_side: bool = True) -> np
     """
     n_users = links.by_user.n_rows
     n_items = links.by_item.n_rows
-    n_nodes = n_users + n_items
     searches = Searches(links)
-    distance_sums = searches.totals(_add_distances, "Measuring closeness")
     if by_side:
-        min_sums = np.repeat(
-            [n_items + 2.0 * (n_users - 1), n_users + 2.0 * (n_items - 1)], [n_users, n_items]
-        )
+        min_sums_by_side = [_min_distance_sum(n_users, n_items), _min_distance_sum(n_items, n_users)]
+        min_sums = np.repeat(min_sums_by_side, [n_users, n_items])
     else:
         min_sums = searches.reachable_counts
-    scores = np.divide(min_sums, distance_sums, out=np.zeros(n_nodes), where=distance_sums > 0)
-    if normalized:
-        return scores * (searches.reachable_counts / (n_nodes - 1))
-    return scores
+    scores = _closeness_from(searches, min_sums)
+    return scores * _shares_reached(searches) if normalized else scores
+
+
+def closeness_by_component(links: Links) -> np.ndarray:
+    """Return each node's `closeness` within its own component, times the share of the others that it reaches.
+
+    On a connected graph the two agree. On any other, `closeness` takes the least possible sum from the whole
+    graph, as NetworkX does, and so gives the nodes of tiny components the highest values.
+    """
+    labels = components(links)
+    is_item = item_mask(links)
+    n_users = np.bincount(labels, ~is_item)[labels]
+    n_items = np.bincount(labels, is_item)[labels]
+    min_sums = np.where(is_item, _min_distance_sum(n_items, n_users), _min_distance_sum(n_users, n_items))
+    searches = Searches(links)
+    return _closeness_from(searches, min_sums) * _shares_reached(searches)
+
+
+def _min_distance_sum(side_size: Any, other_side_size: Any) -> Any:
+    """Return the sum of distances of a node that is linked to the whole other side."""
+    return other_side_size + 2.0 * (side_size - 1)
+
+
+def _closeness_from(searches: Searches, min_sums: np.ndarray) -> np.ndarray:
+    """Divide each node's least possible sum of distances by its actual one."""
+    distance_sums = searches.totals(_add_distances, "Measuring closeness")
+    return np.divide(min_sums, distance_sums, out=np.zeros(len(min_sums)), where=distance_sums > 0)
+
+
+def _shares_reached(searches: Searches) -> np.ndarray:
+    """Return the share of the other nodes that each node can reach."""
+    counts = searches.reachable_counts
+    return counts / (len(counts) - 1)
 
 
 @no_alloc_kernel

@@ -11,48 +11,47 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, links_of
+from bipartite_rec.communities.network import Network, network_of
+from bipartite_rec.engine.csr import Links, links_of
 from bipartite_rec.errors import Argument, DataError, UsageError, require_count
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency, nodes_of
+from bipartite_rec.graph.biadjacency import with_values
 from bipartite_rec.graph.partitions import NO_COMMUNITY, Partition, partition_on
 from bipartite_rec.graph.side import KINDS, Side, id_index
-from bipartite_rec.measures.adjacency import core_numbers, degrees, item_mask, neighbors_of
+from bipartite_rec.measures.adjacency import core_numbers, degrees
 from bipartite_rec.measures.butterflies import butterflies_by_node
-from bipartite_rec.measures.centrality import betweenness, birank_scores, closeness
+from bipartite_rec.measures.centrality import betweenness, birank_scores, closeness_by_component
 from bipartite_rec.measures.overlaps import clustering, redundancy
 
+_MIN_RELATIVE_SPREAD = 1e-12
 
-def _participation(links: Links, labels: np.ndarray) -> np.ndarray:
+
+def _participation(network: Network, labels: np.ndarray) -> np.ndarray:
     """Return how widely each node's links spread over the communities: 1 − Σ_c (k_c / k)².
 
-    k is the node's degree, and k_c the number of its links into the community c. A node without links has 0.
+    k is the node's strength, and k_c the part of it that goes to the community c. A node without links has 0.
     """
-    neighbors = neighbors_of(links)
-    neighbor_labels = CSR(neighbors.indptr, labels.astype(np.uint32)[neighbors.indices], UNWEIGHTED)
-    links_per_community = neighbor_labels.to_scipy(labels.max() + 1)
-    links_per_community.sum_duplicates()
-    squared_degrees = degrees(links) ** 2.0
-    return (squared_degrees - links_per_community.power(2).sum(axis=1)) / np.maximum(squared_degrees, 1)
+    parts = network.weights_to_communities(labels)
+    strengths = parts.sum(axis=1)
+    shares = with_values(parts, parts.data / np.repeat(strengths, np.diff(parts.indptr)))
+    return np.where(strengths > 0, 1 - shares.power(2).sum(axis=1), 0.0)
 
 
-def _within_z(links: Links, labels: np.ndarray) -> np.ndarray:
-    """Return the z-score of each node's internal degree κ, its links inside its community: (κ − mean) / σ.
+def _within_z(network: Network, labels: np.ndarray) -> np.ndarray:
+    """Return the z-score of each node's internal strength κ, its links inside its community: (κ − mean) / σ.
 
     The mean and the standard deviation σ are those of its peers, the nodes of its side in its community.
     Where all peers are alike, the score is 0.
     """
-    neighbors = neighbors_of(links)
-    link_owners = neighbors.entry_rows
-    is_internal = labels[link_owners] == labels[neighbors.indices]
-    internal_degrees = np.bincount(link_owners[is_internal], minlength=len(labels))
-
-    peer_groups = np.where(item_mask(links), 2 * labels + 1, 2 * labels)
-    peers = pd.Series(internal_degrees).groupby(peer_groups)
-    deviations = internal_degrees - peers.transform("mean").to_numpy()
+    internal_strengths = network.inside(labels, network.weighted)
+    is_item = np.repeat([False, True], network.matrix.shape)
+    peers = pd.Series(internal_strengths).groupby(np.where(is_item, 2 * labels + 1, 2 * labels))
+    means = peers.transform("mean").to_numpy()
     standard_deviations = peers.transform("std").to_numpy()
-    return np.divide(
-        deviations, standard_deviations, out=np.zeros(len(labels)), where=standard_deviations > 0
-    )
+    # Sums of weights that are equal may still differ by their rounding.
+    peers_differ = standard_deviations > _MIN_RELATIVE_SPREAD * means
+    deviations = internal_strengths - means
+    return np.divide(deviations, standard_deviations, out=np.zeros(len(labels)), where=peers_differ)
 
 
 # These measures need nothing but the links.
@@ -62,18 +61,21 @@ _LINK_MEASURES: dict[str, Callable[[Links], np.ndarray]] = {
     "butterflies": butterflies_by_node,
     "clustering": clustering,
     "redundancy": redundancy,
-    "closeness": closeness,
+    "closeness": closeness_by_component,
 }
 # These also need each node's community.
 COMMUNITY_MEASURES = {"participation": _participation, "within_z": _within_z}
-MEASURES = (*_LINK_MEASURES, "betweenness", "birank", *COMMUNITY_MEASURES)
+MEASURES = (*_LINK_MEASURES, "strength", "betweenness", "birank", *COMMUNITY_MEASURES)
+WEIGHTED_MEASURES = ("strength", "birank", *COMMUNITY_MEASURES)
 _DEFAULT_MEASURES = ("degree", "core", "birank")
+_DEFAULT_WEIGHTED_MEASURES = ("strength", "birank")
 
 
 def measure(
     G: GraphLike,
     *names: str,
     communities: Partition | None = None,
+    weight: str | None = None,
     sources: int | str | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
@@ -84,21 +86,28 @@ def measure(
     G
         A bipartite graph or a `Biadjacency`.
     *names
-        Any of the following; by default "degree", "core" and "birank", and with `communities` the last two.
+        Any of the following; by default "degree", "core" and "birank", or with a `weight` "strength" and
+        "birank". With `communities`, the last two in this list join them.
 
         - "degree": the node's links.
+        - "strength": the sum of its links' weights. Without a `weight`, that is its degree.
         - "core": the largest k of a part of the graph that holds the node, and in which all have k links.
         - "butterflies": the 4-cycles that it is in.
         - "clustering": its mean Jaccard overlap with the nodes two links away.
         - "redundancy": the share of the pairs of its neighbors that have another neighbor in common;
           NaN under two links.
         - "closeness", "betweenness", "birank": as NetworkX's bipartite functions give them by default.
-          So BiRank, alone of all, reads the edge attribute ``weight`` where there is one.
+          So without a `weight`, BiRank reads the edge attribute ``weight`` where there is one. If the graph
+          is not connected, closeness is that within the node's component, times the share of the other
+          nodes that it reaches.
         - "participation": 0 if all its links go to one community, and nearer 1 the wider they spread.
         - "within_z": the z-score of its links inside its community, among that community's nodes of its side.
     communities
         A `Communities`, a list of sets of nodes, or a dict from node to community. It must hold every
         node that has a link.
+    weight
+        An edge attribute that a link counts for in place of 1. It goes with "strength", "birank",
+        "participation" and "within_z", and the other measures refuse it.
     sources
         Estimate betweenness from the shortest paths of this many nodes, drawn at random. "all" asks
         for the exact values, however long they take.
@@ -134,11 +143,16 @@ def measure(
     {'degree': 2.0, 'betweenness': 1.0}
     """
     if not names:
-        names = _DEFAULT_MEASURES
+        names = _DEFAULT_MEASURES if weight is None else _DEFAULT_WEIGHTED_MEASURES
         if communities is not None:
             names += tuple(COMMUNITY_MEASURES)
-    require_measures(names, has_communities=communities is not None, has_sources=sources is not None)
-    B = as_biadjacency(G, "weight" if "birank" in names else None)
+    require_measures(
+        names,
+        has_communities=communities is not None,
+        has_weight=weight is not None,
+        has_sources=sources is not None,
+    )
+    B = as_biadjacency(G, weight, "weight" if "birank" in names else None)
     links = links_of(B.matrix)
     labels = np.empty(0) if communities is None else _community_labels(B, links, communities)
     seed = require_count("seed", seed, 0)
@@ -148,9 +162,12 @@ def measure(
         if name == "betweenness":
             return betweenness(links, sampled_sources, refuse_slow=sources is None)
         if name == "birank":
-            return birank_scores(_birank_weights(B))
+            return birank_scores(_birank_weights(B) if weight is None else B.weighted(weight))
+        if name == "strength":
+            weights = B.weighted(weight)
+            return np.concatenate([weights.sum(axis=1), weights.sum(axis=0)])
         if name in COMMUNITY_MEASURES:
-            return COMMUNITY_MEASURES[name](links, labels)
+            return COMMUNITY_MEASURES[name](network_of(B, weight), labels)
         return _LINK_MEASURES[name](links)
 
     # Betweenness comes first, so that no other work is wasted if it is refused.
@@ -165,7 +182,9 @@ def measure(
     return pd.DataFrame(table, index=id_index(B.nodes).rename("node"))
 
 
-def require_measures(names: Collection[str], has_communities: bool, has_sources: bool) -> None:
+def require_measures(
+    names: Collection[str], *, has_communities: bool, has_weight: bool, has_sources: bool
+) -> None:
     """Refuse an unknown name, a measure without what it needs, and an option without its measure."""
     for name in names:
         if not isinstance(name, str) or name not in MEASURES:
@@ -174,6 +193,12 @@ def require_measures(names: Collection[str], has_communities: bool, has_sources:
             )
         if name in COMMUNITY_MEASURES and not has_communities:
             raise UsageError(f"The measure {name!r} needs communities: pass ", Argument("communities"), ".")
+        if has_weight and name not in WEIGHTED_MEASURES:
+            raise UsageError(
+                f"The measure {name!r} cannot use ",
+                Argument("weight"),
+                f". Ask for it in a call without one. These can: {', '.join(WEIGHTED_MEASURES)}.",
+            )
     if has_sources and "betweenness" not in names:
         raise UsageError(
             Argument("sources", bare=True),

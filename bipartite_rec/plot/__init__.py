@@ -2,6 +2,7 @@
 
 from bipartite_rec.explorer import Explorer, explore
 from bipartite_rec.plot.accuracy import compare, hitting_rate, ranks
+from bipartite_rec.plot.attribute_profile import profile
 from bipartite_rec.plot.community_overview import communities
 from bipartite_rec.plot.distributions import degrees
 from bipartite_rec.plot.link_matrix import matrix
@@ -24,6 +25,7 @@ __all__ = [
     "hitting_rate",
     "layout",
     "matrix",
+    "profile",
     "projection",
     "ranks",
     "roles",

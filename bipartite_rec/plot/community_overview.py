@@ -10,16 +10,17 @@ from scipy import sparse
 from bipartite_rec.display.graph_view import Weight
 from bipartite_rec.display.node_values import Values
 from bipartite_rec.display.shown_communities import Levels
-from bipartite_rec.display.wording import SIDES, Sides, Wording, counted, require_header, require_sides
+from bipartite_rec.display.wording import SIDES, Sides, Wording, require_header, require_sides
 from bipartite_rec.graph import GraphLike
 from bipartite_rec.maps.embedding import stress_layout
 from bipartite_rec.maps.map import FEW_NODES
 from bipartite_rec.plot.community_rows import draw_community_rows
-from bipartite_rec.plot.content.community_links import community_links, degrees_of
+from bipartite_rec.plot.content.community_links import CommunityLinks, community_links, degrees_of
 from bipartite_rec.plot.content.figure_data import BipartiteData, Labels
 from bipartite_rec.plot.content.node_style import line_widths
 from bipartite_rec.plot.drawing.canvas import ITEM_MARKER, USER_MARKER, Canvas
 from bipartite_rec.plot.map.node_link import NodeLinkDiagram
+from bipartite_rec.plurals import counted
 
 _MAX_NODES_DRAWN_WHOLE = 250
 
@@ -40,8 +41,9 @@ def communities(
 ) -> Axes:
     """Draw users (triangles) and items (circles) in their communities.
 
-    A graph of up to 250 nodes is drawn whole. A larger one gets a row for each of the ten largest
-    communities, with ribbons for the links from each one's users to each one's items.
+    Nodes without links are left out. Up to 250 others are drawn one by one. A larger graph gets a row for
+    each of the ten largest communities, with ribbons for the links from each one's users to each
+    one's items.
 
     Parameters
     ----------
@@ -66,38 +68,40 @@ def communities(
     shown = community_links(data)
     subject = "No communities" if data.tested.communities is None else "Communities"
     default_title = f"{subject} of {sides[0]} and {sides[1]}"
-    if len(data.nodes) > _MAX_NODES_DRAWN_WHOLE:
+    n_linked = np.count_nonzero(degrees_of(data.graph.matrix))
+    if not 0 < n_linked <= _MAX_NODES_DRAWN_WHOLE:
         return draw_community_rows(ax, data, shown, header, default_title, sides)
 
-    canvas = Canvas(ax, (640, 460) if len(data.nodes) <= FEW_NODES else (800, 580))
-    diagram, widths_caption = _diagram_of_every_node(data)
-    box = canvas.write_header(header, default_title, shown.summary, diagram.caption + widths_caption)
-    n_users, n_items = data.graph.matrix.shape
+    canvas = Canvas(ax, (640, 460) if n_linked <= FEW_NODES else (800, 580))
+    diagram, widths_caption = _diagram_of_every_node(data, shown, sides)
+    caption_text = shown.summary + shown.left_out
+    box = canvas.write_header(header, default_title, caption_text, diagram.caption + widths_caption)
+    n_users, n_items = shown.matrix.shape
     markers = [(counted(n_users, sides[0]), USER_MARKER), (counted(n_items, sides[1]), ITEM_MARKER)]
     diagram.draw(canvas, box, markers)
     return canvas.ax
 
 
-def _diagram_of_every_node(data: BipartiteData) -> tuple[NodeLinkDiagram, str]:
-    """Return a diagram of the whole graph, and a caption's sentence on the widths of its lines."""
-    A = data.graph.weighted(data.weight)
+def _diagram_of_every_node(
+    data: BipartiteData, shown: CommunityLinks, sides: Sides
+) -> tuple[NodeLinkDiagram, str]:
+    """Return a diagram of the nodes that are shown, and a caption's sentence on the widths of its lines."""
+    A = shown.matrix
     adjacency = sparse.block_array([[None, A], [A.T, None]], format="csr")
-    nodes = np.arange(len(data.nodes))
-    degrees = degrees_of(A)
     widths, widths_caption = line_widths(sparse.triu(adjacency, 1).tocoo().data, data.weight)
-    coloring = data.coloring(nodes)
-    sizes = data.sizes(nodes, "number of links", degrees)
+    sizes = data.sizes(shown.nodes, "number of links", shown.degrees)
     markers = np.repeat([USER_MARKER, ITEM_MARKER], A.shape)
     positions = stress_layout(adjacency, np.random.default_rng(data.seed))
     diagram = NodeLinkDiagram(
         data=data,
-        nodes=nodes,
-        coloring=coloring,
-        popularity=degrees,
+        nodes=shown.nodes,
+        coloring=shown.coloring,
+        popularity=shown.degrees,
         sizes=sizes,
         markers=markers,
         links=adjacency,
         widths=widths,
         positions=positions,
+        users=sides[0],
     )
     return diagram, widths_caption

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 
 from bipartite_rec.colors import REST
 from bipartite_rec.display.shown_communities import LegendEntry
-from bipartite_rec.display.wording import NAME_SEPARATOR, Header, Sides, capital, counted
+from bipartite_rec.display.wording import NAME_SEPARATOR, Header, Sides, capital
 from bipartite_rec.plot.content.community_links import CommunityLinks, community_links, weight_noun
 from bipartite_rec.plot.content.figure_data import BipartiteData
 from bipartite_rec.plot.drawing.canvas import (
@@ -28,6 +28,7 @@ from bipartite_rec.plot.drawing.canvas import (
 from bipartite_rec.plot.drawing.keys import KeyItem, card_width, draw_cards, draw_key, size_scale_key
 from bipartite_rec.plot.drawing.palette import MUTED, fill, ink, tint
 from bipartite_rec.plot.drawing.text import LINE_HEIGHT, shorten, width_of
+from bipartite_rec.plurals import counted
 
 _MIN_ROW_HEIGHT = 16
 _HEADING_HEIGHT = 13
@@ -243,7 +244,9 @@ class _Rows:
             if self.canvas.narrow:
                 facts += self.shown.cohesion[place]
             fact_lines.append(NAME_SEPARATOR.join(facts))
-        draw_cards(self.canvas, boxes, _entries_named_by_labels(self.shown, self.data), fact_lines)
+        draw_cards(
+            self.canvas, boxes, _entries_named_by_labels(self.shown, self.data), fact_lines, self.sides[0]
+        )
 
     def _write_totals(self, layout: _Layout) -> None:
         """Write the numbers of items and links in the one row of a graph without communities."""

@@ -14,7 +14,6 @@ from bipartite_rec.display.wording import (
     Sides,
     Wording,
     amount,
-    counted,
     one_line,
     require_header,
     require_sides,
@@ -23,6 +22,7 @@ from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.graph.biadjacency import link_attribute_label
 from bipartite_rec.plot.drawing.canvas import ITEM_MARKER, USER_MARKER
 from bipartite_rec.plot.drawing.chart import ChartHeader, add_legend, chart_axes, style_axes
+from bipartite_rec.plurals import counted
 
 # From this ratio between the ends of an axis on, only the powers of ten get a tick.
 _MIN_RATIO_FOR_SPARSE_TICKS = 150

@@ -16,15 +16,7 @@ from bipartite_rec.colors import PLAIN, REST
 from bipartite_rec.display.graph_view import Weight
 from bipartite_rec.display.node_values import NumberScale, Values
 from bipartite_rec.display.shown_communities import Coloring, Levels
-from bipartite_rec.display.wording import (
-    NAME_SEPARATOR,
-    SIDES,
-    Sides,
-    Wording,
-    counted,
-    require_header,
-    require_sides,
-)
+from bipartite_rec.display.wording import NAME_SEPARATOR, SIDES, Sides, Wording, require_header, require_sides
 from bipartite_rec.errors import require_choice
 from bipartite_rec.graph import GraphLike
 from bipartite_rec.measures import nestedness
@@ -36,6 +28,7 @@ from bipartite_rec.plot.drawing.keys import KeyItem, card_width, color_bar, colo
 from bipartite_rec.plot.drawing.palette import FAINT, MUTED, fill, ink, tint
 from bipartite_rec.plot.drawing.placement import NameRow, stack_centers
 from bipartite_rec.plot.drawing.text import LINE_HEIGHT, shorten
+from bipartite_rec.plurals import counted
 
 # With more rows or columns than this, the matrix is drawn as an image.
 _MAX_SIDE_FOR_SQUARES = 300
@@ -433,7 +426,7 @@ def _draw_bars_and_cards(
     card_ys = stack_centers(bar_ys, np.full(len(entries), height), box.top, box.bottom)
     boxes = [Box(box.left + indent + 1, y - height / 2 + 1, box.right, y + height / 2 - 1) for y in card_ys]
     facts = [_card_facts(shown, place, sides) for place in range(len(entries))]
-    name_ys = draw_cards(canvas, boxes, entries, facts)
+    name_ys = draw_cards(canvas, boxes, entries, facts, sides[0])
 
     line_xs = box.left + indent * np.array([0.25, 0.4, 0.85, 1.05])
     for entry, bar_y, name_y in zip(entries, bar_ys, name_ys, strict=True):

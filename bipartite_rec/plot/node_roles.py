@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from bipartite_rec.display.graph_view import Weight
 from bipartite_rec.display.node_values import Values
 from bipartite_rec.display.shown_communities import Levels
-from bipartite_rec.display.wording import SIDES, Sides, Wording, counted, require_header, require_sides
+from bipartite_rec.display.wording import SIDES, Sides, Wording, capital, require_header, require_sides
 from bipartite_rec.graph import GraphLike
 from bipartite_rec.measures import measure
-from bipartite_rec.plot.content.community_links import degrees_of
+from bipartite_rec.plot.content.community_links import degrees_of, weight_noun
 from bipartite_rec.plot.content.figure_data import BipartiteData, Labels
 from bipartite_rec.plot.drawing.canvas import (
     ITEM_MARKER,
@@ -32,6 +32,7 @@ from bipartite_rec.plot.drawing.text import (
     width_of,
     with_background,
 )
+from bipartite_rec.plurals import counted
 
 # These are the usual bounds between the roles.
 _MIN_CONNECTOR_PARTICIPATION = 0.62
@@ -85,7 +86,8 @@ def roles(
     communities
         A `Communities`, a list of sets of nodes or a dict; by default the first level of `hierarchy`.
     weight
-        What to find and test the communities with. The two measures count links.
+        An edge attribute that a link counts for in the two measures, and in finding the communities. By
+        default it is the one that `communities` were found with; False counts each link as 1.
     color, size, labels, title, caption, sides, seed, ax
         As for `projection`.
 
@@ -108,7 +110,7 @@ def roles(
     points = _measure_roles(data)
 
     ax = axes_for(ax, (620, 470))
-    _draw_axes(ax, points)
+    _draw_axes(ax, points, data.weight)
     chart_header = ChartHeader(ax)
     if not len(points.nodes):
         text = f"Without communities there are no roles.{data.tested.verdict}"
@@ -128,17 +130,20 @@ def _measure_roles(data: BipartiteData) -> _Points:
     linked = np.flatnonzero(degrees)
     nodes = linked[np.argsort(degrees[linked], kind="stable")]
     columns = ["participation", "within_z"]
-    table = measure(data.graph, *columns, communities=communities.described)
+    table = measure(data.graph, *columns, communities=communities.described, weight=data.weight)
     return _Points(nodes, degrees[nodes], table[columns].to_numpy(float)[nodes])
 
 
-def _draw_axes(ax: Axes, points: _Points) -> None:
+def _draw_axes(ax: Axes, points: _Points, weight: str | None) -> None:
     low, high = points.z_range
     margin = 0.1 * (high - low)
     ax.set(xlim=(-0.04, 1), ylim=(low - margin, high + margin))
     for line in (ax.axvline(_MIN_CONNECTOR_PARTICIPATION), ax.axhline(_MIN_HUB_Z)):
         line.set(color=MUTED, linewidth=0.7, linestyle=(0, (4, 2)), zorder=3)
-    style_axes(ax, "Participation in other communities", "Links inside its own, z")
+    x_label = "Participation in other communities"
+    if weight is not None:
+        x_label += f", by {weight_noun(weight)}"
+    style_axes(ax, x_label, f"{capital(weight_noun(weight))} inside its own, z")
     ax.grid(False)
 
 

@@ -8,12 +8,18 @@ from matplotlib.ticker import MaxNLocator
 
 from bipartite_rec.chance.monte_carlo import Significance
 from bipartite_rec.colors import COLORS, PLAIN
-from bipartite_rec.display.wording import Wording, amount, capital, counted, one_line, require_header
+from bipartite_rec.display.wording import Wording, amount, capital, one_line, require_header
 from bipartite_rec.plot.drawing.canvas import axes_for
 from bipartite_rec.plot.drawing.chart import ChartHeader, add_legend, style_axes
 from bipartite_rec.plot.drawing.palette import tint
+from bipartite_rec.plurals import counted
 
 _KEPT_BY_NULL_MODEL = {"degrees": "each node's number of links", "counts": "each node's sum of weights"}
+_COMPARISON_BY_ALTERNATIVE = {
+    "greater": "reach the observed value: p",
+    "less": "are as low as the observed value: p",
+    "two-sided": "are as far out on the same side as the observed value: two-sided p",
+}
 # This keeps the bars wide enough to see when the observed value lies far from the shuffles.
 _MAX_BARS_ACROSS = 70
 
@@ -48,12 +54,14 @@ def significance(
 
 
 def _caption(result: Significance) -> str:
-    n_reaching = int((result.null >= result.observed).sum())
     shuffles = counted(len(result.null), "shuffles")
     equals = "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
-    text = f"{n_reaching:,} of {shuffles} reach the observed value: p{equals}{result.p_value:.2g}"
+    comparison = _COMPARISON_BY_ALTERNATIVE[result.alternative]
+    text = f"{result.extreme_shuffles:,} of {shuffles} {comparison}{equals}{result.p_value:.2g}"
     if math.isfinite(result.z):
         text += f", z{equals}{result.z:z,.1f}"
+    if result.is_lower_than_chance:
+        text += ". The data is lower than chance"
     return text + "."
 
 

@@ -17,7 +17,6 @@ from bipartite_rec.display.wording import (
     SIDES,
     Sides,
     Wording,
-    counted,
     names_of,
     noun_for,
     one_line,
@@ -35,6 +34,7 @@ from bipartite_rec.plot.content.figure_data import FigureData, Labels
 from bipartite_rec.plot.drawing.canvas import ITEM_MARKER, SOLID_MARKERS, Canvas, Size
 from bipartite_rec.plot.map.node_link import NodeLinkDiagram
 from bipartite_rec.plot.map.positions import largest_radius, nominal_box, spread_out
+from bipartite_rec.plurals import counted
 
 Highlight = Iterable[Any] | Mapping[str, Iterable[Any]]
 
@@ -166,7 +166,7 @@ def projection(
     # A map in the caller's colors shows communities only if the caller asked for those too.
     shows_communities = color is None or communities is not None or within is not None
     coloring = data.coloring(node_map.nodes) if shows_communities else Coloring.plain(len(node_map.nodes))
-    diagram = _diagram(data, node_map, coloring, highlights, xy, is_fixed=pos is not None)
+    diagram = _diagram(data, node_map, coloring, highlights, xy, users=sides[0], is_fixed=pos is not None)
 
     text += _lines_caption(node_map)
     if shows_communities:
@@ -320,6 +320,7 @@ def _diagram(
     highlights: list[_MarkedList],
     xy: np.ndarray,
     *,
+    users: str,
     is_fixed: bool,
 ) -> NodeLinkDiagram:
     """Return the diagram of a map at the positions `xy`, which are the caller's if `is_fixed`."""
@@ -344,6 +345,7 @@ def _diagram(
         links=node_map.edges,
         widths=widths,
         positions=xy,
+        users=users,
         is_fixed=is_fixed,
         highlighted=_in_naming_order(node_map, highlights),
         steps=np.array(steps, np.intp).reshape(-1, 2),

@@ -14,7 +14,6 @@ from bipartite_rec.display.wording import (
     Sides,
     Wording,
     capital,
-    counted,
     full_name,
     names_of,
     require_header,
@@ -25,6 +24,7 @@ from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.plot.drawing.canvas import SMALL_FONT_SIZE, Box, Canvas, rectangle, ribbon, ribbon_ends
 from bipartite_rec.plot.drawing.palette import FAINT, INK, MUTED, fill
 from bipartite_rec.plot.drawing.text import LINE_HEIGHT, paragraph, shorten, shorten_all, width_of
+from bipartite_rec.plurals import counted
 from bipartite_rec.recommenders import Recommender
 from bipartite_rec.recommenders.base import fitted_state, link_attributes_of
 

@@ -334,12 +334,13 @@ def _decode_communities(parts: list[Any]) -> Communities:
     _require(len(table.sides) in (1, 2) and all(isinstance(side, Side) for side in table.sides))
     n_nodes = len(table.nodes)
     _require(_is_column(table.labels, n_nodes, "i"))
-    _require(table.labels.min() >= 0 and table.labels.max() < n_nodes)
+    _require(table.has_valid_labels)
     _require(_is_column(table.degrees, n_nodes, "iuf") and _is_column(table.inside, n_nodes, "iuf"))
     for column in (table.strengths, table.inside_strengths, table.stabilities):
         _require(column is None or _is_column(column, n_nodes, "iuf"))
     _require(isinstance(table.weight, str | None))
-    _require(all(label in range(n_nodes) and isinstance(name, str) for label, name in table.names.items()))
+    numbers = range(len(table.sizes))
+    _require(all(label in numbers and isinstance(name, str) for label, name in table.names.items()))
     return Communities(table)
 
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.display.wording import Sides, capital, counted, full_name
+from bipartite_rec.display.wording import Sides, capital, full_name
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.biadjacency import rules_of
 from bipartite_rec.measures import describe, nestedness
+from bipartite_rec.plurals import counted
 from bipartite_rec.report.elements import Cell, Table, format_number
 
 _POPULAR_ITEMS_LISTED = 10

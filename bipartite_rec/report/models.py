@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec import plot, recommenders
-from bipartite_rec.display.wording import Sides, counted, full_name, names_of
+from bipartite_rec.display.wording import Sides, full_name, names_of
 from bipartite_rec.engine.csr import as_csr
 from bipartite_rec.evaluation import Evaluation, evaluate, split
 from bipartite_rec.graph import Biadjacency
+from bipartite_rec.plurals import counted
 from bipartite_rec.recommenders import NBI, Recommender
 from bipartite_rec.report.elements import CHART_INCHES, Cell, Image, Table, format_number, image
 

@@ -10,11 +10,12 @@ from bipartite_rec.chance import Significance
 from bipartite_rec.colors import COLORS, GRAY, REST
 from bipartite_rec.communities import Communities, Hierarchy, hierarchy
 from bipartite_rec.display.shown_communities import communities_to_show
-from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, capital, counted, full_name, names_of
+from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, capital, full_name, names_of
 from bipartite_rec.graph import Biadjacency, Side, nodes_of
 from bipartite_rec.graph.partitions import first_members
 from bipartite_rec.measures import measure
 from bipartite_rec.measures.against_chance import significance
+from bipartite_rec.plurals import counted
 from bipartite_rec.report.elements import Cell, Table, format_number
 
 _LEVELS = 3
@@ -120,7 +121,11 @@ def _level_table(level: Communities, first_level: Communities, colors: dict[int,
     listed = sorted(eligible[:limit], key=lambda number: parents[number])
 
     summary = level.summary()
-    notes = level.notes(2)
+    item_notes = level.notes(2, "items")
+    user_notes = level.notes(2, "users")
+    # With a weight, it is the share of the ranked weights that is compared with chance.
+    share_headings = {"inside": "Links inside", "ranked": "By rank", "chance": "By chance"}
+    share_columns = [column for column in share_headings if column in summary]
     typical_users = _typical_names(level, level.sides[0], listed)
     typical_items = _typical_names(level, level.sides[1], listed)
     rows = []
@@ -128,23 +133,27 @@ def _level_table(level: Communities, first_level: Communities, colors: dict[int,
         path = f"{number}" if is_first else f"{parents[number]}.{number}"
         row = [
             Cell(path, color=colors.get(parents[number], GRAY)),
-            Cell(typical_items[number], notes[number]),
-            Cell(typical_users[number]),
+            Cell(typical_items[number], item_notes[number]),
+            Cell(typical_users[number], user_notes[number]),
             Cell(f"{summary['items'][number]:,}"),
             Cell(f"{summary['users'][number]:,}"),
-            Cell(format_number(summary["inside"][number], ".0%")),
-            Cell(format_number(summary["chance"][number], ".0%")),
+            *(Cell(format_number(summary[column][number], ".0%")) for column in share_columns),
             Cell(summary["evidence"][number]),
         ]
         rows.append(row)
 
     headings = ["Community" if is_first else "Part", f"Typical {items}", f"Typical {users}"]
-    headings += [capital(items), capital(users), "Links inside", "By chance", "Evidence"]
+    headings += [
+        capital(items),
+        capital(users),
+        *(share_headings[column] for column in share_columns),
+        "Evidence",
+    ]
     remark = ""
     if len(listed) < len(eligible):
         noun = "communities" if is_first else "parts"
         remark = f"The {len(listed)} largest of {counted(len(eligible), noun)}."
-    return Table(headings, rows, numeric=[3, 4, 5, 6], remark=remark)
+    return Table(headings, rows, numeric=list(range(3, len(headings) - 1)), remark=remark)
 
 
 def _typical_names(level: Communities, side: Side, numbers: Sequence[int]) -> dict[int, str]:

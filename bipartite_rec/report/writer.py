@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bipartite_rec import __version__, plot
+from bipartite_rec.communities import Communities
 from bipartite_rec.display.wording import SIDES, Sides, require_sides
 from bipartite_rec.errors import require_count
 from bipartite_rec.explorer import explore
@@ -122,7 +124,18 @@ def _images(B: Biadjacency, communities: Structure, options: dict[str, Any]) -> 
     }
     if communities.levels:
         images["communities"] = image(inches, plot.communities, B, title=False, **options)
+        images |= _profile_image(communities.levels[0], options["sides"])
     # A third test, of counts, is in the table only.
     for test in communities.tests[:2]:
         images[test.statistic] = image(CHART_INCHES, plot.significance, test)
     return images
+
+
+def _profile_image(communities: Communities, sides: Sides) -> dict[str, Image]:
+    """Draw what marks each community, if anything does. The figure is higher if it has more to show."""
+    traits = pd.concat([communities.traits(side="users"), communities.traits(side="items")])
+    if traits.empty:
+        return {}
+    n_values = len(traits.drop_duplicates(["kind", "trait"]))
+    height = min(3.0 + 0.3 * n_values, 9.0)
+    return {"profile": image((11.2, height), plot.profile, communities, title=False, sides=sides)}

@@ -5,16 +5,16 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 import pandas as pd
 
 from bipartite_rec.cli.inputs import add_input_options, read_data
-from bipartite_rec.cli.options import add_output_options, add_running_options, checked_table_format
+from bipartite_rec.cli.options import (
+    add_output_options,
+    add_running_options,
+    checked_table_format,
+    parse_names,
+)
 from bipartite_rec.communities import Communities
-from bipartite_rec.errors import Argument, UsageError
 from bipartite_rec.io.writers import write_table
 from bipartite_rec.measures import MEASURES, describe, measure, nestedness
 from bipartite_rec.measures.node_table import require_measures
-
-
-def _parse_names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",")]
 
 
 def _parse_sources(text: str) -> int | str:
@@ -25,11 +25,15 @@ def _parse_sources(text: str) -> int | str:
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--weight", metavar="ATTRIBUTE", help="add weighted NODF, by this attribute of the links")
+    add(
+        "--weight",
+        metavar="ATTRIBUTE",
+        help="weigh links by this attribute: adds weighted NODF, or weighs the nodes' measures",
+    )
     add("--nodes", action="store_true", help="a row for each node, not one for the graph")
     add(
         "--measures",
-        type=_parse_names,
+        type=parse_names,
         metavar="NAME,...",
         help=f"the nodes' columns, of {', '.join(MEASURES)} (default: degree,core,birank)",
     )
@@ -65,12 +69,20 @@ def _graph_table(arguments: Namespace) -> pd.DataFrame:
 
 
 def _node_table(arguments: Namespace) -> pd.DataFrame:
-    if arguments.weight:
-        raise UsageError(
-            Argument("weight"), " goes with the graph's nestedness, not with nodes. Leave it out."
-        )
     names = arguments.measures or ()
-    require_measures(names, arguments.communities is not None, arguments.sources is not None)
+    require_measures(
+        names,
+        has_communities=arguments.communities is not None,
+        has_weight=arguments.weight is not None,
+        has_sources=arguments.sources is not None,
+    )
     communities = None if arguments.communities is None else Communities.load(arguments.communities)
     B = read_data(arguments)
-    return measure(B, *names, communities=communities, sources=arguments.sources, seed=arguments.seed)
+    return measure(
+        B,
+        *names,
+        communities=communities,
+        weight=arguments.weight,
+        sources=arguments.sources,
+        seed=arguments.seed,
+    )

@@ -86,7 +86,7 @@ def hierarchy(
     levels
         Stop after so many.
     weight
-        An edge attribute that a link counts for in place of 1. In a shuffle it stays with the link's user.
+        An edge attribute that a link counts for in place of 1. The test against chance ranks it.
     seed
         The same seed gives the same levels, for any number of threads.
 
@@ -111,7 +111,8 @@ def hierarchy_of_any_graph(G: AnyGraph, levels: int | None, weight: str | None, 
         levels = require_count("levels", levels)
     best = leiden(G, weight=weight, seed=seed)
     origin = origin_of(best)
-    if origin is None or best.evidence is None:
+    assert origin is not None
+    if best.evidence is None:
         return Hierarchy([best], best)
     if not best.evidence.verdict.passed:
         return Hierarchy([], best)
@@ -174,7 +175,7 @@ def _next_level(
     strengths = network.node_strengths
     strengths_in_parent = network.inside(parents.labels, network.weighted)
     labels = parents.labels.copy()
-    chance_by_node = parents.evidence.chance[parents.labels]
+    shares_by_node = _shares_of(parents.evidence)[:, parents.labels]
     next_label = len(parents)
     for nodes, part_labels, evidence in splits.values():
         if not evidence.verdict.passed:
@@ -182,17 +183,26 @@ def _next_level(
         # The shuffles held only the links within the parent, but `chance` is a share of all a part's links.
         part_strengths = np.bincount(part_labels, strengths[nodes])
         share_in_parent = np.bincount(part_labels, strengths_in_parent[nodes]) / part_strengths
-        chance_by_node[nodes] = (evidence.chance * share_in_parent)[part_labels]
+        shares_by_node[:, nodes] = (_shares_of(evidence) * share_in_parent)[:, part_labels]
         labels[nodes] = next_label + part_labels
         next_label += len(part_strengths)
 
     # This numbers the communities anew, by size, so their values are read from one member of each.
     level = found_on(network, labels, seed=origin.seed)
     members = first_members(level.labels)
-    chance = chance_by_node[members].round(STORED_DECIMALS)
+    shares = shares_by_node[:, members].round(STORED_DECIMALS)
+    ranked = None if parents.evidence.ranked is None else shares[1]
     verdicts = {number: split.evidence.verdict for number, split in splits.items()}
     is_new = labels[members] >= len(parents)
-    return with_evidence(level, Evidence(parents.evidence.verdict, chance, verdicts)), is_new
+    evidence = Evidence(parents.evidence.verdict, shares[0], verdicts, ranked, is_inherited=True)
+    return with_evidence(level, evidence), is_new
+
+
+def _shares_of(evidence: Evidence) -> np.ndarray:
+    """Return a row with each community's `chance`, and a second row with its `ranked` if there is one."""
+    if evidence.ranked is None:
+        return np.array([evidence.chance])
+    return np.array([evidence.chance, evidence.ranked])
 
 
 def _members_by_label(labels: np.ndarray, n_labels: int) -> list[np.ndarray]:

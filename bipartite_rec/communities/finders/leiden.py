@@ -2,16 +2,29 @@
 
 from functools import partial
 
-from bipartite_rec.communities.network import AnyGraph, network_of
-from bipartite_rec.communities.result import Communities, found_on
+import numpy as np
+
+from bipartite_rec.communities.joining import join_by_links
+from bipartite_rec.communities.network import AnyGraph, Network, network_of
+from bipartite_rec.communities.result import (
+    Communities,
+    as_communities,
+    found_on,
+    known_labels,
+    measured_on,
+    with_columns,
+)
+from bipartite_rec.communities.search.fixed_count import maximize_with_count
 from bipartite_rec.communities.search.modularity_search import maximize_modularity
-from bipartite_rec.errors import require_count, require_number
-from bipartite_rec.graph.partitions import Partition, partition_on
+from bipartite_rec.communities.succession import Members, predecessors_of, renumbered
+from bipartite_rec.errors import Argument, DataError, require_count, require_number
+from bipartite_rec.graph.partitions import NO_COMMUNITY, Partition, largest_first, with_singletons
 
 
 def leiden(
     G: AnyGraph,
     *,
+    k: int | None = None,
     resolution: float = 1.0,
     start: Partition | None = None,
     weight: str | None = None,
@@ -23,10 +36,16 @@ def leiden(
     ----------
     G
         A bipartite graph, a `Biadjacency`, a one-mode graph or a `Projection`.
+    k
+        Find exactly so many communities among the nodes that have links. One may then have several parts
+        that are not connected, such as small components of the graph.
     resolution
-        Above 1 gives more and smaller communities, below 1 fewer and larger ones.
+        Above 1 gives more and smaller communities, below 1 fewer and larger ones. With `k`, a higher value
+        makes their sizes more even.
     start
-        A partition to improve on; the result is never worse. A node that it lacks starts alone.
+        A partition to improve on. Without `k`, the result is never worse. A node that it lacks starts where
+        `Communities.on` would put it. The communities that live on keep their names, and those of a
+        `Communities` also keep their numbers.
     weight
         An edge attribute that a link counts for in place of 1. A one-mode graph's ``weight`` counts unasked.
     seed
@@ -42,12 +61,44 @@ def leiden(
     >>> import networkx as nx
     >>> import bipartite_rec as br
     >>> br.leiden(nx.davis_southern_women_graph())
-    <Communities: 4 of 32 nodes, Barber's modularity 0.3455>
+    <Communities: 4 communities of 32 nodes; Barber's modularity 0.3455>
+    >>> len(br.leiden(nx.davis_southern_women_graph(), k=2))
+    2
     """
     network = network_of(G, weight)
     resolution = require_number("resolution", resolution, 0)
     seed = require_count("seed", seed, 0)
-    start_labels = None if start is None else partition_on(network.nodes, start).labels_with_singletons()
     finder = partial(maximize_modularity, resolution=resolution)
-    labels = finder(network, seed, start=start_labels)
-    return found_on(network, labels, finder, seed)
+    if k is not None:
+        finder = partial(maximize_with_count, count=_require_feasible(k, network), resolution=resolution)
+    if start is None:
+        return found_on(network, finder(network, seed), finder, seed)
+
+    earlier = as_communities(start)
+    earlier_labels = known_labels(earlier, network.nodes)
+    joined_labels = join_by_links(network, earlier_labels)
+    start_labels = largest_first(with_singletons(joined_labels, len(earlier)))
+    labels = largest_first(finder(network, seed, start=start_labels))
+    predecessors = predecessors_of(_linked_members(network, earlier_labels), _linked_members(network, labels))
+    names = {new: earlier.names[old] for new, old in predecessors.items() if old in earlier.names}
+    if isinstance(start, Communities):
+        labels = renumbered(labels, predecessors)
+        names = {predecessors[label]: name for label, name in names.items()}
+    return with_columns(measured_on(network, labels, finder, seed), names=names)
+
+
+def _require_feasible(k: int, network: Network) -> int:
+    k = require_count("k", k)
+    n_linked = np.count_nonzero(network.node_strengths)
+    if k > n_linked:
+        raise DataError(
+            Argument("k", k), f" asks for more communities than the {n_linked:,} nodes with links can make."
+        )
+    return k
+
+
+def _linked_members(network: Network, labels: np.ndarray) -> Members:
+    """Return the nodes that have both links and a community."""
+    strengths = network.node_strengths
+    nodes = np.flatnonzero((strengths > 0) & (labels != NO_COMMUNITY))
+    return Members(nodes, labels[nodes], strengths[nodes])

@@ -55,6 +55,7 @@ def empty_aggregate(graph: SearchGraph, totals: np.ndarray) -> SearchGraph:
         weights=np.empty(capacity, np.float32),
         strengths=totals[:, :SIZE].copy(),
         null_scale=graph.null_scale,
+        min_volume=graph.min_volume,
     )
 
 
@@ -72,7 +73,7 @@ def aggregate_links(
     `members` lists the nodes by group, and the calls must go through it in order. A call may stop in the
     middle of a group, whose sums then wait in `link_sums` for the next call.
     """
-    indptr, indices, weights, _, _ = graph
+    indptr, indices, weights, _, _, _ = graph
     start, stop = span
     for place in range(start, stop):
         node = members[place]

@@ -52,7 +52,7 @@ def move_nodes(graph: SearchGraph, nodes: np.ndarray, state: MovingState, accumu
     If `state` has parent labels, this is refinement: only nodes that are alone move, and only to neighbors
     with the same parent label.
     """
-    indptr, indices, weights, strengths, null_scale = graph
+    indptr, indices, weights, strengths, null_scale, min_volume = graph
     labels, totals, margins, parent_labels = state
     link_sums, reached = accumulator
     refining = len(parent_labels) > 0
@@ -61,6 +61,11 @@ def move_nodes(graph: SearchGraph, nodes: np.ndarray, state: MovingState, accumu
         current = labels[node]
         is_settled = totals[current, SIZE] > 1 if refining else margins[node] > 0
         if is_settled:
+            continue
+        row_strength = strengths[node, ROW_STRENGTH]
+        column_strength = strengths[node, COLUMN_STRENGTH]
+        volume = totals[current, ROW_STRENGTH] + totals[current, COLUMN_STRENGTH]
+        if not refining and volume - row_strength - column_strength < min_volume:
             continue
 
         # Add up the node's links by community.
@@ -74,8 +79,6 @@ def move_nodes(graph: SearchGraph, nodes: np.ndarray, state: MovingState, accumu
             n_reached += np.uint64(sum_before == 0)
 
         # Take the node out of its community, and work out the score that another community has to beat.
-        row_strength = strengths[node, ROW_STRENGTH]
-        column_strength = strengths[node, COLUMN_STRENGTH]
         totals[current, ROW_STRENGTH] -= row_strength
         totals[current, COLUMN_STRENGTH] -= column_strength
         totals[current, SIZE] -= 1

@@ -11,12 +11,14 @@ Without refinement, whole communities are aggregated. That is the Louvain algori
 community disconnected.
 
 The search has three stages. One rough iteration finds a first partition: a Louvain iteration, or a Leiden
-iteration if there is a partition to start from. Random perturbations then look for a better local optimum.
-Last, Leiden iterations run until they gain too little, and leave every community connected.
+iteration if there is a partition to start from. Random perturbations then look for a better local optimum,
+and so does annealing if the communities are faint. Last, Leiden iterations run until they gain too little,
+and leave every community connected.
 """
 
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,8 +30,10 @@ from bipartite_rec.communities.search.aggregation import (
     nodes_by_group,
     renumber,
 )
+from bipartite_rec.communities.search.annealing import annealed_labels, are_faint
+from bipartite_rec.communities.search.link_table import LinkTable
 from bipartite_rec.communities.search.local_moving import Accumulator, MovingState, move_nodes
-from bipartite_rec.communities.search.perturbation import LinkTable, initial_state, perturb
+from bipartite_rec.communities.search.perturbation import initial_state, perturb
 from bipartite_rec.communities.search.search_graph import (
     ROW_STRENGTH,
     SearchGraph,
@@ -50,6 +54,12 @@ _MIN_ROUGH_GAIN = 1e-3
 _MIN_FINE_GAIN = 2e-5
 # An iteration must also gain this much for each entry of the graph, since its cost grows with them.
 _MIN_GAIN_PER_ENTRY = 5e-9
+
+# Annealing takes several times as long as all the rest, so only graphs up to these sizes get it.
+_MAX_ENTRIES_ANNEALED = 150_000
+_MAX_NODES_ANNEALED = 10_000
+# Annealing has this many communities to fill. Those that it does not need stay nearly empty.
+_COMMUNITIES_ANNEALED = 16
 
 # A community with no more than this share of the total strength is frozen during the perturbations.
 _MAX_FROZEN_SHARE = 1e-3
@@ -78,7 +88,8 @@ def maximize_modularity(
 ) -> np.ndarray:
     """Return a label for each node. Each community is connected, and the partition is no worse than `start`.
 
-    Unless it is `thorough`, the search gives up sooner, and a small graph gets no extra perturbations.
+    Unless it is `thorough`, the search gives up sooner, and a small graph gets no annealing and no extra
+    perturbations.
     """
     graph = search_graph_of(network, resolution)
     n_entries = len(graph.indices)
@@ -86,23 +97,21 @@ def maximize_modularity(
     if not n_entries:
         return singletons
     labels = singletons if start is None else start.astype(np.uint32)
-    min_gain = max(_MIN_GAIN_PER_ENTRY * n_entries, _MIN_FINE_GAIN if thorough else _MIN_ROUGH_GAIN)
 
     progress = progress_bar("Finding communities") if n_entries > _ENTRIES_PER_CALL else nullcontext()
     with progress as bar:
-        search = _Search(graph, seed, bar)
+        search = Search(graph, seed, bar)
         labels, _ = search.iterate(labels, _MIN_ROUGH_GAIN, refine=start is not None)
+        if thorough and search.can_afford_annealing and are_faint(network, labels):
+            labels = max(labels, search.annealed(), key=partial(network.modularity, resolution=resolution))
         labels = search.best_perturbed(labels, thorough)
-        gain = np.inf
-        while gain > min_gain:
-            labels, gain = search.iterate(labels, _MIN_FINE_GAIN, refine=True)
-    return labels
+        return search.converge(labels, thorough)
 
 
-class _Search:
+class Search:
     """The stages of one search, which share a graph, its work arrays, random numbers and a progress bar."""
 
-    def __init__(self, graph: SearchGraph, seed: int, bar: Any) -> None:
+    def __init__(self, graph: SearchGraph, seed: int, bar: Any = None) -> None:
         self._graph = graph
         self._rng = np.random.default_rng(seed)
         self._bar = bar
@@ -149,6 +158,26 @@ class _Search:
             graph = self._aggregate(graph, groups, n_groups)
             aggregate_node_of = groups[aggregate_node_of]
 
+    def converge(self, labels: np.ndarray, thorough: bool) -> np.ndarray:
+        """Run Leiden iterations until they gain too little, and return the last one's labels."""
+        min_gain = _MIN_FINE_GAIN if thorough else _MIN_ROUGH_GAIN
+        min_gain = max(min_gain, _MIN_GAIN_PER_ENTRY * len(self._graph.indices))
+        gain = np.inf
+        while gain > min_gain:
+            labels, gain = self.iterate(labels, _MIN_FINE_GAIN, refine=True)
+        return labels
+
+    @property
+    def can_afford_annealing(self) -> bool:
+        graph = self._graph
+        return len(graph.indices) <= _MAX_ENTRIES_ANNEALED and len(graph.strengths) <= _MAX_NODES_ANNEALED
+
+    def annealed(self, max_count: int = _COMMUNITIES_ANNEALED) -> np.ndarray:
+        """Return a local optimum that is found afresh, by annealing with up to `max_count` communities."""
+        labels = annealed_labels(self._graph, max_count, self._rng)
+        labels, _ = self.iterate(labels, _MIN_ROUGH_GAIN, refine=True)
+        return labels
+
     def _sweep(self, graph: SearchGraph, order: np.ndarray, state: MovingState) -> float:
         """Offer each node a move, and return the modularity gained."""
         links_gained = 0.0
@@ -172,14 +201,19 @@ class _Search:
             aggregate_links(graph, groups, members, span, aggregate, self._accumulator.link_sums)
         return aggregate
 
-    def best_perturbed(self, labels: np.ndarray, thorough: bool) -> np.ndarray:
-        """Return the best partition that perturbations find, or `labels` if it has too many communities."""
+    def best_perturbed(
+        self, labels: np.ndarray, thorough: bool, spares: int = _SPARE_COMMUNITIES
+    ) -> np.ndarray:
+        """Return the best partition that perturbations find, or `labels` if it has too many communities.
+
+        It has at most `spares` more communities than `labels`.
+        """
         graph = self._graph
         n_entries = len(graph.indices)
         strength_shares = np.bincount(labels, graph.strengths.sum(axis=1)) / (2 * self._total_weight)
         active_labels = np.flatnonzero(strength_shares > _MAX_FROZEN_SHARE)
         # The table numbers the active communities first, then the spare ones, and then the frozen nodes.
-        frozen_label = len(active_labels) + _SPARE_COMMUNITIES
+        frozen_label = len(active_labels) + spares
         if not len(active_labels) or frozen_label * len(labels) > n_entries / 2 + _BASE_TABLE_CELLS:
             return labels
         table_label_of = np.full(len(strength_shares), frozen_label, np.uint32)

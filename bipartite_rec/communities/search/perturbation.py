@@ -4,30 +4,29 @@ Local moving stops where no single node gains by a move, although splitting or m
 So we perturb the partition at random, let local moving settle it, and keep the outcome unless it is worse.
 A small loss is accepted too, and the best partition on the way is remembered.
 
-The weight of every node's links to every community stands in a dense table. Finding the nodes that want to
-move is then a vectorized loop, and only those that do move cost a walk over their links. Work is counted in
-steps, never in seconds, so that a seed gives the same result on any machine. A step is the time that it takes
-to update the table for one link.
+The partition is held in a `LinkTable`, so that finding the nodes that want to move is a vectorized loop.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from bipartite_rec.communities.search.link_table import (
+    BEST_GAIN,
+    GAIN,
+    PERTURBATIONS,
+    STEPS,
+    LinkTable,
+    link_table,
+    move_node,
+    score_in,
+)
 from bipartite_rec.communities.search.local_moving import MOVE_TOLERANCE
 from bipartite_rec.communities.search.search_graph import COLUMN_STRENGTH, ROW_STRENGTH, SearchGraph
 from bipartite_rec.engine.jit import kernel_helper, no_alloc_kernel
 
-# The places in `LinkTable.counters`. Gains are in links above chance, since the table was filled.
-_GAIN = 0
-_STEPS = 1
-_PERTURBATIONS = 2
-_BEST_GAIN = 3
-_N_COUNTERS = 4
-
 # The steps that are charged for scanning the table, and the fixed charges for other work.
 _CELLS_PER_STEP = 4
-_STEPS_PER_MOVE = 20
 _STEPS_PER_PERTURBATION = 500
 
 # A perturbation is given up once this many more sweeps like the last would not make up for its loss.
@@ -47,18 +46,6 @@ _GATHER = 6  # A node and all its neighbors found a new community.
 _N_KINDS = 7
 
 
-class LinkTable(NamedTuple):
-    """A partition, with the weight of every node's links to every community.
-
-    The last community holds the frozen nodes, which take no part: no node leaves it or joins it.
-    """
-
-    labels: np.ndarray
-    links: np.ndarray  # A row for each community, and a column for each node.
-    totals: np.ndarray  # Each community's two strengths, times the graph's `null_scale`.
-    counters: np.ndarray
-
-
 class PerturbationState(NamedTuple):
     """What `perturb` changes in place, and carries from one call to the next."""
 
@@ -72,28 +59,10 @@ class PerturbationState(NamedTuple):
 
 def initial_state(graph: SearchGraph, labels: np.ndarray, frozen_label: int) -> PerturbationState:
     """Start from `labels`. The nodes with `frozen_label`, the highest label there can be, never move."""
-    n_nodes = len(labels)
-    table = LinkTable(
-        labels,
-        links=np.zeros((frozen_label + 1, n_nodes)),
-        totals=np.zeros((frozen_label + 1, 2)),
-        counters=np.zeros(_N_COUNTERS),
-    )
-    _fill_table(graph, table)
+    table = link_table(graph, labels, frozen_label)
     accepted = LinkTable._make(array.copy() for array in table)
-    node_rows = np.array([*graph.strengths.T, np.full(n_nodes, -np.inf)])
+    node_rows = np.array([*graph.strengths.T, np.full(len(labels), -np.inf)])
     return PerturbationState(table, accepted, labels.copy(), node_rows)
-
-
-@no_alloc_kernel
-def _fill_table(graph: SearchGraph, table: LinkTable) -> None:
-    """Work out an empty table's links and totals from its labels."""
-    indptr, indices, weights, strengths, null_scale = graph
-    for node, label in enumerate(table.labels):
-        table.totals[label, ROW_STRENGTH] += null_scale * strengths[node, ROW_STRENGTH]
-        table.totals[label, COLUMN_STRENGTH] += null_scale * strengths[node, COLUMN_STRENGTH]
-        for entry in range(indptr[node], indptr[node + 1]):
-            table.links[label, indices[entry]] += weights[entry] if len(weights) else 1.0
 
 
 @no_alloc_kernel
@@ -106,18 +75,18 @@ def perturb(
     """
     table, accepted, best_labels, node_rows = state
     counters = table.counters
-    while counters[_STEPS] < max_steps:
-        required_gain = counters[_GAIN] - max_loss * rng.random()
+    while counters[STEPS] < max_steps:
+        required_gain = counters[GAIN] - max_loss * rng.random()
         perturbation = _draw_perturbation(graph, table, rng)
         _apply_perturbation(graph, table, perturbation, rng)
         _settle(graph, table, node_rows, required_gain)
-        counters[_PERTURBATIONS] += 1
-        counters[_STEPS] += _STEPS_PER_PERTURBATION + table.links.size / _CELLS_PER_STEP
-        if counters[_GAIN] > counters[_BEST_GAIN] + MOVE_TOLERANCE * max_loss:
-            counters[_BEST_GAIN] = counters[_GAIN]
+        counters[PERTURBATIONS] += 1
+        counters[STEPS] += _STEPS_PER_PERTURBATION + table.links.size / _CELLS_PER_STEP
+        if counters[GAIN] > counters[BEST_GAIN] + MOVE_TOLERANCE * max_loss:
+            counters[BEST_GAIN] = counters[GAIN]
             for node in range(len(best_labels)):
                 best_labels[node] = table.labels[node]
-        is_accepted = counters[_GAIN] >= required_gain
+        is_accepted = counters[GAIN] >= required_gain
         winner = table if is_accepted else accepted
         loser = accepted if is_accepted else table
         _copy_partition(winner, loser)
@@ -146,7 +115,7 @@ def _draw_perturbation(
     target = np.int64(labels[graph.indices[int(rng.random() * n_entries)]])
     kind = int(rng.random() * _N_KINDS)
     # Splits gain most often, so each community gets one at first, and then every other early turn is one.
-    turn = int(counters[_PERTURBATIONS])
+    turn = int(counters[PERTURBATIONS])
     if turn < frozen_label and totals[turn, ROW_STRENGTH] + totals[turn, COLUMN_STRENGTH] > MOVE_TOLERANCE:
         source = np.int64(turn)
         kind = _SPLIT
@@ -174,8 +143,8 @@ def _apply_perturbation(
         for entry in range(graph.indptr[center], graph.indptr[center + 1]):
             neighbor = graph.indices[entry]
             if labels[neighbor] == source or (kind == _GATHER and labels[neighbor] < frozen_label):
-                _move_node(graph, table, np.int64(neighbor), target)
-        _move_node(graph, table, center, target)
+                move_node(graph, table, np.int64(neighbor), target)
+        move_node(graph, table, center, target)
         return
     for node in range(len(labels)):
         is_involved = labels[node] == source or (kind == _EXCHANGE and labels[node] == target)
@@ -183,7 +152,7 @@ def _apply_perturbation(
             destination: Any = target if labels[node] == source else source
             if kind == _SCATTER:
                 destination = _best_other_community(graph, table, node, -np.inf)
-            _move_node(graph, table, node, destination)
+            move_node(graph, table, node, destination)
 
 
 @kernel_helper
@@ -195,7 +164,7 @@ def _settle(graph: SearchGraph, table: LinkTable, node_rows: np.ndarray, require
     best_scores = node_rows[2]
     frozen_label = len(links) - 1
     for _ in range(_MAX_SWEEPS):
-        gain_before = counters[_GAIN]
+        gain_before = counters[GAIN]
 
         # Find each node's best score in another community. The inner loop always stores, so it vectorizes.
         for label in range(frozen_label):
@@ -208,25 +177,20 @@ def _settle(graph: SearchGraph, table: LinkTable, node_rows: np.ndarray, require
                 best_scores[node] = (
                     score if score > best_scores[node] and labels[node] != label else best_scores[node]
                 )
-        counters[_STEPS] += (2 + frozen_label / _CELLS_PER_STEP) * len(labels)
+        counters[STEPS] += (2 + frozen_label / _CELLS_PER_STEP) * len(labels)
 
         for node in range(len(labels)):
             current = labels[node]
-            row_strength = row_strengths[node]
-            column_strength = column_strengths[node]
-            score_to_beat = links[current, node] - row_strength * totals[current, COLUMN_STRENGTH]
-            score_to_beat -= column_strength * totals[current, ROW_STRENGTH]
-            # The community's totals include the node, so its expected links to itself are given back.
-            expected_to_itself = 2 * graph.null_scale * row_strength * column_strength
-            score_to_beat += expected_to_itself + MOVE_TOLERANCE * (row_strength + column_strength)
+            tolerance = MOVE_TOLERANCE * (row_strengths[node] + column_strengths[node])
+            score_to_beat = score_in(graph, table, node, current) + tolerance
             if best_scores[node] > score_to_beat and current < frozen_label:
                 # Earlier moves in this sweep have changed the scores, so they are worked out again.
                 best = _best_other_community(graph, table, node, score_to_beat)
                 if best != current:
-                    _move_node(graph, table, node, best)
+                    move_node(graph, table, node, best)
             best_scores[node] = -np.inf
 
-        gain = counters[_GAIN]
+        gain = counters[GAIN]
         if gain == gain_before or gain + _PATIENCE * (gain - gain_before) < required_gain:
             break
 
@@ -234,11 +198,10 @@ def _settle(graph: SearchGraph, table: LinkTable, node_rows: np.ndarray, require
 @kernel_helper
 def _best_other_community(graph: SearchGraph, table: LinkTable, node: int, score_to_beat: float) -> int:
     """Return the other community where `node` scores best, or its own if none is above `score_to_beat`."""
-    labels, links, totals, _ = table
+    labels = table.labels
     best: Any = np.int64(labels[node])
-    for label in range(len(links) - 1):
-        score = links[label, node] - graph.strengths[node, ROW_STRENGTH] * totals[label, COLUMN_STRENGTH]
-        score -= graph.strengths[node, COLUMN_STRENGTH] * totals[label, ROW_STRENGTH]
+    for label in range(len(table.links) - 1):
+        score = score_in(graph, table, node, label)
         if score > score_to_beat and label != labels[node]:
             best = label
             score_to_beat = score
@@ -246,36 +209,9 @@ def _best_other_community(graph: SearchGraph, table: LinkTable, node: int, score
 
 
 @kernel_helper
-def _move_node(graph: SearchGraph, table: LinkTable, node: int | np.int64, target: int | np.int64) -> None:
-    """Move `node` to the community `target`, and bring the table up to date."""
-    indptr, indices, weights, strengths, null_scale = graph
-    labels, links, totals, counters = table
-    source = labels[node]
-    row_strength = strengths[node, ROW_STRENGTH]
-    column_strength = strengths[node, COLUMN_STRENGTH]
-    totals[source, ROW_STRENGTH] -= null_scale * row_strength
-    totals[source, COLUMN_STRENGTH] -= null_scale * column_strength
-
-    # The move gains the change in the node's links inside its community, less the change in those expected.
-    counters[_GAIN] += links[target, node] - links[source, node]
-    row_total_change = totals[target, ROW_STRENGTH] - totals[source, ROW_STRENGTH]
-    column_total_change = totals[target, COLUMN_STRENGTH] - totals[source, COLUMN_STRENGTH]
-    counters[_GAIN] -= row_strength * column_total_change + column_strength * row_total_change
-
-    totals[target, ROW_STRENGTH] += null_scale * row_strength
-    totals[target, COLUMN_STRENGTH] += null_scale * column_strength
-    labels[node] = target
-    for entry in range(indptr[node], indptr[node + 1]):
-        weight = weights[entry] if len(weights) else 1.0
-        links[source, indices[entry]] -= weight
-        links[target, indices[entry]] += weight
-    counters[_STEPS] += _STEPS_PER_MOVE + indptr[node + 1] - indptr[node]
-
-
-@kernel_helper
 def _copy_partition(source: LinkTable, target: LinkTable) -> None:
     """Copy the partition and its gain. The other counters stay, since they describe the whole search."""
-    target.counters[_GAIN] = source.counters[_GAIN]
+    target.counters[GAIN] = source.counters[GAIN]
     for node in range(len(source.labels)):
         target.labels[node] = source.labels[node]
     for label in range(len(source.links)):

@@ -33,9 +33,10 @@ class SearchGraph(NamedTuple):
     weights: np.ndarray  # float32, or empty if all weights are 1
     strengths: np.ndarray  # Each node's row strength and column strength.
     null_scale: float  # The resolution, divided by the total weight of the links.
+    min_volume: float  # No node may leave a community whose strengths would then add up to less.
 
 
-def search_graph_of(network: Network, resolution: float) -> SearchGraph:
+def search_graph_of(network: Network, resolution: float, min_volume: float = -np.inf) -> SearchGraph:
     """Convert a network. The items of a bipartite one are numbered after its users."""
     row_sums, column_sums = network.strengths
     if network.bipartite:
@@ -57,7 +58,7 @@ def search_graph_of(network: Network, resolution: float) -> SearchGraph:
     # The kernels take a sum of 0 to mean that a community has not been reached, so no weight may round to 0.
     np.maximum(weights, np.finfo(np.float32).tiny, out=weights)
     total_weight = float(strengths[:, ROW_STRENGTH].sum() or 1)
-    return SearchGraph(indptr, indices, weights, strengths, resolution / total_weight)
+    return SearchGraph(indptr, indices, weights, strengths, resolution / total_weight, min_volume)
 
 
 @kernel

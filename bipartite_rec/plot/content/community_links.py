@@ -12,8 +12,9 @@ from scipy import sparse
 
 from bipartite_rec.colors import COLORS, PLAIN, REST
 from bipartite_rec.display.shown_communities import Coloring, LegendEntry, ShownCommunities
-from bipartite_rec.display.wording import counted, one_line
+from bipartite_rec.display.wording import one_line
 from bipartite_rec.plot.content.figure_data import BipartiteData
+from bipartite_rec.plurals import counted
 
 # Among thousands of communities, the largest would be specks. So if more than this share of the nodes
 # would be gray, only the largest communities are drawn.
@@ -155,6 +156,7 @@ def _cohesion_phrases(row: pd.Series, weight: str | None) -> list[str]:
     """Put a community's row of `Communities.summary` into words."""
     inside = f"{row['inside']:.0%} of {weight_noun(weight)} inside"
     was_tested = row["evidence"] in ("beats chance", "weak")
-    if was_tested:
-        return [inside, f"{row['chance']:.0%} by chance"]
-    return [inside, row["evidence"]]
+    # With a weight, the chance level is a share of the ranks, which would mislead beside the share inside.
+    if not was_tested or "ranked" in row:
+        return [inside, row["evidence"]]
+    return [inside, f"{row['chance']:.0%} by chance"]

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.display.wording import Sides, counted
+from bipartite_rec.display.wording import Sides
 from bipartite_rec.graph import Biadjacency
+from bipartite_rec.plurals import counted
 from bipartite_rec.similarity import Similarity
 
 _MAX_ROW_LENGTH = 120

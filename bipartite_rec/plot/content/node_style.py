@@ -9,10 +9,11 @@ from matplotlib import colormaps
 
 from bipartite_rec.colors import COLORS, NUMBER_COLORS, REST, shades_for
 from bipartite_rec.display.node_values import NodeValues, NumberScale
-from bipartite_rec.display.wording import amount, counted, one_line
+from bipartite_rec.display.wording import amount, one_line
 from bipartite_rec.plot.drawing.canvas import Canvas
 from bipartite_rec.plot.drawing.keys import KeyItem, category_key, color_bar
 from bipartite_rec.plot.drawing.palette import fill
+from bipartite_rec.plurals import counted
 
 # The color map is used only up to here, since its yellow end is too faint on white.
 _COLORMAP_END = 0.94
@@ -74,7 +75,7 @@ def _category_shades(attribute: str, names: list[str]) -> list[int]:
     if attribute != "community" or not all(re.fullmatch("[0-9]+", name) for name in names):
         return list(range(len(names)))
     numbers = [int(name) for name in names]
-    shade_of_number = shades_for(numbers, lasting=True)
+    shade_of_number = shades_for(numbers)
     return [shade_of_number[number] for number in numbers]
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.colors import COLORS, REST, shades_for
+from bipartite_rec.colors import COLORS, REST, own_shade, shades_for
 from bipartite_rec.communities import Communities
 from bipartite_rec.communities.result import communities_of
 from bipartite_rec.display.wording import one_line
@@ -148,7 +148,7 @@ def _tracked_shades(steps: list[Step], min_size: float) -> dict[int, int]:
     for number, is_alive_in_period in zip(is_alive.index, is_alive.to_numpy(), strict=True):
         periods = np.flatnonzero(is_alive_in_period)
         taken = set().union(*(taken_in_period[period] for period in periods))
-        shade = shades_for([number], lasting=True)[number]
+        shade = own_shade(number)
         free_shades = [other for other in range(len(COLORS)) if other not in taken]
         if shade in taken and free_shades:
             shade = free_shades[0]

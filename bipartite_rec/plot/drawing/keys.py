@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bipartite_rec.colors import REST
+from bipartite_rec.communities.traits import note_on_users
 from bipartite_rec.display.node_values import SizeScale
 from bipartite_rec.display.shown_communities import Coloring, LegendEntry
 from bipartite_rec.display.wording import NAME_SEPARATOR, amount, is_nameless
@@ -251,11 +252,11 @@ def card_width(entries: Sequence[LegendEntry]) -> float:
 
 
 def draw_cards(
-    canvas: Canvas, boxes: Sequence[Box], entries: Sequence[LegendEntry], facts: Sequence[str]
+    canvas: Canvas, boxes: Sequence[Box], entries: Sequence[LegendEntry], facts: Sequence[str], users: str
 ) -> list[float]:
     """Draw a card for each community, in as many lines as its box holds, and return the y of each title.
 
-    `facts` holds a line for each card, such as "120 items · 64% inside".
+    `facts` holds a line for each card, such as "120 items · 64% inside". `users` is their noun.
     """
     indent = max(badge_width(entry) for entry in entries) + 4
     width = boxes[0].width - indent
@@ -268,7 +269,8 @@ def draw_cards(
     title_ys = []
     for box, entry, title, names, fact_line in zip(boxes, entries, titles, further_names, facts, strict=True):
         max_lines = max(int((box.height / LINE_HEIGHT - title_size) / body_size), 0)
-        body = _card_body(names, entry.note, fact_line, width, body_size, max_lines)
+        notes = (entry.note, note_on_users(entry.user_note, users))
+        body = _card_body(names, notes, fact_line, width, body_size, max_lines)
         top = (box.top + box.bottom - LINE_HEIGHT * (title_size + body_size * len(body))) / 2
         title_y = top + title_size * LINE_HEIGHT / 2
         title_ys.append(title_y)
@@ -301,15 +303,20 @@ class _CardLine(NamedTuple):
 
 
 def _card_body(
-    names: list[str], note: str, facts: str, max_width: float, size: float, max_lines: int
+    names: list[str], notes: tuple[str, str], facts: str, max_width: float, size: float, max_lines: int
 ) -> list[_CardLine]:
-    """Return the most important lines under a card's title, from the top down."""
+    """Return the most important lines under a card's title, from the top down.
+
+    `notes` holds the note on the items, and that on the users.
+    """
+    item_note, user_note = notes
     names = [name for name in names if width_of(name, size) <= max_width]
     name_lines = [*wrap(names, max_width, size, separator=NAME_SEPARATOR), "", ""]
     by_importance = [
-        _CardLine(3, _facts_that_fit(facts, max_width, size), MUTED),
+        _CardLine(4, _facts_that_fit(facts, max_width, size), MUTED),
         _CardLine(0, name_lines[0], INK),
-        _CardLine(2, _facts_that_fit(note, max_width, size), MUTED),
+        _CardLine(3, _facts_that_fit(user_note, max_width, size), MUTED),
+        _CardLine(2, _facts_that_fit(item_note, max_width, size), MUTED),
         _CardLine(1, name_lines[1], INK),
     ]
     lines = [line for line in by_importance if line.text]

@@ -16,6 +16,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from bipartite_rec.colors import PLAIN, REST
+from bipartite_rec.communities.traits import note_on_users
 from bipartite_rec.display.node_values import SizeScale
 from bipartite_rec.display.shown_communities import Coloring, LegendEntry
 from bipartite_rec.display.wording import NAME_SEPARATOR, is_nameless
@@ -71,6 +72,8 @@ class NodeLinkDiagram:
         The relative width, around 1, of each line in the upper triangle of `links`.
     positions
         Each node's (x, y), on any scale.
+    users
+        What to call the users, in the plural.
     is_fixed
         Whether the positions are the caller's, and so may only be scaled.
     highlighted
@@ -88,6 +91,7 @@ class NodeLinkDiagram:
     links: sparse.csr_array
     widths: np.ndarray
     positions: np.ndarray
+    users: str
     is_fixed: bool = False
     highlighted: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
     steps: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.intp))
@@ -134,9 +138,8 @@ class NodeLinkDiagram:
         """By number, the traits of each community that no other has, unless the caller gave it a name."""
         entries = self.coloring.entries
         notes = [entry.note for entry in entries]
-        # A span of years may stand alone, and then begins the text.
         return {
-            entry.number: re.sub("^mostly ", "Mostly from ", entry.note)
+            entry.number: _as_start_of_text(entry.note)
             for entry in entries
             if entry.note and notes.count(entry.note) == 1 and not entry.named_by_hand
         }
@@ -228,9 +231,9 @@ class NodeLinkDiagram:
         """Return the communities' headings, each with its members. Without names, a heading is a badge."""
         entries = [self.coloring.entries[place] for place in self._places_with_headings]
         if with_names:
-            entries = _as_headings(entries, self._traits)
+            entries = _as_headings(entries, self._traits, self.users)
         else:
-            entries = [entry._replace(names=[], note="") for entry in entries]
+            entries = [entry._replace(names=[], note="", user_note="") for entry in entries]
         return [
             (Heading(entry), self.coloring.places == place)
             for place, entry in zip(self._places_with_headings, entries, strict=True)
@@ -398,21 +401,32 @@ class NodeLinkDiagram:
         canvas.strokes(ends[is_colored], colors, widths[is_colored], zorder=3)
 
 
+def _as_start_of_text(note: str) -> str:
+    """Return a note to begin a text with. A span of years may stand alone, and then needs a "from"."""
+    return re.sub("^(mostly|often) ", lambda match: f"{match[1].capitalize()} from ", note)
+
+
 def _example(entry: LegendEntry) -> str:
     """Return the words that tie a community's traits to the item by which the other figures name it."""
     return "" if is_nameless(entry.names, entry.number) else f"such as {entry.names[0]}"
 
 
-def _as_headings(entries: list[LegendEntry], traits: dict[int, str]) -> list[LegendEntry]:
-    """Return the entries with a heading's bold lines as their `names`, and its small line as their `note`.
+def _as_headings(entries: list[LegendEntry], traits: dict[int, str], users: str) -> list[LegendEntry]:
+    """Return the entries with a heading's bold lines as their `names`, and its small lines as their notes.
 
     A community's `traits` say what it is, so they come first. Without any, its items stand for it.
+    The last line has the first trait of its users, for whom `users` is the noun.
     """
     headings = []
     for entry in entries:
+        first_of_users, *_ = entry.user_note.split(NAME_SEPARATOR)
+        user_note = shorten(note_on_users(first_of_users, users), _MAX_HEADING_WIDTH, SMALL_FONT_SIZE)
+        entry = entry._replace(user_note=user_note)
         if entry.number in traits:
             example = shorten(_example(entry), _MAX_HEADING_WIDTH, SMALL_FONT_SIZE)
-            headings.append(entry._replace(names=traits[entry.number].split(NAME_SEPARATOR), note=example))
+            headings.append(
+                entry._replace(names=traits[entry.number].split(NAME_SEPARATOR)[:2], note=example)
+            )
         else:
             names = [] if is_nameless(entry.names, entry.number) else entry.names[:2]
             headings.append(entry._replace(names=names))

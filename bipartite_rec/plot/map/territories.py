@@ -29,16 +29,21 @@ _FADE_DISTANCE = 8
 
 
 class Heading(NamedTuple):
-    """What is written on a territory: a community's badge, with any names in bold and a note below them."""
+    """What is written on a territory: a community's badge, with any names in bold and notes below them."""
 
     entry: LegendEntry
+
+    @property
+    def _notes(self) -> list[str]:
+        return [note for note in (self.entry.note, self.entry.user_note) if note]
 
     @property
     def size(self) -> tuple[float, float]:
         """The width and the height that the heading takes."""
         name_widths = [width_of(name, HEADING_FONT_SIZE, bold=True) for name in self.entry.names]
-        text_width = max([width_of(self.entry.note, SMALL_FONT_SIZE), *name_widths])
-        note_size = SMALL_FONT_SIZE if self.entry.note else 0
+        note_widths = [width_of(note, SMALL_FONT_SIZE) for note in self._notes]
+        text_width = max(name_widths + note_widths, default=0)
+        note_size = SMALL_FONT_SIZE * len(self._notes)
         text_height = LINE_HEIGHT * (HEADING_FONT_SIZE * len(self.entry.names) + note_size) + 1
         width = badge_width(self.entry)
         if text_width:
@@ -53,8 +58,7 @@ class Heading(NamedTuple):
         y = canvas.text_lines(
             left, box.top, entry.names, HEADING_FONT_SIZE, bold=True, halo=True, color=color
         )
-        if entry.note:
-            canvas.text_lines(left, y, [entry.note], SMALL_FONT_SIZE, halo=True, color=MUTED)
+        canvas.text_lines(left, y, self._notes, SMALL_FONT_SIZE, halo=True, color=MUTED)
 
 
 class Territories:
