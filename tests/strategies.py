@@ -20,3 +20,8 @@ def link_matrices(most=12, *, weighted=False):
     return st.builds(
         random_links, sizes, sizes, densities, st.integers(0, 10_000), weighted=st.just(weighted)
     )
+
+
+def rated_matrices():
+    """Weighted matrices whose entries are never 1, so that every graph made from them has ratings."""
+    return link_matrices(weighted=True).map(lambda A: 2 * A)

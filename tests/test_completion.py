@@ -19,7 +19,7 @@ MODEL_MEMBERS = """
 COMMUNITIES_MEMBERS = """
     nodes sides labels sizes degrees inside modularity modularity_kind weight names membership stability
     evidence named only labels_of characteristic_items traits notes headline summary to_frame save load
-    count index
+    on profile shares count index
 """
 BIADJACENCY_MEMBERS = """
     read from_frame from_graph from_scipy to_graph matrix users items nodes weighted user_side item_side

@@ -178,7 +178,7 @@ TAKES_VALUES_BY_NODE = {
 }
 TAKES_A_PARTITION = {
     "modularity": lambda partition: br.modularity(G, partition),
-    "leiden": lambda partition: br.leiden(NOISE, start=partition).labels.tolist(),
+    "leiden": lambda partition: sorted(map(sorted, br.leiden(NOISE, k=3, start=partition))),
     "compare, first": lambda partition: br.compare(partition, br.bsscd(G)).table,
     "compare, second": lambda partition: br.compare(br.bsscd(G), partition).table,
     "measure": lambda partition: br.measure(G, "participation", "within_z", communities=partition),

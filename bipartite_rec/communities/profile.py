@@ -21,8 +21,6 @@ from bipartite_rec.graph.side import object_array
 from bipartite_rec.resource_limits import require_memory
 
 COLUMNS = ("community", "side", "attribute", "value", "count", "share", "expected", "lift", "q")
-# Notes and figures call a value significant if its q is under this.
-MAX_Q = 0.05
 # Notes and figures never describe a community by a value that fewer of its nodes have.
 MIN_COUNT = 5
 _BYTES_PER_ROW = 200

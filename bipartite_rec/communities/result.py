@@ -298,7 +298,7 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         --------
         >>> import bipartite_rec as br
         >>> B = br.Biadjacency.from_scipy([[1, 0], [1, 0], [0, 1]])
-        >>> G = br.to_graph(B)
+        >>> G = B.to_graph()
         >>> G.add_nodes_from(["user:0", "user:1"], job="student")
         >>> br.leiden(G).profile("job")[["community", "value", "count", "lift"]]
            community    value  count  lift
@@ -350,7 +350,7 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
     def traits(self, n: int = 3, side: str = "items") -> pd.DataFrame:
         """The values that mark each community's items or "users": up to `n` of an attribute, by falling lift.
 
-        They are the rows of `profile` with a q under 0.05, a lift of 1.2 or more, and five nodes at least.
+        They are the rows of `profile` with a q under 0.01, a lift of 1.2 or more, and five nodes at least.
         Neighboring bands of numbers are joined. The columns are ``community``, ``kind`` ("genre", "years" or
         an attribute's name), ``trait``, and the ``share`` of its nodes that have it, beside that ``overall``.
         """

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.communities.partition_table import PartitionTable
-from bipartite_rec.communities.profile import MAX_Q, MIN_COUNT, AttributeCounts, count_attributes, q_values
+from bipartite_rec.communities.profile import MIN_COUNT, AttributeCounts, count_attributes, q_values
 from bipartite_rec.graph.categories import band_text
 
 # The columns of a table of traits, with their types.
@@ -16,7 +16,9 @@ COLUMNS = {"side": str, "community": int, "kind": str, "trait": str, "share": fl
 SEPARATOR = " · "
 # A trait's kind is the name of its attribute, but for these two.
 _KIND_OF_ATTRIBUTE = {"genres": "genre", "year": "years"}
-_PLACEHOLDERS = ("unknown", "(no genres listed)")
+_PLACEHOLDERS = ("", "unknown", "(no genres listed)")
+# Traits are told unasked and without their q, so they must pass a strict test.
+_MAX_Q = 0.01
 # A value must be this many times as common in the community as on its whole side.
 _MIN_LIFT = 1.2
 _MAX_ATTRIBUTES_IN_TEXT = 3
@@ -31,7 +33,7 @@ def traits_of(table: PartitionTable) -> pd.DataFrame:
     # Only the candidates are tested, but every row of the profile counts as a test. So a trait's q is never
     # lower here than in the profile.
     p_values = np.concatenate([[], *(rows["p"] for rows in candidates)])
-    is_significant = q_values(p_values, sum(attribute.n_tests for attribute in counted)) < MAX_Q
+    is_significant = q_values(p_values, sum(attribute.n_tests for attribute in counted)) < _MAX_Q
     if not is_significant.any():
         return traits_from_rows([])
 

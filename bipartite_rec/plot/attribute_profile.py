@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from bipartite_rec.colors import shades_for
 from bipartite_rec.communities import Communities
-from bipartite_rec.communities.profile import MAX_Q, MIN_COUNT
+from bipartite_rec.communities.profile import MIN_COUNT
 from bipartite_rec.display.shown_communities import LegendEntry
 from bipartite_rec.display.wording import (
     SIDES,
@@ -20,7 +20,7 @@ from bipartite_rec.display.wording import (
     require_header,
     require_sides,
 )
-from bipartite_rec.plot.content.profile_rows import AttributeRows, ShownProfile
+from bipartite_rec.plot.content.profile_rows import MAX_Q, AttributeRows, ShownProfile
 from bipartite_rec.plot.drawing.canvas import SMALL_FONT_SIZE, Box, Canvas, rectangle
 from bipartite_rec.plot.drawing.keys import badge_width, draw_badge
 from bipartite_rec.plot.drawing.palette import FAINT, INK, MUTED, fill, ink, tint
@@ -92,7 +92,7 @@ def profile(
     --------
     >>> import bipartite_rec as br
     >>> B, truth = br.datasets.planted(200, 100, 2000, communities=2)
-    >>> G = br.to_graph(B)
+    >>> G = B.to_graph()
     >>> G.add_nodes_from(truth[0], region="north")
     >>> ax = br.plot.profile(br.leiden(G), "user:region")
     >>> ax.texts[0].get_text()

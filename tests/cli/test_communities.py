@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import networkx as nx
 import pandas as pd
@@ -56,3 +57,33 @@ def test_the_test_and_the_tracks_are_the_librarys(run, links):
 )
 def test_an_option_of_another_method_is_refused(run, options):
     assert "goes only with" in run(f"communities southern-women {options}", status=2)[1]
+
+
+def test_segments_are_found_saved_and_applied_to_newer_data(run, links):
+    run("communities links.csv --k 3 -o three.csv")
+    groups = br.Communities.load("three.csv")
+    assert groups == br.leiden(links, k=3)
+    with Path("links.csv").open("a") as file:
+        file.write("99,0,5,0\n")
+    placed = table(run("communities links.csv --on three.csv")[0]).set_index("node")["community"]
+    assert placed.to_dict() == groups.membership | {"user:99": groups.membership["item:0"]}
+    improved = table(run("communities links.csv --start three.csv")[0])
+    assert (
+        improved["community"].tolist() == br.leiden(br.read_graph("links.csv"), start=groups).labels.tolist()
+    )
+
+
+def test_the_profile_and_the_shares_are_the_librarys(run, links):
+    pd.DataFrame({"user": range(48), "shift": ["day", "night"] * 24}).to_csv("users.csv", index=False)
+    groups = br.leiden(br.annotate(links, users="users.csv"))
+    for option in ("--profile", "--profile shift"):
+        found = table(run(f"communities links.csv --method leiden --user-attributes users.csv {option}")[0])
+        pd.testing.assert_frame_equal(found, groups.profile(), check_dtype=False)
+    shares = table(run("communities links.csv --method leiden --shares users")[0]).set_index("node")
+    assert shares.to_numpy().tolist() == groups.shares("users").to_numpy().tolist()
+
+
+@pytest.mark.parametrize(("alternative", "p_value"), [("less", 1), ("two-sided", 0.1)])
+def test_the_test_takes_an_alternative(run, links, alternative, p_value):
+    out, _ = run(f"communities links.csv --test modularity --samples 19 --alternative {alternative}")
+    assert table(out)["p_value"].tolist() == [p_value]

@@ -41,7 +41,7 @@ def test_a_row_for_each_node(run):
         ("--measures fame", "no measure 'fame'"),
         ("--measures within_z", "pass --communities."),
         ("--sources all", "--sources goes with"),
-        ("--nodes --weight rating", "--weight goes with"),
+        ("--measures core --weight rating", "'core' cannot use --weight"),
     ],
 )
 def test_a_bad_call_is_refused_before_the_data_is_read(run, options, message):

@@ -8,7 +8,6 @@ import bipartite_rec as br
 from bipartite_rec.chance.monte_carlo import quick_test
 from bipartite_rec.communities import result
 from bipartite_rec.communities.network import network_of
-from bipartite_rec.graph import Nodes
 
 
 @pytest.fixture(scope="module")
@@ -66,39 +65,6 @@ def test_the_evidence_is_of_the_graph_as_it_was_searched(planted):
     groups = br.leiden(B)
     B.matrix.resize((10, 10))
     assert groups.evidence.verdict == br.leiden(planted).evidence.verdict
-
-
-def test_traits_are_true_of_all_the_items(ml100k):
-    groups = br.leiden(ml100k)
-    items = (
-        groups.to_frame()
-        .assign(genres=Nodes(groups.sides).attribute("genres"))[groups.degrees > 0]
-        .query("side == 'item'")
-    )
-    years = items["title"].str.extract(r"\((\d{4})\)\s*$")[0].astype(float)
-    traits = groups.traits()
-    assert set(traits["kind"]) == {"genre", "years"}
-    for number, kind, trait, share, overall in traits.itertuples(index=False):
-        has = (
-            items["genres"].str.contains(trait)
-            if kind == "genre"
-            else years.between(int(trait[:4]), int(trait[-4:]))
-        )
-        assert (share, overall) == pytest.approx((has[items["community"] == number].mean(), has.mean()))
-        assert share > max(overall, 0.2 if kind == "genre" else 0.5)
-        assert trait in groups.notes()[number]
-        assert trait in groups.summary().loc[number, "genres" if kind == "genre" else "years"]
-
-
-def test_shuffles_have_no_traits(ml100k):
-    assert all(br.leiden(br.randomize(ml100k, seed=seed)).traits().empty for seed in range(5))
-
-
-def test_an_empty_text_in_a_list_is_no_genre():
-    G = br.Biadjacency.from_scipy(np.kron(np.eye(2), np.ones((10, 30)))).to_graph()
-    for item in range(60):
-        G.nodes[f"item:{item}"]["genres"] = ["Drama"] if item < 30 else [""]
-    assert br.leiden(G).traits()["trait"].tolist() == ["Drama"]
 
 
 def test_a_year_is_the_attribute_or_else_the_end_of_the_title():

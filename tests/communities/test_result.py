@@ -34,7 +34,7 @@ def tastes():
 
 def test_the_summary_names_what_sets_a_community_apart(tastes):
     assert tastes.summary(1).drop(columns="chance").to_dict("list") == {
-        "users": [10, 10],
+        "users": [10, 9],  # one has no links
         "items": [3, 1],
         "inside": [38 / 47, 16 / 25],
         "evidence": ["weak", "too small"],
@@ -113,7 +113,7 @@ def test_one_side_keeps_its_order_and_names():
     items = groups.only("items")
     assert items == [{"item:0", "item:1", "item:2"}, {"item:3"}, {"item:4"}]
     assert items.names == {1: "pair", 2: "unsold"}
-    assert items.summary()["items"].tolist() == [3, 1, 1]
+    assert items.summary()["items"].tolist() == [3, 1]
     assert groups.only("users") == [{"user:0"}, {"user:1"}, {"user:2"}]
     with pytest.raises(br.DataError, match="hold no users"):
         items.only("users")

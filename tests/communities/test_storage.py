@@ -182,3 +182,19 @@ def test_no_text_makes_a_file_fail_its_own_check(tmp_path_factory, texts):
     groups = br.leiden(G).named({0: f"{texts[0]}x{texts[1]}"})
     groups.save(path := tmp_path_factory.getbasetemp() / "texts.csv")
     assert br.Communities.load(path) == groups
+
+
+def test_weights_gaps_and_the_users_traits_come_back_without_the_users_attributes(ml100k, tmp_path):
+    groups = br.leiden(ml100k, weight="rating").named({0: "first", 1: "second", 2: "third"})
+    users = [node for node in groups[0] | groups[2] if node.startswith("user")]
+    items = [node for node in groups[0] | groups[2] if node.startswith("item")]
+    with_gap = groups.on(ml100k.to_graph().subgraph(users + items))
+    assert not with_gap[1]
+    for partition in (groups, with_gap, br.hierarchy(ml100k, levels=2, weight="rating")[1]):
+        assert_round_trip(partition, tmp_path / "groups.csv")
+        loaded = br.Communities.load(tmp_path / "groups.csv")
+        assert (loaded.notes(), loaded.headline()) == (partition.notes(), partition.headline())
+        assert set(loaded.only("users").notes()) - {""} == set(partition.notes(side="users")) - {""}
+    assert "age" not in pd.read_csv(tmp_path / "groups.csv")
+    with pytest.raises(br.DataError, match=r"groups\.on\(G\)"):
+        loaded.profile("age")

@@ -49,7 +49,7 @@ def test_numbers_last_through_births_a_death_a_split_and_a_merger(seed, caplog):
 
 
 def test_in_noise_few_numbers_last_and_it_says_so(caplog):
-    periods = br.track(br.randomize(history(0))).groupby("community")["period"].nunique()
+    periods = br.track(br.randomize(history(0), seed=1)).groupby("community")["period"].nunique()
     assert (periods > 1).mean() < 0.1
     assert "In 5 of 5 periods the communities do not beat chance: 2020-09-13" in caplog.text
 

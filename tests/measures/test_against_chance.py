@@ -58,3 +58,21 @@ def test_real_communities_pass_and_a_web_without_any_does_not(ml100k, shared_dat
 def test_a_statistic_that_is_no_number_is_refused(statistic):
     with pytest.raises(ValueError, match="statistic"):
         br.significance(br.datasets.southern_women(), statistic)
+
+
+@pytest.mark.parametrize(("alternative", "p_value"), [("greater", 1), ("less", 0.05), ("two-sided", 0.1)])
+def test_a_statistic_below_chance(alternative, p_value):
+    blocks = br.Biadjacency.from_scipy(np.kron(np.eye(3), np.ones((6, 6))))
+    result = br.significance(
+        blocks, lambda B: -br.describe(B)["butterflies"], alternative=alternative, samples=19
+    )
+    assert result.z < -9
+    assert result.p_value == p_value
+    assert "lower than chance" in repr(result)
+
+
+def test_a_function_that_cannot_see_the_weights_is_told_how_to():
+    B = br.Biadjacency.from_scipy([[1, 5, 0], [0, 2, 3]])
+    with pytest.raises(ValueError, match=r"use \.weighted\('rating'\)"):
+        br.significance(B, lambda X: X.matrix.sum(), weight="rating")
+    assert br.significance(B, lambda X: X.weighted("rating").sum(), weight="rating", samples=3).observed == 11

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 
 import bipartite_rec as br
 from bipartite_rec.graph.biadjacency import select_links
 from bipartite_rec.measures import MEASURES, centrality, overlaps
 from bipartite_rec.settings import settings
-from tests.strategies import link_matrices, random_links
+from tests.strategies import link_matrices, random_links, rated_matrices
 
 
 def graph_of(A):
@@ -44,6 +45,16 @@ def betweenness(G):
     return nx.betweenness_centrality(G)
 
 
+def closeness(G):
+    values = {}
+    for nodes in nx.connected_components(G):
+        part = G.subgraph(nodes)
+        share_reached = (len(part) - 1) / (len(G) - 1)
+        within = nx.bipartite.closeness_centrality(part, users_of(part))
+        values |= {node: value * share_reached for node, value in within.items()}
+    return values
+
+
 def redundancy(G):
     return dict.fromkeys(G, np.nan) | nx.bipartite.node_redundancy(G, [n for n in G if len(G[n]) > 1])
 
@@ -60,7 +71,8 @@ EXPECTED = {
     "butterflies": butterflies,
     "clustering": nx.bipartite.clustering,
     "redundancy": redundancy,
-    "closeness": lambda G: nx.bipartite.closeness_centrality(G, users_of(G)),
+    "closeness": closeness,
+    "strength": lambda G: dict(G.degree),
     "betweenness": betweenness,
     "birank": birank,
 }
@@ -212,3 +224,43 @@ def test_more_paths_than_a_float_holds():
 def test_bad_calls(names, options, message):
     with pytest.raises(ValueError, match=message):
         br.measure(br.Biadjacency.from_scipy(np.eye(2)), *names, **options)
+
+
+def test_a_tiny_component_is_not_the_closest():
+    links = pd.DataFrame({"user": list("abccde"), "item": list("xxxyyz")})
+    found = br.measure(br.from_frame(links), "closeness")["closeness"]
+    assert (found.idxmin(), found.idxmax()) == ("user:e", "user:c")
+    assert found[["user:c", "user:e"]].tolist() == pytest.approx([5 / 7, 1 / 7])
+
+
+@given(A=rated_matrices(), seed=st.integers(0, 100))
+def test_weighted_measures_follow_their_definitions(A, seed):
+    G = graph_of(A)
+    community = dict(zip(G, np.random.default_rng(seed).integers(3, size=len(G)).tolist(), strict=True))
+    found = br.measure(G, communities=community, weight="rating")
+    assert list(found)[3:] == ["strength", "birank", "participation", "within_z"]
+
+    def weight_to(node, number):
+        return sum(link["rating"] for other, link in G[node].items() if community[other] == number)
+
+    for node, strength in G.degree(weight="rating"):
+        shares = [weight_to(node, number) / (strength or 1) for number in range(3)]
+        peers = [
+            weight_to(peer, community[node])
+            for peer in G
+            if community[peer] == community[node] and G.nodes[peer]["bipartite"] == G.nodes[node]["bipartite"]
+        ]
+        spread = statistics.stdev(peers) if len(peers) > 1 else 0
+        z = (weight_to(node, community[node]) - statistics.mean(peers)) / spread if spread else 0
+        participation = 1 - sum(share**2 for share in shares) if strength else 0
+        row = found.loc[node, ["strength", "participation", "within_z"]]
+        assert row.tolist() == pytest.approx([strength, participation, z], abs=1e-9)
+    if hasattr(nx.bipartite, "birank"):
+        expected = nx.bipartite.birank(G, users_of(G), weight="rating", max_iter=10**5)
+        assert found["birank"].to_dict() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["degree", "core", "closeness", "betweenness"])
+def test_a_measure_that_cannot_use_a_weight_refuses_it(name):
+    with pytest.raises(ValueError, match=f"'{name}' cannot use weight"):
+        br.measure(graph_of([[1, 2]]), "strength", name, weight="rating")

@@ -54,6 +54,7 @@ def test_an_empty_hierarchy_keeps_its_verdict_for_the_caption(rated):
     noise = br.randomize(rated)
     levels = br.hierarchy(noise, weight="rating")
     assert levels == [] and not levels.verdict.passed
-    assert levels.verdict.observed == levels.best.modularity == br.leiden(noise, weight="rating").modularity
+    assert levels.verdict.ranked
+    assert levels.best.modularity == br.leiden(noise, weight="rating").modularity
     assert levels.headline().startswith("No communities beat chance")
     assert levels.headline() in br.plot.matrix(noise, levels).get_label()

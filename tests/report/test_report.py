@@ -45,7 +45,7 @@ def movie_report(tmp_path_factory):
 @pytest.mark.parametrize("screen", SCREENS)
 def test_the_report_opens_offline_and_can_be_read(browser, movie_report, screen):  # noqa: F811
     with opened(browser, movie_report, screen) as page:
-        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 500)") == [True] * 7
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 500)") == [True] * 8
         assert "8,000" in page.inner_text("header") and page.locator("article li").count() == 24
         expect(page.locator("#models td", has_text="Forecast")).to_have_count(1)
         width = SCREENS[screen]["viewport"]["width"]
@@ -99,7 +99,7 @@ def test_the_command_takes_sides_and_a_weight_and_says_what_was_left_out(tmp_pat
     br.configure(threads=threads, progress=False)
     said = words(tmp_path / "r.html")
     weighted = br.leiden(br.Biadjacency.read(tmp_path / "web.csv", min_rating=2), weight="rating")
-    assert f"Barber's modularity {weighted.modularity:.3f}" in said
+    assert f"Barber's modularity of the ranked weights {weighted.evidence.verdict.observed:.3f}" in said
     for part in (
         "Left out: 7 pairs",
         "run from 2 to 4",
@@ -130,9 +130,7 @@ def test_the_tables_of_communities_hold_what_the_public_calls_give():
         summary = level.summary(2)
         for row in table.rows:
             own = summary.loc[int(row[0].text.rpartition(".")[2])]
-            assert row[1].note == " · ".join(
-                filter(None, [own["genres"], own["years"] and f"mostly {own['years']}"])
-            )
+            assert row[1].note == level.notes(2)[own.name]
             assert [cell.text for cell in row[3:6]] == [
                 f"{own['items']:,}",
                 f"{own['users']:,}",

@@ -176,7 +176,7 @@ def _test_table(arguments: Namespace, B: Biadjacency, options: dict[str, Any]) -
         result = significance(B, arguments.test, executor=client, **options)
     null = pd.Series(result.null)
     row = {
-        "statistic": arguments.test,
+        "statistic": result.statistic,
         "observed": result.observed,
         "null_mean": null.mean(),
         "null_sd": null.std(),

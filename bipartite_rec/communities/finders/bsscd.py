@@ -52,7 +52,7 @@ def bsscd(G: GraphLike, *, similarity: str = "salton", refine: bool = False, see
     >>> import networkx as nx
     >>> import bipartite_rec as br
     >>> br.bsscd(nx.davis_southern_women_graph())
-    <Communities: 5 of 32 nodes, Barber's modularity 0.2378>
+    <Communities: 5 communities of 32 nodes; Barber's modularity 0.2378>
     """
     network = network_of(as_biadjacency(G))
     similarity_named(similarity)  # This refuses an unknown name.

@@ -68,7 +68,7 @@ def consensus(
     >>> import bipartite_rec as br
     >>> groups = br.consensus(br.datasets.southern_women())
     >>> groups, float(groups.stability.min())
-    (<Communities: 4 of 32 nodes, Barber's modularity 0.3455>, 1.0)
+    (<Communities: 4 communities of 32 nodes; Barber's modularity 0.3455>, 1.0)
     """
     network = network_of(G, weight)
     runs = require_count("runs", runs, 2)

@@ -15,10 +15,14 @@ from bipartite_rec.communities.result import (
     with_columns,
 )
 from bipartite_rec.communities.search.fixed_count import maximize_with_count
-from bipartite_rec.communities.search.modularity_search import maximize_modularity
+from bipartite_rec.communities.search.modularity_search import maximize_modularity, nearest_optimum
 from bipartite_rec.communities.succession import Members, predecessors_of, renumbered
 from bipartite_rec.errors import Argument, DataError, require_count, require_number
 from bipartite_rec.graph.partitions import NO_COMMUNITY, Partition, largest_first, with_singletons
+
+# Many quite different partitions score about the same. So communities that come from earlier data are
+# rearranged only if that raises the modularity by more than this share of it.
+_MIN_GAIN = 0.03
 
 
 def leiden(
@@ -45,7 +49,8 @@ def leiden(
     start
         A partition to improve on. Without `k`, the result is never worse. A node that it lacks starts where
         `Communities.on` would put it. The communities that live on keep their names, and those of a
-        `Communities` also keep their numbers.
+        `Communities` also keep their numbers. If that is of other data, its communities are adjusted, but
+        rearranged only for a gain in modularity of over 3%.
     weight
         An edge attribute that a link counts for in place of 1. A one-mode graph's ``weight`` counts unasked.
     seed
@@ -78,13 +83,26 @@ def leiden(
     earlier_labels = known_labels(earlier, network.nodes)
     joined_labels = join_by_links(network, earlier_labels)
     start_labels = largest_first(with_singletons(joined_labels, len(earlier)))
-    labels = largest_first(finder(network, seed, start=start_labels))
+    labels = finder(network, seed, start=start_labels)
+    is_of_other_data = isinstance(start, Communities) and not np.array_equal(start.degrees, network.degrees)
+    if is_of_other_data and k is None:
+        nearest = nearest_optimum(network, seed, start_labels, resolution)
+        if not _is_much_better(network, labels, nearest, resolution):
+            labels = nearest
+
+    labels = largest_first(labels)
     predecessors = predecessors_of(_linked_members(network, earlier_labels), _linked_members(network, labels))
     names = {new: earlier.names[old] for new, old in predecessors.items() if old in earlier.names}
     if isinstance(start, Communities):
         labels = renumbered(labels, predecessors)
         names = {predecessors[label]: name for label, name in names.items()}
     return with_columns(measured_on(network, labels, finder, seed), names=names)
+
+
+def _is_much_better(network: Network, labels: np.ndarray, other: np.ndarray, resolution: float) -> bool:
+    other_modularity = network.modularity(other, resolution)
+    gain = network.modularity(labels, resolution) - other_modularity
+    return gain > _MIN_GAIN * abs(other_modularity)
 
 
 def _require_feasible(k: int, network: Network) -> int:

@@ -35,7 +35,7 @@ def louvain(G: AnyGraph, *, weight: str | None = None, seed: int = 0) -> Communi
     --------
     >>> import bipartite_rec as br
     >>> br.louvain(br.Biadjacency.from_scipy([[1, 1, 0, 0], [1, 1, 0, 0], [0, 0, 1, 1], [0, 0, 1, 1]]))
-    <Communities: 2 of 8 nodes, Barber's modularity 0.5000>
+    <Communities: 2 communities of 8 nodes; Barber's modularity 0.5000>
     """
     from community import community_louvain
 

@@ -108,6 +108,14 @@ def maximize_modularity(
         return search.converge(labels, thorough)
 
 
+def nearest_optimum(network: Network, seed: int, start: np.ndarray, resolution: float) -> np.ndarray:
+    """Return the labels of the local optimum that `start` leads to, without looking for a better one."""
+    graph = search_graph_of(network, resolution)
+    if not len(graph.indices):
+        return np.arange(len(start))
+    return Search(graph, seed).converge(start.astype(np.uint32), thorough=True)
+
+
 class Search:
     """The stages of one search, which share a graph, its work arrays, random numbers and a progress bar."""
 

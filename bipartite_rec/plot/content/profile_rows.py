@@ -8,9 +8,11 @@ import pandas as pd
 
 from bipartite_rec.colors import COLORS
 from bipartite_rec.communities import Communities, table_of
-from bipartite_rec.communities.profile import MAX_Q, MIN_COUNT
+from bipartite_rec.communities.profile import MIN_COUNT
 from bipartite_rec.errors import DataError
 
+# A figure shows a difference as significant if its q is under this.
+MAX_Q = 0.05
 # An attribute with up to so many values is shown whole or not at all, in the order of its values.
 _MAX_VALUES_SHOWN_WHOLE = 5
 

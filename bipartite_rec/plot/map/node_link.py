@@ -145,11 +145,11 @@ class NodeLinkDiagram:
         }
 
     def _coloring_for_key(self) -> Coloring:
-        """Return the coloring with each community's traits in front of its first item."""
+        """Return the coloring with each community's first traits in front of its first item."""
         entries = []
         for entry in self.coloring.entries:
             if entry.number in self._traits:
-                traits = self._traits[entry.number]
+                traits, *_ = self._traits[entry.number].split(NAME_SEPARATOR)
                 entry = entry._replace(names=[", ".join(filter(None, [traits, _example(entry)]))])
             entries.append(entry)
         return self.coloring._replace(entries=entries)

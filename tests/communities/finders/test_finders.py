@@ -34,7 +34,7 @@ def test_degenerate_graphs(find, A, sizes, score):
     groups = find(br.Biadjacency.from_scipy(A).to_graph())
     assert [len(group) for group in groups] == sizes
     assert (groups.modularity, groups.modularity_kind) == (score, "Barber")
-    assert len(groups.summary()) == len(sizes)
+    assert len(groups.summary()) == sum(size > 1 for size in sizes)
 
 
 @pytest.mark.parametrize("find", [br.leiden, br.bsscd])
@@ -103,7 +103,7 @@ def test_bsscd_on_southern_women():
     groups = br.bsscd(G)
     assert set(groups) == set(map(frozenset, nx.utils.groups(expected).values()))
     assert groups.modularity == pytest.approx(0.2378, abs=5e-5)
-    assert br.bsscd(G, refine=True) == br.leiden(G, start=groups)
+    assert br.bsscd(G, refine=True) == br.leiden(G, start=list(groups))
 
 
 def test_bsscd_on_movielens_is_fine_grained(ml100k):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import bipartite_rec as br
 from bipartite_rec.communities.search import modularity_search
 from bipartite_rec.settings import settings
-from tests.strategies import link_matrices
+from tests.strategies import link_matrices, rated_matrices
 
 
 def partitions(count):
@@ -122,3 +122,38 @@ print([find(H, seed=7).labels.tolist() for find in (br.leiden, br.louvain, br.bs
     )
     assert first == second
     assert len(first) > 3 * 230
+
+
+def test_it_reaches_faint_planted_communities():
+    reached = 0
+    for seed in range(20):
+        B, truth = br.datasets.planted(600, 400, 9000, communities=6, mixing=0.6, seed=seed)
+        reached += br.leiden(B).modularity >= truth.modularity
+    assert reached >= 18
+
+
+@given(A=rated_matrices(), k=st.integers(1, 24), weight=st.sampled_from([None, "rating"]))
+def test_k_is_the_number_of_communities_with_links(A, k, weight):
+    B = br.Biadjacency.from_scipy(A)
+    n_linked = np.count_nonzero(A.any(axis=0)) + np.count_nonzero(A.any(axis=1))
+    if k > n_linked:
+        with pytest.raises(br.DataError, match=f"than the {n_linked} nodes with links"):
+            br.leiden(B, k=k, weight=weight)
+        return
+    groups = br.leiden(B, k=k, weight=weight)
+    assert len(set(groups.labels[groups.degrees > 0])) == k
+    assert (groups.sizes[groups.labels[groups.degrees == 0]] == 1).all()
+
+
+def test_k_scores_no_lower_than_a_search_over_the_resolution(ml100k):
+    best_by_count = {}
+    for resolution in np.geomspace(0.5, 2.5, 25):
+        groups = br.leiden(ml100k, resolution=resolution)
+        count = len(set(groups.labels[groups.degrees > 0]))
+        best_by_count[count] = max(groups.modularity, best_by_count.get(count, 0))
+    counts = [count for count in best_by_count if 2 <= count <= 20]
+    assert len(counts) >= 5
+    for k in counts:
+        groups = br.leiden(ml100k, k=k)
+        assert len(set(groups.labels[groups.degrees > 0])) == k
+        assert groups.modularity >= best_by_count[k] - 1e-9
