@@ -31,13 +31,12 @@ PLAIN = REST + 1
 # Each color has a paler and a darker variant, for the communities that come after the first ten.
 _FIRST_VARIANT = PLAIN + 1
 _N_VARIANTS = 2 * len(COLORS)
-# The communities that are numbered under this all have different shades.
-N_OWN_SHADES = len(COLORS) + _N_VARIANTS
+_MAX_CHANNEL = 255
 
 
 def _rgb(colors: Sequence[str]) -> np.ndarray:
     """Return a row for each color such as "#3f6fbf", with its red, green and blue from 0 to 1."""
-    return np.array([list(bytes.fromhex(color.removeprefix("#"))) for color in colors]) / 255
+    return np.array([list(bytes.fromhex(color.removeprefix("#"))) for color in colors]) / _MAX_CHANNEL
 
 
 _MAIN_COLORS = _rgb(COLORS)
@@ -59,6 +58,23 @@ def own_shade(number: int) -> int:
     if 0 <= number < REST:
         return number
     return _FIRST_VARIANT + (number - REST) % _N_VARIANTS
+
+
+def own_color(number: int) -> str | None:
+    """Return a community's `own_shade` as text for a page, or None if a lower number has the same."""
+    if not 0 <= number < len(COLORS) + _N_VARIANTS:
+        return None
+    return hex_color(own_shade(number))
+
+
+def hex_color(shade: int) -> str:
+    """Return a shade as text such as "#3f6fbf"."""
+    return "#" + bytes(channels_of(shade).tolist()).hex()
+
+
+def channels_of(shades: np.ndarray | int) -> np.ndarray:
+    """Return each shade's red, green and blue as whole numbers from 0 to 255."""
+    return np.round(RGB_OF_SHADE[shades] * _MAX_CHANNEL).astype(int)
 
 
 def shades_for(numbers: Sequence[int]) -> dict[int, int]:

@@ -40,6 +40,7 @@ def main() -> None:
     )
     save("within", br.plot.projection(G, levels, within=1, sides=MOVIES))
     save("alluvial", br.plot.alluvial(levels))
+    save("profile", br.plot.profile(levels[0], sides=MOVIES))
     save("roles", br.plot.roles(G, levels, sides=MOVIES))
 
     model = br.NBI().fit(G)

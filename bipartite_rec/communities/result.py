@@ -368,13 +368,12 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         """Each community's `traits` in a line, or "": "Drama, War · more users with age 45 and over".
 
         It has the `n` most significant values of an attribute, since those describe more of the community
-        than those of the highest lift. With a `side`, it has only the traits of the "items" or the "users".
+        than those of the highest lift. Values that under a tenth of it has are told only if no other is.
+        With a `side`, the line has only the traits of the "items" or of the "users".
         """
         if side is not None or len(self.sides) == 1:
-            most_significant = traits.first_of_each(
-                self._traits_of_side(side or "items"), require_count("n", n)
-            )
-            return traits.traits_as_text(most_significant, len(self))
+            told = traits.most_telling(self._traits_of_side(side or "items"), require_count("n", n))
+            return traits.traits_as_text(told, len(self))
         lines = []
         for of_items, of_users in zip(self.notes(n, "items"), self.notes(n, "users"), strict=True):
             lines.append(traits.note_on_both_sides(of_items, of_users))
@@ -534,8 +533,8 @@ def known_labels(communities: Communities, nodes: Nodes) -> np.ndarray:
 
 def summary_of_every_number(communities: Communities, n: int) -> pd.DataFrame:
     """Return the `summary`, with rows for the communities without links too."""
-    most_significant = traits.first_of_each(communities._all_traits, require_count("n", n))
-    return summary.summary_table(communities._table, n, most_significant, communities._affordable_evidence())
+    told = traits.most_telling(communities._all_traits, require_count("n", n))
+    return summary.summary_table(communities._table, n, told, communities._affordable_evidence())
 
 
 def as_communities(partition: Partition) -> Communities:

@@ -21,6 +21,7 @@ _PLACEHOLDERS = ("", "unknown", "(no genres listed)")
 _MAX_Q = 0.01
 # A value must be this many times as common in the community as on its whole side.
 _MIN_LIFT = 1.2
+_MIN_SHARE_TOLD = 0.1
 _MAX_ATTRIBUTES_IN_TEXT = 3
 
 
@@ -57,6 +58,16 @@ def traits_from_rows(rows: list[list[object]]) -> pd.DataFrame:
 def first_of_each(traits: pd.DataFrame, n: int) -> pd.DataFrame:
     """Keep each community's first `n` values of each attribute."""
     return traits.groupby(["side", "community", "kind"]).head(n)
+
+
+def most_telling(traits: pd.DataFrame, n: int) -> pd.DataFrame:
+    """Keep each community's `n` most significant values of each attribute, for a description in words.
+
+    A value that few of its nodes have would mislead there, so it is kept only if there is no commoner one.
+    """
+    is_common = traits["share"] >= _MIN_SHARE_TOLD
+    has_common = is_common.groupby([traits["side"], traits["community"]]).transform("any")
+    return first_of_each(traits[is_common | ~has_common], n)
 
 
 def by_lift(traits: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex
 
-from bipartite_rec.colors import GRAY, N_OWN_SHADES, REST, RGB_OF_SHADE, own_shade
+from bipartite_rec.colors import GRAY, REST, hex_color, own_color
 from bipartite_rec.communities.evidence import verdict_sentence
 from bipartite_rec.communities.traits import note_on_both_sides
 from bipartite_rec.display.graph_view import GraphView
@@ -16,7 +16,7 @@ from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, community_names
 from bipartite_rec.graph.partitions import NO_COMMUNITY
 from bipartite_rec.plurals import counted
 
-# Once the figures' ten colors are taken, a community needs this share of the map's nodes to get a color.
+# Once the figures' colors are taken, a community needs this share of the map's nodes to get a color.
 _MIN_SHARE_FOR_A_COLOR = 0.002
 # The golden angle, as a share of the color wheel, keeps successive hues far apart.
 _HUE_STEP = 0.382
@@ -135,14 +135,13 @@ def _first_level_colors(level: ShownCommunities, nodes_in_graph: np.ndarray) -> 
     """Return a color by label: the one that it has in the figures, or else one from the color wheel."""
     coloring = level.coloring(nodes_in_graph)
     shades = dict(zip(coloring.labels.tolist(), coloring.shades.tolist(), strict=True))
-    colors = {label: to_hex(RGB_OF_SHADE[shade]) for label, shade in shades.items() if shade != REST}
+    colors = {label: hex_color(shade) for label, shade in shades.items() if shade != REST}
     shares = np.bincount(coloring.labels) / max(len(nodes_in_graph), 1)
     for rank, label in enumerate(sorted(shades.keys() - colors.keys())):
-        number = int(level.numbers[label])
-        if shares[label] < _MIN_SHARE_FOR_A_COLOR:
+        if color := own_color(level.numbers[label]):
+            colors[label] = color
+        elif shares[label] < _MIN_SHARE_FOR_A_COLOR:
             colors[label] = GRAY
-        elif 0 <= number < N_OWN_SHADES:
-            colors[label] = to_hex(RGB_OF_SHADE[own_shade(number)])
         else:
             hue = _HUE_STEP * rank % 1
             lightness = 0.66 if rank % 2 == 0 else 0.52

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.colors import REST, RGB_OF_SHADE, labels_to_color, shades_for
+from bipartite_rec.colors import REST, channels_of, labels_to_color, shades_for
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph.nodes import Nodes
 from bipartite_rec.graph.partitions import NO_COMMUNITY, Assignment
@@ -26,7 +26,6 @@ _MAX_RADIUS = 20.0
 _SPACING = 70.0
 # Turning by this angle again and again spreads any number of points evenly around a circle.
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
-_MAX_CHANNEL = 255
 
 
 def add_viz(G: nx.Graph, nodes: Nodes, pos: Positions | None, assignment: Assignment | None) -> None:
@@ -68,7 +67,7 @@ def _colors(assignment: Assignment) -> np.ndarray:
     shades = np.full(len(labels), REST)
     for label, number in zip(colored, numbers, strict=True):
         shades[labels == label] = shade_of_number[number]
-    return np.round(RGB_OF_SHADE[shades] * _MAX_CHANNEL).astype(int)
+    return channels_of(shades)
 
 
 def _positions(G: nx.Graph, nodes: Nodes, pos: Positions) -> np.ndarray:

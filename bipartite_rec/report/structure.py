@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.chance import Significance
-from bipartite_rec.colors import COLORS, GRAY, REST
+from bipartite_rec.colors import COLORS, GRAY, own_color
 from bipartite_rec.communities import Communities, Hierarchy, hierarchy
-from bipartite_rec.display.shown_communities import communities_to_show
+from bipartite_rec.communities.traits import note_on_users
 from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, capital, full_name, names_of
 from bipartite_rec.graph import Biadjacency, Side, nodes_of
 from bipartite_rec.graph.partitions import first_members
@@ -53,9 +53,8 @@ def structure(B: Biadjacency, sides: Sides, weight: str | None, seed: int) -> St
     chance = _chance_table(tests)
     if not levels:
         return Structure(levels, verdict, tests, chance)
-    colors = _community_colors(B, levels, weight, seed)
-    tables = [_level_table(level, levels[0], colors, sides) for level in levels[:2]]
-    bridges = _bridges(B, levels[0], colors, sides)
+    tables = [_level_table(level, levels[0], sides) for level in levels[:2]]
+    bridges = _bridges(B, levels[0], sides)
     return Structure(levels, verdict, tests, chance, _outline(levels), tables, bridges)
 
 
@@ -69,12 +68,9 @@ def _outline(levels: Hierarchy) -> str:
     return outline + f"Split wherever their own links beat their shuffles, they become {counts}."
 
 
-def _community_colors(B: Biadjacency, levels: Hierarchy, weight: str | None, seed: int) -> dict[int, str]:
-    """Return the colors that the figures give the first level, by the community's number."""
-    shown = communities_to_show(B, levels, weight, seed).communities
-    assert shown is not None
-    coloring = shown.coloring(np.arange(len(shown.labels)))
-    return {entry.number: COLORS[entry.shade] for entry in coloring.entries if entry.shade < REST}
+def _color_of(number: int) -> str:
+    """Return the color of a community of the first level."""
+    return own_color(number) or GRAY
 
 
 def _full_tests(B: Biadjacency, weight: str | None, seed: int) -> list[Significance]:
@@ -108,7 +104,7 @@ def _chance_table(tests: Sequence[Significance]) -> Table | None:
     return Table(["Statistic", "The data", "Shuffles", "z", "p"], rows, numeric=[1, 2, 3, 4], remark=remark)
 
 
-def _level_table(level: Communities, first_level: Communities, colors: dict[int, str], sides: Sides) -> Table:
+def _level_table(level: Communities, first_level: Communities, sides: Sides) -> Table:
     """List the largest communities of a level. Below the first, list only those that are parts of a split."""
     users, items = sides
     is_first = level is first_level
@@ -132,9 +128,9 @@ def _level_table(level: Communities, first_level: Communities, colors: dict[int,
     for number in listed:
         path = f"{number}" if is_first else f"{parents[number]}.{number}"
         row = [
-            Cell(path, color=colors.get(parents[number], GRAY)),
+            Cell(path, color=_color_of(parents[number])),
             Cell(typical_items[number], item_notes[number]),
-            Cell(typical_users[number], user_notes[number]),
+            Cell(typical_users[number], note_on_users(user_notes[number], users)),
             Cell(f"{summary['items'][number]:,}"),
             Cell(f"{summary['users'][number]:,}"),
             *(Cell(format_number(summary[column][number], ".0%")) for column in share_columns),
@@ -167,10 +163,10 @@ def _typical_names(level: Communities, side: Side, numbers: Sequence[int]) -> di
     return names
 
 
-def _bridges(B: Biadjacency, communities: Communities, colors: dict[int, str], sides: Sides) -> list[Table]:
+def _bridges(B: Biadjacency, communities: Communities, sides: Sides) -> list[Table]:
     """Return a table for each side that has nodes with links to several communities."""
     measured = measure(B, "degree", "participation", communities=communities)
-    measured["color"] = [colors.get(label, GRAY) for label in communities.labels.tolist()]
+    measured["community"] = communities.labels
     tables = []
     for side, noun in ((B.item_side, sides[1]), (B.user_side, sides[0])):
         of_side = measured.iloc[nodes_of(B).span(side)].reset_index(drop=True)
@@ -187,10 +183,14 @@ def _bridge_table(measured: pd.DataFrame, side: Side, noun: str) -> Table:
     min_degree = max(int(best_linked.min()), 2)
     eligible = measured[measured["degree"] >= min_degree]
     ranked = eligible.sort_values(["participation", "degree"], ascending=False, kind="stable")
-    listed = ranked[["degree", "participation", "color"]].head(_MAX_BRIDGES_LISTED)
+    listed = ranked[["degree", "participation", "community"]].head(_MAX_BRIDGES_LISTED)
     rows = [
-        [Cell(full_name(side, position), color=color), Cell(f"{degree:,}"), Cell(f"{participation:.2f}")]
-        for position, degree, participation, color in listed.itertuples()
+        [
+            Cell(full_name(side, position), color=_color_of(number)),
+            Cell(f"{degree:,}"),
+            Cell(f"{participation:.2f}"),
+        ]
+        for position, degree, participation, number in listed.itertuples()
         if participation > 0
     ]
     remark = f"The first {len(rows)} of {counted(len(eligible), noun)} with {min_degree:,} links or more."

@@ -102,7 +102,8 @@ def test_traits_are_significant_rows_of_the_profile_with_the_highest_lift_first(
     assert (rows["q"] < 0.01).all() and rows["share"].tolist() == traits["share"].tolist()
     assert rows["lift"].groupby("community").is_monotonic_decreasing.all()
     assert len(rows) >= len(genres.query("q < 0.001 and lift >= 1.2")) >= 8
-    assert all(genre in groups.notes(20)[number] for number, genre in rows.index)
+    for (number, genre), share in rows["share"].items():
+        assert (genre in groups.notes(20)[number]) == (share >= 0.1)
 
 
 def test_random_labels_have_no_traits(ml100k):
