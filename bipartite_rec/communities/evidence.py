@@ -97,7 +97,8 @@ def verdict_sentence(verdict: Verdict, subject: str = "The communities", decimal
     "The communities beat chance: Barber's modularity 0.40, against 0.25 in shuffled graphs."
     """
     outcome = "beat" if verdict.passed or subject == NONE_PASSED_SUBJECT else "do not beat"
-    statistic = "Barber's modularity of the ranked weights" if verdict.ranked else "Barber's modularity"
+    # The figure for ranked weights is that of the graph, and not of the very communities that are shown.
+    statistic = "the ranked weights give Barber's modularity" if verdict.ranked else "Barber's modularity"
     observed = f"{statistic} {verdict.observed:z.{decimals}f}"
     expected = f"{verdict.expected:z.{decimals}f} in shuffled graphs"
     return f"{subject} {outcome} chance: {observed}, against {expected}."
@@ -123,7 +124,7 @@ def compare_with_shuffles(
     `search_modularity` is what a single search of the graph reaches, if `labels` are not that search's.
     """
     network, draw_matrix = _graph_and_null_model(origin.network)
-    is_ranked = network is not origin.network
+    is_ranked = origin.network.weight is not None
     observed = _score_partition(network, labels)
     reported_modularity = network.modularity(labels)
     tested_modularity = reported_modularity

@@ -52,13 +52,21 @@ class PartitionTable:
 
     @cached_property
     def has_links(self) -> np.ndarray:
-        """Whether each node has links. If the graph is unknown, all count as having some."""
-        return self.degrees != 0
+        """Whether each node has links. If the graph is unknown, all count as having some.
+
+        A link of weight zero is none.
+        """
+        return (self.degrees if self.strengths is None else self.strengths) != 0
 
     @cached_property
     def linked_sizes(self) -> np.ndarray:
         """The number of nodes with links in each community."""
         return np.bincount(self.labels[self.has_links], minlength=len(self.sizes))
+
+    def largest(self, count: int) -> np.ndarray:
+        """Return the numbers, in order, of up to `count` communities that have most nodes with links."""
+        by_size = np.argsort(-self.linked_sizes, kind="stable")[:count]
+        return np.sort(by_size[self.linked_sizes[by_size] > 0])
 
     @property
     def is_lone(self) -> np.ndarray:

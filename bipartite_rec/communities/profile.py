@@ -14,7 +14,6 @@ from scipy import sparse
 from bipartite_rec.communities.network import membership_matrix
 from bipartite_rec.communities.partition_table import PartitionTable
 from bipartite_rec.engine.jit import kernel_helper, no_alloc_kernel
-from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Side
 from bipartite_rec.graph.categories import Categories, categories_of, descriptive_attributes
 from bipartite_rec.graph.side import object_array
@@ -104,18 +103,7 @@ def _sides_with_attribute(table: PartitionTable, name: str) -> list[tuple[Side, 
         raise TypeError(
             f"Name each attribute on its own, as in profile('age', 'genres'), not as {name!r:.60}."
         )
-    found = []
-    for side in table.sides:
-        bare_name = name.removeprefix(f"{side.kind}:")
-        if side.has_attribute(bare_name):
-            found.append((side, bare_name))
-    if not found:
-        known = ", ".join(repr(other) for side in table.sides for other in side.attributes) or "none"
-        raise DataError(
-            f"The communities' nodes have no attribute {name!r}. They have {known}. "
-            "If a graph G has it, as after annotate, use groups.on(G)."
-        )
-    return found
+    return table.nodes.sides_with_attribute(name, "If a graph G has it, as after annotate, use groups.on(G).")
 
 
 def _count_attribute(table: PartitionTable, side: Side, name: str) -> AttributeCounts:

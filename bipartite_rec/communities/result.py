@@ -212,14 +212,14 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         G
             A bipartite graph, a `Biadjacency`, a one-mode graph or a `Projection`.
         weight
-            An edge attribute that a link counts for in place of 1, or False for none. By default it is the
-            one that the communities were found with.
+            An edge attribute that a link counts for in place of 1. By default it is the one that the
+            communities were found with; False turns that off. A one-mode graph's ``weight`` counts unasked.
 
         Returns
         -------
         Communities
             The nodes of `G`, measured and described by its links and attributes. A community that has no
-            node in `G` leaves an empty set, so that those after it keep their numbers.
+            node in `G` leaves an empty set if others come after it, so that those keep their numbers.
 
         Examples
         --------
@@ -234,7 +234,7 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         kept_numbers = np.unique(labels[labels != NO_COMMUNITY]).tolist()
         labels = with_components_apart(network, labels)
         # The number of a community that is absent from `G` must not come to mean another one.
-        reserved = np.unique(self.labels[~self._table.is_lone]).tolist()
+        reserved = np.setdiff1d(np.arange(len(self)), _numbers_of_lone_nodes(self)).tolist()
         labels = renumbered(labels, {number: number for number in kept_numbers}, reserved)
         if self._origin is None:
             placed = measured_on(network, labels)
@@ -489,8 +489,7 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         caption = escape(self.headline(), quote=False)
         if len(rows) > _MAX_ROWS_DISPLAYED:
             caption += f" The {_MAX_ROWS_DISPLAYED} largest:"
-            sizes = self._table.linked_sizes[rows.index]
-            rows = rows.iloc[np.argsort(-sizes, kind="stable")[:_MAX_ROWS_DISPLAYED]].sort_index()
+            rows = rows.loc[self._table.largest(_MAX_ROWS_DISPLAYED)]
         with pd.option_context("display.max_colwidth", None):
             table = rows.to_html(float_format="{:.0%}".format, na_rep="")
         return f"<p>{caption}</p>{table}"
@@ -524,11 +523,18 @@ def measured_on(
 
 def known_labels(communities: Communities, nodes: Nodes) -> np.ndarray:
     """Return the community of each of `nodes`, or `NO_COMMUNITY` for one that is new or was a lone node."""
-    assignment = communities._assignment()
-    labels = np.where(communities._table.is_lone, NO_COMMUNITY, assignment.labels)
-    known = replace(assignment, labels=labels).on(nodes)
+    known = communities._assignment().on(nodes)
     known.require_some_node()
-    return known.labels
+    return np.where(np.isin(known.labels, _numbers_of_lone_nodes(communities)), NO_COMMUNITY, known.labels)
+
+
+def _numbers_of_lone_nodes(communities: Communities) -> np.ndarray:
+    return communities.labels[communities._table.is_lone]
+
+
+def all_traits(communities: Communities) -> pd.DataFrame:
+    """Return the traits of both sides, with each community's most significant first."""
+    return communities._all_traits
 
 
 def summary_of_every_number(communities: Communities, n: int) -> pd.DataFrame:

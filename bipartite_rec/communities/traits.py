@@ -14,8 +14,8 @@ from bipartite_rec.graph.categories import band_text
 COLUMNS = {"side": str, "community": int, "kind": str, "trait": str, "share": float, "overall": float}
 # This stands between the attributes in a note.
 SEPARATOR = " · "
-# A trait's kind is the name of its attribute, but for these two.
-_KIND_OF_ATTRIBUTE = {"genres": "genre", "year": "years"}
+# A trait's kind is the name of its attribute, but for these two of the items.
+KIND_OF_ATTRIBUTE = {"genres": "genre", "year": "years"}
 _PLACEHOLDERS = ("", "unknown", "(no genres listed)")
 # Traits are told unasked and without their q, so they must pass a strict test.
 _MAX_Q = 0.01
@@ -43,9 +43,13 @@ def traits_of(table: PartitionTable) -> pd.DataFrame:
     for attribute, rows in zip(counted, candidates, strict=True):
         significant = rows[rows["p"] <= max_p]
         bounds = attribute.categories.bounds
-        found.append(significant if bounds is None else _best_spans(significant, bounds))
+        is_band = significant["place"] < len(bounds)
+        found.append(significant[~is_band])
+        if is_band.any():
+            found.append(_best_spans(significant[is_band], bounds))
     traits = pd.concat(found).sort_values(["community", "p", "share"], ascending=[True, True, False])
-    traits["kind"] = traits["attribute"].replace(_KIND_OF_ATTRIBUTE)
+    kinds_of_items = traits["attribute"].replace(KIND_OF_ATTRIBUTE)
+    traits["kind"] = np.where(traits["side"] == "user", traits["attribute"], kinds_of_items)
     traits = traits.rename(columns={"value": "trait", "expected": "overall"})
     return traits[list(COLUMNS)].astype(COLUMNS).reset_index(drop=True)
 

@@ -8,11 +8,12 @@ import pandas as pd
 from matplotlib.colors import to_hex
 
 from bipartite_rec.colors import GRAY, REST, hex_color, own_color
+from bipartite_rec.communities import Communities, table_of, traits
 from bipartite_rec.communities.evidence import verdict_sentence
-from bipartite_rec.communities.traits import note_on_both_sides
+from bipartite_rec.communities.result import all_traits
 from bipartite_rec.display.graph_view import GraphView
 from bipartite_rec.display.shown_communities import ShownCommunities
-from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, community_names, is_nameless
+from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, community_names, is_nameless, one_line
 from bipartite_rec.graph.partitions import NO_COMMUNITY
 from bipartite_rec.plurals import counted
 
@@ -20,6 +21,7 @@ from bipartite_rec.plurals import counted
 _MIN_SHARE_FOR_A_COLOR = 0.002
 # The golden angle, as a share of the color wheel, keeps successive hues far apart.
 _HUE_STEP = 0.382
+_VALUES_IN_NOTE = 2
 _EVIDENCE_SENTENCES = {
     "beats chance": "It beats chance.",
     "weak": "It does not beat chance.",
@@ -78,7 +80,7 @@ def tree_of(view: GraphView, nodes: np.ndarray, sides: Sides, min_users: int) ->
         else:
             members = _in_split_parents(members)
             colors = {}
-        _add_level(tree, level, members, colors, sides)
+        _add_level(tree, level, members, colors, sides, min_users)
         level = level.districts
     return tree
 
@@ -105,10 +107,16 @@ def _in_split_parents(members: pd.DataFrame) -> pd.DataFrame:
 
 
 def _add_level(
-    tree: CommunityTree, level: ShownCommunities, members: pd.DataFrame, colors: dict[int, str], sides: Sides
+    tree: CommunityTree,
+    level: ShownCommunities,
+    members: pd.DataFrame,
+    colors: dict[int, str],
+    sides: Sides,
+    min_users: int,
 ) -> None:
     """Add the communities of `members` to the tree, the largest first, and move their nodes into them."""
     names = community_names(level.described, members["label"].unique().tolist())
+    notes = _notes_for_page(level.described, sides, min_users)
     summaries = level.table.to_dict("index")
     groups = members.groupby(["parent", "label"]).groups
     for (parent, label), places in sorted(groups.items(), key=lambda group: -len(group[1])):
@@ -123,12 +131,30 @@ def _add_level(
             path=path,
             parent=int(parent),
             name=name,
-            note=note_on_both_sides(level.notes[label], level.user_notes[label], sides[0]),
+            note=one_line(notes[label]),
             color=colors.get(label, ""),
             evidence=_summary_in_words(summaries[label], sides) + _split_in_words(level, label),
         )
         tree.finest[places] = len(tree.communities)
         tree.communities.append(community)
+
+
+def _notes_for_page(communities: Communities, sides: Sides, min_users: int) -> list[str]:
+    """Return a note on each community that a shared page may hold.
+
+    It has the genres and years of the items, and those traits of the users that `min_users` or more have.
+    """
+    table = table_of(communities)
+    found = all_traits(communities)
+    is_of_users = found["side"] == "user"
+    of_items = found[~is_of_users & found["kind"].isin(traits.KIND_OF_ATTRIBUTE.values())]
+    users = table.nodes.span(table.sides[0])
+    user_counts = np.bincount(table.labels[users], table.has_links[users], len(communities))
+    holder_counts = (found["share"] * user_counts[found["community"]]).round()
+    of_users = found[is_of_users & (holder_counts >= min_users)]
+    item_notes = traits.traits_as_text(traits.most_telling(of_items, _VALUES_IN_NOTE), len(communities))
+    user_notes = traits.traits_as_text(traits.most_telling(of_users, _VALUES_IN_NOTE), len(communities))
+    return [traits.note_on_both_sides(*pair, sides[0]) for pair in zip(item_notes, user_notes, strict=True)]
 
 
 def _first_level_colors(level: ShownCommunities, nodes_in_graph: np.ndarray) -> dict[int, str]:

@@ -110,6 +110,21 @@ class Nodes:
             self.sides[0].refuse_numbers_by_node(keys)
         return self.sides[-1].key_list(keys), column
 
+    def sides_with_attribute(self, name: str, advice: str) -> list[tuple[Side, str]]:
+        """Return each side that has an attribute, with its name without any prefix such as "user:".
+
+        `advice` ends the error if no side has it.
+        """
+        found = []
+        for side in self.sides:
+            bare_name = name.removeprefix(f"{side.kind}:")
+            if side.has_attribute(bare_name):
+                found.append((side, bare_name))
+        if not found:
+            known = ", ".join(repr(other) for side in self.sides for other in side.attributes) or "none"
+            raise DataError(f"The nodes have no attribute {name!r}. They have {known}. {advice}")
+        return found
+
     def side_of_kind(self, kind: Hashable) -> Side | None:
         """Return the side that holds the users, or the items. A side of the kind "node" may hold either."""
         return next((side for side in self.sides if side.kind in (kind, "node")), None)

@@ -131,10 +131,14 @@ def _ranked_shuffle(
 def _check_weights_are_read(
     B: Biadjacency, statistic: Callable[[Biadjacency], float], weight: str, observed: float, null: str
 ) -> None:
-    """Object if the caller's function gives the same value when the links have quite other weights."""
-    other_weights = np.random.default_rng(0).integers(1, 1000, B.matrix.nnz).astype(float)
-    reweighted = replace(B, link_values=B.link_values | {link_attribute(B, weight): other_weights})
-    if statistic(reweighted) != observed:
+    """Object if the caller's function gives the same value when the links have no such attribute."""
+    unread = link_attribute(B, weight)
+    other_values = {name: values for name, values in B.link_values.items() if name != unread}
+    try:
+        if statistic(replace(B, link_values=other_values, occurrences=None)) != observed:
+            return
+    except Exception:
+        # The function worked with the weights, so it is those that it misses, whatever it raises.
         return
     problem = (
         f"The function does not read the links' {weight!r}. Its argument's .matrix holds a 1 for each link: "

@@ -23,6 +23,7 @@ from bipartite_rec.measures.butterflies import butterflies_by_node
 from bipartite_rec.measures.centrality import betweenness, birank_scores, closeness_by_component
 from bipartite_rec.measures.overlaps import clustering, redundancy
 
+# Values whose standard deviation is under this share of their mean are equal but for rounding.
 _MIN_RELATIVE_SPREAD = 1e-12
 
 
@@ -48,7 +49,6 @@ def _within_z(network: Network, labels: np.ndarray) -> np.ndarray:
     peers = pd.Series(internal_strengths).groupby(np.where(is_item, 2 * labels + 1, 2 * labels))
     means = peers.transform("mean").to_numpy()
     standard_deviations = peers.transform("std").to_numpy()
-    # Sums of weights that are equal may still differ by their rounding.
     peers_differ = standard_deviations > _MIN_RELATIVE_SPREAD * means
     deviations = internal_strengths - means
     return np.divide(deviations, standard_deviations, out=np.zeros(len(labels)), where=peers_differ)

@@ -101,7 +101,8 @@ def profile(
     if not isinstance(communities, Communities):
         raise TypeError(
             f"Expected a Communities, as from leiden(G), not a {type(communities).__name__}. "
-            "For any other partition, pass leiden(G, start=partition), or one level of a hierarchy."
+            "Of a hierarchy, pass one level. Save any other partition as a CSV file with the columns 'node' "
+            "and 'community', and pass Communities.load(file).on(G)."
         )
     header = require_header(title, caption)
     require_sides(sides)

@@ -68,7 +68,7 @@ def communities(
     shown = community_links(data)
     subject = "No communities" if data.tested.communities is None else "Communities"
     default_title = f"{subject} of {sides[0]} and {sides[1]}"
-    n_linked = np.count_nonzero(degrees_of(data.graph.matrix))
+    n_linked = np.count_nonzero(degrees_of(data.graph.weighted(data.weight)))
     if not 0 < n_linked <= _MAX_NODES_DRAWN_WHOLE:
         return draw_community_rows(ax, data, shown, header, default_title, sides)
 

@@ -56,7 +56,7 @@ def test_every_result_says_that_it_is_of_the_ranks():
     B = web(0, 10, 0, 3000)
     groups = br.leiden(B, weight="rating")
     assert f"{groups.modularity:.4f} by rating. They beat chance" in groups.headline()
-    assert "of the ranked weights" in groups.headline()
+    assert "the ranked weights give" in groups.headline()
     summary = groups.summary()
     beats_chance = summary[summary["evidence"] == "beats chance"]
     assert len(beats_chance) and (beats_chance["ranked"] > beats_chance["chance"]).all()

@@ -117,3 +117,25 @@ def test_week_by_week_on_movielens(ml100k):
         shares_kept.append(np.mean(groups.labels_of(users) == numbers))
     assert np.mean(shares_kept) > 0.95
     assert groups.modularity > 0.97 * br.leiden(B).modularity
+
+
+def test_a_gap_stays_reserved(three):
+    placed = three.on(graph_of("ax ay bx ek")).on(graph_of("ax ay bx ek hn in"))
+    assert placed.membership["user:h"] == 3
+
+
+def test_a_graph_without_links_has_only_lone_nodes():
+    empty = br.Biadjacency.from_scipy(np.zeros((2, 2)))
+    groups = br.leiden(empty)
+    assert groups.on(empty) == br.leiden(empty, start=groups) == groups
+
+
+def test_a_node_whose_links_weigh_nothing_has_no_links():
+    G = graph_of("ax ay bx by cx")
+    nx.set_edge_attributes(G, {edge: float("user:c" not in edge) for edge in G.edges}, "w")
+    groups = br.leiden(G, k=1, weight="w")
+    assert repr(groups).startswith("<Communities: 1 community of 4 nodes, and 1 node without links")
+    nx.set_edge_attributes(G, 1, "w")
+    assert groups.on(G).membership["user:c"] == 0
+    nx.set_edge_attributes(G, 0, "w")
+    assert "There are no links" in br.plot.communities(G, weight="w").get_label()

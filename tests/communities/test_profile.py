@@ -1,6 +1,7 @@
 """The profile against SciPy, and the traits and notes that come from it."""
 
 import datetime
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -168,3 +169,22 @@ def test_shares_need_the_graph():
     assert groups.shares().max(axis=1).tolist() == pytest.approx([1] * 60)
     with pytest.raises(br.DataError, match=r"groups\.on\(G\)\.shares"):
         br.leiden(two_blocks()).only("items").shares()
+
+
+@pytest.mark.parametrize(
+    ("values", "second_value"),
+    [
+        ([1.7e9 + 0.5 + step for step in range(20)], "1700000004.5–1700000007.5"),
+        ([*range(19), "?"], "4–7"),
+        ([Decimal(step) / 3 for step in range(20)], "1.33–2.33"),
+        ([[("a", [2])], "\ud800"] * 10, "?"),
+    ],
+)
+def test_odd_values(values, second_value):
+    groups = br.leiden(two_blocks(odd=values))
+    assert groups.profile()["value"][1] == second_value
+    assert len(groups.summary()) == 2
+
+
+def test_a_year_of_users_is_an_attribute_like_any_other():
+    assert br.leiden(two_blocks(50, year=range(1900, 2000))).notes()[0] == "more users with year up to 1939"

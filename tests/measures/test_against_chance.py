@@ -76,3 +76,6 @@ def test_a_function_that_cannot_see_the_weights_is_told_how_to():
     with pytest.raises(ValueError, match=r"use \.weighted\('rating'\)"):
         br.significance(B, lambda X: X.matrix.sum(), weight="rating")
     assert br.significance(B, lambda X: X.weighted("rating").sum(), weight="rating", samples=3).observed == 11
+    assert br.significance(
+        B, lambda X: min(X.link_values["rating"].min(), 1), weight="rating", samples=3
+    ).observed

@@ -87,3 +87,11 @@ def test_roles_follow_the_weight():
         drawn = np.vstack([points.get_offsets() for points in ax.collections[:2]])
         table = br.measure(B, "participation", "within_z", communities=groups, weight=weight or None)
         assert sorted(drawn.tolist()) == sorted(table[["participation", "within_z"]].to_numpy().tolist())
+
+
+def test_a_page_tells_no_trait_of_under_min_shared_users_and_no_other_attribute_of_items():
+    G = with_jobs(["baker"] * 12)
+    G.add_nodes_from([f"item:{item}" for item in range(120)], margin="high")
+    for min_shared, note in ((12, "more users with job baker"), (13, "")):
+        page = contents_of(br.plot.explore(G, br.leiden(G), min_shared=min_shared))
+        assert page["communities"][0]["note"] == note

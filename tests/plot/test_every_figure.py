@@ -106,7 +106,10 @@ def test_the_caption_counts_with_the_weight_that_found_the_communities(draw, sha
     B = br.Biadjacency.read(shared_data / "more-webs" / "small1976.csv", format="incidence")
     groups = br.leiden(B, weight="rating")
     for G in (B, B.to_graph()):
-        assert f"of the ranked weights {groups.evidence.verdict.observed:.2f}" in draw(G, groups).get_label()
+        assert (
+            f"the ranked weights give Barber's modularity {groups.evidence.verdict.observed:.2f}"
+            in draw(G, groups).get_label()
+        )
     assert f"modularity {br.modularity(B, groups):.2f}" in draw(B, groups, weight=False).get_label()
 
 

@@ -99,7 +99,7 @@ def test_the_command_takes_sides_and_a_weight_and_says_what_was_left_out(tmp_pat
     br.configure(threads=threads, progress=False)
     said = words(tmp_path / "r.html")
     weighted = br.leiden(br.Biadjacency.read(tmp_path / "web.csv", min_rating=2), weight="rating")
-    assert f"Barber's modularity of the ranked weights {weighted.evidence.verdict.observed:.3f}" in said
+    assert f"the ranked weights give Barber's modularity {weighted.evidence.verdict.observed:.3f}" in said
     for part in (
         "Left out: 7 pairs",
         "run from 2 to 4",

@@ -75,7 +75,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a row for each community and each value of these node attributes (default: all)",
     )
     add_table("--shares", choices=("users", "items"), help="the share of each node's links in each community")
-    add("--k", type=int, metavar="N", help="for leiden: exactly so many communities")
+    add("-k", "--k", type=int, metavar="N", help="for leiden: exactly so many communities")
     add("--start", metavar="FILE", help="for leiden: improve on saved communities, and keep their numbers")
     add("--weight", metavar="NAME", help="weigh links by this attribute, such as rating")
     add("--resolution", type=float, help="for leiden and consensus: above 1 gives smaller communities")
@@ -164,7 +164,7 @@ def _find_communities(arguments: Namespace, task: str, options: dict[str, Any]) 
 def _finder(arguments: Namespace, task: str, options: dict[str, Any]) -> Callable[[Biadjacency], Communities]:
     """Return the function that makes the partition. Saved communities are loaded now, before the data."""
     if task == "on":
-        return partial(Communities.load(arguments.on).on, weight=arguments.weight)
+        return partial(Communities.load(arguments.on).on, weight=arguments.weight or False)
     if arguments.start is not None:
         options = options | {"start": Communities.load(arguments.start)}
     return partial(_FINDERS[task], **options)

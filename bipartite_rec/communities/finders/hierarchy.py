@@ -175,7 +175,8 @@ def _next_level(
     strengths = network.node_strengths
     strengths_in_parent = network.inside(parents.labels, network.weighted)
     labels = parents.labels.copy()
-    shares_by_node = _shares_of(parents.evidence)[:, parents.labels]
+    chance_by_node = parents.evidence.chance[parents.labels]
+    ranked_by_node = None if parents.evidence.ranked is None else parents.evidence.ranked[parents.labels]
     next_label = len(parents)
     for nodes, part_labels, evidence in splits.values():
         if not evidence.verdict.passed:
@@ -183,26 +184,21 @@ def _next_level(
         # The shuffles held only the links within the parent, but `chance` is a share of all a part's links.
         part_strengths = np.bincount(part_labels, strengths[nodes])
         share_in_parent = np.bincount(part_labels, strengths_in_parent[nodes]) / part_strengths
-        shares_by_node[:, nodes] = (_shares_of(evidence) * share_in_parent)[:, part_labels]
+        chance_by_node[nodes] = (evidence.chance * share_in_parent)[part_labels]
+        if ranked_by_node is not None and evidence.ranked is not None:
+            ranked_by_node[nodes] = (evidence.ranked * share_in_parent)[part_labels]
         labels[nodes] = next_label + part_labels
         next_label += len(part_strengths)
 
     # This numbers the communities anew, by size, so their values are read from one member of each.
     level = found_on(network, labels, seed=origin.seed)
     members = first_members(level.labels)
-    shares = shares_by_node[:, members].round(STORED_DECIMALS)
-    ranked = None if parents.evidence.ranked is None else shares[1]
+    chance = chance_by_node[members].round(STORED_DECIMALS)
+    ranked = None if ranked_by_node is None else ranked_by_node[members].round(STORED_DECIMALS)
     verdicts = {number: split.evidence.verdict for number, split in splits.items()}
     is_new = labels[members] >= len(parents)
-    evidence = Evidence(parents.evidence.verdict, shares[0], verdicts, ranked, is_inherited=True)
+    evidence = Evidence(parents.evidence.verdict, chance, verdicts, ranked, is_inherited=True)
     return with_evidence(level, evidence), is_new
-
-
-def _shares_of(evidence: Evidence) -> np.ndarray:
-    """Return a row with each community's `chance`, and a second row with its `ranked` if there is one."""
-    if evidence.ranked is None:
-        return np.array([evidence.chance])
-    return np.array([evidence.chance, evidence.ranked])
 
 
 def _members_by_label(labels: np.ndarray, n_labels: int) -> list[np.ndarray]:

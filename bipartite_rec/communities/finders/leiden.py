@@ -84,6 +84,7 @@ def leiden(
     joined_labels = join_by_links(network, earlier_labels)
     start_labels = largest_first(with_singletons(joined_labels, len(earlier)))
     labels = finder(network, seed, start=start_labels)
+    # On the graph that the communities were found on, which has the same degrees, any gain is wanted.
     is_of_other_data = isinstance(start, Communities) and not np.array_equal(start.degrees, network.degrees)
     if is_of_other_data and k is None:
         nearest = nearest_optimum(network, seed, start_labels, resolution)

@@ -48,10 +48,9 @@ class ShownProfile:
                 "The communities' nodes have no attributes to draw. Add some to the graph G with annotate, "
                 "and pass groups.on(G)."
             )
-        sizes = table_of(communities).linked_sizes
-        largest = np.argsort(-sizes, kind="stable")[: len(COLORS)]
-        self.numbers: list[int] = sorted(largest[sizes[largest] > 0].tolist())
-        self.n_other_communities = int(np.count_nonzero(sizes)) - len(self.numbers)
+        table = table_of(communities)
+        self.numbers: list[int] = table.largest(len(COLORS)).tolist()
+        self.n_other_communities = int(np.count_nonzero(table.linked_sizes)) - len(self.numbers)
 
         # `row` numbers the values of all attributes, in the order of the profile.
         rows["row"] = rows.groupby(["side", "attribute", "value"], sort=False).ngroup()
@@ -70,19 +69,19 @@ class ShownProfile:
         marks = cells[(cells["q"] < MAX_Q) & (cells["lift"] > 1)]
         cells = cells.assign(rank=marks.groupby(["community", "side", "attribute"])["q"].rank(method="first"))
         values = cells.groupby("row")[["rank", "q"]].min()
-        values["number"] = cells.groupby(["side", "attribute"]).ngroup().groupby(cells["row"]).first()
-        values["is_whole"] = values.groupby("number")["q"].transform("size") <= _MAX_VALUES_SHOWN_WHOLE
+        values["heading"] = cells.groupby(["side", "attribute"]).ngroup().groupby(cells["row"]).first()
+        values["is_whole"] = values.groupby("heading")["q"].transform("size") <= _MAX_VALUES_SHOWN_WHOLE
         values = values.sort_values(["rank", "q"])
 
         chosen: set[int] = set()
         headed: set[int] = set()
-        for row, number, is_whole in zip(values.index, values["number"], values["is_whole"], strict=True):
+        for row, heading, is_whole in zip(values.index, values["heading"], values["is_whole"], strict=True):
             if len(chosen) + len(headed) == max_lines:
                 break
-            wanted = set(values.index[values["number"] == number]) if is_whole else {row}
-            if len(chosen | wanted) + len(headed | {number}) <= max_lines:
+            wanted = set(values.index[values["heading"] == heading]) if is_whole else {row}
+            if len(chosen | wanted) + len(headed | {heading}) <= max_lines:
                 chosen |= wanted
-                headed.add(number)
+                headed.add(heading)
         return chosen
 
     def _attribute_rows(self, rows: pd.DataFrame) -> AttributeRows:
