@@ -14,7 +14,7 @@ from .communities import (
     track,
 )
 from .errors import DataError, DownloadError, MissingFileError, UsageError
-from .evaluation import Evaluation, evaluate, split, tune
+from .evaluation import Evaluation, cross_validate, evaluate, split, tune
 from .graph import Biadjacency, core, find, merge, subset, to_frame
 from .io.annotation import annotate
 from .io.frames import from_frame
@@ -79,6 +79,7 @@ __all__ = [
     "configure",
     "consensus",
     "core",
+    "cross_validate",
     "datasets",
     "describe",
     "embed",

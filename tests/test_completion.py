@@ -12,6 +12,7 @@ from tests.strategies import random_links
 
 B = timed(random_links(30, 20, 0.3))
 MODEL_MEMBERS = """
+    audience
     fit update save graph recommend recommend_all recommend_for similar similar_all scores score_users
     explain explain_for learn get_params set_params with_parameters parameters name grid trials
     explained_by personal

@@ -154,12 +154,20 @@ def _parse_core(text: str) -> tuple[int, int]:
 
 def read_data(arguments: Namespace) -> Biadjacency:
     """Read DATA, merge the newer data into it, and keep the part that the options choose."""
+    return chosen_part(arguments, read_all_data(arguments))
+
+
+def read_all_data(arguments: Namespace) -> Biadjacency:
+    """Read DATA, and merge the newer data into it."""
     B = _read(arguments, arguments.data)
     for newer in arguments.merge:
         with suppress(NoRowsError):
             B = merge(B, _read(arguments, newer), arguments.repeats)
-    B = _with_attributes(arguments, B)
+    return _with_attributes(arguments, B)
 
+
+def chosen_part(arguments: Namespace, B: Biadjacency) -> Biadjacency:
+    """Return the part of the data that the options choose."""
     selection = given_options(arguments, ("since", "until"))
     if arguments.only:
         selection["where"] = arguments.only

@@ -33,7 +33,8 @@ def _parse_model(text: str) -> Recommender:
     for assignment in assignments.split(","):
         if assignment:
             parameter, _, value = assignment.partition("=")
-            parameters[parameter] = _parse_value(value)
+            # Commas part the arguments, so the names of attributes are joined by plus signs.
+            parameters[parameter] = value.split("+") if parameter == "attributes" else _parse_value(value)
 
     signature = inspect.signature(model_class)
     try:

@@ -592,3 +592,21 @@ def degrees_when_found(communities: Communities, nodes: Nodes) -> np.ndarray | N
         return None
     positions = communities._table.nodes.match_nodes(nodes)
     return np.where(positions >= 0, degrees[positions], np.nan)
+
+
+def without_members(communities: Communities, names: list[Hashable]) -> Communities:
+    """Return the partition without these nodes. The others keep their numbers, but it has no evidence."""
+    table = communities._table
+    is_kept = np.ones(len(table.labels), bool)
+    if communities._assignment().holds_keys:
+        # The caller's keys may be ids, so we also look for each node name without its side.
+        bare_names = {str(name).removeprefix("user:") for name in names} | set(map(str, names))
+        is_kept = np.array([str(key) not in bare_names for key in table.nodes.names])
+    else:
+        positions = table.nodes.match_names(names)
+        is_kept[positions[positions >= 0]] = False
+    by_node = ("labels", "degrees", "inside", "strengths", "inside_strengths", "stabilities")
+    columns = {name: getattr(table, name)[is_kept] for name in by_node if getattr(table, name) is not None}
+    sides = tuple(side.take(np.flatnonzero(is_kept[table.nodes.span(side)])) for side in table.sides)
+    kept_names = {number: name for number, name in table.names.items() if number in columns["labels"]}
+    return Communities(replace(table, sides=sides, names=kept_names, stored_traits=None, **columns))

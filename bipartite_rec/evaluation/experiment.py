@@ -8,6 +8,7 @@ import copy
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -16,15 +17,18 @@ from scipy import sparse
 
 from bipartite_rec.engine.csr import as_csr
 from bipartite_rec.engine.lists import Query
-from bipartite_rec.errors import Argument, UsageError, require_choice, require_count
+from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
 from bipartite_rec.evaluation.align import align
 from bipartite_rec.evaluation.ready_lists import Ranking, rank_by_ready_lists
 from bipartite_rec.evaluation.result import Evaluation, model_index
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
 from bipartite_rec.graph.arrow import from_arrow, is_table
+from bipartite_rec.graph.biadjacency import link_numbers
+from bipartite_rec.graph.item_choices import ItemChoice, read_item_choice
 from bipartite_rec.holdout.metrics import AT_LENGTH, Placement, column_names, variety_of_lists
-from bipartite_rec.recommenders import Recommender
+from bipartite_rec.recommenders import Forecast, Recommender
 from bipartite_rec.recommenders.base import biadjacency_for, fit_copy, require_no_leak
+from bipartite_rec.recommenders.serving.candidates import Candidates
 
 
 class Scoring(Protocol):
@@ -45,6 +49,7 @@ def evaluate(
     probe: GraphLike,
     *,
     at: int | Iterable[int] = (10, 20, 50, 100),
+    among: Any = None,
     hide_disliked: bool = False,
     executor: Any = None,
 ) -> Evaluation:
@@ -62,6 +67,9 @@ def evaluate(
         matched by id, and a user or item that only the probe has joins without training links.
     at
         The list lengths to measure at.
+    among
+        Rank only these items: a collection for everyone, or each user's own, as a dict from user to items,
+        a table with the columns user and item, or a graph. Probe links to other items do not count.
     hide_disliked
         As in the papers, a user's candidates are all items without a training link to that user.
         This takes out the disliked ones too, as `Recommender.recommend` does.
@@ -80,7 +88,9 @@ def evaluate(
     lengths = _list_lengths(at)
     require_choice("hide_disliked", hide_disliked, (True, False))
     B, held_out = _checked_links(named, train, probe)
-    experiment = _Experiment(B, held_out, lengths, hide_disliked)
+    choice = ItemChoice() if among is None else read_item_choice(among, B, "raise")
+    has_later_probe = _is_wholly_later(B, probe, named)
+    experiment = _Experiment(B, _among(held_out, choice), lengths, hide_disliked, choice, has_later_probe)
     outcomes = experiment.run(named, train, executor)
     placements = {name: outcome.placement for name, outcome in outcomes.items()}
     return Evaluation(_metrics_table(outcomes, lengths), lengths, experiment.link_table(), placements)
@@ -106,6 +116,26 @@ def _checked_links(
     return B, held_out
 
 
+def _among(links: sparse.csr_array, choice: ItemChoice) -> sparse.csr_array:
+    """Return the probe links that are candidates."""
+    kept = choice.chosen_of(links)
+    if not kept.nnz:
+        raise DataError(
+            "No probe link is in ", Argument("among"), ". It must hold the items to be found too."
+        )
+    return kept
+
+
+def _is_wholly_later(B: Biadjacency, probe: GraphLike, named: NamedModels) -> bool:
+    """Tell whether the probe begins after the last training link, if that matters to any model."""
+    if not any(isinstance(model, Forecast) for model in named.values()):
+        return False
+    probe_times = as_biadjacency(probe, "time").link_values.get("time")
+    if probe_times is None or pd.isna(probe_times).any():
+        return False
+    return bool(probe_times.min() >= link_numbers(B, "time", "Forecast").max())
+
+
 class _Outcome(NamedTuple):
     """How one model did."""
 
@@ -117,11 +147,18 @@ class _Experiment:
     """The task that every model is given: to rank the items for each user who has probe links."""
 
     def __init__(
-        self, B: Biadjacency, held_out: sparse.csr_array, lengths: list[int], hide_disliked: bool
+        self,
+        B: Biadjacency,
+        held_out: sparse.csr_array,
+        lengths: list[int],
+        hide_disliked: bool,
+        among: ItemChoice,
+        has_later_probe: bool,
     ) -> None:
         self.B = B
         self.held_out = held_out
         self.lengths = lengths
+        self.has_later_probe = has_later_probe
         self.item_degrees = np.bincount(B.matrix.indices, minlength=len(B.items))
         self.link_counts = np.diff(held_out.indptr)
 
@@ -137,7 +174,11 @@ class _Experiment:
             # A disliked item that is also a probe link stays a candidate.
             hidden = hidden + (B.disliked > held_out)
         self.exclude = as_csr(hidden[self.users])
-        self.candidate_counts = (len(B.items) - np.diff(hidden.indptr)).repeat(self.link_counts)
+        self.candidates: Candidates = among.for_everyone
+        if among.by_user is not None:
+            self.candidates = as_csr(among.by_user[self.users])
+        user_candidate_counts = among.counts(len(B.items)) - np.diff(among.chosen_of(hidden).indptr)
+        self.candidate_counts = user_candidate_counts.repeat(self.link_counts)
 
     def run(self, named: NamedModels, train: GraphLike, executor: Any) -> dict[Hashable, _Outcome]:
         """Return the outcome of each model, in their order. `train` is the graph as the caller gave it."""
@@ -153,7 +194,14 @@ class _Experiment:
 
     def _run_ready_lists(self, name: Hashable, frame: pd.DataFrame) -> _Outcome:
         ranking = rank_by_ready_lists(
-            name, frame, self.B, users=self.users, exclude=self.exclude, probe=self.probe, n=self.lengths[-1]
+            name,
+            frame,
+            self.B,
+            users=self.users,
+            exclude=self.exclude,
+            probe=self.probe,
+            candidates=self.candidates,
+            n=self.lengths[-1],
         )
         return self._measure(ranking, timings={})
 
@@ -162,8 +210,10 @@ class _Experiment:
         fitted = fit_copy(model, self.B, train)
         fitted_time = time.perf_counter()
         sources = fitted.scorer.all_users.take(self.users)
+        if not self.has_later_probe:
+            fitted = replace(fitted, scorer=fitted.scorer.as_of_last_links())
         query = Query(sources, self.exclude, fitted.scorer.tie_order, self.lengths[-1], self.probe)
-        lists = fitted.lists(query, executor)
+        lists = fitted.lists(query, executor, self.candidates)
         timings = {"fit_seconds": fitted_time - start_time, "rank_seconds": time.perf_counter() - fitted_time}
         return self._measure(Ranking(lists.items, lists.positions), timings)
 
@@ -187,6 +237,7 @@ class _Experiment:
                 "item": self.B.items[self.held_out.indices],
                 "user_degree": user_degrees.repeat(self.link_counts),
                 "item_degree": self.item_degrees[self.held_out.indices],
+                "split": 0,
             }
         )
 

@@ -15,6 +15,7 @@ from bipartite_rec.engine.jit import kernel
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.graph.side import id_index
+from bipartite_rec.recommenders.serving.candidates import Candidates
 
 log = logging.getLogger("bipartite_rec")
 _COLUMNS = ["user", "item", "rank"]
@@ -43,15 +44,19 @@ def rank_by_ready_lists(
     users: np.ndarray,
     exclude: CSR,
     probe: CSR,
+    candidates: Candidates,
     n: int,
 ) -> Ranking:
     """Return the ranking that the lists in `frame` give `users`, with the top `n` items of each list.
 
     `exclude` and `probe` have a row for each of `users`. As in any model's list, the items in `exclude` take
-    no place. An item that `B` lacks keeps its place, and is no hit.
+    no place, and nor do those outside any `candidates`. Otherwise an item that `B` lacks keeps its place, and
+    is no hit.
     """
     entries = _read_entries(name, frame, B, users)
     entries = _without_excluded(name, entries, exclude, len(B.items))
+    if candidates is not None:
+        entries = _among(entries, candidates, len(B.items))
     list_lengths = np.bincount(entries.users, minlength=len(users))
     has_list = list_lengths > 0
     _warn_of_misses(name, entries, has_list)
@@ -76,6 +81,14 @@ def _without_excluded(name: Hashable, entries: _Entries, exclude: CSR, n_items: 
         return entries
     log.warning(f"{name}: passed over {is_excluded.sum():,} listed items that their users already have.")
     return _Entries(entries.users[~is_excluded], entries.items[~is_excluded])
+
+
+def _among(entries: _Entries, candidates: np.ndarray | CSR, n_items: int) -> _Entries:
+    if isinstance(candidates, CSR):
+        is_candidate = _matching_links(entries, candidates, n_items) >= 0
+    else:
+        is_candidate = (entries.items >= 0) & candidates[entries.items]
+    return _Entries(entries.users[is_candidate], entries.items[is_candidate])
 
 
 def _warn_of_misses(name: Hashable, entries: _Entries, has_list: np.ndarray) -> None:

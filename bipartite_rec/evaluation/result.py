@@ -22,20 +22,33 @@ _UPPER_QUANTILE = 0.975
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """How each model did. `evaluate` makes it, and in Jupyter it displays the main columns of its table.
+    """How each model did. `evaluate` and `cross_validate` make it. In Jupyter it displays its main columns.
 
     Attributes
     ----------
     table
         A row for each model, by name: ``ranking_score``; ``hitting_rate@L``, ``precision@L``, ``recall@L``,
         ``ndcg@L``, ``map@L``, ``mrr@L``, ``coverage@L``, ``diversity@L`` and ``novelty@L`` for each
-        length L; ``fit_seconds`` and ``rank_seconds``.
+        length L; ``fit_seconds`` and ``rank_seconds``. Of several splits, these are the means.
     """
 
     table: pd.DataFrame
     _lengths: list[int]
-    _links: pd.DataFrame  # A row for each probe link: user, item, user_degree and item_degree.
+    _links: pd.DataFrame  # A row for each probe link: user, item, user_degree, item_degree and split.
     _placements: dict[Hashable, Placement]
+    _tables: list[pd.DataFrame] | None = None  # The table of each split, if there are several.
+
+    @cached_property
+    def folds(self) -> pd.DataFrame:
+        """A row for each ``split``, from 0, and each ``model``, with the columns of `table`."""
+        tables = self._tables or [self.table]
+        parts = [table.reset_index().assign(split=number) for number, table in enumerate(tables)]
+        return pd.concat(parts, ignore_index=True)[["split", "model", *self.table]]
+
+    @property
+    def _user_rows(self) -> pd.DataFrame:
+        """The first of `_links` for each user in each split, in the order of a placement's users."""
+        return self._links.drop_duplicates(["split", "user"])
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
@@ -88,7 +101,13 @@ class Evaluation:
         }
         baseline_values = user_values.pop(baseline)
         weights = self._placements[baseline].user_weights(metric)
-        rows = [_mean_with_interval(values - baseline_values, weights) for values in user_values.values()]
+        # A user who is in several splits is still one user, or the interval would be too narrow.
+        users = pd.factorize(self._user_rows["user"])[0]
+        user_weights = np.bincount(users, weights)
+        rows = []
+        for values in user_values.values():
+            differences = np.bincount(users, weights * (values - baseline_values)) / user_weights
+            rows.append(_mean_with_interval(differences, user_weights))
         return pd.DataFrame(rows, model_index(list(user_values)), ["difference", "low", "high"], dtype=float)
 
     def by(self, segment: str, groups: int = 4) -> pd.DataFrame:
@@ -134,7 +153,7 @@ class Evaluation:
         """Return a mask of the probe links for each range of degrees, by its label, in ascending order."""
         link_degrees = self._links[segment].to_numpy()
         if segment == "user_degree":
-            degrees_to_divide = link_degrees[~self._links["user"].duplicated()]
+            degrees_to_divide = self._user_rows["user_degree"].to_numpy()
         else:
             degrees_to_divide = link_degrees
         link_groups = np.searchsorted(_upper_bounds(degrees_to_divide, n_groups), link_degrees)
@@ -143,9 +162,11 @@ class Evaluation:
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         """Return a caption, and the columns of the table at one length."""
-        user_degrees = self._links.drop_duplicates("user")["user_degree"]
+        user_degrees = self._user_rows["user_degree"]
         n_cold_users = (user_degrees == 0).sum()
         caption = f"{len(self._links):,} probe links of {len(user_degrees):,} users"
+        if self._tables is not None:
+            caption = f"Means over {len(self._tables):,} splits, with in all {caption}"
         if n_cold_users:
             caption += f", {n_cold_users:,} of whom have no training link"
         caption += ". A lower ranking_score is better; .table has every column."
@@ -164,6 +185,19 @@ class Evaluation:
     def _repr_html_(self) -> str:
         caption, table = self._summary()
         return f"<p>{caption}</p>{table.to_html()}"
+
+
+def pooled(results: list[Evaluation]) -> Evaluation:
+    """Join the evaluations of the same models on several splits."""
+    first = results[0]
+    tables = [result.table for result in results]
+    means = pd.DataFrame(np.mean(tables, axis=0), first.table.index, first.table.columns)
+    links = [result._links.assign(split=number) for number, result in enumerate(results)]
+    placements = {
+        name: Placement.concatenate([result._placements[name] for result in results])
+        for name in first._placements
+    }
+    return Evaluation(means, first._lengths, pd.concat(links, ignore_index=True), placements, tables)
 
 
 def model_index(names: list[Hashable]) -> pd.Index:

@@ -23,11 +23,13 @@ from bipartite_rec.graph.biadjacency import (
 )
 from bipartite_rec.graph.history import Timeline
 from bipartite_rec.graph.occurrences import remembered
+from bipartite_rec.graph.pairs import entry_pairs, select_entries
 from bipartite_rec.graph.times import MAX_COUNTER, MAX_UNIX_SECONDS, require_time
 from bipartite_rec.holdout.by_time import Parts, divide, hold_out_latest
 from bipartite_rec.holdout.masks import random_links
 
-SPLITS = ("random", "time", "last", "cutoff")
+RANDOM_SPLITS = ("random", "items", "users")
+SPLITS = (*RANDOM_SPLITS, "time", "last", "cutoff")
 
 
 def split(
@@ -40,12 +42,13 @@ def split(
     G
         A bipartite graph or a `Biadjacency`.
     probe
-        The share of the links to hold out, for "random" and "time".
+        The share of the links to hold out, for "random" and "time"; or that of the items or the users.
     by
         "random", the default without a `cutoff`, draws them from all links. "time" takes each user's
         latest new items, rounded to the nearest whole link, and "last" each user's one latest new item; both
         leave every user one at least. "cutoff" takes every pair that first occurs from `cutoff` on. In these
-        three, the training links are as they were before the probe began.
+        three, the training links are as they were before the probe began. "items" and "users" draw some of
+        the nodes that have links, and hold out all their links, so that they are new to a model.
     cutoff
         A date, its text, a year or Unix seconds. Without a time zone it is in UTC.
     seed
@@ -69,6 +72,8 @@ def split(
         raise DataError(f"A split needs two links at least, and the graph has {B.matrix.nnz}.")
     if by == "random":
         parts = _split_at_random(B, share, rng)
+    elif by in ("items", "users"):
+        parts = _split_nodes(B, by, share, rng)
     elif by == "cutoff":
         parts = _split_at_cutoff(B, cutoff, share)
     elif by == "time":
@@ -88,6 +93,30 @@ def _split_at_random(B: Biadjacency, share: float, rng: np.random.Generator) -> 
         # would double them, and make links of some.
         probe = replace(probe, occurrences=remembered(rows.take(rows.entries_in(probe.matrix) >= 0)))
     return Parts(select_links(B, ~is_held_out), probe)
+
+
+def _split_nodes(B: Biadjacency, side: str, share: float, rng: np.random.Generator) -> Parts:
+    """Hold out that share of the linked "items" or "users", with all their links and dislikes."""
+    axis = 0 if side == "users" else 1
+    linked = np.unique(entry_pairs(B.matrix)[axis])
+    if len(linked) < 2:
+        raise DataError(f"A split by {side} needs two {side} with links at least.")
+    is_held_out = np.zeros(B.matrix.shape[axis], bool)
+    is_held_out[linked[random_links(len(linked), share, rng)]] = True
+    return Parts(_rows_of_nodes(B, axis, ~is_held_out), _rows_of_nodes(B, axis, is_held_out))
+
+
+def _rows_of_nodes(B: Biadjacency, axis: int, is_kept: np.ndarray) -> Biadjacency:
+    """Return every node, but only the links and dislikes of the marked users (axis 0) or items (axis 1)."""
+    part = select_links(B, is_kept[entry_pairs(B.matrix)[axis]])
+    disliked = B.disliked
+    if disliked is not None:
+        kept_dislikes = np.flatnonzero(is_kept[entry_pairs(disliked)[axis]])
+        disliked = select_entries(disliked, kept_dislikes) if len(kept_dislikes) else None
+    rows = part.occurrences
+    if rows is not None:
+        rows = remembered(rows.take(is_kept[(rows.users, rows.items)[axis]]))
+    return replace(part, disliked=disliked, occurrences=rows)
 
 
 def cutoff_for(B: Biadjacency, share: float) -> float:

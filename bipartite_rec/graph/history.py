@@ -17,7 +17,7 @@ from bipartite_rec.graph.occurrences import (
 )
 from bipartite_rec.graph.pairs import entry_pairs, find_entries, group_pairs
 from bipartite_rec.graph.rules import Rules
-from bipartite_rec.graph.times import numbers_as_seconds
+from bipartite_rec.graph.times import MAX_COUNTER, numbers_as_seconds
 
 
 def all_occurrences(B: Biadjacency) -> Occurrences:
@@ -98,6 +98,10 @@ def with_rules(B: Biadjacency, rules: Rules) -> Biadjacency:
     return with_occurrences(replace(B, graph_attributes=B.graph_attributes | rules.as_attributes()), rows)
 
 
+# Up to this share of the links may be taken for strays, whose dates are wrong.
+_MAX_STRAY_SHARE = 0.01
+
+
 class Timeline:
     """All occurrences of a graph, with their times.
 
@@ -157,3 +161,29 @@ class Timeline:
         first = np.full(self.graph.matrix.nnz, np.inf)
         np.fmin.at(first, self.entries[is_of_link], self.seconds[is_of_link])
         return first
+
+
+def require_no_stray_future(B: Biadjacency, model: str) -> None:
+    """Refuse a few links that lie far after all the others, since `model` would take their time for now.
+
+    They are stray if the gap before them is over a year, and longer than the span of all the other links.
+    """
+    times = link_numbers(B, "time", model)
+    max_strays = int(_MAX_STRAY_SHARE * len(times))
+    if not max_strays:
+        return
+    latest = np.sort(np.partition(times, -max_strays - 1)[-max_strays - 1 :])
+    is_gap = np.diff(latest) > np.maximum(latest[:-1] - times.min(), MAX_COUNTER)
+    if not is_gap.any():
+        return
+    last_usual = latest[is_gap.argmax()]
+    link = int(times.argmax())
+    users, items = entry_pairs(B.matrix)
+    stray_day, usual_day = np.array([times[link], last_usual]).astype("datetime64[s]").astype("datetime64[D]")
+    raise DataError(
+        f"The link ({B.user_side.nodes[users[link]]!r}, {B.item_side.nodes[items[link]]!r}) is dated "
+        f"{stray_day}, but nearly all others end on {usual_day}. {model} would take that date for now. "
+        "Correct it, or leave it out with ",
+        Argument("until", str(usual_day + 1)),
+        " in subset.",
+    )

@@ -215,6 +215,14 @@ def _peel(indptr: np.ndarray, neighbors: np.ndarray, spare_links: np.ndarray) ->
                 count += 1
 
 
+def without_nodes(B: Biadjacency, is_dropped: np.ndarray) -> Biadjacency:
+    """Drop the marked nodes, with their links and dislikes. The mask has the users, and then the items."""
+    user_is_dropped, item_is_dropped = np.split(is_dropped, [len(B.users)])
+    touches_dropped = user_is_dropped.repeat(np.diff(B.matrix.indptr)) | item_is_dropped[B.matrix.indices]
+    rest = select_links(B, ~touches_dropped)
+    return _with_only(rest, np.flatnonzero(~user_is_dropped), np.flatnonzero(~item_is_dropped))
+
+
 def _with_only(B: Biadjacency, used_users: np.ndarray, used_items: np.ndarray) -> Biadjacency:
     """Drop the nodes whose positions are not among those used. They must have no links."""
     user_stays = np.bincount(used_users, minlength=len(B.users)) > 0

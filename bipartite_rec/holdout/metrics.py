@@ -61,6 +61,16 @@ class Placement(NamedTuple):
     positions: np.ndarray
     max_length: float = np.inf
 
+    @classmethod
+    def concatenate(cls, parts: Sequence["Placement"]) -> "Placement":
+        """Join the placements of several splits. A user counts once for each split that has that user."""
+        return cls(
+            link_counts=np.concatenate([part.link_counts for part in parts]),
+            candidate_counts=np.concatenate([part.candidate_counts for part in parts]),
+            positions=np.concatenate([part.positions for part in parts]),
+            max_length=min(part.max_length for part in parts),
+        )
+
     @property
     def link_users(self) -> np.ndarray:
         """The user of each link, as a position in `link_counts`."""

@@ -108,7 +108,8 @@ def read_basket(path: PathLike, G: GraphLike, *, min_rating: float | None = None
     if min_rating is None:
         # The sum in a row of totals says nothing about the scale of the ratings.
         rated_entries = entries[:-1] if _ends_in_total(entries, matches.missing) else entries
-        min_rating = _default_min_rating(rated_entries)
+        ratings = np.array([entry.rating for entry in rated_entries])
+        min_rating = default_min_rating(ratings, any(entry.is_out_of_ten for entry in rated_entries))
 
     liked = []
     disliked = []
@@ -132,8 +133,9 @@ def _ends_in_total(entries: list[_Entry], missing: list[str]) -> bool:
     return last.text in missing and len(ratings) > 1 and bool(np.isclose(sum(ratings), last.rating))
 
 
-def _default_min_rating(entries: list[_Entry]) -> int:
-    if any(entry.rating > 5 or entry.is_out_of_ten for entry in entries):
+def default_min_rating(ratings: np.ndarray, is_out_of_ten: bool = False) -> int:
+    """Return the least rating that counts as liked, on the scale that one person's ratings show."""
+    if is_out_of_ten or (ratings > 5).any():
         return _MIN_LIKED_OUT_OF_TEN
     return _MIN_LIKED_OUT_OF_FIVE
 

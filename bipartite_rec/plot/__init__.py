@@ -11,6 +11,7 @@ from bipartite_rec.plot.null_distribution import significance
 from bipartite_rec.plot.partition_flow import alluvial
 from bipartite_rec.plot.projection_map import layout, projection
 from bipartite_rec.plot.score_flow import explanation
+from bipartite_rec.plot.tradeoff_curves import tradeoff
 from bipartite_rec.plot.two_rows import bipartite
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "ranks",
     "roles",
     "significance",
+    "tradeoff",
 ]
 
 

@@ -74,7 +74,7 @@ def hitting_rate(
     >>> len(ax.lines)
     2
     """
-    _require_evaluation(evaluation)
+    require_evaluation(evaluation)
     header = require_header(title, caption)
     positions_by_model = _sorted_by_model(evaluation, "position")
     if max_length is None:
@@ -138,7 +138,7 @@ def ranks(
     >>> ax.get_legend().get_texts()[0].get_text()
     'NBI, mean r = 0...'
     """
-    _require_evaluation(evaluation)
+    require_evaluation(evaluation)
     header = require_header(title, caption)
     r_by_model = _sorted_by_model(evaluation, "r")
     left_out = [name for name, r in r_by_model.items() if _lacks_some_links(r)]
@@ -194,7 +194,7 @@ def compare(
     >>> sorted(label.get_text() for label in ax.get_yticklabels())
     ['GRM', 'NBI']
     """
-    _require_evaluation(evaluation)
+    require_evaluation(evaluation)
     header = require_header(title, caption)
     sign = -1 if lower_is_better(metric) else 1
     if baseline is None:
@@ -260,7 +260,7 @@ def _label_rows(ax: Axes, differences: list[_Difference], x_label: str) -> None:
         show_literally(label)
 
 
-def _require_evaluation(evaluation: Any) -> None:
+def require_evaluation(evaluation: Any) -> None:
     if not isinstance(evaluation, Evaluation):
         raise TypeError(
             f"Expected the result of evaluate(models, train, probe), not {type(evaluation).__name__}."

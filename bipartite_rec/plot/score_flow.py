@@ -151,8 +151,10 @@ def trace_score(model: Recommender, user: Any, item: Any, max_sources: int) -> S
     sources_are_users = model.explained_by == "user"
     source_side = B.user_side if sources_are_users else B.item_side
     positive = table[table["contribution"] > 0]
-    sources = source_side.locate_all(positive["source"])
-    shares = positive["contribution"].to_numpy() / (positive["contribution"].sum() or 1)
+    # What an attribute of the user adds has no source, and so no path to draw.
+    with_source = positive.dropna(subset="source")
+    sources = source_side.locate_all(with_source["source"].tolist())
+    shares = with_source["contribution"].to_numpy() / (positive["contribution"].sum() or 1)
 
     # `path_weights` has a row for each source, and a column for each partner on the other side.
     A = B.weighted(link_attributes_of(model).weight)

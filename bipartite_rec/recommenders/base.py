@@ -5,7 +5,7 @@ arithmetic is a `Scorer`. A user's own model defines ``learn`` and ``score_users
 `GivenScores`.
 """
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -13,7 +13,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.engine.csr import links_of, one_row
+from bipartite_rec.engine.csr import join_rows, links_of, one_row
 from bipartite_rec.engine.lists import Sources
 from bipartite_rec.errors import (
     Argument,
@@ -24,12 +24,17 @@ from bipartite_rec.errors import (
     require_number,
 )
 from bipartite_rec.files import PathLike
-from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency, merge
+from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency, merge, nodes_of
 from bipartite_rec.graph.conditions import Conditions
+from bipartite_rec.graph.item_choices import ItemChoice, read_item_choice
 from bipartite_rec.graph.merging import has_no_nodes
+from bipartite_rec.graph.parts import without_nodes
 from bipartite_rec.io.personal_lists import Basket
+from bipartite_rec.recommenders.attributes import AttributeValues
+from bipartite_rec.recommenders.audience import audience_table, with_sides_swapped
 from bipartite_rec.recommenders.fitted import Fitted, Learned, LinkAttributes, TrainingData, copied, read_only
 from bipartite_rec.recommenders.given_scores import GivenScores
+from bipartite_rec.recommenders.newcomers import taste_of
 from bipartite_rec.recommenders.parameters import format_call, parameter_defaults
 from bipartite_rec.recommenders.scorer import Scorer
 from bipartite_rec.recommenders.serving.lists import (
@@ -37,6 +42,7 @@ from bipartite_rec.recommenders.serving.lists import (
     Recipients,
     all_users,
     explanation_table,
+    explanation_with_attributes,
     named_users,
     serve,
     serve_similar,
@@ -44,14 +50,16 @@ from bipartite_rec.recommenders.serving.lists import (
 from bipartite_rec.recommenders.storage import StoredModel, write_model
 
 Names = Iterable[Hashable]
+# Items for everyone, or items for each user.
+Items = Names | GraphLike
 _MISSING_CHOICES = ("raise", "skip")
 
 
 class Recommender:
     """The contract of every model.
 
-    A user or an item may be named by its id, the id as text, its node name or its title. A list
-    never holds an item that the user has or disliked. Equal scores go to the item with more links,
+    A user or an item may be named by its id, the id as text, its node name or its title. By default a list
+    holds no item that the user has or disliked. Equal scores go to the item with more links,
     then to the first in node order, so a user with no links gets the popular items. Scores are float32.
 
     A model of your own is a subclass that keeps each argument of its constructor as an attribute of that
@@ -98,24 +106,33 @@ class Recommender:
         """Learn from a bipartite graph or a `Biadjacency`, and return the model."""
         return self._fit(biadjacency_for([self], G, "rating", "time"), G)
 
-    def update(self, newer: GraphLike, repeats: str | None = None) -> Self:
+    def update(
+        self, newer: GraphLike | None = None, repeats: str | None = None, *, forget: Names = ()
+    ) -> Self:
         """Return a new model on ``merge(model.graph, newer, repeats)``, with what was learned kept.
 
         New users and items get in. The ``min_rating`` and the rule for repeats that the model's data was read
         with apply to `newer` too. A model that learns nothing gives the lists of a fit on the merged data.
+
+        `forget` names users or items to remove, with their links, dislikes and attributes.
         """
         previous = self._fitted
-        merged = merge(previous.graph, newer, repeats)
+        B = previous.graph if newer is None else merge(previous.graph, newer, repeats)
+        nodes = nodes_of(B)
+        forgotten = nodes.locate_all(forget)
         model = type(self)(**previous.parameters)
-        if has_no_nodes(newer) and self._is_built_in:
-            return model._fit(merged, merged, learned=previous.learned)
-        return model._fit_converted(merged, merged, previous)
+        if len(forgotten):
+            model = model._without_nodes([nodes.names[position] for position in forgotten])
+            B = without_nodes(B, np.bincount(forgotten, minlength=len(nodes)) > 0)
+        elif self._is_built_in and (newer is None or has_no_nodes(newer)):
+            return model._fit(B, B, learned=previous.learned)
+        return model._fit_converted(B, B, previous)
 
     def save(self, path: PathLike, *, keep: str | Iterable[str] = ()) -> None:
         """Write the fitted model, with its links, as arrays and JSON. `load_model` reads it.
 
         Of the data's attributes, the file has those that scores and `update` depend on, the ratings, and the
-        items' titles, genres and years. It has no attribute of the users. `keep` names any others to save.
+        items' titles, genres and years. It has no other attribute of the users. `keep` names more to save.
         """
         fitted = self._fitted
         class_name = type(self).__name__
@@ -130,6 +147,7 @@ class Recommender:
             StoredModel(class_name, fitted.parameters, fitted.graph, fitted.learned),
             link_attributes=[*as_fitted._link_attributes().names, "rating"],
             keep=[keep] if isinstance(keep, str) else list(keep),
+            node_attributes={} if fitted.values is None else fitted.values.names_by_kind,
         )
 
     @property
@@ -143,9 +161,11 @@ class Recommender:
         self,
         user: Hashable,
         n: int = 10,
-        among: Names | None = None,
+        among: Items | None = None,
         *,
         where: Conditions | None = None,
+        exclude: Items | None = None,
+        seen: bool = False,
         missing: str = "raise",
         reasons: int = 0,
         variety: float = 0.0,
@@ -159,11 +179,16 @@ class Recommender:
         n
             The list has so many rows, whenever so many items are allowed.
         among
-            List only these items.
+            List only these items: a collection for everyone, or each user's own, as a dict from user to
+            items, a table with the columns user and item, or a graph. A user whom those lack gets no list.
         where
             List only the items with these attributes, as in ``{"genres": "Horror"}``. An item may have
             several values, in a list or joined by ``|``. Of several wanted values, any will do. A function
             gets one value and returns a bool, as in ``{"price": lambda price: price < 13}``.
+        exclude
+            Leave out these items, such as those that were shown yesterday. It takes what `among` takes.
+        seen
+            Allow the items that the user already has. Dislikes are still left out.
         missing
             "raise" refuses an unknown name. "skip" passes over an unknown item, and gives an unknown user
             the list of a user with no links.
@@ -172,7 +197,8 @@ class Recommender:
         variety
             From 0 to 1: how much score to trade for items unlike those above them in the list.
         """
-        options = self._list_options(n, among, where, missing, reasons=reasons, variety=variety)
+        options = self._list_options(n, None, where, missing, reasons=reasons, variety=variety)
+        options = self._with_item_choices(options, among, exclude, seen, missing)
         fitted = self._fitted
         fitted.graph.user_side.require_single_key(user)
         return serve(fitted, named_users(fitted, [user], missing), options)
@@ -182,8 +208,10 @@ class Recommender:
         n: int = 10,
         users: Names | None = None,
         *,
-        among: Names | None = None,
+        among: Items | None = None,
         where: Conditions | None = None,
+        exclude: Items | None = None,
+        seen: bool = False,
         missing: str = "raise",
         reasons: int = 0,
         variety: float = 0.0,
@@ -193,7 +221,8 @@ class Recommender:
 
         The other arguments are those of `recommend`.
         """
-        options = self._list_options(n, among, where, missing, reasons=reasons, variety=variety)
+        options = self._list_options(n, None, where, missing, reasons=reasons, variety=variety)
+        options = self._with_item_choices(options, among, exclude, seen, missing)
         fitted = self._fitted
         recipients = all_users(fitted) if users is None else named_users(fitted, users, missing)
         return serve(fitted, recipients, options, executor)
@@ -204,27 +233,69 @@ class Recommender:
         n: int = 10,
         *,
         disliked: Names = (),
-        among: Names | None = None,
+        attributes: Mapping[str, Any] | None = None,
+        among: Items | None = None,
         where: Conditions | None = None,
+        exclude: Items | None = None,
+        seen: bool = False,
         missing: str = "raise",
         reasons: int = 0,
         variety: float = 0.0,
     ) -> pd.DataFrame:
         """The list for a newcomer who likes `items`, with None as ``user``. The model does not change.
 
-        `items` come oldest first. A `Basket` gives both what is liked and what is to be left out.
+        `items` come oldest first. A `Basket` gives both what is liked and what is to be left out. So do a
+        dict from item to rating and a table with the column ``rating``: a rating under the graph's
+        ``min_rating`` is a dislike, or without one under 3, or under 6 on a scale of ten. `attributes` are
+        the newcomer's, such as ``{"age": 17}``, for a `GraphFilter` that was fitted with them.
         The other arguments are those of `recommend`.
         """
-        options = self._list_options(n, among, where, missing, reasons=reasons, variety=variety)
+        options = self._list_options(n, None, where, missing, reasons=reasons, variety=variety)
+        options = self._with_item_choices(options, among, exclude, seen, missing)
         fitted = self._fitted
-        item_side = fitted.graph.item_side
-        liked = self._liked_items(items, missing)
-        seen = [liked, item_side.locate_all(disliked, missing)]
-        if isinstance(items, Basket):
-            seen.append(item_side.locate_all(items.exclude, missing))
-        newcomer = fitted.scorer.newcomers(one_row(liked))
-        exclude = one_row(np.unique(np.concatenate(seen)))
-        return serve(fitted, Recipients(np.array([None]), newcomer, exclude), options)
+        if options.differs_by_user:
+            raise UsageError("A newcomer is none of the users. For among and exclude, pass only the items.")
+        taste = taste_of(items, fitted.graph, missing)
+        known = np.unique(np.concatenate([*taste, fitted.graph.item_side.locate_all(disliked, missing)]))
+        newcomer = self._newcomer(taste.liked, attributes, missing)
+        return serve(fitted, Recipients(np.array([None]), newcomer, one_row(known)), options)
+
+    def audience(
+        self,
+        item: Hashable,
+        n: int = 10,
+        *,
+        among: Names | None = None,
+        where: Conditions | None = None,
+        exclude: Names | None = None,
+    ) -> pd.DataFrame:
+        """The `n` users who are likeliest to want `item`, and do not know it yet: item, user, rank, score.
+
+        The first call fits the same model with users and items swapped, and so takes as long as `fit`.
+        `RACD` and a model of your own sort their ordinary scores instead.
+
+        Parameters
+        ----------
+        item
+            An id, a node name or a title.
+        n
+            The number of users.
+        among, where, exclude
+            List only these users, only users with these attributes, and not these users.
+        """
+        n = require_count("n", n)
+        fitted = self._fitted
+        users = fitted.graph.user_side
+        position = fitted.graph.item_side.locate(item)
+        allowed = fitted.user_catalog.allowed(among, where, "raise")
+        if allowed is None:
+            allowed = np.ones(len(users), bool)
+        if exclude is not None:
+            allowed &= ~users.mask_of(exclude)
+        if fitted.swapped is None and self._is_built_in:
+            model = type(self)(**fitted.parameters)._for_swapped_sides(fitted)
+            fitted.swapped = None if model is None else model.fit(with_sides_swapped(fitted.graph))._fitted
+        return audience_table(fitted, fitted.swapped, position, allowed, n)
 
     def similar(
         self,
@@ -287,14 +358,23 @@ class Recommender:
 
         The sources are the user's own items, each with the user's rating of it. For CF and RACD they are the
         neighbors, and for GRM and Trending all users, who have `item`. Those that add nothing are left out.
+        A model with attributes adds the column ``attributes``: the values that a source shares with `item`,
+        or in a row without a source, a value of the user.
         """
         return self._explanation(self._user_as_source(user), item)
 
-    def explain_for(self, items: Names | Basket, item: Hashable, *, missing: str = "raise") -> pd.DataFrame:
+    def explain_for(
+        self,
+        items: Names | Basket,
+        item: Hashable,
+        *,
+        attributes: Mapping[str, Any] | None = None,
+        missing: str = "raise",
+    ) -> pd.DataFrame:
         """`explain`, for the newcomer of `recommend_for` who likes `items`."""
         require_choice("missing", missing, _MISSING_CHOICES)
-        basket = one_row(self._liked_items(items, missing))
-        return self._explanation(self._fitted.scorer.newcomers(basket), item)
+        liked = taste_of(items, self._fitted.graph, missing).liked
+        return self._explanation(self._newcomer(liked, attributes, missing), item)
 
     # The arguments of the constructor, by scikit-learn's conventions.
 
@@ -405,6 +485,10 @@ class Recommender:
         """Return the edge attributes that the scores depend on."""
         return LinkAttributes()
 
+    def _attribute_values(self, B: Biadjacency) -> AttributeValues | None:
+        """Return the values of the node attributes that the scores depend on, if there are any."""
+        return None
+
     def _learn(self, data: TrainingData) -> Learned:
         """Do the slow or random part of `fit` or `update`. A model file stores the arrays that this returns.
 
@@ -418,6 +502,14 @@ class Recommender:
         `learned` may come from a file, so take each array through `require_array`.
         """
         return None
+
+    def _for_swapped_sides(self, fitted: Fitted) -> "Recommender | None":
+        """Return the model for `audience` to fit with the sides swapped, or None if that makes no sense."""
+        return self
+
+    def _without_nodes(self, names: list[Hashable]) -> Self:
+        """Return a model whose arguments do not mention these nodes."""
+        return self
 
     def _require_no_leak(self, train: Biadjacency) -> None:
         """Raise if the model's arguments hold knowledge of links beyond `train`."""
@@ -447,7 +539,7 @@ class Recommender:
                 learned = self._learn(data)
             built_in_scorer = self._build_scorer(data, learned)
             scorer = self._choose_scorer(data, built_in_scorer)
-            self._state = Fitted(data.graph, parameters, learned, scorer, built_in_scorer)
+            self._state = Fitted(data.graph, parameters, learned, scorer, built_in_scorer, data.values)
             if not self._is_built_in:
                 self.learn(copied(B))
         except BaseException:
@@ -464,7 +556,7 @@ class Recommender:
                 Argument("min_rating", bare=True),
                 " above every rating?",
             )
-        return TrainingData(B, links, as_given, previous)
+        return TrainingData(B, links, as_given, previous, self._attribute_values(B))
 
     def _choose_scorer(self, data: TrainingData, built_in_scorer: Scorer | None) -> Scorer:
         if type(self).score_users is not Recommender.score_users:
@@ -510,15 +602,41 @@ class Recommender:
         row = self._fitted.graph.user_side.locate(user)
         return self._fitted.scorer.all_users.take(np.array([row]))
 
-    def _liked_items(self, items: Any, missing: str) -> np.ndarray:
-        """Return a newcomer's items, oldest first. One that is named twice stands at its later place."""
-        keys = items.liked if isinstance(items, Basket) else items
-        newest_first = self._fitted.graph.item_side.locate_all(keys, missing)[::-1]
-        return pd.unique(newest_first)[::-1]
+    def _with_item_choices(
+        self, options: ListOptions, among: Any, exclude: Any, seen: bool, missing: str
+    ) -> ListOptions:
+        """Return `options` with the arguments that only the lists of users take."""
+        B = self._fitted.graph
+        require_choice("seen", seen, (True, False))
+        wanted = ItemChoice() if among is None else read_item_choice(among, B, missing)
+        unwanted = ItemChoice() if exclude is None else read_item_choice(exclude, B, missing)
+        masks = [mask for mask in (options.allowed, wanted.for_everyone) if mask is not None]
+        if unwanted.for_everyone is not None:
+            masks.append(~unwanted.for_everyone)
+        allowed = np.all(masks, axis=0) if masks else None
+        return options._replace(
+            allowed=allowed, seen=seen, among_by_user=wanted.by_user, exclude_by_user=unwanted.by_user
+        )
+
+    def _newcomer(self, liked: np.ndarray, attributes: Mapping[str, Any] | None, missing: str) -> Sources:
+        fitted = self._fitted
+        source = fitted.scorer.newcomers(one_row(liked))
+        if attributes is None:
+            return source
+        if fitted.values is None or not isinstance(attributes, Mapping):
+            raise UsageError(
+                Argument("attributes", bare=True),
+                " must be a dict such as {'age': 17}, for a model such as GraphFilter(attributes=['age']).",
+            )
+        values = one_row(fitted.values.of_newcomer(attributes, missing))
+        return source._replace(links=join_rows(source.links, values))
 
     def _explanation(self, source: Sources, item: Hashable) -> pd.DataFrame:
         B = self._fitted.graph
-        contributions = self._fitted.scorer.contributions(source, B.item_side.locate(item))
+        position = B.item_side.locate(item)
+        contributions = self._fitted.scorer.contributions(source, position)
+        if self._fitted.values is not None:
+            return explanation_with_attributes(contributions, self._fitted, source.users[0], position)
         side = B.item_side if self.explained_by == "item" else B.user_side
         return explanation_table(contributions, side, B, source.users[0])
 

@@ -1,4 +1,4 @@
-"""The items that a list may hold, as ``among=`` and ``where=`` choose them."""
+"""The items that a list may hold, or the users of an audience, as ``among=`` and ``where=`` choose them."""
 
 from typing import Any
 
@@ -10,23 +10,23 @@ from bipartite_rec.graph.conditions import Conditions, ValueIndex, require_condi
 
 
 class Catalog:
-    """The items, with an index of each attribute that a condition has asked for."""
+    """The nodes of one side, with an index of each attribute that a condition has asked for."""
 
-    def __init__(self, items: Side) -> None:
-        self.items = items
+    def __init__(self, side: Side) -> None:
+        self.side = side
         self._indexes: dict[str, ValueIndex] = {}
 
     def allowed(self, among: Any, where: Conditions | None, missing: str) -> np.ndarray | None:
-        """Return a mask of the items that are in `among` and meet all of `where`, or None for all items."""
+        """Return a mask of the nodes that are in `among` and meet all of `where`, or None for all."""
         masks = [
-            self._items_with(name, wanted, missing) for name, wanted in require_conditions(where).items()
+            self._nodes_with(name, wanted, missing) for name, wanted in require_conditions(where).items()
         ]
         if among is not None:
-            masks.append(self.items.mask_of(among, missing))
+            masks.append(self.side.mask_of(among, missing))
         return np.all(masks, axis=0) if masks else None
 
-    def _items_with(self, name: str, condition: Any, missing: str) -> np.ndarray:
-        """Mark the items whose attribute `name` meets the condition."""
+    def _nodes_with(self, name: str, condition: Any, missing: str) -> np.ndarray:
+        """Mark the nodes whose attribute `name` meets the condition."""
         index = self._index(name)
         mask = index.mask(condition)
         if missing == "raise" and not mask.any() and (message := index.unknown_value_message(condition)):
@@ -35,7 +35,7 @@ class Catalog:
 
     def _index(self, name: str) -> ValueIndex:
         advice = "Add it with annotate before fit, and to save it with the model, name it in "
-        name = self.items.require_attribute(name, (advice, Argument("keep"), "."))
+        name = self.side.require_attribute(name, (advice, Argument("keep"), "."))
         if name not in self._indexes:
-            self._indexes[name] = ValueIndex(self.items.attribute(name), name, "item")
+            self._indexes[name] = ValueIndex(self.side.attribute(name), name, self.side.kind)
         return self._indexes[name]

@@ -15,8 +15,10 @@ from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph import Biadjacency, GraphLike
 from bipartite_rec.graph.occurrences import Occurrences
 from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE
+from bipartite_rec.recommenders.attributes import AttributeValues
 from bipartite_rec.recommenders.catalog import Catalog
 from bipartite_rec.recommenders.scorer import Scorer
+from bipartite_rec.recommenders.serving.candidates import Candidates, lists_from_every_score
 from bipartite_rec.resource_limits import require_memory
 from bipartite_rec.similarity import Similarity
 
@@ -46,6 +48,7 @@ class TrainingData(NamedTuple):
     links: Links  # Its links, with the weights that the model asked for.
     as_given: GraphLike  # The same data as the caller passed it, for a function of the caller's.
     previous: "Fitted | None" = None  # In `update`, the state of the model that is being updated.
+    values: AttributeValues | None = None  # The node attributes that the model walks through, if any.
 
     @property
     def reusable(self) -> Learned | None:
@@ -72,6 +75,10 @@ class Fitted:
     built_in_scorer
         The same, unless a subclass defines ``score_users``. Then it is what ``super().score_users`` uses,
         or None if the subclass derives from `Recommender` itself.
+    values
+        The values of the node attributes that the model walks through, if any.
+    swapped
+        The same model on the graph with its sides swapped, once `audience` has fitted that.
     """
 
     graph: Biadjacency
@@ -79,6 +86,8 @@ class Fitted:
     learned: Learned
     scorer: Scorer
     built_in_scorer: Scorer | None
+    values: AttributeValues | None = None
+    swapped: "Fitted | None" = None
 
     @cached_property
     def seen(self) -> CSR:
@@ -93,17 +102,28 @@ class Fitted:
         return Catalog(self.graph.item_side)
 
     @cached_property
+    def user_catalog(self) -> Catalog:
+        return Catalog(self.graph.user_side)
+
+    @cached_property
     def similarity(self) -> Similarity:
         return Similarity(self.graph.matrix)
 
-    def lists(self, query: Query, executor: Any = None) -> Lists:
-        """Answer any query, also one that has no sources, or asks for more items than are allowed."""
+    def lists(
+        self, query: Query, executor: Any = None, candidates: Candidates = None, with_own_items: bool = False
+    ) -> Lists:
+        """Answer any query, also one that has no sources, or asks for more items than are allowed.
+
+        `with_own_items` says that the query's `exclude` may lack the items that a source has.
+        """
         n = min(query.n, len(query.tie_order.order))
         n_sources = len(query.sources.users)
         if n == 0 or n_sources == 0:
             no_items = np.full((n_sources, max(n, 1)), -1, np.int32)
             return Lists(no_items, np.zeros(no_items.shape, np.float32), np.empty(0, np.uint32))
         require_room_for_lists(n * n_sources, BYTES_PER_LISTED_ITEM)
+        if candidates is not None or with_own_items:
+            return lists_from_every_score(self.scorer, query._replace(n=n), candidates, executor)
         return self.scorer.lists(query._replace(n=n), executor)
 
 

@@ -3,6 +3,7 @@
 The arithmetic is in `filters/`. This module holds the model, and chooses the links that it is fitted on.
 """
 
+import copy
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,14 +14,19 @@ from bipartite_rec.engine.lists import Sources
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.biadjacency import link_numbers
-from bipartite_rec.graph.history import Timeline
-from bipartite_rec.graph.times import Duration, Period, require_period
+from bipartite_rec.graph.history import Timeline, require_no_stray_future
+from bipartite_rec.graph.times import MAX_COUNTER, Duration, Period, require_period
 from bipartite_rec.holdout.by_time import divide, hold_out_latest
 from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE, oldest_first, reachable_links
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.filters.blend import Blend, Coefficients
 from bipartite_rec.recommenders.filters.fitting import ValidationFold, fit_coefficients
-from bipartite_rec.recommenders.filters.ordered_walks import HORIZON_PRIOR, NEXT_LINK_PRIOR, OrderedWalks
+from bipartite_rec.recommenders.filters.ordered_walks import (
+    HORIZON_ANCHOR,
+    HORIZON_PRIOR,
+    NEXT_LINK_PRIOR,
+    OrderedWalks,
+)
 from bipartite_rec.recommenders.fitted import Learned, LinkAttributes, TrainingData
 from bipartite_rec.recommenders.scorer import Scorer, as_newcomers
 
@@ -39,6 +45,7 @@ _MIN_TRAINING_SHARE = 0.2
 # One source in this many keeps only its latest links. Their number is drawn from these lengths.
 _TRUNCATION_STRIDE = 8
 _TRUNCATED_LENGTHS = (0, 1, 1, 2, 3, 6)
+_TODAYS_TRENDS = "todays_trends"
 
 
 class Forecast(Recommender, built_in=True):
@@ -55,7 +62,7 @@ class Forecast(Recommender, built_in=True):
     Parameters
     ----------
     horizon
-        None ranks the link that follows each user's latest, with the trends of that link's time.
+        None ranks the link that follows each user's latest, with the trends at the end of the data.
         A length of time, such as "14D", "1M" or a number of seconds, ranks what users take in so long a
         period from the end of the data.
     seed
@@ -87,23 +94,34 @@ class Forecast(Recommender, built_in=True):
         return LinkAttributes(uses_time=True)
 
     def _learn(self, data: TrainingData) -> Learned:
+        require_no_stray_future(data.graph, "Forecast")
         if data.reusable is not None:
             return data.reusable
+        # Files of earlier releases lack this mark, and keep their lists.
+        mark = {_TODAYS_TRENDS: np.array(True)}
+        return self._coefficients(data).to_learned() | mark
+
+    def _coefficients(self, data: TrainingData) -> Coefficients:
         horizon = self._horizon()
         prior_weights = NEXT_LINK_PRIOR if horizon is None else HORIZON_PRIOR
-        prior = Coefficients.fixed(OrderedWalks.n_terms(), prior_weights)
+        prior = Coefficients.fixed(OrderedWalks, prior_weights)
         if data.graph.matrix.nnz < MIN_LINKS_TO_VALIDATE:
-            return prior.to_learned()
+            return prior
         rng = np.random.default_rng(self.seed)
         folds = _validation_folds(data.graph, horizon, rng)
         # With a horizon there are few validation periods, so the fit is regularized to avoid overfitting.
-        fitted = fit_coefficients(OrderedWalks, folds, prior, rng, prefer_prior=horizon is not None)
-        return fitted.to_learned()
+        anchor = Coefficients.fixed(OrderedWalks, HORIZON_ANCHOR).matrix
+        return fit_coefficients(
+            OrderedWalks, folds, prior, rng, prefer_prior=horizon is not None, anchor=anchor
+        )
 
     def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
         histories = _histories(data.graph, data.links)
-        terms = OrderedWalks(data.links, histories, _seconds(self._horizon()))
-        return _ForecastScorer(terms, Coefficients.from_learned(learned, terms.n_terms()), histories)
+        # Times that only number each user's links have no today.
+        has_dates = histories.links.data.max() >= MAX_COUNTER
+        uses_todays_trends = has_dates and _TODAYS_TRENDS in learned
+        terms = OrderedWalks(data.links, histories, _seconds(self._horizon()), uses_todays_trends)
+        return _ForecastScorer(terms, Coefficients.from_learned(learned, OrderedWalks), histories)
 
 
 class _ForecastScorer(Blend):
@@ -113,6 +131,12 @@ class _ForecastScorer(Blend):
         super().__init__(terms, coefficients)
         self.all_users = histories
         self.now = terms.now
+        self._ordered_walks = terms
+
+    def as_of_last_links(self) -> Scorer:
+        terms = copy.copy(self._ordered_walks)
+        terms.uses_todays_trends = False
+        return _ForecastScorer(terms, self.coefficients, self.all_users)
 
     def newcomers(self, baskets: CSR) -> Sources:
         # A basket has an order but no times, so its items get distinct times after the end of the data.

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+_MAX_NAMES_SHOWN = 10
+
 
 @cache
 def parameter_defaults(model_class: type) -> dict[str, Any]:
@@ -38,6 +40,7 @@ def _is_default(value: Any, default: Any) -> bool:
 def _format_value(value: Any) -> str:
     """Show a small value or a model in full, a function by its name, and anything large as "given"."""
     is_model = hasattr(value, "get_params") and not isinstance(value, type)
-    if value is None or np.isscalar(value) or is_model:
+    are_names = isinstance(value, list) and all(isinstance(name, str) for name in value)
+    if value is None or np.isscalar(value) or is_model or (are_names and len(value) <= _MAX_NAMES_SHOWN):
         return repr(value)
     return getattr(value, "__name__", "given")

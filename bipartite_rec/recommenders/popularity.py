@@ -11,6 +11,7 @@ from bipartite_rec.engine.formulas import SUM, Scaling
 from bipartite_rec.engine.lists import Lists, Plan, Query, Sources, TieOrder, lists_by_plan
 from bipartite_rec.engine.products import Product
 from bipartite_rec.graph.biadjacency import link_numbers, with_values
+from bipartite_rec.graph.history import require_no_stray_future
 from bipartite_rec.graph.times import Period, require_period
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.fitted import Learned, LinkAttributes, TrainingData
@@ -68,6 +69,10 @@ class Trending(Recommender, built_in=True):
 
     def _link_attributes(self) -> LinkAttributes:
         return LinkAttributes(uses_time=True)
+
+    def _learn(self, data: TrainingData) -> Learned:
+        require_no_stray_future(data.graph, "Trending")
+        return {}
 
     def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
         times = link_numbers(data.graph, "time", "Trending")

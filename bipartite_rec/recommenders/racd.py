@@ -1,13 +1,14 @@
 """RACD: collaborative filtering inside communities."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from bipartite_rec.communities import Partition, as_communities, bsscd, degrees_when_found
+from bipartite_rec.communities.result import without_members
 from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, links_of, stack_rows
 from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.engine.lists import NEWCOMER, Lists, Query, Sources
@@ -107,6 +108,14 @@ class RACD(CF, built_in=True):
             raise DataError("A user's community is out of range.")
         return _CommunityScorer(data.links, labels, partial(self._neighbor_walk, average=False))
 
+    def _for_swapped_sides(self, fitted: Fitted) -> None:
+        """The communities may be those of the users alone, so the sides cannot change places."""
+
+    def _without_nodes(self, names: list[Hashable]) -> Self:
+        if self.communities is None or callable(self.communities):
+            return self
+        return self.with_parameters(communities=without_members(as_communities(self.communities), names))
+
     def _require_no_leak(self, train: Biadjacency) -> None:
         if self.communities is None or callable(self.communities):
             return
@@ -133,9 +142,9 @@ def _previous_labels(previous: Fitted, B: Biadjacency) -> np.ndarray:
     """Return the communities of the users of `B` in an earlier fit. One who had no links then has none."""
     had_links = previous.scorer.links.user_degrees > 0
     labels = np.full(len(B.users), NO_COMMUNITY)
-    labels[B.user_side.match_ids(previous.graph.users)] = np.where(
-        had_links, previous.learned["labels"], NO_COMMUNITY
-    )
+    positions = B.user_side.match_ids(previous.graph.users)
+    is_kept = had_links & (positions >= 0)
+    labels[positions[is_kept]] = previous.learned["labels"][is_kept]
     return labels
 
 

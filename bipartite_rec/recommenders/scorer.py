@@ -97,6 +97,10 @@ class Scorer(ABC):
         in_node_order = np.lexsort((baskets.indices, baskets.entry_rows))
         return as_newcomers(baskets._replace(indices=baskets.indices[in_node_order]))
 
+    def as_of_last_links(self) -> "Scorer":
+        """Return a scorer for the time of each user's latest link, where ours is for the end of the data."""
+        return self
+
     @cached_property
     def tie_order(self) -> TieOrder:
         """The order of items with equal scores: the one with more links comes first."""

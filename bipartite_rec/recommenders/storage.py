@@ -8,7 +8,7 @@ bounds. Every later release must open formats 1 to 3, which docs/recommenders.md
 import io
 import json
 import zipfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -89,12 +89,21 @@ class _LostFunction:
 # Writing.
 
 
-def write_model(path: PathLike, stored: StoredModel, link_attributes: list[str], keep: list[str]) -> None:
-    """Write a model, with only some attributes of its graph: the usual ones, `link_attributes` and `keep`."""
+def write_model(
+    path: PathLike,
+    stored: StoredModel,
+    link_attributes: list[str],
+    keep: list[str],
+    node_attributes: Mapping[str, list[str]],
+) -> None:
+    """Write a model with only the usual attributes of its graph, those that it uses, and those in `keep`.
+
+    `node_attributes` has the ones that it uses of the "user" side and of the "item" side.
+    """
     _require_known_attributes(stored.graph, keep)
     stripped = stored._replace(
         parameters={name: _stripped_parameter(value, keep) for name, value in stored.parameters.items()},
-        graph=_stripped_graph(stored.graph, link_attributes, keep),
+        graph=_stripped_graph(stored.graph, link_attributes, keep, node_attributes),
     )
     arrays: dict[str, Any] = {}
     content = _encode(stripped._asdict(), arrays)
@@ -111,7 +120,9 @@ def _require_known_attributes(B: Biadjacency, keep: list[str]) -> None:
             raise DataError(Argument("keep"), f" names {name!r}, but the model's graph has only {available}.")
 
 
-def _stripped_graph(B: Biadjacency, link_attributes: list[str], keep: list[str]) -> Biadjacency:
+def _stripped_graph(
+    B: Biadjacency, link_attributes: list[str], keep: list[str], node_attributes: Mapping[str, list[str]]
+) -> Biadjacency:
     rules = rules_of(B)
     link_attributes = [*link_attributes, *keep]
     if rules.uses_every_row:
@@ -119,8 +130,8 @@ def _stripped_graph(B: Biadjacency, link_attributes: list[str], keep: list[str])
         link_attributes.append("time")
     return replace(
         B,
-        user_side=_stripped_side(B.user_side, keep),
-        item_side=_stripped_side(B.item_side, keep),
+        user_side=_stripped_side(B.user_side, keep + node_attributes.get("user", [])),
+        item_side=_stripped_side(B.item_side, keep + node_attributes.get("item", [])),
         link_values=_selected(B.link_values, link_attributes),
         graph_attributes=_selected(B.graph_attributes, keep) | rules.as_attributes(),
         occurrences=B.occurrences if "time" in link_attributes else None,

@@ -10,7 +10,10 @@ from bipartite_rec import plot, recommenders
 from bipartite_rec.display.wording import Sides, full_name, names_of
 from bipartite_rec.engine.csr import as_csr
 from bipartite_rec.evaluation import Evaluation, evaluate, split
+from bipartite_rec.evaluation.splits import cutoff_for
 from bipartite_rec.graph import Biadjacency
+from bipartite_rec.graph.history import Timeline
+from bipartite_rec.graph.times import MAX_COUNTER
 from bipartite_rec.plurals import counted
 from bipartite_rec.recommenders import NBI, Recommender
 from bipartite_rec.report.elements import CHART_INCHES, Cell, Image, Table, format_number, image
@@ -91,10 +94,16 @@ def model_sections(B: Biadjacency, sides: Sides, seed: int) -> ModelSections:
 
 
 def comparison(B: Biadjacency, sides: Sides, seed: int) -> ModelComparison | None:
-    """Compare the models on one split, if there are links enough: by time, where the links have an order."""
+    """Compare the models on one split, if there are links enough: by time, where the links have one."""
     if B.matrix.nnz < _MIN_LINKS_TO_COMPARE:
         return None
-    if _has_order(B):
+    at_cutoff = _split_at_cutoff(B)
+    if at_cutoff is not None:
+        # With dates, holding out each user's latest link would let a model see other users' later links.
+        train, probe = at_cutoff
+        hidden = f"the {probe.matrix.nnz:,} that came after them"
+        learned_model = "Forecast"
+    elif _has_order(B) and not _has_dates(B):
         train, probe = split(B, by="last", seed=seed)
         hidden = f"the latest link of each of {counted(probe.matrix.nnz, sides[0])}"
         learned_model = "Forecast"
@@ -122,6 +131,18 @@ def comparison(B: Biadjacency, sides: Sides, seed: int) -> ModelComparison | Non
     metric = f"ndcg@{length}"
     best = str(evaluation.table[metric].idxmax())
     return ModelComparison(evaluation, metric, best, method, _comparison_table(evaluation, length, best))
+
+
+def _split_at_cutoff(B: Biadjacency) -> tuple[Biadjacency, Biadjacency] | None:
+    """Hold out the latest tenth of the links, if they have dates that differ."""
+    if not _has_dates(B) or np.ptp(Timeline(B, "the report").first_times()) == 0:
+        return None
+    return split(B, cutoff=cutoff_for(B, 0.1))
+
+
+def _has_dates(B: Biadjacency) -> bool:
+    times = B.link_values.get("time")
+    return times is not None and not pd.isna(times).any() and bool(times.max() >= MAX_COUNTER)
 
 
 def _has_order(B: Biadjacency) -> bool:

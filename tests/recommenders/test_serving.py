@@ -110,7 +110,7 @@ def test_a_basket_gives_both_its_lists(model, movies):
     [
         pd.Series({"Up": 2, "The Matrix": 4}),
         pd.Series({5: 2.0, 1: 4.0}),
-        pd.Series([2, 4], pd.Index([5, 1], name="movieId"), name="rating"),
+        pd.Series([2, 4], pd.Index([5, 1], name="movieId"), name="count"),
         pd.Series({"Up": True, "The Matrix": False}),
     ],
 )

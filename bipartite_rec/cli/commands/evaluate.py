@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bipartite_rec.cli.inputs import add_input_options, read_data, read_whole
+from bipartite_rec.cli.item_files import read_items
 from bipartite_rec.cli.messages import say
 from bipartite_rec.cli.models import MODEL_HELP, parse_models
 from bipartite_rec.cli.options import (
@@ -16,9 +17,10 @@ from bipartite_rec.cli.options import (
     checked_table_format,
     clashes_with_output,
     dask_client,
+    given_options,
 )
 from bipartite_rec.errors import UsageError, require_choice
-from bipartite_rec.evaluation import evaluate, split, tune
+from bipartite_rec.evaluation import Evaluation, cross_validate, evaluate, split, tune
 from bipartite_rec.evaluation.experiment import by_name
 from bipartite_rec.evaluation.result import SEGMENTS
 from bipartite_rec.evaluation.splits import SPLITS
@@ -50,9 +52,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("split").add_argument
     add("--by", choices=SPLITS, help="which links to hold out (default: random)")
     add(
-        "--probe", type=float, default=0.1, metavar="SHARE", help="for random and time (default: %(default)s)"
+        "--probe",
+        type=float,
+        default=0.1,
+        metavar="SHARE",
+        help="the share to hold out (default: %(default)s)",
     )
     add("--cutoff", metavar="DATE", help="hold out every link from this date on")
+    add("--splits", type=int, metavar="N", help="give the means over N splits")
+    add(
+        "--horizon", metavar="PERIOD", help="with --splits: predict each of the last N periods of this length"
+    )
     add("--test", metavar="FILE", help="take the probe from this file, and train on all of DATA")
     add("--save-train", metavar="FILE", help="write the training links, to make --lists from")
 
@@ -60,13 +70,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = group.add_argument
     add_view = group.add_mutually_exclusive_group().add_argument
     add("--at", type=int, nargs="+", default=[10, 20, 50, 100], metavar="L", help="the list lengths")
+    add("--among", metavar="FILE", help="rank only these items, or each user's in a table with both columns")
     add("--hide-disliked", action="store_true", help="do not count disliked items as candidates")
     add("--metric", default="ndcg@20", help="for --compare and --tune (default: %(default)s)")
     add_view(
         "--compare", metavar="MODEL", help="give each other model's difference from it, with a 95%% interval"
     )
     add_view("--segment", choices=SEGMENTS, help="give the accuracy for each range of this")
+    add_view("--folds", action="store_true", help="give a row for each split and model")
     add_input_options(parser)
+    parser.set_defaults(missing="raise")
     add_output_options(parser)
     add_running_options(parser, seed=True, scheduler=True)
 
@@ -84,6 +97,27 @@ def run(arguments: Namespace) -> None:
         typed_names = [*model_texts, *arguments.outside, *lists]
         baseline_position = _baseline_position(arguments.compare, names, typed_names)
 
+    if arguments.splits is None:
+        result = _on_one_split(arguments, built_in, external, lists)
+    else:
+        result = _on_several_splits(arguments, by_name(built_in + external) | lists)
+
+    if arguments.compare:
+        baseline = result.table.index[baseline_position]
+        table = result.compare(baseline, arguments.metric)
+        say(arguments, f"Differences in {arguments.metric} from {baseline}, with 95% intervals.")
+    elif arguments.folds:
+        table = result.folds
+    elif arguments.segment:
+        table = result.by(arguments.segment)
+    else:
+        table = result.table
+    write_table(table, arguments.output, output_format)
+
+
+def _on_one_split(
+    arguments: Namespace, built_in: list[Recommender], external: list[Any], lists: dict[Any, Any]
+) -> Evaluation:
     train, probe = _train_and_probe(arguments)
     if arguments.save_train:
         write_table(to_frame(train), arguments.save_train)
@@ -91,19 +125,22 @@ def run(arguments: Namespace) -> None:
         built_in = [_tuned(arguments, model, train) for model in built_in]
     models = by_name(built_in + external) | lists
     with dask_client(arguments.scheduler) as client:
-        result = evaluate(
-            models, train, probe, at=arguments.at, hide_disliked=arguments.hide_disliked, executor=client
+        return evaluate(models, train, probe, executor=client, **_measuring_options(arguments, train))
+
+
+def _on_several_splits(arguments: Namespace, models: dict[Hashable, Any]) -> Evaluation:
+    B = read_data(arguments)
+    by = arguments.by or ("cutoff" if arguments.horizon else "random")
+    options = given_options(arguments, ("splits", "probe", "horizon", "seed"))
+    with dask_client(arguments.scheduler) as client:
+        return cross_validate(
+            models, B, by=by, executor=client, **options, **_measuring_options(arguments, B)
         )
 
-    if arguments.compare:
-        baseline = list(models)[baseline_position]
-        table = result.compare(baseline, arguments.metric)
-        say(arguments, f"Differences in {arguments.metric} from {baseline}, with 95% intervals.")
-    elif arguments.segment:
-        table = result.by(arguments.segment)
-    else:
-        table = result.table
-    write_table(table, arguments.output, output_format)
+
+def _measuring_options(arguments: Namespace, B: Biadjacency) -> dict[str, Any]:
+    among = read_items(arguments, arguments.among, B)
+    return {"at": arguments.at, "among": among, "hide_disliked": arguments.hide_disliked}
 
 
 def _check_arguments(arguments: Namespace) -> None:
@@ -116,6 +153,13 @@ def _check_arguments(arguments: Namespace) -> None:
     asks_for_split = arguments.cutoff or (arguments.by and not arguments.tune)
     if arguments.test and asks_for_split:
         raise UsageError("--test is the probe, so nothing is split. Leave out --by and --cutoff, or --test.")
+    is_for_one_split = arguments.test or arguments.cutoff or arguments.save_train or arguments.tune
+    if arguments.splits is not None and is_for_one_split:
+        raise UsageError(
+            "--splits makes its own splits. Leave out --test, --cutoff, --save-train and --tune."
+        )
+    if arguments.horizon and arguments.splits is None:
+        raise UsageError("--horizon goes with --splits.")
     parse_metric(arguments.metric, ACCURACY if arguments.compare else AT_LENGTH)
 
 

@@ -5,9 +5,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from bipartite_rec.cli.inputs import add_input_options, read_data
+from bipartite_rec.cli.inputs import add_input_options, chosen_part, read_all_data, read_keys
+from bipartite_rec.cli.item_files import read_items
 from bipartite_rec.cli.messages import log_shown_on_success, say
 from bipartite_rec.cli.models import MODEL_HELP, parse_models
 from bipartite_rec.cli.options import (
@@ -24,20 +27,25 @@ from bipartite_rec.io.personal_lists import Basket, read_basket
 from bipartite_rec.io.writers import write_table
 from bipartite_rec.recommenders import Recommender, load_model
 
-_MAX_ENTRIES_QUOTED = 3
-
 
 def add_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("whose lists (default: every user's)")
     add = group.add_mutually_exclusive_group().add_argument
     add("--user", action="append", metavar="ID", help="this user's only; may be repeated")
     add("--liked", metavar="FILE", help="a newcomer's: a Letterboxd export, or a title a line")
+    add("--audience", metavar="ITEM", help="the users who are likeliest to want this item")
     add("--similar", metavar="ITEM", help="the items like this one")
     add("--similar-all", action="store_true", help="the items like each item")
+
+    add_condition_option(group.add_argument, "--newcomer", "a newcomer's attribute, as in age=17")
 
     add = parser.add_argument_group("each list").add_argument
     add("-n", type=int, default=10, help="items a list (default: %(default)s)")
     add("--among", metavar="FILE", help="list only these items: an id or a title a line, or a table of them")
+    add(
+        "--exclude", metavar="FILE", help="leave out these items, or each user's in a table with both columns"
+    )
+    add("--seen", action="store_true", help="allow the items that a user already has")
     add_condition_option(add, "--where", "list only items with this attribute, as in genres=Horror")
     add("--missing", choices=("raise", "skip"), default="raise", help="for an unknown name (default: raise)")
     add("--reasons", type=int, default=0, metavar="K", help="add the K own items that add most to each score")
@@ -48,6 +56,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--model", help=f"{MODEL_HELP} (default: nbi)")
     add("--communities", metavar="FILE", help="for racd: a file that the command 'communities' wrote")
     add("--load", metavar="FILE", help="use this saved model, updated with the links of DATA if given")
+    add(
+        "--forget",
+        action="append",
+        default=[],
+        metavar="NODE",
+        help="remove this user or item; may be repeated",
+    )
     add("--save", metavar="FILE", help="also save the model, for --load")
     add_input_options(parser, optional=True)
     add_output_options(parser)
@@ -57,14 +72,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     table_format = checked_table_format(arguments)
     _check_arguments(arguments)
-    model = _fit_or_load(arguments)
-    basket = _read_liked(arguments, model.graph) if arguments.liked else None
-    if arguments.explain is None:
-        table = _lists(arguments, model, basket)
+    model, whole = _fit_or_load(arguments)
+    if arguments.forget:
+        model = model.update(forget=arguments.forget)
+    basket = Basket([], [], []) if arguments.newcomer else None
+    if arguments.liked:
+        basket = _read_liked(arguments, model.graph)
+    if arguments.audience is not None:
+        table = _audience(arguments, model, whole)
+    elif arguments.explain is None:
+        table = _lists(arguments, model, basket, whole)
     elif basket is None:
         table = model.explain(arguments.user[0], arguments.explain)
     else:
-        table = model.explain_for(basket, arguments.explain)
+        table = model.explain_for(basket, arguments.explain, attributes=arguments.newcomer or None)
     if arguments.save:
         model.save(arguments.save)
     write_table(table, arguments.output, table_format)
@@ -81,46 +102,118 @@ def _check_arguments(arguments: Namespace) -> None:
         raise UsageError("--load brings its own model. Leave out --model and --communities.")
     if arguments.explain is not None:
         has_one_user = len(arguments.user or ()) == 1
-        if not (has_one_user or arguments.liked):
+        if not (has_one_user or arguments.liked or arguments.newcomer):
             raise UsageError("--explain needs one --user, or --liked.")
         if arguments.among or arguments.where or arguments.reasons or arguments.variety:
             raise UsageError("--explain makes no list. Leave out --among, --where, --reasons and --variety.")
+    is_of_items = arguments.similar is not None or arguments.similar_all
+    if is_of_items or arguments.explain is not None:
+        _refuse(arguments, ("exclude", "seen"), "--similar, --similar-all or --explain")
+    if arguments.audience is not None:
+        _refuse(arguments, ("seen", "reasons", "variety", "explain", "newcomer"), "--audience")
+    if is_of_items or arguments.user:
+        _refuse(arguments, ("newcomer",), "--user, --similar or --similar-all")
     if arguments.save and clashes_with_output(arguments, arguments.save):
         raise UsageError("--save and -o name the same file. Give each its own.")
 
 
-def _fit_or_load(arguments: Namespace) -> Recommender:
-    """Return a model fitted on DATA, or the saved model, which is updated with DATA if that is given."""
-    if not arguments.load:
+def _refuse(arguments: Namespace, options: tuple[str, ...], others: str) -> None:
+    for option in options:
+        if getattr(arguments, option):
+            raise UsageError(f"--{option} does not go with {others}. Leave one out.")
+
+
+def _fit_or_load(arguments: Namespace) -> tuple[Recommender, Biadjacency | None]:
+    """Return a model fitted on DATA, or the saved model, which is updated with DATA if that is given.
+
+    If the model got only a part of DATA, the second value is the whole.
+    """
+    if arguments.load:
+        model = load_model(arguments.load)
+    else:
         model = parse_models([arguments.model or "nbi"], arguments.communities)[0]
-        return model.fit(read_data(arguments))
-    model = load_model(arguments.load)
     if not arguments.data:
-        return model
+        return model, None
     try:
-        newer = read_data(arguments)
+        whole = read_all_data(arguments)
     except NoRowsError:
-        return model
-    return model.update(newer, arguments.repeats)
+        if not arguments.load:
+            raise
+        return model, None
+    part = chosen_part(arguments, whole)
+    model = model.update(part, arguments.repeats) if arguments.load else model.fit(part)
+    return model, None if part is whole else whole
 
 
-def _lists(arguments: Namespace, model: Recommender, basket: Basket | None) -> pd.DataFrame:
+def _lists(
+    arguments: Namespace, model: Recommender, basket: Basket | None, whole: Biadjacency | None
+) -> pd.DataFrame:
+    B = model.graph
     options: dict[str, Any] = {
         "n": arguments.n,
         "missing": arguments.missing,
         "reasons": arguments.reasons,
         "variety": arguments.variety,
         "where": arguments.where,
-        "among": _read_among(arguments, model.graph) if arguments.among else None,
+        "among": read_items(arguments, arguments.among, B),
     }
-    if basket is not None:
-        return model.recommend_for(basket, **options).drop(columns="user")
     if arguments.similar is not None:
         return model.similar(arguments.similar, **options).drop(columns="user")
+    exclude = read_items(arguments, arguments.exclude, B)
+    if basket is not None:
+        attributes = arguments.newcomer or None
+        options |= {"exclude": exclude, "seen": arguments.seen, "attributes": attributes}
+        return model.recommend_for(basket, **options).drop(columns="user")
     with dask_client(arguments.scheduler) as client:
         if arguments.similar_all:
             return model.similar_all(**options, executor=client)
+        if whole is not None:
+            # A user still knows the items that --since or another option hid from the model.
+            known = _known_pairs(whole, B, with_links=not arguments.seen)
+            if isinstance(exclude, pd.DataFrame):
+                exclude = pd.concat([exclude, known])
+            else:
+                options["among"] = _without(options["among"], exclude or [], B)
+                exclude = known if len(known) else None
+        options |= {"exclude": exclude, "seen": arguments.seen}
         return model.recommend_all(users=arguments.user, **options, executor=client)
+
+
+def _without(among: Any, items: list[Hashable], B: Biadjacency) -> Any:
+    """Return the value for ``among`` that also leaves out `items` for everyone."""
+    if not items:
+        return among
+    is_left_out = B.item_side.mask_of(items)
+    if isinstance(among, pd.DataFrame):
+        positions = B.item_side.look_up(among["item"].tolist(), missing="skip")
+        return among[(positions < 0) | ~is_left_out[positions]]
+    is_wanted = np.ones(len(B.items), bool) if among is None else B.item_side.mask_of(among)
+    return B.items[is_wanted & ~is_left_out].tolist()
+
+
+def _known_pairs(whole: Biadjacency, B: Biadjacency, with_links: bool = True) -> pd.DataFrame:
+    """Return the dislikes of `whole`, and perhaps its links, as far as `B` has their users and items."""
+    known = whole.matrix if with_links else sparse.csr_array(whole.matrix.shape)
+    if whole.disliked is not None:
+        known = known + whole.disliked
+    rows, columns = known.nonzero()
+    users = B.user_side.match_ids(whole.users)[rows]
+    items = B.item_side.match_ids(whole.items)[columns]
+    is_in_model = (users >= 0) & (items >= 0)
+    return pd.DataFrame({"user": B.users[users[is_in_model]], "item": B.items[items[is_in_model]]})
+
+
+def _audience(arguments: Namespace, model: Recommender, whole: Biadjacency | None) -> pd.DataFrame:
+    """Return an item's audience. Here --among, --where and --exclude are about users."""
+    B = model.graph
+    among = None if arguments.among is None else read_keys(arguments.among, B.user_side)
+    exclude = [] if arguments.exclude is None else list(read_keys(arguments.exclude, B.user_side))
+    if whole is not None:
+        known = _known_pairs(whole, B)
+        exclude += known["user"][known["item"] == B.items[B.item_side.locate(arguments.audience)]].tolist()
+    return model.audience(
+        arguments.audience, arguments.n, among=among, where=arguments.where, exclude=exclude
+    )
 
 
 def _read_liked(arguments: Namespace, B: Biadjacency) -> Basket:
@@ -134,18 +227,3 @@ def _read_liked(arguments: Namespace, B: Biadjacency) -> Basket:
         raise DataError(f"{arguments.liked} lists nothing liked that is among the items of {data}.")
     say(arguments, f"Recommending from {len(basket.liked)} liked items.")
     return basket
-
-
-def _read_among(arguments: Namespace, B: Biadjacency) -> list[Hashable]:
-    """Read the items that the lists are limited to. Each counts, however low a rating the file gives it."""
-    candidates = read_basket(arguments.among, B, min_rating=-sys.float_info.max)
-    unknown = candidates.missing
-    if unknown:
-        quoted = "; ".join(unknown[:_MAX_ENTRIES_QUOTED])
-        if len(unknown) > _MAX_ENTRIES_QUOTED:
-            quoted += "; ..."
-        problem = f"{arguments.among} has {len(unknown):,} entries that name no item, or several: {quoted}"
-        if arguments.missing == "raise":
-            raise DataError(problem, ". To pass over them, add --missing skip.")
-        say(arguments, f"{problem}. They are passed over.")
-    return candidates.liked

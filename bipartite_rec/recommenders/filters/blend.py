@@ -27,14 +27,19 @@ from bipartite_rec.recommenders.fitted import Learned, require_array
 from bipartite_rec.recommenders.scorer import Contributions, LaneScorer
 
 N_USER_FEATURES = 3
-N_GATES = 3
-# The user's features, the same times the item's log degree, the square of that log degree, and the gates.
-N_CONTEXT_FEATURES = 2 * N_USER_FEATURES + 1 + N_GATES
 
 # The work of sharing a score out to one link, in the units of `balanced_blocks`.
 _WORK_PER_LINK = 100
 # The kernel asks for a term's values this many items before it needs them.
 _PREFETCH_DISTANCE = 4
+
+
+def _matrix_shape(terms: type[Terms]) -> tuple[int, int]:
+    """Return the numbers of basis functions and of context features.
+
+    The features are the user's, those times the item's log degree, the square of that, and the gates.
+    """
+    return 2 * terms.n_terms() + 1, 2 * N_USER_FEATURES + 1 + len(terms.gates)
 
 
 class Coefficients(NamedTuple):
@@ -44,20 +49,21 @@ class Coefficients(NamedTuple):
     matrix: np.ndarray  # Basis functions x context features.
 
     @classmethod
-    def fixed(cls, n_terms: int, weights: dict[int, float]) -> "Coefficients":
+    def fixed(cls, terms: type[Terms], weights: dict[int, float]) -> "Coefficients":
         """Return a sum of the saturated roots of some terms, under `weights` that no context changes."""
-        matrix = np.zeros((2 * n_terms + 1, N_CONTEXT_FEATURES))
+        n_terms = terms.n_terms()
+        matrix = np.zeros(_matrix_shape(terms))
         for term, weight in weights.items():
             matrix[n_terms + term, 0] = weight
         return cls(np.ones(n_terms), matrix)
 
     @classmethod
-    def from_learned(cls, learned: Learned, n_terms: int) -> "Coefficients":
-        """Read the coefficients from a model's arrays, and check that they are valid for `n_terms` terms."""
-        scales = require_array(learned, "scales", np.float64, n_terms)
+    def from_learned(cls, learned: Learned, terms: type[Terms]) -> "Coefficients":
+        """Read the coefficients from a model's arrays, and check that they are valid for `terms`."""
+        scales = require_array(learned, "scales", np.float64, terms.n_terms())
         if not (scales > 0).all():
             raise DataError("The learned scales must be above 0.")
-        matrix = require_array(learned, "coefficients", np.float64, 2 * n_terms + 1, N_CONTEXT_FEATURES)
+        matrix = require_array(learned, "coefficients", np.float64, *_matrix_shape(terms))
         return cls(scales, matrix)
 
     def to_learned(self) -> Learned:
@@ -78,7 +84,7 @@ def basis_functions(term_values: np.ndarray, scales: np.ndarray) -> np.ndarray:
 
 
 def gate_features(terms: Terms, basis: np.ndarray) -> np.ndarray:
-    """Return the last context features: how strongly three of the walks reach the item, from 0 to 1."""
+    """Return the last context features: how strongly a few of the walks reach the item, from 0 to 1."""
     return basis[terms.n_terms() + np.array(terms.gates)]
 
 
@@ -246,14 +252,15 @@ class _LaneWeights(NamedTuple):
         Two rows of lanes for each basis function: the intercept of its weight, and the slope by the
         item's log degree.
     shared
-        Basis functions x 4, the same for all lanes: the coefficients of the squared log degree and the gates.
+        A row for each basis function, the same for all lanes: the coefficients of the squared log degree and
+        of the gates.
     gates
         The positions of the terms that are gates.
     """
 
     lines: np.ndarray
     shared: np.ndarray
-    gates: tuple[int, int, int]
+    gates: tuple[int, ...]
 
 
 @no_alloc_kernel
@@ -277,14 +284,13 @@ def _add_up(
             store_row(basis, n_terms + term, root / (one + root))
 
         log_degree = item_log_degrees[item]
-        gate_1 = load_row(basis, n_terms + gates[0])
-        gate_2 = load_row(basis, n_terms + gates[1])
-        gate_3 = load_row(basis, n_terms + gates[2])
         # Multiplying any row by 0 gives zeros of the right type, for one lane or for 64.
         score = load_row(basis, 0) * np.float32(0)
         for row in range(2 * n_terms + 1):
             slope = load_row(lines, 2 * row + 1) + log_degree * shared[row, 0]
-            gated = gate_1 * shared[row, 1] + gate_2 * shared[row, 2] + gate_3 * shared[row, 3]
+            gated = load_row(basis, n_terms + gates[0]) * shared[row, 1]
+            for gate in range(1, len(gates)):
+                gated = gated + load_row(basis, n_terms + gates[gate]) * shared[row, 1 + gate]
             weight = load_row(lines, 2 * row) + log_degree * slope + gated
             score = score + load_row(basis, row) * weight
         store_row(scores, item, score)

@@ -14,7 +14,7 @@ In this module, the *rank* of a positive is the number of negatives that score a
 """
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
@@ -29,7 +29,6 @@ from bipartite_rec.engine.serial_blas import serial_blas
 from bipartite_rec.holdout.metrics import is_clear_gain
 from bipartite_rec.progress import progress_bar
 from bipartite_rec.recommenders.filters.blend import (
-    N_GATES,
     Blend,
     Coefficients,
     basis_functions,
@@ -81,10 +80,16 @@ class ValidationFold(NamedTuple):
     sources: Sources
     held_out: CSR
     known: CSR  # The items that are no negatives for each source, which must include its own.
+    # If not all items compete for every source: some masks of those that do, and each source's mask.
+    candidate_masks: np.ndarray | None = None
+    mask_of_source: np.ndarray | None = None
 
     def part(self, block: slice) -> "ValidationFold":
-        return ValidationFold(
-            self.terms, self.sources.part(block), self.held_out.part(block), self.known.part(block)
+        return self._replace(
+            sources=self.sources.part(block),
+            held_out=self.held_out.part(block),
+            known=self.known.part(block),
+            mask_of_source=None if self.mask_of_source is None else self.mask_of_source[block],
         )
 
 
@@ -133,10 +138,12 @@ def fit_coefficients(
     rng: np.random.Generator,
     *,
     prefer_prior: bool = False,
+    anchor: np.ndarray | float = 0.0,
 ) -> Coefficients:
     """Return the coefficients that do best on `folds`, or `prior` if those hold too little to learn from.
 
-    With `prefer_prior`, the result stays close to `prior` unless a free fit gains `MIN_GAIN_OVER_PRIOR`.
+    With `prefer_prior`, the result stays close to `prior` unless a free fit or a single term gains
+    `MIN_GAIN_OVER_PRIOR`. A result that stays there gets the matrix `anchor` added.
     """
     with serial_blas():
         pilot, examples = _pilot_and_examples(folds, prior, rng)
@@ -152,13 +159,23 @@ def fit_coefficients(
         if prefer_prior:
             start = prior.matrix * _RANK_START_SCALE
             near_prior = optimizer.minimize(rank_loss, start, _PRIOR_RIDGE, _RANK_EVALUATIONS)
-            required_utility = _total_utility(near_prior, train + test) * (1 + MIN_GAIN_OVER_PRIOR)
-            if _total_utility(matrix, train + test) < required_utility:
-                matrix = near_prior
-        return fall_back_to_best_term(Coefficients(pilot.scales, matrix), train[::_TERM_CHOICE_STRIDE], test)
+            if not _is_far_better(matrix, near_prior, examples):
+                matrix = near_prior + anchor
+        fitted = Coefficients(pilot.scales, matrix)
+        checked = fall_back_to_best_term(terms, fitted, train[::_TERM_CHOICE_STRIDE], test)
+        # The users of one period share its few hits, so a term can seem clearly better by one period's luck.
+        if prefer_prior and not _is_far_better(checked.matrix, matrix, examples):
+            return fitted
+        if checked is not fitted:
+            log.info(
+                "One plain term ranks the held-out links better than the fitted sum, so it is used alone."
+            )
+        return checked
 
 
-def fall_back_to_best_term(fitted: Coefficients, train: list[Examples], test: list[Examples]) -> Coefficients:
+def fall_back_to_best_term(
+    terms: type[Terms], fitted: Coefficients, train: list[Examples], test: list[Examples]
+) -> Coefficients:
     """Return `fitted`, unless the single term that does best on `train` clearly beats it on `test`."""
     n_terms = len(fitted.scales)
     term_utilities = [
@@ -166,14 +183,36 @@ def fall_back_to_best_term(fitted: Coefficients, train: list[Examples], test: li
     ]
     best_term = int(np.argmax(term_utilities))
 
+    by_term = Coefficients.fixed(terms, {best_term: 1.0})._replace(scales=fitted.scales)
+    return by_term if _is_clearly_better(by_term.matrix, fitted.matrix, test) else fitted
+
+
+def _is_clearly_better(matrix: np.ndarray, other: np.ndarray, examples: list[Examples]) -> bool:
+    """Tell whether the sources gain more from `matrix` than from `other`, beyond what chance would give."""
     gains_by_source = []
-    for block in test:
-        gains = rank_utility(block.basis[best_term], block) - rank_utility(block.scores(fitted.matrix), block)
+    for block in examples:
+        gains = rank_utility(block.scores(matrix), block) - rank_utility(block.scores(other), block)
         gains_by_source.append(np.bincount(block.positive_sources, gains))
-    if not is_clear_gain(np.concatenate(gains_by_source)):
-        return fitted
-    log.info("One plain term ranks the held-out links better than the fitted sum, so it is used alone.")
-    return Coefficients.fixed(n_terms, {best_term: 1.0})._replace(scales=fitted.scales)
+    return is_clear_gain(np.concatenate(gains_by_source))
+
+
+def _is_far_better(matrix: np.ndarray, other: np.ndarray, examples: list[Examples]) -> bool:
+    return _total_utility(matrix, examples) >= _total_utility(other, examples) * (1 + MIN_GAIN_OVER_PRIOR)
+
+
+def best_matrix_on(
+    fold: ValidationFold, fitted: Coefficients, matrices: Sequence[np.ndarray], rng: np.random.Generator
+) -> np.ndarray:
+    """Try variations of the fitted matrix in turn, moving on to each that clearly does better on `fold`."""
+    if not fold.held_out.n_rows:
+        return fitted.matrix
+    with serial_blas():
+        examples = _examples_by_block(fold, fitted, lane_blocks(fold.held_out.n_rows), rng)
+        best = matrices[0]
+        for matrix in matrices[1:]:
+            if _is_clearly_better(matrix, best, examples):
+                best = matrix
+        return best
 
 
 def _total_utility(matrix: np.ndarray, examples: list[Examples]) -> float:
@@ -219,12 +258,15 @@ def _examples_by_block(
 
 def _make_examples(pilot: Blend, fold: ValidationFold, rng: np.random.Generator) -> Examples:
     """Return the examples of up to `LANES` sources, with all the negatives that `pilot` ranks high."""
-    terms, sources, held_out, known = fold
+    terms, sources, held_out, known, candidate_masks, mask_of_source = fold
     n_sources = held_out.n_rows
     term_blocks = terms.walk_forward(sources)
     pilot_scores = pilot.add_up(term_blocks, sources)
     for links in (known, held_out):
         write_lanes(links._replace(data=UNWEIGHTED), pilot_scores, -np.inf)
+    if candidate_masks is not None:
+        is_candidate = candidate_masks[mask_of_source].T
+        np.copyto(pilot_scores[:, :n_sources], -np.inf, where=~is_candidate)
     negatives, negative_counts = sample_negatives(pilot_scores.T[:n_sources], rng)
 
     negative_sources = np.arange(n_sources).repeat(negatives.shape[1])
@@ -284,7 +326,7 @@ def _rescale_in_place(examples: list[Examples], terms: Terms) -> np.ndarray:
     scales = np.where(means > _MIN_SCALE, means, 1.0)
     for block, values in zip(examples, term_values, strict=True):
         block.basis[:] = basis_functions(values, scales)
-        block.context_features[-N_GATES:] = gate_features(terms, block.basis)
+        block.context_features[-len(terms.gates) :] = gate_features(terms, block.basis)
     return scales
 
 
@@ -297,7 +339,7 @@ class _Optimizer:
     The basis functions are strongly correlated, and so are the context features, so both are whitened first.
     """
 
-    def __init__(self, examples: list[Examples], basis_epsilon: float) -> None:
+    def __init__(self, examples: list[Examples], basis_epsilon: float | np.ndarray) -> None:
         self.examples = examples
         self.total_weight = sum(block.positive_weights.sum() for block in examples)
         basis_samples = []
@@ -342,15 +384,16 @@ class _Optimizer:
         return matrix_at(result.x)
 
 
-def _whitening_axes(samples: np.ndarray, epsilon: float) -> np.ndarray:
+def _whitening_axes(samples: np.ndarray, epsilon: float | np.ndarray) -> np.ndarray:
     """Return axes along which the columns of `samples` are uncorrelated and have a mean square of 1.
 
-    A direction in which they vary by less than `epsilon` is magnified no further.
+    A direction in which they vary by less than `epsilon` is magnified no further. Each row may have its own.
     """
     samples = samples.astype(float)
     second_moments = samples @ samples.T / samples.shape[1]
-    eigenvalues, eigenvectors = np.linalg.eigh(second_moments)
-    return eigenvectors / np.sqrt(eigenvalues.clip(0) + epsilon**2)
+    floor = np.broadcast_to(np.square(epsilon), len(samples))
+    eigenvalues, eigenvectors = np.linalg.eigh(second_moments + np.diag(floor))
+    return eigenvectors / np.sqrt(eigenvalues.clip(floor.min()))
 
 
 # Losses.

@@ -64,6 +64,8 @@ HORIZON_PRIOR = {
     _FIRST_TREND + 2: -7.0,
     _FIRST_TREND + 3: 3.0,
 }
+# A fit that stays near that prior still learns a few periods' luck. So this steady trend is added to it.
+HORIZON_ANCHOR = {_FIRST_TREND + 1: 100.0}
 
 # Without a horizon, time is cut into this many periods, and the trends' half-lives are counted in periods.
 _TREND_PERIODS = 64
@@ -84,7 +86,8 @@ class OrderedWalks(Terms):
     """The terms of `Forecast`.
 
     `all_users` must have each user's links oldest first, with their times as values. So must any sources
-    that are scored.
+    that are scored. With `uses_todays_trends`, every source gets the trends at the end of the data, and
+    else those at the time of its latest link.
     """
 
     paths = _PATHS
@@ -93,8 +96,11 @@ class OrderedWalks(Terms):
     # Finer differences come from a user's own place in the graph, which a basket does not have.
     whitening_epsilon = 0.03
 
-    def __init__(self, links: Links, all_users: Sources, horizon: float | None) -> None:
+    def __init__(
+        self, links: Links, all_users: Sources, horizon: float | None, uses_todays_trends: bool = False
+    ) -> None:
         super().__init__(links)
+        self.uses_todays_trends = uses_todays_trends
         self.histories = Histories.of(all_users.links)
         times = all_users.links.data
         self.now = times.max()
@@ -139,7 +145,8 @@ class OrderedWalks(Terms):
         has_links = links.row_lengths > 0
         last_links = links.indptr[1:][has_links] - 1
         latest_times = np.full(len(sources.users), self.now)
-        latest_times[has_links] = links.data[last_links]
+        if not self.uses_todays_trends:
+            latest_times[has_links] = links.data[last_links]
         return self.trends, self._periods_of(latest_times)
 
     def _periods_of(self, times: np.ndarray) -> np.ndarray:

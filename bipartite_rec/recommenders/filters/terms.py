@@ -8,6 +8,7 @@ what the paths are and how to take a step. `PlainWalks`, at the end, is the subc
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
+from enum import Enum, auto
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -21,6 +22,19 @@ from bipartite_rec.engine.simd import LANES
 from bipartite_rec.resource_limits import require_memory
 
 
+class Via(Enum):
+    """What a step passes through. All but the first are explained in `attribute_walks.py`."""
+
+    USERS = auto()
+    ITEM_COSINE = auto()  # The items' values, weighted as for the cosine of TF-IDF vectors.
+    ITEM_VALUES = auto()  # The same, weighted as links are in a walk through users.
+    FROM_USER_VALUES = auto()
+    TO_USER_VALUES = auto()
+
+
+_REVERSE_OF = {Via.FROM_USER_VALUES: Via.TO_USER_VALUES, Via.TO_USER_VALUES: Via.FROM_USER_VALUES}
+
+
 class Step(NamedTuple):
     """A step from items to their users and on to those users' items, each of which averages what arrives."""
 
@@ -28,11 +42,12 @@ class Step(NamedTuple):
     decay: float = 1.0  # The factor for each further link of that user between the two items.
     later: bool = True  # Whether the step leads to the items that the user took later.
     earlier: bool = True  # Whether it leads to those that the user took earlier.
+    via: Via = Via.USERS
 
     @property
     def transposed(self) -> "Step":
-        """The same step in the opposite direction of time."""
-        return self._replace(later=self.earlier, earlier=self.later)
+        """The same step in the opposite direction."""
+        return self._replace(later=self.earlier, earlier=self.later, via=_REVERSE_OF.get(self.via, self.via))
 
 
 class Path(NamedTuple):
@@ -71,15 +86,15 @@ class Terms(ABC):
     n_trends
         The number of trends. These terms depend on the item and the time, and no link sends them.
     gates
-        The positions of the three terms on whose strength the weight of every basis function depends.
+        The positions of the few terms on whose strength the weight of every basis function depends.
     whitening_epsilon
-        The smallest difference between basis functions that fitting may magnify.
+        The smallest difference between basis functions that fitting may magnify, for all or for each.
     """
 
     paths: ClassVar[tuple[Path, ...]]
     n_trends: ClassVar[int] = 0
-    gates: ClassVar[tuple[int, int, int]]
-    whitening_epsilon: ClassVar[float]
+    gates: ClassVar[tuple[int, ...]]
+    whitening_epsilon: ClassVar[float | np.ndarray]
 
     def __init__(self, links: Links) -> None:
         self.links = links
@@ -197,13 +212,13 @@ class BackwardWalk(NamedTuple):
 class PlainWalks(Terms):
     """The terms of `GraphFilter`: one to four steps of a walk like the cosine, and then of NBI's walk."""
 
-    paths = (
+    paths: ClassVar[tuple[Path, ...]] = (
         *(Path((Step(0.5),) * n_steps) for n_steps in range(1, 5)),
         *(Path((Step(1.0),) * n_steps, item_exponent=1.0) for n_steps in range(1, 5)),
     )
-    gates = (0, 2, 4)
+    gates: ClassVar[tuple[int, ...]] = (0, 2, 4)
     # On dense data, a user's taste shows in small differences between the powers of a walk.
-    whitening_epsilon = 3e-4
+    whitening_epsilon: ClassVar[float | np.ndarray] = 3e-4
     # The weights, by term, from which fitting starts. The two terms are NBI, and NBI twice.
     prior_weights: ClassVar = {4: 4.0, 5: 2.0}
 

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from bipartite_rec.engine.csr import CSR, indptr_of
+from bipartite_rec.engine.csr import CSR, UNWEIGHTED, as_csr, indptr_of, join_rows
 from bipartite_rec.engine.lists import Lists, Query, Sources
 from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.graph.side import id_index, object_array
@@ -24,6 +25,14 @@ class ListOptions(NamedTuple):
     allowed: np.ndarray | None  # A mask of the items that may be listed, or None for all.
     reasons: int
     variety: float
+    seen: bool = False
+    # These are users x items matrices, for ``among`` and ``exclude`` that differ from user to user.
+    among_by_user: sparse.csr_array | None = None
+    exclude_by_user: sparse.csr_array | None = None
+
+    @property
+    def differs_by_user(self) -> bool:
+        return self.among_by_user is not None or self.exclude_by_user is not None
 
     @property
     def pool_size(self) -> int:
@@ -37,6 +46,9 @@ class Recipients(NamedTuple):
     ids: Any  # An array of what the table's first column calls each.
     sources: Sources
     exclude: CSR  # The items that each one's list must not hold.
+
+    def take(self, rows: np.ndarray) -> "Recipients":
+        return Recipients(self.ids.take(rows), self.sources.take(rows), self.exclude.take(rows))
 
 
 def all_users(fitted: Fitted) -> Recipients:
@@ -73,8 +85,14 @@ def serve(fitted: Fitted, recipients: Recipients, options: ListOptions, executor
     tie_order = fitted.scorer.tie_order
     if options.allowed is not None:
         tie_order = tie_order.among(options.allowed)
-    query = Query(recipients.sources, recipients.exclude, tie_order, options.pool_size)
-    lists = _varied(fitted.lists(query, executor), options, fitted)
+    candidates = None
+    if options.among_by_user is not None:
+        candidates = _rows_or_empty(as_csr(options.among_by_user), recipients.sources.users)
+        with_candidates = np.flatnonzero(candidates.row_lengths)
+        recipients = recipients.take(with_candidates)
+        candidates = candidates.take(with_candidates)
+    query = Query(recipients.sources, _left_out(recipients, options), tie_order, options.pool_size)
+    lists = _varied(fitted.lists(query, executor, candidates, options.seen), options, fitted)
 
     reasons = None
     if options.reasons:
@@ -82,6 +100,24 @@ def serve(fitted: Fitted, recipients: Recipients, options: ListOptions, executor
         require_room_for_lists(lists.items.size, _BYTES_PER_REASON_LIST + k * _BYTES_PER_REASON)
         reasons = fitted.scorer.reasons(recipients.sources, lists.items, k)
     return _list_table({"user": recipients.ids}, lists, reasons, fitted.graph.item_side)
+
+
+def _left_out(recipients: Recipients, options: ListOptions) -> CSR:
+    """Return the items that each list must not hold. With ``seen``, only the dislikes remain of its own."""
+    exclude = recipients.exclude
+    if options.seen:
+        exclude = _without_links(exclude, recipients.sources.links)
+    if options.exclude_by_user is None:
+        return exclude
+    return join_rows(exclude, _rows_or_empty(as_csr(options.exclude_by_user), recipients.sources.users))
+
+
+def _without_links(rows: CSR, links: CSR) -> CSR:
+    """Return the entries of `rows` that `links` lacks."""
+    width = int(max(rows.indices.max(initial=0), links.indices.max(initial=0))) + 1
+    is_kept = ~np.isin(rows.entry_rows * width + rows.indices, links.entry_rows * width + links.indices)
+    lengths = np.bincount(rows.entry_rows[is_kept], minlength=rows.n_rows)
+    return CSR(indptr_of(lengths), rows.indices[is_kept], UNWEIGHTED)
 
 
 def serve_similar(
@@ -156,3 +192,25 @@ def explanation_table(contributions: Contributions, side: Side, B: Biadjacency, 
         ratings = B.link_values["rating"][user_links][places]
         columns["rating"] = pd.Series(ratings).infer_objects().array
     return pd.DataFrame(columns, copy=False)
+
+
+def explanation_with_attributes(
+    contributions: Contributions, fitted: Fitted, user: int, item: int
+) -> pd.DataFrame:
+    """Return the `explanation_table` of a model with attributes, with the column ``attributes``.
+
+    That names the values which a source shares with `item`. A value of the user has a row without a source.
+    """
+    assert fitted.values is not None
+    B = fitted.graph
+    positions, amounts = contributions
+    is_item = positions < len(B.items)
+    table = explanation_table(Contributions(positions[is_item], amounts[is_item]), B.item_side, B, user)
+    table["attributes"] = fitted.values.shared(B.items.get_indexer(pd.Index(table["source"])), item)
+    is_value = ~is_item & (amounts != 0)
+    if not is_value.any():
+        return table
+    labels = object_array(fitted.values.user_labels())[positions[is_value] - len(B.items)]
+    of_values = pd.DataFrame({"contribution": amounts[is_value].astype(float), "attributes": labels})
+    table = pd.concat([table.astype({"source": object}), of_values])
+    return table.sort_values("contribution", ascending=False, kind="stable", ignore_index=True)

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from bipartite_rec.engine.serial_blas import serial_blas
-from bipartite_rec.recommenders.filters.blend import N_CONTEXT_FEATURES, Coefficients, basis_functions
+from bipartite_rec.recommenders.filters.blend import Coefficients, basis_functions
 from bipartite_rec.recommenders.filters.fitting import (
     Examples,
     fall_back_to_best_term,
@@ -18,6 +18,7 @@ from bipartite_rec.recommenders.filters.fitting import (
     sample_negatives,
     softmax_loss,
 )
+from bipartite_rec.recommenders.filters.terms import PlainWalks
 
 SOURCES, NEGATIVES = 30, 40
 
@@ -30,10 +31,16 @@ def examples():
     values = rng.random((2, SOURCES * NEGATIVES + len(sources)), np.float32)
     values[1, -len(sources) :] += 0.5
     counts = rng.integers(0, 4, (SOURCES, NEGATIVES)).astype(np.float32)
-    context_features = np.ones((N_CONTEXT_FEATURES, values.shape[1]), np.float32)
+    context_features = np.ones(
+        (Coefficients.fixed(TwoTerms, {}).matrix.shape[1], values.shape[1]), np.float32
+    )
     return Examples(
         basis_functions(values, np.ones(2)), context_features, counts, sources, rng.random(len(sources))
     )
+
+
+class TwoTerms(PlainWalks):
+    paths = PlainWalks.paths[:2]
 
 
 def test_sampled_negatives_count_the_items_ahead_of_any_score():
@@ -79,10 +86,11 @@ def test_the_slopes_are_those_of_the_loss(loss, examples):
 
 
 def test_a_fit_that_loses_to_one_term_gives_way_to_it(examples):
-    poor, good = Coefficients.fixed(2, {0: 1.0}), Coefficients.fixed(2, {0: 0.001, 1: 5.0})
-    assert fall_back_to_best_term(good, [examples], [examples]) is good
+    poor, good = Coefficients.fixed(TwoTerms, {0: 1.0}), Coefficients.fixed(TwoTerms, {0: 0.001, 1: 5.0})
+    assert fall_back_to_best_term(TwoTerms, good, [examples], [examples]) is good
     np.testing.assert_array_equal(
-        fall_back_to_best_term(poor, [examples], [examples]).matrix, Coefficients.fixed(2, {1: 1.0}).matrix
+        fall_back_to_best_term(TwoTerms, poor, [examples], [examples]).matrix,
+        Coefficients.fixed(TwoTerms, {1: 1.0}).matrix,
     )
 
 

@@ -1,0 +1,110 @@
+"""Evaluate models on several splits, and pool the results."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
+from bipartite_rec.evaluation.experiment import Model, by_name, evaluate
+from bipartite_rec.evaluation.result import Evaluation, pooled
+from bipartite_rec.evaluation.splits import RANDOM_SPLITS, split
+from bipartite_rec.graph import Biadjacency, GraphLike
+from bipartite_rec.graph.biadjacency import with_all_attributes
+from bipartite_rec.graph.history import Timeline
+from bipartite_rec.graph.times import Period, require_period
+from bipartite_rec.holdout.by_time import divide
+from bipartite_rec.recommenders import Recommender
+
+
+def cross_validate(
+    models: Model | Iterable[Model] | Mapping[Any, Model],
+    G: GraphLike,
+    *,
+    splits: int = 5,
+    by: str = "random",
+    probe: float = 0.1,
+    horizon: Period | None = None,
+    at: int | Iterable[int] = (10, 20, 50, 100),
+    among: Any = None,
+    hide_disliked: bool = False,
+    seed: int = 0,
+    executor: Any = None,
+) -> Evaluation:
+    """Run `evaluate` on several splits of `G`.
+
+    Parameters
+    ----------
+    models
+        A list of models, or a dict of them by name. Ready-made lists belong to one split, and are refused.
+    G
+        A bipartite graph or a `Biadjacency`.
+    splits
+        How many.
+    by
+        "random", "items" or "users" draw each split anew, as `split` does. "cutoff" takes the last periods
+        of the data, and predicts each from all that came before it.
+    probe
+        The share of the links, the items or the users that a drawn split holds out.
+    horizon
+        For "cutoff": the length of a period, such as "7D".
+    at, among, hide_disliked, executor
+        These are passed on to `evaluate`.
+    seed
+        The first split is drawn with this seed, and each further one with the next.
+
+    Returns
+    -------
+    Evaluation
+        Its ``table`` has the means over the splits, and its ``folds`` a row for each split and model.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> result = br.cross_validate([br.GRM(), br.NBI()], br.datasets.southern_women(), splits=3, at=3)
+    >>> len(result.table), len(result.folds)
+    (2, 6)
+    """
+    named = by_name(models)
+    if not all(isinstance(model, Recommender) for model in named.values()):
+        raise UsageError("Ready-made lists were made for one split. Pass them to evaluate, with that split.")
+    splits = require_count("splits", splits)
+    seed = require_count("seed", seed, 0)
+    require_choice("by", by, (*RANDOM_SPLITS, "cutoff"))
+    if (by == "cutoff") != (horizon is not None):
+        raise UsageError(Argument("by", "cutoff"), " and a ", Argument("horizon", "7D"), " go only together.")
+
+    parts: Iterator[tuple[GraphLike, GraphLike]]
+    if horizon is None:
+        parts = (split(G, probe, by=by, seed=seed + number) for number in range(splits))
+    else:
+        parts = _last_periods(with_all_attributes(G), horizon, splits)
+    lengths = list(at) if isinstance(at, Iterable) else at
+    results = [
+        evaluate(
+            named, train, held_out, at=lengths, among=among, hide_disliked=hide_disliked, executor=executor
+        )
+        for train, held_out in parts
+    ]
+    return pooled(results)
+
+
+def _last_periods(B: Biadjacency, horizon: Period, count: int) -> Iterator[tuple[Biadjacency, Biadjacency]]:
+    """Yield the data before each of the last periods, and the new links of that period, oldest first."""
+    length = require_period("horizon", horizon)
+    timeline = Timeline(B, "a split in time")
+    end = np.nanmax(timeline.seconds)
+    for periods_back in reversed(range(count)):
+        is_before = timeline.seconds <= length.before(end, periods_back + 1)
+        is_in_period = ~is_before & (timeline.seconds <= length.before(end, periods_back))
+        train, probe = divide(timeline, is_before, is_in_period)
+        if not (train.matrix.nnz and probe.matrix.nnz):
+            raise DataError(
+                f"Period {count - periods_back} of the last {count} has no new links, or none before it. "
+                "Pass fewer ",
+                Argument("splits"),
+                ", or another ",
+                Argument("horizon"),
+                ".",
+            )
+        yield train, probe

@@ -1,0 +1,104 @@
+"""Two metrics of some models against each other, such as accuracy against diversity."""
+
+from collections.abc import Hashable
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from bipartite_rec.display.wording import Wording, capital, one_line, require_header
+from bipartite_rec.errors import require_choice
+from bipartite_rec.evaluation import Evaluation
+from bipartite_rec.plot.accuracy import require_evaluation
+from bipartite_rec.plot.drawing.chart import (
+    MINOR_TEXT_SHARE,
+    ChartHeader,
+    add_legend,
+    axis_font_size,
+    chart_axes,
+    line_style,
+    style_axes,
+)
+from bipartite_rec.plot.drawing.palette import MUTED
+from bipartite_rec.plot.drawing.text import show_literally, width_of
+
+_MARKERS = "osD^vP"
+
+
+def tradeoff(
+    result: Evaluation,
+    x: str = "diversity@20",
+    y: str = "ndcg@20",
+    *,
+    title: Wording = None,
+    caption: Wording = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each model at its values of two metrics. A line joins the models of one class, in their order.
+
+    Parameters
+    ----------
+    result
+        What `evaluate` or `cross_validate` returned.
+    x, y
+        Two columns of its table.
+    title, caption, ax
+        As for `projection`.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> models = [br.Hybrid(lam) for lam in (0, 0.5, 1)]
+    >>> result = br.cross_validate(models, br.datasets.southern_women(), at=3)
+    >>> len(br.plot.tradeoff(result, "diversity@3", "ndcg@3").lines[0].get_xdata())
+    3
+    """
+    require_evaluation(result)
+    header = require_header(title, caption)
+    require_choice("x", x, list(result.table))
+    require_choice("y", y, list(result.table))
+    points = result.table[[x, y]].to_numpy()
+    names = [_class_and_arguments(name) for name in result.table.index]
+
+    ax = chart_axes(ax)
+    legend = []
+    for number, model_class in enumerate(dict.fromkeys(model_class for model_class, _ in names)):
+        of_class = points[[other == model_class for other, _ in names]]
+        marker = _MARKERS[number % len(_MARKERS)]
+        (line,) = ax.plot(*of_class.T, marker=marker, markersize=5, **line_style(number))
+        if len(of_class) == 1:
+            line.set_linestyle("none")
+        legend.append((line, model_class, ""))
+    ax.margins(0.12)
+    style_axes(ax, _axis_label(x), _axis_label(y))
+    add_legend(ax, legend, "best")
+    ChartHeader(ax).finish(header)
+    _write_arguments(ax, points, [arguments for _, arguments in names])
+    return ax
+
+
+def _class_and_arguments(name: Hashable) -> tuple[str, str]:
+    """Split a name such as "Hybrid(lam=0.3)"."""
+    model_class, _, arguments = one_line(name).partition("(")
+    return model_class, arguments.removesuffix(")")
+
+
+def _axis_label(metric: str) -> str:
+    return capital(metric.replace("ndcg", "NDCG").replace("_", " ").replace("@", " at "))
+
+
+def _write_arguments(ax: Axes, points: np.ndarray, texts: list[str]) -> None:
+    """Write each model's arguments above its point, unless an earlier text or a point is in the way."""
+    size = MINOR_TEXT_SHARE**2 * axis_font_size(ax)
+    positions = ax.transData.transform(points) * 72 / ax.figure.dpi
+    # Each row is the center, half the width and half the height of something on the chart, in points.
+    taken = [(*position, 2, 2) for position in positions]
+    for point, position, text in zip(points, positions, texts, strict=True):
+        box = (position[0], position[1] + size + 1, width_of(text, size) / 2, size / 2)
+        gaps = np.abs(np.array(taken)[:, :2] - box[:2]) - np.array(taken)[:, 2:] - box[2:]
+        if not text or (gaps < 0).all(axis=1).any():
+            continue
+        taken.append(box)
+        style = {"size": size, "color": MUTED, "ha": "center", "va": "center"}
+        label = ax.annotate(text, tuple(point), (0, size + 1), textcoords="offset points", **style)  # type: ignore[arg-type]
+        show_literally(label)
+        label.set_in_layout(False)

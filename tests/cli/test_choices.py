@@ -1,0 +1,50 @@
+"""The options for each user's own items, audiences, newcomers' attributes and several splits."""
+
+import io
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import bipartite_rec as br
+
+
+def column(output, name="item"):
+    return pd.read_csv(io.StringIO(output[0]))[name].tolist()
+
+
+def test_exclude_among_and_seen(run):
+    Path("shown.csv").write_text("user,item\n1,3\n2,4\n")
+    Path("banned.txt").write_text("4\n")
+    assert column(run("recommend r.csv --user 1 --user 2 --exclude shown.csv")) == [4, 2]
+    assert column(run("recommend r.csv --among shown.csv")) == [3, 4]
+    assert sorted(column(run("recommend r.csv --user 1 --seen --exclude banned.txt"))) == [1, 2, 3]
+
+
+def test_what_a_user_took_before_since_is_not_recommended(run):
+    rows = "1,a,2010-01-01\n1,b,2020-01-01\n2,a,2020-01-01\n2,b,2020-01-01\n2,c,2020-01-01\n2,d,2020-01-01\n"
+    Path("dated.csv").write_text(f"user,item,time\n{rows}")
+    Path("banned.txt").write_text("d\n")
+    assert column(run("recommend dated.csv --since 2015-01-01 --user 1")) == ["c", "d"]
+    assert column(run("recommend dated.csv --since 2015-01-01 --user 1 --exclude banned.txt")) == ["c"]
+    assert column(run("recommend dated.csv --since 2015-01-01 --audience a"), "user") == []
+
+
+def test_an_audience_and_forgetting(run):
+    assert sorted(column(run("recommend r.csv --audience item:4"), "user")) == [1, 2]
+    assert column(run("recommend r.csv --audience item:4 --forget user:1"), "user") == [2]
+
+
+def test_a_newcomers_attributes(run):
+    Path("users.csv").write_text("user,job\n1,cook\n2,cook\n3,smith\n")
+    line = "recommend r.csv --user-attributes users.csv --model graphfilter:attributes=job -n 1 --newcomer"
+    assert column(run(f"{line} job=cook")) == [1]
+    assert column(run(f"{line} job=smith")) != [1]
+
+
+def test_several_splits(run):
+    expected = br.cross_validate(br.NBI(), br.datasets.southern_women(), splits=2, by="items").folds[
+        "ndcg@10"
+    ]
+    found = column(run("evaluate southern-women --model nbi --splits 2 --by items --folds"), "ndcg@10")
+    assert found == pytest.approx(expected.tolist())
