@@ -6,6 +6,7 @@ from collections.abc import Hashable
 
 import pandas as pd
 
+from bipartite_rec.cli.inputs import read_keys
 from bipartite_rec.cli.messages import say
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency
@@ -41,3 +42,11 @@ def _read_item_list(arguments: Namespace, path: str, B: Biadjacency) -> list[Has
             raise DataError(problem, ". To pass over them, add --missing skip.")
         say(arguments, f"{problem}. They are passed over.")
     return candidates.liked
+
+
+def read_users(path: str, B: Biadjacency) -> list[Hashable]:
+    """Return the users in a file's column ``user``, as an audience has it, or else one from each line."""
+    try:
+        return read_columns(path, ids=("user",))["user"].tolist()
+    except DataError:
+        return read_keys(path, B.user_side)

@@ -11,7 +11,7 @@ from bipartite_rec.evaluation.result import Evaluation, pooled
 from bipartite_rec.evaluation.splits import RANDOM_SPLITS, split
 from bipartite_rec.graph import Biadjacency, GraphLike
 from bipartite_rec.graph.biadjacency import with_all_attributes
-from bipartite_rec.graph.history import Timeline
+from bipartite_rec.graph.history import Timeline, require_no_stray_future
 from bipartite_rec.graph.times import Period, require_period
 from bipartite_rec.holdout.by_time import divide
 from bipartite_rec.recommenders import Recommender
@@ -72,14 +72,16 @@ def cross_validate(
     seed = require_count("seed", seed, 0)
     require_choice("by", by, (*RANDOM_SPLITS, "cutoff"))
     if (by == "cutoff") != (horizon is not None):
-        raise UsageError(Argument("by", "cutoff"), " and a ", Argument("horizon", "7D"), " go only together.")
+        raise UsageError(Argument("by", "cutoff"), " and a ", Argument("horizon"), " go only together.")
 
     parts: Iterator[tuple[GraphLike, GraphLike]]
     if horizon is None:
         parts = (split(G, probe, by=by, seed=seed + number) for number in range(splits))
     else:
         parts = _last_periods(with_all_attributes(G), horizon, splits)
-    lengths = list(at) if isinstance(at, Iterable) else at
+    # An iterator could be read for the first split only.
+    lengths = list(at) if isinstance(at, Iterator) else at
+    among = list(among) if isinstance(among, Iterator) else among
     results = [
         evaluate(
             named, train, held_out, at=lengths, among=among, hide_disliked=hide_disliked, executor=executor
@@ -93,6 +95,7 @@ def _last_periods(B: Biadjacency, horizon: Period, count: int) -> Iterator[tuple
     """Yield the data before each of the last periods, and the new links of that period, oldest first."""
     length = require_period("horizon", horizon)
     timeline = Timeline(B, "a split in time")
+    require_no_stray_future(B, "A backtest")
     end = np.nanmax(timeline.seconds)
     for periods_back in reversed(range(count)):
         is_before = timeline.seconds <= length.before(end, periods_back + 1)

@@ -28,7 +28,7 @@ from bipartite_rec.graph.item_choices import ItemChoice, read_item_choice
 from bipartite_rec.holdout.metrics import AT_LENGTH, Placement, column_names, variety_of_lists
 from bipartite_rec.recommenders import Forecast, Recommender
 from bipartite_rec.recommenders.base import biadjacency_for, fit_copy, require_no_leak
-from bipartite_rec.recommenders.serving.candidates import Candidates
+from bipartite_rec.recommenders.candidates import Candidates
 
 
 class Scoring(Protocol):

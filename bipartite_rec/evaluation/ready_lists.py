@@ -15,7 +15,7 @@ from bipartite_rec.engine.jit import kernel
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.graph.side import id_index
-from bipartite_rec.recommenders.serving.candidates import Candidates
+from bipartite_rec.recommenders.candidates import Candidates
 
 log = logging.getLogger("bipartite_rec")
 _COLUMNS = ["user", "item", "rank"]

@@ -12,6 +12,7 @@ import pandas as pd
 
 from bipartite_rec.errors import require_choice, require_count
 from bipartite_rec.holdout.metrics import ACCURACY, AT_LENGTH, Placement, column_names, parse_metric
+from bipartite_rec.plurals import counted
 
 SEGMENTS = ("user_degree", "item_degree")
 # The summary shows the columns of this length, if the evaluation has them.
@@ -166,7 +167,7 @@ class Evaluation:
         n_cold_users = (user_degrees == 0).sum()
         caption = f"{len(self._links):,} probe links of {len(user_degrees):,} users"
         if self._tables is not None:
-            caption = f"Means over {len(self._tables):,} splits, with in all {caption}"
+            caption = f"Means over {counted(len(self._tables), 'splits')}. In all, {caption}"
         if n_cold_users:
             caption += f", {n_cold_users:,} of whom have no training link"
         caption += ". A lower ranking_score is better; .table has every column."

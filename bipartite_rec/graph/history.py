@@ -17,7 +17,7 @@ from bipartite_rec.graph.occurrences import (
 )
 from bipartite_rec.graph.pairs import entry_pairs, find_entries, group_pairs
 from bipartite_rec.graph.rules import Rules
-from bipartite_rec.graph.times import MAX_COUNTER, numbers_as_seconds
+from bipartite_rec.graph.times import SECONDS_PER_DAY, numbers_as_seconds
 
 
 def all_occurrences(B: Biadjacency) -> Occurrences:
@@ -100,6 +100,8 @@ def with_rules(B: Biadjacency, rules: Rules) -> Biadjacency:
 
 # Up to this share of the links may be taken for strays, whose dates are wrong.
 _MAX_STRAY_SHARE = 0.01
+_MIN_LINKS_TO_JUDGE = 20
+_YEAR = 365 * SECONDS_PER_DAY
 
 
 class Timeline:
@@ -169,11 +171,11 @@ def require_no_stray_future(B: Biadjacency, model: str) -> None:
     They are stray if the gap before them is over a year, and longer than the span of all the other links.
     """
     times = link_numbers(B, "time", model)
-    max_strays = int(_MAX_STRAY_SHARE * len(times))
-    if not max_strays:
+    if len(times) < _MIN_LINKS_TO_JUDGE:
         return
+    max_strays = max(int(_MAX_STRAY_SHARE * len(times)), 1)
     latest = np.sort(np.partition(times, -max_strays - 1)[-max_strays - 1 :])
-    is_gap = np.diff(latest) > np.maximum(latest[:-1] - times.min(), MAX_COUNTER)
+    is_gap = np.diff(latest) > np.maximum(latest[:-1] - times.min(), _YEAR)
     if not is_gap.any():
         return
     last_usual = latest[is_gap.argmax()]

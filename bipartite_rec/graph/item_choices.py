@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bipartite_rec.errors import DataError
 from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.graph.biadjacency import Biadjacency, as_biadjacency
 from bipartite_rec.graph.pairs import select_entries
@@ -42,13 +43,27 @@ def read_item_choice(given: Any, B: Biadjacency, missing: str) -> ItemChoice:
     """
     pairs = _keys_of_pairs(from_arrow(given), B.item_side)
     if pairs is None:
+        _refuse_dict_by_user(given, B)
         return ItemChoice(for_everyone=B.item_side.mask_of(given, missing))
     user_keys, item_keys = pairs
     users = B.user_side.look_up(user_keys, missing="skip")
     items = B.item_side.look_up(item_keys, missing)
+    if missing == "raise" and len(users) and (users < 0).all():
+        raise DataError(f"Items are given for users, but for none of this graph's: one is {user_keys[0]!r}.")
     is_known = (users >= 0) & (items >= 0)
     marks = np.ones(np.count_nonzero(is_known), bool)
     return ItemChoice(by_user=sparse.csr_array((marks, (users[is_known], items[is_known])), B.matrix.shape))
+
+
+def _refuse_dict_by_user(given: Any, B: Biadjacency) -> None:
+    """Refuse a plain dict whose keys all name users, since we would take them for items."""
+    if not isinstance(given, dict) or not given:
+        return
+    if (B.user_side.look_up(list(given), missing="skip") >= 0).all():
+        raise DataError(
+            "The keys of this dict name users. For each user's own items, give each a list, as in "
+            "{user: [item]}. If the keys are items, pass list() of it."
+        )
 
 
 def _keys_of_pairs(given: Any, items: Side) -> tuple[list[Any], list[Any]] | None:

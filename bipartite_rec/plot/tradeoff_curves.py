@@ -19,7 +19,7 @@ from bipartite_rec.plot.drawing.chart import (
     style_axes,
 )
 from bipartite_rec.plot.drawing.palette import MUTED
-from bipartite_rec.plot.drawing.text import show_literally, width_of
+from bipartite_rec.plot.drawing.text import show_literally, width_of, with_background
 
 _MARKERS = "osD^vP"
 
@@ -101,4 +101,4 @@ def _write_arguments(ax: Axes, points: np.ndarray, texts: list[str]) -> None:
         style = {"size": size, "color": MUTED, "ha": "center", "va": "center"}
         label = ax.annotate(text, tuple(point), (0, size + 1), textcoords="offset points", **style)  # type: ignore[arg-type]
         show_literally(label)
-        label.set_in_layout(False)
+        with_background(label).set_in_layout(False)

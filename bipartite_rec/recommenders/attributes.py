@@ -90,7 +90,7 @@ class AttributeValues:
             name = str(given_name).removeprefix("user:")
             if name not in first_positions:
                 known = ", ".join(map(repr, first_positions)) or "none"
-                raise DataError(f"The model uses no attribute {name!r} of users. Of theirs, it uses {known}.")
+                raise DataError(f"The model uses no attribute {name!r} of users. It uses these: {known}.")
             places = self._users.by_attribute[name].places_of(cell)
             if missing == "raise" and -1 in places:
                 known = ", ".join(map(repr, self._users.by_attribute[name].values[:10]))

@@ -18,11 +18,11 @@ from bipartite_rec.recommenders.fitted import Fitted
 
 def with_sides_swapped(B: Biadjacency) -> Biadjacency:
     """Return the links of `B` with the items as users and the users as items, at the same positions."""
-    link_numbers = with_values(B.matrix, np.arange(1, B.matrix.nnz + 1)).T.tocsr()
-    link_order = link_numbers.data - 1
+    entry_numbers = with_values(B.matrix, np.arange(1, B.matrix.nnz + 1)).T.tocsr()
+    link_order = entry_numbers.data - 1
     return replace(
         B,
-        matrix=with_values(link_numbers, np.ones(B.matrix.nnz)),
+        matrix=with_values(entry_numbers, np.ones(B.matrix.nnz)),
         user_side=Side("user", B.items, None, B.item_side.attributes),
         item_side=Side("item", B.users, None, B.user_side.attributes),
         link_values={name: values[link_order] for name, values in B.link_values.items()},

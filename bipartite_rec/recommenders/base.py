@@ -256,7 +256,11 @@ class Recommender:
         if options.differs_by_user:
             raise UsageError("A newcomer is none of the users. For among and exclude, pass only the items.")
         taste = taste_of(items, fitted.graph, missing)
-        known = np.unique(np.concatenate([*taste, fitted.graph.item_side.locate_all(disliked, missing)]))
+        dislikes = np.append(taste.disliked, fitted.graph.item_side.locate_all(disliked, missing))
+        if options.seen:
+            # A dislike stays out even if the item is among the liked ones too.
+            options = options.only_among(~np.isin(np.arange(len(fitted.graph.items)), dislikes))
+        known = np.union1d(taste.liked, dislikes)
         newcomer = self._newcomer(taste.liked, attributes, missing)
         return serve(fitted, Recipients(np.array([None]), newcomer, one_row(known)), options)
 
@@ -610,13 +614,11 @@ class Recommender:
         require_choice("seen", seen, (True, False))
         wanted = ItemChoice() if among is None else read_item_choice(among, B, missing)
         unwanted = ItemChoice() if exclude is None else read_item_choice(exclude, B, missing)
-        masks = [mask for mask in (options.allowed, wanted.for_everyone) if mask is not None]
+        if wanted.for_everyone is not None:
+            options = options.only_among(wanted.for_everyone)
         if unwanted.for_everyone is not None:
-            masks.append(~unwanted.for_everyone)
-        allowed = np.all(masks, axis=0) if masks else None
-        return options._replace(
-            allowed=allowed, seen=seen, among_by_user=wanted.by_user, exclude_by_user=unwanted.by_user
-        )
+            options = options.only_among(~unwanted.for_everyone)
+        return options._replace(seen=seen, among_by_user=wanted.by_user, exclude_by_user=unwanted.by_user)
 
     def _newcomer(self, liked: np.ndarray, attributes: Mapping[str, Any] | None, missing: str) -> Sources:
         fitted = self._fitted

@@ -16,9 +16,9 @@ from bipartite_rec.graph import Biadjacency, GraphLike
 from bipartite_rec.graph.occurrences import Occurrences
 from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE
 from bipartite_rec.recommenders.attributes import AttributeValues
+from bipartite_rec.recommenders.candidates import Candidates, lists_from_every_score
 from bipartite_rec.recommenders.catalog import Catalog
 from bipartite_rec.recommenders.scorer import Scorer
-from bipartite_rec.recommenders.serving.candidates import Candidates, lists_from_every_score
 from bipartite_rec.resource_limits import require_memory
 from bipartite_rec.similarity import Similarity
 

@@ -27,7 +27,7 @@ from bipartite_rec.recommenders.filters.ordered_walks import (
     NEXT_LINK_PRIOR,
     OrderedWalks,
 )
-from bipartite_rec.recommenders.fitted import Learned, LinkAttributes, TrainingData
+from bipartite_rec.recommenders.fitted import Learned, LinkAttributes, TrainingData, require_array
 from bipartite_rec.recommenders.scorer import Scorer, as_newcomers
 
 # Without a horizon, each round holds out the users' last links, until there are enough of those.
@@ -119,7 +119,8 @@ class Forecast(Recommender, built_in=True):
         histories = _histories(data.graph, data.links)
         # Times that only number each user's links have no today.
         has_dates = histories.links.data.max() >= MAX_COUNTER
-        uses_todays_trends = has_dates and _TODAYS_TRENDS in learned
+        has_mark = _TODAYS_TRENDS in learned and bool(require_array(learned, _TODAYS_TRENDS, np.bool_))
+        uses_todays_trends = bool(has_dates and has_mark)
         terms = OrderedWalks(data.links, histories, _seconds(self._horizon()), uses_todays_trends)
         return _ForecastScorer(terms, Coefficients.from_learned(learned, OrderedWalks), histories)
 

@@ -22,6 +22,7 @@ from bipartite_rec.recommenders.filters.terms import PlainWalks
 from bipartite_rec.recommenders.fitted import Fitted, Learned, TrainingData
 from bipartite_rec.recommenders.scorer import Scorer
 
+# These are tried in this order, and a milder one is taken only if it is clearly better.
 _NEW_ITEM_PENALTIES = (64, 16, 8, 4, 2, 1, 0)
 
 

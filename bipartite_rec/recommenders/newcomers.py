@@ -1,5 +1,6 @@
 """What a newcomer likes and dislikes, from any form in which `Recommender.recommend_for` takes it."""
 
+import logging
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any, NamedTuple
@@ -13,6 +14,8 @@ from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.graph.biadjacency import rules_of
 from bipartite_rec.graph.side import is_missing
 from bipartite_rec.io.personal_lists import Basket, default_min_rating
+
+log = logging.getLogger("bipartite_rec")
 
 
 class Taste(NamedTuple):
@@ -34,6 +37,8 @@ def taste_of(items: Any, B: Biadjacency, missing: str) -> Taste:
     rows = rows[rows["item"] >= 0].drop_duplicates("item", keep="last")
     # A missing rating is NaN, which is not less than anything.
     is_disliked = rows["rating"] < _min_liked_rating(B, rows["rating"].to_numpy())
+    if len(rows) and is_disliked.all():
+        log.warning("Every item is rated too low to count as liked. If all are liked, pass them as a list.")
     return Taste(rows["item"][~is_disliked].to_numpy(), rows["item"][is_disliked].to_numpy())
 
 

@@ -24,6 +24,9 @@ _MIN_LINKS_TO_COMPARE = 20
 _MIN_PROBE_LINKS_TO_TRUST = 200
 # With more links, fitting GraphFilter or Forecast would take most of the report's time.
 _MAX_LINKS_TO_LEARN = 200_000
+# Many links of one date can make a cutoff hide far less, or far more, than a tenth.
+_MIN_PROBE_SHARE = 0.02
+_MAX_PROBE_SHARE = 0.5
 _SAMPLE_LIST_LENGTH = 8
 _SAMPLE_SOURCES_NAMED = 4
 _EXPLANATION_INCHES = (10.5, 6.0)
@@ -134,10 +137,12 @@ def comparison(B: Biadjacency, sides: Sides, seed: int) -> ModelComparison | Non
 
 
 def _split_at_cutoff(B: Biadjacency) -> tuple[Biadjacency, Biadjacency] | None:
-    """Hold out the latest tenth of the links, if they have dates that differ."""
+    """Hold out the latest tenth of the links, if they have dates by which about so many can be set apart."""
     if not _has_dates(B) or np.ptp(Timeline(B, "the report").first_times()) == 0:
         return None
-    return split(B, cutoff=cutoff_for(B, 0.1))
+    train, probe = split(B, cutoff=cutoff_for(B, 0.1))
+    is_usable = _MIN_PROBE_SHARE <= probe.matrix.nnz / B.matrix.nnz <= _MAX_PROBE_SHARE
+    return (train, probe) if is_usable else None
 
 
 def _has_dates(B: Biadjacency) -> bool:

@@ -48,3 +48,15 @@ def test_several_splits(run):
     ]
     found = column(run("evaluate southern-women --model nbi --splits 2 --by items --folds"), "ndcg@10")
     assert found == pytest.approx(expected.tolist())
+
+
+def test_what_a_user_took_after_until_can_be_recommended(run):
+    rows = "1,a,2010-01-01\n1,b,2020-01-01\n2,a,2010-01-01\n2,b,2010-01-01\n"
+    Path("dated.csv").write_text(f"user,item,time\n{rows}")
+    assert column(run("recommend dated.csv --until 2015-01-01 --user 1")) == ["b"]
+
+
+def test_an_audience_can_leave_out_an_earlier_one(run):
+    run("recommend r.csv --audience item:4 -n 1 -o first.csv")
+    rest = column(run("recommend r.csv --audience item:4 --exclude first.csv"), "user")
+    assert sorted(rest + pd.read_csv("first.csv")["user"].tolist()) == [1, 2]

@@ -94,3 +94,13 @@ def test_a_saved_file_holds_no_trace_of_a_forgotten_user(unfitted, tmp_path):
     pd.testing.assert_frame_equal(
         br.load_model(tmp_path / "model.npz").recommend_all(), model.recommend_all()
     )
+
+
+def test_a_dict_by_user_is_never_taken_for_items():
+    model = br.NBI().fit(br.Biadjacency.from_scipy(B.matrix))
+    for among in ({0: 3, 1: 4}, {0: {3: 0.5}}):
+        with pytest.raises(br.DataError, match="keys of this dict name users"):
+            model.recommend_all(among=among)
+    with pytest.raises(br.DataError, match="none of this graph's"):
+        model.recommend_all(among={999: [3]})
+    assert set(model.recommend_for([1, 2], 25, disliked=[1], seen=True)["item"]) == set(range(25)) - {1}

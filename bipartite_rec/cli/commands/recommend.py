@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bipartite_rec.cli.inputs import add_input_options, chosen_part, read_all_data, read_keys
-from bipartite_rec.cli.item_files import read_items
+from bipartite_rec.cli.inputs import add_input_options, chosen_part, read_all_data
+from bipartite_rec.cli.item_files import read_items, read_users
 from bipartite_rec.cli.messages import log_shown_on_success, say
 from bipartite_rec.cli.models import MODEL_HELP, parse_models
 from bipartite_rec.cli.options import (
@@ -22,7 +22,7 @@ from bipartite_rec.cli.options import (
     dask_client,
 )
 from bipartite_rec.errors import DataError, NoRowsError, UsageError, require_count, require_number
-from bipartite_rec.graph import Biadjacency
+from bipartite_rec.graph import Biadjacency, subset
 from bipartite_rec.io.personal_lists import Basket, read_basket
 from bipartite_rec.io.writers import write_table
 from bipartite_rec.recommenders import Recommender, load_model
@@ -103,7 +103,7 @@ def _check_arguments(arguments: Namespace) -> None:
     if arguments.explain is not None:
         has_one_user = len(arguments.user or ()) == 1
         if not (has_one_user or arguments.liked or arguments.newcomer):
-            raise UsageError("--explain needs one --user, or --liked.")
+            raise UsageError("--explain needs one --user, or --liked or --newcomer.")
         if arguments.among or arguments.where or arguments.reasons or arguments.variety:
             raise UsageError("--explain makes no list. Leave out --among, --where, --reasons and --variety.")
     is_of_items = arguments.similar is not None or arguments.similar_all
@@ -126,7 +126,7 @@ def _refuse(arguments: Namespace, options: tuple[str, ...], others: str) -> None
 def _fit_or_load(arguments: Namespace) -> tuple[Recommender, Biadjacency | None]:
     """Return a model fitted on DATA, or the saved model, which is updated with DATA if that is given.
 
-    If the model got only a part of DATA, the second value is the whole.
+    If the model got only a part of DATA, the second value is all of it up to any ``--until``.
     """
     if arguments.load:
         model = load_model(arguments.load)
@@ -142,7 +142,10 @@ def _fit_or_load(arguments: Namespace) -> tuple[Recommender, Biadjacency | None]
         return model, None
     part = chosen_part(arguments, whole)
     model = model.update(part, arguments.repeats) if arguments.load else model.fit(part)
-    return model, None if part is whole else whole
+    if part is whole:
+        return model, None
+    # What came after --until was not known then, and a backtest must be able to recommend it.
+    return model, whole if arguments.until is None else subset(whole, until=arguments.until)
 
 
 def _lists(
@@ -206,8 +209,8 @@ def _known_pairs(whole: Biadjacency, B: Biadjacency, with_links: bool = True) ->
 def _audience(arguments: Namespace, model: Recommender, whole: Biadjacency | None) -> pd.DataFrame:
     """Return an item's audience. Here --among, --where and --exclude are about users."""
     B = model.graph
-    among = None if arguments.among is None else read_keys(arguments.among, B.user_side)
-    exclude = [] if arguments.exclude is None else list(read_keys(arguments.exclude, B.user_side))
+    among = None if arguments.among is None else read_users(arguments.among, B)
+    exclude = [] if arguments.exclude is None else read_users(arguments.exclude, B)
     if whole is not None:
         known = _known_pairs(whole, B)
         exclude += known["user"][known["item"] == B.items[B.item_side.locate(arguments.audience)]].tolist()

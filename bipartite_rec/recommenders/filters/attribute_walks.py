@@ -79,6 +79,7 @@ class AttributeWalks(PlainWalks):
     n_trends = _N_NEW_ITEM_TERMS
     gates = (*PlainWalks.gates, _FIRST_TREND)
     whitening_epsilon = _whitening_epsilons()
+    # To the plain walks, the prior adds one step through the items' values and one through the user's.
     prior_weights: ClassVar = PlainWalks.prior_weights | {
         _FIRST_ATTRIBUTE_PATH + 2: 2.0,
         _FIRST_TREND - 1: 1.0,

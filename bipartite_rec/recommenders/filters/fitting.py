@@ -197,6 +197,7 @@ def _is_clearly_better(matrix: np.ndarray, other: np.ndarray, examples: list[Exa
 
 
 def _is_far_better(matrix: np.ndarray, other: np.ndarray, examples: list[Examples]) -> bool:
+    """Tell whether `matrix` gains `MIN_GAIN_OVER_PRIOR` on `other`, be that significant or not."""
     return _total_utility(matrix, examples) >= _total_utility(other, examples) * (1 + MIN_GAIN_OVER_PRIOR)
 
 

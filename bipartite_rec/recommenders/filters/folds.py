@@ -39,7 +39,7 @@ _BASKET_SIZES = (1, 1, 2, 3, 5, 8)
 # With attributes, each fold takes all links from this share of the items, which then stand for new ones.
 _HIDDEN_ITEM_SHARE = 0.1
 # There is one source that ranks only those items, and one that has no links, for every so many users.
-_USERS_PER_NEW_ITEM_SOURCE = 3
+_USERS_PER_NEW_ITEM_SOURCE = 10
 _USERS_PER_EMPTY_SOURCE = 8
 # This share of the newcomers comes without attributes.
 _ANONYMOUS_SHARE = 0.3

@@ -30,6 +30,10 @@ class ListOptions(NamedTuple):
     among_by_user: sparse.csr_array | None = None
     exclude_by_user: sparse.csr_array | None = None
 
+    def only_among(self, mask: np.ndarray) -> "ListOptions":
+        """Return the options with only those of their items that `mask` marks."""
+        return self._replace(allowed=mask if self.allowed is None else self.allowed & mask)
+
     @property
     def differs_by_user(self) -> bool:
         return self.among_by_user is not None or self.exclude_by_user is not None
