@@ -38,7 +38,9 @@ def test_unicode_that_is_not_detected_is_named_in_the_advice(write, encoding, ti
     assert links(br.read_graph(path, encoding=encoding)) == {("ann", title)}
 
 
-@pytest.mark.parametrize("data", [b"SQLite format 3\0\x10", b"\x89PNG\r\n\x1a\n\0\0", gzip.compress(b"1,2")])
+@pytest.mark.parametrize(
+    "data", [b"SQLite format 3\0\x10", b"\x89PNG\r\n\x1a\n\0\0", gzip.compress(b"1,2", mtime=0)]
+)
 def test_a_binary_file_is_called_so(write, data):
     with pytest.raises(br.DataError, match="binary"):
         br.read_graph(write(data))
