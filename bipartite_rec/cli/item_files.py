@@ -10,8 +10,10 @@ from bipartite_rec.cli.inputs import read_keys
 from bipartite_rec.cli.messages import say
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency
+from bipartite_rec.io.columns import columns_named
 from bipartite_rec.io.frames import read_columns
 from bipartite_rec.io.personal_lists import read_basket
+from bipartite_rec.io.tables import read_text_table
 
 _MAX_ENTRIES_QUOTED = 3
 
@@ -22,11 +24,18 @@ def read_items(
     """Return a table if the file has the columns user and item, and else the items that it lists."""
     if path is None:
         return None
+    if _has_columns(path, ("user", "item")):
+        return read_columns(path, ids=("user", "item"))
+    return _read_item_list(arguments, path, B)
+
+
+def _has_columns(path: str, names: tuple[str, ...]) -> bool:
     try:
-        return read_columns(path, ids=("user", "item"), numbers=())
+        columns = list(read_text_table(path, names))
     except DataError:
-        # Any other fault of the file is met again, and reported, by the reader of lists.
-        return _read_item_list(arguments, path, B)
+        # The file is no table. If it is no list either, the reader of lists says why.
+        return False
+    return all(columns_named(columns, name) for name in names)
 
 
 def _read_item_list(arguments: Namespace, path: str, B: Biadjacency) -> list[Hashable]:
@@ -46,7 +55,6 @@ def _read_item_list(arguments: Namespace, path: str, B: Biadjacency) -> list[Has
 
 def read_users(path: str, B: Biadjacency) -> list[Hashable]:
     """Return the users in a file's column ``user``, as an audience has it, or else one from each line."""
-    try:
+    if _has_columns(path, ("user",)):
         return read_columns(path, ids=("user",))["user"].tolist()
-    except DataError:
-        return read_keys(path, B.user_side)
+    return read_keys(path, B.user_side)

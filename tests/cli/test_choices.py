@@ -60,3 +60,8 @@ def test_an_audience_can_leave_out_an_earlier_one(run):
     run("recommend r.csv --audience item:4 -n 1 -o first.csv")
     rest = column(run("recommend r.csv --audience item:4 --exclude first.csv"), "user")
     assert sorted(rest + pd.read_csv("first.csv")["user"].tolist()) == [1, 2]
+
+
+def test_a_row_without_a_user_does_not_pool_the_table(run):
+    Path("shown.csv").write_text("user,item\n,3\n2,4\n")
+    assert "user" in run("recommend r.csv --exclude shown.csv", status=2)[1]

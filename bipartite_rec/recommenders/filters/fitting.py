@@ -390,11 +390,13 @@ def _whitening_axes(samples: np.ndarray, epsilon: float | np.ndarray) -> np.ndar
 
     A direction in which they vary by less than `epsilon` is magnified no further. Each row may have its own.
     """
-    samples = samples.astype(float)
+    # Shrinking a row has the same effect as raising its epsilon.
+    min_epsilon = np.min(epsilon)
+    row_factors = np.reshape(min_epsilon / epsilon, (-1, 1))
+    samples = samples.astype(float) * row_factors
     second_moments = samples @ samples.T / samples.shape[1]
-    floor = np.broadcast_to(np.square(epsilon), len(samples))
-    eigenvalues, eigenvectors = np.linalg.eigh(second_moments + np.diag(floor))
-    return eigenvectors / np.sqrt(eigenvalues.clip(floor.min()))
+    eigenvalues, eigenvectors = np.linalg.eigh(second_moments)
+    return row_factors * eigenvectors / np.sqrt(eigenvalues.clip(0) + min_epsilon**2)
 
 
 # Losses.
