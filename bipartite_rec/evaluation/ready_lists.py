@@ -14,6 +14,7 @@ from bipartite_rec.engine.csr import CSR
 from bipartite_rec.engine.jit import kernel
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph import Biadjacency, Side
+from bipartite_rec.graph.biadjacency import known_pairs
 from bipartite_rec.graph.side import id_index
 from bipartite_rec.recommenders.candidates import Candidates
 
@@ -104,7 +105,7 @@ def _median_length(B: Biadjacency, users: np.ndarray, list_lengths: np.ndarray) 
     """Return the lower median of the lengths of these users' lists, or 0 if there are none."""
     if not len(users):
         return 0
-    seen = B.matrix if B.disliked is None else B.matrix + B.disliked
+    seen = known_pairs(B)
     unseen_counts = len(B.items) - np.diff(seen.indptr)[users]
     # A list that ends because its user has nothing left to be offered is long enough for any length.
     lengths = np.sort(np.where(list_lengths >= unseen_counts, np.inf, list_lengths))

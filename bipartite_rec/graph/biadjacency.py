@@ -286,6 +286,11 @@ def link_numbers(B: Biadjacency, name: str, purpose: str | Argument) -> np.ndarr
     return numbers
 
 
+def known_pairs(B: Biadjacency) -> sparse.csr_array:
+    """Return a matrix with an entry for each link and each dislike."""
+    return B.matrix if B.disliked is None else B.matrix + B.disliked
+
+
 def select_links(B: Biadjacency, keep: np.ndarray) -> Biadjacency:
     """Return every node and dislike, and the links marked in `keep`, in the order of ``matrix.indices``."""
     kept = np.flatnonzero(keep)

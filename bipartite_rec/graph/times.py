@@ -72,6 +72,11 @@ def dates_in_layout(numbers: np.ndarray, layout: DigitLayout) -> np.ndarray:
     return np.where(fits & is_date & is_time_of_day, seconds, np.nan)
 
 
+def are_dates(seconds: np.ndarray) -> bool:
+    """Tell whether a graph's times are dates, and not the steps of a counter."""
+    return bool(seconds.max() >= MAX_COUNTER)
+
+
 def units_per_second(latest: float) -> float:
     """Return 1 if the latest of some Unix times is in seconds, 1000 if it is in milliseconds, and so on."""
     units = 1.0

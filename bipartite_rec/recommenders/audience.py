@@ -12,7 +12,7 @@ import pandas as pd
 from bipartite_rec.engine.csr import one_row
 from bipartite_rec.engine.lists import Query, lane_blocks
 from bipartite_rec.graph import Biadjacency, Side
-from bipartite_rec.graph.biadjacency import with_values
+from bipartite_rec.graph.biadjacency import known_pairs, with_values
 from bipartite_rec.recommenders.fitted import Fitted
 
 
@@ -36,7 +36,7 @@ def audience_table(
 ) -> pd.DataFrame:
     """Return the best `n` of the `allowed` users who do not know `item`. Without `swapped`, by its scores."""
     B = fitted.graph
-    known = B.matrix if B.disliked is None else B.matrix + B.disliked
+    known = known_pairs(B)
     knowing_users, _ = known[:, [item]].nonzero()
     if swapped is None:
         users, scores = _by_own_scores(fitted, item, np.setdiff1d(np.flatnonzero(allowed), knowing_users), n)

@@ -15,7 +15,7 @@ from bipartite_rec.errors import require_count
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.biadjacency import link_numbers
 from bipartite_rec.graph.history import Timeline, require_no_stray_future
-from bipartite_rec.graph.times import MAX_COUNTER, Duration, Period, require_period
+from bipartite_rec.graph.times import Duration, Period, are_dates, require_period
 from bipartite_rec.holdout.by_time import divide, hold_out_latest
 from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE, oldest_first, reachable_links
 from bipartite_rec.recommenders.base import Recommender
@@ -118,9 +118,9 @@ class Forecast(Recommender, built_in=True):
     def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
         histories = _histories(data.graph, data.links)
         # Times that only number each user's links have no today.
-        has_dates = histories.links.data.max() >= MAX_COUNTER
+        has_dates = are_dates(histories.links.data)
         has_mark = _TODAYS_TRENDS in learned and bool(require_array(learned, _TODAYS_TRENDS, np.bool_))
-        uses_todays_trends = bool(has_dates and has_mark)
+        uses_todays_trends = has_dates and has_mark
         terms = OrderedWalks(data.links, histories, _seconds(self._horizon()), uses_todays_trends)
         return _ForecastScorer(terms, Coefficients.from_learned(learned, OrderedWalks), histories)
 

@@ -13,7 +13,7 @@ from bipartite_rec.evaluation import Evaluation, evaluate, split
 from bipartite_rec.evaluation.splits import cutoff_for
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.history import Timeline
-from bipartite_rec.graph.times import MAX_COUNTER
+from bipartite_rec.graph.times import are_dates
 from bipartite_rec.plurals import counted
 from bipartite_rec.recommenders import NBI, Recommender
 from bipartite_rec.report.elements import CHART_INCHES, Cell, Image, Table, format_number, image
@@ -147,7 +147,7 @@ def _split_at_cutoff(B: Biadjacency) -> tuple[Biadjacency, Biadjacency] | None:
 
 def _has_dates(B: Biadjacency) -> bool:
     times = B.link_values.get("time")
-    return times is not None and not pd.isna(times).any() and bool(times.max() >= MAX_COUNTER)
+    return times is not None and not pd.isna(times).any() and are_dates(times)
 
 
 def _has_order(B: Biadjacency) -> bool:

@@ -91,16 +91,16 @@ class AttributeWalks(PlainWalks):
         n_user_values = self._user_values.shape[1]
         super().__init__(_with_empty_items(links, n_user_values))
         self.item_degrees[self.n_items :] = np.maximum(self._user_values.sum(axis=0), 1)
-        self.is_new = links.item_degrees == 0
 
         # A value that only one item has leads nowhere.
         item_values = values.of_items[:, values.of_items.sum(axis=0) > 1].astype(float)
         item_values.resize(len(self.item_degrees), item_values.shape[1])
         self._item_values = item_values
+        self._unit_values = _unit_tf_idf(item_values)
         # `Terms` expects a step to carry averages, and so these weights include the roots of the degrees.
         roots = sparse.diags_array(np.sqrt(self.item_degrees))
         self._value_steps = {
-            Via.ITEM_COSINE: _ValueStep.of(roots @ _unit_tf_idf(item_values)),
+            Via.ITEM_COSINE: _ValueStep.of(roots @ self._unit_values),
             Via.ITEM_VALUES: _ValueStep.of(roots @ _divided_by_root_degrees(item_values)),
         }
 
@@ -131,7 +131,11 @@ class AttributeWalks(PlainWalks):
         """Each user's own values, as rows of a block. An empty last row is a newcomer's."""
         own = self._user_values[:, :-1]
         own.resize(own.shape[0] + 1, own.shape[1])
-        rows = as_csr(own)
+        return self._after_items(own)
+
+    def _after_items(self, user_values: sparse.csr_array) -> CSR:
+        """Return a users x values matrix with the values numbered as they are in a block."""
+        rows = as_csr(user_values)
         return rows._replace(indices=rows.indices + np.uint32(self.n_items))
 
     def link_amounts(self, sources: Sources, history_decay: float) -> np.ndarray:
@@ -157,8 +161,7 @@ class AttributeWalks(PlainWalks):
     @cached_property
     def _halves(self) -> dict[Via, tuple[CSR, CSR]]:
         """For each way through attributes, the matrices that pull to its middle nodes, and from them."""
-        rows = as_csr(self._user_values)
-        values_by_user = rows._replace(indices=rows.indices + np.uint32(self.n_items))
+        values_by_user = self._after_items(self._user_values)
         users_by_value = transposed(values_by_user, len(self.item_degrees))
         return {
             **self._value_steps,
@@ -172,10 +175,10 @@ class AttributeWalks(PlainWalks):
     @cached_property
     def _new_item_terms(self) -> np.ndarray:
         """For each new item: 1, the mean degree of the items like it, and its number of values."""
-        is_new = np.zeros(len(self.item_degrees), bool)
-        is_new[: self.n_items] = self.is_new
         degrees = self.links.item_degrees
-        unit = _unit_tf_idf(self._item_values)
+        is_new = degrees == 0
+        is_new[self.n_items :] = False
+        unit = self._unit_values
         similarity_sums = unit @ (unit.T @ (degrees > 0))
         degree_sums = unit @ (unit.T @ degrees)
         # Every item also counts as a little like one of the mean degree.
