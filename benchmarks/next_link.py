@@ -1,5 +1,7 @@
-"""How well `Forecast` predicts, as Markdown: ``python -m benchmarks.next_link [beauty|toys|periods ...]``."""
+"""How well `Forecast` predicts, as Markdown: ``python -m benchmarks.next_link [JOB ...]``."""
 
+import itertools
+import statistics
 import sys
 import time
 
@@ -14,8 +16,11 @@ from bipartite_rec.holdout.metrics import ndcg_of_lists
 from bipartite_rec.recommenders.base import fitted_state, restore
 
 SEQUENCES = {"beauty": "Beauty.txt", "toys": "Toys_and_Games.txt"}
+TWEETS = DATA / "movietweetings-117k" / "ratings.csv"
 CUTOFFS = ("2013-07-28", "2013-08-11", "2013-08-25", "2013-09-08")
 HORIZON = "14D"
+FLOOR_CUTOFFS = ("2013-07-14", *CUTOFFS)
+N_SEEDS = 5
 
 
 def sequences(name):
@@ -58,26 +63,48 @@ def accuracy(lists, probe):
     return f"{(ndcg > 0).mean():.4f} | {ndcg.mean():.4f}"
 
 
+def split_period(B, cutoff, horizon):
+    """The links before the cutoff, and those of the period that follows it."""
+    known = br.subset(B, until=pd.Timestamp(cutoff) + pd.Timedelta(horizon))
+    return br.split(known, by="cutoff", cutoff=cutoff)
+
+
 def periods():
     """The ndcg@20 on the links of the `HORIZON` from each cutoff, those of new users too."""
-    B = br.Biadjacency.read(DATA / "movietweetings-117k" / "ratings.csv")
+    B = br.Biadjacency.read(TWEETS)
     models = {"GRM": br.GRM(), "NBI": br.NBI(), "Trending": br.Trending(), "Forecast": br.Forecast(HORIZON)}
     print(f"| cutoff | {' | '.join(models)} | Forecast / Trending |\n|---|{'--:|' * (len(models) + 1)}")
     for cutoff in CUTOFFS:
-        known = br.subset(B, until=pd.Timestamp(cutoff) + pd.Timedelta(HORIZON))
-        ndcg = br.evaluate(models, *br.split(known, by="cutoff", cutoff=cutoff), at=[20]).table["ndcg@20"]
+        ndcg = br.evaluate(models, *split_period(B, cutoff, HORIZON), at=[20]).table["ndcg@20"]
         cells = [*(f"{value:.4f}" for value in ndcg), f"{ndcg['Forecast'] / ndcg['Trending']:.3f}"]
         print(f"| {cutoff} | {' | '.join(cells)} |", flush=True)
 
 
+def floor():
+    """The ndcg@10 of `Forecast` divided by that of `Trending`, over five cutoffs and five seeds."""
+    print("| min_rating | horizon | lowest | mean | highest |\n|---|---|--:|--:|--:|")
+    for min_rating, horizon in itertools.product((None, 7), ("7D", "14D")):
+        B = br.Biadjacency.read(TWEETS, min_rating=min_rating)
+        models = [br.Trending(), *(br.Forecast(horizon, seed=seed) for seed in range(N_SEEDS))]
+        ratios = []
+        for cutoff in FLOOR_CUTOFFS:
+            trending, *forecasts = br.evaluate(models, *split_period(B, cutoff, horizon), at=10).table[
+                "ndcg@10"
+            ]
+            ratios += [ndcg / trending for ndcg in forecasts]
+        cells = f"{min(ratios):.3f} | {statistics.mean(ratios):.3f} | {max(ratios):.3f}"
+        print(f"| {min_rating} | {horizon} | {cells} |", flush=True)
+
+
 def main():
-    names = (*SEQUENCES, "periods")
+    other_jobs = {"periods": periods, "floor": floor}
+    names = (*SEQUENCES, *other_jobs)
     if set(chosen := sys.argv[1:] or names) - set(names):
         sys.exit(f"Choose from {', '.join(names)}.")
     br.configure(progress=False)
     for name in chosen:
         print(f"\n## {name} ({THREADS} threads)\n")
-        periods() if name == "periods" else next_link(name)
+        other_jobs[name]() if name in other_jobs else next_link(name)
 
 
 if __name__ == "__main__":

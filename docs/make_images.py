@@ -57,6 +57,9 @@ def main() -> None:
     save("accuracy", br.plot.ranks(result, ax=right))
     save("compare", br.plot.compare(result))
 
+    hybrids = [br.Hybrid(lam) for lam in (0, 0.1, 0.2, 0.4, 1)]
+    save("tradeoff", br.plot.tradeoff(br.cross_validate(hybrids, G, splits=3)))
+
     women = br.datasets.southern_women()
     save("women-communities", br.plot.communities(women, sides=WOMEN))
     save("women-bipartite", br.plot.bipartite(women, sides=WOMEN))

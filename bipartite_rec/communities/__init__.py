@@ -9,7 +9,13 @@ from bipartite_rec.communities.finders.leiden import leiden
 from bipartite_rec.communities.finders.louvain import louvain
 from bipartite_rec.communities.partition_table import PartitionTable
 from bipartite_rec.communities.quality import modularity
-from bipartite_rec.communities.result import Communities, as_communities, degrees_when_found, table_of
+from bipartite_rec.communities.result import (
+    Communities,
+    as_communities,
+    degrees_when_found,
+    table_of,
+    without_members,
+)
 from bipartite_rec.communities.tracking import track
 from bipartite_rec.graph.partitions import Partition
 
@@ -32,4 +38,5 @@ __all__ = [
     "modularity",
     "table_of",
     "track",
+    "without_members",
 ]

@@ -88,7 +88,7 @@ def evaluate(
     lengths = _list_lengths(at)
     require_choice("hide_disliked", hide_disliked, (True, False))
     B, held_out = _checked_links(named, train, probe)
-    choice = ItemChoice() if among is None else read_item_choice(among, B, "raise")
+    choice = read_item_choice(among, B, "raise")
     has_later_probe = _is_wholly_later(B, probe, named)
     experiment = _Experiment(B, _among(held_out, choice), lengths, hide_disliked, choice, has_later_probe)
     outcomes = experiment.run(named, train, executor)
@@ -176,7 +176,7 @@ class _Experiment:
         self.exclude = as_csr(hidden[self.users])
         self.candidates: Candidates = among.for_everyone
         if among.by_user is not None:
-            self.candidates = as_csr(among.by_user[self.users])
+            self.candidates = as_csr(among.by_user.matrix[self.users])
         user_candidate_counts = among.counts(len(B.items)) - np.diff(among.chosen_of(hidden).indptr)
         self.candidate_counts = user_candidate_counts.repeat(self.link_counts)
 

@@ -1,6 +1,6 @@
 """Which items a caller means by ``among=`` or ``exclude=``: the same for everyone, or some for each user."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -12,19 +12,38 @@ from bipartite_rec.errors import DataError
 from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.graph.biadjacency import Biadjacency, as_biadjacency
 from bipartite_rec.graph.pairs import select_entries
-from bipartite_rec.graph.side import Side
+from bipartite_rec.graph.side import Side, holds_lists
+
+
+class ItemsByUser(NamedTuple):
+    """Some items for each user. The matrix has a row for each user of the graph, and then for others."""
+
+    matrix: sparse.csr_array
+    row_by_unknown_user: dict[str, int]  # The keys are the ids as text.
+
+    @property
+    def of_known_users(self) -> sparse.csr_array:
+        n_known_users = self.matrix.shape[0] - len(self.row_by_unknown_user)
+        return self.matrix[:n_known_users]
+
+    def rows_of(self, users: np.ndarray, ids: Any) -> np.ndarray:
+        """Return the row of each user, or -1. An unknown user, whose position is -1, is found by its id."""
+        rows = users.astype(np.intp)
+        for place in np.flatnonzero(users < 0):
+            rows[place] = self.row_by_unknown_user.get(str(ids[place]), -1)
+        return rows
 
 
 class ItemChoice(NamedTuple):
-    """Some items. At most one field is set, and with neither it stands for all items."""
+    """Some items. With neither field set, it stands for all items."""
 
     for_everyone: np.ndarray | None = None  # A mask of the items.
-    by_user: sparse.csr_array | None = None  # A users x items matrix.
+    by_user: ItemsByUser | None = None
 
     def chosen_of(self, links: sparse.csr_array) -> sparse.csr_array:
         """Return those entries of a users x items matrix that are among the chosen."""
         if self.by_user is not None:
-            return sparse.csr_array(links.multiply(self.by_user))
+            return sparse.csr_array(links.multiply(self.by_user.of_known_users))
         if self.for_everyone is not None:
             return select_entries(links, np.flatnonzero(self.for_everyone[links.indices]))
         return links
@@ -32,27 +51,43 @@ class ItemChoice(NamedTuple):
     def counts(self, n_items: int) -> np.ndarray | int:
         """Return how many items are chosen: for each user, or for all alike."""
         if self.by_user is not None:
-            return np.diff(self.by_user.indptr)
+            return np.diff(self.by_user.of_known_users.indptr)
         return n_items if self.for_everyone is None else int(self.for_everyone.sum())
 
 
 def read_item_choice(given: Any, B: Biadjacency, missing: str) -> ItemChoice:
-    """Read a collection of items; or a dict from user to items, a table of both, or a graph.
+    """Read None; a collection of items; or a dict from user to items, a table of both, or a graph.
 
-    A user whom `B` lacks is passed over. So is an unknown item, if `missing` is "skip".
+    An unknown item is passed over if `missing` is "skip".
     """
+    if given is None:
+        return ItemChoice()
+    if isinstance(given, ItemChoice):
+        return given
     pairs = _keys_of_pairs(from_arrow(given), B.item_side)
     if pairs is None:
         _refuse_dict_by_user(given, B)
         return ItemChoice(for_everyone=B.item_side.mask_of(given, missing))
-    user_keys, item_keys = pairs
-    users = B.user_side.look_up(user_keys, missing="skip")
+    return ItemChoice(by_user=_items_by_user(*pairs, B, missing))
+
+
+def _items_by_user(user_keys: list[Any], item_keys: list[Any], B: Biadjacency, missing: str) -> ItemsByUser:
+    rows = B.user_side.look_up(user_keys, missing="skip")
     items = B.item_side.look_up(item_keys, missing)
-    if missing == "raise" and len(users) and (users < 0).all():
+    if missing == "raise" and len(rows) and (rows < 0).all():
         raise DataError(f"Items are given for users, but for none of this graph's: one is {user_keys[0]!r}.")
-    is_known = (users >= 0) & (items >= 0)
-    marks = np.ones(np.count_nonzero(is_known), bool)
-    return ItemChoice(by_user=sparse.csr_array((marks, (users[is_known], items[is_known])), B.matrix.shape))
+
+    # With missing="skip" an unknown user gets a list too, and so that user's items are kept.
+    row_by_unknown_user: dict[str, int] = {}
+    for pair in np.flatnonzero(rows < 0):
+        next_row = len(B.users) + len(row_by_unknown_user)
+        rows[pair] = row_by_unknown_user.setdefault(str(user_keys[pair]), next_row)
+
+    is_known_item = items >= 0
+    marks = np.ones(np.count_nonzero(is_known_item), bool)
+    shape = (len(B.users) + len(row_by_unknown_user), len(B.items))
+    matrix = sparse.csr_array((marks, (rows[is_known_item], items[is_known_item])), shape)
+    return ItemsByUser(matrix, row_by_unknown_user)
 
 
 def _refuse_dict_by_user(given: Any, B: Biadjacency) -> None:
@@ -77,7 +112,7 @@ def _keys_of_pairs(given: Any, items: Side) -> tuple[list[Any], list[Any]] | Non
         if "user" in given and "item" in given and given["user"].notna().any():
             return given["user"].tolist(), given["item"].tolist()
         return None
-    if not isinstance(given, Mapping | pd.Series) or not any(_are_items(value) for _, value in given.items()):
+    if not isinstance(given, Mapping | pd.Series) or not holds_lists(given):
         return None
     user_keys: list[Any] = []
     item_keys: list[Any] = []
@@ -86,8 +121,3 @@ def _keys_of_pairs(given: Any, items: Side) -> tuple[list[Any], list[Any]] | Non
         user_keys += [user] * len(listed)
         item_keys += listed
     return user_keys, item_keys
-
-
-def _are_items(value: Any) -> bool:
-    """Tell whether a mapping's value lists items. In ``G[user]`` it is a dict of a link's attributes."""
-    return isinstance(value, Collection) and not isinstance(value, str | dict)

@@ -77,6 +77,11 @@ def usual_columns(names: Sequence[Hashable], *roles: str) -> list[int]:
     return columns_named(names, *patterns)
 
 
+def person_columns(names: Sequence[Hashable]) -> list[int]:
+    """Return the positions of the columns that name a user beyond doubt, as "author" does not."""
+    return columns_named(names, *_PERSON_NAMES)
+
+
 def title_columns(names: Sequence[Hashable]) -> list[int]:
     """Return the positions of the titles in a table of items, where even a plain "name" is a title."""
     return usual_columns(names, "title") or columns_named(names, "name")
@@ -143,7 +148,7 @@ def find_link_columns(names: Sequence[Hashable], options: Options, table_name: s
 
 
 def _refuse_personal_export(names: Sequence[Hashable], table_name: str) -> None:
-    if columns_named(names, _PERSONAL_EXPORT) and not columns_named(names, *_PERSON_NAMES):
+    if columns_named(names, _PERSONAL_EXPORT) and not person_columns(names):
         raise DataError(
             f"{table_name} is the export of one person's list, and has no user column. "
             "Use it as a basket: bipartite-rec recommend DATA --liked FILE, or read_basket."

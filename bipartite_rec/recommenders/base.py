@@ -26,7 +26,6 @@ from bipartite_rec.errors import (
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency, merge, nodes_of
 from bipartite_rec.graph.conditions import Conditions
-from bipartite_rec.graph.item_choices import ItemChoice, read_item_choice
 from bipartite_rec.graph.merging import has_no_nodes
 from bipartite_rec.graph.parts import without_nodes
 from bipartite_rec.io.personal_lists import Basket
@@ -107,7 +106,7 @@ class Recommender:
         return self._fit(biadjacency_for([self], G, "rating", "time"), G)
 
     def update(
-        self, newer: GraphLike | None = None, repeats: str | None = None, *, forget: Names = ()
+        self, newer: GraphLike | None = None, repeats: str | None = None, *, forget: Names | None = None
     ) -> Self:
         """Return a new model on ``merge(model.graph, newer, repeats)``, with what was learned kept.
 
@@ -119,7 +118,7 @@ class Recommender:
         previous = self._fitted
         B = previous.graph if newer is None else merge(previous.graph, newer, repeats)
         nodes = nodes_of(B)
-        forgotten = nodes.locate_all(forget)
+        forgotten = nodes.locate_all(() if forget is None else forget)
         model = type(self)(**previous.parameters)
         if len(forgotten):
             model = model._without_nodes([nodes.names[position] for position in forgotten])
@@ -197,8 +196,8 @@ class Recommender:
         variety
             From 0 to 1: how much score to trade for items unlike those above them in the list.
         """
-        options = self._list_options(n, None, where, missing, reasons=reasons, variety=variety)
-        options = self._with_item_choices(options, among, exclude, seen, missing)
+        options = self._list_options(n, where, missing, reasons=reasons, variety=variety)
+        options = options.with_choices(self._fitted.graph, among, exclude, seen)
         fitted = self._fitted
         fitted.graph.user_side.require_single_key(user)
         return serve(fitted, named_users(fitted, [user], missing), options)
@@ -221,8 +220,8 @@ class Recommender:
 
         The other arguments are those of `recommend`.
         """
-        options = self._list_options(n, None, where, missing, reasons=reasons, variety=variety)
-        options = self._with_item_choices(options, among, exclude, seen, missing)
+        options = self._list_options(n, where, missing, reasons=reasons, variety=variety)
+        options = options.with_choices(self._fitted.graph, among, exclude, seen)
         fitted = self._fitted
         recipients = all_users(fitted) if users is None else named_users(fitted, users, missing)
         return serve(fitted, recipients, options, executor)
@@ -250,8 +249,8 @@ class Recommender:
         the newcomer's, such as ``{"age": 17}``, for a `GraphFilter` that was fitted with them.
         The other arguments are those of `recommend`.
         """
-        options = self._list_options(n, None, where, missing, reasons=reasons, variety=variety)
-        options = self._with_item_choices(options, among, exclude, seen, missing)
+        options = self._list_options(n, where, missing, reasons=reasons, variety=variety)
+        options = options.with_choices(self._fitted.graph, among, exclude, seen)
         fitted = self._fitted
         if options.differs_by_user:
             raise UsageError("A newcomer is none of the users. For among and exclude, pass only the items.")
@@ -272,6 +271,7 @@ class Recommender:
         among: Names | None = None,
         where: Conditions | None = None,
         exclude: Names | None = None,
+        missing: str = "raise",
     ) -> pd.DataFrame:
         """The `n` users who are likeliest to want `item`, and do not know it yet: item, user, rank, score.
 
@@ -286,16 +286,19 @@ class Recommender:
             The number of users.
         among, where, exclude
             List only these users, only users with these attributes, and not these users.
+        missing
+            "raise" refuses an unknown user in those three arguments, and "skip" passes over that user.
         """
+        require_choice("missing", missing, _MISSING_CHOICES)
         n = require_count("n", n)
         fitted = self._fitted
         users = fitted.graph.user_side
         position = fitted.graph.item_side.locate(item)
-        allowed = fitted.user_catalog.allowed(among, where, "raise")
+        allowed = fitted.user_catalog.allowed(among, where, missing)
         if allowed is None:
             allowed = np.ones(len(users), bool)
         if exclude is not None:
-            allowed &= ~users.mask_of(exclude)
+            allowed &= ~users.mask_of(exclude, missing)
         if fitted.swapped is None and self._is_built_in:
             model = type(self)(**fitted.parameters)._for_swapped_sides(fitted)
             fitted.swapped = None if model is None else model.fit(with_sides_swapped(fitted.graph))._fitted
@@ -318,7 +321,7 @@ class Recommender:
         Nothing is similar to an unknown item, or to one without links: that is an error, or with
         ``missing="skip"`` an empty table.
         """
-        options = self._list_options(n, among, where, missing, reasons=reasons, variety=variety)
+        options = self._list_options(n, where, missing, reasons=reasons, variety=variety, among=among)
         fitted = self._fitted
         item_side = fitted.graph.item_side
         item_side.require_single_key(item)
@@ -345,7 +348,7 @@ class Recommender:
         executor: Any = None,
     ) -> pd.DataFrame:
         """`similar` for every item that has links, in one table: source, item, rank, score and any title."""
-        options = self._list_options(n, among, where, missing, reasons=reasons, variety=variety)
+        options = self._list_options(n, where, missing, reasons=reasons, variety=variety, among=among)
         fitted = self._fitted
         linked = np.flatnonzero(fitted.similarity.is_known)
         owners = {"source": fitted.graph.items.array.take(linked)}
@@ -589,8 +592,9 @@ class Recommender:
         return self._state
 
     def _list_options(
-        self, n: int, among: Any, where: Any, missing: str, *, reasons: int, variety: float
+        self, n: int, where: Any, missing: str, *, reasons: int, variety: float, among: Any = None
     ) -> ListOptions:
+        """Check the arguments that all lists take, of users or of similar items."""
         require_choice("missing", missing, _MISSING_CHOICES)
         reasons = require_count("reasons", reasons, 0)
         if reasons and self.explained_by != "item":
@@ -600,25 +604,12 @@ class Recommender:
                 ", or take a model that walks from the user's own items, such as NBI.",
             )
         allowed = self._fitted.catalog.allowed(among, where, missing)
-        return ListOptions(require_count("n", n), allowed, reasons, require_number("variety", variety, 0, 1))
+        variety = require_number("variety", variety, 0, 1)
+        return ListOptions(require_count("n", n), allowed, missing, reasons, variety)
 
     def _user_as_source(self, user: Hashable) -> Sources:
         row = self._fitted.graph.user_side.locate(user)
         return self._fitted.scorer.all_users.take(np.array([row]))
-
-    def _with_item_choices(
-        self, options: ListOptions, among: Any, exclude: Any, seen: bool, missing: str
-    ) -> ListOptions:
-        """Return `options` with the arguments that only the lists of users take."""
-        B = self._fitted.graph
-        require_choice("seen", seen, (True, False))
-        wanted = ItemChoice() if among is None else read_item_choice(among, B, missing)
-        unwanted = ItemChoice() if exclude is None else read_item_choice(exclude, B, missing)
-        if wanted.for_everyone is not None:
-            options = options.only_among(wanted.for_everyone)
-        if unwanted.for_everyone is not None:
-            options = options.only_among(~unwanted.for_everyone)
-        return options._replace(seen=seen, among_by_user=wanted.by_user, exclude_by_user=unwanted.by_user)
 
     def _newcomer(self, liked: np.ndarray, attributes: Mapping[str, Any] | None, missing: str) -> Sources:
         fitted = self._fitted

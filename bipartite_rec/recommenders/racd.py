@@ -7,8 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from bipartite_rec.communities import Partition, as_communities, bsscd, degrees_when_found
-from bipartite_rec.communities.result import without_members
+from bipartite_rec.communities import Partition, as_communities, bsscd, degrees_when_found, without_members
 from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, links_of, stack_rows
 from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.engine.lists import NEWCOMER, Lists, Query, Sources

@@ -65,3 +65,9 @@ def test_an_audience_can_leave_out_an_earlier_one(run):
 def test_a_row_without_a_user_does_not_pool_the_table(run):
     Path("shown.csv").write_text("user,item\n,3\n2,4\n")
     assert "user" in run("recommend r.csv --exclude shown.csv", status=2)[1]
+
+
+@pytest.mark.parametrize("header", ["userId,movieId", "Customer ID,SKU", "USER,Item"])
+def test_a_table_under_other_usual_names_is_not_pooled(run, header):
+    Path("shown.csv").write_text(f"{header}\n1,3\n2,4\n")
+    assert column(run("recommend r.csv --user 1 --user 2 --exclude shown.csv")) == [4, 2]

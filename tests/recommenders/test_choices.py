@@ -104,3 +104,24 @@ def test_a_dict_by_user_is_never_taken_for_items():
     with pytest.raises(br.DataError, match="none of this graph's"):
         model.recommend_all(among={999: [3]})
     assert set(model.recommend_for([1, 2], 25, disliked=[1], seen=True)["item"]) == set(range(25)) - {1}
+
+
+def test_an_unknown_user_keeps_their_own_choices(model):
+    plain = model.recommend("stranger", 4, missing="skip")["item"].tolist()
+    choices = {USERS[0]: plain[2:], "stranger": plain[:2], "other stranger": plain[3:]}
+    assert model.recommend("stranger", 2, exclude=choices, missing="skip")["item"].tolist() == plain[2:]
+    assert model.recommend("stranger", 4, among=choices, missing="skip")["item"].tolist() == plain[:2]
+
+
+def test_calls_without_users_refuse_items_by_user():
+    with pytest.raises(ValueError, match="only one list of items"):
+        br.NBI().fit(B).similar(0, among={1: [3], 2: [4]})
+    with pytest.raises(ValueError, match="only one list of items"):
+        br.similar(B, "item:0", exclude={1: [3]})
+
+
+def test_an_audience_can_pass_over_unknown_users():
+    model = br.NBI().fit(B)
+    with pytest.raises(br.DataError, match="stranger"):
+        model.audience(0, exclude=["stranger"])
+    assert model.audience(0, exclude=["stranger"], missing="skip").equals(model.audience(0))

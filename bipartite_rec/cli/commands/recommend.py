@@ -5,7 +5,6 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Hashable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy import sparse
 
@@ -23,6 +22,7 @@ from bipartite_rec.cli.options import (
 )
 from bipartite_rec.errors import DataError, NoRowsError, UsageError, require_count, require_number
 from bipartite_rec.graph import Biadjacency, subset
+from bipartite_rec.graph.item_choices import ItemChoice, read_item_choice
 from bipartite_rec.io.personal_lists import Basket, read_basket
 from bipartite_rec.io.writers import write_table
 from bipartite_rec.recommenders import Recommender, load_model
@@ -173,25 +173,19 @@ def _lists(
         if whole is not None:
             # A user still knows the items that --since or another option hid from the model.
             known = _known_pairs(whole, B, with_links=not arguments.seen)
-            if isinstance(exclude, pd.DataFrame):
-                exclude = pd.concat([exclude, known])
-            else:
-                options["among"] = _without(options["among"], exclude or [], B)
-                exclude = known if len(known) else None
+            exclude = _with_pairs(exclude, known, B)
         options |= {"exclude": exclude, "seen": arguments.seen}
         return model.recommend_all(users=arguments.user, **options, executor=client)
 
 
-def _without(among: Any, items: list[Hashable], B: Biadjacency) -> Any:
-    """Return the value for ``among`` that also leaves out `items` for everyone."""
-    if not items:
-        return among
-    is_left_out = B.item_side.mask_of(items)
-    if isinstance(among, pd.DataFrame):
-        positions = B.item_side.look_up(among["item"].tolist(), missing="skip")
-        return among[(positions < 0) | ~is_left_out[positions]]
-    is_wanted = np.ones(len(B.items), bool) if among is None else B.item_side.mask_of(among)
-    return B.items[is_wanted & ~is_left_out].tolist()
+def _with_pairs(exclude: pd.DataFrame | list[Hashable] | None, pairs: pd.DataFrame, B: Biadjacency) -> Any:
+    """Return a value for ``exclude`` that also leaves out each user's items in `pairs`."""
+    if isinstance(exclude, pd.DataFrame):
+        return pd.concat([exclude, pairs])
+    if pairs.empty:
+        return exclude
+    for_everyone = read_item_choice(exclude, B, "raise").for_everyone
+    return ItemChoice(for_everyone, read_item_choice(pairs, B, "raise").by_user)
 
 
 def _known_pairs(whole: Biadjacency, B: Biadjacency, with_links: bool = True) -> pd.DataFrame:
@@ -215,7 +209,12 @@ def _audience(arguments: Namespace, model: Recommender, whole: Biadjacency | Non
         known = _known_pairs(whole, B)
         exclude += known["user"][known["item"] == B.items[B.item_side.locate(arguments.audience)]].tolist()
     return model.audience(
-        arguments.audience, arguments.n, among=among, where=arguments.where, exclude=exclude
+        arguments.audience,
+        arguments.n,
+        among=among,
+        where=arguments.where,
+        exclude=exclude,
+        missing=arguments.missing,
     )
 
 

@@ -53,8 +53,8 @@ _SOFTMAX_EVALUATIONS = 10
 _RANK_EVALUATIONS = 20
 # `rank_loss` starts best from scores that lie this much further apart than those of `softmax_loss`.
 _RANK_START_SCALE = 1.5
-# A free fit can seem to gain this much merely by overfitting the hits of a few validation periods.
-MIN_GAIN_OVER_PRIOR = 0.15
+# By overfitting the hits of a few validation periods, a free fit can seem to gain up to about 17%.
+MIN_GAIN_OVER_PRIOR = 0.25
 _CONTEXT_WHITENING_EPSILON = 0.05
 # Whitening looks at one negative in this many.
 _WHITENING_NEGATIVE_STRIDE = 101
@@ -142,8 +142,8 @@ def fit_coefficients(
 ) -> Coefficients:
     """Return the coefficients that do best on `folds`, or `prior` if those hold too little to learn from.
 
-    With `prefer_prior`, the result stays close to `prior` unless a free fit or a single term gains
-    `MIN_GAIN_OVER_PRIOR`. A result that stays there gets the matrix `anchor` added.
+    With `prefer_prior`, a free fit or a single term is taken only if it gains `MIN_GAIN_OVER_PRIOR` on a fit
+    that stays close to `prior`. Otherwise the result is the mean of the two fits, plus the matrix `anchor`.
     """
     with serial_blas():
         pilot, examples = _pilot_and_examples(folds, prior, rng)
@@ -160,7 +160,7 @@ def fit_coefficients(
             start = prior.matrix * _RANK_START_SCALE
             near_prior = optimizer.minimize(rank_loss, start, _PRIOR_RIDGE, _RANK_EVALUATIONS)
             if not _is_far_better(matrix, near_prior, examples):
-                matrix = near_prior + anchor
+                matrix = (matrix + near_prior) / 2 + anchor
         fitted = Coefficients(pilot.scales, matrix)
         checked = fall_back_to_best_term(terms, fitted, train[::_TERM_CHOICE_STRIDE], test)
         # The users of one period share its few hits, so a term can seem clearly better by one period's luck.

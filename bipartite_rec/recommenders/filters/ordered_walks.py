@@ -64,7 +64,7 @@ HORIZON_PRIOR = {
     _FIRST_TREND + 2: -7.0,
     _FIRST_TREND + 3: 3.0,
 }
-# A fit that stays near that prior still learns a few periods' luck. So this steady trend is added to it.
+# Even a fit that stays near that prior overfits a few periods. So this steady trend is added to it.
 HORIZON_ANCHOR = {_FIRST_TREND + 1: 100.0}
 
 # Without a horizon, time is cut into this many periods, and the trends' half-lives are counted in periods.

@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from bipartite_rec.engine.csr import CSR, UNWEIGHTED, as_csr, indptr_of, join_rows
 from bipartite_rec.engine.lists import Lists, Query, Sources
+from bipartite_rec.errors import require_choice
 from bipartite_rec.graph import Biadjacency, Side
+from bipartite_rec.graph.item_choices import ItemsByUser, read_item_choice
 from bipartite_rec.graph.side import id_index, object_array
 from bipartite_rec.recommenders.fitted import BYTES_PER_LISTED_ITEM, Fitted, require_room_for_lists
 from bipartite_rec.recommenders.scorer import Contributions
@@ -23,12 +24,24 @@ class ListOptions(NamedTuple):
 
     n: int
     allowed: np.ndarray | None  # A mask of the items that may be listed, or None for all.
+    missing: str
     reasons: int
     variety: float
     seen: bool = False
-    # These are users x items matrices, for ``among`` and ``exclude`` that differ from user to user.
-    among_by_user: sparse.csr_array | None = None
-    exclude_by_user: sparse.csr_array | None = None
+    among_by_user: ItemsByUser | None = None
+    exclude_by_user: ItemsByUser | None = None
+
+    def with_choices(self, B: Biadjacency, among: Any, exclude: Any, seen: bool) -> "ListOptions":
+        """Return the options with the arguments that only the lists of users take."""
+        require_choice("seen", seen, (True, False))
+        wanted = read_item_choice(among, B, self.missing)
+        unwanted = read_item_choice(exclude, B, self.missing)
+        options = self._replace(seen=seen, among_by_user=wanted.by_user, exclude_by_user=unwanted.by_user)
+        if wanted.for_everyone is not None:
+            options = options.only_among(wanted.for_everyone)
+        if unwanted.for_everyone is not None:
+            options = options.only_among(~unwanted.for_everyone)
+        return options
 
     def only_among(self, mask: np.ndarray) -> "ListOptions":
         """Return the options with only those of their items that `mask` marks."""
@@ -91,7 +104,7 @@ def serve(fitted: Fitted, recipients: Recipients, options: ListOptions, executor
         tie_order = tie_order.among(options.allowed)
     candidates = None
     if options.among_by_user is not None:
-        candidates = _rows_or_empty(as_csr(options.among_by_user), recipients.sources.users)
+        candidates = _own_items(options.among_by_user, recipients)
         with_candidates = np.flatnonzero(candidates.row_lengths)
         recipients = recipients.take(with_candidates)
         candidates = candidates.take(with_candidates)
@@ -113,7 +126,13 @@ def _left_out(recipients: Recipients, options: ListOptions) -> CSR:
         exclude = _without_links(exclude, recipients.sources.links)
     if options.exclude_by_user is None:
         return exclude
-    return join_rows(exclude, _rows_or_empty(as_csr(options.exclude_by_user), recipients.sources.users))
+    return join_rows(exclude, _own_items(options.exclude_by_user, recipients))
+
+
+def _own_items(chosen: ItemsByUser, recipients: Recipients) -> CSR:
+    """Return a row for each recipient, with the items that were chosen for that recipient."""
+    rows = chosen.rows_of(recipients.sources.users, recipients.ids)
+    return _rows_or_empty(as_csr(chosen.matrix), rows)
 
 
 def _without_links(rows: CSR, links: CSR) -> CSR:
