@@ -13,24 +13,32 @@ from bipartite_rec.recommenders.attributes import AttributeValues
 
 HELD_OUT_SHARE = 0.2
 AUDIENCE_SIZE = 100
-LIGHTFM_SETTINGS = ((64, 15), (128, 30))  # Each is a number of components, and a number of epochs.
+# Each is a number of components, a number of epochs, and the power of an item's number of values by which
+# its features are divided.
+LIGHTFM_SETTINGS = ((64, 15, 1.0), (64, 15, 0.5), (200, 40, 0.5))
 
 
 class AttributeFactors:
     """LightFM with the WARP loss, which knows an item only by its attribute values."""
 
-    def __init__(self, attributes, components, epochs):
+    def __init__(self, attributes, components, epochs, exponent):
         self.attributes = attributes
         self.components = components
         self.epochs = epochs
+        self.exponent = exponent
 
     def fit(self, B):
         values = AttributeValues(B, self.attributes).matrices.of_items
-        shares = sparse.diags_array(1 / np.maximum(values.sum(axis=1), 1)) @ values
+        # A value that only one item has tells nothing about another.
+        values = values[:, values.sum(axis=0) > 1]
+        shares = sparse.diags_array(np.maximum(values.sum(axis=1), 1) ** -self.exponent) @ values
         # LightFM needs 32-bit indices, which SciPy chooses when it builds a matrix from its arrays.
         features = sparse.csr_matrix((shares.data, shares.indices, shares.indptr), shares.shape, np.float32)
         model = LightFM(self.components, loss="warp", random_state=0)
-        model.fit(peer_matrix(B), item_features=features, epochs=self.epochs, num_threads=THREADS)
+        # The new items are kept out of the fit, which would else draw them as negatives.
+        is_linked = B.matrix.sum(axis=0) > 0
+        links = peer_matrix(B)[:, is_linked]
+        model.fit(links, item_features=features[is_linked], epochs=self.epochs, num_threads=THREADS)
         self.item_biases, self.item_factors = model.get_item_representations(features)
         _, self.user_factors = model.get_user_representations()
 

@@ -21,6 +21,9 @@ from bipartite_rec.plot.drawing.chart import (
 from bipartite_rec.plot.drawing.palette import MUTED
 from bipartite_rec.plot.drawing.text import show_literally, width_of, with_background
 
+# A label goes above its point, or else to the right, below, or to the left.
+_LABEL_DIRECTIONS = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)])
+_POSITIONS_PER_SEGMENT = 50
 _MARKERS = "osD^vP"
 
 
@@ -87,18 +90,37 @@ def _axis_label(metric: str) -> str:
 
 
 def _write_arguments(ax: Axes, points: np.ndarray, texts: list[str]) -> None:
-    """Write each model's arguments above its point, unless an earlier text or a point is in the way."""
+    """Write each model's arguments beside its point, on the first side that is free of curves and texts."""
     size = MINOR_TEXT_SHARE**2 * axis_font_size(ax)
-    positions = ax.transData.transform(points) * 72 / ax.figure.dpi
     # Each row is the center, half the width and half the height of something on the chart, in points.
-    taken = [(*position, 2, 2) for position in positions]
-    for point, position, text in zip(points, positions, texts, strict=True):
-        box = (position[0], position[1] + size + 1, width_of(text, size) / 2, size / 2)
-        gaps = np.abs(np.array(taken)[:, :2] - box[:2]) - np.array(taken)[:, 2:] - box[2:]
-        if not text or (gaps < 0).all(axis=1).any():
+    taken = [(*position, 1, 1) for position in _positions_on_curves(ax)]
+    for point, position, text in zip(points, _in_points(ax, points), texts, strict=True):
+        if not text:
             continue
-        taken.append(box)
-        style = {"size": size, "color": MUTED, "ha": "center", "va": "center"}
-        label = ax.annotate(text, tuple(point), (0, size + 1), textcoords="offset points", **style)  # type: ignore[arg-type]
-        show_literally(label)
-        with_background(label).set_in_layout(False)
+        half_size = np.array([width_of(text, size), size]) / 2
+        for direction in _LABEL_DIRECTIONS:
+            offset = direction * (half_size + size / 2)
+            boxes = np.array(taken)
+            gaps = np.abs(boxes[:, :2] - position - offset) - boxes[:, 2:] - half_size
+            if (gaps < 0).all(axis=1).any():
+                continue
+            taken.append((*(position + offset), *half_size))
+            style = {"size": size, "color": MUTED, "ha": "center", "va": "center"}
+            label = ax.annotate(text, tuple(point), tuple(offset), textcoords="offset points", **style)  # type: ignore[arg-type]
+            show_literally(label)
+            with_background(label).set_in_layout(False)
+            break
+
+
+def _positions_on_curves(ax: Axes) -> np.ndarray:
+    """Return positions that lie close together along every curve, its ends included."""
+    positions = []
+    for line in ax.lines:
+        corners = _in_points(ax, np.asarray(line.get_xydata()))
+        positions.append(corners)
+        positions.append(np.linspace(corners[:-1], corners[1:], _POSITIONS_PER_SEGMENT).reshape(-1, 2))
+    return np.vstack(positions)
+
+
+def _in_points(ax: Axes, coordinates: np.ndarray) -> np.ndarray:
+    return ax.transData.transform(coordinates) * 72 / ax.figure.dpi

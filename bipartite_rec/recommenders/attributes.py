@@ -1,6 +1,6 @@
 """The attributes that a model walks through: who has which value, and what to call it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,10 +41,12 @@ class _SideValues(NamedTuple):
     side: Side
     by_attribute: dict[str, Categories]
 
-    @property
-    def members(self) -> sparse.csr_array:
-        """A matrix of nodes x values."""
-        matrices = [categories.members for categories in self.by_attribute.values()]
+    def members(self, left_out: Collection[str] = ()) -> sparse.csr_array:
+        """Return a matrix of nodes x values. The attributes in `left_out` have empty columns."""
+        matrices = [
+            sparse.csr_array(categories.members.shape) if name in left_out else categories.members
+            for name, categories in self.by_attribute.items()
+        ]
         return sparse.hstack([sparse.csr_array((len(self.side), 0)), *matrices], format="csr")
 
     @property
@@ -66,11 +68,33 @@ class AttributeValues:
     def __init__(self, B: Biadjacency, names: Sequence[str]) -> None:
         self._users = _SideValues(B.user_side, {})
         self._items = _SideValues(B.item_side, {})
+        # For each of `names`, the sides that have it, and its name there without any "user:" or "item:".
+        self._places: list[list[tuple[_SideValues, str]]] = []
         for name in names:
+            self._places.append([])
             for side, bare_name in nodes_of(B).sides_with_attribute(name, "Add it with annotate before fit."):
                 values = self._users if side is B.user_side else self._items
                 values.by_attribute[bare_name] = categories_of(side, bare_name)
-        self.matrices = NodeValues(self._users.members, self._items.members)
+                self._places[-1].append((values, bare_name))
+        self.matrices = NodeValues(self._users.members(), self._items.members())
+
+    def __len__(self) -> int:
+        """The number of attributes."""
+        return len(self._places)
+
+    def members_by_kind(self, attribute: int) -> dict[str, sparse.csr_array]:
+        """Return a matrix of nodes x values for each side, "user" or "item", that has this attribute."""
+        return {
+            values.side.kind: values.by_attribute[name].members for values, name in self._places[attribute]
+        }
+
+    def matrices_of(self, is_used: np.ndarray) -> NodeValues:
+        """Return `matrices` with only the attributes that `is_used` marks. All values keep their numbers."""
+        left_out: dict[str, list[str]] = {"user": [], "item": []}
+        for attribute in np.flatnonzero(~is_used):
+            for values, name in self._places[attribute]:
+                left_out[values.side.kind].append(name)
+        return NodeValues(self._users.members(left_out["user"]), self._items.members(left_out["item"]))
 
     @property
     def names_by_kind(self) -> dict[str, list[str]]:

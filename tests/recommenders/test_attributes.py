@@ -14,6 +14,7 @@ from bipartite_rec.engine.lists import Sources
 from bipartite_rec.graph.biadjacency import select_links
 from bipartite_rec.recommenders.attributes import NodeValues
 from bipartite_rec.recommenders.filters.attribute_walks import AttributeWalks
+from bipartite_rec.recommenders.filters.screening import _likeness
 
 NEW = list(range(0, 200, 7))
 
@@ -50,7 +51,7 @@ def test_the_terms_follow_their_formulas():
     unit = weighted / np.maximum(np.linalg.norm(weighted, axis=1, keepdims=True), 1e-9)
     even = F / np.sqrt(np.outer(np.maximum(F.sum(axis=1), 1), F.sum(axis=0)))
     peers = (H / H.sum(axis=1, keepdims=True) / H.sum(axis=0)) @ H.T @ A
-    for term, expected in ((8, X @ unit @ unit.T), (10, X @ even @ even.T), (17, peers)):
+    for term, expected in ((8, X @ unit @ unit.T), (10, X @ even @ even.T), (18, peers)):
         np.testing.assert_allclose(found[term].T, expected, rtol=1e-4, atol=1e-6)
 
 
@@ -111,3 +112,28 @@ def test_a_tiny_graph_gets_fixed_coefficients_that_reach_new_items():
     assert br.GraphFilter(attributes="shelf").fit(B).recommend_all(1)["item"].tolist() == [3, 2]
     with pytest.raises(br.DataError, match="no attribute 'price'"):
         br.GraphFilter(attributes=["price"]).fit(B)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_attributes_that_say_nothing_change_no_list(seed):
+    rng = np.random.default_rng(seed)
+    users = pd.DataFrame({"user": range(400), "sign": rng.choice(list("abcdef"), 400)})
+    items = pd.DataFrame({"item": range(200), "color": rng.choice(list("ABCD"), 200)})
+    B = br.annotate(shop(), users=users, items=items)
+    noisy = br.GraphFilter(attributes=["sign", "color", "secret"]).fit(B)
+    np.testing.assert_allclose(noisy.scores(5), br.GraphFilter().fit(B).scores(5), rtol=1e-3, atol=1e-3)
+    assert noisy.recommend_for([], attributes={"sign": "a"}).equals(noisy.recommend_for([]))
+
+    with_noise = br.GraphFilter(attributes=["color", "shelf"]).fit(B)
+    assert with_noise.recommend_all().equals(br.GraphFilter(attributes=["shelf"]).fit(B).recommend_all())
+
+
+def test_the_likeness_of_the_screening_follows_its_definition():
+    rng = np.random.default_rng(0)
+    vectors = rng.random((9, 4))
+    links = (rng.random((6, 9)) < 0.6) * 1.0
+    expected = []
+    for rows in (vectors, vectors - np.average(vectors, axis=0, weights=links.sum(axis=0))):
+        products = rows @ rows.T * (1 - np.eye(9))
+        expected.append(sum(user @ products @ user / user.sum() for user in links))
+    np.testing.assert_allclose(_likeness(sparse.csr_array(vectors), sparse.csr_array(links)), expected)

@@ -35,12 +35,13 @@ _ATTRIBUTE_PATHS = (
     Path((_USERS, _USERS, _COSINE)),
     Path((_COSINE, _USERS)),
     Path((_VALUES, _USERS)),
+    Path((_VALUES, _USERS, _VALUES)),
     Path((_PEERS,)),
     Path((_PEERS,), item_exponent=1.0),
 )
 _FIRST_ATTRIBUTE_PATH = len(PlainWalks.paths)
 _FIRST_TREND = _FIRST_ATTRIBUTE_PATH + len(_ATTRIBUTE_PATHS)
-_N_NEW_ITEM_TERMS = 3
+_N_NEW_ITEM_TERMS = 4
 _ATTRIBUTE_WHITENING_EPSILON = 0.05
 
 
@@ -67,7 +68,7 @@ class _ValueStep(NamedTuple):
 
 
 class AttributeWalks(PlainWalks):
-    """The terms of `PlainWalks`, then those of the paths through attributes, and three of each new item.
+    """The terms of `PlainWalks`, then those of the paths through attributes, and four of each new item.
 
     Attributes
     ----------
@@ -96,13 +97,24 @@ class AttributeWalks(PlainWalks):
         item_values = values.of_items[:, values.of_items.sum(axis=0) > 1].astype(float)
         item_values.resize(len(self.item_degrees), item_values.shape[1])
         self._item_values = item_values
-        self._unit_values = _unit_tf_idf(item_values)
+        self._unit_values = unit_tf_idf(item_values)
         # `Terms` expects a step to carry averages, and so these weights include the roots of the degrees.
         roots = sparse.diags_array(np.sqrt(self.item_degrees))
         self._value_steps = {
             Via.ITEM_COSINE: _ValueStep.of(roots @ self._unit_values),
             Via.ITEM_VALUES: _ValueStep.of(roots @ _divided_by_root_degrees(item_values)),
         }
+
+    @classmethod
+    def from_plain(cls, plain: Coefficients) -> Coefficients:
+        """Return the coefficients that give the scores of `plain`, which are those of `PlainWalks`."""
+        n_plain = PlainWalks.n_terms()
+        scales, matrix = Coefficients.fixed(cls, {})
+        scales[:n_plain] = plain.scales
+        # The basis functions are the roots, the saturated roots and the constant.
+        rows = [*range(n_plain), *range(cls.n_terms(), cls.n_terms() + n_plain), -1]
+        matrix[rows, : plain.matrix.shape[1]] = plain.matrix
+        return Coefficients(scales, matrix)
 
     @staticmethod
     def with_new_items_lowered(matrix: np.ndarray, penalty: float) -> np.ndarray:
@@ -174,7 +186,10 @@ class AttributeWalks(PlainWalks):
 
     @cached_property
     def _new_item_terms(self) -> np.ndarray:
-        """For each new item: 1, the mean degree of the items like it, and its number of values."""
+        """For each new item: 1, the mean degree of the items like it, its number of values, and their reach.
+
+        The reach is what one step through the values brings to the item from all linked items.
+        """
         degrees = self.links.item_degrees
         is_new = degrees == 0
         is_new[self.n_items :] = False
@@ -184,7 +199,9 @@ class AttributeWalks(PlainWalks):
         # Every item also counts as a little like one of the mean degree.
         mean_degree = degrees.sum() / max(np.count_nonzero(degrees), 1)
         relative_degrees = (degree_sums / (mean_degree or 1) + 1) / (similarity_sums + 1)
-        terms = [np.ones(len(degrees)), relative_degrees, np.diff(self._item_values.indptr)]
+        weights = _divided_by_root_degrees(self._item_values)
+        reach = weights @ (weights.T @ (degrees > 0))
+        terms = [np.ones(len(degrees)), relative_degrees, np.diff(self._item_values.indptr), reach]
         return np.where(is_new, terms, 0).astype(np.float32)[:, :, None]
 
 
@@ -228,7 +245,7 @@ def _with_empty_items(links: Links, count: int) -> Links:
     return links._replace(by_item=by_item, item_degrees=np.pad(links.item_degrees, (0, count)))
 
 
-def _unit_tf_idf(item_values: sparse.csr_array) -> sparse.csr_array:
+def unit_tf_idf(item_values: sparse.csr_array) -> sparse.csr_array:
     """Weigh each value by how rare it is, and give each item's row a length of 1."""
     n_items_with_values = np.count_nonzero(np.diff(item_values.indptr))
     rarities = np.log((n_items_with_values + 1) / item_values.sum(axis=0))

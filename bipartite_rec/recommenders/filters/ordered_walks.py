@@ -65,7 +65,7 @@ HORIZON_PRIOR = {
     _FIRST_TREND + 3: 3.0,
 }
 # Even a fit that stays near that prior overfits a few periods. So this steady trend is added to it.
-HORIZON_ANCHOR = {_FIRST_TREND + 1: 100.0}
+HORIZON_ANCHOR = {_FIRST_TREND + 1: 50.0}
 
 # Without a horizon, time is cut into this many periods, and the trends' half-lives are counted in periods.
 _TREND_PERIODS = 64
