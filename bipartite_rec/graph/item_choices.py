@@ -1,6 +1,7 @@
 """Which items a caller means by ``among=`` or ``exclude=``: the same for everyone, or some for each user."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -12,7 +13,9 @@ from bipartite_rec.errors import DataError
 from bipartite_rec.graph.arrow import from_arrow
 from bipartite_rec.graph.biadjacency import Biadjacency, as_biadjacency
 from bipartite_rec.graph.pairs import select_entries
-from bipartite_rec.graph.side import Side, holds_lists
+from bipartite_rec.graph.side import Side
+
+_USER_COLUMN = re.compile(r"user[ _]?(id)?", re.IGNORECASE)
 
 
 class ItemsByUser(NamedTuple):
@@ -30,12 +33,15 @@ class ItemsByUser(NamedTuple):
         """Return the row of each user, or -1. An unknown user, whose position is -1, is found by its id."""
         rows = users.astype(np.intp)
         for place in np.flatnonzero(users < 0):
-            rows[place] = self.row_by_unknown_user.get(str(ids[place]), -1)
+            rows[place] = self.row_by_unknown_user.get(_as_text(ids[place]), -1)
         return rows
 
 
 class ItemChoice(NamedTuple):
-    """Some items. With neither field set, it stands for all items."""
+    """Some items. With neither field set, it stands for all items.
+
+    Only a choice to exclude may have both fields set, and then it stands for the items of either.
+    """
 
     for_everyone: np.ndarray | None = None  # A mask of the items.
     by_user: ItemsByUser | None = None
@@ -81,7 +87,7 @@ def _items_by_user(user_keys: list[Any], item_keys: list[Any], B: Biadjacency, m
     row_by_unknown_user: dict[str, int] = {}
     for pair in np.flatnonzero(rows < 0):
         next_row = len(B.users) + len(row_by_unknown_user)
-        rows[pair] = row_by_unknown_user.setdefault(str(user_keys[pair]), next_row)
+        rows[pair] = row_by_unknown_user.setdefault(_as_text(user_keys[pair]), next_row)
 
     is_known_item = items >= 0
     marks = np.ones(np.count_nonzero(is_known_item), bool)
@@ -109,10 +115,11 @@ def _keys_of_pairs(given: Any, items: Side) -> tuple[list[Any], list[Any]] | Non
         return graph.users[rows].tolist(), graph.items[columns].tolist()
     if isinstance(given, pd.DataFrame):
         # A newcomer's list has a column of users too, but it is empty.
-        if "user" in given and "item" in given and given["user"].notna().any():
-            return given["user"].tolist(), given["item"].tolist()
+        names = [name for name in ("user", *given) if name in given and _USER_COLUMN.fullmatch(str(name))]
+        if names and "item" in given and given[names[0]].notna().any():
+            return given[names[0]].tolist(), given["item"].tolist()
         return None
-    if not isinstance(given, Mapping | pd.Series) or not holds_lists(given):
+    if not isinstance(given, Mapping | pd.Series) or not _holds_lists(given, items):
         return None
     user_keys: list[Any] = []
     item_keys: list[Any] = []
@@ -121,3 +128,26 @@ def _keys_of_pairs(given: Any, items: Side) -> tuple[list[Any], list[Any]] | Non
         user_keys += [user] * len(listed)
         item_keys += listed
     return user_keys, item_keys
+
+
+def require_one_list(given: Any) -> None:
+    """Refuse a dict of lists by user, in a call that has no users. Its keys would pass for the nodes."""
+    if isinstance(given, Mapping) and _holds_lists(given):
+        raise DataError("This dict gives a list for each key, but this call takes only one list. Pass that.")
+
+
+def _holds_lists(mapping: Mapping[Any, Any] | pd.Series, items: Side | None = None) -> bool:
+    """Tell whether a mapping's values list items. Those of ``G[user]`` are the attributes of links."""
+
+    def is_list(value: Any) -> bool:
+        if isinstance(value, tuple) and items is not None and value in items.ids:
+            return False
+        return isinstance(value, Collection) and not isinstance(value, str | Mapping)
+
+    return any(is_list(value) for _, value in mapping.items())
+
+
+def _as_text(user: Any) -> str:
+    """Return one text for the ids 7, 7.0 and "7"."""
+    is_whole_float = isinstance(user, float) and user.is_integer()
+    return str(int(user) if is_whole_float else user)

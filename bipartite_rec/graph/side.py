@@ -4,7 +4,7 @@ A key is whatever a caller may use to name a node: its id, the id as text, its n
 A position is a node's place in its side, and so its row or column in the link matrix.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -79,13 +79,6 @@ def column_name(keys: Any, wanted: Sequence[str]) -> Hashable:
     if isinstance(keys, pd.DataFrame):
         return next((name for name in wanted if name in keys), None)
     return keys.name if isinstance(keys, pd.Series | pd.Index) else None
-
-
-def holds_lists(mapping: Mapping[Any, Any] | pd.Series) -> bool:
-    """Tell whether a mapping gives lists for its keys. In ``G[user]`` it gives dicts of attributes."""
-    return any(
-        isinstance(value, Collection) and not isinstance(value, str | dict) for _, value in mapping.items()
-    )
 
 
 def kind_of_targets(keys: Any) -> str | None:
@@ -365,10 +358,6 @@ class Side:
             if column is None:
                 raise UsageError(f"The table needs the column {self.kind!r}. Pass the column of ids itself.")
             return keys[column].tolist()
-        if isinstance(keys, Mapping) and holds_lists(keys):
-            raise UsageError(
-                f"This dict gives a list for each key, but only one list of {self.kind}s is taken here."
-            )
         if isinstance(keys, pd.Series):
             self.refuse_numbers_by_node(keys)
         if isinstance(keys, pd.Series | pd.Index | np.ndarray):

@@ -41,12 +41,10 @@ class _SideValues(NamedTuple):
     side: Side
     by_attribute: dict[str, Categories]
 
-    def members(self, left_out: Collection[str] = ()) -> sparse.csr_array:
-        """Return a matrix of nodes x values. The attributes in `left_out` have empty columns."""
-        matrices = [
-            sparse.csr_array(categories.members.shape) if name in left_out else categories.members
-            for name, categories in self.by_attribute.items()
-        ]
+    @property
+    def members(self) -> sparse.csr_array:
+        """A matrix of nodes x values."""
+        matrices = [categories.members for categories in self.by_attribute.values()]
         return sparse.hstack([sparse.csr_array((len(self.side), 0)), *matrices], format="csr")
 
     @property
@@ -63,46 +61,24 @@ class AttributeValues:
     ----------
     matrices
         Who has which value, without any names.
+    names_by_kind
+        The attributes of the "user" side and of the "item" side, those that are left out included.
     """
 
-    def __init__(self, B: Biadjacency, names: Sequence[str]) -> None:
+    def __init__(self, B: Biadjacency, names: Sequence[str], left_out: Collection[str] = ()) -> None:
+        self.names_by_kind: dict[str, list[str]] = {"user": [], "item": []}
         self._users = _SideValues(B.user_side, {})
         self._items = _SideValues(B.item_side, {})
-        # For each of `names`, the sides that have it, and its name there without any "user:" or "item:".
-        self._places: list[list[tuple[_SideValues, str]]] = []
         for name in names:
-            self._places.append([])
             for side, bare_name in nodes_of(B).sides_with_attribute(name, "Add it with annotate before fit."):
-                values = self._users if side is B.user_side else self._items
-                values.by_attribute[bare_name] = categories_of(side, bare_name)
-                self._places[-1].append((values, bare_name))
-        self.matrices = NodeValues(self._users.members(), self._items.members())
-
-    def __len__(self) -> int:
-        """The number of attributes."""
-        return len(self._places)
-
-    def members_by_kind(self, attribute: int) -> dict[str, sparse.csr_array]:
-        """Return a matrix of nodes x values for each side, "user" or "item", that has this attribute."""
-        return {
-            values.side.kind: values.by_attribute[name].members for values, name in self._places[attribute]
-        }
-
-    def matrices_of(self, is_used: np.ndarray) -> NodeValues:
-        """Return `matrices` with only the attributes that `is_used` marks. All values keep their numbers."""
-        left_out: dict[str, list[str]] = {"user": [], "item": []}
-        for attribute in np.flatnonzero(~is_used):
-            for values, name in self._places[attribute]:
-                left_out[values.side.kind].append(name)
-        return NodeValues(self._users.members(left_out["user"]), self._items.members(left_out["item"]))
-
-    @property
-    def names_by_kind(self) -> dict[str, list[str]]:
-        """The attributes of the "user" side and of the "item" side."""
-        return {values.side.kind: list(values.by_attribute) for values in (self._users, self._items)}
+                self.names_by_kind[side.kind].append(bare_name)
+                if name not in left_out:
+                    values = self._users if side is B.user_side else self._items
+                    values.by_attribute[bare_name] = categories_of(side, bare_name)
+        self.matrices = NodeValues(self._users.members, self._items.members)
 
     def of_newcomer(self, attributes: Mapping[str, Any], missing: str) -> np.ndarray:
-        """Return a newcomer's values, as positions after those of the items."""
+        """Return a newcomer's values, as positions after those of the items. Left-out ones have none."""
         first_positions = {}
         position = len(self._items.side)
         for name, categories in self._users.by_attribute.items():
@@ -112,9 +88,11 @@ class AttributeValues:
         positions = []
         for given_name, cell in attributes.items():
             name = str(given_name).removeprefix("user:")
-            if name not in first_positions:
-                known = ", ".join(map(repr, first_positions)) or "none"
+            if name not in self.names_by_kind["user"]:
+                known = ", ".join(map(repr, self.names_by_kind["user"])) or "none"
                 raise DataError(f"The model uses no attribute {name!r} of users. It uses these: {known}.")
+            if name not in first_positions:
+                continue
             places = self._users.by_attribute[name].places_of(cell)
             if missing == "raise" and -1 in places:
                 known = ", ".join(map(repr, self._users.by_attribute[name].values[:10]))

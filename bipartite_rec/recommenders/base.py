@@ -287,7 +287,7 @@ class Recommender:
         among, where, exclude
             List only these users, only users with these attributes, and not these users.
         missing
-            "raise" refuses an unknown user in those three arguments, and "skip" passes over that user.
+            "raise" refuses an unknown user or attribute value, and "skip" passes over it.
         """
         require_choice("missing", missing, _MISSING_CHOICES)
         n = require_count("n", n)
@@ -492,7 +492,7 @@ class Recommender:
         """Return the edge attributes that the scores depend on."""
         return LinkAttributes()
 
-    def _attribute_values(self, B: Biadjacency) -> AttributeValues | None:
+    def _attribute_values(self, B: Biadjacency, learned: Learned) -> AttributeValues | None:
         """Return the values of the node attributes that the scores depend on, if there are any."""
         return None
 
@@ -544,6 +544,7 @@ class Recommender:
             data = self._training_data(copied(B), as_given, previous)
             if learned is None:
                 learned = self._learn(data)
+            data = data._replace(values=self._attribute_values(data.graph, learned))
             built_in_scorer = self._build_scorer(data, learned)
             scorer = self._choose_scorer(data, built_in_scorer)
             self._state = Fitted(data.graph, parameters, learned, scorer, built_in_scorer, data.values)
@@ -563,7 +564,7 @@ class Recommender:
                 Argument("min_rating", bare=True),
                 " above every rating?",
             )
-        return TrainingData(B, links, as_given, previous, self._attribute_values(B))
+        return TrainingData(B, links, as_given, previous)
 
     def _choose_scorer(self, data: TrainingData, built_in_scorer: Scorer | None) -> Scorer:
         if type(self).score_users is not Recommender.score_users:

@@ -7,6 +7,7 @@ import numpy as np
 from bipartite_rec.errors import Argument, DataError
 from bipartite_rec.graph import Side
 from bipartite_rec.graph.conditions import Conditions, ValueIndex, require_conditions
+from bipartite_rec.graph.item_choices import require_one_list
 
 
 class Catalog:
@@ -21,6 +22,7 @@ class Catalog:
         masks = [
             self._nodes_with(name, wanted, missing) for name, wanted in require_conditions(where).items()
         ]
+        require_one_list(among)
         if among is not None:
             masks.append(self.side.mask_of(among, missing))
         return np.all(masks, axis=0) if masks else None

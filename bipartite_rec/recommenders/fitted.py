@@ -48,7 +48,7 @@ class TrainingData(NamedTuple):
     links: Links  # Its links, with the weights that the model asked for.
     as_given: GraphLike  # The same data as the caller passed it, for a function of the caller's.
     previous: "Fitted | None" = None  # In `update`, the state of the model that is being updated.
-    values: AttributeValues | None = None  # The node attributes that the model walks through, if any.
+    values: AttributeValues | None = None  # Once the model has learned: the attributes that it walks through.
 
     @property
     def reusable(self) -> Learned | None:

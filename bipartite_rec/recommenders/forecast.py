@@ -110,10 +110,8 @@ class Forecast(Recommender, built_in=True):
         rng = np.random.default_rng(self.seed)
         folds = _validation_folds(data.graph, horizon, rng)
         # With a horizon there are few validation periods, so the fit is regularized to avoid overfitting.
-        anchor = Coefficients.fixed(OrderedWalks, HORIZON_ANCHOR).matrix
-        return fit_coefficients(
-            OrderedWalks, folds, prior, rng, prefer_prior=horizon is not None, anchor=anchor
-        )
+        anchor = None if horizon is None else Coefficients.fixed(OrderedWalks, HORIZON_ANCHOR).matrix
+        return fit_coefficients(OrderedWalks, folds, prior, rng, anchor=anchor)
 
     def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
         histories = _histories(data.graph, data.links)

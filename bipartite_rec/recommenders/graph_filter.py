@@ -5,6 +5,7 @@ The arithmetic is in `filters/`. This module holds the model.
 
 import logging
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from bipartite_rec.recommenders.scorer import Scorer
 
 log = logging.getLogger(__name__)
 
-_USED_ATTRIBUTES = "used_attributes"
+_LEFT_OUT = "left_out_attributes"
 # These are tried in this order, and a milder one is taken only if it is clearly better.
 _NEW_ITEM_PENALTIES = (64, 16, 8, 4, 2, 1, 0)
 
@@ -67,12 +68,21 @@ class GraphFilter(Recommender, built_in=True):
         self._checked_parameters()
 
     def _checked_parameters(self) -> dict[str, Any]:
-        names = require_attribute_names(self.attributes)
-        return {"attributes": list(names) or None, "seed": require_count("seed", self.seed, 0)}
+        return {"attributes": list(self._names) or None, "seed": require_count("seed", self.seed, 0)}
 
-    def _attribute_values(self, B: Biadjacency) -> AttributeValues | None:
-        names = require_attribute_names(self.attributes)
-        return AttributeValues(B, names) if names else None
+    @property
+    def _names(self) -> tuple[str, ...]:
+        return require_attribute_names(self.attributes)
+
+    def _attribute_values(self, B: Biadjacency, learned: Learned) -> AttributeValues | None:
+        return AttributeValues(B, self._names, self._left_out(learned)) if self._names else None
+
+    def _left_out(self, learned: Learned) -> list[str]:
+        """Return the attributes that `fit` found to say nothing."""
+        if not self._names:
+            return []
+        is_left_out = require_array(learned, _LEFT_OUT, np.bool_, len(self._names))
+        return list(compress(self._names, is_left_out))
 
     def _for_swapped_sides(self, fitted: Fitted) -> Recommender:
         if fitted.values is None:
@@ -82,17 +92,28 @@ class GraphFilter(Recommender, built_in=True):
         return self.with_parameters(attributes=swapped)
 
     def _learn(self, data: TrainingData) -> Learned:
-        # The eigenvectors in a file of format 1 belong to its graph, so they cannot be kept for another.
-        if data.reusable is not None and not is_format_1(data.reusable):
+        B = data.graph
+        if data.reusable is not None and self._can_keep(data.reusable, B):
             return data.reusable
-        if data.values is None:
-            return self._plain_coefficients(data.graph).to_learned()
-        is_used = self._screen(data.graph, data.values)
-        if is_used.any():
-            coefficients = self._attribute_coefficients(data.graph, data.values.matrices_of(is_used))
+        if not self._names:
+            return self._plain_coefficients(B).to_learned()
+
+        left_out = [name for name in self._names if not self._says_something(name, B)]
+        for name in left_out:
+            log.info("The attribute %r says nothing about the links, so the model leaves it out.", name)
+        if len(left_out) == len(self._names):
+            coefficients = AttributeWalks.from_plain(self._plain_coefficients(B))
         else:
-            coefficients = AttributeWalks.from_plain(self._plain_coefficients(data.graph))
-        return coefficients.to_learned() | {_USED_ATTRIBUTES: is_used}
+            coefficients = self._attribute_coefficients(B, AttributeValues(B, self._names, left_out).matrices)
+        return coefficients.to_learned() | {_LEFT_OUT: np.array([name in left_out for name in self._names])}
+
+    def _can_keep(self, learned: Learned, B: Biadjacency) -> bool:
+        """Tell whether an update to the graph `B` can keep what was learned before."""
+        # The eigenvectors in a file of format 1 belong to its graph, so they cannot be kept for another.
+        if is_format_1(learned):
+            return False
+        # The newer data may show that an attribute says something after all.
+        return not any(self._says_something(name, B) for name in self._left_out(learned))
 
     def _plain_coefficients(self, B: Biadjacency) -> Coefficients:
         prior = Coefficients.fixed(PlainWalks, PlainWalks.prior_weights)
@@ -101,21 +122,13 @@ class GraphFilter(Recommender, built_in=True):
         rng = np.random.default_rng(self.seed)
         return fit_coefficients(PlainWalks, link_folds(B, rng), prior, rng)
 
-    def _screen(self, B: Biadjacency, values: AttributeValues) -> np.ndarray:
-        """Mark the attributes that go with the links. Where the links are too few to tell, mark all."""
-        is_used = np.ones(len(values), bool)
+    def _says_something(self, name: str, B: Biadjacency) -> bool:
+        """Tell whether an attribute goes with the links. Where they are too few to tell, we assume so."""
         if B.matrix.nnz < MIN_LINKS_TO_VALIDATE:
-            return is_used
+            return True
+        of_users, of_items = AttributeValues(B, [name]).matrices
         rng = np.random.default_rng(self.seed)
-        links_by_kind = {"user": B.matrix.T.tocsr(), "item": B.matrix}
-        for attribute, name in enumerate(require_attribute_names(self.attributes)):
-            sides = values.members_by_kind(attribute).items()
-            is_used[attribute] = any(
-                goes_with_links(members, links_by_kind[kind], rng) for kind, members in sides
-            )
-            if not is_used[attribute]:
-                log.info("The attribute %r says nothing about the links, so the model leaves it out.", name)
-        return is_used
+        return goes_with_links(of_items, B.matrix, rng) or goes_with_links(of_users, B.matrix.T.tocsr(), rng)
 
     def _attribute_coefficients(self, B: Biadjacency, values: NodeValues) -> Coefficients:
         prior = Coefficients.fixed(AttributeWalks, AttributeWalks.prior_weights)
@@ -134,6 +147,5 @@ class GraphFilter(Recommender, built_in=True):
             return SpectralFilter(data.links, learned)
         if data.values is None:
             return Blend(PlainWalks(data.links), Coefficients.from_learned(learned, PlainWalks))
-        is_used = require_array(learned, _USED_ATTRIBUTES, np.bool_, len(data.values))
-        terms = AttributeWalks(data.links, data.values.matrices_of(is_used))
+        terms = AttributeWalks(data.links, data.values.matrices)
         return AttributeScorer(data.links, terms, Coefficients.from_learned(learned, AttributeWalks))

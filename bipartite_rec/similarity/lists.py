@@ -10,6 +10,7 @@ from bipartite_rec.engine.lists import Lists
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
 from bipartite_rec.graph import Biadjacency, GraphLike, Side, as_biadjacency, nodes_of
 from bipartite_rec.graph.conditions import Conditions, nodes_meeting
+from bipartite_rec.graph.item_choices import require_one_list
 from bipartite_rec.resource_limits import require_memory
 from bipartite_rec.similarity.profiles import attribute_profiles
 from bipartite_rec.similarity.scores import Similarity
@@ -76,6 +77,8 @@ def similar(
     min_shared = min(require_count("min_shared", min_shared, 0), B.matrix.nnz + 1)
     nodes, position = side_and_position(B, node, side)
     allowed = nodes_meeting(nodes, where)
+    require_one_list(among)
+    require_one_list(exclude)
     if among is not None:
         allowed &= nodes.mask_of(among)
     if exclude is not None:

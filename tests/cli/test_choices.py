@@ -67,7 +67,17 @@ def test_a_row_without_a_user_does_not_pool_the_table(run):
     assert "user" in run("recommend r.csv --exclude shown.csv", status=2)[1]
 
 
-@pytest.mark.parametrize("header", ["userId,movieId", "Customer ID,SKU", "USER,Item"])
+@pytest.mark.parametrize("header", ["userId,movieId", "Customer ID,SKU", "USER,Item", "author,paper"])
 def test_a_table_under_other_usual_names_is_not_pooled(run, header):
     Path("shown.csv").write_text(f"{header}\n1,3\n2,4\n")
     assert column(run("recommend r.csv --user 1 --user 2 --exclude shown.csv")) == [4, 2]
+
+
+def test_the_columns_user_and_item_come_before_other_usual_names(run):
+    Path("shown.csv").write_text("customer,user,product_id,item\n2,1,77,3\n1,2,77,4\n")
+    assert column(run("recommend r.csv --user 1 --user 2 --exclude shown.csv")) == [4, 2]
+
+
+def test_a_user_whom_since_hides_does_not_get_their_own_items(run):
+    Path("dated.csv").write_text("user,item,time\n1,a,2010-01-01\n2,a,2020-01-01\n2,b,2020-01-01\n")
+    assert column(run("recommend dated.csv --since 2015-01-01 --user 1 --missing skip")) == ["b"]

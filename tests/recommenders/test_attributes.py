@@ -14,7 +14,7 @@ from bipartite_rec.engine.lists import Sources
 from bipartite_rec.graph.biadjacency import select_links
 from bipartite_rec.recommenders.attributes import NodeValues
 from bipartite_rec.recommenders.filters.attribute_walks import AttributeWalks
-from bipartite_rec.recommenders.filters.screening import _likeness
+from bipartite_rec.recommenders.filters.screening import _likeness, goes_with_links
 
 NEW = list(range(0, 200, 7))
 
@@ -124,16 +124,35 @@ def test_attributes_that_say_nothing_change_no_list(seed):
     np.testing.assert_allclose(noisy.scores(5), br.GraphFilter().fit(B).scores(5), rtol=1e-3, atol=1e-3)
     assert noisy.recommend_for([], attributes={"sign": "a"}).equals(noisy.recommend_for([]))
 
-    with_noise = br.GraphFilter(attributes=["color", "shelf"]).fit(B)
-    assert with_noise.recommend_all().equals(br.GraphFilter(attributes=["shelf"]).fit(B).recommend_all())
+    with_noise = br.GraphFilter(attributes=["color", "shelf", "sign", "club"]).fit(B)
+    without = br.GraphFilter(attributes=["shelf", "club"]).fit(B)
+    assert with_noise.recommend_all().equals(without.recommend_all())
+    assert with_noise.explain(3, 11).equals(without.explain(3, 11))
+    assert with_noise.recommend_for([], attributes={"sign": "a"}).equals(without.recommend_for([]))
 
 
 def test_the_likeness_of_the_screening_follows_its_definition():
     rng = np.random.default_rng(0)
     vectors = rng.random((9, 4))
     links = (rng.random((6, 9)) < 0.6) * 1.0
-    expected = []
-    for rows in (vectors, vectors - np.average(vectors, axis=0, weights=links.sum(axis=0))):
-        products = rows @ rows.T * (1 - np.eye(9))
-        expected.append(sum(user @ products @ user / user.sum() for user in links))
-    np.testing.assert_allclose(_likeness(sparse.csr_array(vectors), sparse.csr_array(links)), expected)
+    centered = vectors - np.average(vectors, axis=0, weights=links.sum(axis=0))
+    products = centered @ centered.T * (1 - np.eye(9))
+    expected = sum(user @ products @ user / user.sum() for user in links)
+    assert _likeness(sparse.csr_array(vectors), sparse.csr_array(links)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
+def test_an_attribute_that_only_goes_with_popularity_is_kept(share):
+    rng = np.random.default_rng(0)
+    is_promoted = rng.random(200) < share
+    links = sparse.csr_array((rng.random((300, 200)) < np.where(is_promoted, 0.15, 0.05)) * 1.0)
+    members = sparse.csr_array(np.column_stack([is_promoted, ~is_promoted]) * 1.0)
+    assert goes_with_links(members, links, rng)
+
+
+def test_an_update_takes_up_an_attribute_that_has_come_to_say_something():
+    whole = shop()
+    shelves = pd.DataFrame({"item": range(200), "aisle": list("ABCD") * 50})
+    model = br.GraphFilter(attributes=["aisle"]).fit(br.annotate(whole, items=shelves[:3]))
+    best_new = model.update(br.annotate(whole, items=shelves)).recommend_all(3, among=NEW)
+    assert (best_new["user"] % 4 == best_new["item"] % 4).mean() > 0.95

@@ -114,9 +114,9 @@ def test_an_unknown_user_keeps_their_own_choices(model):
 
 
 def test_calls_without_users_refuse_items_by_user():
-    with pytest.raises(ValueError, match="only one list of items"):
+    with pytest.raises(ValueError, match="only one list"):
         br.NBI().fit(B).similar(0, among={1: [3], 2: [4]})
-    with pytest.raises(ValueError, match="only one list of items"):
+    with pytest.raises(ValueError, match="only one list"):
         br.similar(B, "item:0", exclude={1: [3]})
 
 
@@ -125,3 +125,15 @@ def test_an_audience_can_pass_over_unknown_users():
     with pytest.raises(br.DataError, match="stranger"):
         model.audience(0, exclude=["stranger"])
     assert model.audience(0, exclude=["stranger"], missing="skip").equals(model.audience(0))
+
+
+def test_other_forms_of_choices_are_not_misread():
+    model = br.NBI().fit(B)
+    chosen = {USERS[0]: [3, 4, 5], USERS[1]: [6, 7, 8]}
+    expected = model.recommend_all(among=chosen)
+    assert model.recommend_all(users=chosen, among=chosen).equals(expected)
+    assert model.recommend_all(among=expected.rename(columns={"user": "userId"})).equals(expected)
+
+    with_tuples = br.NBI().fit(br.Biadjacency.from_scipy([[1, 0], [1, 1]], items=[("x", 1), ("y", 1)]))
+    listed = with_tuples.recommend(0)
+    assert with_tuples.recommend(0, among=listed["item"]).equals(listed)

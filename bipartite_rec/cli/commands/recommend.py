@@ -2,7 +2,6 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Hashable
 from typing import Any
 
 import pandas as pd
@@ -162,7 +161,7 @@ def _lists(
     }
     if arguments.similar is not None:
         return model.similar(arguments.similar, **options).drop(columns="user")
-    exclude = read_items(arguments, arguments.exclude, B)
+    exclude: Any = read_items(arguments, arguments.exclude, B)
     if basket is not None:
         attributes = arguments.newcomer or None
         options |= {"exclude": exclude, "seen": arguments.seen, "attributes": attributes}
@@ -173,31 +172,28 @@ def _lists(
         if whole is not None:
             # A user still knows the items that --since or another option hid from the model.
             known = _known_pairs(whole, B, with_links=not arguments.seen)
-            exclude = _with_pairs(exclude, known, B)
+            exclude = _with_pairs(exclude, known, B, arguments.missing)
         options |= {"exclude": exclude, "seen": arguments.seen}
         return model.recommend_all(users=arguments.user, **options, executor=client)
 
 
-def _with_pairs(exclude: pd.DataFrame | list[Hashable] | None, pairs: pd.DataFrame, B: Biadjacency) -> Any:
-    """Return a value for ``exclude`` that also leaves out each user's items in `pairs`."""
-    if isinstance(exclude, pd.DataFrame):
-        return pd.concat([exclude, pairs])
-    if pairs.empty:
-        return exclude
-    for_everyone = read_item_choice(exclude, B, "raise").for_everyone
-    return ItemChoice(for_everyone, read_item_choice(pairs, B, "raise").by_user)
+def _with_pairs(exclude: Any, pairs: pd.DataFrame, B: Biadjacency, missing: str) -> ItemChoice:
+    """Return a choice for ``exclude`` that also leaves out each user's items in `pairs`."""
+    choice = read_item_choice(exclude, B, missing)
+    if choice.by_user is not None:
+        pairs = pd.concat([exclude, pairs])
+    return choice._replace(by_user=read_item_choice(pairs, B, "skip").by_user) if len(pairs) else choice
 
 
 def _known_pairs(whole: Biadjacency, B: Biadjacency, with_links: bool = True) -> pd.DataFrame:
-    """Return the dislikes of `whole`, and perhaps its links, as far as `B` has their users and items."""
+    """Return the dislikes of `whole`, and perhaps its links, as far as `B` has their items."""
     known = whole.matrix if with_links else sparse.csr_array(whole.matrix.shape)
     if whole.disliked is not None:
         known = known + whole.disliked
     rows, columns = known.nonzero()
-    users = B.user_side.match_ids(whole.users)[rows]
     items = B.item_side.match_ids(whole.items)[columns]
-    is_in_model = (users >= 0) & (items >= 0)
-    return pd.DataFrame({"user": B.users[users[is_in_model]], "item": B.items[items[is_in_model]]})
+    is_in_model = items >= 0
+    return pd.DataFrame({"user": whole.users[rows[is_in_model]], "item": B.items[items[is_in_model]]})
 
 
 def _audience(arguments: Namespace, model: Recommender, whole: Biadjacency | None) -> pd.DataFrame:
@@ -207,7 +203,8 @@ def _audience(arguments: Namespace, model: Recommender, whole: Biadjacency | Non
     exclude = [] if arguments.exclude is None else read_users(arguments.exclude, B)
     if whole is not None:
         known = _known_pairs(whole, B)
-        exclude += known["user"][known["item"] == B.items[B.item_side.locate(arguments.audience)]].tolist()
+        knowing_users = known["user"][known["item"] == B.items[B.item_side.locate(arguments.audience)]]
+        exclude += B.users[B.user_side.locate_all(knowing_users.tolist(), "skip")].tolist()
     return model.audience(
         arguments.audience,
         arguments.n,

@@ -98,11 +98,12 @@ class AttributeWalks(PlainWalks):
         item_values.resize(len(self.item_degrees), item_values.shape[1])
         self._item_values = item_values
         self._unit_values = unit_tf_idf(item_values)
+        self._walk_values = _divided_by_root_degrees(item_values)
         # `Terms` expects a step to carry averages, and so these weights include the roots of the degrees.
         roots = sparse.diags_array(np.sqrt(self.item_degrees))
         self._value_steps = {
             Via.ITEM_COSINE: _ValueStep.of(roots @ self._unit_values),
-            Via.ITEM_VALUES: _ValueStep.of(roots @ _divided_by_root_degrees(item_values)),
+            Via.ITEM_VALUES: _ValueStep.of(roots @ self._walk_values),
         }
 
     @classmethod
@@ -199,8 +200,7 @@ class AttributeWalks(PlainWalks):
         # Every item also counts as a little like one of the mean degree.
         mean_degree = degrees.sum() / max(np.count_nonzero(degrees), 1)
         relative_degrees = (degree_sums / (mean_degree or 1) + 1) / (similarity_sums + 1)
-        weights = _divided_by_root_degrees(self._item_values)
-        reach = weights @ (weights.T @ (degrees > 0))
+        reach = self._walk_values @ (self._walk_values.T @ (degrees > 0))
         terms = [np.ones(len(degrees)), relative_degrees, np.diff(self._item_values.indptr), reach]
         return np.where(is_new, terms, 0).astype(np.float32)[:, :, None]
 
@@ -245,11 +245,11 @@ def _with_empty_items(links: Links, count: int) -> Links:
     return links._replace(by_item=by_item, item_degrees=np.pad(links.item_degrees, (0, count)))
 
 
-def unit_tf_idf(item_values: sparse.csr_array) -> sparse.csr_array:
-    """Weigh each value by how rare it is, and give each item's row a length of 1."""
-    n_items_with_values = np.count_nonzero(np.diff(item_values.indptr))
-    rarities = np.log((n_items_with_values + 1) / item_values.sum(axis=0))
-    weighted = item_values @ sparse.diags_array(rarities)
+def unit_tf_idf(members: sparse.csr_array) -> sparse.csr_array:
+    """Weigh each value by how rare it is, and give each node's row a length of 1."""
+    n_nodes_with_values = np.count_nonzero(np.diff(members.indptr))
+    rarities = np.log((n_nodes_with_values + 1) / members.sum(axis=0))
+    weighted = members @ sparse.diags_array(rarities)
     lengths = np.sqrt(weighted.power(2).sum(axis=1))
     return sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ weighted
 

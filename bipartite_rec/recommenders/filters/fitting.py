@@ -137,13 +137,12 @@ def fit_coefficients(
     prior: Coefficients,
     rng: np.random.Generator,
     *,
-    prefer_prior: bool = False,
-    anchor: np.ndarray | float = 0.0,
+    anchor: np.ndarray | None = None,
 ) -> Coefficients:
     """Return the coefficients that do best on `folds`, or `prior` if those hold too little to learn from.
 
-    With `prefer_prior`, a free fit or a single term is taken only if it gains `MIN_GAIN_OVER_PRIOR` on a fit
-    that stays close to `prior`. Otherwise the result is the mean of the two fits, plus the matrix `anchor`.
+    With an `anchor`, a free fit or a single term is taken only if it gains `MIN_GAIN_OVER_PRIOR` on a fit
+    that stays close to `prior`. Otherwise the result is the mean of the two fits, plus that matrix.
     """
     with serial_blas():
         pilot, examples = _pilot_and_examples(folds, prior, rng)
@@ -156,7 +155,7 @@ def fit_coefficients(
         optimizer = _Optimizer(train, terms.whitening_epsilon)
         rough = optimizer.minimize(softmax_loss, pilot.matrix, _SOFTMAX_RIDGE, _SOFTMAX_EVALUATIONS)
         matrix = optimizer.minimize(rank_loss, rough * _RANK_START_SCALE, _RANK_RIDGE, _RANK_EVALUATIONS)
-        if prefer_prior:
+        if anchor is not None:
             start = prior.matrix * _RANK_START_SCALE
             near_prior = optimizer.minimize(rank_loss, start, _PRIOR_RIDGE, _RANK_EVALUATIONS)
             if not _is_far_better(matrix, near_prior, examples):
@@ -164,7 +163,7 @@ def fit_coefficients(
         fitted = Coefficients(pilot.scales, matrix)
         checked = fall_back_to_best_term(terms, fitted, train[::_TERM_CHOICE_STRIDE], test)
         # The users of one period share its few hits, so a term can seem clearly better by one period's luck.
-        if prefer_prior and not _is_far_better(checked.matrix, matrix, examples):
+        if anchor is not None and not _is_far_better(checked.matrix, matrix, examples):
             return fitted
         if checked is not fitted:
             log.info(
