@@ -33,8 +33,9 @@ NULLS = ("degrees", "counts")
 Shuffle: TypeAlias = Callable[[np.random.Generator], Biadjacency]
 
 _MIN_TRADES = 1000
-# A kernel call with this many trades takes a fraction of a second, so Ctrl-C is heard.
-_TRADES_PER_CALL = 200_000
+# A kernel call that reads this many entries takes a fraction of a second, so Ctrl-C is heard.
+_STEPS_PER_CALL = 5e7
+_OVERHEAD_STEPS_PER_TRADE = 50
 # A matrix with more entries is sorted by transposing it twice, which takes linear time.
 _MAX_ENTRIES_SORTED_IN_PLACE = 10_000
 # This is the limit of NumPy's multivariate hypergeometric distribution.
@@ -154,13 +155,14 @@ def _mix(chain: Chain, rng: np.random.Generator) -> None:
     n_trades = trades_to_mix(len(chain.indptr) - 1, len(chain.indices))
     if not n_trades:
         return
-    if n_trades <= _TRADES_PER_CALL:
+    trades_per_call = math.ceil(_STEPS_PER_CALL / (chain.steps_per_trade + _OVERHEAD_STEPS_PER_TRADE))
+    if n_trades <= trades_per_call:
         # A progress bar would cost more than a small shuffle does.
         trade(chain, n_trades, rng)
         return
     with progress_bar("Trading links", n_trades) as bar:
-        for trades_left in range(n_trades, 0, -_TRADES_PER_CALL):
-            batch = min(trades_left, _TRADES_PER_CALL)
+        for trades_left in range(n_trades, 0, -trades_per_call):
+            batch = min(trades_left, trades_per_call)
             trade(chain, batch, rng)
             bar.update(batch)
 

@@ -64,6 +64,13 @@ class CSR(NamedTuple):
         _copy_rows(self, rows.astype(np.intp, copy=False), out)
         return out
 
+    def merged(self, groups: np.ndarray, n_groups: int) -> "CSR":
+        """Return a row for each group, with the entries of its rows one after another."""
+        in_order = self.take(np.argsort(groups, kind="stable"))
+        return in_order._replace(
+            indptr=indptr_of(np.bincount(groups, self.row_lengths, n_groups).astype(np.intp))
+        )
+
     def scaled(self, factors: np.ndarray) -> "CSR":
         """Return the matrix with each entry multiplied by its own factor."""
         data = self.data * factors if len(self.data) else factors
@@ -178,6 +185,22 @@ def transposed(rows: CSR, width: int) -> CSR:
     return as_csr(rows.to_scipy(width).tocsc(), weighted=is_weighted)
 
 
+def positions_by_key(keys: np.ndarray, n_keys: int) -> CSR:
+    """Return a row for each key from 0, with the positions at which it occurs. Negative keys are skipped."""
+    indptr = indptr_of(np.bincount(keys + 1, minlength=n_keys + 1)[1:])
+    positions = np.empty(indptr[-1], np.uint32)
+    _deal_positions(keys.astype(np.int32, copy=False), indptr.copy(), positions)
+    return CSR(indptr, positions, UNWEIGHTED)
+
+
+@no_alloc_kernel
+def _deal_positions(keys: np.ndarray, next_slots: np.ndarray, positions: np.ndarray) -> None:
+    for position, key in enumerate(keys):
+        if key >= 0:
+            positions[next_slots[key]] = position
+            next_slots[key] += 1
+
+
 class Links(NamedTuple):
     """A link matrix that can be read from either side. A degree is the sum of a node's weights."""
 
@@ -199,6 +222,18 @@ def links_of(matrix: sparse.csr_array, weighted: bool = False) -> Links:
     if weighted:
         return Links(by_user, by_item, matrix.sum(axis=1), matrix.sum(axis=0))
     return Links(by_user, by_item, by_user.row_lengths.astype(float), by_item.row_lengths.astype(float))
+
+
+def component_labels(rows: CSR, width: int) -> np.ndarray:
+    """Return the connected component of each row, and then of each column, of a link matrix."""
+    # This import loads SciPy's linear algebra, which most jobs do not need.
+    from scipy.sparse.csgraph import connected_components
+
+    # SciPy follows each link both ways, so the rows for the columns can stay empty.
+    indptr = np.pad(rows.indptr, (0, width), mode="edge")
+    adjacency = CSR(indptr, rows.indices + np.uint32(rows.n_rows), UNWEIGHTED)
+    _, labels = connected_components(adjacency.to_scipy(adjacency.n_rows), directed=False)
+    return labels
 
 
 def multiplication_counts(left: CSR, right: CSR) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from bipartite_rec.engine.buffers import scratch
 from bipartite_rec.engine.csr import CSR, UNWEIGHTED
 from bipartite_rec.engine.jit import Integer, kernel_helper, no_alloc_kernel
-from bipartite_rec.engine.lanes import new_block, pull_lanes, pull_row, scratch_block, write_lanes
+from bipartite_rec.engine.lanes import as_block, pull_lanes, pull_row, scratch_block, write_lanes
 from bipartite_rec.engine.simd import LANES, TILE, lanes_above, lowest_bit, transpose_tile
 from bipartite_rec.engine.top_n import (
     FLOAT32_RANK_MASK,
@@ -41,15 +41,10 @@ class Pull(NamedTuple):
     @classmethod
     def of(cls, scores: np.ndarray) -> "Pull":
         """Return the pull that gives a block of finished scores, of up to `LANES` lanes."""
-        n_items, n_lanes = scores.shape
-        if n_lanes == LANES:
-            block = np.ascontiguousarray(scores, np.float32)
-        else:
-            block = new_block(n_items)
-            block[:, :n_lanes] = scores
+        n_items = len(scores)
         indptr = np.arange(n_items + 1, dtype=np.uint32)
         identity = CSR(indptr, indptr[:-1], UNWEIGHTED)
-        return cls(identity, block, np.ones(n_items))
+        return cls(identity, as_block(scores), np.ones(n_items))
 
     def scores(self) -> np.ndarray:
         """Compute every score, as a block of items x lanes."""

@@ -21,6 +21,16 @@ def new_block(height: int, lanes: int = LANES) -> np.ndarray:
     return aligned_zeros(height * lanes, np.float32).reshape(height, lanes)
 
 
+def as_block(columns: np.ndarray) -> np.ndarray:
+    """Return up to `LANES` columns as a block of `LANES` lanes. One that is such a block is not copied."""
+    height, n_lanes = columns.shape
+    if n_lanes == LANES:
+        return np.ascontiguousarray(columns, np.float32)
+    block = new_block(height)
+    block[:, :n_lanes] = columns
+    return block
+
+
 def scratch_block(name: str, height: int) -> np.ndarray:
     """Return this thread's block of that name. It holds zeros at first, then what was left in it."""
     return scratch(name, height * LANES, np.float32).reshape(height, LANES)
@@ -66,6 +76,8 @@ def pull_lanes(
         out = new_block(rows.n_rows, n_lanes)
     if n_lanes == LANES:
         _pull_lanes(rows, np.ascontiguousarray(block, np.float32), np.asarray(factors, float), out)
+    elif n_lanes == 1:
+        _pull_one_lane(rows, np.ascontiguousarray(block[:, 0], np.float32), np.asarray(factors, float), out)
     else:
         sums = rows.to_scipy(len(block)) @ block
         out[:] = sums * factors[:, None] if len(factors) else sums
@@ -77,6 +89,16 @@ def _pull_lanes(rows: CSR, block: np.ndarray, factors: np.ndarray, out: np.ndarr
     for row in range(len(rows.indptr) - 1):
         factor = factors[row] if len(factors) else 1.0
         pull_row(out, row, block, rows, row, factor)
+
+
+@no_alloc_kernel
+def _pull_one_lane(rows: CSR, lane: np.ndarray, factors: np.ndarray, out: np.ndarray) -> None:
+    indptr, columns, values = rows
+    for row in range(len(indptr) - 1):
+        total = 0.0
+        for entry in range(indptr[row], indptr[row + 1]):
+            total += lane[columns[entry]] * values[entry] if len(values) else lane[columns[entry]]
+        out[row, 0] = total * factors[row] if len(factors) else total
 
 
 @kernel_helper

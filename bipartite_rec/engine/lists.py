@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bipartite_rec.engine.buffers import scratch
-from bipartite_rec.engine.csr import CSR
+from bipartite_rec.engine.csr import CSR, indptr_of
 from bipartite_rec.engine.jit import no_alloc_kernel
-from bipartite_rec.engine.lane_ranking import Pull, Shortlists, positions_in_lanes, pull_best
+from bipartite_rec.engine.lane_ranking import Pull, Shortlists, offer, positions_in_lanes, pull_best, settle
 from bipartite_rec.engine.lanes import as_marks
 from bipartite_rec.engine.products import KEEP_ALL, EntryFilter, Product, multiply
 from bipartite_rec.engine.runner import map_blocks
@@ -76,6 +76,10 @@ class Query(NamedTuple):
         probe = None if self.probe is None else self.probe.part(block)
         return Query(self.sources.part(block), self.exclude.part(block), self.tie_order, self.n, probe)
 
+    def take(self, rows: np.ndarray) -> "Query":
+        """Return the query for the given sources, without a probe."""
+        return Query(self.sources.take(rows), self.exclude.take(rows), self.tie_order, self.n)
+
 
 class Lists(NamedTuple):
     """The answer to a `Query`."""
@@ -83,6 +87,16 @@ class Lists(NamedTuple):
     items: np.ndarray  # Sources x n, with -1 once no item is left.
     scores: np.ndarray
     positions: np.ndarray  # The position of each probe link in its source's ranking, from 1.
+
+    @classmethod
+    def empty(cls, n_sources: int, n: int) -> "Lists":
+        """Return lists that have `n` places each, and no item yet."""
+        shape = (n_sources, n)
+        return cls(np.full(shape, -1, np.int32), np.zeros(shape, np.float32), np.empty(0, np.uint32))
+
+    def take(self, rows: np.ndarray) -> "Lists":
+        """Return the lists of the given sources, of a query that has no probe."""
+        return self._replace(items=self.items[rows], scores=self.scores[rows])
 
     @classmethod
     def concatenate(cls, parts: list["Lists"]) -> "Lists":
@@ -147,8 +161,64 @@ def lists_of_block(scored: BlockScores, query: Query, by_rank: bool = False) -> 
     """Answer a query for one block of sources from their scores. `by_rank` is as in `Plan`."""
     if isinstance(scored, Product):
         return _lists_from_product(scored, query)
+    if isinstance(scored, np.ndarray) and scored.shape[1] == 1 and query.probe is None:
+        return _list_from_one_lane(scored[:, 0], query)
     pull = scored if isinstance(scored, Pull) else Pull.of(scored)
     return _lists_from_pull(pull, query, by_rank)
+
+
+def _list_from_one_lane(scores: np.ndarray, query: Query) -> Lists:
+    """Answer a query for a single source, whose scores need not be spread over a block of 64 lanes."""
+    scores = scores.astype(np.float32)
+    scores[query.exclude.indices] = -np.inf
+    order = query.tie_order.order
+    scores_by_rank = scores.take(order)
+    floor = np.partition(scores_by_rank, -query.n)[-query.n]
+    ranks = np.flatnonzero((scores_by_rank >= floor) & (scores_by_rank > -np.inf))
+    best = ranks[np.argsort(-scores_by_rank[ranks], kind="stable")[: query.n]]
+
+    lists = Lists.empty(1, query.n)
+    lists.items[0, : len(best)] = order[best]
+    lists.scores[0, : len(best)] = scores_by_rank[best]
+    return lists
+
+
+def lists_of_pairs(rows: np.ndarray, items: np.ndarray, scores: np.ndarray, query: Query) -> Lists:
+    """Answer a query from the scores of some distinct pairs of a source's row and an item."""
+    shortlists = Shortlists.empty(query.exclude.n_rows, query.n)
+    indptr = indptr_of(np.bincount(rows, minlength=query.exclude.n_rows))
+    by_row = np.argsort(rows, kind="stable")
+    pairs = CSR(indptr, items[by_row].astype(np.uint32), scores[by_row].astype(np.float32))
+    _offer_pairs(
+        pairs,
+        query.exclude,
+        query.tie_order,
+        shortlists,
+        scratch("taken", len(query.tie_order.ranks), np.bool_),
+    )
+    return Lists(*shortlists.best(query.tie_order.order), np.empty(0, np.uint32))
+
+
+@no_alloc_kernel
+def _offer_pairs(
+    pairs: CSR, exclude: CSR, tie_order: TieOrder, shortlists: Shortlists, is_taken: np.ndarray
+) -> None:
+    """Offer each row's allowed items to its shortlist. `is_taken` is all False before and after each row."""
+    _, ranks, allowed = tie_order
+    for row in range(len(pairs.indptr) - 1):
+        excluded_items = exclude.indices[exclude.indptr[row] : exclude.indptr[row + 1]]
+        for item in excluded_items:
+            is_taken[item] = True
+        for entry in range(pairs.indptr[row], pairs.indptr[row + 1]):
+            item = pairs.indices[entry]
+            if is_taken[item] or (len(allowed) and not allowed[item]):
+                continue
+            is_full = offer(shortlists, row, pairs.data[entry], ranks[item])
+            if is_full:
+                settle(shortlists, row)
+        settle(shortlists, row)
+        for item in excluded_items:
+            is_taken[item] = False
 
 
 def _lists_from_product(product: Product, query: Query) -> Lists:

@@ -1,8 +1,6 @@
 """From arrays to NetworkX graphs."""
 
-import gc
-from collections.abc import Hashable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import networkx as nx
@@ -12,7 +10,7 @@ from scipy import sparse
 
 from bipartite_rec.graph.side import Side, object_array
 from bipartite_rec.progress import progress_bar
-from bipartite_rec.resource_limits import require_memory
+from bipartite_rec.resource_limits import no_garbage_collection, require_memory
 
 # The memory that NetworkX takes for one edge, and for one node.
 EDGE_BYTES = 270
@@ -62,7 +60,7 @@ def add_edges(
     predecessors_by_node = G._pred if G.is_directed() else G._adj
     successor_dicts = object_array([G._adj[node] for node in source_nodes])
     predecessor_dicts = object_array([predecessors_by_node[node] for node in target_nodes])
-    with _no_garbage_collection(), progress_bar("Building the graph", len(sources)) as bar:
+    with no_garbage_collection(), progress_bar("Building the graph", len(sources)) as bar:
         for start in range(0, len(sources), _EDGES_PER_STEP):
             step = slice(start, start + _EDGES_PER_STEP)
             records = _edge_records(
@@ -97,15 +95,3 @@ def _edge_records(columns: Mapping[str, np.ndarray], count: int) -> list[dict[st
         for edge in np.flatnonzero(pd.isna(values)).tolist():
             del records[edge][name]
     return records
-
-
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """Pause the garbage collector. Millions of new dicts would set it off often, and none is garbage."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

@@ -5,7 +5,7 @@ In all the measures, a node's position counts through the users and then on thro
 
 import numpy as np
 
-from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, indptr_of, transposed
+from bipartite_rec.engine.csr import CSR, UNWEIGHTED, Links, component_labels, indptr_of, transposed
 from bipartite_rec.engine.jit import no_alloc_kernel
 
 
@@ -35,16 +35,7 @@ def renumbered(neighbors: CSR, order: np.ndarray) -> CSR:
 
 def components(links: Links) -> np.ndarray:
     """Return the label of each node's connected component, from 0."""
-    # This import loads SciPy's linear algebra, which most measures do not need.
-    from scipy.sparse.csgraph import connected_components
-
-    # SciPy follows each link both ways, so the rows of the items can stay empty.
-    n_users = links.by_user.n_rows
-    row_lengths = degrees(links)
-    row_lengths[n_users:] = 0
-    user_to_item = CSR(indptr_of(row_lengths), links.by_user.indices + np.uint32(n_users), UNWEIGHTED)
-    _, labels = connected_components(user_to_item.to_scipy(len(row_lengths)), directed=False)
-    return labels
+    return component_labels(links.by_user, links.by_item.n_rows)
 
 
 def core_numbers(links: Links) -> np.ndarray:

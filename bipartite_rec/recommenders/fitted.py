@@ -119,8 +119,7 @@ class Fitted:
         n = min(query.n, len(query.tie_order.order))
         n_sources = len(query.sources.users)
         if n == 0 or n_sources == 0:
-            no_items = np.full((n_sources, max(n, 1)), -1, np.int32)
-            return Lists(no_items, np.zeros(no_items.shape, np.float32), np.empty(0, np.uint32))
+            return Lists.empty(n_sources, max(n, 1))
         require_room_for_lists(n * n_sources, BYTES_PER_LISTED_ITEM)
         if candidates is not None or with_own_items:
             return lists_from_every_score(self.scorer, query._replace(n=n), candidates, executor)

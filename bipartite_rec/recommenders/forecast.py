@@ -21,10 +21,14 @@ from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE, oldest_first, rea
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.filters.blend import Blend, Coefficients
 from bipartite_rec.recommenders.filters.fitting import ValidationFold, fit_coefficients
+from bipartite_rec.recommenders.filters.layout import Layout
 from bipartite_rec.recommenders.filters.ordered_walks import (
     HORIZON_ANCHOR,
     HORIZON_PRIOR,
+    N_TRENDS,
     NEXT_LINK_PRIOR,
+    ORDERED_LAYOUT,
+    ORDERED_WHITENING_EPSILON,
     OrderedWalks,
 )
 from bipartite_rec.recommenders.fitted import Learned, LinkAttributes, TrainingData, require_array
@@ -104,14 +108,14 @@ class Forecast(Recommender, built_in=True):
     def _coefficients(self, data: TrainingData) -> Coefficients:
         horizon = self._horizon()
         prior_weights = NEXT_LINK_PRIOR if horizon is None else HORIZON_PRIOR
-        prior = Coefficients.fixed(OrderedWalks, prior_weights)
+        prior = Coefficients.fixed(ORDERED_LAYOUT, prior_weights)
         if data.graph.matrix.nnz < MIN_LINKS_TO_VALIDATE:
             return prior
         rng = np.random.default_rng(self.seed)
         folds = _validation_folds(data.graph, horizon, rng)
         # With a horizon there are few validation periods, so the fit is regularized to avoid overfitting.
-        anchor = None if horizon is None else Coefficients.fixed(OrderedWalks, HORIZON_ANCHOR).matrix
-        return fit_coefficients(OrderedWalks, folds, prior, rng, anchor=anchor)
+        anchor = None if horizon is None else Coefficients.fixed(ORDERED_LAYOUT, HORIZON_ANCHOR).matrix
+        return fit_coefficients(folds, prior, ORDERED_WHITENING_EPSILON, rng, anchor=anchor)
 
     def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
         histories = _histories(data.graph, data.links)
@@ -119,8 +123,9 @@ class Forecast(Recommender, built_in=True):
         has_dates = are_dates(histories.links.data)
         has_mark = _TODAYS_TRENDS in learned and bool(require_array(learned, _TODAYS_TRENDS, np.bool_))
         uses_todays_trends = has_dates and has_mark
-        terms = OrderedWalks(data.links, histories, _seconds(self._horizon()), uses_todays_trends)
-        return _ForecastScorer(terms, Coefficients.from_learned(learned, OrderedWalks), histories)
+        layout = Layout.from_learned(learned, N_TRENDS)
+        terms = OrderedWalks(data.links, layout, histories, _seconds(self._horizon()), uses_todays_trends)
+        return _ForecastScorer(terms, Coefficients.from_learned(learned, layout), histories)
 
 
 class _ForecastScorer(Blend):
@@ -172,7 +177,7 @@ def _validation_folds(
         users = rng.permutation(np.flatnonzero(held_out.row_lengths))[:max_users]
         sources = histories.take(users)
         yield ValidationFold(
-            terms=OrderedWalks(links, histories, _seconds(horizon)),
+            terms=OrderedWalks(links, ORDERED_LAYOUT, histories, _seconds(horizon)),
             sources=_truncate_some_histories(sources, rng),
             held_out=held_out.take(users),
             known=sources.links,

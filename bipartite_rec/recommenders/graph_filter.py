@@ -15,18 +15,35 @@ from bipartite_rec.graph import Biadjacency
 from bipartite_rec.holdout.masks import MIN_LINKS_TO_VALIDATE
 from bipartite_rec.recommenders.attributes import AttributeValues, NodeValues, require_attribute_names
 from bipartite_rec.recommenders.base import Recommender
-from bipartite_rec.recommenders.filters.attribute_walks import AttributeScorer, AttributeWalks
+from bipartite_rec.recommenders.filters.attribute_walks import (
+    ATTRIBUTE_LAYOUT,
+    ATTRIBUTE_PRIOR,
+    N_NEW_ITEM_TERMS,
+    AttributeScorer,
+    AttributeWalks,
+    whitening_epsilons,
+)
 from bipartite_rec.recommenders.filters.blend import Blend, Coefficients
 from bipartite_rec.recommenders.filters.fitting import best_matrix_on, fit_coefficients
 from bipartite_rec.recommenders.filters.folds import AttributeFolds, link_folds
 from bipartite_rec.recommenders.filters.format_1 import SpectralFilter, is_format_1
+from bipartite_rec.recommenders.filters.layout import Layout, Via
 from bipartite_rec.recommenders.filters.screening import goes_with_links
-from bipartite_rec.recommenders.filters.terms import PlainWalks
+from bipartite_rec.recommenders.filters.terms import (
+    PLAIN_LAYOUT,
+    PLAIN_PRIOR,
+    PLAIN_WHITENING_EPSILON,
+    SHORT_LAYOUT,
+    SHORT_PRIOR,
+    PlainWalks,
+)
 from bipartite_rec.recommenders.fitted import Fitted, Learned, TrainingData, require_array
 from bipartite_rec.recommenders.scorer import Scorer
 
 log = logging.getLogger(__name__)
 
+# With fewer users, a second fit would cost about as much time as shorter walks save.
+_MIN_USERS_FOR_SHORT_WALKS = 10_000
 _LEFT_OUT = "left_out_attributes"
 # These are tried in this order, and a milder one is taken only if it is clearly better.
 _NEW_ITEM_PENALTIES = (64, 16, 8, 4, 2, 1, 0)
@@ -102,7 +119,7 @@ class GraphFilter(Recommender, built_in=True):
         for name in left_out:
             log.info("The attribute %r says nothing about the links, so the model leaves it out.", name)
         if len(left_out) == len(self._names):
-            coefficients = AttributeWalks.from_plain(self._plain_coefficients(B))
+            coefficients = self._plain_coefficients(B)
         else:
             coefficients = self._attribute_coefficients(B, AttributeValues(B, self._names, left_out).matrices)
         return coefficients.to_learned() | {_LEFT_OUT: np.array([name in left_out for name in self._names])}
@@ -116,11 +133,15 @@ class GraphFilter(Recommender, built_in=True):
         return not any(self._says_something(name, B) for name in self._left_out(learned))
 
     def _plain_coefficients(self, B: Biadjacency) -> Coefficients:
-        prior = Coefficients.fixed(PlainWalks, PlainWalks.prior_weights)
+        prior = Coefficients.fixed(PLAIN_LAYOUT, PLAIN_PRIOR)
         if B.matrix.nnz < MIN_LINKS_TO_VALIDATE:
             return prior
         rng = np.random.default_rng(self.seed)
-        return fit_coefficients(PlainWalks, link_folds(B, rng), prior, rng)
+        is_large = len(B.users) >= _MIN_USERS_FOR_SHORT_WALKS
+        short_prior = Coefficients.fixed(SHORT_LAYOUT, SHORT_PRIOR) if is_large else None
+        return fit_coefficients(
+            link_folds(B, rng), prior, PLAIN_WHITENING_EPSILON, rng, cheaper_prior=short_prior
+        )
 
     def _says_something(self, name: str, B: Biadjacency) -> bool:
         """Tell whether an attribute goes with the links. Where they are too few to tell, we assume so."""
@@ -131,12 +152,12 @@ class GraphFilter(Recommender, built_in=True):
         return goes_with_links(of_items, B.matrix, rng) or goes_with_links(of_users, B.matrix.T.tocsr(), rng)
 
     def _attribute_coefficients(self, B: Biadjacency, values: NodeValues) -> Coefficients:
-        prior = Coefficients.fixed(AttributeWalks, AttributeWalks.prior_weights)
+        prior = Coefficients.fixed(ATTRIBUTE_LAYOUT, ATTRIBUTE_PRIOR)
         if B.matrix.nnz < MIN_LINKS_TO_VALIDATE:
             return prior
         rng = np.random.default_rng(self.seed)
         folds = AttributeFolds(B, values, rng)
-        fitted = fit_coefficients(AttributeWalks, folds.to_fit_on(), prior, rng)
+        fitted = fit_coefficients(folds.to_fit_on(), prior, whitening_epsilons(), rng)
         # Where attributes say little, the fit can leave a few odd new items at the top of every list. So new
         # items are held down, unless other hidden items clearly show that they belong in the lists.
         matrices = [AttributeWalks.with_new_items_lowered(fitted.matrix, by) for by in _NEW_ITEM_PENALTIES]
@@ -145,7 +166,9 @@ class GraphFilter(Recommender, built_in=True):
     def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
         if is_format_1(learned):
             return SpectralFilter(data.links, learned)
-        if data.values is None:
-            return Blend(PlainWalks(data.links), Coefficients.from_learned(learned, PlainWalks))
-        terms = AttributeWalks(data.links, data.values.matrices)
-        return AttributeScorer(data.links, terms, Coefficients.from_learned(learned, AttributeWalks))
+        if data.values is None or self._left_out(learned) == list(self._names):
+            layout = Layout.from_learned(learned, n_trends=0)
+            return Blend(PlainWalks(data.links, layout), Coefficients.from_learned(learned, layout))
+        layout = Layout.from_learned(learned, N_NEW_ITEM_TERMS, vias=list(Via))
+        terms = AttributeWalks(data.links, layout, data.values.matrices)
+        return AttributeScorer(data.links, terms, Coefficients.from_learned(learned, layout))

@@ -5,17 +5,23 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bipartite_rec.engine.csr import Links
-from bipartite_rec.engine.lists import Sources
+from bipartite_rec.engine.lists import Lists, Query, Sources, lists_by_plan
 from bipartite_rec.errors import require_count
 from bipartite_rec.projection.weightings import similarity_named
 from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.fitted import Learned, TrainingData
 from bipartite_rec.recommenders.scorer import Contributions, Scorer
+from bipartite_rec.recommenders.walks.degree_classes import degree_class_plan, degree_classes_pay
 from bipartite_rec.recommenders.walks.walk import Walk
 
 
 class NeighborWalk(Walk):
     """A walk whose first step finds similar users. Its scores are explained by those users."""
+
+    def lists(self, query: Query, executor: Any = None) -> Lists:
+        if degree_classes_pay(self, query.sources):
+            return lists_by_plan(degree_class_plan(self, query.sources), query, executor)
+        return super().lists(query, executor)
 
     def contributions(self, source: Sources, item: int) -> Contributions:
         neighbors, user_items, scaling, _ = self.score_sparse(source)

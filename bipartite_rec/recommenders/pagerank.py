@@ -8,12 +8,14 @@ import numpy as np
 from scipy import sparse
 
 from bipartite_rec.engine.csr import CSR, as_csr, one_hot_rows
-from bipartite_rec.engine.lanes import as_lanes, new_block, pull_lanes
-from bipartite_rec.engine.lists import Sources, lane_blocks
+from bipartite_rec.engine.lanes import as_block, as_lanes, new_block, pull_lanes
+from bipartite_rec.engine.lists import Lists, Query, Sources, lane_blocks
+from bipartite_rec.engine.simd import LANES
 from bipartite_rec.errors import require_number
 from bipartite_rec.recommenders.diffusion import WalkModel, degree_power
 from bipartite_rec.recommenders.fitted import Learned, TrainingData
-from bipartite_rec.recommenders.scorer import Contributions, LaneScorer, Scorer, as_newcomers
+from bipartite_rec.recommenders.reversible import ReversibleScorer, ScoreFewItems, ScorePairs
+from bipartite_rec.recommenders.scorer import Contributions, Scorer, as_newcomers
 from bipartite_rec.recommenders.walks.reasons import strongest_reasons
 
 _TOLERANCE = 1e-7
@@ -59,12 +61,31 @@ class PageRank(WalkModel, built_in=True):
 
 
 @dataclass(eq=False, repr=False)
-class _PageRankScorer(LaneScorer):
+class _PageRankScorer(ReversibleScorer):
     """With d the damping and M the item-to-item walk, the scores solve x = d (1 − d) A_u / k_u + d² M x."""
 
     damping: float
+    links_per_pair = 0.5
 
     def score_lanes(self, sources: Sources) -> np.ndarray:
+        return self._solve(_first_steps(sources))
+
+    def walk_from_items(self, items: np.ndarray) -> ScoreFewItems:
+        score_per_link = as_block(self._walk_back(items).T)
+        return lambda sources: pull_lanes(_first_steps(sources), score_per_link)[:, : len(items)]
+
+    def walk_in_shared_lanes(self, sources: Sources, lanes: np.ndarray) -> ScorePairs:
+        scores = self._solve(_first_steps(sources).merged(lanes, LANES))
+        return lambda rows, items: scores[items, lanes[rows]]
+
+    def lists_out_of_reach(self, query: Query) -> tuple[Lists, np.ndarray]:
+        # All such items score 0, so one list serves every source.
+        lists = Lists.empty(1, query.n)
+        lists.items[0] = query.tie_order.order[: query.n]
+        return lists, np.zeros(len(query.sources.users), np.intp)
+
+    def _solve(self, first_steps: CSR) -> np.ndarray:
+        """Return the scores as items x lanes, given a row of A_u / k_u for each lane."""
         # We solve for x / k by Chebyshev's iteration. It uses the fact that the spectrum of d² M lies in
         # [0, d²], and so takes a third of the steps of the plain power iteration.
         by_user, by_item, user_degrees, item_degrees = self.links
@@ -75,9 +96,7 @@ class _PageRankScorer(LaneScorer):
         per_user = degree_power(user_degrees, -1)
         per_item = degree_power(item_degrees, -1)
 
-        per_source = d * (1 - d) / center * degree_power(sources.degrees, -1)
-        per_link = per_source.repeat(sources.links.row_lengths) * per_item[sources.links.indices]
-        restart = as_lanes(sources.links.scaled(per_link), by_item.n_rows)
+        restart = as_lanes(first_steps.scaled_by_column(d * (1 - d) / center * per_item), by_item.n_rows)
 
         previous = new_block(*restart.shape)
         current = new_block(*restart.shape)
@@ -117,3 +136,9 @@ class _PageRankScorer(LaneScorer):
         item_degrees = self.links.item_degrees
         from_items = self.score_lanes(as_newcomers(one_hot_rows(items))).T[: len(items)]
         return from_items * item_degrees[items, None] / degree_power(item_degrees, 1)
+
+
+def _first_steps(sources: Sources) -> CSR:
+    """Return the chance that a walk from each source takes each of its links."""
+    per_source = degree_power(sources.degrees, -1)
+    return sources.links.scaled(per_source.repeat(sources.links.row_lengths))

@@ -3,6 +3,7 @@
 from bipartite_rec.files import PathLike
 from bipartite_rec.recommenders.base import Recommender, restore
 from bipartite_rec.recommenders.diffusion import NBI, Diffusion, HeatS, Hybrid, RP3Beta
+from bipartite_rec.recommenders.filters.format_2 import LAYOUT_BY_MODEL
 from bipartite_rec.recommenders.forecast import Forecast
 from bipartite_rec.recommenders.graph_filter import GraphFilter
 from bipartite_rec.recommenders.neighborhoods import CF
@@ -46,4 +47,7 @@ def load_model(path: PathLike) -> Recommender:
 
 def _restored(stored: StoredModel) -> Recommender:
     model = MODELS[stored.model.lower()](**stored.parameters)
-    return restore(model, stored.graph, stored.learned)
+    learned = stored.learned
+    if stored.model in LAYOUT_BY_MODEL and "paths" not in learned:
+        learned = learned | LAYOUT_BY_MODEL[stored.model].to_learned()
+    return restore(model, stored.graph, learned)

@@ -24,6 +24,7 @@ from bipartite_rec.engine.csr import (
     CSR,
     Links,
     as_csr,
+    component_labels,
     indptr_of,
     links_of,
     multiplication_counts,
@@ -281,16 +282,8 @@ def _count_shared(
 
 def _components(matrix: sparse.csr_array) -> np.ndarray:
     """Return the label of each item's connected component."""
-    from scipy.sparse.csgraph import connected_components
-
     n_users, n_items = matrix.shape
-    # In a square matrix of all nodes, the items come first and have empty rows.
-    indptr = np.concatenate([np.zeros(n_items, matrix.indptr.dtype), matrix.indptr])
-    adjacency = sparse.csr_array(
-        (matrix.data, matrix.indices, indptr), (n_items + n_users, n_items + n_users)
-    )
-    _, labels = connected_components(adjacency, directed=False)
-    return labels[:n_items].astype(np.int32)
+    return component_labels(as_csr(matrix), n_items)[n_users:].astype(np.int32)
 
 
 def _holders_of_values(profiles: sparse.csr_array) -> CSR:

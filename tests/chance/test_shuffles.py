@@ -10,6 +10,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 
 import bipartite_rec as br
+from bipartite_rec.chance import curveball
 
 tables = arrays(
     int, st.tuples(st.integers(1, 6), st.integers(1, 6)), elements=st.sampled_from([0, 0, 1, 2, 30])
@@ -91,3 +92,26 @@ def test_one_shuffle_leaves_no_more_of_the_data_than_three(ml100k):
 def test_a_bad_call_names_the_way_out(options, message):
     with pytest.raises(ValueError, match=message):
         br.randomize(br.Biadjacency.from_scipy([[1.5, 1]]), **options)
+
+
+def test_the_shortcut_for_hubs_keeps_every_matrix_equally_likely(monkeypatch):
+    monkeypatch.setattr(curveball, "_MIN_HUB_LENGTH", 12)
+    monkeypatch.setattr(curveball, "_MIN_HUB_RATIO", 0)
+    # Two long rows lack two and three of 18 columns. Short rows trade with them by the shortcut.
+    A = np.ones((4, 18), int)
+    A[0, [0, 1]] = A[1, [1, 2, 3]] = 0
+    A[2:] = 0
+    A[2, [0, 1]] = A[3, [2]] = 1
+    B = br.Biadjacency.from_scipy(A)
+    with_shortcut = drawn(B, 1000)
+    monkeypatch.setattr(curveball, "_MIN_HUB_LENGTH", 100)
+    without = drawn(B, 1000)
+
+    def first_rows(counts):
+        """The counts of the first row's gaps, and of the last row's column."""
+        matrices = np.reshape(list(counts.elements()), (-1, *A.shape))
+        assert (matrices.sum(axis=1) == A.sum(axis=0)).all() and matrices.max() == 1
+        return np.append((1 - matrices[:, 0]).sum(axis=0), matrices[:, 3].sum(axis=0))
+
+    assert with_shortcut != without
+    assert stats.chi2_contingency([first_rows(with_shortcut), first_rows(without)]).pvalue > 0.01

@@ -13,7 +13,7 @@ from bipartite_rec.engine.csr import links_of
 from bipartite_rec.engine.lists import Sources
 from bipartite_rec.graph.biadjacency import select_links
 from bipartite_rec.recommenders.attributes import NodeValues
-from bipartite_rec.recommenders.filters.attribute_walks import AttributeWalks
+from bipartite_rec.recommenders.filters.attribute_walks import ATTRIBUTE_LAYOUT, AttributeWalks
 from bipartite_rec.recommenders.filters.screening import _likeness, goes_with_links
 
 NEW = list(range(0, 200, 7))
@@ -42,7 +42,7 @@ def test_the_terms_follow_their_formulas():
     A[:, 0] = 0
     F[:2] = H[:, 0] = 1
     links = links_of(sparse.csr_array(A))
-    terms = AttributeWalks(links, NodeValues(sparse.csr_array(H), sparse.csr_array(F)))
+    terms = AttributeWalks(links, ATTRIBUTE_LAYOUT, NodeValues(sparse.csr_array(H), sparse.csr_array(F)))
     sources = terms.with_user_values(Sources(links.by_user, np.arange(12), links.user_degrees))
     found = (terms.walk_forward(sources) * terms.arrival_factors[:, :, None])[:, :9, :12]
 
@@ -51,7 +51,7 @@ def test_the_terms_follow_their_formulas():
     unit = weighted / np.maximum(np.linalg.norm(weighted, axis=1, keepdims=True), 1e-9)
     even = F / np.sqrt(np.outer(np.maximum(F.sum(axis=1), 1), F.sum(axis=0)))
     peers = (H / H.sum(axis=1, keepdims=True) / H.sum(axis=0)) @ H.T @ A
-    for term, expected in ((8, X @ unit @ unit.T), (10, X @ even @ even.T), (18, peers)):
+    for term, expected in ((6, X @ unit @ unit.T), (8, X @ even @ even.T), (16, peers)):
         np.testing.assert_allclose(found[term].T, expected, rtol=1e-4, atol=1e-6)
 
 

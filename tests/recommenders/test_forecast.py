@@ -9,7 +9,7 @@ import pytest
 from distributed import Client
 
 import bipartite_rec as br
-from bipartite_rec.recommenders.filters.ordered_walks import OrderedWalks
+from bipartite_rec.recommenders.filters.ordered_walks import ORDERED_LAYOUT
 from tests.models import DAY, timed
 from tests.recommenders.filters.dense_blend import blend
 from tests.strategies import random_links
@@ -47,7 +47,7 @@ def dense_walks(table, history):
             )
         return (step.later * M + step.earlier * M.T) / np.sqrt(np.outer(k, k))
 
-    for path in OrderedWalks.paths:
+    for path in ORDERED_LAYOUT.paths:
         x = np.bincount(history[::-1], path.history_decay ** np.arange(len(history)), ITEMS)
         yield reduce(lambda x, step: matrix(step) @ x, path.steps, x / x.sum())
 
@@ -74,7 +74,7 @@ def test_scores_of_users_and_baskets_equal_the_dense_formula(table, horizon):
 
     def dense_scores(history, latest):
         terms = [*dense_walks(table, history), *dense_trends(table, latest, horizon)]
-        return blend(A, terms, OrderedWalks.gates, len(history), learned)
+        return blend(A, terms, ORDERED_LAYOUT.gates, len(history), learned)
 
     for user in (0, 200):
         user_rows = table[table["user"] == user]

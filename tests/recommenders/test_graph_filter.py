@@ -9,6 +9,8 @@ from threadpoolctl import threadpool_limits
 
 import bipartite_rec as br
 from bipartite_rec.recommenders import graph_filter
+from bipartite_rec.recommenders.base import restore
+from bipartite_rec.recommenders.filters import fitting
 from bipartite_rec.settings import settings
 from tests.recommenders.filters.dense_blend import blend
 from tests.strategies import random_links
@@ -27,11 +29,11 @@ def model(planted):
 def dense_terms(A, x):
     """The terms for the links `x`, as docs/fitted-models.md defines them."""
     k_users, k_items = A.sum(axis=1), np.maximum(A.sum(axis=0), 1)
-    for a, e in ((0.5, 0.5), (1, 1)):
+    for a, e, max_steps in ((1, 1, 4), (0.5, 0.5, 2)):
         shares = np.maximum(k_users, 1) ** -a
         M = A.T @ (shares[:, None] * A) * A.sum() / (shares @ k_users**2)
         W = k_items[:, None] ** (e - 1) * M / k_items**e
-        yield from (np.linalg.matrix_power(W, n) @ x / np.sqrt(x.sum()) for n in range(1, 5))
+        yield from (np.linalg.matrix_power(W, n) @ x / np.sqrt(x.sum()) for n in range(1, max_steps + 1))
 
 
 def test_scores_lists_and_baskets_equal_the_dense_formula(planted, model):
@@ -65,7 +67,7 @@ def test_a_small_graph_gets_nbi_and_its_square_and_explains_them_in_proportion()
     A = random_links(12, 20, 0.3)
     model, user = br.GraphFilter().fit(br.Biadjacency.from_scipy(A)), A.sum(axis=1).argmax()
     links, item = np.flatnonzero(A[user]), model.recommend(user)["item"][0]
-    parts = np.array([list(dense_terms(A, x))[4:6] for x in np.eye(20)[links]])[..., item] / np.sqrt(
+    parts = np.array([list(dense_terms(A, x))[:2] for x in np.eye(20)[links]])[..., item] / np.sqrt(
         len(links)
     )
     roots = np.sqrt(parts.sum(axis=0))
@@ -154,3 +156,29 @@ def test_on_last_fm_where_users_have_equal_degrees_it_beats_nbi_and_offers_no_od
     model, links = br.GraphFilter(seed=1).fit(train), pd.Series(train.matrix.sum(axis=0), train.items)
     offered = pd.concat(model.recommend_for([item])["item"] for item in links.index[links >= 20][::10])
     assert (offered.map(links) <= 2).mean() < 0.02
+
+
+@pytest.mark.parametrize(("max_loss", "n_paths"), [(1.0, 2), (-1.0, 6)])
+def test_a_large_graph_keeps_the_long_walks_only_if_they_gain(
+    planted, monkeypatch, tmp_path, max_loss, n_paths
+):
+    monkeypatch.setattr(graph_filter, "_MIN_USERS_FOR_SHORT_WALKS", 0)
+    monkeypatch.setattr(fitting, "_MAX_LOSS_FOR_SPEED", max_loss)
+    br.GraphFilter().fit(planted).save(tmp_path / "model.npz")
+    model = br.load_model(tmp_path / "model.npz")
+    learned = model._fitted.learned
+    assert len(learned["paths"]) == n_paths
+    A = planted.matrix.toarray()
+    expected = blend(A, list(dense_terms(A, A[7]))[-n_paths:], learned["gates"], A[7].sum(), learned)
+    np.testing.assert_allclose(model.scores(7), expected, rtol=1e-3, atol=3e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "value"),
+    [("gates", 0, 6), ("gates", 0, -1), ("paths", (0, 0), 2), ("paths", (0, 1), 99), ("steps", (0, 4), 1)],
+)
+def test_damaged_walks_are_refused(planted, model, name, cell, value):
+    damaged = model._fitted.learned[name].copy()
+    damaged[cell] = value
+    with pytest.raises(br.DataError, match="learned walks"):
+        restore(br.GraphFilter(), planted, model._fitted.learned | {name: damaged})

@@ -189,7 +189,7 @@ def _count_exceedances(
     exceedances: np.ndarray,
 ) -> None:
     """Draw `n_samples` graphs from the chain, and add them to the `exceedances` of each pair."""
-    user_indptr, user_items, entry_users, n_items = chain
+    user_indptr, user_items, entry_users, n_items, _, _ = chain
     item_indptr = observed.item_indptr
     item_users = np.empty(len(user_items), np.uint32)
     shared_counts = np.zeros(n_items, np.uint32)

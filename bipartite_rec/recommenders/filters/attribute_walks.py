@@ -7,7 +7,7 @@ gives a list to a newcomer who has no links.
 """
 
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,8 +17,14 @@ from bipartite_rec.engine.csr import CSR, Links, as_csr, join_rows, one_hot_rows
 from bipartite_rec.engine.lanes import pull_lanes
 from bipartite_rec.engine.lists import Sources
 from bipartite_rec.recommenders.attributes import NodeValues
-from bipartite_rec.recommenders.filters.blend import Blend, Coefficients
-from bipartite_rec.recommenders.filters.terms import Path, PlainWalks, Step, Via
+from bipartite_rec.recommenders.filters.blend import Blend, Coefficients, basis_rows
+from bipartite_rec.recommenders.filters.layout import Layout, Path, Step, Trend, Via
+from bipartite_rec.recommenders.filters.terms import (
+    PLAIN_LAYOUT,
+    PLAIN_PRIOR,
+    PLAIN_WHITENING_EPSILON,
+    PlainWalks,
+)
 from bipartite_rec.recommenders.scorer import Contributions, LaneScorer
 
 _USERS = Step(0.5)
@@ -39,20 +45,26 @@ _ATTRIBUTE_PATHS = (
     Path((_PEERS,)),
     Path((_PEERS,), item_exponent=1.0),
 )
-_FIRST_ATTRIBUTE_PATH = len(PlainWalks.paths)
-_FIRST_TREND = _FIRST_ATTRIBUTE_PATH + len(_ATTRIBUTE_PATHS)
-_N_NEW_ITEM_TERMS = 4
+N_NEW_ITEM_TERMS = 4
+_IS_NEW = Trend(0)
+ATTRIBUTE_LAYOUT = Layout.of(
+    paths=[*PLAIN_LAYOUT.paths, *_ATTRIBUTE_PATHS],
+    gates=[*(PLAIN_LAYOUT.paths[gate] for gate in PLAIN_LAYOUT.gates), _IS_NEW],
+    n_trends=N_NEW_ITEM_TERMS,
+)
+# To the plain walks, the prior adds one step through the items' values and one through the user's.
+ATTRIBUTE_PRIOR = PLAIN_PRIOR | {Path((_VALUES,)): 2.0, Path((_PEERS,), item_exponent=1.0): 1.0}
 _ATTRIBUTE_WHITENING_EPSILON = 0.05
 
 
-def _whitening_epsilons() -> np.ndarray:
-    """Return one for each basis function: for the roots, the saturated roots and the constant.
+def whitening_epsilons() -> np.ndarray:
+    """Return one for each basis function.
 
     Magnifying small differences between the terms of attributes would fit the accidents of a few items.
     """
-    by_term = np.full(_FIRST_TREND + _N_NEW_ITEM_TERMS, _ATTRIBUTE_WHITENING_EPSILON)
-    by_term[:_FIRST_ATTRIBUTE_PATH] = PlainWalks.whitening_epsilon
-    return np.concatenate([by_term, by_term, by_term[:1]])
+    epsilons = np.full(2 * ATTRIBUTE_LAYOUT.n_terms + 1, _ATTRIBUTE_WHITENING_EPSILON)
+    epsilons[basis_rows(ATTRIBUTE_LAYOUT, PLAIN_LAYOUT.terms)] = PLAIN_WHITENING_EPSILON
+    return epsilons
 
 
 class _ValueStep(NamedTuple):
@@ -76,21 +88,11 @@ class AttributeWalks(PlainWalks):
         The number of real items. The rows after theirs stand for the users' values.
     """
 
-    paths = (*PlainWalks.paths, *_ATTRIBUTE_PATHS)
-    n_trends = _N_NEW_ITEM_TERMS
-    gates = (*PlainWalks.gates, _FIRST_TREND)
-    whitening_epsilon = _whitening_epsilons()
-    # To the plain walks, the prior adds one step through the items' values and one through the user's.
-    prior_weights: ClassVar = PlainWalks.prior_weights | {
-        _FIRST_ATTRIBUTE_PATH + 2: 2.0,
-        _FIRST_TREND - 1: 1.0,
-    }
-
-    def __init__(self, links: Links, values: NodeValues) -> None:
+    def __init__(self, links: Links, layout: Layout, values: NodeValues) -> None:
         self.n_items = links.by_item.n_rows
         self._user_values = _with_value_of_everyone(values.of_users)
         n_user_values = self._user_values.shape[1]
-        super().__init__(_with_empty_items(links, n_user_values))
+        super().__init__(_with_empty_items(links, n_user_values), layout)
         self.item_degrees[self.n_items :] = np.maximum(self._user_values.sum(axis=0), 1)
 
         # A value that only one item has leads nowhere.
@@ -105,17 +107,6 @@ class AttributeWalks(PlainWalks):
             Via.ITEM_COSINE: _ValueStep.of(roots @ self._unit_values),
             Via.ITEM_VALUES: _ValueStep.of(roots @ self._walk_values),
         }
-
-    @classmethod
-    def from_plain(cls, plain: Coefficients) -> Coefficients:
-        """Return the coefficients that give the scores of `plain`, which are those of `PlainWalks`."""
-        n_plain = PlainWalks.n_terms()
-        scales, matrix = Coefficients.fixed(cls, {})
-        scales[:n_plain] = plain.scales
-        # The basis functions are the roots, the saturated roots and the constant.
-        rows = [*range(n_plain), *range(cls.n_terms(), cls.n_terms() + n_plain), -1]
-        matrix[rows, : plain.matrix.shape[1]] = plain.matrix
-        return Coefficients(scales, matrix)
 
     @staticmethod
     def with_new_items_lowered(matrix: np.ndarray, penalty: float) -> np.ndarray:
@@ -169,7 +160,7 @@ class AttributeWalks(PlainWalks):
         middle = scratch("on values", to_middle.n_rows * block.shape[1], np.float32)
         middle = middle.reshape(to_middle.n_rows, -1)
         pull_lanes(to_middle, block, out=middle)
-        pull_lanes(to_items, middle, 1 / self.item_degrees, out)
+        pull_lanes(to_items, middle, self.per_item, out)
 
     @cached_property
     def _halves(self) -> dict[Via, tuple[CSR, CSR]]:

@@ -10,21 +10,29 @@ the item and how strongly the walks reach the item::
 Arrays of terms, basis functions and features have a column for each pair of a source and an item.
 """
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.buffers import scratch
-from bipartite_rec.engine.csr import CSR, balanced_blocks, one_hot_rows, transposed
+from bipartite_rec.engine.csr import (
+    CSR,
+    balanced_blocks,
+    empty_rows,
+    positions_by_key,
+)
 from bipartite_rec.engine.jit import no_alloc_kernel
 from bipartite_rec.engine.lane_values import flat, load_row, prefetch, square_root, store_row
 from bipartite_rec.engine.lanes import new_block
-from bipartite_rec.engine.lists import Sources, lane_blocks
+from bipartite_rec.engine.lists import Lists, Plan, Query, Sources, lane_blocks, lists_by_plan
 from bipartite_rec.engine.runner import map_blocks
+from bipartite_rec.engine.simd import LANES
 from bipartite_rec.errors import DataError
+from bipartite_rec.recommenders.filters.layout import Layout, Term
 from bipartite_rec.recommenders.filters.terms import Terms
 from bipartite_rec.recommenders.fitted import Learned, require_array
-from bipartite_rec.recommenders.scorer import Contributions, LaneScorer
+from bipartite_rec.recommenders.reversible import ReversibleScorer, ScoreFewItems, ScorePairs
+from bipartite_rec.recommenders.scorer import Contributions
 
 N_USER_FEATURES = 3
 
@@ -34,41 +42,47 @@ _WORK_PER_LINK = 100
 _PREFETCH_DISTANCE = 4
 
 
-def _matrix_shape(terms: type[Terms]) -> tuple[int, int]:
+def _matrix_shape(layout: Layout) -> tuple[int, int]:
     """Return the numbers of basis functions and of context features.
 
     The features are the user's, those times the item's log degree, the square of that, and the gates.
     """
-    return 2 * terms.n_terms() + 1, 2 * N_USER_FEATURES + 1 + len(terms.gates)
+    return 2 * layout.n_terms + 1, 2 * N_USER_FEATURES + 1 + len(layout.gates)
+
+
+def basis_rows(layout: Layout, terms: Sequence[Term]) -> list[int]:
+    """Return the positions of the basis functions that a layout with only `terms` would have."""
+    roots = [layout.terms.index(term) for term in terms]
+    return [*roots, *(layout.n_terms + root for root in roots), 2 * layout.n_terms]
 
 
 class Coefficients(NamedTuple):
     """Everything that is fitted."""
 
+    layout: Layout
     scales: np.ndarray  # The usual value of each term at a link.
     matrix: np.ndarray  # Basis functions x context features.
 
     @classmethod
-    def fixed(cls, terms: type[Terms], weights: dict[int, float]) -> "Coefficients":
+    def fixed(cls, layout: Layout, weights: Mapping[Term, float]) -> "Coefficients":
         """Return a sum of the saturated roots of some terms, under `weights` that no context changes."""
-        n_terms = terms.n_terms()
-        matrix = np.zeros(_matrix_shape(terms))
+        matrix = np.zeros(_matrix_shape(layout))
         for term, weight in weights.items():
-            matrix[n_terms + term, 0] = weight
-        return cls(np.ones(n_terms), matrix)
+            matrix[layout.n_terms + layout.terms.index(term), 0] = weight
+        return cls(layout, np.ones(layout.n_terms), matrix)
 
     @classmethod
-    def from_learned(cls, learned: Learned, terms: type[Terms]) -> "Coefficients":
-        """Read the coefficients from a model's arrays, and check that they are valid for `terms`."""
-        scales = require_array(learned, "scales", np.float64, terms.n_terms())
+    def from_learned(cls, learned: Learned, layout: Layout) -> "Coefficients":
+        """Read the coefficients from a model's arrays, and check that they are valid for `layout`."""
+        scales = require_array(learned, "scales", np.float64, layout.n_terms)
         if not (scales > 0).all():
             raise DataError("The learned scales must be above 0.")
-        matrix = require_array(learned, "coefficients", np.float64, *_matrix_shape(terms))
-        return cls(scales, matrix)
+        matrix = require_array(learned, "coefficients", np.float64, *_matrix_shape(layout))
+        return cls(layout, scales, matrix)
 
     def to_learned(self) -> Learned:
         """Return the arrays under the names that they have in a model file."""
-        return {"scales": self.scales, "coefficients": self.matrix}
+        return self.layout.to_learned() | {"scales": self.scales, "coefficients": self.matrix}
 
 
 def basis_functions(term_values: np.ndarray, scales: np.ndarray) -> np.ndarray:
@@ -83,62 +97,65 @@ def basis_functions(term_values: np.ndarray, scales: np.ndarray) -> np.ndarray:
     return basis
 
 
-def gate_features(terms: Terms, basis: np.ndarray) -> np.ndarray:
+def gate_features(layout: Layout, basis: np.ndarray) -> np.ndarray:
     """Return the last context features: how strongly a few of the walks reach the item, from 0 to 1."""
-    return basis[terms.n_terms() + np.array(terms.gates)]
+    return basis[layout.n_terms + np.array(layout.gates)]
 
 
-def centered_log_degrees(degrees: np.ndarray, all_degrees: np.ndarray) -> np.ndarray:
-    """Return log(1 + degree) minus its mean over the links, a mean that holding out links hardly shifts."""
-    mean = np.average(np.log1p(all_degrees), weights=all_degrees)
+def mean_log_degree(degrees: np.ndarray) -> float:
+    """Return the mean of log(1 + degree) over the links, which holding out links hardly shifts."""
+    return float(np.average(np.log1p(degrees), weights=degrees))
+
+
+def centered_log_degrees(degrees: np.ndarray, mean: float) -> np.ndarray:
     return (np.log1p(degrees) - mean).astype(np.float32)
 
 
-class Blend(LaneScorer):
+class Blend(ReversibleScorer):
     """The scorer that adds up some terms under given coefficients."""
+
+    links_per_pair = 4.0
 
     def __init__(self, terms: Terms, coefficients: Coefficients) -> None:
         super().__init__(terms.links)
         self.terms = terms
         self.coefficients = coefficients
-        self.item_log_degrees = centered_log_degrees(terms.links.item_degrees, terms.links.item_degrees)
+        _, _, user_degrees, item_degrees = terms.links
+        self.item_log_degrees = centered_log_degrees(item_degrees, mean_log_degree(item_degrees))
+        self._max_user_degree = user_degrees.max()
+        self._mean_user_log_degree = mean_log_degree(user_degrees)
         term_factors = terms.arrival_factors / coefficients.scales[:, None]
         self._term_factors = np.ascontiguousarray(term_factors.T, np.float32)
 
     def user_features(self, sources: Sources) -> np.ndarray:
         """Return features x sources: 1, the log degree, and 1 / (1 + degree), which tells 1 link from 3."""
-        all_degrees = self.terms.links.user_degrees
         # Nothing was fitted beyond the largest degree of the graph.
-        degrees = sources.degrees.clip(max=all_degrees.max())
-        log_degrees = centered_log_degrees(degrees, all_degrees)
+        degrees = sources.degrees.clip(max=self._max_user_degree)
+        log_degrees = centered_log_degrees(degrees, self._mean_user_log_degree)
         return np.array([np.ones(len(degrees)), log_degrees, 1 / (1 + degrees)], np.float32)
 
     def context_features(self, basis: np.ndarray, items: np.ndarray, user_features: np.ndarray) -> np.ndarray:
         """Return features x pairs, given each pair's basis functions, item and user features."""
         log_degrees = self.item_log_degrees[items]
-        gates = gate_features(self.terms, basis)
+        gates = gate_features(self.terms.layout, basis)
         return np.vstack([user_features, user_features * log_degrees, log_degrees * log_degrees, gates])
 
     def score_lanes(self, sources: Sources) -> np.ndarray:
-        return self.add_up(self.terms.walk_forward(sources), sources)
+        term_blocks = self.terms.walk_forward(sources)
+        # The scores take the place of the first term, whose rows are in the cache when they are written.
+        scores = term_blocks[0]
+        self.add_up(term_blocks, sources, scores)
+        return scores
 
-    def add_up(self, term_blocks: np.ndarray, sources: Sources) -> np.ndarray:
-        """Turn the result of `Terms.walk_forward` into scores, as items x lanes.
-
-        The thread's next call overwrites them.
-        """
-        _, n_items, n_lanes = term_blocks.shape
+    def add_up(self, term_blocks: np.ndarray, sources: Sources, scores: np.ndarray) -> None:
+        """Turn the result of `Terms.walk_forward` into `scores`, a block of items x lanes."""
+        n_lanes = scores.shape[1]
         basis = new_block(len(self.coefficients.matrix), n_lanes)
-        # With neither links nor trends to go by, the constant is 0 too. All items then tie, and so the
-        # popular ones come first.
-        has_evidence = (sources.degrees > 0) | (self.terms.n_trends > 0)
-        basis[-1, : len(sources.users)] = has_evidence
+        basis[-1, : len(sources.users)] = self._has_evidence(sources)
         weights = self._lane_weights(sources, n_lanes)
-        scores = scratch("blend", n_items * n_lanes, np.float32).reshape(n_items, n_lanes)
         _add_up(
             flat(term_blocks), self._term_factors, self.item_log_degrees, weights, flat(basis), flat(scores)
         )
-        return scores
 
     def _lane_weights(self, sources: Sources, n_lanes: int) -> "_LaneWeights":
         """Multiply the user features into the coefficients, so the kernel need not do it for each item."""
@@ -150,7 +167,72 @@ class Blend(LaneScorer):
         lines = new_block(2 * len(matrix), n_lanes)
         lines[:] = np.einsum("bku,ul->bkl", user_coefficients, user_features).reshape(-1, n_lanes)
         shared = matrix[:, 2 * N_USER_FEATURES :].astype(np.float32, order="C")
-        return _LaneWeights(flat(lines), shared, self.terms.gates)
+        return _LaneWeights(flat(lines), shared, self.terms.layout.gates)
+
+    def walk_from_items(self, items: np.ndarray) -> ScoreFewItems:
+        walk = self.terms.walk_backward(items)
+
+        def score(sources: Sources) -> np.ndarray:
+            path_values = walk.path_values(sources)
+            n_paths, n_sources, n_items = path_values.shape
+            rows = np.arange(n_sources).repeat(n_items)
+            scores = self._pair_scores(
+                path_values.reshape(n_paths, -1), sources, rows, np.tile(items, n_sources)
+            )
+            return scores.reshape(n_sources, n_items)
+
+        return score
+
+    def walk_in_shared_lanes(self, sources: Sources, lanes: np.ndarray) -> ScorePairs:
+        starts = {key: start.merged(lanes, LANES) for key, start in self.terms.starts(sources).items()}
+        n_paths = len(self.terms.layout.paths)
+        path_blocks = self.terms.walk_paths(starts)[:n_paths]
+
+        def score(rows: np.ndarray, items: np.ndarray) -> np.ndarray:
+            path_values = path_blocks[:, items, lanes[rows]] * self.terms.arrival_factors[:n_paths, items]
+            distinct_rows, pair_rows = np.unique(rows, return_inverse=True)
+            return self._pair_scores(path_values, sources.take(distinct_rows), pair_rows, items)
+
+        return score
+
+    def lists_out_of_reach(self, query: Query) -> tuple[Lists, np.ndarray]:
+        # Without walks, a score depends on the source only through its degree and its period.
+        trends, periods = self.terms.trends_at(query.sources)
+        kinds = query.sources.degrees * trends.shape[2] + periods
+        _, first_of_kind, kind_of_source = np.unique(kinds, return_index=True, return_inverse=True)
+        examples = query.take(first_of_kind)._replace(exclude=empty_rows(len(first_of_kind)))
+        plan = Plan(self._score_without_walks, lane_blocks(len(first_of_kind)))
+        return lists_by_plan(plan, examples), kind_of_source
+
+    def _score_without_walks(self, sources: Sources) -> np.ndarray:
+        term_blocks = self.terms.walk_forward(sources)
+        term_blocks[: len(self.terms.layout.paths)] = 0
+        self.add_up(term_blocks, sources, term_blocks[0])
+        return term_blocks[0]
+
+    def _pair_scores(
+        self, path_values: np.ndarray, sources: Sources, rows: np.ndarray, items: np.ndarray
+    ) -> np.ndarray:
+        """Return the score of each pair of a source's row and an item, given paths x pairs."""
+        scores = self._scores_by_basis(path_values, sources, rows, items).sum(axis=0)
+        return np.where(self._has_evidence(sources)[rows], scores, 0)
+
+    def _scores_by_basis(
+        self, path_values: np.ndarray, sources: Sources, rows: np.ndarray, items: np.ndarray
+    ) -> np.ndarray:
+        """Return what each basis function adds to the score of each pair."""
+        trends, periods = self.terms.trends_at(sources)
+        term_values = np.vstack([path_values, trends[:, items, periods[rows]]])
+        basis = basis_functions(term_values, self.coefficients.scales)
+        features = self.context_features(basis, items, self.user_features(sources)[:, rows])
+        return basis * np.einsum("bc,cn->bn", self.coefficients.matrix.astype(np.float32), features)
+
+    def _has_evidence(self, sources: Sources) -> np.ndarray:
+        """Mark the sources that have links or trends to go by.
+
+        For the others the constant is 0 too. All items then tie, and so the popular ones come first.
+        """
+        return (sources.degrees > 0) | (self.terms.layout.n_trends > 0)
 
     def contributions(self, source: Sources, item: int) -> Contributions:
         items = np.array([item])
@@ -164,7 +246,7 @@ class Blend(LaneScorer):
         One backward walk from an item serves every list that holds the item.
         """
         # A slot is one place in one source's list, and so a position in the flattened `items`.
-        slots_by_item = transposed(one_hot_rows(items.ravel()), len(self.item_log_degrees))
+        slots_by_item = positions_by_key(items.ravel(), len(self.item_log_degrees))
         listed_items = np.flatnonzero(slots_by_item.row_lengths)
         list_length = items.shape[1]
         reasons = np.full((items.size, k), -1, np.int32)
@@ -199,13 +281,9 @@ class Blend(LaneScorer):
         lengths = sources.links.row_lengths
         n_paths = len(link_parts)
         path_values = _reduce_rows(np.add, link_parts, sources.links)
-        trends, periods = self.terms.trends_at(sources)
-        term_values = np.vstack([path_values, trends[:, items, periods]])
-        basis = basis_functions(term_values, self.coefficients.scales)
-        features = self.context_features(basis, items, self.user_features(sources))
-        score_by_basis = basis * np.einsum("bc,cn->bn", self.coefficients.matrix, features)
+        score_by_basis = self._scores_by_basis(path_values, sources, np.arange(len(items)), items)
 
-        first_saturated = self.terms.n_terms()
+        first_saturated = self.terms.layout.n_terms
         score_by_path = score_by_basis[:n_paths] + score_by_basis[first_saturated : first_saturated + n_paths]
         score_per_unit = (score_by_path / np.where(path_values > 0, path_values, 1)).astype(np.float32)
         path_shares = np.einsum("pn,pn->n", link_parts, score_per_unit.repeat(lengths, axis=1))

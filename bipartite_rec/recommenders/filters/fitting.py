@@ -15,11 +15,11 @@ In this module, the *rank* of a positive is the number of negatives that score a
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
 
+from bipartite_rec.engine.buffers import scratch
 from bipartite_rec.engine.csr import CSR, UNWEIGHTED
 from bipartite_rec.engine.jit import kernel_helper, no_alloc_kernel
 from bipartite_rec.engine.lanes import write_lanes
@@ -32,8 +32,11 @@ from bipartite_rec.recommenders.filters.blend import (
     Blend,
     Coefficients,
     basis_functions,
+    basis_rows,
     gate_features,
 )
+from bipartite_rec.recommenders.filters.layout import Layout
+from bipartite_rec.recommenders.filters.negatives import sample_negatives
 from bipartite_rec.recommenders.filters.terms import Terms
 
 log = logging.getLogger(__name__)
@@ -55,16 +58,13 @@ _RANK_EVALUATIONS = 20
 _RANK_START_SCALE = 1.5
 # By overfitting the hits of a few validation periods, a free fit can seem to gain up to about 17%.
 MIN_GAIN_OVER_PRIOR = 0.25
+# Fewer terms are taken if they lose no more than this share of the utility.
+_MAX_LOSS_FOR_SPEED = 0.015
 _CONTEXT_WHITENING_EPSILON = 0.05
 # Whitening looks at one negative in this many.
 _WHITENING_NEGATIVE_STRIDE = 101
 # A term whose mean at the positives is no more than this keeps the scale 1.
 _MIN_SCALE = 1e-12
-
-# How many negatives each round of the sample takes. The last number holds for all further rounds.
-_NEGATIVES_BY_ROUND = (64, 32, 16, 8)
-# Each round passes one in this many of the remaining items on to the next.
-_THINNING = 4
 
 # At this rank, a link has lost half of its value to a short list.
 HALF_VALUE_RANK = 20.0
@@ -132,57 +132,85 @@ Loss = Callable[[np.ndarray, Examples], tuple[float, np.ndarray]]
 
 
 def fit_coefficients(
-    terms: type[Terms],
     folds: Iterable[ValidationFold],
     prior: Coefficients,
+    whitening_epsilon: float | np.ndarray,
     rng: np.random.Generator,
     *,
     anchor: np.ndarray | None = None,
+    cheaper_prior: Coefficients | None = None,
 ) -> Coefficients:
     """Return the coefficients that do best on `folds`, or `prior` if those hold too little to learn from.
 
-    With an `anchor`, a free fit or a single term is taken only if it gains `MIN_GAIN_OVER_PRIOR` on a fit
-    that stays close to `prior`. Otherwise the result is the mean of the two fits, plus that matrix.
+    Parameters
+    ----------
+    whitening_epsilon
+        The smallest difference between basis functions that fitting may magnify, for all or for each.
+    anchor
+        With this matrix, a free fit or a single term is taken only if it gains `MIN_GAIN_OVER_PRIOR` on a fit
+        that stays close to `prior`. Otherwise the result is the mean of the two fits, plus the anchor.
+    cheaper_prior
+        A prior for only some of the terms. A fit of those is taken if it does about as well.
     """
     with serial_blas():
-        pilot, examples = _pilot_and_examples(folds, prior, rng)
+        pilot, examples = _pilot_and_examples(folds, prior, whitening_epsilon, rng)
         if len(examples) < 2:
             return prior
-        test = examples[1::_TEST_BLOCK_STRIDE]
-        train = examples.copy()
-        del train[1::_TEST_BLOCK_STRIDE]
-
-        optimizer = _Optimizer(train, terms.whitening_epsilon)
-        rough = optimizer.minimize(softmax_loss, pilot.matrix, _SOFTMAX_RIDGE, _SOFTMAX_EVALUATIONS)
-        matrix = optimizer.minimize(rank_loss, rough * _RANK_START_SCALE, _RANK_RIDGE, _RANK_EVALUATIONS)
+        train, test = _train_and_test(examples)
+        optimizer = _Optimizer(train, whitening_epsilon)
+        fitted = pilot._replace(matrix=optimizer.fit_freely(pilot.matrix))
         if anchor is not None:
             start = prior.matrix * _RANK_START_SCALE
             near_prior = optimizer.minimize(rank_loss, start, _PRIOR_RIDGE, _RANK_EVALUATIONS)
-            if not _is_far_better(matrix, near_prior, examples):
-                matrix = (matrix + near_prior) / 2 + anchor
-        fitted = Coefficients(pilot.scales, matrix)
-        checked = fall_back_to_best_term(terms, fitted, train[::_TERM_CHOICE_STRIDE], test)
+            if not _is_far_better(fitted.matrix, near_prior, examples):
+                fitted = fitted._replace(matrix=(fitted.matrix + near_prior) / 2 + anchor)
+
+        checked = fall_back_to_best_term(fitted, train[::_TERM_CHOICE_STRIDE], test)
         # The users of one period share its few hits, so a term can seem clearly better by one period's luck.
-        if anchor is not None and not _is_far_better(checked.matrix, matrix, examples):
-            return fitted
+        if anchor is not None and not _is_far_better(checked.matrix, fitted.matrix, examples):
+            checked = fitted
         if checked is not fitted:
             log.info(
                 "One plain term ranks the held-out links better than the fitted sum, so it is used alone."
             )
-        return checked
+        if cheaper_prior is None:
+            return checked
+        return _cheaper_if_as_good(checked, cheaper_prior, examples, whitening_epsilon)
 
 
-def fall_back_to_best_term(
-    terms: type[Terms], fitted: Coefficients, train: list[Examples], test: list[Examples]
+def _train_and_test(examples: list[Examples]) -> tuple[list[Examples], list[Examples]]:
+    train = examples.copy()
+    del train[1::_TEST_BLOCK_STRIDE]
+    return train, examples[1::_TEST_BLOCK_STRIDE]
+
+
+def _cheaper_if_as_good(
+    fitted: Coefficients, prior: Coefficients, examples: list[Examples], whitening_epsilon: float | np.ndarray
 ) -> Coefficients:
+    """Fit only the terms of `prior`, and return that fit unless it loses over `_MAX_LOSS_FOR_SPEED`."""
+    rows = basis_rows(fitted.layout, prior.layout.terms)
+    n_ungated = fitted.matrix.shape[1] - len(fitted.layout.gates)
+    reduced = []
+    for block in examples:
+        basis = block.basis[rows]
+        features = np.vstack([block.context_features[:n_ungated], gate_features(prior.layout, basis)])
+        reduced.append(block._replace(basis=basis, context_features=features))
+    train, _ = _train_and_test(reduced)
+    matrix = _Optimizer(train, whitening_epsilon).fit_freely(prior.matrix)
+    if _total_utility(matrix, reduced) < _total_utility(fitted.matrix, examples) * (1 - _MAX_LOSS_FOR_SPEED):
+        return fitted
+    return Coefficients(prior.layout, fitted.scales[rows[: prior.layout.n_terms]], matrix)
+
+
+def fall_back_to_best_term(fitted: Coefficients, train: list[Examples], test: list[Examples]) -> Coefficients:
     """Return `fitted`, unless the single term that does best on `train` clearly beats it on `test`."""
     n_terms = len(fitted.scales)
     term_utilities = [
         sum(rank_utility(block.basis[term], block).sum() for block in train) for term in range(n_terms)
     ]
-    best_term = int(np.argmax(term_utilities))
+    best_term = fitted.layout.terms[np.argmax(term_utilities)]
 
-    by_term = Coefficients.fixed(terms, {best_term: 1.0})._replace(scales=fitted.scales)
+    by_term = Coefficients.fixed(fitted.layout, {best_term: 1.0})._replace(scales=fitted.scales)
     return by_term if _is_clearly_better(by_term.matrix, fitted.matrix, test) else fitted
 
 
@@ -223,7 +251,10 @@ def _total_utility(matrix: np.ndarray, examples: list[Examples]) -> float:
 
 
 def _pilot_and_examples(
-    folds: Iterable[ValidationFold], prior: Coefficients, rng: np.random.Generator
+    folds: Iterable[ValidationFold],
+    prior: Coefficients,
+    whitening_epsilon: float | np.ndarray,
+    rng: np.random.Generator,
 ) -> tuple[Coefficients, list[Examples]]:
     """Fit a pilot on the first few blocks, and return it with the examples of all blocks of all folds."""
     pilot = prior
@@ -235,10 +266,10 @@ def _pilot_and_examples(
         if not examples:
             examples = _examples_by_block(fold, prior, blocks[:_PILOT_BLOCKS], rng)
             blocks = blocks[_PILOT_BLOCKS:]
-            scales = _rescale_in_place(examples, fold.terms)
-            optimizer = _Optimizer(examples, fold.terms.whitening_epsilon)
+            scales = _rescale_in_place(examples, prior.layout)
+            optimizer = _Optimizer(examples, whitening_epsilon)
             matrix = optimizer.minimize(softmax_loss, prior.matrix, _SOFTMAX_RIDGE, _SOFTMAX_EVALUATIONS)
-            pilot = Coefficients(scales, matrix)
+            pilot = Coefficients(prior.layout, scales, matrix)
         examples += _examples_by_block(fold, pilot, blocks, rng)
     return pilot, examples
 
@@ -261,13 +292,14 @@ def _make_examples(pilot: Blend, fold: ValidationFold, rng: np.random.Generator)
     terms, sources, held_out, known, candidate_masks, mask_of_source = fold
     n_sources = held_out.n_rows
     term_blocks = terms.walk_forward(sources)
-    pilot_scores = pilot.add_up(term_blocks, sources)
+    pilot_scores = scratch("pilot scores", term_blocks[0].size, np.float32).reshape(term_blocks[0].shape)
+    pilot.add_up(term_blocks, sources, pilot_scores)
     for links in (known, held_out):
         write_lanes(links._replace(data=UNWEIGHTED), pilot_scores, -np.inf)
     if candidate_masks is not None:
         is_candidate = candidate_masks[mask_of_source].T
         np.copyto(pilot_scores[:, :n_sources], -np.inf, where=~is_candidate)
-    negatives, negative_counts = sample_negatives(pilot_scores.T[:n_sources], rng)
+    negatives, negative_counts = sample_negatives(pilot_scores, n_sources, rng)
 
     negative_sources = np.arange(n_sources).repeat(negatives.shape[1])
     positive_sources = held_out.entry_rows
@@ -282,43 +314,9 @@ def _make_examples(pilot: Blend, fold: ValidationFold, rng: np.random.Generator)
     return Examples(basis, context_features, negative_counts, positive_sources, positive_weights)
 
 
-def sample_negatives(scores: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Take each row's best items, then the best of a random quarter of the rest, and so on.
-
-    Returns the items, and the number of items that each stands for, which is 0 if its score is -inf.
-    Each row draws its own quarter, so that every item is sampled for some row. An item that no row
-    sampled could rise to the top of the lists unnoticed.
-    """
-    n_rows, n_items = scores.shape
-    items_by_round = []
-    counts_by_round = []
-    # In each round, column j of `scores` holds the item `first_items + stride * j`.
-    first_items = np.zeros((n_rows, 1), np.intp)
-    stride = 1
-    for n_taken in chain(_NEGATIVES_BY_ROUND, repeat(_NEGATIVES_BY_ROUND[-1])):
-        n_columns = scores.shape[1]
-        padded_width = n_columns + -n_columns % _THINNING
-        remaining = np.full((n_rows, padded_width), -np.inf, np.float32)
-        remaining[:, :n_columns] = scores
-
-        best = np.argpartition(remaining, max(padded_width - n_taken, 0), axis=1)[:, -n_taken:]
-        is_negative = np.isfinite(np.take_along_axis(remaining, best, axis=1))
-        items_by_round.append((first_items + stride * best).clip(max=n_items - 1))
-        counts_by_round.append(np.where(is_negative, np.float32(stride), np.float32(0)))
-        if padded_width <= n_taken:
-            break
-
-        np.put_along_axis(remaining, best, -np.inf, axis=1)
-        offsets = rng.integers(0, _THINNING, (n_rows,))
-        scores = remaining.reshape(n_rows, -1, _THINNING)[np.arange(n_rows), :, offsets]
-        first_items = first_items + stride * offsets[:, None]
-        stride *= _THINNING
-    return np.hstack(items_by_round), np.hstack(counts_by_round)
-
-
-def _rescale_in_place(examples: list[Examples], terms: Terms) -> np.ndarray:
+def _rescale_in_place(examples: list[Examples], layout: Layout) -> np.ndarray:
     """Change the scales of `examples` from 1 to each term's mean at the positives, and return those."""
-    term_values = [block.basis[: terms.n_terms()] ** 2 for block in examples]
+    term_values = [block.basis[: layout.n_terms] ** 2 for block in examples]
     at_positives = [
         values[:, block.n_negatives :] for block, values in zip(examples, term_values, strict=True)
     ]
@@ -326,7 +324,7 @@ def _rescale_in_place(examples: list[Examples], terms: Terms) -> np.ndarray:
     scales = np.where(means > _MIN_SCALE, means, 1.0)
     for block, values in zip(examples, term_values, strict=True):
         block.basis[:] = basis_functions(values, scales)
-        block.context_features[-len(terms.gates) :] = gate_features(terms, block.basis)
+        block.context_features[-len(layout.gates) :] = gate_features(layout, block.basis)
     return scales
 
 
@@ -353,6 +351,11 @@ class _Optimizer:
             feature_samples.append(block.context_features[:, columns])
         self.basis_axes = _whitening_axes(np.hstack(basis_samples), basis_epsilon)
         self.feature_axes = _whitening_axes(np.hstack(feature_samples), _CONTEXT_WHITENING_EPSILON)
+
+    def fit_freely(self, start: np.ndarray) -> np.ndarray:
+        """Minimize `softmax_loss`, and from there `rank_loss`."""
+        rough = self.minimize(softmax_loss, start, _SOFTMAX_RIDGE, _SOFTMAX_EVALUATIONS)
+        return self.minimize(rank_loss, rough * _RANK_START_SCALE, _RANK_RIDGE, _RANK_EVALUATIONS)
 
     def minimize(self, loss: Loss, start: np.ndarray, ridge: float, max_evaluations: int) -> np.ndarray:
         """Return the matrix with the lowest `loss`, plus a ridge penalty on its distance from `start`.

@@ -21,16 +21,19 @@ from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.pairs import select_entries
 from bipartite_rec.holdout.masks import validation_split
 from bipartite_rec.recommenders.attributes import NodeValues
-from bipartite_rec.recommenders.filters.attribute_walks import AttributeWalks
+from bipartite_rec.recommenders.filters.attribute_walks import ATTRIBUTE_LAYOUT, AttributeWalks
 from bipartite_rec.recommenders.filters.fitting import ValidationFold
-from bipartite_rec.recommenders.filters.terms import PlainWalks
+from bipartite_rec.recommenders.filters.terms import PLAIN_LAYOUT, PlainWalks
 
 # The links are dealt into this many folds. Only the first few are held out, one at a time.
 _N_FOLDS = 10
 _MAX_FOLDS_USED = 3
-# Up to this many users are fitted on. A further fold is used only while a quarter of them are lacking.
+# The fit takes a quarter as many users as the graph has, within these bounds.
+_USERS_PER_FITTED_USER = 4
+_MIN_USERS = 1536
 _MAX_USERS = 6144
-_MIN_USERS_LACKING = _MAX_USERS // 4
+# A further fold is used only while this share of those users is lacking.
+_MIN_SHARE_LACKING = 0.25
 # Short baskets are fitted on too: one for every so many users, with a size drawn from these.
 _USERS_PER_BASKET = 3
 _BASKET_SIZES = (1, 1, 2, 3, 5, 8)
@@ -70,7 +73,8 @@ def link_folds(B: Biadjacency, rng: np.random.Generator) -> Iterator[ValidationF
     The sources are users and some short baskets, in random order.
     """
     fold_of_link = rng.permutation(B.matrix.nnz) % _N_FOLDS
-    users_lacking = _MAX_USERS
+    users_wanted = int(np.clip(len(B.users) // _USERS_PER_FITTED_USER, _MIN_USERS, _MAX_USERS))
+    users_lacking = users_wanted
     for fold in range(_MAX_FOLDS_USED):
         train, held_out = validation_split(B, fold_of_link != fold, fold_of_link == fold)
         links = links_of(train.matrix)
@@ -79,9 +83,11 @@ def link_folds(B: Biadjacency, rng: np.random.Generator) -> Iterator[ValidationF
         tasks = _Tasks.concatenate([whole_users, baskets])
         tasks = tasks.take(rng.permutation(len(tasks.users)))
         known = join_rows(links.by_user, held_out).take(tasks.users)
-        yield ValidationFold(PlainWalks(links), tasks.as_sources(tasks.users), tasks.targets, known)
+        yield ValidationFold(
+            PlainWalks(links, PLAIN_LAYOUT), tasks.as_sources(tasks.users), tasks.targets, known
+        )
         users_lacking -= len(whole_users.users)
-        if users_lacking < _MIN_USERS_LACKING:
+        if users_lacking < users_wanted * _MIN_SHARE_LACKING:
             return
 
 
@@ -129,7 +135,7 @@ class AttributeFolds:
         is_newcomer = np.repeat([False, True, True, False], sizes)[order]
         ranks_only_hidden = np.repeat([False, False, False, True], sizes)[order]
 
-        terms = AttributeWalks(links, self._values)
+        terms = AttributeWalks(links, ATTRIBUTE_LAYOUT, self._values)
         is_anonymous = is_newcomer & (rng.random(len(order)) < _ANONYMOUS_SHARE)
         sources = terms.with_user_values(tasks.as_sources(np.where(is_anonymous, NEWCOMER, tasks.users)))
         # The rows of the users' values are in neither mask.

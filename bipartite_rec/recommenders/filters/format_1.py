@@ -15,7 +15,7 @@ from bipartite_rec.engine.lanes import as_lanes, pull_lanes
 from bipartite_rec.engine.lists import Sources
 from bipartite_rec.engine.serial_blas import serial_blas
 from bipartite_rec.errors import DataError
-from bipartite_rec.recommenders.filters.blend import centered_log_degrees
+from bipartite_rec.recommenders.filters.blend import centered_log_degrees, mean_log_degree
 from bipartite_rec.recommenders.fitted import Learned, require_array
 from bipartite_rec.recommenders.scorer import Contributions, LaneScorer
 
@@ -49,7 +49,7 @@ class SpectralFilter(LaneScorer):
         item_exponents = np.array([0.5] * _N_POLYNOMIALS + [0.25] * len(self.bands) + [0.0])
         coefficients = require_array(learned, "coefficients", np.floating, len(item_exponents), _N_FEATURES)
         constant, by_item, by_item_squared, by_user, by_both = coefficients.T[:, :, None]
-        log_degrees = centered_log_degrees(links.item_degrees, links.item_degrees)
+        log_degrees = centered_log_degrees(links.item_degrees, mean_log_degree(links.item_degrees))
         arrival_factors = self.item_degrees ** item_exponents[:, None]
         # The weight of a term at an item is linear in the user's log degree. Both arrays are terms x items.
         intercepts = constant + by_item * log_degrees + by_item_squared * log_degrees * log_degrees
@@ -86,7 +86,9 @@ class SpectralFilter(LaneScorer):
         """Return the links with the amount that each sends, and the log degree of each source."""
         degrees = sources.degrees.clip(*self.user_degree_range)
         amounts = (np.sqrt(degrees) / sources.degrees.clip(1)).repeat(sources.links.row_lengths)
-        return sources.links.scaled(amounts), centered_log_degrees(degrees, self.links.user_degrees)
+        return sources.links.scaled(amounts), centered_log_degrees(
+            degrees, mean_log_degree(self.links.user_degrees)
+        )
 
     def _terms(self, block: np.ndarray) -> Iterator[np.ndarray]:
         """Yield each term but the constant, applied to a block of items x lanes."""

@@ -12,9 +12,10 @@ from scipy import sparse
 
 from bipartite_rec.engine.csr import CSR, Links
 from bipartite_rec.engine.jit import no_alloc_kernel
-from bipartite_rec.engine.lane_values import flat, load_row, store_row
+from bipartite_rec.engine.lane_values import flat, load_row, prefetch, store_row
 from bipartite_rec.engine.lists import Sources
-from bipartite_rec.recommenders.filters.terms import Path, Step, Terms
+from bipartite_rec.recommenders.filters.layout import Layout, Path, Step, Term, Trend
+from bipartite_rec.recommenders.filters.terms import Terms
 
 _NEXT = Step(user_exponent=0.25, decay=0.4, earlier=False)
 _LATER = Step(user_exponent=0.25, decay=0.85, earlier=False)
@@ -27,45 +28,57 @@ _LAST_LINK = 0.1
 _FEW_LINKS = 0.5
 _MANY_LINKS = 0.85
 
-# The numbers at the right are the positions of the terms that the priors and the gates refer to.
-_PATHS = (
-    Path((_NEXT,), history_decay=_FEW_LINKS),  # 0
-    Path((_BEFORE,), history_decay=_FEW_LINKS),
-    Path((_LATER,), history_decay=_FEW_LINKS),  # 2
-    Path((_EARLIER,), history_decay=_FEW_LINKS),  # 3
-    Path((_LATER, _AROUND), history_decay=_FEW_LINKS),  # 4
-    Path((_EARLIER, _AROUND), history_decay=_FEW_LINKS),
-    Path((_LATER, _AROUND, _AROUND), history_decay=_FEW_LINKS),
-    Path((_LATER, _LATER), history_decay=_FEW_LINKS),
-    Path((_EARLIER, _EARLIER), history_decay=_FEW_LINKS),
-    Path((_LATER, _EARLIER), history_decay=_FEW_LINKS),
-    Path((_NEXT, _BEFORE), history_decay=_FEW_LINKS),
-    Path((_NEXT, _BEFORE, _NEXT), history_decay=_FEW_LINKS),
-    Path((_NEXT,), history_decay=_LAST_LINK),  # 12
-    Path((_LATER,), history_decay=_LAST_LINK),  # 13
-    Path((_EARLIER,), history_decay=_LAST_LINK),
-    Path((_LATER, _EARLIER), history_decay=_LAST_LINK),
-    Path((_NEXT,), history_decay=_MANY_LINKS),
-    Path((_BEFORE,), history_decay=_MANY_LINKS),
-    Path((_LATER,), history_decay=_MANY_LINKS),
-    Path((_EARLIER,), history_decay=_MANY_LINKS),
-    Path((_LATER, _AROUND), history_decay=_MANY_LINKS),
-    Path((_LATER, _EARLIER), history_decay=_MANY_LINKS),
-)
-_FIRST_TREND = len(_PATHS)
 
-# The weights, by term, from which fitting starts. A graph that is too small to fit on keeps them.
-NEXT_LINK_PRIOR = {0: 2.0, 2: 3.0, 3: 1.5, 4: 3.0, 12: 4.0, 13: 2.0, _FIRST_TREND + 1: 1.0}
-HORIZON_PRIOR = {
-    2: 0.4,
-    4: 0.4,
-    _FIRST_TREND: 20.0,
-    _FIRST_TREND + 1: 20.0,
-    _FIRST_TREND + 2: -7.0,
-    _FIRST_TREND + 3: 3.0,
+def _from_latest(*steps: Step) -> Path:
+    return Path(steps, history_decay=_FEW_LINKS)
+
+
+def _from_many(*steps: Step) -> Path:
+    return Path(steps, history_decay=_MANY_LINKS)
+
+
+_AFTER_LAST_LINK = Path((_NEXT,), history_decay=_LAST_LINK)
+N_TRENDS = 4
+ORDERED_LAYOUT = Layout.of(
+    paths=[
+        _AFTER_LAST_LINK,
+        _from_latest(_NEXT),
+        _from_latest(_NEXT, _BEFORE),
+        _from_latest(_NEXT, _BEFORE, _NEXT),
+        _from_latest(_LATER),
+        _from_latest(_LATER, _LATER),
+        _from_latest(_LATER, _AROUND),
+        _from_latest(_EARLIER),
+        _from_latest(_EARLIER, _AROUND),
+        _from_many(_LATER),
+        _from_many(_LATER, _EARLIER),
+        _from_many(_EARLIER),
+    ],
+    gates=[_from_latest(_LATER), _from_latest(_LATER, _AROUND), _AFTER_LAST_LINK],
+    n_trends=N_TRENDS,
+)
+
+# The weights from which fitting starts. A graph that is too small to fit on keeps them.
+NEXT_LINK_PRIOR: dict[Term, float] = {
+    _AFTER_LAST_LINK: 6.0,
+    _from_latest(_NEXT): 2.0,
+    _from_latest(_LATER): 3.0,
+    _from_latest(_EARLIER): 1.5,
+    _from_latest(_LATER, _AROUND): 3.0,
+    Trend(1): 1.0,
+}
+HORIZON_PRIOR: dict[Term, float] = {
+    _from_latest(_LATER): 0.4,
+    _from_latest(_LATER, _AROUND): 0.4,
+    Trend(0): 20.0,
+    Trend(1): 20.0,
+    Trend(2): -7.0,
+    Trend(3): 3.0,
 }
 # Even a fit that stays near that prior overfits a few periods. So this steady trend is added to it.
-HORIZON_ANCHOR = {_FIRST_TREND + 1: 50.0}
+HORIZON_ANCHOR: dict[Term, float] = {Trend(1): 50.0}
+# Finer differences come from a user's own place in the graph, which a basket does not have.
+ORDERED_WHITENING_EPSILON = 0.03
 
 # Without a horizon, time is cut into this many periods, and the trends' half-lives are counted in periods.
 _TREND_PERIODS = 64
@@ -76,6 +89,8 @@ TO_LATER = 1
 TO_EARLIER = -1
 # Adding this and subtracting it again rounds far smaller numbers to 0, before they become slow denormals.
 _FLUSH_TO_ZERO = np.float32(1e-15)
+# `sweep` asks for the rows of an item this many links before it needs them.
+_PREFETCH_DISTANCE = 16
 # The columns of `batch_factors`.
 _TO_END = 0
 _BETWEEN = 1
@@ -90,22 +105,21 @@ class OrderedWalks(Terms):
     else those at the time of its latest link.
     """
 
-    paths = _PATHS
-    n_trends = 4
-    gates = (2, 4, 12)
-    # Finer differences come from a user's own place in the graph, which a basket does not have.
-    whitening_epsilon = 0.03
-
     def __init__(
-        self, links: Links, all_users: Sources, horizon: float | None, uses_todays_trends: bool = False
+        self,
+        links: Links,
+        layout: Layout,
+        all_users: Sources,
+        horizon: float | None,
+        uses_todays_trends: bool = False,
     ) -> None:
-        super().__init__(links)
+        super().__init__(links, layout)
         self.uses_todays_trends = uses_todays_trends
         self.histories = Histories.of(all_users.links)
         times = all_users.links.data
         self.now = times.max()
 
-        steps = {step for path in self.paths for step in path.steps}
+        steps = layout.steps
         max_batch_size = np.diff(self.histories.first_links).max()
         self.factors_by_decay = {
             step.decay: batch_factors(step.decay, max_batch_size).astype(np.float32) for step in steps
@@ -114,6 +128,7 @@ class OrderedWalks(Terms):
         self.user_shares = {
             step.user_exponent: (user_degrees**-step.user_exponent).astype(np.float32) for step in steps
         }
+        self._item_shares = self.per_item.astype(np.float32)
 
         if horizon is None:
             self.period_starts = _period_starts(times)
@@ -131,14 +146,13 @@ class OrderedWalks(Terms):
         return recency / totals.repeat(sources.links.row_lengths)
 
     def take_step(self, step: Step, block: np.ndarray, out: np.ndarray) -> None:
-        shares = self.user_shares[step.user_exponent]
+        shares = Shares(self.user_shares[step.user_exponent], self._item_shares)
         factors = self.factors_by_decay[step.decay]
         out.fill(0)
         if step.later:
             sweep(self.histories, shares, factors, TO_LATER, flat(block), flat(out))
         if step.earlier:
             sweep(self.histories, shares, factors, TO_EARLIER, flat(block), flat(out))
-        out *= (1 / self.item_degrees).astype(np.float32)[:, None]
 
     def trends_at(self, sources: Sources) -> tuple[np.ndarray, np.ndarray]:
         links = sources.links
@@ -240,10 +254,17 @@ def batch_factors(decay: float, max_size: int) -> np.ndarray:
     return np.stack([to_end, between, across], axis=1)
 
 
+class Shares(NamedTuple):
+    """The float32 factors for what each user passes on, and for what each item receives."""
+
+    of_users: np.ndarray
+    of_items: np.ndarray
+
+
 @no_alloc_kernel
 def sweep(
     histories: Histories,
-    shares: np.ndarray,
+    shares: Shares,
     factors: np.ndarray,
     direction: int,
     block: np.ndarray,
@@ -252,15 +273,16 @@ def sweep(
     """Add to `out` what each user passes on of `block`, in the direction `TO_LATER` or `TO_EARLIER`.
 
     Along a user's history, `carried` is the decayed sum of the amounts on the items passed so far.
-    `shares` has each user's share, and `factors` comes from `batch_factors`.
+    `factors` comes from `batch_factors`.
     """
     items, first_links, first_batches = histories
     # Multiplying any row by 0 gives zeros of the right type, for one lane or for 64.
     zeros = load_row(block, 0) * np.float32(0)
     decay = factors[1, _ACROSS]
-    for user in range(len(shares)):
+    n_passed = 0
+    for user in range(len(shares.of_users)):
         carried = zeros
-        share = shares[user]
+        share = shares.of_users[user]
         first_batch = first_batches[user]
         last_batch = first_batches[user + 1] - 1
         for offset in range(last_batch - first_batch + 1):
@@ -268,9 +290,13 @@ def sweep(
             start = first_links[np.uint64(batch)]
             stop = first_links[np.uint64(batch + 1)]
             size = stop - start
+            coming_item = items[np.uint64(min(n_passed + _PREFETCH_DISTANCE, len(items) - 1))]
+            prefetch(block, coming_item)
+            prefetch(out, coming_item)
+            n_passed += size
             if size == 1:
                 item = items[np.uint64(start)]
-                store_row(out, item, load_row(out, item) + share * carried)
+                store_row(out, item, load_row(out, item) + share * shares.of_items[item] * carried)
                 carried = decay * carried + _FLUSH_TO_ZERO - _FLUSH_TO_ZERO + load_row(block, item)
                 continue
 
@@ -283,5 +309,5 @@ def sweep(
             for link in range(start, stop):
                 item = items[np.uint64(link)]
                 received = to_end * carried + between * (batch_sum - load_row(block, item))
-                store_row(out, item, load_row(out, item) + share * received)
+                store_row(out, item, load_row(out, item) + share * shares.of_items[item] * received)
             carried = across * carried + _FLUSH_TO_ZERO - _FLUSH_TO_ZERO + to_end * batch_sum

@@ -14,6 +14,7 @@ from bipartite_rec.graph.side import id_index, object_array
 from bipartite_rec.recommenders.fitted import BYTES_PER_LISTED_ITEM, Fitted, require_room_for_lists
 from bipartite_rec.recommenders.scorer import Contributions
 from bipartite_rec.recommenders.serving.variety import pool_size, varied_lists
+from bipartite_rec.resource_limits import no_garbage_collection
 
 _BYTES_PER_REASON_LIST = 100
 _BYTES_PER_REASON = 24
@@ -188,7 +189,13 @@ def _list_table(owners: dict[str, Any], lists: Lists, reasons: np.ndarray | None
 
 def _id_lists(positions: np.ndarray, side: Side) -> np.ndarray:
     """Return a list of ids for each row of `positions`, without the -1s that pad its end."""
-    id_lists = object_array(side.ids.to_numpy(object)[positions].tolist())
+    # Making a Python object of every id pays only if they are listed many times over.
+    if positions.size > len(side):
+        ids = side.ids.to_numpy(object)[positions]
+    else:
+        ids = side.ids.take(positions.ravel()).to_numpy(object).reshape(positions.shape)
+    with no_garbage_collection():
+        id_lists = object_array(ids.tolist())
     for row in np.flatnonzero(positions[:, -1] < 0).tolist():
         first_padding = positions[row].argmin()
         del id_lists[row][first_padding:]

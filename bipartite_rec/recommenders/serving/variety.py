@@ -16,10 +16,10 @@ from bipartite_rec.engine.csr import (
     Links,
     balanced_blocks,
     multiplication_counts,
-    one_hot_rows,
+    positions_by_key,
     transposed,
 )
-from bipartite_rec.engine.jit import kernel
+from bipartite_rec.engine.jit import kernel, kernel_helper, no_alloc_kernel
 from bipartite_rec.engine.lists import Lists
 from bipartite_rec.engine.runner import map_blocks
 
@@ -40,37 +40,63 @@ def varied_lists(pool: Lists, n: int, variety: float, links: Links) -> Lists:
     s is the item's score, and c is its highest cosine with the items chosen before. Both are scaled to a
     range of 1 over the row's remaining items, so that `variety` means as much on sparse data as on dense.
     """
-    rows = np.arange(len(pool.items))
-    is_remaining = pool.items >= 0
-    pool_scores = np.nan_to_num(pool.scores).astype(float)
     cosines = _HighestCosines(pool.items, links)
-    items = np.empty((len(rows), n), np.int32)
-    scores = np.empty((len(rows), n), np.float32)
-    for place in range(n):
-        if place > 0:
-            cosines.add_chosen(items[:, place - 1])
-        marginal_relevance = (1 - variety) * _divided_by_range(pool_scores, is_remaining)
-        marginal_relevance -= variety * _divided_by_range(cosines.highest, is_remaining)
-        best = np.where(is_remaining, marginal_relevance, -np.inf).argmax(axis=1)
-        items[:, place] = np.where(is_remaining[rows, best], pool.items[rows, best], -1)
-        scores[:, place] = pool.scores[rows, best]
-        is_remaining[rows, best] = False
-    return Lists(items, scores, pool.positions)
+    choice = _Choice(np.nan_to_num(pool.scores).astype(float), cosines.highest, pool.items >= 0, variety)
+    places = np.empty((n, len(pool.items)), np.intp)
+    for rank in range(n):
+        if rank > 0:
+            cosines.add_chosen(places[rank - 1])
+        _choose_next(choice, places[rank])
+    items = np.where(places.T >= 0, np.take_along_axis(pool.items, places.T, axis=1), -1)
+    return Lists(items, np.take_along_axis(pool.scores, places.T, axis=1), pool.positions)
 
 
-def _divided_by_range(values: np.ndarray, is_counted: np.ndarray) -> np.ndarray:
-    """Divide each row by the range of its counted values. Shifting it to 0 too would change no choice."""
-    high = values.max(axis=1, where=is_counted, initial=-np.inf, keepdims=True)
-    low = values.min(axis=1, where=is_counted, initial=np.inf, keepdims=True)
-    spread = high - low
-    return values / np.where(spread > _TIE_TOLERANCE * np.abs(high), spread, np.inf)
+class _Choice(NamedTuple):
+    """What decides the next item of each list. The arrays have a cell for each place in the pool."""
+
+    scores: np.ndarray
+    cosines: np.ndarray
+    is_remaining: np.ndarray
+    variety: float
+
+
+@no_alloc_kernel
+def _choose_next(choice: _Choice, places: np.ndarray) -> None:
+    """Write the place of each row's best remaining item, or -1, and mark it as taken."""
+    scores, cosines, is_remaining, variety = choice
+    for row in range(len(places)):
+        score_range = _range_of(scores[row], is_remaining[row])
+        cosine_range = _range_of(cosines[row], is_remaining[row])
+        best_place = -1
+        best_relevance = -np.inf
+        for place in range(scores.shape[1]):
+            gain = (1 - variety) * (scores[row, place] / score_range)
+            relevance = gain - variety * (cosines[row, place] / cosine_range)
+            if is_remaining[row, place] and relevance > best_relevance:
+                best_place = place
+                best_relevance = relevance
+        places[row] = best_place
+        if best_place >= 0:
+            is_remaining[row, best_place] = False
+
+
+@kernel_helper
+def _range_of(values: np.ndarray, is_counted: np.ndarray) -> float:
+    """Return the range of the counted values, or infinity if they tie, so that dividing by it gives 0."""
+    high = -np.inf
+    low = np.inf
+    for place in range(len(values)):
+        if is_counted[place]:
+            high = max(high, values[place])
+            low = min(low, values[place])
+    return high - low if high - low > _TIE_TOLERANCE * abs(high) else np.inf
 
 
 class _CosineLinks(NamedTuple):
-    """The links that the cosines of items are computed from."""
+    """The links of the items that are in some row of the pool, with those items numbered from 0."""
 
     by_item: CSR
-    by_user: CSR  # Only the links to items that are in some row of the pool.
+    by_user: CSR
     item_norms: np.ndarray
 
 
@@ -78,33 +104,32 @@ class _HighestCosines:
     """For each item in each row of a pool, its highest cosine with the items chosen for that row."""
 
     def __init__(self, pool: np.ndarray, links: Links) -> None:
-        self.pool = np.ascontiguousarray(pool)
+        # The -1 that pads a row of the pool stands for the last item here, and is never chosen.
+        is_in_pool = np.zeros(links.by_item.n_rows, bool)
+        is_in_pool[pool] = True
+        items = np.flatnonzero(is_in_pool)
+        numbers = np.empty(len(is_in_pool), np.int32)
+        numbers[items] = np.arange(len(items))
+        self.pool = numbers[pool]
         self.highest = np.zeros(pool.shape)
-        self.n_items = links.by_item.n_rows
-        item_norms = np.sqrt(np.maximum(links.by_item.row_lengths, 1))
-        self.links = _CosineLinks(links.by_item, _links_into_pool(links, pool), item_norms)
-        self.item_costs = multiplication_counts(self.links.by_item, self.links.by_user)
 
-    def add_chosen(self, items: np.ndarray) -> None:
-        """Take account of one more item for each row, or of none where it is -1."""
-        rows_by_item = transposed(one_hot_rows(items), self.n_items)
+        by_item = links.by_item._replace(data=UNWEIGHTED).take(items)
+        by_user = transposed(by_item, links.by_user.n_rows)
+        self.links = _CosineLinks(by_item, by_user, np.sqrt(np.maximum(by_item.row_lengths, 1)))
+        self.item_costs = multiplication_counts(by_item, by_user)
+
+    def add_chosen(self, places: np.ndarray) -> None:
+        """Take account of the item at one more place of each row, or of none where that is -1."""
+        n_items = len(self.item_costs)
+        items = np.where(places >= 0, self.pool[np.arange(len(places)), places], -1)
+        rows_by_item = positions_by_key(items, n_items)
         chosen = np.flatnonzero(rows_by_item.row_lengths)
 
         def update_block(_: None, block: slice) -> None:
-            shared_users = scratch("shared users", self.n_items, np.uint32)
+            shared_users = scratch("shared users", n_items, np.uint32)
             _raise_cosines(chosen[block], rows_by_item, self.links, self.pool, shared_users, self.highest)
 
         map_blocks(update_block, None, balanced_blocks(self.item_costs[chosen]), label="Varying")
-
-
-def _links_into_pool(links: Links, pool: np.ndarray) -> CSR:
-    """Return each user's links to the items in `pool`. A step to any other item would be wasted."""
-    # The -1 that pads a row of the pool marks the spare entry at the end.
-    is_in_pool = np.zeros(links.by_item.n_rows + 1, bool)
-    is_in_pool[pool] = True
-    kept = np.flatnonzero(is_in_pool[links.by_user.indices])
-    indptr = np.searchsorted(kept, links.by_user.indptr).astype(np.uint32)
-    return CSR(indptr, links.by_user.indices[kept], UNWEIGHTED)
 
 
 @kernel

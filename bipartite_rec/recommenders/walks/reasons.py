@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bipartite_rec.engine.buffers import scratch
-from bipartite_rec.engine.csr import CSR, balanced_blocks, one_hot_rows, transposed
+from bipartite_rec.engine.csr import CSR, balanced_blocks, positions_by_key
 from bipartite_rec.engine.jit import kernel
 from bipartite_rec.engine.runner import map_blocks
 
@@ -31,7 +31,7 @@ def strongest_reasons(
     """
     n_items = len(column_costs)
     # A slot is a position in the flattened lists.
-    slots_by_item = transposed(one_hot_rows(items.ravel()), n_items)
+    slots_by_item = positions_by_key(items.ravel(), n_items)
     listed = np.flatnonzero(slots_by_item.row_lengths)
     reasons = np.full((*items.shape, k), -1, np.int32)
 

@@ -76,6 +76,8 @@ class Workload:
         Whether the request asks for the positions of probe links too.
     needs_every_score
         Whether the request asks for all scores, rather than for lists.
+    allowed_share
+        The share of the items that may be listed.
     """
 
     links: Links
@@ -85,6 +87,7 @@ class Workload:
     masked: bool = False
     has_probe: bool = False
     needs_every_score: bool = False
+    allowed_share: float = 1.0
 
     @property
     def n_users(self) -> int:
@@ -179,8 +182,11 @@ def _item_matrix_cost(work: Workload) -> float:
 def _item_lanes_cost(work: Workload) -> float:
     """Return the cost if no block is skipped, since how many are depends on the model."""
     by_item = work.links.by_item
-    n_item_blocks = math.ceil(work.n_items / LANES)
-    building = min(work.n_item_paths * _PUSH_PER_STEP, n_item_blocks * _dense_pass_cost(by_item, by_item))
+    n_item_blocks = math.ceil(work.n_items * work.allowed_share / LANES)
+    building = min(
+        work.n_item_paths * work.allowed_share * _PUSH_PER_STEP,
+        n_item_blocks * _dense_pass_cost(by_item, by_item),
+    )
     scoring = n_item_blocks * (_pull_cost(work.sources, work.n_items) + _block_overhead(work))
     cost = building + scoring
     if work.has_probe:

@@ -69,6 +69,7 @@ class Walk(Scorer):
 
     def lists(self, query: Query, executor: Any = None) -> Lists:
         work = self._workload(query.sources, has_probe=query.probe is not None)
+        work.allowed_share = len(query.tie_order.order) / len(query.tie_order.ranks)
         route = choose_route(work)
         if route is Route.ITEM_LANES:
             return lists_by_item_lanes(self._item_matrix_lanes, query, executor)
@@ -182,7 +183,7 @@ class Walk(Scorer):
         """Each item's links, divided by the sizes of their users."""
         return self.links.by_item.scaled_by_column(1 / self.user_sizes)
 
-    @property
+    @cached_property
     def _sender_sizes(self) -> np.ndarray:
         """What each item divides by when it sends: the inverse of its share."""
         if self.item_shares is None:
@@ -229,8 +230,11 @@ class Walk(Scorer):
         return Contributions(source.links.indices, source.links.scaled_by_column(column).data)
 
     def reasons(self, sources: Sources, items: np.ndarray, k: int) -> np.ndarray:
-        column_costs = multiplication_counts(self.links.by_item, self.links.by_user)
-        return strongest_reasons(self._item_matrix_columns, column_costs, sources.links, items, k)
+        return strongest_reasons(self._item_matrix_columns, self._column_costs, sources.links, items, k)
+
+    @cached_property
+    def _column_costs(self) -> np.ndarray:
+        return multiplication_counts(self.links.by_item, self.links.by_user)
 
     def user_shares(self, item: int) -> UserShares:
         if not self._is_linear:

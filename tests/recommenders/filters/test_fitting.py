@@ -8,6 +8,7 @@ import pytest
 from scipy.special import logsumexp
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from bipartite_rec.engine.lists import lane_blocks
 from bipartite_rec.engine.serial_blas import serial_blas
 from bipartite_rec.recommenders.filters.blend import Coefficients, basis_functions
 from bipartite_rec.recommenders.filters.fitting import (
@@ -15,12 +16,13 @@ from bipartite_rec.recommenders.filters.fitting import (
     fall_back_to_best_term,
     rank_loss,
     rank_utility,
-    sample_negatives,
     softmax_loss,
 )
-from bipartite_rec.recommenders.filters.terms import PlainWalks
+from bipartite_rec.recommenders.filters.negatives import sample_negatives
+from bipartite_rec.recommenders.filters.terms import SHORT_LAYOUT
 
 SOURCES, NEGATIVES = 30, 40
+FIRST, SECOND = SHORT_LAYOUT.paths
 
 
 @pytest.fixture
@@ -32,22 +34,25 @@ def examples():
     values[1, -len(sources) :] += 0.5
     counts = rng.integers(0, 4, (SOURCES, NEGATIVES)).astype(np.float32)
     context_features = np.ones(
-        (Coefficients.fixed(TwoTerms, {}).matrix.shape[1], values.shape[1]), np.float32
+        (Coefficients.fixed(SHORT_LAYOUT, {}).matrix.shape[1], values.shape[1]), np.float32
     )
     return Examples(
         basis_functions(values, np.ones(2)), context_features, counts, sources, rng.random(len(sources))
     )
 
 
-class TwoTerms(PlainWalks):
-    paths = PlainWalks.paths[:2]
+def in_lanes(scores, rng):
+    """Sample the negatives of each row of `scores`, 64 rows at a time."""
+    blocks = [scores[rows].T.copy() for rows in lane_blocks(len(scores))]
+    negatives, counts = zip(*(sample_negatives(block, block.shape[1], rng) for block in blocks), strict=True)
+    return np.vstack(negatives), np.vstack(counts)
 
 
 def test_sampled_negatives_count_the_items_ahead_of_any_score():
     rng = np.random.default_rng(0)
     scores = rng.random((4000, 999), np.float32)
     scores[:, :100] = -np.inf
-    negatives, counts = sample_negatives(scores, rng)
+    negatives, counts = in_lanes(scores, rng)
     sampled = np.take_along_axis(scores, negatives, axis=1)
     assert np.isfinite(sampled[counts > 0]).all()
     np.testing.assert_array_equal((counts * (sampled > 0.98)).sum(axis=1), (scores > 0.98).sum(axis=1))
@@ -56,7 +61,7 @@ def test_sampled_negatives_count_the_items_ahead_of_any_score():
 
 
 def test_every_item_is_some_rows_negative():
-    negatives, counts = sample_negatives(
+    negatives, counts = in_lanes(
         np.tile(np.arange(1000, dtype=np.float32), (4000, 1)), np.random.default_rng(0)
     )
     assert len(np.unique(negatives[counts > 0])) == 1000
@@ -86,11 +91,14 @@ def test_the_slopes_are_those_of_the_loss(loss, examples):
 
 
 def test_a_fit_that_loses_to_one_term_gives_way_to_it(examples):
-    poor, good = Coefficients.fixed(TwoTerms, {0: 1.0}), Coefficients.fixed(TwoTerms, {0: 0.001, 1: 5.0})
-    assert fall_back_to_best_term(TwoTerms, good, [examples], [examples]) is good
+    poor, good = (
+        Coefficients.fixed(SHORT_LAYOUT, {FIRST: 1.0}),
+        Coefficients.fixed(SHORT_LAYOUT, {FIRST: 0.001, SECOND: 5.0}),
+    )
+    assert fall_back_to_best_term(good, [examples], [examples]) is good
     np.testing.assert_array_equal(
-        fall_back_to_best_term(TwoTerms, poor, [examples], [examples]).matrix,
-        Coefficients.fixed(TwoTerms, {1: 1.0}).matrix,
+        fall_back_to_best_term(poor, [examples], [examples]).matrix,
+        Coefficients.fixed(SHORT_LAYOUT, {SECOND: 1.0}).matrix,
     )
 
 

@@ -13,6 +13,7 @@ from bipartite_rec.recommenders.filters.ordered_walks import (
     TO_EARLIER,
     TO_LATER,
     Histories,
+    Shares,
     batch_factors,
     sweep,
 )
@@ -47,7 +48,7 @@ def test_a_sweep_is_the_mean_projection(lanes, users, decay, direction):
     out = np.zeros_like(block)
     sweep(
         histories_of(users),
-        shares,
+        Shares(shares, np.ones(ITEMS, np.float32)),
         batch_factors(decay, 5).astype(np.float32),
         direction,
         flat(block),
