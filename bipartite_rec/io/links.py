@@ -4,8 +4,9 @@ The ids are converted first, and the rows that are no links are refused or dropp
 judged without those rows, and cells that list several names are split. `linking` makes links of the rows.
 """
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -73,8 +74,25 @@ def choose_columns(
     return roles
 
 
+class LinkRows(NamedTuple):
+    """A table's rows as numbers, which no longer need its text."""
+
+    users: Side
+    items: Side
+    rows: RowValues
+    rating_column: Hashable
+
+    def build(self, options: Options) -> Biadjacency:
+        return build_links(self.users, self.items, self.rows, options, self.rating_column)
+
+
 def table_links(table: CellTable, roles: Mapping[str, int], options: Options) -> Biadjacency:
     """Return a table's links and dislikes. `roles` has the position of each column."""
+    return link_rows(table, roles, options).build(options)
+
+
+def link_rows(table: CellTable, roles: Mapping[str, int], options: Options) -> LinkRows:
+    """Check and convert the columns that `roles` names."""
     origin = table.origin
     columns = {role: table.column(position) for role, position in roles.items()}
     if not len(columns["user"]):
@@ -105,7 +123,7 @@ def table_links(table: CellTable, roles: Mapping[str, int], options: Options) ->
         sides[kind], rows = _explode(sides[kind], rows, options.explode, origin)
 
     rating_column = columns["rating"].name if "rating" in columns else None
-    return build_links(sides["user"], sides["item"], rows, options, rating_column)
+    return LinkRows(sides["user"], sides["item"], rows, rating_column)
 
 
 def _encode_id_columns(

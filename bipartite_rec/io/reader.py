@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import networkx as nx
+import pyarrow as pa
 
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice
 from bipartite_rec.files import PathLike
@@ -15,7 +16,7 @@ from bipartite_rec.io.annotation import with_movielens_users
 from bipartite_rec.io.formats import edge_lists, incidence, konect, lists, matrices, pajek, xml_graphs
 from bipartite_rec.io.item_titles import Titles, with_titles
 from bipartite_rec.io.linking import apply_min_rating
-from bipartite_rec.io.links import choose_columns, table_links
+from bipartite_rec.io.links import choose_columns, link_rows
 from bipartite_rec.io.movielens import USER_FILES
 from bipartite_rec.io.options import ROLES, Column, FileOptions
 from bipartite_rec.io.source import Source, log, open_sources
@@ -161,11 +162,15 @@ def _read(
 
     if chosen_format == "table":
         table = edge_lists.open_link_table(source, options, may_be_matrix=format is None)
-        # The text of a long file takes as much memory as all that follows, so it is released here.
+        # A long file's bytes and its cells each take as much memory as all that follows, so we free them.
         del source
         roles = choose_columns(table, options)
-        B = table_links(table, roles, options)
         item_column = table.names[roles["item"]]
+        rows = link_rows(table, roles, options)
+        del table
+        pa.default_memory_pool().release_unused()
+        B = rows.build(options)
+        del rows
     else:
         graph = _READERS[chosen_format](source, options)
         if isinstance(graph, nx.Graph):

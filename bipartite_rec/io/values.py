@@ -53,6 +53,7 @@ _SHOWS_DECIMAL_COMMA = r"^[^,]*,[0-9]*$|\..*\."
 # Integer ids are counted instead of hashed if they are below this many times the number of rows.
 _MAX_ID_RANGE_PER_ROW = 4
 _TRIAL_CAST_ROWS = 100
+_ROWS_PER_CAST = 2**17
 _MAX_VALUE_LENGTH_SHOWN = 80
 _TRIAL_IDS = 20
 _DECIMAL_QUESTION = ambiguity_error("could have decimals or thousands. Pass", decimal=(",", ".")).args
@@ -190,9 +191,12 @@ def _as_integers_if_plain(column: pd.Series) -> pd.Series:
     integers = try_cast(text, pa.int64())
     if integers is None or text.null_count:
         return column
-    # Signs and leading zeros sort before "1".
-    unusual_cells = text.filter(compute.less(text, "1"))
-    if not compute.all(compute.equal(unusual_cells, "0"), min_count=0).as_py():
+    # Signs and leading zeros sort before "1". Of those cells, only a plain "0" is allowed.
+    is_unusual = compute.less(text, "1")
+    if (
+        compute.any(is_unusual).as_py()
+        and compute.any(compute.not_equal(text.filter(is_unusual), "0")).as_py()
+    ):
         return column
     return pd.Series(integers, column.index, name=column.name, copy=False)
 
@@ -201,8 +205,15 @@ def try_cast(text: Any, arrow_type: pa.DataType) -> np.ndarray | None:
     """Return Arrow's `text` as an array of that type, or None if some cell cannot be converted."""
     try:
         # Each cell that fails is slow, so a few cells are tried before the whole column.
-        text[:_TRIAL_CAST_ROWS].cast(arrow_type)
-        return text.cast(arrow_type).to_numpy(zero_copy_only=False)
+        dtype = text[:_TRIAL_CAST_ROWS].cast(arrow_type).to_numpy(zero_copy_only=False).dtype
+        if text.null_count:
+            return text.cast(arrow_type).to_numpy(zero_copy_only=False)
+        # Converting a part at a time keeps a second copy of the whole result from being made.
+        values = np.empty(len(text), dtype)
+        for start in range(0, len(text), _ROWS_PER_CAST):
+            rows = slice(start, start + _ROWS_PER_CAST)
+            values[rows] = text[rows].cast(arrow_type).to_numpy(zero_copy_only=False)
+        return values
     except pa.ArrowInvalid:
         return None
 
@@ -263,7 +274,7 @@ def _without_thousands_marks(text: pd.Index, distinct: DistinctValues, options: 
     pattern = f"0|[1-9][0-9]{{0,2}}(?:[{_THOUSANDS_MARKS}][0-9]{{3}})*"
     # Nearly any other column fails in its first few ids, which is much cheaper.
     first_ids_fit = all(cell is pd.NA or re.fullmatch(pattern, cell) for cell in text.array[:_TRIAL_IDS])
-    if not (first_ids_fit and _any_contains(text, _THOUSANDS_MARKS)):
+    if not (first_ids_fit and any_contains(pa.array(text.array), _THOUSANDS_MARKS)):
         return text
     if not text.str.fullmatch(pattern, na=True).all():
         return text
@@ -280,7 +291,7 @@ def _without_thousands_marks(text: pd.Index, distinct: DistinctValues, options: 
 
 def _merge_no_break_spaces(text: pd.Index) -> pd.Index:
     """Return the ids as they are, but for those that also occur with plain spaces for no-break ones."""
-    if not _any_contains(text, _NO_BREAK_SPACES):
+    if not any_contains(pa.array(text.array), _NO_BREAK_SPACES):
         return text
     plain = text.str.replace(_NO_BREAK_SPACE, " ", regex=True)
     return text.where(~plain.duplicated(keep=False), plain)
@@ -288,7 +299,7 @@ def _merge_no_break_spaces(text: pd.Index) -> pd.Index:
 
 def _write_out_exponents(text: pd.Index, distinct: DistinctValues) -> pd.Index:
     """Return the ids with numbers such as 1e+05 in full. Refuse those that have lost digits."""
-    if not _any_contains(text, "+"):
+    if not any_contains(pa.array(text.array), "+"):
         return text
     is_scientific = np.asarray(text.str.fullmatch(_SCIENTIFIC_NUMBER), bool)
     in_full = text.to_numpy(object, copy=True)
@@ -306,9 +317,8 @@ def _number_in_full(scientific: str) -> str | None:
     return format(Decimal(f"{mantissa}e{exponent}"), "f")
 
 
-def _any_contains(text: pd.Index, characters: str) -> bool:
-    """Tell whether some text has one of `characters`. Searching it all at once is many times faster."""
-    cells = pa.array(text.array)
+def any_contains(cells: pa.Array | pa.ChunkedArray, characters: str) -> bool:
+    """Tell whether some text may have one of `characters`. Searching it all at once is many times faster."""
     chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
     # The last buffer of an Arrow array of text has all its characters, end to end.
     content = b"".join(chunk.buffers()[-1] or b"" for chunk in chunks)

@@ -336,3 +336,20 @@ def test_the_log_says_what_was_read(write, caplog):
         br.read_graph(write("My list\nuser,item,rating,note\n1,2,5,\n1,2,1,\n2,2,4,\n"), min_rating=3)
     for fact in ("as table", "over: 1", "rating='rating'", "Not used: 'note'", "pair: 1", "no links: 1"):
         assert fact in caplog.text
+
+
+@pytest.mark.parametrize("row_with_break", [0, 150, 199, 200, 400])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_quoted_line_break_in_a_long_file_keeps_the_links_and_the_line_numbers(
+    write, row_with_break, line_end
+):
+    rows = [f"{row % 50},{row},3,ok" for row in range(500)]
+    rows[row_with_break] = rows[row_with_break].replace("ok", f'"one,{line_end}two{line_end}three"')
+    lines = ["user,item,rating,note", *rows, ""]
+    B = br.Biadjacency.read(write(line_end.join(lines).encode()))
+    assert B.matrix.nnz == 500
+    assert B.items.tolist() == list(range(500))
+
+    lines[451] = "1,2,bad,ok"
+    with pytest.raises(br.DataError, match="line 454"):
+        br.Biadjacency.read(write(line_end.join(lines).encode()))

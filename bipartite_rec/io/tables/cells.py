@@ -15,7 +15,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from bipartite_rec.errors import DataError
-from bipartite_rec.io.values import MISSING_MARKERS, WHITESPACE, Origin
+from bipartite_rec.io.values import MISSING_MARKERS, WHITESPACE, Origin, any_contains
 
 Row = list[str]
 # A file's layout is judged by this many of its first rows.
@@ -65,7 +65,8 @@ class Cells:
     """The text of all cells of a file or a sheet.
 
     The first rows are `ragged_rows`, an Arrow array of lists of any length. If the rows below them all have
-    one length, those may be given as `body_columns`, which are much faster to parse.
+    one length, those may be given as `body_columns`, which are much faster to parse. `spans_lines` says that
+    some quoted cell holds a line break.
 
     Attributes
     ----------
@@ -80,7 +81,13 @@ class Cells:
     """
 
     def __init__(
-        self, origin: Origin, sep: str, ragged_rows: pa.Array, body_columns: Sequence[pa.ChunkedArray] = ()
+        self,
+        origin: Origin,
+        sep: str,
+        ragged_rows: pa.Array,
+        body_columns: Sequence[pa.ChunkedArray] = (),
+        *,
+        spans_lines: bool = False,
     ) -> None:
         self.origin = origin
         self.sep = sep
@@ -91,13 +98,21 @@ class Cells:
         self._body_row_count = len(body_columns[0]) if body_columns else 0
 
         body_lengths = np.full(self._body_row_count, len(body_columns), np.int32)
-        self.lengths = np.append(np.diff(self._row_offsets), body_lengths)
+        self.lengths = np.append(np.diff(self._row_offsets).astype(np.int32), body_lengths)
         self.lines = pd.RangeIndex(1, len(self.lengths) + 1, name="line")
-        if sep and not body_columns:
-            # A quoted cell may hold line breaks, which move all later rows down.
-            breaks_in_cell = compute.count_substring(ragged_rows.values, "\n").to_numpy()
-            breaks_before_cell = np.append(0, np.cumsum(breaks_in_cell))
-            self.lines = (self.lines + breaks_before_cell[self._row_offsets[:-1]]).rename("line")
+        if spans_lines:
+            self.lines = (self.lines + self._breaks_before_rows()).rename("line")
+
+    def _breaks_before_rows(self) -> np.ndarray:
+        """Return for each row how many line breaks the quoted cells of all earlier rows hold."""
+        breaks_in_cell = compute.count_substring(self._ragged_rows.values, "\n").to_numpy()
+        before_ragged_rows = np.append(0, np.cumsum(breaks_in_cell))[self._row_offsets]
+        breaks_in_body_row = np.zeros(self._body_row_count, np.int32)
+        for column in self._body_columns:
+            if any_contains(column, "\n"):
+                breaks_in_body_row += compute.count_substring(column, "\n").to_numpy()
+        after_body_rows = before_ragged_rows[-1] + np.cumsum(breaks_in_body_row)
+        return np.append(before_ragged_rows, after_body_rows)[:-1]
 
     @cached_property
     def top_rows(self) -> list[Row]:
@@ -131,7 +146,7 @@ class Cells:
             body_chunks = self._body_columns[position].chunks
         else:
             body_chunks = [pa.repeat(pa.scalar("", ragged_cells.type), self._body_row_count)]
-        return pa.chunked_array([ragged_cells, *body_chunks])
+        return pa.chunked_array([ragged_cells.cast(body_chunks[0].type), *body_chunks])
 
     def is_content(self, row: Row) -> bool:
         """Tell whether a row is neither blank nor a comment."""

@@ -58,16 +58,18 @@ def split_text(data: bytes, name: str, sep: str, *, is_table: bool) -> Cells:
     is_quoted = quoting.encloses_cells
 
     # Below its top rows a table nearly always has one width, and is then parsed many times faster.
-    # That route cannot count line breaks inside quotes, or restore a replaced separator there.
-    top_lines = re.match(_TOP_LINES, data)
+    # That route cannot restore a replaced separator inside quotes.
+    top_lines = re.match(_top_rows_pattern(delimiter) if quoting.spans_lines else _TOP_LINES, data)
     must_restore_sep = is_quoted and delimiter != sep.encode()
-    if is_table and top_lines and not quoting.spans_lines and not must_restore_sep:
+    if is_table and top_lines and not must_restore_sep:
         with suppress(pa.ArrowInvalid):
             top_rows = _parse_ragged_rows(top_lines[0], delimiter, is_quoted, sep)
             body = memoryview(data)[top_lines.end() :]
             body_columns = _parse_columns(body, delimiter, len(top_rows[-1]), is_quoted)
-            return Cells(origin, sep, top_rows, body_columns)
-    return Cells(origin, sep, _parse_ragged_rows(data, delimiter, is_quoted, sep))
+            return Cells(origin, sep, top_rows, body_columns, spans_lines=quoting.spans_lines)
+    return Cells(
+        origin, sep, _parse_ragged_rows(data, delimiter, is_quoted, sep), spans_lines=quoting.spans_lines
+    )
 
 
 def split_sample(sample: bytes, sep: str) -> Cells:
@@ -99,7 +101,8 @@ def _parse_columns(
         newlines_in_values=is_quoted,
         ignore_empty_lines=False,
     )
-    all_text = dict.fromkeys(names, pa.large_string())
+    # The usual type of text takes less memory, but a column of it can hold only 2 GB.
+    all_text = dict.fromkeys(names, pa.string() if len(data) < 2**31 else pa.large_string())
     convert_options = csv.ConvertOptions(check_utf8=False, column_types=all_text)
     return csv.read_csv(pa.py_buffer(data), read_options, parse_options, convert_options).columns
 
@@ -125,7 +128,9 @@ def _parse_ragged_rows(data: bytes, delimiter: bytes, is_quoted: bool, sep: str)
         cells = compute.replace_substring(cells, row_continues, sep)
         cells = compute.replace_substring(cells, marker, "")
     row_ends = np.flatnonzero(compute.equal(continuations, "").to_numpy()) + 1
-    return pa.LargeListArray.from_arrays(np.append(0, row_ends), cells.combine_chunks())
+    return pa.LargeListArray.from_arrays(
+        np.append(0, row_ends), cells.cast(pa.large_string()).combine_chunks()
+    )
 
 
 def _unused_byte(data: bytes, reserved: bytes = b"") -> bytes:
@@ -234,6 +239,12 @@ def _unclosed_quote_error(text: bytes, delimiter: bytes, name: str) -> DataError
         f"{name}, line {line}: a quote does not close at the end of its cell. "
         "Double it, unless the file is cut short."
     )
+
+
+def _top_rows_pattern(delimiter: bytes) -> bytes:
+    """Return a pattern like `_TOP_LINES` for well-formed text whose quoted cells may hold line breaks."""
+    cell = _cell_pattern(delimiter, spans_lines=True)
+    return rb"(?>%b(?:\x%02x%b)*(?:\r\n?|\n)){%d}(?=.)" % (cell, delimiter[0], cell, TOP_ROWS)
 
 
 def _cell_ends(delimiter: bytes) -> bytes:
