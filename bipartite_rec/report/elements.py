@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from matplotlib import style
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 CHART_INCHES = (5.6, 4.0)
@@ -42,8 +43,10 @@ def image(inches: tuple[float, float], draw: Callable[..., Axes], *arguments: An
     """Draw a figure into a data URL. This bypasses pyplot, so no window or notebook shows it."""
     png = io.BytesIO()
     with style.context("default"):
-        figure = Figure(inches, layout="constrained")
+        figure = Figure(inches, _DPI, layout="constrained")
+        canvas = FigureCanvasAgg(figure)
         ax = draw(*arguments, **options, ax=figure.add_subplot())
-        figure.savefig(png, format="png", dpi=_DPI)
+        # `savefig` would draw the figure twice, once only to lay it out.
+        canvas.print_png(png)
     data_url = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
     return Image(data_url, str(ax.get_label()))
