@@ -12,7 +12,8 @@ import numpy as np
 from bipartite_rec.engine.csr import CSR, indptr_of
 from bipartite_rec.engine.jit import kernel, kernel_helper
 
-# A hub is a row that has at least so many entries, and so many times the mean. Each has one bit of 64.
+# A hub is a row that has at least so many entries, and so many times the mean. Each hub owns one bit of a
+# 64-bit word, which is set in the columns that the hub has.
 _MIN_HUB_LENGTH = 4096
 _MIN_HUB_RATIO = 16
 _MAX_HUBS = 64
@@ -93,6 +94,7 @@ def trade(chain: Chain, trades: int, rng: np.random.Generator) -> None:
         if hub_bit_of_row[long_row] and not hub_bit_of_row[short_row] and is_far_longer:
             _trade_with_hub(chain, short_row, long_row, marks, trade_number, rng)
             continue
+        # If a row is a hub, its bit is cleared in its columns here, and set in its new ones after the trade.
         _flip_hub_bits(chain, short_row)
         _flip_hub_bits(chain, long_row)
 

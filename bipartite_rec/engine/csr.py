@@ -186,7 +186,7 @@ def transposed(rows: CSR, width: int) -> CSR:
 
 
 def positions_by_key(keys: np.ndarray, n_keys: int) -> CSR:
-    """Return a row for each key from 0, with the positions at which it occurs. Negative keys are skipped."""
+    """Return a row for each key from 0, with the positions at which it occurs. The key -1 is skipped."""
     indptr = indptr_of(np.bincount(keys + 1, minlength=n_keys + 1)[1:])
     positions = np.empty(indptr[-1], np.uint32)
     _deal_positions(keys.astype(np.int32, copy=False), indptr.copy(), positions)

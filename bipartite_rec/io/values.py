@@ -274,7 +274,7 @@ def _without_thousands_marks(text: pd.Index, distinct: DistinctValues, options: 
     pattern = f"0|[1-9][0-9]{{0,2}}(?:[{_THOUSANDS_MARKS}][0-9]{{3}})*"
     # Nearly any other column fails in its first few ids, which is much cheaper.
     first_ids_fit = all(cell is pd.NA or re.fullmatch(pattern, cell) for cell in text.array[:_TRIAL_IDS])
-    if not (first_ids_fit and any_contains(pa.array(text.array), _THOUSANDS_MARKS)):
+    if not (first_ids_fit and may_contain(pa.array(text.array), _THOUSANDS_MARKS)):
         return text
     if not text.str.fullmatch(pattern, na=True).all():
         return text
@@ -291,7 +291,7 @@ def _without_thousands_marks(text: pd.Index, distinct: DistinctValues, options: 
 
 def _merge_no_break_spaces(text: pd.Index) -> pd.Index:
     """Return the ids as they are, but for those that also occur with plain spaces for no-break ones."""
-    if not any_contains(pa.array(text.array), _NO_BREAK_SPACES):
+    if not may_contain(pa.array(text.array), _NO_BREAK_SPACES):
         return text
     plain = text.str.replace(_NO_BREAK_SPACE, " ", regex=True)
     return text.where(~plain.duplicated(keep=False), plain)
@@ -299,7 +299,7 @@ def _merge_no_break_spaces(text: pd.Index) -> pd.Index:
 
 def _write_out_exponents(text: pd.Index, distinct: DistinctValues) -> pd.Index:
     """Return the ids with numbers such as 1e+05 in full. Refuse those that have lost digits."""
-    if not any_contains(pa.array(text.array), "+"):
+    if not may_contain(pa.array(text.array), "+"):
         return text
     is_scientific = np.asarray(text.str.fullmatch(_SCIENTIFIC_NUMBER), bool)
     in_full = text.to_numpy(object, copy=True)
@@ -317,8 +317,11 @@ def _number_in_full(scientific: str) -> str | None:
     return format(Decimal(f"{mantissa}e{exponent}"), "f")
 
 
-def any_contains(cells: pa.Array | pa.ChunkedArray, characters: str) -> bool:
-    """Tell whether some text may have one of `characters`. Searching it all at once is many times faster."""
+def may_contain(cells: pa.Array | pa.ChunkedArray, characters: str) -> bool:
+    """Tell whether some text may have one of `characters`. Searching it all at once is many times faster.
+
+    A slice of an array shares the buffer of the whole, so a character outside the slice counts too.
+    """
     chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
     # The last buffer of an Arrow array of text has all its characters, end to end.
     content = b"".join(chunk.buffers()[-1] or b"" for chunk in chunks)

@@ -25,7 +25,6 @@ from bipartite_rec.recommenders.filters.layout import Layout
 from bipartite_rec.recommenders.filters.ordered_walks import (
     HORIZON_ANCHOR,
     HORIZON_PRIOR,
-    N_TRENDS,
     NEXT_LINK_PRIOR,
     ORDERED_LAYOUT,
     ORDERED_WHITENING_EPSILON,
@@ -123,7 +122,7 @@ class Forecast(Recommender, built_in=True):
         has_dates = are_dates(histories.links.data)
         has_mark = _TODAYS_TRENDS in learned and bool(require_array(learned, _TODAYS_TRENDS, np.bool_))
         uses_todays_trends = has_dates and has_mark
-        layout = Layout.from_learned(learned, N_TRENDS)
+        layout = Layout.from_learned(learned, ORDERED_LAYOUT.n_trends)
         terms = OrderedWalks(data.links, layout, histories, _seconds(self._horizon()), uses_todays_trends)
         return _ForecastScorer(terms, Coefficients.from_learned(learned, layout), histories)
 

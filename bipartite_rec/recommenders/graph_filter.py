@@ -18,7 +18,6 @@ from bipartite_rec.recommenders.base import Recommender
 from bipartite_rec.recommenders.filters.attribute_walks import (
     ATTRIBUTE_LAYOUT,
     ATTRIBUTE_PRIOR,
-    N_NEW_ITEM_TERMS,
     AttributeScorer,
     AttributeWalks,
     whitening_epsilons,
@@ -169,6 +168,6 @@ class GraphFilter(Recommender, built_in=True):
         if data.values is None or self._left_out(learned) == list(self._names):
             layout = Layout.from_learned(learned, n_trends=0)
             return Blend(PlainWalks(data.links, layout), Coefficients.from_learned(learned, layout))
-        layout = Layout.from_learned(learned, N_NEW_ITEM_TERMS, vias=list(Via))
+        layout = Layout.from_learned(learned, ATTRIBUTE_LAYOUT.n_trends, vias=list(Via))
         terms = AttributeWalks(data.links, layout, data.values.matrices)
         return AttributeScorer(data.links, terms, Coefficients.from_learned(learned, layout))

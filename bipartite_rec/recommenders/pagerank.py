@@ -65,7 +65,7 @@ class _PageRankScorer(ReversibleScorer):
     """With d the damping and M the item-to-item walk, the scores solve x = d (1 − d) A_u / k_u + d² M x."""
 
     damping: float
-    links_per_pair = 0.5
+    pair_cost = 0.5
 
     def score_lanes(self, sources: Sources) -> np.ndarray:
         return self._solve(_first_steps(sources))

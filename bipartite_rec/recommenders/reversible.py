@@ -15,12 +15,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from bipartite_rec.engine.csr import (
-    CSR,
-    balanced_blocks,
-    component_labels,
-    positions_by_key,
-)
+from bipartite_rec.engine.csr import CSR, balanced_blocks, component_labels, indptr_of, positions_by_key
 from bipartite_rec.engine.lists import Lists, Query, Sources, lane_blocks, lists_of_pairs
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.engine.simd import LANES
@@ -31,6 +26,8 @@ _MIN_SOURCES = 4 * LANES
 # The work on one pair of a source and an item, in the units of `balanced_blocks`.
 _WORK_PER_PAIR = 100
 _MAX_PAIRS_PER_BLOCK = 2**16
+# The shortcuts walk on one thread, so one is taken only if it divides the work by at least this.
+_MIN_SAVING = 4
 
 # A function of some sources that returns their scores of a few items, as sources x items.
 ScoreFewItems = Callable[[Sources], np.ndarray]
@@ -49,8 +46,9 @@ class _Components(NamedTuple):
 class ReversibleScorer(LaneScorer):
     """A scorer whose walks follow the links only, and can be taken backward."""
 
-    # Scoring one pair of a source and an item costs as much as walking so many links for a whole block.
-    links_per_pair: ClassVar[float]
+    # The time to score one pair of a source and an item, as a multiple of the time in which a walk carries a
+    # whole block over one link. Each subclass has a rough, measured value.
+    pair_cost: ClassVar[float]
 
     @abstractmethod
     def walk_from_items(self, items: np.ndarray) -> ScoreFewItems:
@@ -65,7 +63,7 @@ class ReversibleScorer(LaneScorer):
         """Return a few lists as they would be if no walk arrived anywhere, and the one of each source."""
 
     def lists(self, query: Query, executor: Any = None) -> Lists:
-        if len(query.sources.users) < _MIN_SOURCES or query.probe is not None:
+        if len(query.sources.users) < _MIN_SOURCES or query.probe is not None or executor is not None:
             return super().lists(query, executor)
         if self._few_items_pay(query):
             return self._lists_of_few_items(query)
@@ -77,8 +75,8 @@ class ReversibleScorer(LaneScorer):
         others = np.flatnonzero(~is_in_small)
         parts = [self._lists_in_small_components(query.take(small))]
         if len(others):
-            parts.append(super().lists(query.take(others), executor))
-        return Lists.concatenate(parts).take(np.argsort(np.append(small, others)))
+            parts.append(super().lists(query.take(others)))
+        return _in_order_of_sources(parts, np.append(small, others))
 
     # Few items.
 
@@ -87,7 +85,10 @@ class ReversibleScorer(LaneScorer):
         n_sources = len(query.sources.users)
         n_items = len(query.tie_order.order)
         forward_cost = math.ceil(n_sources / LANES) * n_links
-        backward_cost = math.ceil(n_items / LANES) * n_links + n_sources * n_items * self.links_per_pair
+        n_passes = math.ceil(n_items / LANES)
+        # After the first pass, the items of each list so far are ranked again.
+        n_pairs = n_sources * (n_items + (n_passes - 1) * query.n)
+        backward_cost = _MIN_SAVING * n_passes * n_links + n_pairs * self.pair_cost
         return backward_cost < forward_cost
 
     def _lists_of_few_items(self, query: Query) -> Lists:
@@ -113,10 +114,13 @@ class ReversibleScorer(LaneScorer):
     def _in_small_components(self, sources: Sources) -> np.ndarray:
         """Mark the users for whom it is cheaper to score their component's items one by one."""
         components = self._components
-        n_items = components.items.row_lengths[components.of_users[sources.users]]
+        own_components = components.of_users[sources.users]
         # Each item of the component is scored twice, once as if it were out of reach.
-        pair_costs = 2 * n_items * self.links_per_pair
-        return (sources.users >= 0) & (pair_costs < len(self.links.by_user.indices) / LANES)
+        pair_costs = 2 * components.items.row_lengths[own_components] * self.pair_cost
+        has_few_items = pair_costs < len(self.links.by_user.indices) / LANES
+        # The component with the most sources decides the number of passes.
+        has_few_sources = np.bincount(own_components)[own_components] <= len(sources.users) / _MIN_SAVING
+        return (sources.users >= 0) & has_few_items & has_few_sources
 
     def _lists_in_small_components(self, query: Query) -> Lists:
         own_components = self._components.of_users[query.sources.users]
@@ -126,18 +130,20 @@ class ReversibleScorer(LaneScorer):
         numbers[by_component.indices] = np.arange(len(numbers)) - by_component.indptr[by_component.entry_rows]
         passes, lanes = np.divmod(numbers, LANES)
 
-        rows_by_pass = [np.flatnonzero(passes == number) for number in range(passes.max() + 1)]
+        by_pass = positions_by_key(passes, passes.max() + 1)
+        rows_by_pass = np.split(by_pass.indices, by_pass.indptr[1:-1])
         parts = [self._lists_of_one_pass(query.take(rows), lanes[rows]) for rows in rows_by_pass]
-        return Lists.concatenate(parts).take(np.argsort(np.concatenate(rows_by_pass)))
+        return _in_order_of_sources(parts, by_pass.indices)
 
     def _lists_of_one_pass(self, query: Query, lanes: np.ndarray) -> Lists:
         """Rank each source's own component together with the best items outside it."""
         components = self._components
         own_components = components.of_users[query.sources.users]
-        # So many of the best items are enough even if the first of them are all excluded, or in reach.
+        # A list may need n items from outside the component. So we fetch n, plus as many as could be excluded
+        # or inside it.
         depths = query.n + components.items.row_lengths[own_components] + query.exclude.row_lengths
-        max_depth = min(int(depths.max()), len(query.tie_order.order))
-        out_of_reach, list_of_source = self.lists_out_of_reach(query._replace(n=max_depth))
+        depths = np.minimum(depths, len(query.tie_order.order))
+        out_of_reach, list_of_source = self.lists_out_of_reach(query._replace(n=int(depths.max())))
         score_pairs = self.walk_in_shared_lanes(query.sources, lanes)
 
         def rank_block(_: None, block: slice) -> Lists:
@@ -145,20 +151,27 @@ class ReversibleScorer(LaneScorer):
             inside_rows = inside.entry_rows
             inside_scores = score_pairs(block.start + inside_rows, inside.indices)
 
-            width = depths[block].max()
-            items = out_of_reach.items[list_of_source[block], :width]
-            scores = out_of_reach.scores[list_of_source[block], :width]
-            is_outside = (items >= 0) & (components.of_items[items] != own_components[block, None])
-            outside_rows = np.nonzero(is_outside)[0]
+            rows = np.arange(block.stop - block.start).repeat(depths[block])
+            places = np.arange(len(rows)) - indptr_of(depths[block])[rows]
+            lists = list_of_source[block][rows]
+            items = out_of_reach.items[lists, places]
+            scores = out_of_reach.scores[lists, places]
+            is_outside = (items >= 0) & (components.of_items[items] != own_components[block][rows])
             return lists_of_pairs(
-                np.append(inside_rows, outside_rows),
+                np.append(inside_rows, rows[is_outside]),
                 np.append(inside.indices, items[is_outside]),
                 np.append(inside_scores, scores[is_outside]),
                 query.part(block),
             )
 
-        blocks = balanced_blocks(depths * _WORK_PER_PAIR)
+        n_pairs = depths + components.items.row_lengths[own_components]
+        blocks = balanced_blocks(n_pairs * _WORK_PER_PAIR)
         return Lists.concatenate(map_blocks(rank_block, None, blocks, label="Ranking"))
+
+
+def _in_order_of_sources(parts: list[Lists], rows: np.ndarray) -> Lists:
+    """Join some lists, which are those of the sources at `rows`, and put them in the order of the sources."""
+    return Lists.concatenate(parts).take(np.argsort(rows))
 
 
 def _with_more_items(job: tuple[ScoreFewItems, np.ndarray, Query, Lists], block: slice) -> Lists:

@@ -180,5 +180,12 @@ def test_a_large_graph_keeps_the_long_walks_only_if_they_gain(
 def test_damaged_walks_are_refused(planted, model, name, cell, value):
     damaged = model._fitted.learned[name].copy()
     damaged[cell] = value
-    with pytest.raises(br.DataError, match="learned walks"):
+    with pytest.raises(br.DataError, match="stored walks"):
         restore(br.GraphFilter(), planted, model._fitted.learned | {name: damaged})
+
+
+def test_a_repeated_walk_is_refused(planted, model):
+    learned = model._fitted.learned
+    repeated = {name: np.tile(learned[name][:1], (len(learned["paths"]), 1)) for name in ("paths", "steps")}
+    with pytest.raises(br.DataError, match="stored walks"):
+        restore(br.GraphFilter(), planted, learned | repeated)

@@ -84,3 +84,35 @@ def test_cf_adds_up_users_of_one_degree(similarity):
     with spy(neighborhoods, "degree_class_plan") as plan:
         assert_best_by_every_score(br.CF(similarity).fit(few_items(30)), 8)
     assert plan.called
+
+
+def test_cf_by_degree_breaks_ties_as_exact_arithmetic_does():
+    B = few_items(30)
+    A = B.matrix.toarray().astype(np.int64)
+    similarities = A @ A.T
+    np.fill_diagonal(similarities, 0)
+    scores = np.where((B.matrix + B.disliked).toarray() > 0, -1, similarities @ A)
+    by_popularity = np.argsort(-A.sum(axis=0), kind="stable")
+    expected = by_popularity[np.argsort(-scores[:, by_popularity], axis=1, kind="stable")[:, :8]]
+    assert br.CF("count").fit(B).recommend_all(8)["item"].tolist() == B.items[expected.ravel()].tolist()
+
+
+def test_items_out_of_reach_come_in_the_order_of_ties():
+    model = br.PageRank().fit(islands())
+    table = model.recommend_all(8)
+    for user in model.graph.users[-20:]:
+        listed = table[(table["user"] == user) & (table["score"] == 0)]
+        alone = model.recommend(user, 8)
+        assert listed["item"].tolist() == alone["item"][alone["score"] == 0].tolist() != []
+
+
+def test_one_component_does_not_count_as_small():
+    model = br.GraphFilter().fit(br.datasets.planted(3000, 100, 60_000)[0])
+    with spy(ReversibleScorer, "_lists_in_small_components") as in_small:
+        model.recommend_all(users=model.graph.users[:300])
+    assert not in_small.called
+
+
+def test_an_executor_is_never_passed_over():
+    with pytest.raises(br.UsageError, match="executor"):
+        br.PageRank().fit(few_items(30)).recommend_all(executor="no client")

@@ -15,7 +15,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from bipartite_rec.errors import DataError
-from bipartite_rec.io.values import MISSING_MARKERS, WHITESPACE, Origin, any_contains
+from bipartite_rec.io.values import MISSING_MARKERS, WHITESPACE, Origin, may_contain
 
 Row = list[str]
 # A file's layout is judged by this many of its first rows.
@@ -109,7 +109,7 @@ class Cells:
         before_ragged_rows = np.append(0, np.cumsum(breaks_in_cell))[self._row_offsets]
         breaks_in_body_row = np.zeros(self._body_row_count, np.int32)
         for column in self._body_columns:
-            if any_contains(column, "\n"):
+            if may_contain(column, "\n"):
                 breaks_in_body_row += compute.count_substring(column, "\n").to_numpy()
         after_body_rows = before_ragged_rows[-1] + np.cumsum(breaks_in_body_row)
         return np.append(before_ragged_rows, after_body_rows)[:-1]

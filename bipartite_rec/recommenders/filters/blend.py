@@ -114,7 +114,7 @@ def centered_log_degrees(degrees: np.ndarray, mean: float) -> np.ndarray:
 class Blend(ReversibleScorer):
     """The scorer that adds up some terms under given coefficients."""
 
-    links_per_pair = 4.0
+    pair_cost = 4.0
 
     def __init__(self, terms: Terms, coefficients: Coefficients) -> None:
         super().__init__(terms.links)
@@ -198,6 +198,7 @@ class Blend(ReversibleScorer):
     def lists_out_of_reach(self, query: Query) -> tuple[Lists, np.ndarray]:
         # Without walks, a score depends on the source only through its degree and its period.
         trends, periods = self.terms.trends_at(query.sources)
+        # This gives each pair of a degree and a period a number of its own.
         kinds = query.sources.degrees * trends.shape[2] + periods
         _, first_of_kind, kind_of_source = np.unique(kinds, return_index=True, return_inverse=True)
         examples = query.take(first_of_kind)._replace(exclude=empty_rows(len(first_of_kind)))
@@ -205,8 +206,9 @@ class Blend(ReversibleScorer):
         return lists_by_plan(plan, examples), kind_of_source
 
     def _score_without_walks(self, sources: Sources) -> np.ndarray:
-        term_blocks = self.terms.walk_forward(sources)
-        term_blocks[: len(self.terms.layout.paths)] = 0
+        n_terms, n_items = self.terms.arrival_factors.shape
+        term_blocks = new_block(n_terms * n_items, LANES).reshape(n_terms, n_items, LANES)
+        self.terms.write_trends(sources, term_blocks)
         self.add_up(term_blocks, sources, term_blocks[0])
         return term_blocks[0]
 
@@ -220,7 +222,7 @@ class Blend(ReversibleScorer):
     def _scores_by_basis(
         self, path_values: np.ndarray, sources: Sources, rows: np.ndarray, items: np.ndarray
     ) -> np.ndarray:
-        """Return what each basis function adds to the score of each pair."""
+        """Return what each basis function adds to the score of each pair. `_add_up` sums the same."""
         trends, periods = self.terms.trends_at(sources)
         term_values = np.vstack([path_values, trends[:, items, periods[rows]]])
         basis = basis_functions(term_values, self.coefficients.scales)
@@ -350,7 +352,10 @@ def _add_up(
     basis: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Write each item's row of `scores`. `basis` is work space, whose last row already holds the constant."""
+    """Write each item's row of `scores`: the sum of `Blend._scores_by_basis`, for whole blocks at once.
+
+    `basis` is work space, whose last row already holds the constant.
+    """
     lines, shared, gates = weights
     n_items, n_terms = term_factors.shape
     one = np.float32(1)

@@ -169,13 +169,12 @@ def fit_coefficients(
         # The users of one period share its few hits, so a term can seem clearly better by one period's luck.
         if anchor is not None and not _is_far_better(checked.matrix, fitted.matrix, examples):
             checked = fitted
-        if checked is not fitted:
-            log.info(
-                "One plain term ranks the held-out links better than the fitted sum, so it is used alone."
-            )
-        if cheaper_prior is None:
-            return checked
-        return _cheaper_if_as_good(checked, cheaper_prior, examples, whitening_epsilon)
+        chosen = checked
+        if cheaper_prior is not None:
+            chosen = _cheaper_if_as_good(checked, cheaper_prior, examples, whitening_epsilon)
+    if chosen is checked and checked is not fitted:
+        log.info("One plain term ranks the held-out links better than the fitted sum, so it is used alone.")
+    return chosen
 
 
 def _train_and_test(examples: list[Examples]) -> tuple[list[Examples], list[Examples]]:

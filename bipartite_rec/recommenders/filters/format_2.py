@@ -1,4 +1,4 @@
-"""The walks of the models in files of format 2, which do not store them. Loading such a file adds these."""
+"""The walks of the models of format 2. Loading adds these to any file that does not store its own."""
 
 from bipartite_rec.recommenders.filters.layout import Layout, Path, Step
 

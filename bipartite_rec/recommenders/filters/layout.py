@@ -16,6 +16,7 @@ from bipartite_rec.recommenders.fitted import Learned, require_array
 # A file with more steps than this, or with a larger exponent, is damaged.
 _MAX_STORED_STEPS = 200
 _MAX_STORED_EXPONENT = 2
+_INVALID_WALKS = "The stored walks are not valid for this model."
 
 
 class Via(IntEnum):
@@ -140,7 +141,7 @@ class Layout(NamedTuple):
             np.all((gates >= 0) & (gates < len(path_rows) + n_trends)),
         )
         if not all(checks):
-            raise DataError("The learned walks are none that this model can take.")
+            raise DataError(_INVALID_WALKS)
 
         steps = [
             Step(user_exponent, decay, bool(later), bool(earlier), Via(int(via)))
@@ -150,4 +151,7 @@ class Layout(NamedTuple):
         for length, item_exponent, history_decay in path_rows.tolist():
             paths.append(Path(tuple(steps[: int(length)]), item_exponent, history_decay))
             del steps[: int(length)]
+        # Equal paths would share one block of memory, where the kernels expect a block for each.
+        if len(set(paths)) < len(paths):
+            raise DataError(_INVALID_WALKS)
         return cls(tuple(paths), n_trends, tuple(gates.tolist()))

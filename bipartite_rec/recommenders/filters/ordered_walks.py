@@ -38,7 +38,10 @@ def _from_many(*steps: Step) -> Path:
 
 
 _AFTER_LAST_LINK = Path((_NEXT,), history_decay=_LAST_LINK)
-N_TRENDS = 4
+# The first three trends have ever longer half-lives. With a horizon the last has the longest, and without one
+# it is how often users end on the item.
+_TRENDS = [Trend(number) for number in range(4)]
+_FAST_TREND, _MIDDLE_TREND, _SLOW_TREND, _LAST_TREND = _TRENDS
 ORDERED_LAYOUT = Layout.of(
     paths=[
         _AFTER_LAST_LINK,
@@ -55,7 +58,7 @@ ORDERED_LAYOUT = Layout.of(
         _from_many(_EARLIER),
     ],
     gates=[_from_latest(_LATER), _from_latest(_LATER, _AROUND), _AFTER_LAST_LINK],
-    n_trends=N_TRENDS,
+    n_trends=len(_TRENDS),
 )
 
 # The weights from which fitting starts. A graph that is too small to fit on keeps them.
@@ -65,18 +68,18 @@ NEXT_LINK_PRIOR: dict[Term, float] = {
     _from_latest(_LATER): 3.0,
     _from_latest(_EARLIER): 1.5,
     _from_latest(_LATER, _AROUND): 3.0,
-    Trend(1): 1.0,
+    _MIDDLE_TREND: 1.0,
 }
 HORIZON_PRIOR: dict[Term, float] = {
     _from_latest(_LATER): 0.4,
     _from_latest(_LATER, _AROUND): 0.4,
-    Trend(0): 20.0,
-    Trend(1): 20.0,
-    Trend(2): -7.0,
-    Trend(3): 3.0,
+    _FAST_TREND: 20.0,
+    _MIDDLE_TREND: 20.0,
+    _SLOW_TREND: -7.0,
+    _LAST_TREND: 3.0,
 }
 # Even a fit that stays near that prior overfits a few periods. So this steady trend is added to it.
-HORIZON_ANCHOR: dict[Term, float] = {Trend(1): 50.0}
+HORIZON_ANCHOR: dict[Term, float] = {_MIDDLE_TREND: 50.0}
 # Finer differences come from a user's own place in the graph, which a basket does not have.
 ORDERED_WHITENING_EPSILON = 0.03
 
@@ -89,7 +92,8 @@ TO_LATER = 1
 TO_EARLIER = -1
 # Adding this and subtracting it again rounds far smaller numbers to 0, before they become slow denormals.
 _FLUSH_TO_ZERO = np.float32(1e-15)
-# `sweep` asks for the rows of an item this many links before it needs them.
+# `sweep` prefetches the rows of the item that is stored this many links ahead. Going backward through a short
+# history, that is still an item which it needs soon.
 _PREFETCH_DISTANCE = 16
 # The columns of `batch_factors`.
 _TO_END = 0

@@ -88,12 +88,16 @@ class Terms(ABC):
     def walk_forward(self, sources: Sources) -> np.ndarray:
         """Return terms x items x lanes, for up to `LANES` sources. The thread's next walk overwrites it."""
         blocks = self.walk_paths(self.starts(sources))
+        self.write_trends(sources, blocks)
+        return blocks
+
+    def write_trends(self, sources: Sources, blocks: np.ndarray) -> None:
+        """Fill in the trends of `sources`, in an array of terms x items x lanes."""
         trends, periods = self.trends_at(sources)
         for trend, block in zip(trends, blocks[len(self.layout.paths) :], strict=True):
             lane_periods = np.resize(periods, block.shape[1])
             # No period is out of range, but in its default mode `take` would write to a buffer first.
             trend.take(lane_periods, axis=1, out=block, mode="clip")
-        return blocks
 
     def walk_backward(self, items: np.ndarray) -> "BackwardWalk":
         """Walk each path in reverse from up to `LANES` items. The thread's next walk overwrites it."""

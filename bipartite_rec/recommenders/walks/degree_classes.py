@@ -19,7 +19,8 @@ from bipartite_rec.recommenders.walks.walk import Walk
 
 # With so many sources for each item, this is cheaper than comparing the users.
 _MIN_SOURCES_PER_ITEM = 20
-_MAX_MATRIX_ENTRIES = 1e7
+# Building the matrices takes about 35 bytes an entry.
+_MAX_MATRIX_ENTRIES = 2e6
 
 
 class _ItemMatrices(NamedTuple):
