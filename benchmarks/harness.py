@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,13 @@ class Row:
         )
         ratio = f"{self.ratio:.2f}" if self.peers else ""
         return f"| {self.job} | {self.data} | {self.ours:.3g} | {ratio} | {peers} | {self.note} |"
+
+
+class Sampled(NamedTuple):
+    """A peer's call that does one part in `scale` of its job, because the whole would take minutes."""
+
+    call: Callable[..., object]
+    scale: float
 
 
 HEADER = "| job | data | ours (s) | ratio | peers, fastest first (s) | note |\n|---|---|--:|--:|---|---|"

@@ -10,14 +10,21 @@ import pandas as pd
 from community import community_louvain
 from scipy import sparse, stats
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
+from sklearn.utils.extmath import randomized_svd
 from sknetwork.topology import get_core_decomposition
 
 import bipartite_rec as br
 from benchmarks import baselines, by_hand
 from benchmarks.baselines import N, louvain
+from benchmarks.harness import Sampled
 
 DAY = 86_400
 SAMPLES = 19
+CONSENSUS_RUNS = 40
+N_SPLITS = 3
+# A baseline that forms all pairs of nodes takes a sample of them on a graph with more links than this.
+MAX_UNSAMPLED_LINKS = 200_000
+STRIDE = 50
 
 
 def rewired(A):
@@ -36,12 +43,18 @@ def two_levels(A):
     return [louvain(part) for part in parts if part.nnz]
 
 
-def overlaps(A):
-    return [(sparse.triu(side @ side.T, 1, "coo"), side.getnnz(axis=1)) for side in (A, A.T.tocsr())]
+def overlaps(side, stride):
+    """For the pairs of rows that start with every `stride`-th row: what they share, and their degrees."""
+    shared = (side[::stride] @ side.T).tocoo()
+    first = shared.row * stride
+    is_later = shared.col > first
+    degrees = side.getnnz(axis=1)
+    return shared.data[is_later], degrees[first[is_later]], degrees[shared.col[is_later]]
 
 
-def nodf(A):
-    return sum((c.data / np.minimum(k[c.row], k[c.col]))[k[c.row] != k[c.col]].sum() for c, k in overlaps(A))
+def nodf(A, stride):
+    pairs = (overlaps(side, stride) for side in (A, A.T.tocsr()))
+    return sum((shared / np.minimum(k1, k2))[k1 != k2].sum() for shared, k1, k2 in pairs)
 
 
 def cores_and_birank(A):
@@ -52,12 +65,35 @@ def cores_and_birank(A):
     return get_core_decomposition(sparse.bmat([[None, A], [A.T, None]], "csr")), items
 
 
-def hypergeometric(A):
-    shared, k = sparse.triu(A.T @ A, 1, "coo"), A.getnnz(axis=0)
-    cases = (
-        pd.MultiIndex.from_arrays([shared.data, k[shared.row], k[shared.col]]).unique().to_frame().T.values
-    )
+def hypergeometric(A, stride):
+    """Each distinct case is tested once. Cases recur among the rows, so a sample overstates their cost."""
+    cases = pd.MultiIndex.from_arrays(overlaps(A.T.tocsr(), stride)).unique().to_frame().T.values
     return stats.hypergeom.sf(cases[0] - 1, A.shape[0], cases[1], cases[2])
+
+
+def shortest_path(A, source, target):
+    """Along each item's ten nearest by the cosine."""
+    nearest = baselines.cosine_top(A.T.tocsr(), 10)
+    nearest.data = -np.log(np.minimum(nearest.data, 0.999))
+    return sparse.csgraph.dijkstra(nearest, False, source, return_predecessors=True)[1][target]
+
+
+def audience(A):
+    """NBI from an item, with the sides swapped."""
+    left, right = by_hand.nbi_factors(A.T.tocsr())
+    return np.argsort(-((A[:, 0].T @ left) @ right).toarray()[0])[:N]
+
+
+def profile(members):
+    """Fisher's test of each value in each community."""
+    counts = pd.crosstab(members["community"], members["kind"]).to_numpy()
+    p_values = []
+    for (community, kind), both in np.ndenumerate(counts):
+        only_community = counts[community].sum() - both
+        only_kind = counts[:, kind].sum() - both
+        neither = counts.sum() - both - only_community - only_kind
+        p_values.append(stats.fisher_exact([[both, only_community], [only_kind, neither]]).pvalue)
+    return stats.false_discovery_control(p_values)
 
 
 def five_core(frame):
@@ -90,6 +126,10 @@ def jobs(frame, folder):
     model, groups, other = br.NBI().fit(B), br.leiden(B), br.bsscd(B)
     lists, stock = model.recommend_all(N), np.arange(0, len(B.items), 2)
     user, item = B.users[0], B.items[0]
+    stride = 1 if A.nnz <= MAX_UNSAMPLED_LINKS else STRIDE
+    kinds = pd.DataFrame({"item": B.items, "kind": np.arange(len(B.items)) % 7})
+    annotated_groups = groups.on(br.annotate(B, items=kinds))
+    members = kinds.assign(community=groups.labels[len(B.users) :])
 
     def merged():
         return by_hand.matrix_of(pd.concat([frame, newer]).drop_duplicates(["user", "item"], keep="last"))[0]
@@ -130,7 +170,10 @@ def jobs(frame, folder):
         ),
         "core": (lambda G: br.core(G, 5, 5), lambda: five_core(frame)),
         "merge": (lambda G: br.merge(G, later), merged),
-        "backbone": (lambda G: br.backbone(G, model="hypergeometric"), lambda: hypergeometric(A)),
+        "backbone": (
+            lambda G: br.backbone(G, model="hypergeometric"),
+            Sampled(lambda: hypergeometric(A, stride), stride),
+        ),
         "louvain": (
             br.louvain,
             lambda: community_louvain.best_partition(nx.bipartite.from_biadjacency_matrix(A)),
@@ -138,15 +181,21 @@ def jobs(frame, folder):
         "randomize": (br.randomize, lambda: rewired(A)),
         "significance": (
             lambda G: br.significance(G, samples=SAMPLES),
-            lambda: [louvain(rewired(A)) for _ in range(SAMPLES)],
+            Sampled(lambda: louvain(rewired(A)), SAMPLES),
         ),
         "hierarchy": (lambda G: br.hierarchy(G, levels=2), lambda: [two_levels(M) for M in (A, rewired(A))]),
-        "consensus": (br.consensus, lambda: [louvain(A) for _ in range(40)]),
+        "consensus": (br.consensus, Sampled(lambda: louvain(A), CONSENSUS_RUNS)),
         "track": (br.track, by_period),
-        "nestedness": (br.nestedness, lambda: nodf(A)),
-        "describe": (
-            br.describe,
-            lambda: (nodf(A), sparse.csgraph.connected_components(sparse.bmat([[None, A], [A.T, None]]))),
+        "nestedness": (br.nestedness, Sampled(lambda: nodf(A, stride), stride)),
+        "describe": (br.describe, Sampled(lambda: nodf(A, stride), stride)),
+        "annotate": (lambda G: br.annotate(G, items=kinds), lambda: kinds.set_index("item").reindex(B.items)),
+        "to_frame": (br.to_frame, lambda: pd.DataFrame(dict(zip("uiv", sparse.find(A), strict=True)))),
+        "similar": (br.similar, lambda: baselines.cosine_top(A.T.tocsr(), 10)),
+        "embed": (br.embed, lambda: randomized_svd(A, 64, random_state=0)),
+        "path": (lambda G: br.path(G, *B.item_side.nodes[:2]), lambda: shortest_path(A, 0, 1)),
+        "cross_validate": (
+            lambda G: br.cross_validate(br.NBI(), G, splits=N_SPLITS),
+            Sampled(lambda: by_hand.ranking_score(*by_hand.random_split(A)), N_SPLITS),
         ),
         "measure": (br.measure, lambda: cores_and_birank(A)),
         "Trending": (lambda G: br.Trending().fit(G).recommend_all(N), trending),
@@ -168,6 +217,12 @@ def jobs(frame, folder):
             ],
         ),
         "explain": (lambda: model.explain(user, item), lambda: explained(A)),
+        "audience": (lambda: br.NBI().fit(B).audience(item, N), lambda: audience(A)),
+        "profile": (annotated_groups.profile, lambda: profile(members)),
+        "forget": (
+            lambda: model.update(forget=B.user_side.nodes[:1]),
+            lambda: by_hand.nbi_factors(A[1:]),
+        ),
         "among": (lambda: model.recommend_all(N, among=B.items[stock]), in_stock),
         "update": (lambda: model.update(later), lambda: by_hand.nbi_factors(merged())),
         "save and load_model": (

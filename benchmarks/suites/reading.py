@@ -59,7 +59,7 @@ def graph_by_hand(path: Path, engine: str) -> nx.Graph:
 
 
 def run() -> Iterator[Row]:
-    read, sizes = br.Biadjacency.read, (100_000, 3_000_000)
+    read, sizes = br.Biadjacency.read, (100_000, 5_000_000)
     jobs = (
         ("Biadjacency.read", read, matrix_by_hand, "factorize, latest rows, SciPy", sizes),
         ("Biadjacency.read, beside less work", read, bare_matrix_by_hand, "factorize, SciPy", sizes),

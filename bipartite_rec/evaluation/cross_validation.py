@@ -76,7 +76,10 @@ def cross_validate(
 
     parts: Iterator[tuple[GraphLike, GraphLike]]
     if horizon is None:
-        parts = (split(G, probe, by=by, seed=seed + number) for number in range(splits))
+        # A caller's function, as in RACD(function), is to get the kind of graph that the caller passed.
+        has_function = any(callable(value) for model in named.values() for value in model.parameters.values())
+        data = G if has_function else with_all_attributes(G)
+        parts = (split(data, probe, by=by, seed=seed + number) for number in range(splits))
     else:
         parts = _last_periods(with_all_attributes(G), horizon, splits)
     # An iterator could be read for the first split only.

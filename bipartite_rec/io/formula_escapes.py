@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 _FORMULA_START = "'*[ \t\r\n]*[-=+@]"
+_FORMULA = re.compile(_FORMULA_START)
 
 
 def escape_formulas(frame: pd.DataFrame) -> pd.DataFrame:
@@ -28,12 +29,12 @@ def unescape_formulas(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _escape_formula(text: str) -> str:
-    return f"'{text}" if re.match(_FORMULA_START, text) else text
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def unescape_formula(text: str) -> str:
     """Remove the apostrophe that `escape_formulas` put before one cell's text."""
-    return text[1:] if text[:1] == "'" and re.match(_FORMULA_START, text) else text
+    return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
 
 
 def unescape_index(text: pd.Index) -> pd.Index:

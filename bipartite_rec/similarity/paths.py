@@ -125,7 +125,13 @@ def _take_cheaper_steps(
     block: np.ndarray, sources: np.ndarray, costs: np.ndarray, previous: np.ndarray, is_open: np.ndarray
 ) -> None:
     """Lower the cost of each node that a step from one of `sources` reaches more cheaply."""
+    # No step costs less than 1, so most nodes cannot gain.
+    least_cost = np.inf
+    for source in sources:
+        least_cost = min(least_cost, costs[source] + 1)
     for node in range(len(block)):
+        if costs[node] <= least_cost:
+            continue
         for lane in range(len(sources)):
             if block[node, lane] == -np.inf:
                 continue
