@@ -12,6 +12,7 @@ import pandas as pd
 
 _FORMULA_START = "'*[ \t\r\n]*[-=+@]"
 _FORMULA = re.compile(_FORMULA_START)
+_FIRST_CHARACTERS = frozenset("' \t\r\n-=+@")
 
 
 def escape_formulas(frame: pd.DataFrame) -> pd.DataFrame:
@@ -51,6 +52,10 @@ def _map_text(frame: pd.DataFrame, transform: Callable[[str], str]) -> pd.DataFr
     result = frame.rename(columns=transform_if_text)
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind in "OU":
-            cells = [transform_if_text(value) for value in frame.iloc[:, position].tolist()]
+            cells = frame.iloc[:, position].tolist()
+            # Few cells can change, and this test is far quicker than a call for each.
+            for row, cell in enumerate(cells):
+                if isinstance(cell, str) and cell[:1] in _FIRST_CHARACTERS:
+                    cells[row] = transform(cell)
             result.isetitem(position, pd.Series(cells, frame.index, dtype=object))
     return result

@@ -24,9 +24,10 @@ from bipartite_rec.recommenders.filters.fitting import ValidationFold, fit_coeff
 from bipartite_rec.recommenders.filters.layout import Layout
 from bipartite_rec.recommenders.filters.ordered_walks import (
     HORIZON_ANCHOR,
+    HORIZON_LAYOUT,
     HORIZON_PRIOR,
+    NEXT_LINK_LAYOUT,
     NEXT_LINK_PRIOR,
-    ORDERED_LAYOUT,
     ORDERED_WHITENING_EPSILON,
     OrderedWalks,
 )
@@ -107,13 +108,13 @@ class Forecast(Recommender, built_in=True):
     def _coefficients(self, data: TrainingData) -> Coefficients:
         horizon = self._horizon()
         prior_weights = NEXT_LINK_PRIOR if horizon is None else HORIZON_PRIOR
-        prior = Coefficients.fixed(ORDERED_LAYOUT, prior_weights)
+        prior = Coefficients.fixed(_layout_for(horizon), prior_weights)
         if data.graph.matrix.nnz < MIN_LINKS_TO_VALIDATE:
             return prior
         rng = np.random.default_rng(self.seed)
         folds = _validation_folds(data.graph, horizon, rng)
         # With a horizon there are few validation periods, so the fit is regularized to avoid overfitting.
-        anchor = None if horizon is None else Coefficients.fixed(ORDERED_LAYOUT, HORIZON_ANCHOR).matrix
+        anchor = None if horizon is None else Coefficients.fixed(HORIZON_LAYOUT, HORIZON_ANCHOR).matrix
         return fit_coefficients(folds, prior, ORDERED_WHITENING_EPSILON, rng, anchor=anchor)
 
     def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
@@ -122,9 +123,13 @@ class Forecast(Recommender, built_in=True):
         has_dates = are_dates(histories.links.data)
         has_mark = _TODAYS_TRENDS in learned and bool(require_array(learned, _TODAYS_TRENDS, np.bool_))
         uses_todays_trends = has_dates and has_mark
-        layout = Layout.from_learned(learned, ORDERED_LAYOUT.n_trends)
+        layout = Layout.from_learned(learned, NEXT_LINK_LAYOUT.n_trends)
         terms = OrderedWalks(data.links, layout, histories, _seconds(self._horizon()), uses_todays_trends)
         return _ForecastScorer(terms, Coefficients.from_learned(learned, layout), histories)
+
+
+def _layout_for(horizon: Duration | None) -> Layout:
+    return NEXT_LINK_LAYOUT if horizon is None else HORIZON_LAYOUT
 
 
 class _ForecastScorer(Blend):
@@ -176,7 +181,7 @@ def _validation_folds(
         users = rng.permutation(np.flatnonzero(held_out.row_lengths))[:max_users]
         sources = histories.take(users)
         yield ValidationFold(
-            terms=OrderedWalks(links, ORDERED_LAYOUT, histories, _seconds(horizon)),
+            terms=OrderedWalks(links, _layout_for(horizon), histories, _seconds(horizon)),
             sources=_truncate_some_histories(sources, rng),
             held_out=held_out.take(users),
             known=sources.links,

@@ -9,7 +9,7 @@ import pytest
 from distributed import Client
 
 import bipartite_rec as br
-from bipartite_rec.recommenders.filters.ordered_walks import ORDERED_LAYOUT
+from bipartite_rec.recommenders.filters.ordered_walks import HORIZON_LAYOUT, NEXT_LINK_LAYOUT
 from tests.models import DAY, timed
 from tests.recommenders.filters.dense_blend import blend
 from tests.strategies import random_links
@@ -35,7 +35,7 @@ def model(table):
     return br.Forecast().fit(br.Biadjacency.from_frame(table))
 
 
-def dense_walks(table, history):
+def dense_walks(table, history, layout):
     """The term of each path for a `history`, as docs/fitted-models.md defines it."""
     rows, k = table["item"].to_numpy().reshape(USERS, LENGTH), np.bincount(table["item"])
 
@@ -47,7 +47,7 @@ def dense_walks(table, history):
             )
         return (step.later * M + step.earlier * M.T) / np.sqrt(np.outer(k, k))
 
-    for path in ORDERED_LAYOUT.paths:
+    for path in layout.paths:
         x = np.bincount(history[::-1], path.history_decay ** np.arange(len(history)), ITEMS)
         yield reduce(lambda x, step: matrix(step) @ x, path.steps, x / x.sum())
 
@@ -72,9 +72,11 @@ def test_scores_of_users_and_baskets_equal_the_dense_formula(table, horizon):
     model = br.Forecast(horizon).fit(br.Biadjacency.from_frame(table))
     A, learned, lists = model.graph.matrix.toarray(), model._fitted.learned, model.recommend_all(3, reasons=2)
 
+    layout = HORIZON_LAYOUT if horizon else NEXT_LINK_LAYOUT
+
     def dense_scores(history, latest):
-        terms = [*dense_walks(table, history), *dense_trends(table, latest, horizon)]
-        return blend(A, terms, ORDERED_LAYOUT.gates, len(history), learned)
+        terms = [*dense_walks(table, history, layout), *dense_trends(table, latest, horizon)]
+        return blend(A, terms, layout.gates, len(history), learned)
 
     for user in (0, 200):
         user_rows = table[table["user"] == user]

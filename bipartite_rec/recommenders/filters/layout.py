@@ -100,6 +100,11 @@ class Layout(NamedTuple):
         terms = cls(tuple(paths), n_trends, ()).terms
         return cls(tuple(paths), n_trends, tuple(map(terms.index, gates)))
 
+    def with_paths(self, *paths: Path) -> "Layout":
+        """Return a layout that also has these paths, and the same trends and gates."""
+        gates = [self.terms[gate] for gate in self.gates]
+        return Layout.of([*self.paths, *paths], gates, self.n_trends)
+
     @property
     def terms(self) -> list[Term]:
         return [*self.paths, *map(Trend, range(self.n_trends))]

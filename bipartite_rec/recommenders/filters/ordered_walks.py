@@ -29,6 +29,10 @@ _FEW_LINKS = 0.5
 _MANY_LINKS = 0.85
 
 
+def _from_last(*steps: Step) -> Path:
+    return Path(steps, history_decay=_LAST_LINK)
+
+
 def _from_latest(*steps: Step) -> Path:
     return Path(steps, history_decay=_FEW_LINKS)
 
@@ -37,12 +41,12 @@ def _from_many(*steps: Step) -> Path:
     return Path(steps, history_decay=_MANY_LINKS)
 
 
-_AFTER_LAST_LINK = Path((_NEXT,), history_decay=_LAST_LINK)
+_AFTER_LAST_LINK = _from_last(_NEXT)
 # The first three trends have ever longer half-lives. With a horizon the last has the longest, and without one
 # it is how often users end on the item.
 _TRENDS = [Trend(number) for number in range(4)]
 _FAST_TREND, _MIDDLE_TREND, _SLOW_TREND, _LAST_TREND = _TRENDS
-ORDERED_LAYOUT = Layout.of(
+HORIZON_LAYOUT = Layout.of(
     paths=[
         _AFTER_LAST_LINK,
         _from_latest(_NEXT),
@@ -59,6 +63,19 @@ ORDERED_LAYOUT = Layout.of(
     ],
     gates=[_from_latest(_LATER), _from_latest(_LATER, _AROUND), _AFTER_LAST_LINK],
     n_trends=len(_TRENDS),
+)
+# For the next link, these further walks add about 5% to the recall. The trends decide a whole period.
+NEXT_LINK_LAYOUT = HORIZON_LAYOUT.with_paths(
+    _from_last(_LATER),
+    _from_last(_LATER, _EARLIER),
+    _from_last(_EARLIER),
+    _from_latest(_BEFORE),
+    _from_latest(_LATER, _EARLIER),
+    _from_latest(_LATER, _AROUND, _AROUND),
+    _from_latest(_EARLIER, _EARLIER),
+    _from_many(_NEXT),
+    _from_many(_BEFORE),
+    _from_many(_LATER, _AROUND),
 )
 
 # The weights from which fitting starts. A graph that is too small to fit on keeps them.
