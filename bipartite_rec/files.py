@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from bipartite_rec.errors import DataError
+from bipartite_rec.errors import DataError, MissingFileError
 
 PathLike = str | os.PathLike[str]
 # Inside `inputs_protected`, this holds the files that have been read and those that will be written.
@@ -34,6 +34,22 @@ def input_path(path: PathLike) -> Path:
     for target in outputs:
         _refuse_same(source, target)
     return source
+
+
+def require_exists(path: PathLike) -> Path:
+    """Return the place of a file or folder to read. If there is none, say where it was looked for."""
+    location = Path(path).expanduser()
+    if location.exists():
+        return location
+    message = f"There is no file or folder {path}."
+    if location.is_absolute():
+        raise MissingFileError(f"{message} Check the path.")
+    message += f" A relative path starts from the working folder, which is {Path.cwd()}."
+    # Jupyter works in the notebook's own folder, which is often one below the project's.
+    from_parent = ".." / location
+    if from_parent.exists():
+        raise MissingFileError(f"{message} Did you mean {from_parent}?")
+    raise MissingFileError(f"{message} Check the path.")
 
 
 def output_path(path: PathLike) -> Path:

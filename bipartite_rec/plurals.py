@@ -2,16 +2,47 @@
 
 import re
 
+# Each pattern matches the end of a plural, and the first that matches gives the singular.
+_SINGULAR_ENDINGS = {
+    r"(species|series|news)$": r"\1",
+    r"men$": "man",
+    r"(p)eople$": r"\1erson",
+    r"(child)ren$": r"\1",
+    r"\b(tax)a$": r"\1on",
+    r"\b(gen)era$": r"\1us",
+    r"(bacteri)a$": r"\1um",
+    r"\b(fung|cact|loc)i$": r"\1us",
+    r"\b(movie|cookie|rookie|selfie|zombie|calorie|tie|pie|cache|niche)s$": r"\1",
+    r"ies$": "y",
+    r"(ss|sh|ch|x|\bbus|virus|status|campus)es$": r"\1",
+    r"s$": "",
+}
+
 
 def counted(count: int, plural: str) -> str:
     """Return a count with its noun.
 
-    >>> counted(1574, "items"), counted(1, "items"), counted(1, "communities"), counted(1, "movies")
-    ('1,574 items', '1 item', '1 community', '1 movie')
+    >>> counted(1574, "items"), counted(1, "items"), counted(1, "countries"), counted(1, "women")
+    ('1,574 items', '1 item', '1 country', '1 woman')
     """
-    if count != 1:
-        return f"{count:,} {plural}"
-    if plural.endswith("species"):
-        return f"1 {plural}"
-    singular = re.sub(r"(?<=it|or)ies$", "y", plural).removesuffix("s")
-    return f"1 {singular}"
+    return f"{count:,} {singular(plural) if count == 1 else plural}"
+
+
+def singular(plural: str) -> str:
+    """Return the singular of an English noun. A noun that has no plural ending is returned as it is."""
+    for ending, replacement in _SINGULAR_ENDINGS.items():
+        noun, n_replaced = re.subn(ending, replacement, plural, flags=re.IGNORECASE)
+        if n_replaced:
+            return noun
+    return plural
+
+
+def listed(phrases: list[str]) -> str:
+    """Join phrases as a sentence lists them.
+
+    >>> listed(["ann"]), listed(["ann", "bob", "cy"])
+    ('ann', 'ann, bob and cy')
+    """
+    if len(phrases) < 2:
+        return "".join(phrases)
+    return f"{', '.join(phrases[:-1])} and {phrases[-1]}"

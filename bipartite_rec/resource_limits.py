@@ -98,14 +98,15 @@ def require_memory(
     budget = memory_budget()
     if size > budget:
         raise DataError(
-            f"{what} would have about {count:,.0f} {unit} and take {_format_bytes(size)}, "
-            f"over the limit of {_format_bytes(budget)} (half of the memory that this process may use, "
+            f"{what} would have about {count:,.0f} {unit} and take {format_bytes(size)}, "
+            f"over the limit of {format_bytes(budget)} (half of the memory that this process may use, "
             "16 GB at most). ",
             *advice,
         )
 
 
-def _format_bytes(size: float) -> str:
+def format_bytes(size: float) -> str:
+    """Return a size in MB or GB."""
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 

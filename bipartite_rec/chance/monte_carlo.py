@@ -11,8 +11,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bipartite_rec import notebook_html
+from bipartite_rec.plurals import counted
+
 ALTERNATIVES = ("greater", "less", "two-sided")
-# A display says in words that the data is lower than chance, if its p-value for "less" is at most this.
+# A display says in words that the data is higher or lower than chance, if its p-value is at most this.
 _MAX_P_FOR_WORDS = 0.05
 # The numbers of shuffles at which the quick test may stop.
 _CHECKPOINTS = (4, 8, 16, 32, 64)
@@ -85,15 +88,42 @@ class Significance:
         """Whether the data is significantly below its shuffles, at 5%, whatever the `alternative`."""
         return replace(self, alternative="less").p_value <= _MAX_P_FOR_WORDS
 
-    def __repr__(self) -> str:
+    @property
+    def verdict(self) -> str:
+        """The outcome in a sentence, at the significance level of 5%."""
+        subject = f"The data's {self.statistic}"
+        if self.p_value <= _MAX_P_FOR_WORDS:
+            direction = "lower" if self.is_lower_than_chance else "higher"
+            return f"{subject} is {direction} than chance would give."
+        if not self.extreme_shuffles:
+            return f"{subject} is beyond every shuffle's, but too few were drawn to be sure. Raise samples."
+        if self.alternative == "two-sided":
+            return f"{subject} does not differ significantly from chance."
+        if self.alternative == "less":
+            return f"{subject} is not significantly lower than chance."
+        if self.is_lower_than_chance:
+            return f"{subject} is not higher than chance but lower, which alternative='less' tests."
+        return f"{subject} is not significantly higher than chance."
+
+    def _null_in_words(self) -> str:
         expected = f"{self.null.mean():.4g}"
-        noun = "shuffle"
         if len(self.null) > 1:
             expected += f" ± {self.null.std(ddof=1):.2g}"
-            noun = "shuffles"
+        return f"{expected} in {counted(len(self.null), 'shuffles')}"
+
+    def _repr_html_(self) -> str:
+        facts = {
+            "In the data": f"{self.observed:.4g}",
+            "By chance": self._null_in_words(),
+            "z": f"{self.z:z.1f} (the data's distance from the shuffles' mean, in standard deviations)",
+            "p": f"{self.p_value:.2g} (shuffles as extreme as the data: {self.extreme_shuffles:,})",
+        }
+        return notebook_html.heading("Significance", self.verdict) + notebook_html.facts_table(facts)
+
+    def __repr__(self) -> str:
         text = (
-            f"{self.statistic} {self.observed:.4g} against {expected} "
-            f"in {len(self.null):,} {noun}, z = {self.z:.1f}, p = {self.p_value:.2g}"
+            f"{self.statistic} {self.observed:.4g} against {self._null_in_words()}, "
+            f"z = {self.z:.1f}, p = {self.p_value:.2g}"
         )
         if self.alternative != "greater":
             text += f" ({self.alternative})"

@@ -45,7 +45,13 @@ def script() -> None:
 
 def _parse(argv: Sequence[str]) -> Namespace:
     command = argv[0] if argv else ""
-    return parser(only=command).parse_args(argv)
+    try:
+        # This imports the command's modules, which refuse an environment that they cannot run in.
+        command_parser = parser(only=command)
+    except UsageError as error:
+        print("bipartite-rec:", error, file=sys.stderr)
+        sys.exit(_STATUS_BAD_INPUT)
+    return command_parser.parse_args(argv)
 
 
 def _run(arguments: Namespace) -> int:

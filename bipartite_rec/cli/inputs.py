@@ -13,6 +13,7 @@ from bipartite_rec.cli.options import add_condition_option, given_options
 from bipartite_rec.datasets import MOVIELENS, movielens, southern_women
 from bipartite_rec.errors import Argument, NoRowsError, UsageError
 from bipartite_rec.graph import Biadjacency, Side, core, merge, subset
+from bipartite_rec.graph.biadjacency import size_in_words
 from bipartite_rec.graph.rules import REPEATS
 from bipartite_rec.graph.side import KINDS
 from bipartite_rec.io.annotation import annotate
@@ -228,7 +229,7 @@ def read_whole(arguments: Namespace, path_or_name: str) -> Biadjacency:
 
 
 def _say_size(arguments: Namespace, B: Biadjacency) -> None:
-    say(arguments, f"Read {len(B.users):,} users, {len(B.items):,} items and {B.matrix.nnz:,} links.")
+    say(arguments, f"Read {size_in_words(B)}.")
 
 
 def read_keys(path: str, side: Side) -> list[Hashable]:

@@ -12,15 +12,19 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bipartite_rec import notebook_html
 from bipartite_rec.errors import DataError
 from bipartite_rec.graph.partitions import NO_COMMUNITY, Assignment, Partition, common_nodes, read_partition
 from bipartite_rec.graph.side import id_index
+from bipartite_rec.plurals import counted
 from bipartite_rec.resource_limits import require_memory
 
 # An overlap is too rare to show in a float if it is further from its mean than this many square roots of that
 # mean, plus this many nodes.
 _TAIL_ROOTS = 10
 _TAIL_NODES = 30
+# A notebook shows the contingency table if neither partition has more communities.
+_MAX_COMMUNITIES_DISPLAYED = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,8 +52,25 @@ class Comparison:
         return pd.DataFrame(self._contingency.toarray(), rows.rename("a"), columns.rename("b"))
 
     def __repr__(self) -> str:
-        n_nodes = self._contingency.sum()
-        return f"<Comparison: AMI {self.ami:.3f}, ARI {self.ari:.3f}, over {n_nodes:,} nodes>"
+        return f"<Comparison: AMI {self.ami:.3f}, ARI {self.ari:.3f}, over {self._nodes_in_words()}>"
+
+    def _repr_html_(self) -> str:
+        facts = {
+            "Adjusted mutual information (ami)": f"{self.ami:z.3f}",
+            "Adjusted Rand index (ari)": f"{self.ari:z.3f}",
+        }
+        scale = "Both measures are 1 for the same partition, and about 0 for unrelated ones."
+        text = notebook_html.heading("Comparison", f"two partitions of {self._nodes_in_words()}. {scale}")
+        text += notebook_html.facts_table(facts)
+        shared = (
+            "the nodes that each community of the first (a row) shares with each of the second (a column)."
+        )
+        if max(self._contingency.shape) > _MAX_COMMUNITIES_DISPLAYED:
+            return text + notebook_html.next_steps({"comparison.table": f"counts {shared}"})
+        return text + notebook_html.paragraph(f"These are {shared}") + notebook_html.frame_table(self.table)
+
+    def _nodes_in_words(self) -> str:
+        return counted(int(self._contingency.sum()), "nodes")
 
 
 def compare(a: Partition, b: Partition) -> Comparison:

@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from html import escape
 from itertools import pairwise
 from numbers import Integral
 from typing import Any, Literal, overload
@@ -12,6 +11,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from bipartite_rec import notebook_html
 from bipartite_rec.communities import storage, summary, traits
 from bipartite_rec.communities.evidence import Evidence, Finder, Origin, evidence_for, verdict_sentence
 from bipartite_rec.communities.joining import join_by_links, with_components_apart
@@ -486,13 +486,11 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
 
     def _repr_html_(self) -> str:
         rows = self.summary()
-        caption = escape(self.headline(), quote=False)
+        caption = self.headline()
         if len(rows) > _MAX_ROWS_DISPLAYED:
             caption += f" The {_MAX_ROWS_DISPLAYED} largest:"
             rows = rows.loc[self._table.largest(_MAX_ROWS_DISPLAYED)]
-        with pd.option_context("display.max_colwidth", None):
-            table = rows.to_html(float_format="{:.0%}".format, na_rep="")
-        return f"<p>{caption}</p>{table}"
+        return notebook_html.paragraph(caption) + notebook_html.frame_table(rows, shares=True)
 
 
 # What the rest of the package may do with a `Communities`, beyond its public methods.

@@ -41,6 +41,14 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
+from bipartite_rec.errors import UsageError
+
+if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    raise UsageError(
+        "bipartite_rec cannot run with NUMBA_DISABLE_JIT set, since parts of it exist only as compiled code. "
+        "Remove that environment variable, and start Python again."
+    )
+
 Integer = int | np.integer
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -165,11 +165,11 @@ class Evaluation:
         """Return a caption, and the columns of the table at one length."""
         user_degrees = self._user_rows["user_degree"]
         n_cold_users = (user_degrees == 0).sum()
-        caption = f"{len(self._links):,} probe links of {len(user_degrees):,} users"
+        caption = f"{counted(len(self._links), 'probe links')} of {counted(len(user_degrees), 'users')}"
         if self._tables is not None:
             caption = f"Means over {counted(len(self._tables), 'splits')}. In all, {caption}"
         if n_cold_users:
-            caption += f", {n_cold_users:,} of whom have no training link"
+            caption += f", {n_cold_users:,} of them without a training link"
         caption += ". A lower ranking_score is better; .table has every column."
 
         max_length = min(placement.max_length for placement in self._placements.values())

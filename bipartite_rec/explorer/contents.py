@@ -10,10 +10,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
 from bipartite_rec.colors import COLORS, GRAY, NUMBER_COLORS
+from bipartite_rec.display import glossary
 from bipartite_rec.display.graph_view import GraphView
 from bipartite_rec.display.node_values import NodeValues, NumberScale
 from bipartite_rec.display.wording import Sides, full_name, has_names, names_of, noun_for
@@ -23,7 +25,7 @@ from bipartite_rec.graph.pairs import entry_pairs
 from bipartite_rec.graph.partitions import NO_COMMUNITY
 from bipartite_rec.maps import Map
 from bipartite_rec.measures import MEASURES
-from bipartite_rec.plurals import counted
+from bipartite_rec.plurals import counted, singular
 
 # The menu of colors offers no other attribute unasked, since it might be someone's e-mail address.
 _USUAL_COLORINGS = ("genres", "year", "degree", "core", "birank", "participation", "within_z")
@@ -78,6 +80,7 @@ def contents_of(node_map: Map, view: GraphView, sides: Sides, min_shared: int) -
     data = {
         **_terms(node_map, sides, min_shared),
         "verdict": view.tested.verdict.strip(),
+        "verdictTerms": _verdict_terms(view, sides),
         "hasBasket": node_map.side.kind != "user",
         "hasRim": node_map.source.is_bipartite and node_map.neighbors.nnz > 0,
         "named": has_names(node_map.side),
@@ -109,6 +112,7 @@ def _terms(node_map: Map, sides: Sides, min_shared: int) -> dict[str, str]:
             "noun": noun,
             "popularityName": "popularity",
             "similarityName": "weight",
+            "similarityMeaning": "The weight is that of the edge between the two.",
             "sharedName": "",
             "neighborSource": "the graph that was mapped",
             "noNeighbors": "It has no neighbor on this map.",
@@ -119,10 +123,22 @@ def _terms(node_map: Map, sides: Sides, min_shared: int) -> dict[str, str]:
         "noun": noun,
         "popularityName": others,
         "similarityName": "similarity",
+        "similarityMeaning": f"Similar {noun} have a large share of their {others} in common.",
         "sharedName": f"{others} in common",
         "neighborSource": _similar_call(node_map, min_shared),
         "noNeighbors": f"It has no neighbor on this map, which takes {needed} in common.",
     }
+
+
+def _verdict_terms(view: GraphView, sides: Sides) -> list[str]:
+    """Return the sentences that explain the test against chance, if there was one."""
+    evidence = view.tested.evidence
+    if evidence is None:
+        return []
+    sentences = [glossary.community_meaning(sides), glossary.SHUFFLES, glossary.MODULARITY]
+    if evidence.verdict.ranked:
+        sentences.append(glossary.RANKED_WEIGHTS)
+    return sentences
 
 
 def _similar_call(node_map: Map, min_shared: int) -> str:
@@ -158,6 +174,8 @@ def _caption(node_map: Map, sides: Sides, min_shared: int) -> str:
     n_unlinked = len(node_map.side) - n_linked
     if node_map.leaves_out_linked_nodes:
         text = f"The {n_shown:,} most popular of the {counted(n_linked, noun)} that have links."
+    elif n_shown == 1:
+        text = f"The only {singular(noun)} with links."
     elif n_shown:
         text = f"All {counted(n_shown, noun)} with links."
     else:
@@ -226,6 +244,7 @@ def _number_coloring(name: str, numbers: np.ndarray) -> dict[str, Any]:
     rounded = np.where(numbers % 1 == 0, numbers, _rounded(numbers))
     coloring: dict[str, Any] = {
         "name": name,
+        "meaning": glossary.MEASURE_MEANINGS.get(name, ""),
         "colors": [to_hex(color) for color in ramp],
         "values": _packed_floats(rounded),
     }
@@ -245,11 +264,14 @@ def _category_coloring(name: str, values: NodeValues) -> dict[str, Any]:
     if is_other.any():
         codes[is_other] = len(categories)
         categories.append("other")
+    text_places, texts = pd.factorize(np.array([", ".join(names) for names in values.values], object))
     return {
         "name": name,
         "colors": colors,
         "several": any(len(node_categories) > 1 for node_categories in values.values),
         "categories": categories,
+        "texts": texts.tolist(),
+        "textPlaces": _packed_integers(text_places),
         "values": _packed_floats(codes),
     }
 

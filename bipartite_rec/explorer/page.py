@@ -22,6 +22,7 @@ from bipartite_rec.display.shown_communities import Levels
 from bipartite_rec.display.wording import SIDES, Sides, noun_for, require_sides
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice, require_count
 from bipartite_rec.explorer.contents import Contents, Discs, contents_of
+from bipartite_rec.explorer.node_list import NodeList
 from bipartite_rec.files import PathLike, atomic_output
 from bipartite_rec.maps import Map
 
@@ -79,7 +80,7 @@ class Explorer:
 
         It takes ids, node names, titles, or a table from ``recommend``.
         """
-        return self._nodes_at(self._widget.selected)
+        return NodeList(self._nodes_at(self._widget.selected), "selected")
 
     @selected.setter
     def selected(self, nodes: Any) -> None:
@@ -88,7 +89,7 @@ class Explorer:
     @property
     def basket(self) -> list[Hashable]:
         """The nodes in the basket, in the order in which they were picked. It is set as `selected` is."""
-        return self._nodes_at(self._widget.basket)
+        return NodeList(self._nodes_at(self._widget.basket), "basket")
 
     @basket.setter
     def basket(self, nodes: Any) -> None:
@@ -98,7 +99,10 @@ class Explorer:
 
     def on_select(self, callback: Callable[[list[Hashable]], object]) -> None:
         """Call ``callback(page.selected)`` whenever the selection changes."""
-        self._widget.observe(lambda _: callback(self.selected), "selected")
+        from bipartite_rec.explorer.widget import with_output_in_this_cell
+
+        notify = with_output_in_this_cell(lambda: callback(list(self.selected)))
+        self._widget.observe(lambda _: notify(), "selected")
 
     def save(self, path: PathLike) -> None:
         """Write the page as one HTML file."""
@@ -128,7 +132,7 @@ class Explorer:
         # The import is late, so that a page that is only saved does not load the widget libraries.
         from bipartite_rec.explorer.widget import SelectionWidget
 
-        return SelectionWidget(frame=self._frame_name)
+        return SelectionWidget(self._frame_name)
 
     def _repr_html_(self) -> str:
         return _template("cell.html").render(
@@ -142,8 +146,7 @@ class Explorer:
         from IPython.display import display
 
         display({"text/html": self._repr_html_(), "text/plain": repr(self)}, raw=True)
-        bundle, metadata = self._widget._repr_mimebundle_()
-        display(bundle | {"text/plain": ""}, metadata=metadata, raw=True)
+        self._widget.start()
 
     def __repr__(self) -> str:
         return f"<Explorer: {self.title}. Display it in Jupyter, or call .save('map.html')>"

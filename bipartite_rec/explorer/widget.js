@@ -1,39 +1,29 @@
-// The widget shows nothing. It carries the selection and the basket between Python and the frames that hold the map.
+// The widget shows nothing. It passes messages between Python and the frames that hold the map.
 
 /**
  * @typedef {object} Model
  * @property {(name: string) => unknown} get
- * @property {(name: string, value: unknown) => void} set
- * @property {() => void} save_changes
- * @property {(event: string, callback: () => void) => void} on
+ * @property {(content: object) => void} send
+ * @property {(event: string, callback: (content: object) => void) => void} on
  */
-
-const SYNCED_NAMES = ["selected", "basket"];
 
 /** @param {{model: Model}} context */
 function initialize({ model }) {
-  /** @type {Set<Window>} */
-  const frames = new Set();
-  /** @type {Window | undefined} The frame whose change is being passed on, and so is not sent back to it. */
-  let sender;
-  const sendTo = (/** @type {Window} */ frame, /** @type {string[]} */ names) =>
-    frame.postMessage({ explorer: Object.fromEntries(names.map((name) => [name, model.get(name)])) }, "*");
+  /** @type {Map<Window, string>} The frames, each with the last of its reports that was passed on. */
+  const lastReports = new Map();
 
   const listen = (/** @type {MessageEvent} */ { source, data }) => {
     if (data?.frame !== model.get("frame")) return;
+    // A frame repeats its report twice a second, and a busy kernel would have to queue them all.
     const frame = /** @type {Window} */ (source);
-    frames.add(frame);
-    if (data.explorer.ready) return sendTo(frame, SYNCED_NAMES);
-    sender = frame;
-    for (const name of SYNCED_NAMES) if (name in data.explorer) model.set(name, data.explorer[name]);
-    model.save_changes();
-    sender = undefined;
+    const reportName = `${data.report.sender} ${data.report.number}`;
+    if (lastReports.get(frame) === reportName) return;
+    lastReports.set(frame, reportName);
+    model.send(data.report);
   };
-  for (const name of SYNCED_NAMES) {
-    model.on(`change:${name}`, () => {
-      for (const frame of frames) if (frame !== sender) sendTo(frame, [name]);
-    });
-  }
+  model.on("msg:custom", (choices) => {
+    for (const frame of lastReports.keys()) frame.postMessage({ choices }, "*");
+  });
   addEventListener("message", listen);
   return () => removeEventListener("message", listen);
 }

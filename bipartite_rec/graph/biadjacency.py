@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bipartite_rec import notebook_html
 from bipartite_rec.errors import Argument, DataError, require_attribute_name
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import from_networkx, to_networkx, user_lists
@@ -20,6 +21,9 @@ from bipartite_rec.graph.pairs import select_entries
 from bipartite_rec.graph.rules import Rules
 from bipartite_rec.graph.side import Side, id_index, is_missing, node_order
 from bipartite_rec.graph.sparse_checks import canonical_copy, require_sound
+from bipartite_rec.plurals import counted, listed
+
+_IDS_DISPLAYED = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -186,8 +190,28 @@ class Biadjacency:
         return matrix
 
     def __repr__(self) -> str:
+        return f"<Biadjacency: {', '.join(_counts_in_words(self))}>"
+
+    def _repr_html_(self) -> str:
+        facts = {
+            "Users": _side_in_words(self.user_side),
+            "Items": _side_in_words(self.item_side),
+            "Link attributes": ", ".join(map(str, self.link_values)) or "none",
+        }
+        min_rating = rules_of(self).min_rating
+        if min_rating is not None:
+            facts["A link is"] = f"a rating of {min_rating:g} or more"
+        if self.disliked is not None:
+            facts["Dislikes"] = f"{counted(self.disliked.nnz, 'pairs')}, which are never recommended"
+        steps = {
+            "br.to_frame(B)": "lists the links in a table.",
+            "br.describe(B)": "measures the whole graph.",
+            "B.to_graph()": "makes a NetworkX graph, though every function here takes B as it is.",
+        }
         return (
-            f"<Biadjacency: {len(self.users):,} users, {len(self.items):,} items, {self.matrix.nnz:,} links>"
+            notebook_html.heading("Biadjacency", f"{size_in_words(self)}.")
+            + notebook_html.facts_table(facts)
+            + notebook_html.next_steps(steps)
         )
 
 
@@ -244,6 +268,25 @@ def side_named(B: Biadjacency, name: str) -> Side:
     if B.disliked is None:
         return B.user_side
     return B.user_side.with_attributes({"disliked": user_lists.disliked_cells(B.disliked, B.item_side)})
+
+
+def size_in_words(B: Biadjacency) -> str:
+    """Return words such as "18 users, 14 items and 89 links"."""
+    return listed(_counts_in_words(B))
+
+
+def _counts_in_words(B: Biadjacency) -> list[str]:
+    return [counted(len(B.users), "users"), counted(len(B.items), "items"), counted(B.matrix.nnz, "links")]
+
+
+def _side_in_words(side: Side) -> str:
+    """Return a side's first ids, and the names of its attributes."""
+    text = "ids " + ", ".join(map(repr, side.ids[:_IDS_DISPLAYED].tolist()))
+    if len(side) > _IDS_DISPLAYED:
+        text += ", …"
+    if side.attributes:
+        text += f" with the attributes {listed(list(map(str, side.attributes)))}"
+    return text
 
 
 def rules_of(B: Biadjacency) -> Rules:

@@ -16,6 +16,7 @@ from scipy import sparse
 from bipartite_rec.errors import Argument, DataError, UsageError
 from bipartite_rec.graph import user_lists
 from bipartite_rec.graph.occurrences import LinkArrays, Occurrences, still_valid
+from bipartite_rec.graph.partitions import AssignedNodes
 from bipartite_rec.graph.rules import Rules
 from bipartite_rec.graph.side import KINDS, Side, id_index, node_order, object_array
 
@@ -99,6 +100,14 @@ def refuse_projection(G: object) -> None:
     )
 
 
+def _way_to_a_graph(given: object) -> str:
+    """Return the advice for a caller who passed `given` in place of a graph."""
+    # A hierarchy knows its best communities.
+    if isinstance(getattr(given, "best", given), AssignedNodes):
+        return "Pass the graph first and its communities second, as in br.plot.communities(G, groups)."
+    return "Make one with read_graph, from_frame or Biadjacency.from_scipy."
+
+
 def unpack(G: nx.Graph, users: Iterable[Hashable] | None, keep: Collection[str] | None) -> BiadjacencyFields:
     """Convert a bipartite graph, with the edge attributes in `keep`, or all of them for None.
 
@@ -109,8 +118,7 @@ def unpack(G: nx.Graph, users: Iterable[Hashable] | None, keep: Collection[str] 
         refuse_projection(G)
     if not isinstance(G, nx.Graph):
         raise TypeError(
-            f"Expected a NetworkX graph or a Biadjacency, not {type(G).__name__}. "
-            "Make one with read_graph, from_frame or Biadjacency.from_scipy."
+            f"Expected a NetworkX graph or a Biadjacency, not {type(G).__name__}. {_way_to_a_graph(G)}"
         )
     if not len(G):
         raise DataError(EMPTY_GRAPH)

@@ -407,6 +407,9 @@ class Side:
             return np.argsort(distances, kind="stable")[:MAX_SUGGESTIONS].tolist()
         if by_title := self._title_index.nearest(text, MAX_SUGGESTIONS):
             return by_title
+        if self.ids.dtype.kind in "iu":
+            # No number is near to a word.
+            return []
         known = list(self.position_by_text)
         if len(known) > _MAX_IDS_COMPARED:
             known = [i for i in known if i[:3] == text[:3]][:_MAX_IDS_COMPARED]

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
+from bipartite_rec.graph.side import Side, split_values
 from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source
 from bipartite_rec.io.tables.cells import CellTable
@@ -20,12 +21,23 @@ _GENRES = (
     "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy Film-Noir "
     "Horror Musical Mystery Romance Sci-Fi Thriller War Western"
 )
+# The later editions also have these.
+_LATER_GENRES = ("Children", "IMAX", "(no genres listed)")
 # MovieLens 1M numbers these occupations from 0.
 _OCCUPATIONS = (
     "other,academic/educator,artist,clerical/admin,college/grad student,customer service,doctor/health care,"
     "executive/managerial,farmer,homemaker,K-12 student,lawyer,programmer,retired,sales/marketing,scientist,"
     "self-employed,technician/engineer,tradesman/craftsman,unemployed,writer"
 )
+
+
+def has_movielens_catalog(items: Side) -> bool:
+    """Tell whether the items are described as in MovieLens: by titles with years, and by its genres."""
+    if items.titles is None or "genres" not in items.attributes:
+        return False
+    genres = {genre for cell in items.attributes["genres"] for genre in split_values(cell)}
+    have_years = ~np.isnan(items.years)
+    return bool(genres) and genres <= {*_GENRES.split(), *_LATER_GENRES} and have_years.mean() > 0.5
 
 
 def movielens_table(source: Source, options: FileOptions) -> CellTable | None:

@@ -16,8 +16,8 @@ from importlib import import_module
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from bipartite_rec.errors import Argument, DataError, MissingFileError, UsageError
-from bipartite_rec.files import PathLike, input_path
+from bipartite_rec.errors import Argument, DataError, UsageError
+from bipartite_rec.files import PathLike, input_path, require_exists
 from bipartite_rec.io.arrow_files import (
     ARROW_SUFFIXES,
     MAGIC_BYTES,
@@ -106,9 +106,7 @@ def open_sources(path: PathLike, companions: Companions = _MOVIELENS_FILES) -> l
     followed by those of its companions that exist. The parts of a Parquet table come as one file.
     """
     name = str(path)
-    location = Path(path).expanduser()
-    if not location.exists():
-        raise MissingFileError(f"There is no file or folder {name}. Check the path.")
+    location = require_exists(path)
     if location.is_dir():
         return _load_folder(location, name, companions)
     if location.name.lower().endswith(_TAR_SUFFIXES):

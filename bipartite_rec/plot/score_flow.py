@@ -209,7 +209,7 @@ def _caption(model: Recommender, paths: ScorePaths, sides: Sides) -> str:
             f" which bring {paths.flows.sum():.0%}."
         )
     if paths.n_negative_sources:
-        text += f" Not counted: {counted(paths.n_negative_sources, source_noun)} that take from the score."
+        text += f" Not counted: {counted(paths.n_negative_sources, source_noun)} with a negative share."
     if not paths.is_exact:
         text += f" The split among the {partner_noun} is a guide: the model makes none."
     return text

@@ -4,6 +4,7 @@ Two nodes of that side get an edge if they share a neighbor. There can be as man
 their number is estimated first, and a projection that would not fit in memory is refused.
 """
 
+import logging
 from typing import Any
 
 import networkx as nx
@@ -17,10 +18,14 @@ from bipartite_rec.graph.to_networkx import EDGE_BYTES
 from bipartite_rec.projection.edges import edge_finder
 from bipartite_rec.projection.result import GRAPH_ADVICE, Projection
 from bipartite_rec.projection.weightings import WEIGHTINGS
-from bipartite_rec.resource_limits import require_memory
+from bipartite_rec.resource_limits import format_bytes, require_memory
+
+log = logging.getLogger("bipartite_rec")
 
 # A weight and a column take 12 bytes, and the rest is memory to work in.
 _BYTES_PER_MATRIX_ENTRY = 16
+# Before a larger graph is built, a warning says how to get a smaller one.
+_MAX_UNANNOUNCED_BYTES = 10**9
 
 
 def project(
@@ -171,6 +176,7 @@ def _project(
         # An undirected edge is two entries, unless `top_k` lets only one of its ends keep it.
         n_edges = n_entries if weighting.directed or top_k else n_entries / 2
         require_memory(description, n_edges, EDGE_BYTES, *GRAPH_ADVICE)
+        _warn_of_a_large_graph(description, n_edges)
     advice = "Pass ", Argument("top_k", bare=True), ", or a smaller one, to keep each node's heaviest edges."
     require_memory(description, n_entries, _BYTES_PER_MATRIX_ENTRY, *advice)
 
@@ -185,6 +191,19 @@ def _project(
         # A link of weight 0 is not among `links`, but it counts toward the degree.
         popularity = B.matrix.count_nonzero(axis=1 if onto == "users" else 0)
     return Projection(matrix, side, popularity, weighting_name, weighting.directed)
+
+
+def _warn_of_a_large_graph(description: str, n_edges: float) -> None:
+    size = n_edges * EDGE_BYTES
+    if size > _MAX_UNANNOUNCED_BYTES:
+        log.warning(
+            "%s will have about %s edges, and take %s as a NetworkX graph. "
+            "To keep only each node's heaviest edges, pass %s.",
+            description,
+            f"{n_edges:,.0f}",
+            format_bytes(size),
+            Argument("top_k", 10),
+        )
 
 
 def _require_takes_weights(weighting_name: str) -> None:

@@ -12,6 +12,7 @@ from bipartite_rec.errors import Argument, require_choice
 from bipartite_rec.graph.from_networkx import AbstractProjection
 from bipartite_rec.graph.side import Side
 from bipartite_rec.graph.to_networkx import EDGE_BYTES, add_edges
+from bipartite_rec.plurals import counted
 from bipartite_rec.resource_limits import require_memory
 
 # The end of the error for a projection that would not fit in memory as a NetworkX graph.
@@ -100,12 +101,13 @@ class Projection(AbstractProjection):
 
     def _summary(self) -> str:
         if self.directed:
-            edges = f"{self.matrix.nnz:,} directed edges"
+            edges = counted(self.matrix.nnz, "directed edges")
         else:
             # A self-loop is one entry of the matrix, and any other edge is two.
             n_loops = np.count_nonzero(self.matrix.diagonal())
-            edges = f"{(self.matrix.nnz + n_loops) // 2:,} undirected edges"
-        return f"Projection: {len(self.side):,} {self.side.kind}s, {edges} by {self.weighting}"
+            edges = counted((self.matrix.nnz + n_loops) // 2, "undirected edges")
+        nodes = counted(len(self.side), f"{self.side.kind}s")
+        return f"Projection: {nodes}, {edges} by {self.weighting}"
 
     def __repr__(self) -> str:
         return f"<{self._summary()}>"

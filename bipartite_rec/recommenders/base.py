@@ -31,10 +31,11 @@ from bipartite_rec.graph.parts import without_nodes
 from bipartite_rec.io.personal_lists import Basket
 from bipartite_rec.recommenders.attributes import AttributeValues
 from bipartite_rec.recommenders.audience import audience_table, with_sides_swapped
+from bipartite_rec.recommenders.display import model_html
 from bipartite_rec.recommenders.fitted import Fitted, Learned, LinkAttributes, TrainingData, copied, read_only
 from bipartite_rec.recommenders.given_scores import GivenScores
 from bipartite_rec.recommenders.newcomers import taste_of
-from bipartite_rec.recommenders.parameters import format_call, parameter_defaults
+from bipartite_rec.recommenders.parameters import format_call, parameter_defaults, refusing_graphs
 from bipartite_rec.recommenders.scorer import Scorer
 from bipartite_rec.recommenders.serving.lists import (
     ListOptions,
@@ -43,6 +44,7 @@ from bipartite_rec.recommenders.serving.lists import (
     explanation_table,
     explanation_with_attributes,
     named_users,
+    refuse_item_as_user,
     serve,
     serve_similar,
 )
@@ -98,6 +100,8 @@ class Recommender:
         """The package's own models say ``built_in=True``. A user's subclass of one does not inherit that."""
         super().__init_subclass__(**options)
         cls._is_built_in = built_in
+        if built_in and "__init__" in vars(cls):
+            cls.__init__ = refusing_graphs(cls.__init__)  # type: ignore[method-assign]
 
     # Fitting.
 
@@ -200,6 +204,8 @@ class Recommender:
         options = options.with_choices(self._fitted.graph, among, exclude, seen)
         fitted = self._fitted
         fitted.graph.user_side.require_single_key(user)
+        if missing == "raise":
+            refuse_item_as_user(fitted.graph, user)
         return serve(fitted, named_users(fitted, [user], missing), options)
 
     def recommend_all(
@@ -438,6 +444,11 @@ class Recommender:
     def __repr__(self) -> str:
         return format_call(type(self), self._parameters_to_show() | self._chosen_parameters())
 
+    def _repr_html_(self) -> str:
+        summary, _, _ = (type(self).__doc__ or "").strip().partition("\n")
+        graph = None if self._state is None else self._state.graph
+        return model_html(repr(self), summary.replace("`", ""), graph)
+
     def _standard_parameters(self) -> dict[str, Any]:
         """Return the arguments in their standard form, so that ``lam=1`` and ``lam=1.0`` are one model."""
         checked = self._checked_parameters()
@@ -609,6 +620,7 @@ class Recommender:
         return ListOptions(require_count("n", n), allowed, missing, reasons, variety)
 
     def _user_as_source(self, user: Hashable) -> Sources:
+        refuse_item_as_user(self._fitted.graph, user)
         row = self._fitted.graph.user_side.locate(user)
         return self._fitted.scorer.all_users.take(np.array([row]))
 

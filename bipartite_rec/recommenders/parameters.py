@@ -1,10 +1,13 @@
 """The arguments of a model's constructor: which there are, and how a model's name shows them."""
 
 import inspect
-from functools import cache
+from collections.abc import Callable
+from functools import cache, wraps
 from typing import Any
 
 import numpy as np
+
+from bipartite_rec.graph import GraphLike
 
 _MAX_NAMES_SHOWN = 10
 
@@ -17,6 +20,19 @@ def parameter_defaults(model_class: type) -> dict[str, Any]:
         for parameter in inspect.signature(model_class).parameters.values()
         if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
     }
+
+
+def refusing_graphs(constructor: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a model's constructor, so that a call such as ``NBI(G)`` is told where the graph goes."""
+
+    @wraps(constructor)
+    def checked_constructor(model: Any, /, *arguments: Any, **options: Any) -> None:
+        if arguments and isinstance(arguments[0], GraphLike):
+            name = type(model).__name__
+            raise TypeError(f"{name}() takes only settings. Pass the graph to fit: {name}().fit(G).")
+        constructor(model, *arguments, **options)
+
+    return checked_constructor
 
 
 def format_call(model_class: type, parameters: dict[str, Any]) -> str:

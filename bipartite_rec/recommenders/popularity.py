@@ -31,6 +31,9 @@ class GRM(Recommender, built_in=True):
     explained_by = "user"
     personal = False
 
+    def __init__(self) -> None:
+        """The model has no settings."""
+
     def _build_scorer(self, data: TrainingData, learned: Learned) -> Scorer:
         return _PopularityScorer(data.links, weighted_links=data.links)
 

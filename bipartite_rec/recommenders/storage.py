@@ -18,7 +18,7 @@ from scipy import sparse
 
 from bipartite_rec.communities import Communities, PartitionTable, bsscd, leiden, louvain, table_of
 from bipartite_rec.errors import Argument, DataError
-from bipartite_rec.files import PathLike, atomic_output, input_path
+from bipartite_rec.files import PathLike, atomic_output, input_path, require_exists
 from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.graph.biadjacency import link_attribute, rules_of
 from bipartite_rec.graph.occurrences import Occurrences
@@ -223,7 +223,7 @@ def _function_name(function: Callable[..., Any]) -> str:
 
 def read_model(path: PathLike, build: Callable[[StoredModel], Any]) -> Any:
     """Return what `build` makes of the stored model. Any failure, also in `build`, is blamed on the file."""
-    with input_path(path).open("rb") as file:
+    with input_path(require_exists(path)).open("rb") as file:
         with _reporting_damage(path):
             archive = zipfile.ZipFile(file)
         size = sum(entry.file_size for entry in archive.infolist())

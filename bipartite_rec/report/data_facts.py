@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bipartite_rec.display.wording import Sides, capital, full_name
+from bipartite_rec.display.wording import SIDES, Sides, capital, full_name
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.graph.biadjacency import rules_of
+from bipartite_rec.io.movielens import has_movielens_catalog
 from bipartite_rec.measures import describe, nestedness
-from bipartite_rec.plurals import counted
+from bipartite_rec.plurals import counted, listed, singular
 from bipartite_rec.report.elements import Cell, Table, format_number
 
 _POPULAR_ITEMS_LISTED = 10
@@ -34,7 +35,7 @@ def facts(B: Biadjacency, sides: Sides, weight: str | None) -> Facts:
         capital(users): f"{description['users']:,}",
         capital(items): f"{description['items']:,}",
         "Links": f"{description['links']:,}",
-        "Density": f"{density}%",
+        "Share of all pairs that are linked": f"{density}%",
     }
     popularity = np.bincount(B.matrix.indices, minlength=len(B.items))
     return Facts(
@@ -46,20 +47,33 @@ def facts(B: Biadjacency, sides: Sides, weight: str | None) -> Facts:
     )
 
 
+def default_sides(B: Biadjacency) -> Sides:
+    """Return what to call the two sides if the caller does not say. MovieLens has users and movies."""
+    return ("users", "movies") if has_movielens_catalog(B.item_side) else SIDES
+
+
 def _what_a_link_is(B: Biadjacency, sides: Sides) -> list[str]:
-    definition = f"A link joins one of the {sides[0]} to one of the {sides[1]}"
+    """Return sentences on which rows of the data became links."""
+    rules = rules_of(B)
+    rating_name = rules.rating_name or "rating"
+    is_rating = rating_name.casefold() == "rating"
     ratings = pd.Series(pd.to_numeric(B.link_values.get("rating", []), errors="coerce"), dtype=float).dropna()
-    rating_name = rules_of(B).rating_name
-    rating_range = f"from {ratings.min():,.10g} to {ratings.max():,.10g}"
-    if B.disliked is not None and B.disliked.nnz:
-        if len(ratings):
-            definition += f"; the links' {rating_name or 'ratings'} run {rating_range}"
-        return [f"{definition}.", f"Left out: {counted(B.disliked.nnz, 'pairs')} rated too low to be links."]
-    if ratings.nunique() > 1:
-        return [
-            f"{definition}, however low its {rating_name or 'rating or amount'}: these run {rating_range}."
+    pair = f"one {singular(sides[0])} and one {singular(sides[1])}"
+    if rules.min_rating is not None:
+        threshold = f"{rules.min_rating:,.10g} or more"
+        subject = f"A rating of {threshold}" if is_rating else f"A value of {threshold} for {rating_name}"
+        sentences = [f"{subject} counts as a link."]
+    elif ratings.nunique() > 1:
+        values = "ratings" if is_rating else f"values of {rating_name}"
+        sentences = [
+            f"Each pair of {pair} in the data counts as a link, however low its value.",
+            f"The {values} run from {ratings.min():,.10g} to {ratings.max():,.10g}.",
         ]
-    return [f"{definition}."]
+    else:
+        sentences = [f"Each pair of {pair} in the data counts as a link."]
+    if B.disliked is not None and B.disliked.nnz:
+        sentences.append(f"That leaves out {counted(B.disliked.nnz, 'pairs')} with a value that is too low.")
+    return sentences
 
 
 def _nodes_without_links(B: Biadjacency, sides: Sides) -> list[str]:
@@ -70,15 +84,15 @@ def _nodes_without_links(B: Biadjacency, sides: Sides) -> list[str]:
             counts.append(counted(n_unlinked, noun))
     if not counts:
         return []
-    return [f"Without any link, and so on no map and in no community: {' and '.join(counts)}."]
+    return [f"The maps and the communities leave out {listed(counts)} without any link."]
 
 
 def _how_links_count(weight: str | None) -> str:
     if weight is None:
-        return "Every link counts as 1."
+        return "All links count the same."
     return (
-        f"The communities and the tests against chance weigh each link by its {weight}. In counts "
-        "of links, on the maps, in the bridges and in the models, every link counts as 1."
+        f"The communities and the tests against chance weigh each link by its value for “{weight}”. "
+        "Everywhere else, all links count the same."
     )
 
 
@@ -96,24 +110,30 @@ def _concentration(popularity: np.ndarray, noun: str) -> str:
 
 def _popular_table(B: Biadjacency, popularity: np.ndarray, sides: Sides) -> Table:
     users, items = sides
-    listed = np.argsort(-popularity, kind="stable")[:_POPULAR_ITEMS_LISTED]
-    rows = [[Cell(full_name(B.item_side, item)), Cell(f"{popularity[item]:,}")] for item in listed]
+    top = np.argsort(-popularity, kind="stable")[:_POPULAR_ITEMS_LISTED]
+    rows = [[Cell(full_name(B.item_side, item)), Cell(f"{popularity[item]:,}")] for item in top]
     remark = ""
-    if len(listed) < len(popularity):
-        remark = f"The first {len(listed)} of {counted(len(popularity), items)}."
+    if len(top) < len(popularity):
+        remark = f"The top {len(top)} of {counted(len(popularity), items)}."
     return Table([f"The most popular {items}", capital(users)], rows, numeric=[1], remark=remark)
 
 
 def _shape_table(B: Biadjacency, description: pd.Series, sides: Sides, weight: str | None) -> Table:
     users, items = sides
     format_and_meaning = {
-        "components": (",", "connected parts; a node without links is one"),
-        "butterflies": (",", f"ways in which two {users} share two {items}"),
-        "clustering": (".3f", "the share of the paths of three links that a fourth closes"),
-        "assortativity": ("z.3f", f"above 0, {users} with many links go with {items} with many"),
+        "components": (",", "The number of separate pieces. Anything without a link is a piece of its own."),
+        "butterflies": (",", f"How often two {users} have two {items} in common."),
+        "clustering": (
+            ".3f",
+            "From 0 to 1: how often a chain of three links is closed into a ring by a fourth.",
+        ),
+        "assortativity": (
+            "z.3f",
+            f"From −1 to 1. Below 0, {users} with many links tend to go with {items} that have few.",
+        ),
         "nestedness": (
             ".1f",
-            "NODF, 0 to 100: how far those with few links keep to the partners of those with more",
+            "From 0 to 100 (NODF): how far those with few links keep to the partners of those with more.",
         ),
     }
     rows = [
@@ -122,5 +142,10 @@ def _shape_table(B: Biadjacency, description: pd.Series, sides: Sides, weight: s
     ]
     if weight is not None:
         weighted_nodf = format_number(nestedness(B, weight=weight), ".1f")
-        rows.append([Cell("Weighted nestedness", f"NODF by {weight}"), Cell(weighted_nodf)])
+        rows.append(
+            [
+                Cell("Weighted nestedness", f"The same, with each link weighed by “{weight}”."),
+                Cell(weighted_nodf),
+            ]
+        )
     return Table(["Measure", "Value"], rows, numeric=[1])

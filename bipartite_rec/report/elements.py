@@ -3,7 +3,7 @@
 import base64
 import io
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from matplotlib import style
@@ -27,6 +27,7 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[Cell]]
     numeric: Sequence[int]  # The places of the columns that hold numbers.
     remark: str = ""  # Shown below the table, for instance to say that it is cut.
+    terms: Mapping[str, str] | None = None  # The meaning of each technical heading, shown below the table.
 
 
 class Image(NamedTuple):

@@ -17,6 +17,7 @@ from bipartite_rec.graph.times import are_dates
 from bipartite_rec.plurals import counted
 from bipartite_rec.recommenders import NBI, Recommender
 from bipartite_rec.report.elements import CHART_INCHES, Cell, Image, Table, format_number, image
+from bipartite_rec.report.findings import model_finding
 
 # With fewer links, a tenth of them is too few to hold out.
 _MIN_LINKS_TO_COMPARE = 20
@@ -27,18 +28,20 @@ _MAX_LINKS_TO_LEARN = 200_000
 # Many links of one date can make a cutoff hide far less, or far more, than a tenth.
 _MIN_PROBE_SHARE = 0.02
 _MAX_PROBE_SHARE = 0.5
+# If so many of the hidden links are those of new users, the report says so.
+_MIN_COLD_SHARE_TO_MENTION = 0.1
 _SAMPLE_LIST_LENGTH = 8
 _SAMPLE_SOURCES_NAMED = 4
 _EXPLANATION_INCHES = (10.5, 6.0)
 _QUICK_MODELS = ("GRM", "CF", "NBI", "Hybrid", "RP3Beta")
 _MODEL_DESCRIPTIONS = {
-    "GRM": "popularity",
-    "CF": "collaborative filtering",
-    "NBI": "resource allocation",
-    "Hybrid": "allocation and heat",
-    "RP3Beta": "a walk that discounts hits",
-    "GraphFilter": "a learned filter",
-    "Forecast": "learned from the order of links",
+    "GRM": "the most popular, for everyone",
+    "CF": "collaborative filtering: what similar others have",
+    "NBI": "network-based inference: a short walk along the links",
+    "Hybrid": "NBI, tilted toward the less known",
+    "RP3Beta": "a short walk that discounts popularity",
+    "GraphFilter": "a learned blend of walks",
+    "Forecast": "a learned blend of walks and recent trends",
 }
 
 
@@ -46,10 +49,10 @@ class ModelComparison(NamedTuple):
     """How the models did on one split."""
 
     evaluation: Evaluation
-    metric: str
-    best: str  # The name of the best model by that metric.
+    length: int  # The length of the lists that were judged.
+    best: str | None  # The name of the best model by NDCG, or None if no model had a hit.
     method: str  # Sentences on how the models were compared.
-    table: Table
+    table: Table | None
 
 
 class Sample(NamedTuple):
@@ -66,6 +69,7 @@ class Sample(NamedTuple):
 class ModelSections(NamedTuple):
     """The sections on models and on sample lists. The template knows the images by their keys."""
 
+    finding: str
     method: str
     table: Table | None
     samples: list[Sample]
@@ -75,16 +79,20 @@ class ModelSections(NamedTuple):
 def model_sections(B: Biadjacency, sides: Sides, seed: int) -> ModelSections:
     """Return the sections on models as plain text and pictures, which can come back from another process."""
     images = {}
-    method = "There are too few links to hide some and compare models on them."
+    finding = "The data is too small to compare recommendation models."
     table = None
     compared = comparison(B, sides, seed)
-    if compared is not None:
+    if compared is None:
+        method = "There are too few links to hide some and compare models on them."
+    elif compared.best is None:
+        method = f"{compared.method} No model found any of them, so the data is too small to compare models."
+    else:
+        evaluation = compared.evaluation
+        finding = model_finding(evaluation, compared.best, compared.length, sides)
         method = compared.method
         table = compared.table
-        evaluation = compared.evaluation
-        images["compare"] = image(
-            CHART_INCHES, plot.compare, evaluation, compared.best, metric=compared.metric
-        )
+        metric = f"ndcg@{compared.length}"
+        images["compare"] = image(CHART_INCHES, plot.compare, evaluation, compared.best, metric=metric)
         images["hitting_rate"] = image(CHART_INCHES, plot.hitting_rate, evaluation)
 
     model = NBI()
@@ -93,7 +101,7 @@ def model_sections(B: Biadjacency, sides: Sides, seed: int) -> ModelSections:
         user = sample_lists[0].user_id
         item = sample_lists[0].first_item_id
         images["explanation"] = image(_EXPLANATION_INCHES, plot.explanation, model, user, item, sides=sides)
-    return ModelSections(method, table, sample_lists, images)
+    return ModelSections(finding, method, table, sample_lists, images)
 
 
 def comparison(B: Biadjacency, sides: Sides, seed: int) -> ModelComparison | None:
@@ -104,7 +112,7 @@ def comparison(B: Biadjacency, sides: Sides, seed: int) -> ModelComparison | Non
     if at_cutoff is not None:
         # With dates, holding out each user's latest link would let a model see other users' later links.
         train, probe = at_cutoff
-        hidden = f"the {probe.matrix.nnz:,} that came after them"
+        hidden = f"the {probe.matrix.nnz:,} that came later"
         learned_model = "Forecast"
     elif _has_order(B) and not _has_dates(B):
         train, probe = split(B, by="last", seed=seed)
@@ -117,13 +125,20 @@ def comparison(B: Biadjacency, sides: Sides, seed: int) -> ModelComparison | Non
 
     names = list(_QUICK_MODELS)
     method = (
-        f"Each model, with its default settings, learned from {train.matrix.nnz:,} links "
-        f"and was asked for {hidden}."
+        f"Each model, with its default settings, learned from {counted(train.matrix.nnz, 'links')}. "
+        f"It then had to predict {hidden}."
     )
     if B.matrix.nnz <= _MAX_LINKS_TO_LEARN:
         names.append(learned_model)
     else:
         method += f" {learned_model} is left out, since it takes long on data this large."
+    cold_share = probe.matrix[np.diff(train.matrix.indptr) == 0].nnz / probe.matrix.nnz
+    if cold_share >= _MIN_COLD_SHARE_TO_MENTION:
+        method += (
+            f" {cold_share:.0%} of the hidden links belong to {sides[0]} that the "
+            "models had not seen before. "
+            "No model can make a personal list for those."
+        )
     if probe.matrix.nnz < _MIN_PROBE_LINKS_TO_TRUST:
         method += " With so few hidden links, the differences are mostly chance."
 
@@ -131,9 +146,13 @@ def comparison(B: Biadjacency, sides: Sides, seed: int) -> ModelComparison | Non
     length = 20 if len(B.items) >= 100 else 3
     models = {name: getattr(recommenders, name)() for name in names}
     evaluation = evaluate(models, train, probe, at=(length,))
-    metric = f"ndcg@{length}"
-    best = str(evaluation.table[metric].idxmax())
-    return ModelComparison(evaluation, metric, best, method, _comparison_table(evaluation, length, best))
+    scores = evaluation.table[f"ndcg@{length}"]
+    if not scores.any():
+        return ModelComparison(evaluation, length, None, method, None)
+    best = str(scores.idxmax())
+    return ModelComparison(
+        evaluation, length, best, method, _comparison_table(evaluation, length, best, sides)
+    )
 
 
 def _split_at_cutoff(B: Biadjacency) -> tuple[Biadjacency, Biadjacency] | None:
@@ -161,7 +180,7 @@ def _has_order(B: Biadjacency) -> bool:
     return bool((has_same_user & has_other_time).any())
 
 
-def _comparison_table(evaluation: Evaluation, length: int, best: str) -> Table:
+def _comparison_table(evaluation: Evaluation, length: int, best: str, sides: Sides) -> Table:
     heading_of_metric = {
         f"ndcg@{length}": f"NDCG at {length}",
         f"hitting_rate@{length}": f"Hitting rate at {length}",
@@ -172,6 +191,8 @@ def _comparison_table(evaluation: Evaluation, length: int, best: str) -> Table:
     values = evaluation.table[list(heading_of_metric)].round(3)
     best_values = values.max()
     best_values["ranking_score"] = values["ranking_score"].min()
+    # Where all the models tie, none is marked.
+    best_values[values.nunique() == 1] = np.nan
 
     gap_cells = {best: Cell("–")}
     for name, gap, low, high in evaluation.compare(best, f"ndcg@{length}").itertuples():
@@ -188,15 +209,20 @@ def _comparison_table(evaluation: Evaluation, length: int, best: str) -> Table:
         rows.append([Cell(name, _MODEL_DESCRIPTIONS[name]), cells[0], gap_cells[name], *cells[1:]])
     first_heading, *other_headings = heading_of_metric.values()
     headings = ["Model", first_heading, f"Gap to {best}", *other_headings]
-    remark = (
-        "The best figure in each column is marked. NDCG: hits, weighted by their place. Gap: in NDCG, with "
-        "its 95% interval; where that holds 0, this data cannot tell the two apart. Hitting rate: the "
-        f"share of hidden links in the top {length}. "
-        "Ranking score: how far down its list a hidden link stands; 0.5 is chance, and "
-        "lower is better. Coverage: the share of the catalog that is in any list. Diversity: how much two "
-        "lists differ."
-    )
-    return Table(headings, rows, numeric=range(1, len(headings)), remark=remark)
+    remark = "The best figure in each column is marked."
+    terms = {
+        "NDCG": f"From 0 to 1: the hidden links among the first {length}, where a higher place counts more.",
+        "Gap": (
+            "The difference in NDCG, with its 95% interval. If the interval holds 0, the gap may be chance."
+        ),
+        "Hitting rate": f"The share of the hidden links that are among the first {length} of their list.",
+        "Ranking score": (
+            "How far down the full ranking a hidden link stands. Lower is better; chance is 0.5."
+        ),
+        "Coverage": f"The share of the {sides[1]} that are on anyone's list.",
+        "Diversity": "From 0 to 1: how much two lists differ, on average.",
+    }
+    return Table(headings, rows, numeric=range(1, len(headings)), remark=remark, terms=terms)
 
 
 def samples(model: Recommender, B: Biadjacency, sides: Sides) -> list[Sample]:

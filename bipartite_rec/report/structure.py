@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.chance import Significance
-from bipartite_rec.colors import COLORS, GRAY, own_color
+from bipartite_rec.colors import COLORS
 from bipartite_rec.communities import Communities, Hierarchy, hierarchy
 from bipartite_rec.communities.traits import note_on_users
-from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, capital, full_name, names_of
+from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, capital, full_name
 from bipartite_rec.graph import Biadjacency, Side, nodes_of
 from bipartite_rec.graph.partitions import first_members
 from bipartite_rec.measures import measure
 from bipartite_rec.measures.against_chance import significance
 from bipartite_rec.plurals import counted
+from bipartite_rec.report.community_words import color_of, typical_names
 from bipartite_rec.report.elements import Cell, Table, format_number
 
 _LEVELS = 3
@@ -63,14 +64,9 @@ def _outline(levels: Hierarchy) -> str:
     first_count, *finer_counts = [int((level.sizes > 1).sum()) for level in levels]
     outline = f"The search finds {counted(first_count, 'communities')}. "
     if not finer_counts:
-        return outline + "None has parts that beat chance."
+        return outline + "None of them divides into smaller ones that beat chance."
     counts = ", and then ".join(f"{count:,}" for count in finer_counts)
-    return outline + f"Split wherever their own links beat their shuffles, they become {counts}."
-
-
-def _color_of(number: int) -> str:
-    """Return the color of a community of the first level."""
-    return own_color(number) or GRAY
+    return outline + f"A community is divided further if its parts beat chance too. That gives {counts}."
 
 
 def _full_tests(B: Biadjacency, weight: str | None, seed: int) -> list[Significance]:
@@ -98,8 +94,10 @@ def _chance_table(tests: Sequence[Significance]) -> Table | None:
         for test in tests
     ]
     remark = (
-        f"The full test, on {len(tests[0].null)} shuffles. A small p says that few of them reach the data's "
-        "value. Communities are shown only if they pass the quick test above, which asks for about 0.01."
+        f"A longer test, on {len(tests[0].null)} shuffles. "
+        "p is about the share of them that reach the data's "
+        "value, so a small p speaks against chance. z is the data's distance from their mean, in standard "
+        "deviations. The verdict above is strict: it asks for a p of about 0.01."
     )
     return Table(["Statistic", "The data", "Shuffles", "z", "p"], rows, numeric=[1, 2, 3, 4], remark=remark)
 
@@ -122,15 +120,15 @@ def _level_table(level: Communities, first_level: Communities, sides: Sides) -> 
     # With a weight, it is the share of the ranked weights that is compared with chance.
     share_headings = {"inside": "Links inside", "ranked": "By rank", "chance": "By chance"}
     share_columns = [column for column in share_headings if column in summary]
-    typical_users = _typical_names(level, level.sides[0], listed)
-    typical_items = _typical_names(level, level.sides[1], listed)
+    typical_users = typical_names(level, level.sides[0], listed, _TYPICAL_NODES_NAMED)
+    typical_items = typical_names(level, level.sides[1], listed, _TYPICAL_NODES_NAMED)
     rows = []
     for number in listed:
         path = f"{number}" if is_first else f"{parents[number]}.{number}"
         row = [
-            Cell(path, color=_color_of(parents[number])),
-            Cell(typical_items[number], item_notes[number]),
-            Cell(typical_users[number], note_on_users(user_notes[number], users)),
+            Cell(path, color=color_of(parents[number])),
+            Cell(NAME_SEPARATOR.join(typical_items[number]), item_notes[number]),
+            Cell(NAME_SEPARATOR.join(typical_users[number]), note_on_users(user_notes[number], users)),
             Cell(f"{summary['items'][number]:,}"),
             Cell(f"{summary['users'][number]:,}"),
             *(Cell(format_number(summary[column][number], ".0%")) for column in share_columns),
@@ -149,18 +147,22 @@ def _level_table(level: Communities, first_level: Communities, sides: Sides) -> 
     if len(listed) < len(eligible):
         noun = "communities" if is_first else "parts"
         remark = f"The {len(listed)} largest of {counted(len(eligible), noun)}."
-    return Table(headings, rows, numeric=list(range(3, len(headings) - 1)), remark=remark)
+    terms = _level_terms(is_ranked="ranked" in summary) if is_first else None
+    return Table(headings, rows, numeric=list(range(3, len(headings) - 1)), remark=remark, terms=terms)
 
 
-def _typical_names(level: Communities, side: Side, numbers: Sequence[int]) -> dict[int, str]:
-    """Return the names of the nodes of one side that most set each community apart."""
-    typical = level.characteristic_items(_TYPICAL_NODES_NAMED, side=f"{side.kind}s")
-    names = {}
-    for number in numbers:
-        nodes = typical["node"][typical["community"] == number]
-        positions = [side.position_by_name[node] for node in nodes]
-        names[number] = NAME_SEPARATOR.join(names_of(side, positions))
-    return names
+def _level_terms(is_ranked: bool) -> dict[str, str]:
+    """Return the meaning of the headings in a table of communities."""
+    terms = {
+        "Typical": "The members that keep to the community most clearly. Under them is what it has more of.",
+        "Links inside": "The share of the members' links that stay in the community.",
+        "By rank": "The same share, with ranked weights.",
+        "By chance": "That share for the best community of this size in the shuffles.",
+        "Evidence": "Whether this one community beats chance, is too weak to, or is too small to judge.",
+    }
+    if not is_ranked:
+        del terms["By rank"]
+    return terms
 
 
 def _bridges(B: Biadjacency, communities: Communities, sides: Sides) -> list[Table]:
@@ -186,12 +188,12 @@ def _bridge_table(measured: pd.DataFrame, side: Side, noun: str) -> Table:
     listed = ranked[["degree", "participation", "community"]].head(_MAX_BRIDGES_LISTED)
     rows = [
         [
-            Cell(full_name(side, position), color=_color_of(number)),
+            Cell(full_name(side, position), color=color_of(number)),
             Cell(f"{degree:,}"),
             Cell(f"{participation:.2f}"),
         ]
         for position, degree, participation, number in listed.itertuples()
         if participation > 0
     ]
-    remark = f"The first {len(rows)} of {counted(len(eligible), noun)} with {min_degree:,} links or more."
+    remark = f"The top {len(rows)} of the {counted(len(eligible), noun)} with {min_degree:,} links or more."
     return Table([capital(noun), "Links", "Participation"], rows, numeric=[1, 2], remark=remark)

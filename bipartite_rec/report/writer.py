@@ -9,14 +9,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bipartite_rec import __version__, plot
 from bipartite_rec.communities import Communities
-from bipartite_rec.display.wording import SIDES, Sides, require_sides
+from bipartite_rec.display import glossary
+from bipartite_rec.display.wording import Sides, require_sides
 from bipartite_rec.errors import require_count
 from bipartite_rec.explorer import explore
 from bipartite_rec.files import PathLike, atomic_output
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
 from bipartite_rec.graph.biadjacency import link_attribute_label
 from bipartite_rec.progress import progress_bar
-from bipartite_rec.report.data_facts import facts
+from bipartite_rec.report import findings
+from bipartite_rec.report.data_facts import default_sides, facts
 from bipartite_rec.report.elements import CHART_INCHES, Image, image
 from bipartite_rec.report.models import model_sections
 from bipartite_rec.report.structure import Structure, structure
@@ -31,9 +33,10 @@ def write_report(
     path: PathLike,
     *,
     name: str,
-    sides: Sides = SIDES,
+    sides: Sides | None = None,
     weight: str | None = None,
     min_shared: int = 2,
+    filters: Sequence[str] = (),
     notes: Sequence[str] = (),
     seed: int = 0,
     executor: Any = None,
@@ -67,9 +70,11 @@ def write_report(
     >>> import bipartite_rec as br
     >>> br.write_report(br.datasets.southern_women(), "report.html", name="Southern Women")  # doctest: +SKIP
     """
-    require_sides(sides)
     require_count("min_shared", min_shared)
     B = as_biadjacency(B, weight, "rating", "time")
+    if sides is None:
+        sides = default_sides(B)
+    require_sides(sides)
     if weight is not None:
         weight = link_attribute_label(B, weight)
     with atomic_output(path) as draft, progress_bar("Writing the report", total=4) as bar:
@@ -93,13 +98,19 @@ def write_report(
         bar.update()
 
         models = model_sections(B, sides, seed) if pending_models is None else pending_models.result()
+        broadest = communities.levels[0] if communities.levels else None
         page = _TEMPLATES.get_template("report.html").render(
             name=name,
             sides=sides,
             weight=weight,
+            filters=[filters] if isinstance(filters, str) else filters,
             notes=[notes] if isinstance(notes, str) else notes,
             seed=seed,
             version=__version__,
+            glossary=glossary,
+            data_finding=findings.data_finding(B, sides),
+            community_finding=findings.community_finding(broadest, sides),
+            introductions=[] if broadest is None else findings.introductions(broadest, sides),
             facts=data_facts,
             images=images | models.images,
             structure=communities,

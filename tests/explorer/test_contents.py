@@ -1,5 +1,6 @@
 """What the page holds, without a browser."""
 
+import copy
 from dataclasses import replace
 
 import networkx as nx
@@ -179,3 +180,12 @@ def test_the_selection_is_set_by_any_name(film_page):
 def test_a_bad_argument_is_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         br.plot.explore(br.datasets.southern_women(), **options)
+
+
+def test_the_basket_is_changed_by_assignment_and_never_in_silence():
+    page = br.plot.explore(br.datasets.southern_women())
+    page.basket += ["E1", "E2"]
+    for change in (lambda nodes: nodes.append("E3"), lambda nodes: nodes.pop(), lambda nodes: nodes.sort()):
+        with pytest.raises(TypeError, match=r"page.basket = \["):
+            change(page.basket)
+    assert page.basket == copy.deepcopy(page.basket) == ["item:E1", "item:E2"]

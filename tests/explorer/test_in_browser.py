@@ -288,3 +288,37 @@ def test_odd_graphs_open(browser, tmp_path, name):
         assert np.isfinite(view(page)).all()
         find(page, "0")
         expect(page.locator("h2")).to_have_text(["item 0"] if explorer.nodes else [])
+
+
+def test_back_returns_to_the_last_selection_and_keeps_the_basket(page):
+    find(page, "fargo")
+    page.wait_for_url(re.compile("node=608"))
+    find(page, "spirited away")
+    page.locator(".action").click()
+    page.wait_for_url(re.compile("node=5618&basket=5618"))
+    page.go_back()
+    expect(page.locator("h2")).to_have_text("Fargo (1996)")
+    expect(page.locator("#basket-size")).to_have_text("1")
+    page.wait_for_url(re.compile("node=608&basket=5618"))
+
+    # An address that is pasted brings its own basket.
+    page.goto(page.url.partition("#")[0] + "#basket=1&basket=2")
+    expect(page.locator("#basket-size")).to_have_text("2")
+
+
+def test_the_selected_film_always_has_a_label(page, film_page):
+    for node in film_page.nodes[:2000:100]:
+        # From this far out, its neighbors' discs leave no room.
+        page.goto(f"{page.url.partition('#')[0]}#node={node.removeprefix('item:')}&view=0_0_1")
+        expect(page.locator("h2")).to_have_text(title(node))
+        expect(page.locator(".name.picked")).to_have_attribute("data-node", str(film_page.nodes.index(node)))
+
+
+def test_the_panel_has_all_of_a_films_genres_and_terms_are_explained(page):
+    page.get_by_text("What do these terms mean?").click()
+    expect(page.get_by_text("Modularity is the share")).to_be_visible()
+    page.select_option("#coloring", "birank")
+    expect(page.locator("#key")).to_contain_text("a kind of PageRank")
+    page.select_option("#coloring", "genres")
+    find(page, "toy story 1995")
+    expect(page.locator("dl")).to_contain_text("Adventure, Animation, Children, Comedy, Fantasy")

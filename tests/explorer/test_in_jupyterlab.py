@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
@@ -18,6 +20,7 @@ from tests.browser import SCREENS, settle, spot_of, titles_under
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 120_000  # milliseconds
 CODE = "import bipartite_rec as br\npage = br.plot.explore(br.datasets.southern_women())\npage"
+KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
 IN_THE_KERNEL = """async code => {
     const {kernel} = jupyterapp.shell.currentWidget.sessionContext.session;
     const user_expressions = {now: "page.selected, page.basket"};
@@ -77,19 +80,75 @@ def wait_for_python(page, selected, basket=()):
         assert time.monotonic() < deadline, found
 
 
-def test_the_map_and_python_follow_each_other(browser, lab):
+def wait_for_kernel(page):
+    page.wait_for_function(f"{KERNEL}?.status == 'idle'")
+
+
+@contextmanager
+def running(browser, lab, name, cells):
+    """Open a new notebook, and run its cells."""
     folder, address = lab
-    cells = [new_code_cell(CODE), new_markdown_cell("See [the manual](../docs/explorer.md#the-report).")]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    nbformat.write(new_notebook(cells=cells, metadata=kernel), folder / "live.ipynb")
+    nbformat.write(new_notebook(cells=cells, metadata=kernel), folder / name)
     with browser.new_context(viewport={"width": 1500, "height": 1200}, reduced_motion="reduce") as context:
         context.set_default_timeout(PATIENCE)
         page = context.new_page()
-        page.goto(address("live.ipynb"))
-        page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
-        )
+        page.goto(address(name) + "&reset")
+        wait_for_kernel(page)
         command(page, "notebook:run-all-cells")
+        yield page
+
+
+def test_a_callback_prints_and_fails_under_its_cell(browser, lab):
+    callbacks = "page.on_select(print)\npage.on_select(lambda nodes: 1 / 0)\nprint('listening')"
+    with running(browser, lab, "callback.ipynb", [new_code_cell(CODE), new_code_cell(callbacks)]) as page:
+        output = page.locator(".jp-CodeCell").nth(1).locator(".jp-OutputArea")
+        expect(output).to_contain_text("listening", timeout=PATIENCE)
+        command(page, "notebook:move-cursor-up")
+        page.mouse.click(*spot_of(map_frame(page), "E8"))
+        expect(output).to_contain_text("['item:E8']", timeout=PATIENCE)
+        expect(output).to_contain_text("ZeroDivisionError", timeout=PATIENCE)
+
+
+@pytest.mark.parametrize("interruption", ["reload", "reopen"])
+def test_nothing_is_lost_while_a_cell_runs(browser, lab, interruption):
+    folder, _ = lab
+    name = f"{interruption}.ipynb"
+    with running(browser, lab, name, [new_code_cell(CODE)]) as page:
+        frame = map_frame(page)
+        page.evaluate(IN_THE_KERNEL, "page.basket = ['E1']")
+        expect(frame.locator("#basket-size")).to_have_text("1", timeout=PATIENCE)
+        command(page, "docmanager:save")
+
+        signal = folder / f"{interruption}.done"
+        wait = f"import os, time\nwhile not os.path.exists({signal.name!r}): time.sleep(0.05)"
+        page.evaluate(f"code => {{ {KERNEL}.requestExecute({{code}}); }}", wait)
+        frame.fill("#search", "E2")
+        frame.locator("#matches .like").first.click()
+        if interruption == "reload":
+            page.reload()
+        else:
+            command(page, "application:close")
+            page.evaluate(
+                f"() => {{ jupyterapp.commands.execute('docmanager:open', {{path: 'notebooks/{name}'}}); }}"
+            )
+        frame = map_frame(page)
+        frame.fill("#search", "E8")
+        frame.press("#search", "Enter")
+        frame.locator(".action").click()
+        signal.touch()
+
+        wait_for_kernel(page)
+        wait_for_python(page, ["item:E8"], ["item:E1", "item:E2", "item:E8"])
+        expect(frame.locator("#basket-size")).to_have_text("3", timeout=PATIENCE)
+        page.evaluate(IN_THE_KERNEL, "page.selected = ['E3']")
+        expect(frame.locator("h2")).to_have_text("E3", timeout=PATIENCE)
+
+
+def test_the_map_and_python_follow_each_other(browser, lab):
+    folder, address = lab
+    cells = [new_code_cell(CODE), new_markdown_cell("See [the manual](../docs/explorer.md#the-report).")]
+    with running(browser, lab, "live.ipynb", cells) as page:
         frame = map_frame(page)
         expect(page.get_by_text("This is a picture")).to_be_hidden()
 
@@ -126,7 +185,8 @@ def test_the_map_and_python_follow_each_other(browser, lab):
         frame = map_frame(page)
         page.mouse.click(*spot_of(frame, "E8"))
         expect(frame.locator("h2")).to_have_text("E8")
-        expect(page.locator("[data-mime-type*=widget-view]")).to_be_hidden()
+        assert "widget-view" not in json.dumps(saved)
+        expect(page.get_by_text(re.compile("widget"))).to_have_count(0)
 
         page.get_by_role("link", name="the manual").click()
         page.locator(".jp-MarkdownViewer h2", has_text="The report").wait_for()

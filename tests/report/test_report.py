@@ -101,8 +101,8 @@ def test_the_command_takes_sides_and_a_weight_and_says_what_was_left_out(tmp_pat
     weighted = br.leiden(br.Biadjacency.read(tmp_path / "web.csv", min_rating=2), weight="rating")
     assert f"the ranked weights give Barber's modularity {weighted.evidence.verdict.observed:.3f}" in said
     for part in (
-        "Left out: 7 pairs",
-        "run from 2 to 4",
+        "leaves out 7 pairs",
+        "A rating of 2 or more counts as a link.",
         "Typical plants",
         "Typical pollinators",
         "99 shuffles",
@@ -174,7 +174,7 @@ def test_facts_and_samples():
     B = br.Biadjacency.from_scipy([[1, 0, 0, 0], [1, 1, 0, 0], [1, 1, 1, 0]])
     found = facts(B, SIDES, None)
     assert found.headline["Density"] == "50%" and "1 item, the most popular 25.0%" in found.concentration
-    assert dict(texts(found.shape))["Butterflies"] == "1" and found.links[1].endswith(": 1 item.")
+    assert dict(texts(found.shape))["Butterflies"] == "1" and "out 1 item without" in found.links[1]
     assert [(sample.user, sample.recommended) for sample in samples(br.NBI().fit(B), B, SIDES)] == [
         ("user 1", ["item 2"]),
         ("user 0", ["item 1", "item 2"]),

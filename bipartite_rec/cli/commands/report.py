@@ -11,9 +11,11 @@ from bipartite_rec.cli.inputs import add_input_options, read_data
 from bipartite_rec.cli.messages import captured_log, say
 from bipartite_rec.cli.options import add_running_options, check_output
 from bipartite_rec.cli.second_process import second_process
+from bipartite_rec.plurals import counted
 
 # A larger graph is not copied to the second process, since its models keep every core busy anyway.
 _MAX_LINKS_COPIED = 2_000_000
+_DEFAULT_DATA = "southern-women"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,7 +24,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--sides",
         nargs=2,
-        default=("users", "items"),
         metavar=("USERS", "ITEMS"),
         help="what to call the two sides, in the plural, such as: plants pollinators",
     )
@@ -34,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help="how many users two items must share to be neighbors in the explorer (default: %(default)s)",
     )
-    add_input_options(parser, default="southern-women")
+    add_input_options(parser, default=_DEFAULT_DATA)
     add_running_options(parser, seed=True, scheduler=False)
 
 
@@ -43,17 +44,20 @@ def run(arguments: Namespace) -> None:
     with second_process("bipartite_rec.report") as executor:
         # The import is slow, so it waits until the second process has begun its own.
         from bipartite_rec.report import write_report
+        from bipartite_rec.report.data_facts import default_sides
 
         with captured_log() as records:
             B = read_data(arguments)
+        sides = _given_sides(arguments) or default_sides(B)
         write = partial(
             write_report,
             B,
             arguments.output,
             name=Path(arguments.data).resolve().name,
-            sides=tuple(arguments.sides),
+            sides=sides,
             weight=arguments.weight,
             min_shared=arguments.min_shared,
+            filters=_filters_in_words(arguments, sides),
             notes=[_without_folders(arguments, record.getMessage()) for record in records],
             seed=arguments.seed,
         )
@@ -63,6 +67,35 @@ def run(arguments: Namespace) -> None:
             # The second process has died, so this one does all the work.
             write(executor=None)
     say(arguments, f"Wrote {arguments.output}. Open it in a browser.")
+
+
+def _given_sides(arguments: Namespace) -> tuple[str, str] | None:
+    """Return what to call the two sides, if the arguments tell."""
+    if arguments.sides is not None:
+        return tuple(arguments.sides)
+    return ("women", "events") if arguments.data == _DEFAULT_DATA else None
+
+
+def _filters_in_words(arguments: Namespace, sides: tuple[str, str]) -> list[str]:
+    """Return a sentence for each option that added data or left some out, in the order in which they work."""
+    sentences = [f"The links of {Path(newer).name} were added (--merge)." for newer in arguments.merge]
+    if arguments.since is not None:
+        sentences.append(f"Only links from {arguments.since} on are included (--since).")
+    if arguments.until is not None:
+        sentences.append(f"Only links from before {arguments.until} are included (--until).")
+    for flag, path in (("--only-users", arguments.only_users), ("--only-items", arguments.only_items)):
+        if path is not None:
+            sentences.append(f"Only those listed in {Path(path).name} are included ({flag}).")
+    for attribute, values in arguments.only.items():
+        sentences.append(f"Only data whose {attribute} is {' or '.join(values)} is included (--only).")
+    if arguments.core:
+        users, items = sides
+        min_user_links, min_item_links = arguments.core
+        sentences.append(
+            f"Only the core is included (--core): the part in which all {users} have at least "
+            f"{counted(min_user_links, 'links')}, and all {items} at least {min_item_links}."
+        )
+    return sentences
 
 
 def _without_folders(arguments: Namespace, note: str) -> str:

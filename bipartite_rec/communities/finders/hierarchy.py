@@ -10,7 +10,9 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from bipartite_rec import notebook_html
 from bipartite_rec.chance.monte_carlo import Verdict
 from bipartite_rec.communities.evidence import (
     ALPHA,
@@ -23,13 +25,14 @@ from bipartite_rec.communities.evidence import (
 )
 from bipartite_rec.communities.finders.leiden import leiden
 from bipartite_rec.communities.network import AnyGraph, Network
-from bipartite_rec.communities.result import Communities, found_on, origin_of, with_evidence
+from bipartite_rec.communities.result import Communities, found_on, origin_of, table_of, with_evidence
 from bipartite_rec.communities.search.modularity_search import maximize_modularity
 from bipartite_rec.communities.summary import MIN_LINKS, MIN_NODES_PER_SIDE
 from bipartite_rec.engine.runner import map_blocks
 from bipartite_rec.errors import require_count
 from bipartite_rec.graph import GraphLike, as_biadjacency
 from bipartite_rec.graph.partitions import first_members
+from bipartite_rec.plurals import counted
 from bipartite_rec.progress import progress_bar
 
 # On communities with fewer links, threads would only queue for the interpreter.
@@ -61,6 +64,31 @@ class Hierarchy(list[Communities]):
         if self.verdict is None:
             return ""
         return verdict_sentence(self.verdict, "The communities" if self else NONE_PASSED_SUBJECT, decimals)
+
+    def _repr_html_(self) -> str:
+        text = notebook_html.heading("Hierarchy", f"{counted(len(self), 'levels')}. {self.headline()}")
+        if not self:
+            return text + notebook_html.next_steps({"levels.best": "has what the search found all the same."})
+        rows = [
+            {
+                "communities": level_sizes.size,
+                "nodes in the largest": level_sizes.max(),
+                "nodes in the smallest": level_sizes.min(),
+            }
+            for level_sizes in map(_sizes_of_linked, self)
+        ]
+        steps = {
+            "levels[0]": "has the broadest communities, and levels[-1] the finest.",
+            "br.plot.projection(G, levels)": "draws them on a map.",
+        }
+        table = pd.DataFrame(rows).rename_axis("level")
+        return text + notebook_html.frame_table(table) + notebook_html.next_steps(steps)
+
+
+def _sizes_of_linked(level: Communities) -> np.ndarray:
+    """Return the sizes of the communities, without those of lone nodes that have no links."""
+    sizes = table_of(level).linked_sizes
+    return sizes[sizes > 0]
 
 
 class _Split(NamedTuple):

@@ -42,12 +42,16 @@ function selectionIn(/** @type {URLSearchParams} */ fields) {
   return { nodes: nodesWith(fields.getAll("node")) };
 }
 
-export function restore(/** @type {string} */ address) {
+/**
+ * @param {string} address
+ * @param {number[]} [keptBasket] A basket to use in place of the address's.
+ */
+export function restore(address, keptBasket) {
   const fields = new URLSearchParams(address.replace(/^#/, ""));
   const names = [...contents.colorings.map(({ name }) => name), "community"];
   update({
     selection: selectionIn(fields),
-    basket: contents.hasBasket ? nodesWith(fields.getAll("basket")) : [],
+    basket: keptBasket ?? (contents.hasBasket ? nodesWith(fields.getAll("basket")) : []),
     basketOpen: contents.hasBasket && fields.get("open") === "basket",
     coloring: names.find((name) => name === fields.get("color")) ?? contents.coloring,
   });

@@ -17,6 +17,9 @@ import { byId } from "./dom.js";
  * @property {string[]} colors
  * @property {string} values For each node, its number, or the place of its category; NaN for none.
  * @property {string[]} [categories]
+ * @property {string[]} [texts] The categories of a node in full, once for each combination that occurs.
+ * @property {string} [textPlaces] For each node, its place in `texts`.
+ * @property {string} [meaning] What a measure means.
  * @property {boolean} [several] Whether some node is in more than one category.
  * @property {Scale} [range]
  *
@@ -28,6 +31,8 @@ import { byId } from "./dom.js";
  * @property {string} neighborSource The call, or the graph, that the neighbors come from.
  * @property {string} noNeighbors What to say of a node that has none.
  * @property {string} verdict Whether the communities beat chance, in words.
+ * @property {string[]} verdictTerms Sentences that explain the verdict's terms.
+ * @property {string} similarityMeaning
  * @property {boolean} hasBasket
  * @property {boolean} hasRim
  * @property {boolean} named Whether the nodes have more than numbers for names.
@@ -66,6 +71,9 @@ export const [neighborStarts, neighborNodes, sharedCounts, finestCommunity] = aw
   [packed.starts, packed.neighbors, packed.shared, packed.community].map(integers),
 );
 export const coloringValues = await Promise.all(contents.colorings.map(({ values }) => floats(values)));
+export const textPlaces = await Promise.all(
+  contents.colorings.map((coloring) => (coloring.textPlaces ? integers(coloring.textPlaces) : [])),
+);
 
 export const everyNode = contents.ids.map((_, node) => node);
 /** Whether a node lies on the rim, for want of a neighbor to place it by. */

@@ -139,6 +139,8 @@ def weight_noun(weight: str | None) -> str:
 
 
 def _inside_sentence(A: sparse.csr_array, labels: np.ndarray, n_communities: int, weight: str | None) -> str:
+    if A.nnz == 1:
+        return f"The only link {'stays inside' if share_inside(A, labels) else 'leaves'} its community."
     subject = f"{share_inside(A, labels):.0%} of the {counted(A.nnz, 'links')}"
     if weight:
         subject += f", weighted by {weight_noun(weight)},"

@@ -4,6 +4,8 @@ Matplotlib falls back through a list of font families, letter by letter. This mo
 """
 
 import logging
+import re
+import unicodedata
 from contextlib import suppress
 from functools import cache
 
@@ -27,6 +29,26 @@ _PREFERRED_FAMILIES = (
 )
 # This font has a box for every letter. Once it is asked for, Matplotlib warns of no missing letter.
 _PLACEHOLDER_FAMILY = "Last Resort"
+# Unicode files emoji under "other symbols", and their skin tones under "modifier symbols".
+_EMOJI_CATEGORIES = ("So", "Sk")
+# This asks for the symbol before it to be drawn in color.
+_EMOJI_SELECTOR = "\N{VARIATION SELECTOR-16}"
+
+
+def without_missing_emoji(text: str) -> str:
+    """Leave out the emoji that no installed font can draw, unless the text has nothing else."""
+    if text.isascii():
+        return text
+    kept = "".join(letter for letter in text if not _is_missing_emoji(letter))
+    if kept == text or not kept.strip():
+        return text
+    return re.sub(" +", " ", kept).strip(" ")
+
+
+@cache
+def _is_missing_emoji(letter: str) -> bool:
+    is_emoji = unicodedata.category(letter) in _EMOJI_CATEGORIES and not letter.isascii()
+    return letter == _EMOJI_SELECTOR or (is_emoji and _font_with(letter) is None)
 
 
 def families_for(text: str) -> list[str]:
@@ -35,17 +57,19 @@ def families_for(text: str) -> list[str]:
     if text.isascii():
         return families
     files: list[str] = [font_manager.findfont(FontProperties(family=[family])) for family in families]
+    last_families = []
     for letter in filter(str.isprintable, text):
         if any(ord(letter) in _code_points_in(file) for file in files):
             continue
         font = _font_with(letter)
         if font is None:
             _warn_once_of_missing_letters()
-            families += _placeholder_families()
+            # The font of boxes has every letter, so no font after it would be used.
+            last_families = _placeholder_families()
         else:
             families.append(font.name)
             files.append(font.fname)
-    return list(dict.fromkeys(families))
+    return list(dict.fromkeys(families + last_families))
 
 
 @cache

@@ -17,7 +17,7 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Bbox
 
-from bipartite_rec.plot.drawing.fonts import families_for
+from bipartite_rec.plot.drawing.fonts import families_for, without_missing_emoji
 
 POINTS_PER_INCH = 72
 # Journals accept no smaller text than this.
@@ -40,6 +40,7 @@ _SHORT_LAST_WORD = re.compile(r"(?<=[\s._-])[^\s._-]{1,6}$")
 
 def width_of(text: str, size: float, bold: bool = False) -> float:
     """Return the width that one line of text needs, in the unit of `size`."""
+    text = without_missing_emoji(text)
     font = FontProperties(family=families_for(text), size=1, weight="bold" if bold else "normal")
     return _unhinted_width(text, font) * size * _HINTING_ALLOWANCE
 
@@ -189,6 +190,7 @@ def in_two_lines(text: str, max_width: float, size: float, bold: bool = False) -
 
 def show_literally(text: Text) -> None:
     """Show `text` as typed: in a font that has its letters, and without taking dollar signs for math."""
+    text.set_text(without_missing_emoji(text.get_text()))
     text.update({"parse_math": False, "usetex": False, "fontfamily": families_for(text.get_text())})
 
 
@@ -249,7 +251,7 @@ class CanvasText(Text):
         self._font_points = font.get_size()
 
     def set_text(self, s: Any) -> None:
-        super().set_text(s)
+        super().set_text(without_missing_emoji(s) if isinstance(s, str) else s)
         # Matplotlib's constructor calls this too, before the text has a measure.
         if hasattr(self, "_width_in_units"):
             self.set_fontfamily(families_for(self.get_text()))

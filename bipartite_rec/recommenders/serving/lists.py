@@ -7,7 +7,7 @@ import pandas as pd
 
 from bipartite_rec.engine.csr import CSR, UNWEIGHTED, as_csr, indptr_of, join_rows
 from bipartite_rec.engine.lists import Lists, Query, Sources
-from bipartite_rec.errors import require_choice
+from bipartite_rec.errors import DataError, require_choice
 from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.graph.item_choices import ItemsByUser, read_item_choice
 from bipartite_rec.graph.side import id_index, object_array
@@ -90,6 +90,17 @@ def named_users(fitted: Fitted, users: Any, missing: str) -> Recipients:
     degrees = np.where(rows >= 0, fitted.scorer.all_users.degrees[rows], 0)
     sources = Sources(_rows_or_empty(fitted.scorer.all_users.links, rows), rows, degrees)
     return Recipients(id_index(row_by_id).array, sources, _rows_or_empty(fitted.seen, rows))
+
+
+def refuse_item_as_user(B: Biadjacency, user: Any) -> None:
+    """Refuse a text that names no user but an item, and say which calls take an item."""
+    # A number that is no user's id is an item's only by chance.
+    is_name = isinstance(user, str) and not user.isdecimal()
+    if is_name and not B.user_side.matches(user) and B.item_side.matches(user):
+        raise DataError(
+            f"There is no user {user!r}: that is an item, and this call starts with a user. For someone who "
+            f"likes it, call model.recommend_for([{user!r}]). For items like it, model.similar({user!r})."
+        )
 
 
 def _rows_or_empty(matrix: CSR, rows: np.ndarray) -> CSR:

@@ -18,6 +18,15 @@ function tellAddress() {
   if (holdsState()) frame.scrollIntoView();
 }
 
+// The address of a section would take the place of the explorer's state, so a link then only scrolls.
+for (const link of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll('a[href^="#"]'))) {
+  link.onclick = (event) => {
+    if (!holdsState()) return;
+    event.preventDefault();
+    document.querySelector(link.hash)?.scrollIntoView();
+  };
+}
+
 addEventListener("hashchange", () => holdsState() && tellAddress());
 addEventListener("message", ({ source, data }) => {
   if (source !== frame.contentWindow) return;

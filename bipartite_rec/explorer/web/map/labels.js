@@ -1,13 +1,14 @@
 // Names on the map: as many as have room, so that zooming in brings more. They are buttons above the canvas.
 import { contents, isOnRim, labelOf, lineageOf, xs, ys } from "../catalog.js";
 import { byId, element } from "../dom.js";
-import { state } from "../state.js";
+import { loneNode, state } from "../state.js";
 import { camera, radiusOf, screenX, screenY } from "./camera.js";
 import { coloringPlace, communityColors, inkOf } from "./colors.js";
 import { centerOf, extentOf, shownCommunities } from "./regions.js";
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Box */
 
+const ALL_SLOTS = [0, 1, 2, 3, 4, 5, 6, 7];
 const LINE_HEIGHT = 16;
 const CELL_SIZE = 30; // pixels; on a crowded map, only the first node in each square may get a label
 const FEW_NODES = 130; // with no more nodes than this, every one is named that can be, and none is covered
@@ -49,9 +50,10 @@ class LabelLayout {
   /** @type {Map<string, HTMLElement>} */
   labels = new Map();
 
-  /** @param {Box[]} taken */
-  constructor(taken) {
-    this.taken = taken;
+  /** @param {Box[]} controls Those that lie over the map. */
+  constructor(controls) {
+    this.controls = controls;
+    this.taken = [...controls];
   }
 
   /** Whether `box` is on the screen, and `gap` pixels clear of all that is taken. */
@@ -100,12 +102,7 @@ class LabelLayout {
    * Name a node in the first of `slots` that has room, and return that slot.
    * The slots are right of the disc (0), left (1), above (2), below (3), and at its corners (4 to 7).
    */
-  name(
-    /** @type {number} */ node,
-    /** @type {boolean} */ bold,
-    /** @type {number} */ gap,
-    slots = [0, 1, 2, 3, 4, 5, 6, 7],
-  ) {
+  name(/** @type {number} */ node, /** @type {boolean} */ bold, /** @type {number} */ gap, slots = ALL_SLOTS) {
     const [x, y] = [screenX(node), screenY(node)];
     const offset = radiusOf(node) + 4;
     const text = shortened(labelOf(node), 34);
@@ -121,7 +118,12 @@ class LabelLayout {
       ]),
     ];
     const boxes = corners.map(([left, top]) => ({ x: left, y: top, width, height: LINE_HEIGHT }));
-    const slot = slots.find((candidate) => this.fits(boxes[candidate], gap));
+    let slot = slots.find((candidate) => this.fits(boxes[candidate], gap));
+    if (slot === undefined && !state.basketOpen && node === loneNode()) {
+      // The selected node is named even if that covers other discs.
+      const onMap = new LabelLayout(this.controls);
+      slot = ALL_SLOTS.find((candidate) => onMap.fits(boxes[candidate], 0)) ?? 0;
+    }
     if (slot === undefined) return undefined;
     this.write(`node ${node} ${bold}`, boxes[slot], () => {
       const label = element(bold ? "button.name.picked" : "button.name", text);
@@ -167,7 +169,7 @@ function headings(/** @type {import("../highlight.js").Highlight} */ highlight) 
  * @param {Box[]} covered The controls that lie over the map.
  */
 export function writeLabels(nodes, highlight, covered) {
-  const layout = new LabelLayout([...covered]);
+  const layout = new LabelLayout(covered);
   for (const community of headings(highlight)) layout.heading(community);
 
   const few = nodes.length <= FEW_NODES;

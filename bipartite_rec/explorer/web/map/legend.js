@@ -11,7 +11,7 @@ export function valueText(/** @type {number} */ place, /** @type {number} */ val
 }
 
 function keyOf(/** @type {number} */ place) {
-  const { categories = [], colors, range, several } = contents.colorings[place];
+  const { categories = [], colors, range, several, meaning } = contents.colorings[place];
   const entries = categories.map((name, category) =>
     button("entry", () => select(wholeCategory([place, category])), swatch(colors[category]), name),
   );
@@ -21,7 +21,8 @@ function keyOf(/** @type {number} */ place) {
     entries.push(bar);
   }
   if (coloringValues[place].some(Number.isNaN)) entries.push(element("span.entry", swatch(contents.gray), "no value"));
-  if (several) entries.push(element("small", "Of several, the rarest shows."));
+  if (several) entries.push(element("small", "With several, the color is that of the rarest."));
+  if (meaning) entries.push(element("small", meaning));
   return entries;
 }
 

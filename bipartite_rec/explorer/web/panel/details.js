@@ -9,6 +9,7 @@ import {
   neighborsOf,
   partsOf,
   popularity,
+  textPlaces,
 } from "../catalog.js";
 import { button, byId, element, formatted } from "../dom.js";
 import { showHighlight } from "../map/draw.js";
@@ -42,10 +43,16 @@ function breadcrumbs(/** @type {number[]} */ lineage) {
   );
 }
 
+/** The meaning of the terms in which communities are judged, folded away until it is asked for. */
+function verdictTerms() {
+  if (!contents.verdictTerms.length) return [];
+  return [element("details", element("summary.link", "What do these terms mean?"), ...contents.verdictTerms.map(note))];
+}
+
 function overview() {
   const communities = listOf(["Communities", contents.noun], partsOf(-1), communityRow);
   const popular = communities.length ? [] : nodeList("By popularity", [...contents.ids.keys()]);
-  return [note(contents.verdict), ...communities, ...popular];
+  return [note(contents.verdict), ...verdictTerms(), ...communities, ...popular];
 }
 
 function nodeDetails(/** @type {number} */ node) {
@@ -53,9 +60,10 @@ function nodeDetails(/** @type {number} */ node) {
     ["id", contents.ids[node]],
     [contents.popularityName, formatted(popularity[node])],
   ];
-  for (const [place, { name }] of contents.colorings.entries()) {
+  for (const [place, { name, texts }] of contents.colorings.entries()) {
     const value = coloringValues[place][node];
-    if (name === state.coloring && !Number.isNaN(value)) facts.push([name, valueText(place, value)]);
+    if (name !== state.coloring || Number.isNaN(value)) continue;
+    facts.push([name, texts ? texts[textPlaces[place][node]] : valueText(place, value)]);
   }
   const neighbors = neighborsOf(node);
   const list = listOf(["Most similar", contents.similarityName], neighbors, (neighbor) =>
@@ -72,7 +80,11 @@ function nodeDetails(/** @type {number} */ node) {
     ...likeButton(node, "action"),
     ...list,
     neighbors.length
-      ? element("p.note", "The closest to this node in ", element("code", contents.neighborSource))
+      ? element(
+          "p.note",
+          `${contents.similarityMeaning} The list comes from `,
+          element("code", contents.neighborSource),
+        )
       : note(contents.noNeighbors),
   ];
 }
@@ -84,6 +96,7 @@ function communityDetails(/** @type {number} */ community) {
     element("h2", entry.name),
     note(entry.note),
     element("div.evidence", ...entry.evidence.map((sentence) => element("p", sentence))),
+    ...verdictTerms(),
     ...listOf(["Parts", contents.noun], partsOf(community), communityRow),
     ...nodeList("Members", state.selection.nodes),
   ];
