@@ -24,6 +24,9 @@ _DEFAULT_ONLY_ARGUMENTS: dict[str, dict[str, tuple[int, object]]] = {
 _LOCAL_FUNCTIONS = ("node_redundancy", *(name for name in FUNCTIONS if name.endswith("projected_graph")))
 # The given nodes count as few if the graph has over this many times as many.
 _FEW_NODES_RATIO = 10
+# On a graph with fewer edges, NetworkX is faster than we are. Two of its functions keep up for longer.
+_MIN_EDGES = 200
+_MIN_EDGES_BY_FUNCTION = {"birank": 1000, "core_number": 3000}
 
 
 def convert_from_nx(G: nx.Graph, *_: Any, **__: Any) -> nx.Graph:
@@ -61,9 +64,17 @@ def should_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool
     G, nodes = _graph_and_nodes(args, kwargs)
     if name == "bipartite_degree_centrality":
         return "degrees need no pass over the edges"
+    if _has_fewer_edges(G, _MIN_EDGES_BY_FUNCTION.get(name, _MIN_EDGES)):
+        return "the graph is small"
     if name in _LOCAL_FUNCTIONS and nodes is not None and _reach_little(G, nodes):
         return "these nodes reach little of the graph"
     return True
+
+
+def _has_fewer_edges(G: nx.Graph, n_edges: int) -> bool:
+    """Tell whether `G` has fewer than `n_edges` edges, without counting all those of a large graph."""
+    running_degrees = accumulate(len(neighbors) for _, neighbors in G.adjacency())
+    return all(total < 2 * n_edges for total in running_degrees)
 
 
 def _reach_little(G: nx.Graph, nodes: Collection[Hashable]) -> bool:

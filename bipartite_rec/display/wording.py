@@ -113,7 +113,7 @@ def full_name(side: Side, position: int) -> str:
         return title
     node_id = side.ids[position]
     if isinstance(node_id, Number):
-        return one_line(f"{side.kind} {node_id}")
+        return one_line(f"{side.noun or side.kind} {node_id}")
     return one_line(node_id)
 
 

@@ -58,9 +58,9 @@ def subset(
     >>> import bipartite_rec as br
     >>> B = br.Biadjacency.from_scipy([[5, 2, 0], [0, 1, 4]])
     >>> br.subset(B, users=[0])
-    <Biadjacency: 1 users, 2 items, 2 links>
+    <Biadjacency: 1 user, 2 items, 2 links>
     >>> br.subset(B, where={"rating": lambda rating: rating <= 2})
-    <Biadjacency: 2 users, 1 items, 2 links>
+    <Biadjacency: 2 users, 1 item, 2 links>
     """
     B = with_all_attributes(G)
     conditions = [(*_holder_of(B, name), wanted) for name, wanted in require_conditions(where).items()]

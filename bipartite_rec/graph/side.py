@@ -110,12 +110,15 @@ class Side:
         The node names, if they came from a NetworkX graph. None stands for names such as "user:196".
     attributes
         An object array for each further node attribute, with None where a node lacks it.
+    noun
+        What a report calls one of these nodes, such as "senator". None stands for `kind`.
     """
 
     kind: str
     ids: pd.Index
     names: list[Hashable] | None = None
     attributes: dict[str, np.ndarray] = field(default_factory=dict)
+    noun: str | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -143,11 +146,11 @@ class Side:
         """Return the nodes at `positions`."""
         names = None if self.names is None else [self.names[p] for p in positions.tolist()]
         attributes = {name: values[positions] for name, values in self.attributes.items()}
-        return Side(self.kind, self.ids[positions], names, attributes)
+        return Side(self.kind, self.ids[positions], names, attributes, self.noun)
 
     def with_attributes(self, attributes: dict[str, np.ndarray]) -> "Side":
         """Return the same nodes with these attributes added, in place of any of the same name."""
-        return Side(self.kind, self.ids, self.names, self.attributes | attributes)
+        return Side(self.kind, self.ids, self.names, self.attributes | attributes, self.noun)
 
     def union(self, newer: "Side") -> SideUnion:
         """Join the nodes of two sides. Where both give a node an attribute, the value of `newer` wins."""

@@ -24,7 +24,7 @@ from bipartite_rec.plot.drawing.crossings import few_crossings
 from bipartite_rec.plot.drawing.keys import KeyItem, coloring_key, draw_key, marker_key, size_scale_key
 from bipartite_rec.plot.drawing.palette import INK, fill
 from bipartite_rec.plot.drawing.placement import NameRow
-from bipartite_rec.plot.drawing.text import LINE_HEIGHT, width_of, wrap
+from bipartite_rec.plot.drawing.text import LINE_HEIGHT, width_of, words_of, wrap
 
 # In a longer row than this, bare ids are not worth printing.
 _MAX_ROW_LENGTH_FOR_IDS = 40
@@ -261,7 +261,7 @@ def _wrap_names(
     max_lines = min(_MAX_LINES_PER_NAME, max(max_height / (size * LINE_HEIGHT), 1))
     wrapped = {}
     for place, name in names.items():
-        lines = wrap(name.split(), max_width, size, bold=place == bold_place)
+        lines = wrap(words_of(name), max_width, size, bold=place == bold_place)
         if len(lines) > max_lines or " ".join(lines) != name:
             return None
         wrapped[place] = lines

@@ -447,7 +447,7 @@ class Recommender:
     def _repr_html_(self) -> str:
         summary, _, _ = (type(self).__doc__ or "").strip().partition("\n")
         graph = None if self._state is None else self._state.graph
-        return model_html(repr(self), summary.replace("`", ""), graph)
+        return model_html(repr(self), summary.replace("`", ""), graph, self._is_built_in)
 
     def _standard_parameters(self) -> dict[str, Any]:
         """Return the arguments in their standard form, so that ``lam=1`` and ``lam=1.0`` are one model."""

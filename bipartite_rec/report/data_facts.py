@@ -58,19 +58,20 @@ def _what_a_link_is(B: Biadjacency, sides: Sides) -> list[str]:
     rating_name = rules.rating_name or "rating"
     is_rating = rating_name.casefold() == "rating"
     ratings = pd.Series(pd.to_numeric(B.link_values.get("rating", []), errors="coerce"), dtype=float).dropna()
-    pair = f"one {singular(sides[0])} and one {singular(sides[1])}"
+    every_pair = f"Every {singular(sides[0])}–{singular(sides[1])} pair in the data counts as a link"
     if rules.min_rating is not None:
         threshold = f"{rules.min_rating:,.10g} or more"
-        subject = f"A rating of {threshold}" if is_rating else f"A value of {threshold} for {rating_name}"
+        subject = f"A rating of {threshold}" if is_rating else f"A value of {threshold} for “{rating_name}”"
         sentences = [f"{subject} counts as a link."]
     elif ratings.nunique() > 1:
-        values = "ratings" if is_rating else f"values of {rating_name}"
+        values = "values" if rules.rating_name is None else f"values of “{rating_name}”"
         sentences = [
-            f"Each pair of {pair} in the data counts as a link, however low its value.",
-            f"The {values} run from {ratings.min():,.10g} to {ratings.max():,.10g}.",
+            f"{every_pair}.",
+            f"The {values} run from {ratings.min():,.10g} to {ratings.max():,.10g}, "
+            "and the lowest count too.",
         ]
     else:
-        sentences = [f"Each pair of {pair} in the data counts as a link."]
+        sentences = [f"{every_pair}."]
     if B.disliked is not None and B.disliked.nnz:
         sentences.append(f"That leaves out {counted(B.disliked.nnz, 'pairs')} with a value that is too low.")
     return sentences
@@ -91,9 +92,14 @@ def _how_links_count(weight: str | None) -> str:
     if weight is None:
         return "All links count the same."
     return (
-        f"The communities and the tests against chance weigh each link by its value for “{weight}”. "
+        f"The communities and the tests against chance weigh each link by {_weight_in_words(weight)}. "
         "Everywhere else, all links count the same."
     )
+
+
+def _weight_in_words(weight: str) -> str:
+    # The cells of a matrix go by the name "rating" too, though they may be counts.
+    return "its value" if weight == "rating" else f"its value for “{weight}”"
 
 
 def _concentration(popularity: np.ndarray, noun: str) -> str:
@@ -144,7 +150,9 @@ def _shape_table(B: Biadjacency, description: pd.Series, sides: Sides, weight: s
         weighted_nodf = format_number(nestedness(B, weight=weight), ".1f")
         rows.append(
             [
-                Cell("Weighted nestedness", f"The same, with each link weighed by “{weight}”."),
+                Cell(
+                    "Weighted nestedness", f"The same, with each link weighed by {_weight_in_words(weight)}."
+                ),
                 Cell(weighted_nodf),
             ]
         )

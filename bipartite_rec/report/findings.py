@@ -1,11 +1,14 @@
 """A report's first sentences: what the data is, who is in its communities, and which model did best."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from bipartite_rec.chance import Significance
 from bipartite_rec.communities import Communities
-from bipartite_rec.display.wording import Sides, has_names
+from bipartite_rec.communities.evidence import ALPHA
+from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, has_names
 from bipartite_rec.evaluation import Evaluation
 from bipartite_rec.graph import Biadjacency
 from bipartite_rec.plurals import counted, listed
@@ -28,7 +31,7 @@ def data_finding(B: Biadjacency, sides: Sides) -> str:
     """Say how large the data is."""
     users = counted(len(B.users), sides[0])
     items = counted(len(B.items), sides[1])
-    return f"The data has {counted(B.matrix.nnz, 'links')} between {users} and {items}."
+    return f"It covers {users} and {items}, with {counted(B.matrix.nnz, 'links')} between them."
 
 
 def community_finding(communities: Communities | None, sides: Sides) -> str:
@@ -39,43 +42,65 @@ def community_finding(communities: Communities | None, sides: Sides) -> str:
             f"No real communities were found. The {users} and {items} do not form groups clearly enough to "
             "tell them from those in random data."
         )
-    count = int(np.count_nonzero(communities.sizes > 1))
+    n_found = int(np.count_nonzero(communities.sizes > 1))
+    n_convincing = len(_convincing_numbers(communities))
     text = (
-        f"The data has {counted(count, 'real communities')}: groups of {users} that keep to the same {items} "
-        "more than chance would give."
+        f"The data has real communities: groups of {users} that keep to the same {items} more than chance "
+        f"would give. The search finds {n_found:,}"
     )
-    if count > _COMMUNITIES_INTRODUCED:
-        text += f" These are the {_COMMUNITIES_INTRODUCED} largest."
-    return text
+    if n_convincing < n_found:
+        text += f", and {n_found - n_convincing:,} of them cannot be told from chance when taken alone"
+    if n_convincing > _COMMUNITIES_INTRODUCED:
+        text += f". The {_COMMUNITIES_INTRODUCED} largest follow"
+    return f"{text}."
+
+
+def _convincing_numbers(communities: Communities) -> list[int]:
+    """Return the numbers of the communities that beat chance each on its own, the largest first."""
+    evidence = communities.summary()["evidence"]
+    return evidence.index[evidence == "beats chance"].tolist()
 
 
 def introductions(communities: Communities, sides: Sides) -> list[Introduction]:
-    """Say who and what is in each of the largest communities."""
-    numbers = np.flatnonzero(communities.sizes > 1)[:_COMMUNITIES_INTRODUCED].tolist()
-    user_phrases = _side_phrases(communities, numbers, "users", sides[0])
-    item_phrases = _side_phrases(communities, numbers, "items", sides[1])
-    return [
-        Introduction(f"Community {number} has {users}, and {items}.", color_of(number))
-        for number, users, items in zip(numbers, user_phrases, item_phrases, strict=True)
-    ]
+    """Say who and what is in each of the largest communities that beat chance."""
+    numbers = _convincing_numbers(communities)[:_COMMUNITIES_INTRODUCED]
+    users = _side_phrases(communities, numbers, "users", sides[0])
+    items = _side_phrases(communities, numbers, "items", sides[1])
+    user_notes = communities.notes(2, "users")
+    item_notes = communities.notes(2, "items")
+    entries = []
+    for number in numbers:
+        text = f"Community {number} has {users[number]} and {items[number]}."
+        for noun, notes in zip(sides, (user_notes, item_notes), strict=True):
+            if notes[number]:
+                text += f" What marks its {noun}: {notes[number].replace(NAME_SEPARATOR, '; ')}."
+        entries.append(Introduction(text, color_of(number)))
+    return entries
 
 
-def _side_phrases(communities: Communities, numbers: list[int], side_name: str, noun: str) -> list[str]:
-    """Describe one side of each community, as in "40 movies such as Alien and Fargo (more often Horror)"."""
+def _side_phrases(communities: Communities, numbers: list[int], side_name: str, noun: str) -> dict[int, str]:
+    """Describe one side of each community, as in "40 movies (such as “Alien” and “Fargo”)"."""
     side = communities.sides[0 if side_name == "users" else 1]
     counts = communities.summary()[side_name]
-    notes = communities.notes(2, side_name)
     examples = typical_names(communities, side, numbers, _EXAMPLES_NAMED)
-    phrases = []
+    phrases = {}
     for number in numbers:
-        phrase = counted(counts[number], noun)
+        phrases[number] = counted(counts[number], noun)
         if has_names(side) and examples[number]:
             names = listed([f"“{name}”" for name in examples[number]])
-            phrase += f" such as {names}" if counts[number] > len(examples[number]) else f", {names}"
-        if notes[number]:
-            phrase += f" (more often than elsewhere: {notes[number]})"
-        phrases.append(phrase)
+            phrases[number] += f" (such as {names})"
     return phrases
+
+
+def nestedness_finding(tests: Sequence[Significance], sides: Sides) -> str:
+    """Say so if the data was tested for nestedness, and is more nested than its shuffles."""
+    for test in tests:
+        if test.statistic == "nestedness" and test.p_value <= ALPHA:
+            return (
+                f"The data is more nested than chance would give: {sides[0]} with few links mostly keep to "
+                f"{sides[1]} that those with many links have too."
+            )
+    return ""
 
 
 def model_finding(evaluation: Evaluation, best: str, length: int, sides: Sides) -> str:
@@ -85,7 +110,7 @@ def model_finding(evaluation: Evaluation, best: str, length: int, sides: Sides) 
     scores = table[metric]
     hit_rates = table[f"hitting_rate@{length}"]
     text = (
-        f"{len(table)} recommendation models were asked to predict links that were hidden from them. "
+        f"Each of {len(table)} models was asked to predict links that were hidden from it. "
         f"{best} did "
         f"best: its lists of {length} {sides[1]} held {hit_rates[best]:.1%} of those links"
     )
@@ -98,10 +123,11 @@ def model_finding(evaluation: Evaluation, best: str, length: int, sides: Sides) 
     if scores[second] == scores[best]:
         return f"{text} {second} did just as well."
     text += (
-        f" By NDCG, a score that also rewards hits near the top of a list, it has {scores[best]:.3f}, "
-        "and the "
-        f"runner-up {second} has {scores[second]:.3f}."
+        " The models are ranked by NDCG, a score for hits near the top of a list. "
+        f"{best} has {scores[best]:.3f}"
     )
+    if scores[second]:
+        text += f", which is {scores[best] / scores[second] - 1:.1%} more than the runner-up, {second}"
     if evaluation.compare(best, metric)["high"][second] < 0:
-        return f"{text} That lead is too large to be chance."
-    return f"{text} That lead may be chance."
+        return f"{text}. That lead is too large to be chance."
+    return f"{text}. That lead may be chance."

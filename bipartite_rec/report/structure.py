@@ -65,7 +65,8 @@ def _outline(levels: Hierarchy) -> str:
     outline = f"The search finds {counted(first_count, 'communities')}. "
     if not finer_counts:
         return outline + "None of them divides into smaller ones that beat chance."
-    counts = ", and then ".join(f"{count:,}" for count in finer_counts)
+    counts = " at the next level, and ".join(f"{count:,}" for count in finer_counts)
+    counts += " at the next level" if len(finer_counts) == 1 else " at the one after"
     return outline + f"A community is divided further if its parts beat chance too. That gives {counts}."
 
 

@@ -16,6 +16,7 @@ from bipartite_rec.explorer import explore
 from bipartite_rec.files import PathLike, atomic_output
 from bipartite_rec.graph import Biadjacency, GraphLike, as_biadjacency
 from bipartite_rec.graph.biadjacency import link_attribute_label
+from bipartite_rec.plurals import singular
 from bipartite_rec.progress import progress_bar
 from bipartite_rec.report import findings
 from bipartite_rec.report.data_facts import default_sides, facts
@@ -75,6 +76,7 @@ def write_report(
     if sides is None:
         sides = default_sides(B)
     require_sides(sides)
+    B = _with_nouns(B, sides)
     if weight is not None:
         weight = link_attribute_label(B, weight)
     with atomic_output(path) as draft, progress_bar("Writing the report", total=4) as bar:
@@ -110,6 +112,7 @@ def write_report(
             glossary=glossary,
             data_finding=findings.data_finding(B, sides),
             community_finding=findings.community_finding(broadest, sides),
+            nestedness_finding=findings.nestedness_finding(communities.tests, sides),
             introductions=[] if broadest is None else findings.introductions(broadest, sides),
             facts=data_facts,
             images=images | models.images,
@@ -118,6 +121,13 @@ def write_report(
             explorer=explorer,
         )
         draft.write_text(page, encoding="utf-8")
+
+
+def _with_nouns(B: Biadjacency, sides: Sides) -> Biadjacency:
+    """Return a copy whose nodes without a title are called "senator 7", say, in place of "user 7"."""
+    users = replace(B.user_side, noun=singular(sides[0]))
+    items = replace(B.item_side, noun=singular(sides[1]))
+    return replace(B, user_side=users, item_side=items)
 
 
 def _with_own_sides(B: Biadjacency) -> Biadjacency:

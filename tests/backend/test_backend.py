@@ -205,6 +205,15 @@ def test_priority_leaves_small_questions_on_a_large_graph_to_networkx(first, cap
         assert ("Using backend 'bipartite_rec'" in caplog.text) == ours
 
 
+@pytest.mark.parametrize(("function", "min_edges"), [(nx.closeness_centrality, 200), (nx.core_number, 3000)])
+def test_priority_leaves_small_graphs_to_networkx(first, caplog, function, min_edges):
+    for n_edges, ours in (min_edges - 1, False), (min_edges, True):
+        caplog.clear()
+        with caplog.at_level(logging.DEBUG, "networkx"):
+            function(nx.path_graph(n_edges + 1))
+        assert ("Using backend 'bipartite_rec'" in caplog.text) == ours
+
+
 def python(*arguments, cwd=None, **variables):
     done = subprocess.run(
         [sys.executable, *arguments], env=os.environ | variables, cwd=cwd, capture_output=True, text=True
@@ -221,7 +230,7 @@ def loaded():
     return sorted(name for name in sys.modules if name.startswith("bipartite_rec") or name == "numpy")
 
 print(loaded())
-G = nx.davis_southern_women_graph()
+G = nx.disjoint_union_all([nx.davis_southern_women_graph()] * 3)
 nx.is_connected(G)
 print(loaded())
 print(round(nx.bipartite.average_clustering(G), 9), "bipartite_rec.backend.functions" in loaded())

@@ -33,7 +33,7 @@ def test_links_between_colors_equal_a_plain_count(A):
         if ends[0] == ends[1]:
             n_inside += 1
     assert np.array_equal(shown.weights_between, expected)
-    assert shown.summary.startswith(f"{n_inside / A.sum():.0%} of")
+    assert shown.summary.startswith("The only link" if A.sum() == 1 else f"{n_inside / A.sum():.0%} of")
 
 
 def test_each_row_says_what_the_table_says():

@@ -42,7 +42,7 @@ def test_sources_that_take_from_the_score_are_called_by_their_own_noun(model, no
     table.loc[table.index[-2:], "contribution"] *= -1
     monkeypatch.setattr(type(model), "explain", lambda self, user, item: table)
     ax = br.plot.explanation(model, "Evelyn Jefferson", "E7", sides=("women", "events"))
-    assert f"Not counted: 2 {noun} that take from the score." in ax.get_label()
+    assert f"Not counted: 2 {noun} with a negative share." in ax.get_label()
 
 
 def test_titles_show_as_typed():

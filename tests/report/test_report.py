@@ -13,7 +13,7 @@ import bipartite_rec as br
 from bipartite_rec.cli import main
 from bipartite_rec.graph.biadjacency import select_links
 from bipartite_rec.report import write_report
-from bipartite_rec.report.data_facts import facts
+from bipartite_rec.report.data_facts import default_sides, facts
 from bipartite_rec.report.models import comparison, samples
 from bipartite_rec.report.structure import structure
 from tests.browser import SCREENS, browser, opened, settle  # noqa: F401
@@ -46,7 +46,9 @@ def movie_report(tmp_path_factory):
 def test_the_report_opens_offline_and_can_be_read(browser, movie_report, screen):  # noqa: F811
     with opened(browser, movie_report, screen) as page:
         assert page.evaluate("[...document.images].map(image => image.naturalWidth > 500)") == [True] * 8
-        assert "8,000" in page.inner_text("header") and page.locator("article li").count() == 24
+        assert "movies, with 8,000 links" in page.inner_text("header")
+        assert "A rating of 3 or more counts as a link." in page.inner_text("#findings")
+        assert page.locator("article li").count() == 24
         expect(page.locator("#models td", has_text="Forecast")).to_have_count(1)
         width = SCREENS[screen]["viewport"]["width"]
         assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -61,6 +63,9 @@ def test_the_report_opens_offline_and_can_be_read(browser, movie_report, screen)
         frame.fill("#search", "fargo")
         frame.press("#search", "Enter")
         page.wait_for_url(re.compile("#node=608&"))
+        # Right after so long a scroll, Chromium would still send a click to the explorer's frame.
+        page.press("nav a[href='#models']", "Enter")
+        expect(page.locator("#models h2")).to_be_in_viewport()
         page.reload()
         expect(page.frame_locator("iframe").locator("h2")).to_have_text("Fargo (1996)")
 
@@ -173,7 +178,10 @@ def test_times_that_order_nothing_are_not_used():
 def test_facts_and_samples():
     B = br.Biadjacency.from_scipy([[1, 0, 0, 0], [1, 1, 0, 0], [1, 1, 1, 0]])
     found = facts(B, SIDES, None)
-    assert found.headline["Density"] == "50%" and "1 item, the most popular 25.0%" in found.concentration
+    assert (
+        found.headline["Share of all pairs that are linked"] == "50%"
+        and "1 item, the most popular 25.0%" in found.concentration
+    )
     assert dict(texts(found.shape))["Butterflies"] == "1" and "out 1 item without" in found.links[1]
     assert [(sample.user, sample.recommended) for sample in samples(br.NBI().fit(B), B, SIDES)] == [
         ("user 1", ["item 2"]),
@@ -186,3 +194,63 @@ def test_a_failure_leaves_the_old_file(tmp_path):
     with pytest.raises(ValueError, match="seed"):
         write_report(awkward(), tmp_path / "report.html", name="x", seed=-1)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_the_findings_hold_what_the_public_calls_give(movie_report):
+    said = words(movie_report).partition("The map")[0]
+    B = some_movies()
+    summary = br.hierarchy(B, levels=1)[0].summary()
+    largest = summary.query("evidence == 'beats chance'").iloc[0]
+    assert f"Community {largest.name} has {largest['users']} users and {largest['items']:,} movies" in said
+    table = comparison(B, SIDES, 0).evaluation.table.sort_values("ndcg@20", ascending=False)
+    best, second = table["ndcg@20"].iloc[:2]
+    assert f"{table.index[0]} did best" in said
+    assert f"{best / second - 1:.1%} more than the runner-up, {table.index[1]}" in said
+
+
+def test_every_filter_is_named(tmp_path):
+    links = br.to_frame(br.datasets.planted(60, 40, 900, communities=3)[0])
+    links["time"] = 2005 + np.arange(len(links)) % 10
+    links["rating"] = 1 + np.arange(len(links)) % 3
+    links.to_csv(tmp_path / "old.csv", index=False)
+    links.head(3).to_csv(tmp_path / "new.csv", index=False)
+    (tmp_path / "kept.txt").write_text("\n".join(map(str, range(50))))
+    options = {
+        "--since": "2006-01-01",
+        "--until": "2014",
+        "--core": "2,3",
+        "--only": "rating=2|3",
+        "--merge": str(tmp_path / "new.csv"),
+        "--only-users": str(tmp_path / "kept.txt"),
+    }
+    typed = [word for option in options.items() for word in option]
+    output = ["-o", str(tmp_path / "r.html"), "--name", "Votes", "--sides", "senators", "bills", "-q"]
+    assert main(["report", str(tmp_path / "old.csv"), *typed, *output]) == 0
+    said = words(tmp_path / "r.html")
+    findings = said.partition("The map")[0]
+    for part in (
+        *options,
+        "from 2006-01-01 on",
+        "before 2014",
+        "2 or 3",
+        "kept.txt",
+        "new.csv",
+        "least 2 links",
+    ):
+        assert part in findings
+    assert said.startswith("Votes") and str(tmp_path) not in said
+    assert re.search(r"For senator \d", said) and not re.search(r"\b(user|item) \d", said)
+
+
+def test_models_without_a_hit_are_not_ranked(tmp_path):
+    write_report(br.Biadjacency.from_scipy(np.eye(40)), tmp_path / "report.html", name="Pairs")
+    assert "too small to compare" in words(tmp_path / "report.html").partition("The map")[0]
+    assert ' best"' not in (tmp_path / "report.html").read_text("utf-8").partition("<iframe")[0]
+
+
+def test_only_movielens_is_said_to_have_movies(ml100k):
+    assert default_sides(ml100k) == default_sides(movies()) == ("users", "movies")
+    books = br.annotate(
+        br.datasets.southern_women(), items=pd.DataFrame({"item": ["E1"], "genres": ["Crime"]})
+    )
+    assert default_sides(br.Biadjacency.from_graph(books)) == SIDES

@@ -21,6 +21,7 @@ _DEFAULT_DATA = "southern-women"
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", default="report.html", metavar="FILE", help="default: %(default)s")
+    add("--name", metavar="TEXT", help="the page's heading (default: the name of DATA)")
     add(
         "--sides",
         nargs=2,
@@ -53,7 +54,7 @@ def run(arguments: Namespace) -> None:
             write_report,
             B,
             arguments.output,
-            name=Path(arguments.data).resolve().name,
+            name=arguments.name or Path(arguments.data).resolve().name,
             sides=sides,
             weight=arguments.weight,
             min_shared=arguments.min_shared,

@@ -133,6 +133,11 @@ def _number_duplicates(
     return distinct_names
 
 
+def words_of(text: str) -> list[str]:
+    """Split `text` at its spaces. An emoji that no font has is left out, even as a word of its own."""
+    return [word for word in without_missing_emoji(text).split(" ") if word]
+
+
 def wrap(
     parts: list[str], max_width: float, size: float, bold: bool = False, separator: str = " "
 ) -> list[str]:
@@ -149,9 +154,8 @@ def wrap(
 def paragraph(text: str, max_width: float, size: float, max_lines: int, bold: bool = False) -> list[str]:
     """Wrap `text` into `max_lines` lines at most. A word that is wider than a line is broken."""
     parts = []
-    for word in text[:_MAX_PARAGRAPH_LETTERS].split(" "):
-        if word:
-            parts += _break_word(word, max_width, size, bold)
+    for word in words_of(text[:_MAX_PARAGRAPH_LETTERS]):
+        parts += _break_word(word, max_width, size, bold)
     lines = wrap(parts, max_width, size, bold)
     if len(lines) <= max_lines:
         return lines

@@ -58,6 +58,22 @@ def test_an_installed_font_is_found_unasked(caplog):
 
 
 @pytest.mark.filterwarnings("error")
+def test_an_emoji_that_no_font_has_is_left_out_and_the_letters_are_drawn(caplog, monkeypatch):
+    font_with = fonts._font_with
+    if not font_with("抹"):
+        pytest.skip("no font with Japanese letters is installed")
+    monkeypatch.setattr(fonts, "_font_with", lambda letter: None if letter in "🍵ༀ" else font_with(letter))
+    pictures = []
+    for name in ("🍵 抹茶ラテ", "抹茶ラテ"):
+        ax = br.plot.bipartite(br.from_frame(pd.DataFrame({"user": ["ann"], "item": [name]})))
+        ax.figure.savefig(png := io.BytesIO(), format="raw", dpi=50)
+        pictures.append(png.getvalue())
+    assert pictures[0] == pictures[1] and not caplog.records
+    # A letter that no font has is a box, which must not take the place of the letters after it.
+    assert fonts.families_for("ༀ抹")[1] == font_with("抹").name
+
+
+@pytest.mark.filterwarnings("error")
 def test_without_a_font_one_message_says_what_to_install(caplog, monkeypatch):
     monkeypatch.setattr(fonts, "_font_with", lambda letter: None)
     fonts._warn_once_of_missing_letters.cache_clear()

@@ -1,0 +1,68 @@
+"""The slips of a new user get a message that names the call that was meant."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+import bipartite_rec as br
+from bipartite_rec.projection import one_mode
+from bipartite_rec.recommenders import MODELS
+from tests.figures import movies
+
+
+def test_a_title_in_place_of_a_user():
+    model = br.NBI().fit(movies())
+    for call in (model.recommend, model.scores, lambda name: model.explain(name, 1)):
+        with pytest.raises(br.DataError, match=r"recommend_for\(\['Fargo'\]\).*similar\('Fargo'\)"):
+            call("Fargo")
+    with pytest.raises(br.DataError, match=r"no user 'nobody'\.$"):
+        model.recommend("nobody")
+    assert len(model.recommend("Fargo", missing="skip")) == 10
+
+
+@pytest.mark.parametrize("model", MODELS.values())
+def test_a_graph_in_place_of_a_models_settings(model):
+    for G in (br.datasets.southern_women(), movies()):
+        with pytest.raises(TypeError, match=rf"{model.__name__}\(\)\.fit\(G\)"):
+            model(G)
+
+
+@pytest.mark.parametrize("figure", ["communities", "projection", "matrix", "explore"])
+def test_communities_in_place_of_their_graph(figure):
+    G = br.datasets.southern_women()
+    for groups in (br.leiden(G), br.hierarchy(G)):
+        with pytest.raises(TypeError, match=r"communities\(G, groups\)"):
+            getattr(br.plot, figure)(groups)
+
+
+@pytest.mark.parametrize("read", [br.read_graph, br.load_model, br.Communities.load])
+def test_a_relative_path_from_another_folder(read, tmp_path, monkeypatch):
+    (tmp_path / "notebooks").mkdir()
+    (tmp_path / "data.csv").touch()
+    monkeypatch.chdir(tmp_path / "notebooks")
+    with pytest.raises(br.MissingFileError, match=r"which is .*notebooks\. Did you mean \.\..data\.csv"):
+        read("data.csv")
+
+
+def test_a_large_projection_is_announced_before_it_is_built(caplog, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    br.project(movies(), top_k=10)
+    assert not caplog.records
+    monkeypatch.setattr(one_mode, "Projection", stop)
+    with pytest.raises(KeyboardInterrupt):
+        br.project(movies())
+    assert "GB as a NetworkX graph" in caplog.text and "top_k=10" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["-c", "import bipartite_rec as br; br.NBI()"], ["-m", "bipartite_rec", "describe", "x.csv"]],
+)
+def test_numba_switched_off(arguments):
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    done = subprocess.run([sys.executable, *arguments], env=environment, capture_output=True, text=True)
+    assert done.returncode and "Remove that environment variable" in done.stderr.splitlines()[-1]
