@@ -261,8 +261,9 @@ def _wrap_names(
     max_lines = min(_MAX_LINES_PER_NAME, max(max_height / (size * LINE_HEIGHT), 1))
     wrapped = {}
     for place, name in names.items():
-        lines = wrap(words_of(name), max_width, size, bold=place == bold_place)
-        if len(lines) > max_lines or " ".join(lines) != name:
+        words = words_of(name)
+        lines = wrap(words, max_width, size, bold=place == bold_place)
+        if len(lines) > max_lines or " ".join(lines) != " ".join(words):
             return None
         wrapped[place] = lines
     return wrapped
