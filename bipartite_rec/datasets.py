@@ -1,4 +1,6 @@
-"""Named data sets."""
+"""Example data: `southern_women` is built in, `movielens` is downloaded, and `planted` is generated."""
+
+from __future__ import annotations
 
 import os
 from pathlib import Path
@@ -37,20 +39,30 @@ def movielens(
 def movielens(
     name: str = "100k", *, min_rating: float | None = 3, as_graph: bool = True
 ) -> nx.Graph | Biadjacency:
-    """Load a MovieLens edition, with titles and genres. It is downloaded once, and then cached.
+    """Download a MovieLens data set once, and load it with its titles and genres.
 
-    The cache is the folder that the environment variable ``BIPARTITE_REC_DATA`` names, or else the
-    user's cache folder. A folder such as ml-100k/ or an archive such as ml-100k.zip in it is used as it is.
+    The files are kept in your cache folder, or in the folder that the environment variable
+    ``BIPARTITE_REC_DATA`` names. If that folder already holds ml-100k/ or ml-100k.zip, nothing is downloaded.
     GroupLens allows research use with a citation, and no commercial use without permission.
 
     Parameters
     ----------
-    name
-        "100k", "1m", "latest-small", "25m" or "32m".
-    min_rating
-        Only ratings at or above it are links; None keeps all.
-    as_graph
-        False gives a `Biadjacency`, which the two largest editions call for.
+    name : {"100k", "1m", "latest-small", "25m", "32m"}, default "100k"
+        The edition.
+    min_rating : float or None, default 3
+        The lowest rating that counts as a link. None keeps all ratings.
+    as_graph : bool, default True
+        False returns a `Biadjacency`. Use that for the two largest editions.
+
+    Returns
+    -------
+    networkx.Graph or Biadjacency
+        The users and the movies, with a rating and a time on each link.
+
+    See Also
+    --------
+    read_graph : Read a file as a NetworkX graph.
+    datasets.southern_women : Load a small example graph.
 
     References
     ----------
@@ -99,7 +111,17 @@ def _local_copy(name: str) -> Path:
 
 
 def southern_women() -> nx.Graph:
-    """Which of 14 social events each of 18 women attended: the classic small two-mode network.
+    """Load the classic small bipartite network: which of 14 social events each of 18 women attended.
+
+    Returns
+    -------
+    networkx.Graph
+        The women are the users, and the events are the items.
+
+    See Also
+    --------
+    datasets.movielens : Download movie ratings.
+    datasets.planted : Generate a graph with known communities.
 
     References
     ----------

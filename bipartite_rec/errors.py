@@ -27,17 +27,16 @@ class Argument:
 
 
 class UsageError(ValueError):
-    """A call cannot be made as it stands, for instance since an argument is out of range.
+    """A call is wrong, for example because an argument is out of range. It is a ``ValueError``."""
 
-    Its message comes in parts, of text and of the arguments that it names, which ``str`` joins.
-    """
+    # The message comes in parts, which are text or the `Argument`s that it names.
 
     def __str__(self) -> str:
         return "".join(map(str, self.args))
 
 
 class DataError(UsageError):
-    """The data cannot be used as it stands. The message names the cause and the way out."""
+    """The data cannot be used. The message names the cause and what to do. It is a `UsageError`."""
 
 
 class NoRowsError(DataError):
@@ -45,11 +44,11 @@ class NoRowsError(DataError):
 
 
 class MissingFileError(DataError, FileNotFoundError):
-    """There is no file at the path given."""
+    """There is no file at the given path. It is a `DataError` and a ``FileNotFoundError``."""
 
 
 class DownloadError(DataError, OSError):
-    """A data set is not on this machine, and could not be fetched."""
+    """A data set could not be downloaded. It is a `DataError` and an ``OSError``."""
 
 
 def require_count(name: str, value: Any, minimum: int = 1) -> int:

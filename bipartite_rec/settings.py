@@ -1,5 +1,7 @@
 """The package's only global settings."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 
 from bipartite_rec.errors import require_choice, require_count
@@ -16,15 +18,21 @@ settings = Settings()
 
 
 def configure(*, threads: int | None = None, progress: bool | None = None) -> None:
-    """Set how all later calls run. An argument left out keeps its value.
+    """Set the number of threads, and whether progress bars show.
+
+    A setting that is left out keeps its value.
 
     Parameters
     ----------
-    threads
-        How many threads share the work. It starts as every core that the process may use,
-        within a container's CPU quota, and changes no result.
-    progress
-        Whether work that takes over a second shows a progress bar. It starts as True.
+    threads : int, optional
+        The number of threads. At the start it is the number of cores that the process may use. It changes no
+        result.
+    progress : bool, optional
+        Whether work that takes over a second shows a progress bar. At the start it is True.
+
+    See Also
+    --------
+    Biadjacency : Hold large data as arrays.
 
     Examples
     --------

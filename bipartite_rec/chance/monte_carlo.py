@@ -5,6 +5,8 @@
 soon as the answer is plain.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -25,7 +27,7 @@ _PRIOR_SHUFFLES = 4
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Significance:
-    """A statistic of the data beside the same statistic of its shuffles. `significance` makes one.
+    """The result of a test against shuffled graphs. `significance` makes it.
 
     Attributes
     ----------
@@ -39,6 +41,11 @@ class Significance:
         What the shuffles kept: "degrees" or "counts".
     alternative
         What `p_value` tests: that the data is "greater" than its shuffles, "less", or either ("two-sided").
+
+    See Also
+    --------
+    significance : Test a statistic against shuffled graphs.
+    plot.significance : Draw the result of a test against chance.
 
     Examples
     --------

@@ -3,6 +3,8 @@
 Whatever such a shuffle shows too is explained by how active the users are and how popular the items are.
 """
 
+from __future__ import annotations
+
 import math
 import operator
 from collections.abc import Callable
@@ -45,22 +47,31 @@ _MAX_TOTAL_COUNT = 10**9 - 1
 def randomize(
     G: SameKind, *, null: str = "degrees", weight: str | None = None, seed: int = 0, executor: Any = None
 ) -> SameKind:
-    """Return the same nodes with their links shuffled: what the data would look like by chance.
+    """Shuffle the links of a graph, to see what the data would look like by chance.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`. The result is of the same kind, without dislikes.
-    null
-        "degrees" keeps every node's number of links, and all such graphs are equally likely. A link's
-        attributes stay with its user. "counts" keeps every node's sum of `weight`, and deals out each
-        unit of it anew, so the number of links changes and they have no other attribute.
-    weight
-        For "counts", an edge attribute of whole numbers, such as visits or plays.
-    seed
-        The same seed gives the same graph.
-    executor
-        A Dask ``Client``, on one of whose workers the shuffle then runs: it is a single chain of trades.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    null : {"degrees", "counts"}, default "degrees"
+        What the shuffle keeps. "degrees" keeps every node's number of links, and a link's attributes stay
+        with its user. "counts" keeps every node's sum of `weight`, and reassigns each unit of it. The number
+        of links then changes, and they have no other attribute.
+    weight : str, optional
+        For "counts": an edge attribute of whole numbers, such as visits or plays.
+    seed : int, default 0
+        The seed of the random numbers. The same seed gives the same result.
+    executor : dask.distributed.Client, optional
+        A Dask cluster. The shuffle then runs on one of its workers, since it cannot be divided.
+
+    Returns
+    -------
+    networkx.Graph or Biadjacency
+        A graph of the same type as `G`, with the same nodes and without dislikes.
+
+    See Also
+    --------
+    significance : Test a statistic against shuffled graphs.
 
     References
     ----------

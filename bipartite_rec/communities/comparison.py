@@ -5,6 +5,8 @@ each community of the other. Both are adjusted for chance: they subtract the agr
 random partitions with the same community sizes.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -37,6 +39,16 @@ class Comparison:
         The adjusted mutual information: 1 for the same partition, and about 0 for unrelated ones.
     ari
         The adjusted Rand index, on the same scale. It counts pairs of nodes, so large communities weigh more.
+
+    See Also
+    --------
+    compare : Measure how well two partitions agree.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> br.compare([{1, 2}, {3, 4}], [{1, 2, 3}, {4}]).table.to_numpy().tolist()
+    [[2, 0], [1, 1]]
     """
 
     ami: float
@@ -74,13 +86,24 @@ class Comparison:
 
 
 def compare(a: Partition, b: Partition) -> Comparison:
-    """Measure how far two partitions agree, beyond what their sizes would give by chance.
+    """Measure how well two partitions agree, beyond what chance would give.
 
     Parameters
     ----------
-    a, b
-        Each a `Communities`, a list of sets of nodes, or a dict, Series or table from node to any label.
-        A node that only one has, or whose label is missing, is left out.
+    a : Communities, list of sets, dict, Series or DataFrame
+        The first partition. Its labels may be anything, such as genres.
+    b : Communities, list of sets, dict, Series or DataFrame
+        The second partition. A node is left out if only one of the two has it, or if its label is missing.
+
+    Returns
+    -------
+    Comparison
+        The scores ``ami`` and ``ari``, and a ``table`` of the overlaps.
+
+    See Also
+    --------
+    consensus : Find communities that depend less on the seed.
+    plot.alluvial : Draw partitions side by side.
 
     References
     ----------

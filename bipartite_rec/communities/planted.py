@@ -5,6 +5,8 @@ stay inside the user's community. The items are then drawn from an urn that hold
 popular. The urn is sorted by community, so a community's items are one span of it.
 """
 
+from __future__ import annotations
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -35,26 +37,34 @@ _MIN_SHARE = 1e-9
 def planted(
     users: int, items: int, links: int, *, communities: int = 10, mixing: float = 0.2, seed: int = 0
 ) -> tuple[Biadjacency, Communities]:
-    """Draw a graph with planted communities and lognormal, heavy-tailed degrees, as rating data has.
+    """Generate a random bipartite graph whose communities are known.
+
+    The degrees are lognormal, so a few nodes have very many links, as in real rating data.
 
     Parameters
     ----------
-    users, items
-        How many there are. Their ids are 0, 1, ..., dealt at random to communities of equal size.
-    links
-        The exact number of distinct links.
-    communities
-        How many to plant.
-    mixing
-        The share of each user's links that leave the user's community. It is met as nearly as
-        the communities have room for the links.
-    seed
-        The same seed gives the same graph.
+    users : int
+        The number of users. Their ids count from 0.
+    items : int
+        The number of items. Their ids count from 0.
+    links : int
+        The exact number of links.
+    communities : int, default 10
+        The number of communities. They are of equal size, and the nodes are assigned at random.
+    mixing : float, default 0.2
+        The share of each user's links that go to other communities. It is met as closely as the sizes allow.
+    seed : int, default 0
+        The seed of the random numbers. The same seed gives the same result.
 
     Returns
     -------
     Biadjacency, Communities
-        The graph and its true communities. A node that drew no link is alone in its own.
+        The graph and its true communities. A node that got no link is a community by itself.
+
+    See Also
+    --------
+    randomize : Shuffle the links of a graph.
+    compare : Measure how well two partitions agree.
 
     Examples
     --------

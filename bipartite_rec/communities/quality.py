@@ -1,5 +1,7 @@
 """The quality of any partition, whoever found it, as measured by its modularity."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from bipartite_rec.communities.network import AnyGraph, network_of
@@ -10,22 +12,32 @@ from bipartite_rec.graph.partitions import NO_COMMUNITY, Partition, partition_on
 def modularity(
     G: AnyGraph, communities: Partition, *, resolution: float = 1.0, weight: str | None = None
 ) -> float:
-    """Return the share of links inside communities, less the share that chance would put there.
+    """Score a partition: the share of links inside its communities, minus the share expected by chance.
 
-    That is Barber's modularity if `G` is bipartite, whoever found the partition. If `G` is one-mode it
-    is Newman's, without self-loops and with i -> j and j -> i added up. A graph without links has 0.
+    This is Barber's modularity for a bipartite graph. For a one-mode graph it is Newman's, which leaves out
+    self-loops and adds up the two directions of an edge.
 
     Parameters
     ----------
-    G
-        A bipartite graph, a `Biadjacency`, a one-mode graph or a `Projection`.
-    communities
-        A `Communities`, a list of sets of nodes, or a dict, Series or table from node to community.
-        It must hold every node of `G`; further nodes are ignored.
-    resolution
+    G : networkx.Graph, Biadjacency or Projection
+        A bipartite graph, or a one-mode graph such as a projection.
+    communities : Communities, list of sets, dict, Series or DataFrame
+        The partition. It must hold every node of `G`. Further nodes are ignored.
+    resolution : float, default 1.0
         A factor on the share expected by chance.
-    weight
-        An edge attribute that a link counts for in place of 1. A one-mode graph's ``weight`` counts unasked.
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. By default every
+        link of a bipartite graph counts as 1, and a one-mode graph uses its attribute ``weight``.
+
+    Returns
+    -------
+    float
+        At most 1, and about 0 for a random partition. A graph without links has 0.
+
+    See Also
+    --------
+    leiden : Find the communities of highest modularity.
+    significance : Test a statistic against shuffled graphs.
 
     References
     ----------

@@ -1,5 +1,7 @@
 """`Communities`: a partition of a graph's nodes, with what is known of it."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -43,11 +45,17 @@ _MAX_LINKS_TESTED_UNASKED = 5_000_000
 
 
 class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
-    """A sequence of frozensets of nodes, which NetworkX's community functions take as it is.
+    """A partition of a graph's nodes into communities.
 
-    `leiden`, `hierarchy`, `consensus`, `bsscd`, `louvain` and `load` make one. A community's number is its
-    place in the sequence. The largest comes first, unless `on` or ``leiden(start=)`` kept earlier numbers.
-    In Jupyter it displays as its `summary`.
+    `leiden`, `bsscd`, `hierarchy`, `consensus`, `louvain` and `load` make one. It is a sequence of frozensets
+    of nodes, so NetworkX's community functions take it. A community's number is its index. The largest comes
+    first, unless `on` or ``leiden(start=)`` kept earlier numbers. In Jupyter it displays as its `summary`.
+
+    See Also
+    --------
+    leiden : Find the communities of highest modularity.
+    plot.communities : Draw the communities.
+    Communities.summary : Describe each community in a row.
 
     Examples
     --------
@@ -145,8 +153,31 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
             return self._known_evidence
         return self.evidence
 
-    def named(self, names: Mapping[int, str]) -> "Communities":
-        """Return a copy in which the communities of these numbers have names, for tables and figures."""
+    def named(self, names: Mapping[int, str]) -> Communities:
+        """Give names to communities, for use in tables, figures and files.
+
+        Parameters
+        ----------
+        names : dict
+            A name for each of some community numbers.
+
+        Returns
+        -------
+        Communities
+            A copy with these names.
+
+        See Also
+        --------
+        Communities.summary : Describe each community in a row.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> groups = br.leiden(G)
+        >>> groups.named({0: "Regulars"}).names
+        {0: 'Regulars'}
+        """
         if not isinstance(names, Mapping | pd.Series):
             raise TypeError(
                 f"Give the names by number, as in {{0: 'Metal'}}, not as a {type(names).__name__}."
@@ -159,11 +190,31 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         new_names = {int(number): name for number, name in names.items()}
         return with_columns(self, names=self.names | new_names)
 
-    def only(self, side: str) -> "Communities":
-        """Return the partition of the "users" or the "items" alone, with its names and stability.
+    def only(self, side: str) -> Communities:
+        """Keep only the users, or only the items, of each community.
 
-        A community with no such node is left out, and those after it move up. What is left has no
-        modularity and no evidence.
+        Parameters
+        ----------
+        side : {"users", "items"}
+            The side to keep.
+
+        Returns
+        -------
+        Communities
+            The partition of that side, with its names and stability, but without modularity or evidence. A
+            community that has no node of that side is dropped, and the later ones move up.
+
+        See Also
+        --------
+        Communities.to_frame : Get each node's community as a table.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> groups = br.leiden(G)
+        >>> len(groups.only("items").nodes)
+        14
         """
         require_choice("side", side, ("users", "items"))
         kept_side = next((candidate for candidate in self.sides if f"{candidate.kind}s" == side), None)
@@ -200,26 +251,31 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         )
         return Communities(one_side)
 
-    def on(self, G: AnyGraph, *, weight: str | Literal[False] | None = None) -> "Communities":
-        """Return the same communities on other or newer data, with their numbers and names.
+    def on(self, G: AnyGraph, *, weight: str | Literal[False] | None = None) -> Communities:
+        """Carry the communities over to other or newer data, with their numbers and names.
 
-        Every known node keeps its community. A new node, or one that had no links, joins the community that
-        it has most links to, above what that community's size would give. New nodes that are not connected
-        to any known node become new communities, one for each component.
+        Every known node keeps its community. A new node, or one that had no links, joins the community to
+        which it has the most links above chance. New nodes that are not connected to any known node form new
+        communities, one for each component.
 
         Parameters
         ----------
-        G
-            A bipartite graph, a `Biadjacency`, a one-mode graph or a `Projection`.
-        weight
-            An edge attribute that a link counts for in place of 1. By default it is the one that the
-            communities were found with; False turns that off. A one-mode graph's ``weight`` counts unasked.
+        G : networkx.Graph, Biadjacency or Projection
+            A bipartite graph, or a one-mode graph such as a projection.
+        weight : str or False, optional
+            The edge attribute that links are weighted by. By default it is the one that the communities were
+            found with, and False turns that off. A one-mode graph uses its attribute ``weight``.
 
         Returns
         -------
         Communities
             The nodes of `G`, measured and described by its links and attributes. A community that has no
             node in `G` leaves an empty set if others come after it, so that those keep their numbers.
+
+        See Also
+        --------
+        leiden : Find the communities of highest modularity.
+        track : Follow communities over time.
 
         Examples
         --------
@@ -251,9 +307,29 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         return self.weight if has_one_side(G) == was_one_mode else None
 
     def labels_of(self, nodes: AnyGraph | Iterable[Hashable]) -> np.ndarray:
-        """Return the community of each of some nodes, or -1 for an unknown one.
+        """Look up the community of each of some nodes.
 
-        `nodes` are ids, node names or titles. A graph, `Biadjacency` or `Projection` gives all its nodes.
+        Parameters
+        ----------
+        nodes : list, networkx.Graph, Biadjacency or Projection
+            Ids, node names or titles. A graph stands for all of its nodes.
+
+        Returns
+        -------
+        numpy.ndarray
+            The number of each node's community, or -1 for an unknown node.
+
+        See Also
+        --------
+        Communities.to_frame : Get each node's community as a table.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> groups = br.leiden(G)
+        >>> groups.labels_of(["E1", "E2", "no such event"]).tolist()
+        [0, 0, -1]
         """
         if isinstance(nodes, Projection):
             return self._assignment().on(Nodes((nodes.side,))).labels
@@ -266,7 +342,39 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         return np.where(positions >= 0, self.labels[positions], NO_COMMUNITY)
 
     def characteristic_items(self, n: int = 3, side: str = "items") -> pd.DataFrame:
-        """The `n` items or "users" that most set each community apart, best first: community, node, name."""
+        """List the items that are most typical of each community.
+
+        A typical item has many links, and gets more of them from its own community than chance would give.
+
+        Parameters
+        ----------
+        n : int, default 3
+            The number of items for each community.
+        side : {"items", "users"}, default "items"
+            The side to list.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns ``community``, ``node`` and ``name``, with the most typical first.
+
+        See Also
+        --------
+        Communities.summary : Describe each community in a row.
+        Communities.traits : List the values that mark each community.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> groups = br.leiden(G)
+        >>> groups.characteristic_items(n=1)
+           community      node name
+        0          0   item:E3   E3
+        1          1  item:E10  E10
+        2          2   item:E9   E9
+        3          3   item:E7   E7
+        """
         return summary.characteristic_nodes(self._table, self._side(side), require_count("n", n))
 
     def _side(self, side: str) -> Side:
@@ -282,9 +390,9 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
 
         Parameters
         ----------
-        *attributes
-            Node attributes of either side; "user:age" names one side only. By default, every attribute that
-            is not a title or an id.
+        *attributes : str
+            The node attributes to describe, of either side. "user:age" names that of one side only. By
+            default all attributes are used, except titles and ids.
 
         Returns
         -------
@@ -293,6 +401,12 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
             nodes of that side have the value, which is a ``share`` of them. ``expected`` is the share on the
             whole side, and ``lift`` is share / expected. ``q`` is Fisher's two-sided p-value, corrected by
             Benjamini and Hochberg over the whole table.
+
+        See Also
+        --------
+        Communities.traits : List the values that mark each community.
+        plot.profile : Draw which attributes mark each community.
+        annotate : Add attributes from a table.
 
         Examples
         --------
@@ -314,14 +428,18 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
 
         Parameters
         ----------
-        side
-            Whose links: "items" or "users".
+        side : {"items", "users"}, default "items"
+            The side whose nodes are listed.
 
         Returns
         -------
         pandas.DataFrame
             A row for each node with links, by its name, and a column for each community with links, by its
             number. Each row adds up to 1.
+
+        See Also
+        --------
+        measure : Compute measures for each node.
 
         Examples
         --------
@@ -348,11 +466,39 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         return pd.DataFrame(shares, index, pd.Index(numbers, name="community"), copy=False)
 
     def traits(self, n: int = 3, side: str = "items") -> pd.DataFrame:
-        """The values that mark each community's items or "users": up to `n` of an attribute, by falling lift.
+        """List the attribute values that are clearly more common in a community than overall.
 
-        They are the rows of `profile` with a q under 0.01, a lift of 1.2 or more, and five nodes at least.
-        Neighboring bands of numbers are joined. The columns are ``community``, ``kind`` ("genre", "years" or
-        an attribute's name), ``trait``, and the ``share`` of its nodes that have it, beside that ``overall``.
+        These are the rows of `profile` with a q under 0.01, a lift of at least 1.2, and at least five nodes.
+        Neighboring bands of numbers are joined.
+
+        Parameters
+        ----------
+        n : int, default 3
+            The most values to list for each community and attribute. Those of the highest lift come first.
+        side : {"items", "users"}, default "items"
+            The side to describe.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns are ``community``, ``kind``, ``trait``, ``share`` and ``overall``. The kind is
+            "genre", "years" or an attribute's name. ``share`` is the part of the community that has the
+            trait, and ``overall`` the part of the whole side.
+
+        See Also
+        --------
+        Communities.profile : See which attributes mark each community.
+        Communities.notes : Describe each community in a line.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> B, truth = br.datasets.planted(200, 100, 2000, communities=2)
+        >>> G = B.to_graph()
+        >>> G.add_nodes_from([node for node in truth[0] if node.startswith("user")], job="student")
+        >>> br.leiden(G).traits(side="users")[["kind", "trait", "share"]]
+          kind    trait  share
+        0  job  student    1.0
         """
         strongest = traits.first_of_each(traits.by_lift(self._traits_of_side(side)), require_count("n", n))
         return strongest.drop(columns="side").reset_index(drop=True)
@@ -365,11 +511,36 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         return traits.traits_of(self._table)
 
     def notes(self, n: int = 3, side: str | None = None) -> list[str]:
-        """Each community's `traits` in a line, or "": "Drama, War · more users with age 45 and over".
+        """Describe each community in one line, by its traits.
 
-        It has the `n` most significant values of an attribute, since those describe more of the community
-        than those of the highest lift. Values that under a tenth of it has are told only if no other is.
-        With a `side`, the line has only the traits of the "items" or of the "users".
+        A line reads like "Drama, War · more users with age 45 and over". A value that under a tenth of the
+        community has is mentioned only if there is no other.
+
+        Parameters
+        ----------
+        n : int, default 3
+            The most values to mention for each attribute. The most significant are chosen.
+        side : {"items", "users"}, optional
+            Mention only the traits of this side. By default both sides are described.
+
+        Returns
+        -------
+        list of str
+            A line for each community. It is empty for one without traits.
+
+        See Also
+        --------
+        Communities.traits : List the values that mark each community.
+        Communities.summary : Describe each community in a row.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> B, truth = br.datasets.planted(200, 100, 2000, communities=2)
+        >>> G = B.to_graph()
+        >>> G.add_nodes_from([node for node in truth[0] if node.startswith("user")], job="student")
+        >>> [note for note in br.leiden(G).notes() if note]
+        ['more users with job student']
         """
         if side is not None or len(self.sides) == 1:
             told = traits.most_telling(self._traits_of_side(side or "items"), require_count("n", n))
@@ -380,7 +551,27 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         return lines
 
     def headline(self) -> str:
-        """Their number and modularity, and what shuffles say of it, in a sentence or two."""
+        """Say in words how many communities there are, and whether they beat chance.
+
+        Returns
+        -------
+        str
+            One or two sentences, with the modularity of the data and that of its shuffles.
+
+        See Also
+        --------
+        Communities.summary : Describe each community in a row.
+        significance : Test a statistic against shuffled graphs.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> groups = br.leiden(G)
+        >>> print(groups.headline())
+        4 communities of 32 nodes. They beat chance: Barber's modularity 0.3455, against 0.2687 in shuffled
+        graphs.
+        """
         evidence = self._affordable_evidence()
         if evidence is None:
             return f"{self._description()}."
@@ -392,19 +583,69 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         return f"{description}. {verdict_sentence(verdict, subject, decimals=4)}"
 
     def summary(self, n: int = 3) -> pd.DataFrame:
-        """Describe each community in a row. Nodes without links are left out, and `headline` counts them.
+        """Describe each community in one row of a table. Nodes without links are left out.
 
-        The columns are its numbers of ``users`` and ``items``; ``inside``, the share of its nodes' links
-        (or `weight`) that stays in it; ``chance``, what the best of its size reach in shuffled graphs;
-        ``evidence``, which is "beats chance", "weak", "too small" or "untested"; and the `n` ``titles``
-        (or ids), ``genres`` and ``years`` that most set it apart. ``name``, ``stability``, ``item_traits``
-        and ``user_traits`` join them where there are any. With a weight, ``ranked`` is the share of the
-        ranked weights that stays inside, and it is this that ``chance`` is to be compared with.
+        Parameters
+        ----------
+        n : int, default 3
+            The number of titles and genres to name for each community.
+
+        Returns
+        -------
+        pandas.DataFrame
+            - ``users``, ``items``: how many the community holds.
+            - ``inside``: the share of its nodes' links, or of their weight, that stays inside it.
+            - ``chance``: the share that the best communities of its size reach in shuffled graphs.
+            - ``evidence``: "beats chance", "weak", "too small" or "untested".
+            - ``titles``, ``genres``, ``years``: what is most typical of its items.
+            - ``name``, ``stability``, ``item_traits``, ``user_traits``: only where there are any.
+            - ``ranked``: only with a weight. It is the share of the ranked weights that stays inside, and
+              ``chance`` is then to be compared with it.
+
+        See Also
+        --------
+        Communities.profile : See which attributes mark each community.
+        plot.communities : Draw the communities.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> groups = br.leiden(G)
+        >>> groups.summary()[["users", "items", "titles"]]
+                   users  items         titles
+        community
+        0              6      6     E3; E4; E1
+        1              5      4  E10; E12; E13
+        2              4      2        E9; E11
+        3              3      2         E7; E8
         """
         return summary_of_every_number(self, n)[self._table.linked_sizes > 0]
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row for each node: node, side, id, community, and any title, name and stability."""
+        """Return each node's community as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each node, with ``node``, ``side``, ``id`` and ``community``. It also has ``title``,
+            ``name`` and ``stability`` if there are any.
+
+        See Also
+        --------
+        Communities.save : Write communities to a file.
+        Communities.summary : Describe each community in a row.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> groups = br.leiden(G)
+        >>> groups.to_frame().head(2)
+                            node  side                id  community
+        0     user:Brenda Rogers  user     Brenda Rogers          0
+        1  user:Charlotte McDowd  user  Charlotte McDowd          0
+        """
         table = self._table
         ids = self.sides[0].ids.append([side.ids for side in self.sides[1:]])
         kinds = object_array([side.kind for side in self.sides]).repeat([len(side) for side in self.sides])
@@ -420,17 +661,65 @@ class Communities(AssignedNodes, Sequence[frozenset[Hashable]]):
         return frame
 
     def save(self, path: PathLike) -> None:
-        """Write a CSV file with a row for each node, from which `load` restores the same summary."""
+        """Write the communities to a CSV file with a row for each node.
+
+        The file holds what `summary` needs, but neither the links nor the users' attributes.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+
+        See Also
+        --------
+        Communities.load : Read saved communities.
+        write_graph : Write a graph for Gephi.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> groups = br.leiden(G)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     groups.save(pathlib.Path(folder, "groups.csv"))
+        """
         storage.write(self._table, self._all_traits, self._affordable_evidence(), path)
 
     @classmethod
-    def load(cls, path: PathLike) -> "Communities":
-        """Read a file that `save` wrote, or any CSV file with the columns ``node`` and ``community``.
+    def load(cls, path: PathLike) -> Communities:
+        """Read communities from a CSV file.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that `save` wrote, or any CSV file with the columns ``node`` and ``community``.
+
+        Returns
+        -------
+        Communities
+            The saved communities. For `profile` and `shares`, put them back on their graph with `on`.
 
         Raises
         ------
         DataError
             If the file is damaged or cut short.
+
+        See Also
+        --------
+        Communities.save : Write communities to a file.
+        Communities.on : Carry communities over to other data.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> groups = br.leiden(G)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     groups.save(pathlib.Path(folder, "groups.csv"))
+        ...     br.Communities.load(pathlib.Path(folder, "groups.csv")) == groups
+        True
         """
         found = storage.read(path)
         if isinstance(found, dict):

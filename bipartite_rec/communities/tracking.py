@@ -4,6 +4,8 @@ The links of each period are searched on their own. The communities of consecuti
 one to one, the pairs that overlap most first.
 """
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Iterator
 from datetime import timedelta
@@ -44,26 +46,35 @@ class _Period(NamedTuple):
 def track(
     G: GraphLike, every: str | timedelta = "90D", *, weight: str | None = None, seed: int = 0
 ) -> pd.DataFrame:
-    """Find the communities of each period's links with `leiden`, and follow them from period to period.
+    """Find the communities of each period, and follow them over time.
 
-    A community takes the number of the one in the period before that it overlaps most, if that is more than
-    chance gives. After a split the larger part keeps the number, and no number is used twice.
-    A warning names the periods whose communities do not beat chance.
+    A community takes the number of the earlier one that it overlaps most, if the overlap is above chance.
+    After a split, the larger part keeps the number. No number is used twice. A warning names the periods
+    whose communities do not beat chance.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`, with a ``time`` on every link.
-    every
-        The length of a period, such as "30D" or "12h": the first then starts with the first link. Or a
-        calendar period, such as "1M", "1Q" or "1Y". A link is in every period in which it occurred.
-    weight, seed
-        As in `leiden`.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph, with a ``time`` on every link.
+    every : str or timedelta, default "90D"
+        The period. A length such as "30D" or "12h" counts from the first link. "1M", "1Q" and "1Y" are
+        calendar months, quarters and years. A link belongs to every period in which it occurred.
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. By default every
+        link counts as 1.
+    seed : int, default 0
+        The seed of the random numbers. The same seed gives the same result.
 
     Returns
     -------
-    DataFrame
-        For each node with a link in a period: ``period`` (its start, in UTC), ``node`` and ``community``.
+    pandas.DataFrame
+        A row for each period and each node with a link in it: ``period`` (its start, in UTC), ``node`` and
+        ``community``.
+
+    See Also
+    --------
+    plot.alluvial : Draw partitions side by side.
+    Communities.on : Carry communities over to other data.
 
     Examples
     --------

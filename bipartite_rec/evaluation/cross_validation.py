@@ -1,5 +1,7 @@
 """Evaluate models on several splits, and pool the results."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -31,32 +33,46 @@ def cross_validate(
     seed: int = 0,
     executor: Any = None,
 ) -> Evaluation:
-    """Run `evaluate` on several splits of `G`.
+    """Compare models on several splits of a graph, and average the results.
 
     Parameters
     ----------
-    models
-        A list of models, or a dict of them by name. Ready-made lists belong to one split, and are refused.
-    G
-        A bipartite graph or a `Biadjacency`.
-    splits
-        How many.
-    by
-        "random", "items" or "users" draw each split anew, as `split` does. "cutoff" takes the last periods
-        of the data, and predicts each from all that came before it.
-    probe
-        The share of the links, the items or the users that a drawn split holds out.
-    horizon
+    models : list or dict of models
+        The models, in a list or in a dict by name. Ready-made lists are refused, since they belong to one
+        split.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    splits : int, default 5
+        The number of splits.
+    by : {"random", "items", "users", "cutoff"}, default "random"
+        What each split holds out: random links, all links of random items, or all links of random users.
+        "cutoff" takes the last periods of the data, and predicts each from all that came before it.
+    probe : float, default 0.1
+        The share of the links, items or users that a random split holds out.
+    horizon : str, float or timedelta, optional
         For "cutoff": the length of a period, such as "7D".
-    at, among, hide_disliked, executor
-        These are passed on to `evaluate`.
-    seed
-        The first split is drawn with this seed, and each further one with the next.
+    at : int or list of int, default (10, 20, 50, 100)
+        The list lengths at which to measure.
+    among : list, dict, DataFrame or graph, optional
+        Rank only these items. A list applies to everyone. A dict from user to items, a table with the columns
+        user and item, or a graph gives each user's own. Probe links to other items do not count.
+    hide_disliked : bool, default False
+        Leave a user's disliked items out of the ranking, as ``recommend`` does. By default they are ranked
+        too, as in the papers.
+    seed : int, default 0
+        The seed of the first split. Each further split takes the next number.
+    executor : dask.distributed.Client, optional
+        A Dask cluster to run on. By default the work runs on this machine's threads.
 
     Returns
     -------
     Evaluation
         Its ``table`` has the means over the splits, and its ``folds`` a row for each split and model.
+
+    See Also
+    --------
+    evaluate : Compare the accuracy of models.
+    plot.tradeoff : Draw one metric against another.
 
     Examples
     --------

@@ -4,6 +4,8 @@ A model may be one of this package's, any object that can score users, or a tabl
 gives a `Ranking` of the same users, from which the same metrics are computed.
 """
 
+from __future__ import annotations
+
 import copy
 import time
 from collections import Counter
@@ -53,28 +55,43 @@ def evaluate(
     hide_disliked: bool = False,
     executor: Any = None,
 ) -> Evaluation:
-    """Fit a copy of each model on `train`, and measure how high it lists the links of `probe`.
+    """Compare models: fit each on the training links, and measure how high it ranks the hidden links.
 
     Parameters
     ----------
-    models
-        A list of models, or a dict of them by name. Each is one of this package's; or any object with
-        ``fit(B)``, which gets a `Biadjacency`, and ``score_users(rows)``, which gets row numbers of
-        ``B.matrix`` and returns a dense array of rows x items; or a table of ready-made lists, with the
-        columns user, item and rank. A metric that such lists are too short for is NaN.
-    train, probe
-        Graphs or `Biadjacency` objects with no link in common, such as `split` returns. They are
-        matched by id, and a user or item that only the probe has joins without training links.
-    at
-        The list lengths to measure at.
-    among
-        Rank only these items: a collection for everyone, or each user's own, as a dict from user to items,
-        a table with the columns user and item, or a graph. Probe links to other items do not count.
-    hide_disliked
-        As in the papers, a user's candidates are all items without a training link to that user.
-        This takes out the disliked ones too, as `Recommender.recommend` does.
-    executor
-        A Dask ``Client`` to rank on, in place of this machine's threads.
+    models : list or dict of models
+        The models, in a list or in a dict by name. Copies are fitted, so yours do not change. A model may
+        also be any object with the methods ``fit(B)`` and ``score_users(rows)``. The first gets a
+        `Biadjacency`. The second gets row numbers of ``B.matrix``, and returns an array of rows x items. A
+        table of ready-made lists, with the columns user, item and rank, counts as a model too.
+    train : networkx.Graph or Biadjacency
+        The links to learn from, as `split` returns them.
+    probe : networkx.Graph or Biadjacency
+        The hidden links. None of them may be in `train`. The two are matched by id, and the probe may have
+        new users and items.
+    at : int or list of int, default (10, 20, 50, 100)
+        The list lengths at which to measure.
+    among : list, dict, DataFrame or graph, optional
+        Rank only these items. A list applies to everyone. A dict from user to items, a table with the columns
+        user and item, or a graph gives each user's own. Probe links to other items do not count.
+    hide_disliked : bool, default False
+        Leave a user's disliked items out of the ranking, as ``recommend`` does. By default they are ranked
+        too, as in the papers.
+    executor : dask.distributed.Client, optional
+        A Dask cluster to run on. By default the work runs on this machine's threads.
+
+    Returns
+    -------
+    Evaluation
+        Its ``table`` has a row of metrics for each model. A metric is NaN if ready-made lists are too short
+        for it.
+
+    See Also
+    --------
+    split : Hold out links for a test.
+    cross_validate : Compare models on several splits.
+    Evaluation.compare : Test whether models differ by more than luck.
+    plot.hitting_rate : Draw the hits against the list length.
 
     Examples
     --------

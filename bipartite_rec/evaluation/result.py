@@ -3,6 +3,8 @@
 The position of every probe link is kept, so that comparisons and segments need no second fit.
 """
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,7 +25,9 @@ _UPPER_QUANTILE = 0.975
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """How each model did. `evaluate` and `cross_validate` make it. In Jupyter it displays its main columns.
+    """The accuracy of several models. `evaluate` and `cross_validate` make it.
+
+    In Jupyter it displays the main columns of its table.
 
     Attributes
     ----------
@@ -31,6 +35,22 @@ class Evaluation:
         A row for each model, by name: ``ranking_score``; ``hitting_rate@L``, ``precision@L``, ``recall@L``,
         ``ndcg@L``, ``map@L``, ``mrr@L``, ``coverage@L``, ``diversity@L`` and ``novelty@L`` for each
         length L; ``fit_seconds`` and ``rank_seconds``. Of several splits, these are the means.
+
+    See Also
+    --------
+    evaluate : Compare the accuracy of models.
+    plot.compare : Draw the differences between models.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> G = br.datasets.southern_women()
+    >>> result = br.evaluate([br.GRM(), br.NBI()], *br.split(G, probe=0.2), at=3)
+    >>> result.table[["ranking_score", "recall@3"]].round(2)
+           ranking_score  recall@3
+    model
+    GRM             0.40      0.58
+    NBI             0.26      0.80
     """
 
     table: pd.DataFrame
@@ -72,20 +92,27 @@ class Evaluation:
         )
 
     def compare(self, baseline: Hashable, metric: str = "ndcg@20") -> pd.DataFrame:
-        """Return how far each other model is from `baseline`, with a 95% interval, paired by user.
+        """Test whether the other models differ from one model by more than luck.
 
         Parameters
         ----------
-        baseline
-            A model's name in the table.
-        metric
-            "ranking_score", or hitting_rate, precision, recall, ndcg, map or mrr at any length.
+        baseline : str
+            The name of the model to compare with, as in the table.
+        metric : str, default "ndcg@20"
+            "ranking_score", or one of hitting_rate, precision, recall, ndcg, map and mrr with a list length,
+            as in "recall@10".
 
         Returns
         -------
         pandas.DataFrame
-            By model: ``difference`` (that model − `baseline`), ``low`` and ``high``. Where the interval
-            holds 0, these users cannot tell the two apart.
+            A row for each other model. ``difference`` is its metric minus that of `baseline`. ``low`` and
+            ``high`` bound a 95% interval, paired by user. If the interval holds 0, the data cannot tell the
+            two models apart.
+
+        See Also
+        --------
+        plot.compare : Draw the differences between models.
+        Evaluation.by : Break the accuracy down by degree.
 
         Examples
         --------
@@ -112,21 +139,25 @@ class Evaluation:
         return pd.DataFrame(rows, model_index(list(user_values)), ["difference", "low", "high"], dtype=float)
 
     def by(self, segment: str, groups: int = 4) -> pd.DataFrame:
-        """Return the accuracy for light to heavy users, or for tail to head items.
+        """Break the accuracy down by how active the users are, or by how popular the items are.
 
         Parameters
         ----------
-        segment
-            "user_degree" or "item_degree": the number of training links.
-        groups
-            How many ranges of degree, with about as many users in each, or for items as many probe links.
-            Equal degrees stay together, so there may be fewer. Degree 0 is a further group.
+        segment : {"user_degree", "item_degree"}
+            Whether to group the users or the items, by their number of training links.
+        groups : int, default 4
+            The number of groups. Each has about as many users, or for items as many probe links. Equal
+            degrees stay together, so there may be fewer. Degree 0 is an extra group.
 
         Returns
         -------
         pandas.DataFrame
             By model and range, such as "1 to 19": the group's ``users`` and probe ``links``, and each
             metric of accuracy as if the probe held those links alone.
+
+        See Also
+        --------
+        Evaluation.compare : Test whether models differ by more than luck.
 
         Examples
         --------

@@ -1,5 +1,7 @@
 """Divide a graph's links into training links and a probe, at random or by their times."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any
 
@@ -35,24 +37,38 @@ SPLITS = (*RANDOM_SPLITS, "time", "last", "cutoff")
 def split(
     G: SameKind, probe: float = 0.1, *, by: str | None = None, cutoff: Any = None, seed: int = 0
 ) -> tuple[SameKind, SameKind]:
-    """Return ``(train, probe)``: two graphs of the same type as `G`, each with every node.
+    """Split the links into a training set and a probe, which is the test set.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    probe
-        The share of the links to hold out, for "random" and "time"; or that of the items or the users.
-    by
-        "random", the default without a `cutoff`, draws them from all links. "time" takes each user's
-        latest new items, rounded to the nearest whole link, and "last" each user's one latest new item; both
-        leave every user one at least. "cutoff" takes every pair that first occurs from `cutoff` on. In these
-        three, the training links are as they were before the probe began. "items" and "users" draw some of
-        the nodes that have links, and hold out all their links, so that they are new to a model.
-    cutoff
-        A date, its text, a year or Unix seconds. Without a time zone it is in UTC.
-    seed
-        Decides the draw, and ties in time.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    probe : float, default 0.1
+        The share to hold out: of the links for "random" and "time", and of the nodes for "items" and "users".
+    by : {"random", "time", "last", "cutoff", "items", "users"}, optional
+        Which links to hold out. By default it is "random", or "cutoff" if a `cutoff` is given.
+
+        - "random" draws from all links.
+        - "time" takes each user's latest new items, and "last" only the very latest. Every user keeps a link.
+        - "cutoff" takes every pair that first occurs at `cutoff` or later.
+        - "items" and "users" draw some nodes and take all their links, so that they are new to a model.
+
+        In the three splits by time, the training links are as they were before the probe began.
+    cutoff : date, str or int, optional
+        The start of the probe: a date, text such as "2015-01-31", a year or Unix seconds. Without a time zone
+        it is in UTC.
+    seed : int, default 0
+        The seed for the draw, and for breaking ties in time.
+
+    Returns
+    -------
+    train, probe : networkx.Graph or Biadjacency
+        Two graphs of the same type as `G`. Each has all the nodes.
+
+    See Also
+    --------
+    evaluate : Compare the accuracy of models.
+    cross_validate : Compare models on several splits.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """Choose a model's arguments by a grid search on links that are held out of the training graph."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any, TypeVar
@@ -28,27 +30,40 @@ def tune(
     cutoff: Any = None,
     seed: int = 0,
 ) -> Model:
-    """Try each combination in `grid`, and return the best copy of `model`, fitted on all of `train`.
+    """Choose a model's arguments by trying every combination in a grid.
 
-    Part of the training links is held out to compare on. The result's ``trials`` has a row for each
-    combination, best first.
+    Part of the training links is held out to compare the combinations on.
 
     Parameters
     ----------
-    model
-        Any model. The arguments that `grid` does not name stay as they are.
-    train
-        A graph or a `Biadjacency`.
-    grid
-        The values to try, by argument; without it, the model's own ``grid``.
-    metric
-        A column of `Evaluation.table`. The lowest ``ranking_score`` wins, and the highest of any other.
-    by, cutoff
-        Which part, as for `split`; choose as you split the data. "cutoff" without a date holds out the
-        latest tenth. With neither, it is "time" if a trial has a ``half_life``, "cutoff" if one reads
-        times otherwise, and else "random".
-    seed
-        Decides which links are held out.
+    model : Recommender
+        The model. Arguments that are not in `grid` stay as they are.
+    train : networkx.Graph or Biadjacency
+        The training links. Leave the probe out, so that it can still judge the result.
+    grid : dict, optional
+        A list of values to try for each argument. By default the model's own ``grid`` is used.
+    metric : str, default "ndcg@20"
+        A column of an evaluation's table. The highest value wins, or for "ranking_score" the lowest.
+    by : {"random", "time", "last", "cutoff", "items", "users"}, optional
+        Which links to hold out: a random tenth, each user's latest tenth, each user's last link, those from
+        `cutoff` on, or all links of a tenth of the items or users. Choose the same as for your test. By
+        default it is "time" for a model with a ``half_life``, "cutoff" for another that reads times, and
+        otherwise "random".
+    cutoff : date, str or int, optional
+        The date from which links are held out. By default "cutoff" takes the latest tenth.
+    seed : int, default 0
+        The seed that decides which links are held out.
+
+    Returns
+    -------
+    Recommender
+        A copy of `model` with the best arguments, fitted on all of `train`. Its ``trials`` is a table of all
+        combinations, the best first.
+
+    See Also
+    --------
+    evaluate : Compare the accuracy of models.
+    split : Hold out links for a test.
 
     Examples
     --------

@@ -4,6 +4,8 @@ The page is one HTML file, which holds its data, its styles and its script. The 
 place on the map, where the most popular comes first.
 """
 
+from __future__ import annotations
+
 import base64
 import io
 import re
@@ -44,6 +46,10 @@ class Explorer:
         Its heading.
     html
         The whole page.
+
+    See Also
+    --------
+    plot.explore : Make an interactive map.
 
     Examples
     --------
@@ -98,14 +104,53 @@ class Explorer:
         self._widget.basket = self._places_of(nodes)
 
     def on_select(self, callback: Callable[[list[Hashable]], object]) -> None:
-        """Call ``callback(page.selected)`` whenever the selection changes."""
+        """Call a function whenever the selection changes in a running notebook.
+
+        What the function prints or displays appears under the cell that called `on_select`.
+
+        Parameters
+        ----------
+        callback : function
+            It gets the list of selected nodes.
+
+        See Also
+        --------
+        plot.explore : Make an interactive map.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> page = br.plot.explore(G)
+        >>> page.on_select(print)
+        >>> page.selected = ["E8"]
+        ['item:E8']
+        """
         from bipartite_rec.explorer.widget import with_output_in_this_cell
 
         notify = with_output_in_this_cell(lambda: callback(list(self.selected)))
         self._widget.observe(lambda _: notify(), "selected")
 
     def save(self, path: PathLike) -> None:
-        """Write the page as one HTML file."""
+        """Write the map as one HTML file, which needs neither a network nor Python.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+
+        See Also
+        --------
+        write_report : Write a whole report as one page.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     br.plot.explore(G).save(pathlib.Path(folder, "map.html"))
+        """
         with atomic_output(path) as temporary_path:
             temporary_path.write_text(self.html, encoding="utf-8")
 
@@ -167,34 +212,50 @@ def explore(
     sides: Sides = SIDES,
     seed: int = 0,
 ) -> Explorer:
-    """Return a map of every linked item as a page to zoom, search, and fill a basket on.
+    """Make an interactive map of the items, on which you can zoom, search and try recommendations.
 
-    The result displays in Jupyter, where its ``selected`` follows the clicks. Its ``save`` writes one HTML
-    file that needs no network. A map of items holds no user, and no user's links.
+    A map of items contains no user, and no user's links.
 
     Parameters
     ----------
-    graph
-        A bipartite graph or a `Biadjacency`; or a projection, whose heaviest edges are then the neighbors.
-    communities
-        A hierarchy, a `Communities`, a list of sets or a dict. By default, three levels of `hierarchy`.
-    onto
-        "items" or "users": the side of a bipartite graph to map.
-    color, size
-        A node attribute, a measure's name, "year", a dict or a Series. The page's menu of colors also has
-        the genres, the year and the quicker measures.
-    weight
-        An edge attribute that a link counts for in place of 1. By default, that of `communities`.
-    min_shared
-        How many users two items must share to be neighbors. With 1, the page shows what single users have.
-    max_nodes
-        How many nodes to show, up to 100,000. The most popular are chosen.
-    title, caption
-        Text in place of the page's own, or False for none.
-    sides
-        What to call the users and the items, in the plural.
-    seed
-        The same seed gives the same page.
+    graph : networkx.Graph, Biadjacency or Projection
+        A bipartite graph, or a projection. In a projection, a node's heaviest edges are its neighbors.
+    communities : Hierarchy, Communities, list of sets or dict, optional
+        The communities to show. By default three levels are found with `hierarchy`.
+    onto : {"items", "users"}, default "items"
+        The side of a bipartite graph to map.
+    color : str, dict or Series, optional
+        What to color the nodes by: a node attribute, a name from `measure`, "year", or a value for each node.
+        The page's menu also offers the genres, the year and some measures.
+    size : str, dict or Series, optional
+        What to size the nodes by: a numeric node attribute, a name from `measure`, "year", or a number for
+        each node.
+    weight : str or False, optional
+        The edge attribute that links are weighted by. By default it is the one that the communities were
+        found with. False counts every link as 1.
+    min_shared : int, default 2
+        The number of users that two items must share to be neighbors. With 1, the page can reveal what a
+        single user has.
+    max_nodes : int, default 100000
+        The most nodes to show, up to 100,000. The most popular are chosen.
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none.
+    sides : (str, str), default ("users", "items")
+        What to call the users and the items, in the plural, such as ``("plants", "pollinators")``.
+    seed : int, default 0
+        The seed of the random numbers. The same seed gives the same result.
+
+    Returns
+    -------
+    Explorer
+        It displays in Jupyter. Its ``save`` writes one HTML file that works offline.
+
+    See Also
+    --------
+    plot.projection : Draw a map.
+    write_report : Write a whole report as one page.
 
     Examples
     --------

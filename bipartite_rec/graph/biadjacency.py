@@ -1,5 +1,7 @@
 """User-item data as arrays: what every public function turns its input into."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias, TypeVar, cast
@@ -28,9 +30,10 @@ _IDS_DISPLAYED = 3
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Biadjacency:
-    """A bipartite graph as arrays, for data too big for NetworkX. It is accepted wherever a graph is.
+    """A bipartite graph stored as arrays, for data that is too large for NetworkX.
 
-    Make one with `read`, `from_frame`, `from_graph` or `from_scipy`, and treat it as read-only.
+    Every function that takes a bipartite graph takes a `Biadjacency` too. Make one with `read`, `from_frame`,
+    `from_graph` or `from_scipy`, and do not change its arrays.
 
     Attributes
     ----------
@@ -48,6 +51,10 @@ class Biadjacency:
     occurrences
         The rows of the pairs that occurred several times or are disliked; or None. To see them as a table,
         call `to_frame` with ``occurrences=True``.
+
+    See Also
+    --------
+    read_graph : Read a file as a NetworkX graph.
 
     Examples
     --------
@@ -71,33 +78,224 @@ class Biadjacency:
         _require_intact(self)
 
     @classmethod
-    def read(cls, path: PathLike, **options: Any) -> "Biadjacency":
-        """Read a file, folder or zip. The options are those of `read_graph`."""
+    def read(cls, path: PathLike, **options: Any) -> Biadjacency:
+        r"""Read a file of user-item data into arrays, without building a NetworkX graph.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. It may be compressed (.gz, .bz2, .xz) or inside a zip or tar archive. It may also be a
+            MovieLens folder, or a folder of Parquet files.
+        **options
+            The keyword arguments below. Most files need none but `min_rating`.
+
+        Other Parameters
+        ----------------
+        user : str or int, optional
+            The column of users, by name or by position from 0. By default it is found by its name, such as
+            "user" or "customer".
+        item : str or int, optional
+            The column of items, by name or by position from 0. By default it is found by its name, such as
+            "item" or "movie".
+        rating : str, int or False, optional
+            The column of ratings or amounts, by name or by position from 0. By default it is found by its
+            name, such as "rating" or "plays". False reads no ratings.
+        time : str, int or False, optional
+            The column of times, by name or by position from 0. By default it is found by its name, such as
+            "timestamp" or "date". False reads no times. "order" numbers each user's rows from 1, unless a
+            column has that name.
+        min_rating : float, optional
+            The lowest rating that counts as a link. By default every row is a link. A lower rating is a
+            dislike: its user and item stay in the graph, and the item is never recommended to that user.
+        titles : dict, Series, DataFrame or path, optional
+            The items' titles: a mapping from id to title, or a table or file with those two columns.
+        format : str, optional
+            One of "table", "incidence", "adjlist", "baskets", "konect", "mtx", "npz", "pajek", "graphml",
+            "gexf" and "gml". A table has a row for each link, and may be delimited text, RecBole, Excel,
+            Parquet, Feather or JSON. By default the format is chosen by the file's name and first line.
+        sep : str, optional
+            The separator between cells. By default a comma, semicolon, tab, pipe, space or "::" is detected.
+        encoding : str, optional
+            The encoding of the text. By default it is detected, except for UTF-32 and for UTF-16 without a
+            byte-order mark.
+        dayfirst : bool, optional
+            True reads 01/02/2024 as 1 February. False reads it as 2 January, and 24-01-31 with the year
+            first. It is needed only if the dates are ambiguous.
+        decimal : {".", ","}, optional
+            The decimal mark. It is needed only if the numbers are ambiguous, as 1,234 is.
+        sheet : str, optional
+            The sheet to read from a workbook with several tables, or the network or relation of a Pajek file.
+        header : bool, optional
+            Whether the first row names the columns. It is needed only if that is ambiguous.
+        repeats : {"last", "sum", "mean", "count"}, optional
+            How to combine the ratings of a pair that has several rows. By default amounts such as plays add
+            up, and of ratings the latest is kept.
+        explode : str or False, optional
+            A separator inside the user or item cells, such as ";" between authors. Each name in the cell then
+            gets the link. False keeps cells whole.
+        drop_missing : bool, optional
+            True skips the rows that lack a user or an item, that have a placeholder such as NULL, or that
+            look like a total. False keeps placeholders and totals as data. By default such a row is an error.
+        attributes : list of str or int, optional
+            For an incidence matrix: the numeric columns that describe the rows, such as ``["Depth"]``. They
+            become attributes of the users, as columns of text always do.
+
+        Returns
+        -------
+        Biadjacency
+            The links, with their ratings and times, and the nodes' attributes.
+
+        See Also
+        --------
+        read_graph : Read a file as a NetworkX graph.
+        Biadjacency.to_graph : Convert into a NetworkX graph.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> import bipartite_rec as br
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "ratings.csv")
+        ...     _ = path.write_text("user,movie,rating\nann,Fargo,5\nbob,Fargo,4\n")
+        ...     br.Biadjacency.read(path, min_rating=3)
+        <Biadjacency: 2 users, 1 item, 2 links>
+        """
         from bipartite_rec.io.reader import read_biadjacency
 
         return read_biadjacency(path, **options)
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, **options: Any) -> "Biadjacency":
-        """Take a table with a row for each link. The options are those of `bipartite_rec.from_frame`."""
+    def from_frame(cls, frame: pd.DataFrame, **options: Any) -> Biadjacency:
+        """Turn a table with a row for each link into arrays, without building a NetworkX graph.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            A table with a row for each link. It may come from pandas, polars, PyArrow, DuckDB or any library
+            with the Arrow stream interface. Ids that are integers or text keep their type.
+        **options
+            The keyword arguments below. Most tables need none but `min_rating`.
+
+        Other Parameters
+        ----------------
+        user : str or int, optional
+            The column of users, by name or by position from 0. By default it is found by its name, such as
+            "user" or "customer".
+        item : str or int, optional
+            The column of items, by name or by position from 0. By default it is found by its name, such as
+            "item" or "movie".
+        rating : str, int or False, optional
+            The column of ratings or amounts, by name or by position from 0. By default it is found by its
+            name, such as "rating" or "plays". False reads no ratings.
+        time : str, int or False, optional
+            The column of times, by name or by position from 0. By default it is found by its name, such as
+            "timestamp" or "date". False reads no times. "order" numbers each user's rows from 1, unless a
+            column has that name.
+        min_rating : float, optional
+            The lowest rating that counts as a link. By default every row is a link. A lower rating is a
+            dislike: its user and item stay in the graph, and the item is never recommended to that user.
+        titles : dict, Series, DataFrame or path, optional
+            The items' titles: a mapping from id to title, or a table or file with those two columns.
+        dayfirst : bool, optional
+            True reads 01/02/2024 as 1 February. False reads it as 2 January, and 24-01-31 with the year
+            first. It is needed only if the dates are ambiguous.
+        decimal : {".", ","}, optional
+            The decimal mark. It is needed only if the numbers are ambiguous, as 1,234 is.
+        repeats : {"last", "sum", "mean", "count"}, optional
+            How to combine the ratings of a pair that has several rows. By default amounts such as plays add
+            up, and of ratings the latest is kept.
+        explode : str or False, optional
+            A separator inside the user or item cells, such as ";" between authors. Each name in the cell then
+            gets the link. False keeps cells whole.
+        drop_missing : bool, optional
+            True skips the rows that lack a user or an item, that have a placeholder such as NULL, or that
+            look like a total. False keeps placeholders and totals as data. By default such a row is an error.
+
+        Returns
+        -------
+        Biadjacency
+            The links, with their ratings and times.
+
+        See Also
+        --------
+        from_frame : Make a graph from a table in memory.
+        Biadjacency.to_graph : Convert into a NetworkX graph.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import bipartite_rec as br
+        >>> br.Biadjacency.from_frame(pd.DataFrame({"user": ["ann", "bob"], "item": [7, 7]}))
+        <Biadjacency: 2 users, 1 item, 2 links>
+        """
         from bipartite_rec.io.frames import biadjacency_from_frame
 
         return biadjacency_from_frame(frame, **options)
 
     @classmethod
-    def from_graph(cls, G: nx.Graph, users: Iterable[Hashable] | None = None) -> "Biadjacency":
-        """Take a NetworkX graph. Its sides come from `users`, or else from the attribute ``bipartite``."""
+    def from_graph(cls, G: nx.Graph, users: Iterable[Hashable] | None = None) -> Biadjacency:
+        """Convert a NetworkX graph into arrays.
+
+        Parameters
+        ----------
+        G : networkx.Graph
+            A bipartite graph.
+        users : iterable of nodes, optional
+            The nodes that are users. By default they are those whose attribute ``bipartite`` is 0.
+
+        Returns
+        -------
+        Biadjacency
+            The same nodes, links and attributes.
+
+        See Also
+        --------
+        Biadjacency.to_graph : Convert into a NetworkX graph.
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> import bipartite_rec as br
+        >>> visits = nx.Graph([("rose", "bee"), ("iris", "bee"), ("iris", "moth")])
+        >>> br.Biadjacency.from_graph(visits, users=["rose", "iris"])
+        <Biadjacency: 2 users, 2 items, 3 links>
+        """
         return cls(*from_networkx.unpack(G, users, keep=None))
 
     @classmethod
     def from_scipy(
         cls, matrix: Any, users: Iterable[Hashable] | None = None, items: Iterable[Hashable] | None = None
-    ) -> "Biadjacency":
-        """Take a sparse or dense matrix of users x items, whose ids are 0, 1, ... unless given.
+    ) -> Biadjacency:
+        """Convert a matrix with a row for each user and a column for each item.
 
-        A positive entry is a link, and a negative one a dislike. Unless all the positive entries are 1, they
-        become the links' ``rating``. An entry that is stored twice is added up. A pandas table, such as a
-        pivot table, brings its own labels, and its NaN is no link. Its margins are left out.
+        A positive entry is a link, and a negative one is a dislike. The positive entries become the links'
+        ``rating``, unless they are all 1. An entry that is stored twice is added up.
+
+        Parameters
+        ----------
+        matrix : sparse matrix, array or DataFrame
+            The matrix. A pandas table, such as a pivot table, brings its own labels. Its NaN is no link, and
+            its margins are left out.
+        users : iterable, optional
+            The ids of the rows. By default they are 0, 1, 2 and so on.
+        items : iterable, optional
+            The ids of the columns. By default they are 0, 1, 2 and so on.
+
+        Returns
+        -------
+        Biadjacency
+            The links of the matrix.
+
+        See Also
+        --------
+        Biadjacency.weighted : Get the matrix of ratings.
+        Biadjacency.to_graph : Convert into a NetworkX graph.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> br.Biadjacency.from_scipy([[1, 1, 0], [0, 1, 1]], users=["ann", "bob"])
+        <Biadjacency: 2 users, 3 items, 4 links>
         """
         matrix = _labeled_if_arrow(matrix)
         if isinstance(matrix, pd.DataFrame):
@@ -146,7 +344,23 @@ class Biadjacency:
         return self.user_side.nodes + self.item_side.nodes
 
     def to_graph(self) -> nx.Graph:
-        """Return the same data as a NetworkX graph, with its attributes, dislikes and occurrences."""
+        """Convert the data into a NetworkX graph.
+
+        Returns
+        -------
+        networkx.Graph
+            The same nodes and links, with all their attributes, dislikes and repeated rows.
+
+        See Also
+        --------
+        Biadjacency.from_graph : Convert a NetworkX graph into arrays.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> list(br.Biadjacency.from_scipy([[1, 0]], users=["ann"]).to_graph().edges)
+        [('user:ann', 'item:0')]
+        """
         _require_intact(self)
         users = side_named(self, "users")
         if self.occurrences is not None:
@@ -163,9 +377,22 @@ class Biadjacency:
         )
 
     def weighted(self, weight: str | None) -> sparse.csr_array:
-        """Return the users x items matrix with each link's value of the edge attribute `weight`.
+        """Return the users x items matrix with each link's weight in place of 1.
 
-        A link of weight 0 is left out, and a missing or negative weight is an error. None gives `matrix`.
+        Parameters
+        ----------
+        weight : str or None
+            The name of an edge attribute, such as "rating". A missing or negative value is an error. None
+            gives `matrix` itself.
+
+        Returns
+        -------
+        scipy.sparse.csr_array
+            The weights. A link of weight 0 is left out.
+
+        See Also
+        --------
+        to_frame : Get the links as a table.
 
         Examples
         --------

@@ -1,5 +1,7 @@
 """Looking into a graph: one node by its name, or all links as a table."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 
 import networkx as nx
@@ -14,19 +16,28 @@ from bipartite_rec.graph.pairs import entry_pairs, group_pairs
 
 
 def find(G: GraphLike, name: Hashable, side: str | None = None) -> Hashable:
-    """Return the node that an id, a node name or a title means.
+    """Look up a node by its id, node name or title.
 
-    A title may be in any letter case, and without its year. A name that fits no node, or several, is an
-    error that lists the nearest.
+    A title may be in any letter case, and without its year. If no node fits, or several do, the error lists
+    the nearest matches.
 
     Parameters
     ----------
-    G
-        Any NetworkX graph, or a `Biadjacency`.
-    name
+    G : networkx.Graph or Biadjacency
+        Any graph.
+    name : int or str
         The id, node name or title.
-    side
-        "users" or "items". It is needed for an id that both sides have.
+    side : {"users", "items"}, optional
+        The side to search. It is needed only for an id that both sides have.
+
+    Returns
+    -------
+    node
+        The node name, such as "item:608", for use with NetworkX.
+
+    See Also
+    --------
+    similar : List the most similar items or users.
 
     Examples
     --------
@@ -50,17 +61,26 @@ def find(G: GraphLike, name: Hashable, side: str | None = None) -> Hashable:
 
 
 def to_frame(G: GraphLike, *, occurrences: bool = False) -> pd.DataFrame:
-    """Return a table with a row for each link: ``user``, ``item``, and the links' attributes.
-
-    `from_frame` reads it back. Users and items are ids, and a ``time`` is in Unix seconds.
+    """Return the links of a graph as a table.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    occurrences
-        Give a row for each time that a pair occurred instead, with its own ``rating`` and ``time``. That
-        includes the dislikes, and the column ``disliked`` marks the rows of those pairs.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    occurrences : bool, default False
+        Give a row for each time that a pair occurred, with its own ``rating`` and ``time``. Dislikes are then
+        included, and marked in the column ``disliked``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each link, with the ids ``user`` and ``item`` and the link's attributes. A ``time`` is in
+        Unix seconds.
+
+    See Also
+    --------
+    from_frame : Make a graph from a table in memory.
+    write_table : Write a table to a file.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """Two graphs as one: the graph that reading the rows of both would give."""
 
+from __future__ import annotations
+
 from collections import Counter
 from copy import deepcopy
 from dataclasses import replace
@@ -45,20 +47,32 @@ class _Part(NamedTuple):
 
 
 def merge(G: SameKind, newer: GraphLike, repeats: str | None = None) -> SameKind:
-    """Join two graphs: the nodes, links, dislikes and attributes of both.
+    """Add newer data to a graph.
 
-    The rows of `newer` are treated as those of `G` were when it was read. So the ``min_rating`` of `G`
-    applies, amounts add up, and a rating keeps its latest value. An occurrence that both graphs have, with
-    the same time and value, counts once.
+    The rows of `newer` are read by the rules that `G` was read with. So the ``min_rating`` of `G` applies,
+    amounts add up, and of ratings the latest is kept. A row that both graphs have, with the same time and
+    value, counts once.
 
     Parameters
     ----------
-    G, newer
-        Graphs or `Biadjacency`s. The result is of the kind of `G`. The ids 7 and "7" are one node.
-    repeats
-        Another rule for a pair with several rows: "sum", "mean", "count" or "last", as in `from_frame`.
-        "sum" also adds up any other numbers that a link has in both graphs, but for ``time``. "last" on data
-        that adds up takes the amounts of `newer` for new totals.
+    G : networkx.Graph or Biadjacency
+        The older data.
+    newer : networkx.Graph or Biadjacency
+        The data to add. The ids 7 and "7" are the same node.
+    repeats : {"last", "sum", "mean", "count"}, optional
+        How to combine the ratings of a pair that has several rows. By default the older data's rule applies.
+        "sum" also adds up a link's other numbers, except its ``time``. For amounts that add up, "last" treats
+        the newer amounts as new totals.
+
+    Returns
+    -------
+    networkx.Graph or Biadjacency
+        A graph of the same type as `G`, with the nodes, links, dislikes and attributes of both.
+
+    See Also
+    --------
+    subset : Select users, items or a period.
+    Recommender.update : Add newer links to a fitted model.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """Parts of a graph: chosen users, items, times or attributes, and the core of well-linked nodes."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -36,22 +38,38 @@ def subset(
     until: Any = None,
     where: Conditions | None = None,
 ) -> SameKind:
-    """Keep the links of some users, items, period or attributes, and the nodes that then have a link.
+    """Select the links of some users, some items or a period.
 
     Parameters
     ----------
-    G
-        A graph or a `Biadjacency`. The result is of the same kind.
-    users, items
-        Ids, node names or titles. Left out, all.
-    since, until
-        The result is the data as it was in the period ``since <= time < until``: a pair's link or dislike,
-        rating and time come from its occurrences in that period alone. A node with only dislikes in the
-        period stays. Each bound is a date, a date as text, a year, or Unix seconds.
-    where
-        A dict from the name of a user, item or link attribute to a value, a collection of values, or a
-        function that takes one value and returns a bool. All conditions must hold. Where users and items
-        both have an attribute, say whose is meant, as in ``"item:year"``.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    users : list, optional
+        Keep only the links of these users, given by id, node name or title.
+    items : list, optional
+        Keep only the links of these items, given by id, node name or title.
+    since : date, str or int, optional
+        Keep only what happened at this time or later. It is a date, text such as "2015-01-31", a year, or
+        Unix seconds.
+    until : date, str or int, optional
+        Keep only what happened before this time. A pair that occurred several times gets its rating and time
+        from the rows inside the period alone.
+    where : dict, optional
+        Conditions on the attributes of users, items or links, such as ``{"genres": "Horror"}``. A condition
+        is a value, a collection of values, or a function that takes a value and returns a bool. All must
+        hold. If both sides have the attribute, name the side, as in "item:year".
+
+    Returns
+    -------
+    networkx.Graph or Biadjacency
+        A graph of the same type as `G`. Nodes that are left without links are dropped, except those with
+        dislikes in the period.
+
+    See Also
+    --------
+    core : Drop the nodes with few links.
+    merge : Add newer data to a graph.
+    split : Hold out links for a test.
 
     Examples
     --------
@@ -149,16 +167,28 @@ def _chosen_nodes(side: Side, keys: Any, conditions: list[tuple[str, str, Any]])
 
 
 def core(G: SameKind, users: int = 1, items: int = 1) -> SameKind:
-    """The largest part in which every user and every item has at least so many links.
+    """Keep the largest part of a graph in which every user and every item has enough links.
 
-    Nodes with too few links go, again and again, until none has. ``core(G, 5, 5)`` is the papers' "5-core".
+    Nodes with too few links are removed repeatedly, until none is left to remove. ``core(G, 5, 5)`` is what
+    papers call the 5-core.
 
     Parameters
     ----------
-    G
-        A graph or a `Biadjacency`. The result is of the same kind.
-    users, items
-        The fewest links that a user, and an item, may have.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    users : int, default 1
+        The fewest links that a user may have.
+    items : int, default 1
+        The fewest links that an item may have.
+
+    Returns
+    -------
+    networkx.Graph or Biadjacency
+        A graph of the same type as `G`.
+
+    See Also
+    --------
+    subset : Select users, items or a period.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """Giving users and items the attributes that a table or a file holds about them."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -47,25 +49,46 @@ def annotate(
     decimal: str | None = None,
     sheet: str | None = None,
 ) -> SameKind:
-    """Return a copy of the graph whose nodes have the columns of a table as attributes.
+    """Add the columns of a table to the users or the items, as node attributes.
 
-    The ids are in the table's named index, or in the column named like that side's id, or else in the
-    column that matches the graph's ids. Every other column becomes an attribute. A node has several values,
-    joined by "|", if its cell has or if it has several rows. An empty cell changes nothing.
+    The ids are taken from the table's named index, or from a column named like "user" or "item", or else from
+    the column that matches the graph's ids. Every other column becomes an attribute. If an id has several
+    rows, its values are joined by "|". An empty cell changes nothing.
 
     Parameters
     ----------
-    G
-        A graph or a `Biadjacency`. The result is of the same kind.
-    users, items
-        A table of pandas or Arrow, or a file with a header, with a row for each user or item.
-    add_missing
-        Whether an id that the graph lacks becomes a node without links. Otherwise its rows are passed over,
-        and their number is logged.
-    user, item
-        The column of ids in `users` and in `items`, by name or numbered from 0. Needed only in case of doubt.
-    sep, encoding, decimal, sheet
-        How to read a file, as in `read_graph`.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    users : DataFrame, Series or path, optional
+        A table, or a file with a header, with a row for each user.
+    items : DataFrame, Series or path, optional
+        A table, or a file with a header, with a row for each item.
+    add_missing : bool, default False
+        Add an id that is not in the graph as a node without links. By default its rows are skipped, and their
+        number is logged.
+    user : str or int, optional
+        The column of ids in `users`, by name or by position from 0. It is needed only if that is ambiguous.
+    item : str or int, optional
+        The column of ids in `items`, by name or by position from 0. It is needed only if that is ambiguous.
+    sep : str, optional
+        The separator between cells. By default a comma, semicolon, tab, pipe, space or "::" is detected.
+    encoding : str, optional
+        The encoding of the text. By default it is detected, except for UTF-32 and for UTF-16 without a
+        byte-order mark.
+    decimal : {".", ","}, optional
+        The decimal mark. It is needed only if the numbers are ambiguous, as 1,234 is.
+    sheet : str, optional
+        The sheet to read from a workbook with several tables.
+
+    Returns
+    -------
+    networkx.Graph or Biadjacency
+        A copy of `G`, of the same type, with the new attributes.
+
+    See Also
+    --------
+    subset : Select users, items or a period.
+    Communities.profile : See which attributes mark each community.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """Building a graph from a pandas table, and reading some columns of a file into a pandas table."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -41,42 +43,59 @@ def from_frame(
     explode: str | bool | None = None,
     drop_missing: bool | None = None,
 ) -> nx.Graph:
-    """Build a user-item graph from a table with a row for each link.
+    """Turn a table with a row for each link into a NetworkX graph.
 
     Parameters
     ----------
-    frame
-        A table of pandas, or of polars, PyArrow, DuckDB or another library with the Arrow stream interface.
-        Ids that are integers or text stay what they are. A table without rows gives a graph without nodes.
-    user, item, rating, time
-        Columns, by name or numbered from 0. Left out, they are found by their usual names.
-        ``rating=False`` and ``time=False`` do without that column. ``time="order"`` numbers each user's rows
-        from 1, unless a column has that name.
-    min_rating
-        Only ratings at or above it are links. The other rows' users and items stay as nodes,
-        and those items are never recommended back to that user.
-    titles
-        A mapping from item id to title, or a table or file with those two columns.
-    dayfirst
-        Whether 01/02/2024 is in February; False also reads 24-01-31 with the year first.
-        Needed only where the column does not tell.
-    decimal
-        The decimal mark, "." or ",". Needed only where the column does not tell, as with 1,234.
-    repeats
-        The rating of a pair that has several rows: the "last" by time, their "sum", "mean" or "count".
-        Left out, an amount (plays, quantity, count, weight) adds up, and a rating keeps its last value.
-        The graph remembers each of the rows, for periods and for `merge`.
-    explode
-        A separator inside user or item cells, as ";" is between authors. False keeps cells whole.
-    drop_missing
-        True passes over the rows that have no user or no item, or a placeholder such as NULL, and a first or
-        last row that may be a total. False keeps placeholders and such rows. Left out, each is an error.
+    frame : DataFrame
+        A table with a row for each link. It may come from pandas, polars, PyArrow, DuckDB or any library with
+        the Arrow stream interface. Ids that are integers or text keep their type.
+    user : str or int, optional
+        The column of users, by name or by position from 0. By default it is found by its name, such as "user"
+        or "customer".
+    item : str or int, optional
+        The column of items, by name or by position from 0. By default it is found by its name, such as "item"
+        or "movie".
+    rating : str, int or False, optional
+        The column of ratings or amounts, by name or by position from 0. By default it is found by its name,
+        such as "rating" or "plays". False reads no ratings.
+    time : str, int or False, optional
+        The column of times, by name or by position from 0. By default it is found by its name, such as
+        "timestamp" or "date". False reads no times. "order" numbers each user's rows from 1, unless a column
+        has that name.
+    min_rating : float, optional
+        The lowest rating that counts as a link. By default every row is a link. A lower rating is a dislike:
+        its user and item stay in the graph, and the item is never recommended to that user.
+    titles : dict, Series, DataFrame or path, optional
+        The items' titles: a mapping from id to title, or a table or file with those two columns.
+    dayfirst : bool, optional
+        True reads 01/02/2024 as 1 February. False reads it as 2 January, and 24-01-31 with the year first. It
+        is needed only if the dates are ambiguous.
+    decimal : {".", ","}, optional
+        The decimal mark. It is needed only if the numbers are ambiguous, as 1,234 is.
+    repeats : {"last", "sum", "mean", "count"}, optional
+        How to combine the ratings of a pair that has several rows. By default amounts such as plays add up,
+        and of ratings the latest is kept.
+    explode : str or False, optional
+        A separator inside the user or item cells, such as ";" between authors. Each name in the cell then
+        gets the link. False keeps cells whole.
+    drop_missing : bool, optional
+        True skips the rows that lack a user or an item, that have a placeholder such as NULL, or that look
+        like a total. False keeps placeholders and totals as data. By default such a row is an error.
 
     Returns
     -------
     networkx.Graph
-        Users such as "user:196" have ``bipartite=0`` and ``user_id``; items have ``bipartite=1``,
-        ``item_id`` and maybe ``title``. Edges may have ``rating`` and ``time`` (Unix seconds).
+        A node for each user and item, and an edge for each link. A user such as "user:196" has the attributes
+        ``bipartite=0`` and ``user_id``. An item such as "item:242" has ``bipartite=1``, ``item_id`` and maybe
+        ``title``. Edges may have ``rating`` and ``time``, in Unix seconds. A table without rows gives a graph
+        without nodes.
+
+    See Also
+    --------
+    read_graph : Read a file as a NetworkX graph.
+    to_frame : Get the links as a table.
+    Biadjacency.from_frame : Make arrays from a large table.
 
     Examples
     --------

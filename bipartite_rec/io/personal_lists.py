@@ -3,6 +3,8 @@
 An entry that names exactly one item is liked, unless it is rated low. Other entries are reported as missing.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Hashable, Sequence
 from enum import Enum, auto
@@ -57,7 +59,7 @@ class _Entry(NamedTuple):
 
 
 class Basket(NamedTuple):
-    """What `read_basket` found.
+    """One person's list, matched against a graph. `read_basket` makes it, and ``recommend_for`` takes it.
 
     Attributes
     ----------
@@ -67,6 +69,20 @@ class Basket(NamedTuple):
         The entries that name no item, or several.
     exclude
         The ids of other items that the person has seen: rated low, or named by an ambiguous entry.
+
+    See Also
+    --------
+    read_basket : Read one person's list from a file.
+    Recommender.recommend_for : Recommend to a newcomer.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> G = br.datasets.southern_women()
+    >>> model = br.NBI().fit(G)
+    >>> basket = br.Basket(liked=["E1", "E2"], missing=[], exclude=["E3"])
+    >>> model.recommend_for(basket, n=2)["item"].tolist()
+    ['E8', 'E5']
     """
 
     liked: list[Hashable]
@@ -75,18 +91,27 @@ class Basket(NamedTuple):
 
 
 def read_basket(path: PathLike, G: GraphLike, *, min_rating: float | None = None) -> Basket:
-    """Match one person's list against the items of `G`.
+    r"""Read one person's list of titles, and match it against the items of a graph.
 
     Parameters
     ----------
-    path
-        An export of Letterboxd (a CSV file or the whole zip), IMDb or Goodreads; another table with a column
-        of titles or item ids, and maybe of years and ratings; or plain text with a title or id on each line.
-    G
-        The graph whose items are the catalog.
-    min_rating
-        The least rating that counts as liked: by default 3, or 6 if a rating above 5 shows a scale of ten.
-        An entry with no rating counts as liked.
+    path : str or path
+        An export of Letterboxd (a CSV file or the whole zip), IMDb or Goodreads. Any other table with a
+        column of titles or item ids works too, and so does plain text with a title or id on each line.
+    G : networkx.Graph or Biadjacency
+        The graph whose items are searched.
+    min_rating : float, optional
+        The lowest rating that counts as liked. By default it is 3, or 6 if any rating is above 5. An entry
+        without a rating counts as liked.
+
+    Returns
+    -------
+    Basket
+        The liked items, the items to leave out, and the entries that matched nothing.
+
+    See Also
+    --------
+    Recommender.recommend_for : Recommend to a newcomer.
 
     Examples
     --------
@@ -94,7 +119,7 @@ def read_basket(path: PathLike, G: GraphLike, *, min_rating: float | None = None
     >>> import bipartite_rec as br
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "seen.csv")
-    ...     _ = path.write_text("Name,Rating\\nE1,5\\nE2,1\\nGarden party,4\\n")
+    ...     _ = path.write_text("Name,Rating\nE1,5\nE2,1\nGarden party,4\n")
     ...     br.read_basket(path, br.datasets.southern_women())
     Basket(liked=['E1'], missing=['Garden party'], exclude=['E2'])
     """

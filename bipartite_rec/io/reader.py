@@ -1,5 +1,7 @@
 """Reading a graph from a file: the choice of the format, and the steps that all formats share."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -69,42 +71,80 @@ def read_graph(
     drop_missing: bool | None = None,
     attributes: Sequence[Column] | str = (),
 ) -> nx.Graph:
-    """Read a user-item graph from a file, or from a MovieLens folder or zip of any edition.
+    r"""Read a file of user-item data as a NetworkX graph.
 
-    Where a guess could be wrong, it raises a `DataError` that shows the argument to pass.
-    What it read is logged at the level INFO, to the logger "bipartite_rec".
+    The usual input is a table with a row for each rating. Its separator, header and columns are found
+    automatically. If something is ambiguous, a `DataError` names the argument to pass. What was read is
+    logged at the level INFO, to the logger "bipartite_rec".
 
     Parameters
     ----------
-    path
-        The file, which may be compressed (.gz, .bz2, .xz) or in a zip or tar archive; or a folder of
-        Parquet parts.
-    user, item, rating, time
-        Columns, by name or numbered from 0. Left out, they are found by their usual names, or by
-        position where there is no header. ``rating=False`` and ``time=False`` do without that column.
-    min_rating, titles, dayfirst, decimal, repeats, explode, drop_missing
-        As for `from_frame`.
-    format
-        "table" (delimited text, RecBole, Excel, Parquet, Feather or JSON records), "incidence", "adjlist",
-        "baskets", "konect", "mtx", "npz", "pajek", "graphml", "gexf" or "gml". The file's name usually tells.
-    sep
-        What separates the cells. Left out, it is a comma, semicolon, tab, pipe, space or "::".
-    encoding
-        The text's encoding. Left out, it is detected, except for UTF-32 and for UTF-16 without a
+    path : str or path
+        The file. It may be compressed (.gz, .bz2, .xz) or inside a zip or tar archive. It may also be a
+        MovieLens folder, or a folder of Parquet files.
+    user : str or int, optional
+        The column of users, by name or by position from 0. By default it is found by its name, such as "user"
+        or "customer".
+    item : str or int, optional
+        The column of items, by name or by position from 0. By default it is found by its name, such as "item"
+        or "movie".
+    rating : str, int or False, optional
+        The column of ratings or amounts, by name or by position from 0. By default it is found by its name,
+        such as "rating" or "plays". False reads no ratings.
+    time : str, int or False, optional
+        The column of times, by name or by position from 0. By default it is found by its name, such as
+        "timestamp" or "date". False reads no times. "order" numbers each user's rows from 1, unless a column
+        has that name.
+    min_rating : float, optional
+        The lowest rating that counts as a link. By default every row is a link. A lower rating is a dislike:
+        its user and item stay in the graph, and the item is never recommended to that user.
+    titles : dict, Series, DataFrame or path, optional
+        The items' titles: a mapping from id to title, or a table or file with those two columns.
+    format : str, optional
+        One of "table", "incidence", "adjlist", "baskets", "konect", "mtx", "npz", "pajek", "graphml", "gexf"
+        and "gml". A table has a row for each link, and may be delimited text, RecBole, Excel, Parquet,
+        Feather or JSON. By default the format is chosen by the file's name and first line.
+    sep : str, optional
+        The separator between cells. By default a comma, semicolon, tab, pipe, space or "::" is detected.
+    encoding : str, optional
+        The encoding of the text. By default it is detected, except for UTF-32 and for UTF-16 without a
         byte-order mark.
-    sheet
-        The sheet's name, for a workbook with several tables; or, for a Pajek file, that of the network or
-        the relation.
-    header
-        Whether the table's first row names its columns. Needed only where the cells do not tell.
-    attributes
-        The columns of an incidence matrix that describe its rows, such as ``["Depth", "Temperature"]``, by
-        name or numbered from 0. They become attributes of the users, as columns of text always do.
+    dayfirst : bool, optional
+        True reads 01/02/2024 as 1 February. False reads it as 2 January, and 24-01-31 with the year first. It
+        is needed only if the dates are ambiguous.
+    decimal : {".", ","}, optional
+        The decimal mark. It is needed only if the numbers are ambiguous, as 1,234 is.
+    sheet : str, optional
+        The sheet to read from a workbook with several tables, or the network or relation of a Pajek file.
+    header : bool, optional
+        Whether the first row names the columns. It is needed only if that is ambiguous.
+    repeats : {"last", "sum", "mean", "count"}, optional
+        How to combine the ratings of a pair that has several rows. By default amounts such as plays add up,
+        and of ratings the latest is kept.
+    explode : str or False, optional
+        A separator inside the user or item cells, such as ";" between authors. Each name in the cell then
+        gets the link. False keeps cells whole.
+    drop_missing : bool, optional
+        True skips the rows that lack a user or an item, that have a placeholder such as NULL, or that look
+        like a total. False keeps placeholders and totals as data. By default such a row is an error.
+    attributes : list of str or int, optional
+        For an incidence matrix: the numeric columns that describe the rows, such as ``["Depth"]``. They
+        become attributes of the users, as columns of text always do.
 
     Returns
     -------
     networkx.Graph
-        A graph like that of `from_frame`. A projection saved as GraphML or GEXF comes back as it was.
+        A node for each user and item, and an edge for each link. A user such as "user:196" has the attributes
+        ``bipartite=0`` and ``user_id``. An item such as "item:242" has ``bipartite=1``, ``item_id`` and maybe
+        ``title``. Edges may have ``rating`` and ``time``, in Unix seconds. A projection that was saved as
+        GraphML or GEXF comes back as it was.
+
+    See Also
+    --------
+    from_frame : Make a graph from a table in memory.
+    Biadjacency.read : Read a large file into arrays.
+    annotate : Add attributes from a table.
+    project : Project the graph onto one side.
 
     Examples
     --------
@@ -112,7 +152,7 @@ def read_graph(
     >>> import bipartite_rec as br
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "ratings.csv")
-    ...     _ = path.write_text("User;Movie;Rating\\nann;Fargo;4,5\\nbob;Fargo;2\\n")
+    ...     _ = path.write_text("User;Movie;Rating\nann;Fargo;4,5\nbob;Fargo;2\n")
     ...     list(br.read_graph(path, min_rating=3).edges(data="rating"))
     [('user:ann', 'item:Fargo', 4.5)]
     """

@@ -1,5 +1,7 @@
 """Writing result tables and graphs to files that spreadsheets and Gephi open."""
 
+from __future__ import annotations
+
 import codecs
 import json
 import math
@@ -59,19 +61,25 @@ def _format_by_suffix(path: PathLike, formats: tuple[str, ...]) -> str:
 
 
 def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None = None) -> None:
-    """Write a table, whole or not at all, so that its text opens as text in a spreadsheet.
+    """Write a table as CSV, TSV, JSON, Excel or Parquet.
 
-    Text is UTF-8. A CSV or TSV file that is not all ASCII starts with the byte-order mark that Excel needs.
+    The file is written completely or not at all. Text that a spreadsheet would run as a formula is escaped. A
+    CSV or TSV file is UTF-8. If it is not all ASCII, it starts with the byte-order mark that Excel needs.
 
     Parameters
     ----------
-    frame
-        The table. A named index, such as the models of an evaluation, is written as its first columns.
-        A list in a cell is joined by "|", except in JSON.
-    path
-        The file, or None for standard output.
-    format
-        "csv", "tsv", "json" (a list of records), "xlsx" or "parquet". Left out, the suffix tells.
+    frame : DataFrame
+        The table. A named index is written as its first columns. A list in a cell is joined by "|", except in
+        JSON.
+    path : str, path or None
+        The file to write, or None for standard output.
+    format : {"csv", "tsv", "json", "xlsx", "parquet"}, optional
+        By default the file's suffix decides. JSON is a list of records.
+
+    See Also
+    --------
+    write_graph : Write a graph for Gephi.
+    to_frame : Get the links as a table.
 
     Examples
     --------
@@ -240,28 +248,33 @@ def write_graph(
     communities: Partition | None = None,
     pos: Positions | None = None,
 ) -> None:
-    """Write any graph as GraphML or GEXF, by the suffix, with the titles as the labels that Gephi shows.
+    """Write a graph as a GraphML or GEXF file, for Gephi and other programs.
 
-    The file appears whole or not at all. An attribute that mixes numbers and text is written as text, and
-    a control character as a space. An attribute whose name the format would take for something else, such
-    as a node's ``label`` or an edge's ``id``, gets an underscore after it, which `read_graph` removes again.
-    GEXF has no place for the attributes of the graph itself, so its description holds them as JSON.
+    Titles become the labels that Gephi shows. The file is written completely or not at all.
+
+    An attribute that mixes numbers and text is written as text, and a control character becomes a space. An
+    attribute name that the format reserves, such as ``label`` or ``id``, gets a trailing underscore, which
+    `read_graph` removes again. GEXF keeps the graph's own attributes as JSON in its description.
 
     Parameters
     ----------
-    G
-        Any NetworkX graph, a `Biadjacency` or a `Projection`.
-    path
-        A file that ends in .graphml or .gexf.
-    communities
-        A `Communities`, a list of sets of nodes, or a dict, Series or table from node to community. Its nodes
-        get the attribute ``community``, and ``community_name`` and ``stability`` where it has those. In
-        GEXF they also get their community's color in the figures.
-    pos
-        A dict from node to (x, y), as from `plot.layout`. It is enlarged to Gephi's scale. A node that it
-        lacks goes among its neighbors, or else on a circle around the rest. GraphML holds the positions as
-        the attributes ``x`` and ``y``. With `pos` or `communities`, GEXF also gets a size for each node, by
-        its ``popularity`` or else its degree.
+    G : networkx.Graph, Biadjacency or Projection
+        Any graph.
+    path : str or path
+        The file to write. Its suffix, .graphml or .gexf, decides the format.
+    communities : Communities, list of sets, dict, Series or DataFrame, optional
+        Gives each node the attribute ``community``, and ``community_name`` and ``stability`` if there are
+        any. In GEXF the nodes also get their community's color, and a size by popularity.
+    pos : dict or Series, optional
+        An (x, y) position for each node, such as `plot.layout` gives. A node without one is placed among its
+        neighbors. GraphML stores the positions as the attributes ``x`` and ``y``. In GEXF the nodes also get
+        a size by popularity.
+
+    See Also
+    --------
+    read_graph : Read a file as a NetworkX graph.
+    write_table : Write a table to a file.
+    plot.layout : Compute the positions of a map.
 
     Examples
     --------

@@ -3,6 +3,8 @@
 The statistic is worked out on the data and on shuffles of it, whose values make the null distribution.
 """
 
+from __future__ import annotations
+
 import logging
 import math
 from collections.abc import Callable
@@ -43,35 +45,42 @@ def significance(
     seed: int = 0,
     executor: Any = None,
 ) -> Significance:
-    """Test whether a statistic is higher, or lower, on `G` than on its shuffles.
+    """Test whether a graph's communities, or any other statistic, could be due to chance.
+
+    The statistic is computed on the graph and on many shuffles of it.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    statistic
-        "modularity" is that of `leiden`, which searches each shuffle as it does the data. "nestedness"
-        is NODF. Or a function from a `Biadjacency` to a number, which several threads may call at once.
-    null
-        What the shuffles keep, as in `randomize`: "degrees" or "counts".
-    weight
-        The edge attribute that a named statistic weighs links by, and that holds the counts. Under
-        "degrees", modularity is that of the ranked weights: a link counts by how far its weight exceeds what
-        its user and its item usually have. A function gets the weights from ``B.weighted(weight)``, since
-        ``B.matrix`` holds a 1 for each link.
-    alternative
-        What the p-value tests: that the data is "greater" than its shuffles, "less", or either ("two-sided").
-    samples
-        How many shuffles. The least p-value is 1 / (1 + samples).
-    seed
-        The same seed gives the same result, on any number of threads or workers.
-    executor
-        A ``dask.distributed.Client`` to share the shuffles among.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    statistic : {"modularity", "nestedness"} or function, default "modularity"
+        "modularity" runs `leiden` on the data and on each shuffle. "nestedness" is NODF. A function takes a
+        `Biadjacency` and returns a number. Several threads may call it at once.
+    null : {"degrees", "counts"}, default "degrees"
+        What the shuffles keep: every node's number of links, or every node's sum of `weight`.
+    weight : str, optional
+        The edge attribute that links are weighted by. With "degrees", modularity uses ranked weights: a link
+        counts by how far its weight exceeds what is usual for its user and its item. A function of your own
+        must read the weights from ``B.weighted(weight)``.
+    alternative : {"greater", "less", "two-sided"}, default "greater"
+        Whether to test that the data is higher than its shuffles, lower, or either.
+    samples : int, default 99
+        The number of shuffles. The smallest possible p-value is 1 / (1 + samples).
+    seed : int, default 0
+        The seed of the random numbers. The same seed gives the same result.
+    executor : dask.distributed.Client, optional
+        A Dask cluster to run on. By default the work runs on this machine's threads.
 
     Returns
     -------
     Significance
-        With ``observed``, ``null``, ``z`` and ``p_value``.
+        The ``observed`` value, the shuffles' values in ``null``, ``z``, ``p_value``, and a ``verdict`` in
+        words.
+
+    See Also
+    --------
+    randomize : Shuffle the links of a graph.
+    plot.significance : Draw the result of a test against chance.
 
     Examples
     --------

@@ -4,6 +4,8 @@ Most measures come from the other modules of this folder. The two that need a pa
 Guimerà and Amaral's participation coefficient and within-community z-score, which give a node's role.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
@@ -79,13 +81,13 @@ def measure(
     sources: int | str | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Return a table of measures with a row for each node.
+    """Compute centralities and other measures for each node.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    *names
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    *names : str
         Any of the following; by default "degree", "core" and "birank", or with a `weight` "strength" and
         "birank". With `communities`, the last two in this list join them.
 
@@ -102,17 +104,16 @@ def measure(
           nodes that it reaches.
         - "participation": 0 if all its links go to one community, and nearer 1 the wider they spread.
         - "within_z": the z-score of its links inside its community, among that community's nodes of its side.
-    communities
-        A `Communities`, a list of sets of nodes, or a dict from node to community. It must hold every
-        node that has a link.
-    weight
-        An edge attribute that a link counts for in place of 1. It goes with "strength", "birank",
-        "participation" and "within_z", and the other measures refuse it.
-    sources
-        Estimate betweenness from the shortest paths of this many nodes, drawn at random. "all" asks
-        for the exact values, however long they take.
-    seed
-        Decides that draw.
+    communities : Communities, list of sets or dict, optional
+        The communities for "participation" and "within_z". They must hold every node that has a link.
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. It works with
+        "strength", "birank", "participation" and "within_z". The other measures refuse it.
+    sources : int or "all", optional
+        Estimate betweenness from the shortest paths of this many random nodes. "all" computes the exact
+        values, however long that takes.
+    seed : int, default 0
+        The seed for drawing those nodes.
 
     Returns
     -------
@@ -123,6 +124,11 @@ def measure(
     ------
     DataError
         If `sources` is left out, and exact betweenness would take over about a minute.
+
+    See Also
+    --------
+    describe : Summarize the whole graph.
+    plot.roles : Draw the hubs and the connectors.
 
     References
     ----------

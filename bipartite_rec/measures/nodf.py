@@ -7,6 +7,8 @@ No pair is ever visited, because we regroup the sum by the neighbor that a pair 
 node j adds 1 / k_j for every node of a higher degree that has the same neighbor.
 """
 
+from __future__ import annotations
+
 import numpy as np
 
 from bipartite_rec.engine.csr import CSR, links_of, transposed
@@ -15,19 +17,29 @@ from bipartite_rec.graph import GraphLike, as_biadjacency
 
 
 def nestedness(G: GraphLike, *, weight: str | None = None) -> float:
-    """Return NODF, from 0 to 100: how far specialists keep to what generalists have too.
+    """Measure how nested a graph is: how far specialists keep to the partners that generalists have too.
 
-    Of two nodes of one side, take the one with fewer links. The pair scores the share of its neighbors
-    that the other node has too, or 0 if their degrees are equal. NODF is the mean over all such pairs,
-    on both sides. Nodes without links are left out, and a graph with no pair has 0.
+    The measure is NODF. For two nodes of one side, take the one with fewer links. The pair's score is the
+    share of that node's neighbors that the other node also has. It is 0 if their degrees are equal. NODF is
+    the mean score over all pairs on both sides. Nodes without links are left out.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    weight
-        An edge attribute, for weighted NODF: a shared neighbor then counts only where the node with
-        fewer links also has the smaller weight on its link.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    weight : str, optional
+        An edge attribute, for weighted NODF. A shared neighbor then counts only if the node with fewer links
+        also has the lighter link to it.
+
+    Returns
+    -------
+    float
+        From 0 to 100, where 100 is perfectly nested. A graph without any pair has 0.
+
+    See Also
+    --------
+    significance : Test a statistic against shuffled graphs.
+    plot.matrix : Draw the link matrix.
 
     References
     ----------

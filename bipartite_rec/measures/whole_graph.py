@@ -1,5 +1,7 @@
 """`describe`: the numbers that give the size and the shape of a graph as a whole."""
 
+from __future__ import annotations
+
 import numpy as np
 import pandas as pd
 
@@ -11,12 +13,12 @@ from bipartite_rec.measures.nodf import nodf
 
 
 def describe(G: GraphLike) -> pd.Series:
-    """Return the size and the shape of a graph in nine numbers. Every link counts as 1.
+    """Summarize the size and the shape of a graph in nine numbers. Every link counts as 1.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
 
     Returns
     -------
@@ -28,6 +30,12 @@ def describe(G: GraphLike) -> pd.Series:
         - ``assortativity``: the correlation, over the links, of the user's degree with the item's;
           NaN if either never varies.
         - ``nestedness``: NODF, as `nestedness` gives it.
+
+    See Also
+    --------
+    measure : Compute measures for each node.
+    significance : Test a statistic against shuffled graphs.
+    plot.degrees : Draw the degree distributions.
 
     References
     ----------

@@ -1,4 +1,16 @@
-"""Figures that need no options. Each takes ``ax=None``, returns its Axes and never calls ``show``."""
+"""Finished figures, each from one call. They take ``ax=``, return their Axes and never call ``show``.
+
+Maps
+    `projection` draws similar items close together, `layout` gives its positions, and `explore` makes it
+    interactive.
+Communities
+    `communities`, `matrix`, `bipartite`, `profile`, `roles`, `alluvial`
+The graph as a whole
+    `degrees`, `significance`
+Recommendations
+    `explanation` shows why an item is recommended. `hitting_rate`, `ranks`, `compare` and `tradeoff` compare
+    models.
+"""
 
 from bipartite_rec.explorer import Explorer, explore
 from bipartite_rec.plot.accuracy import compare, hitting_rate, ranks

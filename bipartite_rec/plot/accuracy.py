@@ -1,5 +1,7 @@
 """Recommenders compared: by the two figures of Zhou et al. (2007), and by differences with intervals."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
@@ -49,17 +51,32 @@ def hitting_rate(
     caption: Wording = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw each model's hitting rate, the share of probe links in the top L, against the list length L.
+    """Draw the share of hidden links that each model finds, against the length of its lists.
 
     Parameters
     ----------
-    evaluation
-        What `evaluate` returned.
-    max_length
-        The longest list; by default the one with which the best model finds nine in ten probe links,
-        from 100 to 1,000 if the lists are that long.
-    title, caption, ax
-        As for `projection`.
+    evaluation : Evaluation
+        The result of `evaluate` or `cross_validate`.
+    max_length : int, optional
+        The longest list to show. By default it is the length at which the best model finds 90% of the hidden
+        links, kept between 100 and 1,000 if the lists are that long.
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none. ``ax.get_label()`` returns the caption.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The finished figure. Save it with ``ax.figure.savefig("figure.pdf")``.
+
+    See Also
+    --------
+    evaluate : Compare the accuracy of models.
+    plot.ranks : Draw the positions of the hidden links.
+    plot.compare : Draw the differences between models.
 
     References
     ----------
@@ -114,16 +131,31 @@ def _last_position(positions: np.ndarray) -> float:
 def ranks(
     evaluation: Evaluation, *, title: Wording = None, caption: Wording = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw each probe link's relative position r, sorted, with each model's mean in the legend.
+    """Draw how far down its list each model puts the hidden links.
 
-    The lower a curve, the better the model: the mean r is its ranking score.
+    Each curve shows the relative positions r of all hidden links, sorted. A lower curve is a better model.
+    The legend gives the mean r, which is the ranking score.
 
     Parameters
     ----------
-    evaluation
-        What `evaluate` returned.
-    title, caption, ax
-        As for `projection`.
+    evaluation : Evaluation
+        The result of `evaluate` or `cross_validate`.
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none. ``ax.get_label()`` returns the caption.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The finished figure. Save it with ``ax.figure.savefig("figure.pdf")``.
+
+    See Also
+    --------
+    evaluate : Compare the accuracy of models.
+    plot.hitting_rate : Draw the hits against the list length.
 
     References
     ----------
@@ -173,18 +205,33 @@ def compare(
     caption: Wording = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw how far each model is from `baseline`, with the 95% intervals of ``evaluation.compare``.
+    """Draw each model's difference from one model, with a 95% interval.
 
     Parameters
     ----------
-    evaluation
-        What `evaluate` returned.
-    baseline
-        A model's name in the table; by default the best by `metric`.
-    metric
-        "ranking_score", or hitting_rate, precision, recall, ndcg, map or mrr at any length.
-    title, caption, ax
-        As for `projection`.
+    evaluation : Evaluation
+        The result of `evaluate` or `cross_validate`.
+    baseline : str, optional
+        The name of the model to compare with. By default it is the best by `metric`.
+    metric : str, default "ndcg@20"
+        "ranking_score", or one of hitting_rate, precision, recall, ndcg, map and mrr with a list length, as
+        in "recall@10".
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none. ``ax.get_label()`` returns the caption.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The finished figure. Save it with ``ax.figure.savefig("figure.pdf")``.
+
+    See Also
+    --------
+    Evaluation.compare : Test whether models differ by more than luck.
+    plot.tradeoff : Draw one metric against another.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """Which attribute values mark which community: a row for each value, and a column for each community."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
@@ -73,20 +75,37 @@ def profile(
     sides: Sides = SIDES,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw how much more or less common each attribute value is in each community than on its whole side.
+    """Draw which attribute values are more common, or rarer, in each community than overall.
 
-    A filled dot is significant, with a q under 0.05, and a hollow one is not. The figure has the ten largest
-    communities, and as many of the most significant values as fit. It never marks a community by a value
-    that fewer than five of its nodes have.
+    A filled dot is significant, with a q under 0.05. A hollow dot is not. The figure shows the ten largest
+    communities, and as many of the most significant values as fit. A value never marks a community in which
+    fewer than five nodes have it.
 
     Parameters
     ----------
-    communities
-        A `Communities`, as from `leiden`.
-    *attributes
-        Node attributes, as for `Communities.profile`. By default, all that are not titles or ids.
-    title, caption, sides, ax
-        As for `projection`.
+    communities : Communities
+        The communities, as `leiden` returns them.
+    *attributes : str
+        The node attributes to describe, of either side. "user:age" names that of one side only. By default
+        all attributes are used, except titles and ids.
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none. ``ax.get_label()`` returns the caption.
+    sides : (str, str), default ("users", "items")
+        What to call the users and the items, in the plural, such as ``("plants", "pollinators")``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The finished figure. Save it with ``ax.figure.savefig("figure.pdf")``.
+
+    See Also
+    --------
+    Communities.profile : See which attributes mark each community.
+    annotate : Add attributes from a table.
 
     Examples
     --------

@@ -3,6 +3,8 @@
 A small graph is drawn node by node, here. A large one gets a row for each community, from `community_rows`.
 """
 
+from __future__ import annotations
+
 import numpy as np
 from matplotlib.axes import Axes
 from scipy import sparse
@@ -39,20 +41,52 @@ def communities(
     seed: int = 0,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw users (triangles) and items (circles) in their communities.
+    """Draw the users and the items in their communities.
 
-    Nodes without links are left out. Up to 250 others are drawn one by one. A larger graph gets a row for
-    each of the ten largest communities, with ribbons for the links from each one's users to each
-    one's items.
+    A graph of up to 250 nodes is drawn node by node, with triangles for users and circles for items. A larger
+    graph gets a row for each of its ten largest communities. Ribbons then show where the links of each
+    community's users go. Nodes without links are left out.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    communities
-        A `Communities`, a list of sets of nodes or a dict; by default the first level of `hierarchy`.
-    color, size, labels, weight, title, caption, sides, seed, ax
-        As for `projection`. In the rows of a large graph, `labels` choose the names beside each.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    communities : Communities, Hierarchy, list of sets or dict, optional
+        The communities to show. By default they are found with `hierarchy`, and shown only if they beat
+        chance.
+    color : str, dict or Series, optional
+        What to color the nodes by: a node attribute, a name from `measure`, "year", or a value for each node.
+        Numbers get a color bar, and categories a legend. By default the color shows the community.
+    size : str, dict or Series, optional
+        What to size the nodes by: a numeric node attribute, a name from `measure`, "year", or a number for
+        each node.
+    labels : False, int or list, optional
+        Which nodes to name: none, this many, or the nodes in this list. In a large graph, the names stand
+        beside each row.
+    weight : str or False, optional
+        The edge attribute that links are weighted by. By default it is the one that the communities were
+        found with. False counts every link as 1.
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none. ``ax.get_label()`` returns the caption.
+    sides : (str, str), default ("users", "items")
+        What to call the users and the items, in the plural, such as ``("plants", "pollinators")``.
+    seed : int, default 0
+        The seed for the layout and the default communities. The same seed draws the same picture.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The finished figure. Save it with ``ax.figure.savefig("figure.pdf")``.
+
+    See Also
+    --------
+    plot.projection : Draw a map.
+    plot.matrix : Draw the link matrix.
+    plot.profile : Draw which attributes mark each community.
 
     Examples
     --------

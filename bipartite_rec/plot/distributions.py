@@ -1,5 +1,7 @@
 """The cumulative degree distributions of the users and of the items, on logarithmic axes."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 import numpy as np
@@ -38,18 +40,33 @@ def degrees(
     sides: Sides = SIDES,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the share of users, and of items, that have k links or more, on logarithmic axes.
+    """Draw the degree distributions: the share of users, and of items, with at least k links.
 
-    Such a cumulative curve needs no bins. Nodes without links have no place on it, so the legend counts them.
+    Both axes are logarithmic. Nodes without links cannot be shown on them, so the legend counts those.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    weight
-        An edge attribute: draw each node's sum of it, in place of its number of links.
-    title, caption, sides, ax
-        As for `projection`.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    weight : str, optional
+        An edge attribute. Each node's sum of it is then drawn in place of its number of links.
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none. ``ax.get_label()`` returns the caption.
+    sides : (str, str), default ("users", "items")
+        What to call the users and the items, in the plural, such as ``("plants", "pollinators")``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The finished figure. Save it with ``ax.figure.savefig("figure.pdf")``.
+
+    See Also
+    --------
+    describe : Summarize the whole graph.
 
     Examples
     --------

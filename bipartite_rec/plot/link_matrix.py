@@ -4,6 +4,8 @@ A small matrix is drawn with a square for each link. A large one is drawn as an 
 pools several cells.
 """
 
+from __future__ import annotations
+
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -86,24 +88,48 @@ def matrix(
     seed: int = 0,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the link matrix with a row for each item and a column for each user.
+    """Draw the link matrix, with a row for each item and a column for each user.
 
-    Rows and columns are named where there is room, and pooled where there are more of them than
-    a page can show. The order of the ids makes no difference to the picture.
+    Rows and columns are named if there is room. If there are too many to show, several share a pixel. The
+    order of the ids makes no difference to the picture.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    communities
-        A `Communities`, a list of sets of nodes or a dict; by default the first level of `hierarchy`.
-    order
-        "communities" for a block each, in which the nodes with most links come first; or "nested",
-        by the number of links alone.
-    color
-        As for `projection`. A link gets its item's color, or its user's if only users have values.
-    labels, weight, title, caption, sides, seed, ax
-        As for `projection`.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    communities : Communities, Hierarchy, list of sets or dict, optional
+        The communities to show. By default they are found with `hierarchy`, and shown only if they beat
+        chance.
+    order : {"communities", "nested"}, default "communities"
+        "communities" gives each community a block. "nested" sorts only by the number of links.
+    color : str, dict or Series, optional
+        What to color by: a node attribute, a name from `measure`, "year", or a value for each node. A link
+        gets its item's color, or its user's if only users have values.
+    labels : False, int or list, optional
+        Which nodes to name: none, this many, or the nodes in this list.
+    weight : str or False, optional
+        The edge attribute that links are weighted by. By default it is the one that the communities were
+        found with. False counts every link as 1.
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none. ``ax.get_label()`` returns the caption.
+    sides : (str, str), default ("users", "items")
+        What to call the users and the items, in the plural, such as ``("plants", "pollinators")``.
+    seed : int, default 0
+        The seed for the layout and the default communities. The same seed draws the same picture.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The finished figure. Save it with ``ax.figure.savefig("figure.pdf")``.
+
+    See Also
+    --------
+    plot.communities : Draw the communities.
+    nestedness : Measure how nested a graph is.
 
     Examples
     --------

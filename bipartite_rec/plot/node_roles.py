@@ -1,5 +1,7 @@
 """Each node's role: how many links it has inside its community, against how evenly it links to all."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,21 +77,49 @@ def roles(
     seed: int = 0,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw each linked node at its ``participation`` and ``within_z``, as `measure` gives them.
+    """Draw which nodes are hubs of their community, and which connect communities.
 
-    Lines at 0.62 and 2.5 part the peripheral nodes from the connectors and the hubs.
+    The horizontal axis is ``participation``, which tells how widely a node's links spread over the
+    communities. The vertical axis is ``within_z``, which tells how well linked it is inside its own. The
+    lines at 0.62 and 2.5 mark the usual limits for connectors and hubs.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    communities
-        A `Communities`, a list of sets of nodes or a dict; by default the first level of `hierarchy`.
-    weight
-        An edge attribute that a link counts for in the two measures, and in finding the communities. By
-        default it is the one that `communities` were found with; False counts each link as 1.
-    color, size, labels, title, caption, sides, seed, ax
-        As for `projection`.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    communities : Communities, Hierarchy, list of sets or dict, optional
+        The communities to show. By default they are found with `hierarchy`, and shown only if they beat
+        chance.
+    color : str, dict or Series, optional
+        What to color the nodes by: a node attribute, a name from `measure`, "year", or a value for each node.
+        Numbers get a color bar, and categories a legend. By default the color shows the community.
+    size : str, dict or Series, optional
+        What to size the nodes by: a numeric node attribute, a name from `measure`, "year", or a number for
+        each node.
+    labels : False, int or list, optional
+        Which nodes to name: none, this many, or the nodes in this list.
+    weight : str or False, optional
+        The edge attribute that links are weighted by. By default it is the one that the communities were
+        found with. False counts every link as 1.
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none. ``ax.get_label()`` returns the caption.
+    sides : (str, str), default ("users", "items")
+        What to call the users and the items, in the plural, such as ``("plants", "pollinators")``.
+    seed : int, default 0
+        The seed for the layout and the default communities. The same seed draws the same picture.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The finished figure. Save it with ``ax.figure.savefig("figure.pdf")``.
+
+    See Also
+    --------
+    measure : Compute measures for each node.
 
     References
     ----------

@@ -1,5 +1,7 @@
 """A statistic's value on the data, beside a histogram of its values on shuffles of the data."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np
@@ -27,14 +29,27 @@ _MAX_BARS_ACROSS = 70
 def significance(
     result: Significance, *, title: Wording = None, caption: Wording = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw a histogram of a statistic on the shuffles, and a line at its value on the data.
+    """Draw a statistic of the data as a line, beside a histogram of its values on shuffled graphs.
 
     Parameters
     ----------
-    result
-        What `bipartite_rec.significance` returned.
-    title, caption, ax
-        As for `projection`.
+    result : Significance
+        The result of `bipartite_rec.significance`.
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none. ``ax.get_label()`` returns the caption.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The finished figure. Save it with ``ax.figure.savefig("figure.pdf")``.
+
+    See Also
+    --------
+    significance : Test a statistic against shuffled graphs.
 
     Examples
     --------

@@ -3,6 +3,8 @@
 `content.partition_columns` works out the bars, and this module draws them.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
@@ -73,17 +75,32 @@ def alluvial(
     caption: Wording = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a column of communities for each partition, and ribbons for the nodes that pass between them.
+    """Draw several partitions side by side, with ribbons for the nodes that move between their communities.
 
     Parameters
     ----------
-    partitions
-        The levels from `hierarchy`, any list of partitions, a dict of them by heading, or the table
-        from `track`, whose communities keep their colors.
-    labels
-        False, or how many communities to name in each column.
-    title, caption, ax
-        As for `projection`.
+    partitions : Hierarchy, list, dict or DataFrame
+        The levels from `hierarchy`, a list of partitions, a dict from heading to partition, or the table from
+        `track`. Tracked communities keep their colors.
+    labels : False or int, optional
+        The number of communities to name in each column, or False for none.
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none. ``ax.get_label()`` returns the caption.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The finished figure. Save it with ``ax.figure.savefig("figure.pdf")``.
+
+    See Also
+    --------
+    hierarchy : Find communities within communities.
+    track : Follow communities over time.
+    compare : Measure how well two partitions agree.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """The map of a projection, on which similar nodes lie close, and the positions that it gives them."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple, cast
@@ -75,51 +77,68 @@ def projection(
     seed: int = 0,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a map on which similar nodes lie close. Positions come from the links, never from the colors.
+    """Draw a map on which similar items, or similar users, lie close together.
+
+    The positions come from the links alone, and never from the colors.
 
     Parameters
     ----------
-    P
-        Any projection, dense or directed, as a graph or a `Projection`; or a bipartite graph or
-        `Biadjacency`, whose neighbors on the map are those of `similar`.
-    communities
-        A `Communities`, a list of sets of nodes, a dict, or the levels from `hierarchy`. By default
-        the first level of `hierarchy`, or `leiden` for a one-mode graph. They get territories
-        only if they beat chance and lie apart. A projection cannot be tested, so it gets them only for
-        communities that were found on the bipartite graph.
-    onto
-        The side of a bipartite graph to map: "items" or "users". By default the side of `around` or of a
-        path in `highlight`, or else the items.
-    around
-        A node, by id, node name or title: map only it, the 40 nodes most like it, and any that are
-        highlighted or named in `labels`.
-    color, size
-        A node attribute, a name from `measure`, "year", or a dict or Series by node. Numbers get a
-        color bar or a size key, and categories a legend.
-    labels
-        False, how many nodes to name, or which.
-    weight
-        The edge attribute that a link counts for in the communities, or an edge of a one-mode graph on the
-        map. By default the one that the communities were found with; False for none.
-    highlight
-        Nodes to mark and name: ids, node names, titles, or a table from ``recommend``, `similar` or
-        `path`. A dict of up to four such lists gives each its own marker, under its key. The nodes of a path
-        are joined by a line.
-    within
-        A community's number: map only that one, colored by its districts.
-    pos
-        Positions by id, node name or title, as from `layout` or NetworkX. They are kept, but for the
-        scale. A node without one goes beside its closest neighbor.
-    max_nodes
-        How many nodes to show, up to 5,000. The most popular are chosen.
-    title, caption
-        Text in place of the figure's own, or False for none. ``ax.get_label()`` gives the caption.
-    sides
-        What to call the users and the items, in the plural.
-    seed
-        The same seed draws the same picture.
-    ax
-        Where to draw; by default in a new figure.
+    P : networkx.Graph, Biadjacency or Projection
+        A bipartite graph, or any projection of one. For a bipartite graph, `similar` decides which nodes are
+        close.
+    communities : Communities, Hierarchy, list of sets or dict, optional
+        The communities to color by. By default they are found with `hierarchy`, or for a projection with
+        `leiden`. They get shaded territories only if they were found on the bipartite graph, beat chance, and
+        lie apart.
+    onto : {"items", "users"}, optional
+        The side of a bipartite graph to map. By default it is the side of `around` or of a path in
+        `highlight`, and otherwise the items.
+    around : int or str, optional
+        A node, by id, node name or title. The map then shows only that node, the 40 most like it, and any in
+        `highlight` or `labels`.
+    color : str, dict or Series, optional
+        What to color the nodes by: a node attribute, a name from `measure`, "year", or a value for each node.
+        Numbers get a color bar, and categories a legend. By default the color shows the community.
+    size : str, dict or Series, optional
+        What to size the nodes by: a numeric node attribute, a name from `measure`, "year", or a number for
+        each node.
+    labels : False, int or list, optional
+        Which nodes to name: none, this many, or the nodes in this list.
+    weight : str or False, optional
+        The edge attribute that weights the links when communities are found, or the edges of a projection on
+        the map. By default it is the one that the communities were found with. False counts each as 1.
+    highlight : list, DataFrame or dict, optional
+        Nodes to mark and name: ids, node names, titles, or a table from ``recommend``, `similar` or `path`. A
+        path is drawn as a line. A dict of up to four such lists gives each its own marker and legend entry.
+    within : int, optional
+        The number of a community. The map then shows only that one, colored by the finer communities inside
+        it.
+    pos : dict or Series, optional
+        Positions to keep, such as `layout` or NetworkX gives. A node without one goes beside its closest
+        neighbor.
+    max_nodes : int, default 900
+        The most nodes to show, up to 5,000. The most popular are chosen.
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none. ``ax.get_label()`` returns the caption.
+    sides : (str, str), default ("users", "items")
+        What to call the users and the items, in the plural, such as ``("plants", "pollinators")``.
+    seed : int, default 0
+        The seed for the layout and the default communities. The same seed draws the same picture.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The finished figure. Save it with ``ax.figure.savefig("figure.pdf")``.
+
+    See Also
+    --------
+    plot.explore : Make an interactive map.
+    plot.layout : Compute the positions of a map.
+    plot.communities : Draw the communities.
 
     References
     ----------
@@ -190,11 +209,35 @@ def layout(
     max_nodes: int = 900,
     seed: int = 0,
 ) -> dict[Hashable, np.ndarray]:
-    """Return the map's position for each node, between -1 and 1, for ``pos=`` here or in NetworkX.
+    """Compute the positions of the map, to reuse in several figures, in NetworkX or in Gephi.
 
-    The arguments are those of `projection`, but `communities` only tell the default `weight`. Of a
-    bipartite graph, the side `onto` gets positions. A node beyond `max_nodes`, or one that `pos` lacks, goes
-    beside its closest placed neighbor, or to the rim if it has none.
+    Parameters
+    ----------
+    P : networkx.Graph, Biadjacency or Projection
+        A bipartite graph, or any projection of one.
+    communities : Communities, Hierarchy, list of sets or dict, optional
+        They only supply the default `weight`, and never move a node.
+    onto : {"items", "users"}, optional
+        The side of a bipartite graph to place. By default it is the items.
+    weight : str or False, optional
+        The edge attribute that weights the edges of a projection. False counts each as 1.
+    pos : dict or Series, optional
+        Positions to keep. Only the nodes that it lacks are placed.
+    max_nodes : int, default 900
+        The number of popular nodes that are laid out, up to 5,000. Every other node goes beside its closest
+        neighbor, or on the rim if it has none.
+    seed : int, default 0
+        The seed of the random numbers. The same seed gives the same result.
+
+    Returns
+    -------
+    dict
+        An (x, y) array for each node, with coordinates between -1 and 1. Pass it as ``pos=``.
+
+    See Also
+    --------
+    plot.projection : Draw a map.
+    write_graph : Write a graph for Gephi.
 
     Examples
     --------

@@ -4,6 +4,8 @@ A model explains a score either by the user's items or by other users. Those are
 source's share of the score is split among the paths that it lies on, and drawn as ribbons.
 """
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,21 +90,38 @@ def explanation(
     sides: Sides = SIDES,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw how a score flows from a user's items, through the users who share them, to `item`.
+    """Draw why an item is recommended: how its score flows from the user's items, through other users.
 
-    The shares are those of ``model.explain(user, item)``. The largest sources that have such
-    a path are drawn, and the caption says how much of the score they bring.
+    The shares are those of ``model.explain(user, item)``. Only the largest sources are drawn, and the caption
+    says how much of the score they bring.
 
     Parameters
     ----------
-    model
-        A fitted recommender.
-    user, item
-        By id, node name or title.
-    labels
-        How many nodes to name in each column, if there is room.
-    title, caption, sides, ax
-        As for `projection`.
+    model : Recommender
+        A fitted model.
+    user : int or str
+        The user's id, node name or title.
+    item : int or str
+        The item's id, node name or title.
+    labels : int, default 8
+        The number of nodes to name in each column, if there is room.
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none. ``ax.get_label()`` returns the caption.
+    sides : (str, str), default ("users", "items")
+        What to call the users and the items, in the plural, such as ``("plants", "pollinators")``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The finished figure. Save it with ``ax.figure.savefig("figure.pdf")``.
+
+    See Also
+    --------
+    Recommender.explain : See where a score comes from.
 
     Examples
     --------

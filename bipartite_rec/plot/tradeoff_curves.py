@@ -1,5 +1,7 @@
 """Two metrics of some models against each other, such as accuracy against diversity."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 
 import numpy as np
@@ -36,16 +38,34 @@ def tradeoff(
     caption: Wording = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw each model at its values of two metrics. A line joins the models of one class, in their order.
+    """Draw two metrics against each other, such as accuracy against diversity.
+
+    Each model is a point. A line joins the models of one class, in their order.
 
     Parameters
     ----------
-    result
-        What `evaluate` or `cross_validate` returned.
-    x, y
-        Two columns of its table.
-    title, caption, ax
-        As for `projection`.
+    result : Evaluation
+        The result of `evaluate` or `cross_validate`.
+    x : str, default "diversity@20"
+        The column of its table for the horizontal axis.
+    y : str, default "ndcg@20"
+        The column of its table for the vertical axis.
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none. ``ax.get_label()`` returns the caption.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The finished figure. Save it with ``ax.figure.savefig("figure.pdf")``.
+
+    See Also
+    --------
+    cross_validate : Compare models on several splits.
+    Hybrid : Trade accuracy for less popular items.
 
     Examples
     --------

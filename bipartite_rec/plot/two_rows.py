@@ -3,6 +3,8 @@
 `content.excerpts` chooses the nodes, and this module orders and draws them.
 """
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,21 +62,51 @@ def bipartite(
     seed: int = 0,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw users above and items below, community by community, so that few links cross.
+    """Draw the users in one row and the items in another, ordered so that few links cross.
 
-    Of a graph with over 120 nodes on a side, only a sample is drawn, and the caption says so.
+    If a side has over 120 nodes, only a sample is drawn, and the caption says so.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    communities
-        A `Communities`, a list of sets of nodes or a dict; by default the first level of `hierarchy`.
-    around
-        A user or an item, by id, node name or title: draw it, its neighbors and the nodes that `similar`
-        finds most like it. Of many neighbors, a random sample is drawn, which `seed` decides.
-    color, size, labels, weight, title, caption, sides, seed, ax
-        As for `projection`.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    communities : Communities, Hierarchy, list of sets or dict, optional
+        The communities to show. By default they are found with `hierarchy`, and shown only if they beat
+        chance.
+    color : str, dict or Series, optional
+        What to color the nodes by: a node attribute, a name from `measure`, "year", or a value for each node.
+        Numbers get a color bar, and categories a legend. By default the color shows the community.
+    size : str, dict or Series, optional
+        What to size the nodes by: a numeric node attribute, a name from `measure`, "year", or a number for
+        each node.
+    labels : False, int or list, optional
+        Which nodes to name: none, this many, or the nodes in this list.
+    weight : str or False, optional
+        The edge attribute that links are weighted by. By default it is the one that the communities were
+        found with. False counts every link as 1.
+    around : int or str, optional
+        A user or an item, by id, node name or title. Only that node, its neighbors and the nodes most like it
+        are then drawn. If it has many neighbors, a random sample of them is drawn.
+    title : str or False, optional
+        A title in place of the automatic one, or False for none.
+    caption : str or False, optional
+        A caption in place of the automatic one, or False for none. ``ax.get_label()`` returns the caption.
+    sides : (str, str), default ("users", "items")
+        What to call the users and the items, in the plural, such as ``("plants", "pollinators")``.
+    seed : int, default 0
+        The seed for the layout and the default communities. The same seed draws the same picture.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The finished figure. Save it with ``ax.figure.savefig("figure.pdf")``.
+
+    See Also
+    --------
+    plot.communities : Draw the communities.
+    plot.matrix : Draw the link matrix.
 
     Examples
     --------

@@ -4,6 +4,8 @@ Two nodes of that side get an edge if they share a neighbor. There can be as man
 their number is estimated first, and a projection that would not fit in memory is refused.
 """
 
+from __future__ import annotations
+
 import logging
 from typing import Any
 
@@ -39,41 +41,48 @@ def project(
     self_loops: bool = False,
     weight: str | None = None,
 ) -> nx.Graph:
-    """Link the nodes of one side that share a neighbor, and weigh the links.
+    """Project a bipartite graph onto one side: join two items if they share a user, or the reverse.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    onto
-        "items" or "users".
-    weighting
-        "resource_allocation" (the NBI weights of Zhou et al.) or "heat", which give a DiGraph; or
-        "symmetric_allocation", "count", "newman", "adamic_adar", "salton", "jaccard", "overlap"
-        or "proximity".
-    top_k
-        Keep each node's `top_k` heaviest edges, without building the rest. An undirected edge
-        stays if either end keeps it.
-    min_weight
-        Keep the edges of this weight and up.
-    min_shared
-        Keep the edges of nodes that share at least so many neighbors. `top_k` chooses among those.
-    self_loops
-        Keep the edge from a node to itself. It counts toward `top_k` like any other.
-    weight
-        An edge attribute, such as "rating", that a link counts for in place of 1. It goes with
-        the first four weightings and with "salton".
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    onto : {"items", "users"}, default "items"
+        The side to keep.
+    weighting : str, default "resource_allocation"
+        How to weight an edge. "resource_allocation" gives the NBI weights of Zhou et al. It and "heat" are
+        directed. The undirected ones are "symmetric_allocation", "count", "newman", "adamic_adar", "salton"
+        (or "cosine"), "jaccard", "overlap" and "proximity".
+    top_k : int, optional
+        Keep only each node's `top_k` heaviest edges. An undirected edge stays if either end keeps it. Without
+        this, a projection can be thousands of times as large as the data.
+    min_weight : float, optional
+        Keep only the edges with at least this weight.
+    min_shared : int, default 1
+        Keep only the edges whose nodes share at least this many neighbors. `top_k` chooses among those.
+    self_loops : bool, default False
+        Also keep the edge from a node to itself. It counts toward `top_k`.
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. By default every
+        link counts as 1. It works with the two allocations, "heat", "count" and "salton".
 
     Returns
     -------
     networkx.Graph or networkx.DiGraph
-        Every node of that side with its attributes and ``popularity``, its degree in `G`.
-        Edges have ``weight``.
+        Every node of that side, with its attributes and its ``popularity``, which is its degree in `G`. Each
+        edge has a ``weight``. The graph is directed if the weighting is.
 
     Raises
     ------
     DataError
         If the result would take over half of the machine's memory.
+
+    See Also
+    --------
+    projection_matrix : Get a projection as a sparse matrix.
+    backbone : Keep only the significant edges of a projection.
+    similar : List the most similar items or users.
+    plot.projection : Draw a map.
 
     References
     ----------
@@ -114,9 +123,44 @@ def projection_matrix(
     weight: str | None = None,
     executor: Any = None,
 ) -> Projection:
-    """Do as `project` does, but return a sparse matrix: far quicker and smaller than a graph.
+    """Project a bipartite graph onto one side, and return a sparse matrix.
 
-    `executor` is a Dask ``Client`` to run on in place of this machine's threads.
+    This is much faster and smaller than the NetworkX graph that `project` builds.
+
+    Parameters
+    ----------
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    onto : {"items", "users"}, default "items"
+        The side to keep.
+    weighting : str, default "resource_allocation"
+        How to weight an edge. "resource_allocation" gives the NBI weights of Zhou et al. It and "heat" are
+        directed. The undirected ones are "symmetric_allocation", "count", "newman", "adamic_adar", "salton"
+        (or "cosine"), "jaccard", "overlap" and "proximity".
+    top_k : int, optional
+        Keep only each node's `top_k` heaviest edges. An undirected edge stays if either end keeps it. Without
+        this, a projection can be thousands of times as large as the data.
+    min_weight : float, optional
+        Keep only the edges with at least this weight.
+    min_shared : int, default 1
+        Keep only the edges whose nodes share at least this many neighbors. `top_k` chooses among those.
+    self_loops : bool, default False
+        Also keep the edge from a node to itself. It counts toward `top_k`.
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. By default every
+        link counts as 1. It works with the two allocations, "heat", "count" and "salton".
+    executor : dask.distributed.Client, optional
+        A Dask cluster to run on. By default the work runs on this machine's threads.
+
+    Returns
+    -------
+    Projection
+        The weights as ``matrix``, with the ``ids`` of its rows and columns.
+
+    See Also
+    --------
+    project : Project the graph onto one side.
+    backbone : Keep only the significant edges of a projection.
 
     Examples
     --------

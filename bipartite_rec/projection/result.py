@@ -1,5 +1,7 @@
 """`Projection`: a one-mode projection as a sparse matrix, which can be turned into a graph or a table."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
@@ -27,7 +29,7 @@ _PREVIEW_EDGES = 10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Projection(AbstractProjection):
-    """One side of a bipartite graph, linked by shared neighbors. `projection_matrix` makes it.
+    """A projection stored as a sparse matrix. `projection_matrix` makes it.
 
     Attributes
     ----------
@@ -41,6 +43,18 @@ class Projection(AbstractProjection):
         The name of the weighting.
     directed
         Whether i -> j and j -> i are two edges.
+
+    See Also
+    --------
+    projection_matrix : Get a projection as a sparse matrix.
+    project : Project the graph onto one side.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> G = br.datasets.southern_women()
+    >>> br.projection_matrix(G, weighting="count").matrix.shape
+    (14, 14)
     """
 
     matrix: sparse.csr_array
@@ -60,7 +74,25 @@ class Projection(AbstractProjection):
         return self.side.nodes
 
     def to_graph(self) -> nx.Graph:
-        """Return a Graph or DiGraph, with ``weight`` on its edges and ``popularity`` on its nodes."""
+        """Convert the projection into a NetworkX graph.
+
+        Returns
+        -------
+        networkx.Graph or networkx.DiGraph
+            Edges have ``weight``, and nodes have their attributes and ``popularity``.
+
+        See Also
+        --------
+        Projection.to_frame : Get the edges as a table.
+        write_graph : Write a graph for Gephi.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> br.projection_matrix(G, weighting="count").to_graph()["item:E1"]["item:E2"]
+        {'weight': 2.0}
+        """
         n_edges = self.matrix.nnz if self.directed else self.matrix.nnz / 2
         require_memory("The graph", n_edges, EDGE_BYTES, *GRAPH_ADVICE)
         sources, targets, weights = self._edges()
@@ -72,11 +104,23 @@ class Projection(AbstractProjection):
         return G
 
     def to_frame(self, *, both_ways: bool = False) -> pd.DataFrame:
-        """Return a row for each edge: source, target, weight and any titles.
+        """Return the edges as a table.
 
-        An undirected edge is listed once, so a node may be its source or its target. With `both_ways` it is
-        listed from each end, and the rows of one ``source`` are all of that node's edges. Directed edges are
-        listed as they are. For each node's most similar nodes, see `similar`.
+        Parameters
+        ----------
+        both_ways : bool, default False
+            List an undirected edge once from each end, so that the rows of one ``source`` are all of that
+            node's edges. By default it is listed once. Directed edges are always listed as they are.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each edge, with ``source``, ``target``, ``weight`` and any titles.
+
+        See Also
+        --------
+        Projection.to_graph : Convert into a NetworkX graph.
+        similar : List the most similar items or users.
 
         Examples
         --------

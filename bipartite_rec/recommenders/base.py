@@ -5,6 +5,8 @@ arithmetic is a `Scorer`. A user's own model defines ``learn`` and ``score_users
 `GivenScores`.
 """
 
+from __future__ import annotations
+
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, Self
@@ -57,15 +59,23 @@ _MISSING_CHOICES = ("raise", "skip")
 
 
 class Recommender:
-    """The contract of every model.
+    """The base class of all models, with the methods that they share.
 
-    A user or an item may be named by its id, the id as text, its node name or its title. By default a list
-    holds no item that the user has or disliked. Equal scores go to the item with more links,
-    then to the first in node order, so a user with no links gets the popular items. Scores are float32.
+    Create a model such as `NBI`, call `fit`, and then call `recommend`. A user or an item may be given by its
+    id, its node name or its title.
 
-    A model of your own is a subclass that keeps each argument of its constructor as an attribute of that
-    name, and defines ``learn(B)`` and ``score_users(rows)``. If it also defines ``score_baskets(baskets)``,
-    which gets a sparse matrix of newcomers x items, it has `recommend_for`.
+    By default a list holds no item that the user has or disliked. Ties go to the item with more links, so a
+    user without links gets the popular items. Scores are float32.
+
+    To write a model of your own, subclass this, and define `learn` and `score_users`. Keep each argument of
+    the constructor as an attribute of the same name. For `recommend_for`, also define
+    ``score_baskets(baskets)``, which gets a sparse matrix of newcomers x items.
+
+    See Also
+    --------
+    NBI : Recommend by spreading a resource.
+    GraphFilter : Recommend by walks that are fitted to the data.
+    evaluate : Compare the accuracy of models.
 
     Examples
     --------
@@ -106,18 +116,71 @@ class Recommender:
     # Fitting.
 
     def fit(self, G: GraphLike) -> Self:
-        """Learn from a bipartite graph or a `Biadjacency`, and return the model."""
+        """Fit the model to a graph.
+
+        Parameters
+        ----------
+        G : networkx.Graph or Biadjacency
+            The bipartite graph of users and items. The model keeps its own copy.
+
+        Returns
+        -------
+        Recommender
+            The model itself, ready to `recommend`.
+
+        See Also
+        --------
+        Recommender.recommend : Recommend to one user.
+        Recommender.update : Add newer links to a fitted model.
+        evaluate : Compare the accuracy of models.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> br.NBI().fit(G).graph
+        <Biadjacency: 18 users, 14 items, 89 links>
+        """
         return self._fit(biadjacency_for([self], G, "rating", "time"), G)
 
     def update(
         self, newer: GraphLike | None = None, repeats: str | None = None, *, forget: Names | None = None
     ) -> Self:
-        """Return a new model on ``merge(model.graph, newer, repeats)``, with what was learned kept.
+        """Return a new model that also knows newer links, or has forgotten some nodes.
 
-        New users and items get in. The ``min_rating`` and the rule for repeats that the model's data was read
-        with apply to `newer` too. A model that learns nothing gives the lists of a fit on the merged data.
+        What the model learned at `fit` is kept, so this is faster than fitting again. The newer data is read
+        by the older data's rules, such as its ``min_rating``.
 
-        `forget` names users or items to remove, with their links, dislikes and attributes.
+        Parameters
+        ----------
+        newer : networkx.Graph or Biadjacency, optional
+            The links to add. They may bring new users and items.
+        repeats : {"last", "sum", "mean", "count"}, optional
+            How to combine the ratings of a pair that has several rows. By default the older data's rule
+            applies. "sum" also adds up a link's other numbers, except its ``time``. For amounts that add up,
+            "last" treats the newer amounts as new totals.
+        forget : list, optional
+            Users or items to remove, with their links, dislikes and attributes.
+
+        Returns
+        -------
+        Recommender
+            A new model. The old one does not change.
+
+        See Also
+        --------
+        merge : Add newer data to a graph.
+        Recommender.fit : Fit a model from the start.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> model = br.NBI().fit(G)
+        >>> newer = br.from_frame(pd.DataFrame({"user": ["Ann New"], "item": ["E1"]}))
+        >>> model.update(newer).graph
+        <Biadjacency: 19 users, 14 items, 90 links>
         """
         previous = self._fitted
         B = previous.graph if newer is None else merge(previous.graph, newer, repeats)
@@ -132,10 +195,30 @@ class Recommender:
         return model._fit_converted(B, B, previous)
 
     def save(self, path: PathLike, *, keep: str | Iterable[str] = ()) -> None:
-        """Write the fitted model, with its links, as arrays and JSON. `load_model` reads it.
+        """Write the fitted model to a file, which `load_model` reads.
 
-        Of the data's attributes, the file has those that scores and `update` depend on, the ratings, and the
-        items' titles, genres and years. It has no other attribute of the users. `keep` names more to save.
+        The file holds every user's links and ratings, and the items' titles, genres and years. Of other
+        attributes, it holds only those that the scores and `update` need.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, usually with the suffix .npz.
+        keep : str or list of str, optional
+            Further attributes to save, such as one that ``where`` will need.
+
+        See Also
+        --------
+        load_model : Read a saved model.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> model = br.NBI().fit(G)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     model.save(pathlib.Path(folder, "model.npz"))
         """
         fitted = self._fitted
         class_name = type(self).__name__
@@ -173,32 +256,58 @@ class Recommender:
         reasons: int = 0,
         variety: float = 0.0,
     ) -> pd.DataFrame:
-        """The best `n` items for `user`: user, item, rank, score, any title, and any reasons.
+        """Recommend items to one user of the graph.
 
         Parameters
         ----------
-        user
-            An id, a node name or a title.
-        n
-            The list has so many rows, whenever so many items are allowed.
-        among
-            List only these items: a collection for everyone, or each user's own, as a dict from user to
-            items, a table with the columns user and item, or a graph. A user whom those lack gets no list.
-        where
-            List only the items with these attributes, as in ``{"genres": "Horror"}``. An item may have
-            several values, in a list or joined by ``|``. Of several wanted values, any will do. A function
-            gets one value and returns a bool, as in ``{"price": lambda price: price < 13}``.
-        exclude
-            Leave out these items, such as those that were shown yesterday. It takes what `among` takes.
-        seen
-            Allow the items that the user already has. Dislikes are still left out.
-        missing
-            "raise" refuses an unknown name. "skip" passes over an unknown item, and gives an unknown user
-            the list of a user with no links.
-        reasons
-            Add the column ``reasons``: the ids of so many of the user's items that add most to the score.
-        variety
-            From 0 to 1: how much score to trade for items unlike those above them in the list.
+        user : int or str
+            The user's id, node name or title.
+        n : int, default 10
+            The length of the list.
+        among : list, dict, DataFrame or graph, optional
+            List only these items. A list applies to everyone. To give each user their own candidates, pass a
+            dict from user to items, a table with the columns user and item, or a graph. A user who is not in
+            it gets no list.
+        where : dict, optional
+            List only the items whose attributes meet these conditions, such as ``{"genres": "Horror"}``. A
+            condition is a value, a collection of values of which any will do, or a function that takes a
+            value and returns a bool, as in ``{"price": lambda price: price < 13}``.
+        exclude : list, dict, DataFrame or graph, optional
+            Leave out these items, such as those that were shown yesterday. A list applies to everyone. A dict
+            from user to items, a table with the columns user and item, or a graph names them for each user.
+        seen : bool, default False
+            Also list the items that the user already has. Disliked items are still left out.
+        missing : {"raise", "skip"}, default "raise"
+            What to do with a name that is not in the data. "raise" gives an error. "skip" ignores an unknown
+            item, and treats an unknown user as one with no links.
+        reasons : int, default 0
+            If above 0, add the column ``reasons``. It holds the ids of this many of the user's own items,
+            those that add most to the score.
+        variety : float, default 0.0
+            From 0 to 1. A higher value gives up some score for items that differ from those above them in the
+            list.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each item, the best first: ``user``, ``item``, ``rank``, ``score``, and any ``title``
+            and ``reasons``. A score only orders this user's items. It is not a predicted rating.
+
+        See Also
+        --------
+        Recommender.recommend_all : Recommend to all users at once.
+        Recommender.recommend_for : Recommend to a newcomer.
+        Recommender.explain : See where a score comes from.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> model = br.NBI().fit(G)
+        >>> model.recommend("Flora Price", n=2, reasons=1).round(2)
+                  user item  rank  score reasons
+        0  Flora Price   E8     1   0.23    [E9]
+        1  Flora Price  E12     2   0.16   [E11]
         """
         options = self._list_options(n, where, missing, reasons=reasons, variety=variety)
         options = options.with_choices(self._fitted.graph, among, exclude, seen)
@@ -222,9 +331,59 @@ class Recommender:
         variety: float = 0.0,
         executor: Any = None,
     ) -> pd.DataFrame:
-        """The lists of every user, or of `users`, in one table. `executor` is a Dask ``Client``.
+        """Recommend items to every user, or to several. This is much faster than a loop over `recommend`.
 
-        The other arguments are those of `recommend`.
+        Parameters
+        ----------
+        n : int, default 10
+            The length of each user's list.
+        users : list, optional
+            The users, by id, node name or title. By default all users get a list.
+        among : list, dict, DataFrame or graph, optional
+            List only these items. A list applies to everyone. To give each user their own candidates, pass a
+            dict from user to items, a table with the columns user and item, or a graph. A user who is not in
+            it gets no list.
+        where : dict, optional
+            List only the items whose attributes meet these conditions, such as ``{"genres": "Horror"}``. A
+            condition is a value, a collection of values of which any will do, or a function that takes a
+            value and returns a bool, as in ``{"price": lambda price: price < 13}``.
+        exclude : list, dict, DataFrame or graph, optional
+            Leave out these items, such as those that were shown yesterday. A list applies to everyone. A dict
+            from user to items, a table with the columns user and item, or a graph names them for each user.
+        seen : bool, default False
+            Also list the items that the user already has. Disliked items are still left out.
+        missing : {"raise", "skip"}, default "raise"
+            What to do with a name that is not in the data. "raise" gives an error. "skip" ignores an unknown
+            item, and treats an unknown user as one with no links.
+        reasons : int, default 0
+            If above 0, add the column ``reasons``. It holds the ids of this many of the user's own items,
+            those that add most to the score.
+        variety : float, default 0.0
+            From 0 to 1. A higher value gives up some score for items that differ from those above them in the
+            list.
+        executor : dask.distributed.Client, optional
+            A Dask cluster to run on. By default the work runs on this machine's threads.
+
+        Returns
+        -------
+        pandas.DataFrame
+            All the lists in one table: ``user``, ``item``, ``rank``, ``score``, and any ``title`` and
+            ``reasons``.
+
+        See Also
+        --------
+        Recommender.recommend : Recommend to one user.
+        write_table : Write a table to a file.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> model = br.NBI().fit(G)
+        >>> model.recommend_all(n=1).head(2).round(2)
+                       user item  rank  score
+        0     Brenda Rogers   E9     1   0.54
+        1  Charlotte McDowd   E8     1   0.54
         """
         options = self._list_options(n, where, missing, reasons=reasons, variety=variety)
         options = options.with_choices(self._fitted.graph, among, exclude, seen)
@@ -247,13 +406,58 @@ class Recommender:
         reasons: int = 0,
         variety: float = 0.0,
     ) -> pd.DataFrame:
-        """The list for a newcomer who likes `items`, with None as ``user``. The model does not change.
+        """Recommend items to a newcomer, from the items that the newcomer likes. The model does not change.
 
-        `items` come oldest first. A `Basket` gives both what is liked and what is to be left out. So do a
-        dict from item to rating and a table with the column ``rating``: a rating under the graph's
-        ``min_rating`` is a dislike, or without one under 3, or under 6 on a scale of ten. `attributes` are
-        the newcomer's, such as ``{"age": 17}``, for a `GraphFilter` that was fitted with them.
-        The other arguments are those of `recommend`.
+        Parameters
+        ----------
+        items : list, dict, DataFrame or Basket
+            The items that the newcomer likes, oldest first, by id, node name or title. A dict from item to
+            rating, or a table with the column ``rating``, gives dislikes too. A rating is a dislike if it is
+            under the graph's ``min_rating``. If the graph has none, the limit is 3, or 6 on a scale of ten.
+        n : int, default 10
+            The length of the list.
+        disliked : list, optional
+            Items that the newcomer dislikes. They are left out of the list.
+        attributes : dict, optional
+            The newcomer's attributes, such as ``{"age": 17}``, for a `GraphFilter` that was fitted with them.
+        among : list, optional
+            List only these items.
+        where : dict, optional
+            List only the items whose attributes meet these conditions, such as ``{"genres": "Horror"}``. A
+            condition is a value, a collection of values of which any will do, or a function that takes a
+            value and returns a bool, as in ``{"price": lambda price: price < 13}``.
+        exclude : list, optional
+            Other items to leave out.
+        seen : bool, default False
+            Also list the liked `items` themselves.
+        missing : {"raise", "skip"}, default "raise"
+            What to do with a name that is not in the data. "raise" gives an error, and "skip" ignores it.
+        reasons : int, default 0
+            If above 0, add the column ``reasons``. It holds the ids of this many of the user's own items,
+            those that add most to the score.
+        variety : float, default 0.0
+            From 0 to 1. A higher value gives up some score for items that differ from those above them in the
+            list.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each item, the best first: ``user`` (None), ``item``, ``rank``, ``score``, and any
+            ``title`` and ``reasons``.
+
+        See Also
+        --------
+        Recommender.explain_for : Explain a newcomer's recommendation.
+        read_basket : Read one person's list from a file.
+        Recommender.similar : List the items that are most like an item.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> model = br.NBI().fit(G)
+        >>> model.recommend_for(["E1", "E2"], n=3)["item"].tolist()
+        ['E8', 'E5', 'E6']
         """
         options = self._list_options(n, where, missing, reasons=reasons, variety=variety)
         options = options.with_choices(self._fitted.graph, among, exclude, seen)
@@ -279,21 +483,43 @@ class Recommender:
         exclude: Names | None = None,
         missing: str = "raise",
     ) -> pd.DataFrame:
-        """The `n` users who are likeliest to want `item`, and do not know it yet: item, user, rank, score.
+        """List the users who are most likely to want an item, among those who do not know it yet.
 
-        The first call fits the same model with users and items swapped, and so takes as long as `fit`.
-        `RACD` and a model of your own sort their ordinary scores instead.
+        The first call fits the same model with users and items swapped, so it takes as long as `fit`. `RACD`
+        and a model of your own sort their ordinary scores instead.
 
         Parameters
         ----------
-        item
-            An id, a node name or a title.
-        n
-            The number of users.
-        among, where, exclude
-            List only these users, only users with these attributes, and not these users.
-        missing
-            "raise" refuses an unknown user or attribute value, and "skip" passes over it.
+        item : int or str
+            The item's id, node name or title.
+        n : int, default 10
+            The length of the list.
+        among : list, optional
+            List only these users.
+        where : dict, optional
+            List only the users whose attributes meet these conditions, such as ``{"gender": "F"}``. A
+            condition is a value, a collection of values, or a function that takes a value and returns a bool.
+        exclude : list, optional
+            Leave out these users.
+        missing : {"raise", "skip"}, default "raise"
+            What to do with a name that is not in the data. "raise" gives an error, and "skip" ignores it.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each user, the most likely first: ``item``, ``user``, ``rank`` and ``score``.
+
+        See Also
+        --------
+        Recommender.recommend : Recommend to one user.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> model = br.NBI().fit(G)
+        >>> model.audience("E1", n=1)["user"].tolist()
+        ['Theresa Anderson']
         """
         require_choice("missing", missing, _MISSING_CHOICES)
         n = require_count("n", n)
@@ -321,11 +547,50 @@ class Recommender:
         reasons: int = 0,
         variety: float = 0.0,
     ) -> pd.DataFrame:
-        """The items most like `item`, as `bipartite_rec.similar` ranks them, whatever the model.
+        """List the items that are most like an item.
 
-        The other arguments are those of `recommend`. The model's own list is ``recommend_for([item])``.
-        Nothing is similar to an unknown item, or to one without links: that is an error, or with
-        ``missing="skip"`` an empty table.
+        The ranking is that of `bipartite_rec.similar`, and is the same for every model. For this model's own
+        opinion, call ``recommend_for([item])``.
+
+        Parameters
+        ----------
+        item : int or str
+            The item's id, node name or title.
+        n : int, default 10
+            The length of the list.
+        among : list, optional
+            List only these items.
+        where : dict, optional
+            List only the items whose attributes meet these conditions, such as ``{"genres": "Horror"}``. A
+            condition is a value, a collection of values of which any will do, or a function that takes a
+            value and returns a bool, as in ``{"price": lambda price: price < 13}``.
+        missing : {"raise", "skip"}, default "raise"
+            What to do with an unknown name, or if `item` has no links. "raise" gives an error. "skip" ignores
+            the name, and for `item` returns an empty table.
+        reasons : int, default 0
+            If above 0, add the column ``reasons``. It names the source item wherever the score is above 0.
+        variety : float, default 0.0
+            From 0 to 1. A higher value gives up some score for items that differ from those above them in the
+            list.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each similar item, the best first, with its ``item``, ``rank``, ``score`` and any
+            ``title``.
+
+        See Also
+        --------
+        Recommender.similar_all : List the similar items of every item.
+        similar : List the most similar items or users.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> model = br.NBI().fit(G)
+        >>> model.similar("E13", n=2)["item"].tolist()
+        ['E14', 'E10']
         """
         options = self._list_options(n, where, missing, reasons=reasons, variety=variety, among=among)
         fitted = self._fitted
@@ -353,7 +618,48 @@ class Recommender:
         variety: float = 0.0,
         executor: Any = None,
     ) -> pd.DataFrame:
-        """`similar` for every item that has links, in one table: source, item, rank, score and any title."""
+        """List the most similar items for every item that has links. The ranking is the same for every model.
+
+        Parameters
+        ----------
+        n : int, default 10
+            The length of each item's list.
+        among : list, optional
+            List only these items.
+        where : dict, optional
+            List only the items whose attributes meet these conditions, such as ``{"genres": "Horror"}``. A
+            condition is a value, a collection of values of which any will do, or a function that takes a
+            value and returns a bool, as in ``{"price": lambda price: price < 13}``.
+        missing : {"raise", "skip"}, default "raise"
+            What to do with a name that is not in the data. "raise" gives an error, and "skip" ignores it.
+        reasons : int, default 0
+            If above 0, add the column ``reasons``. It names the source item wherever the score is above 0.
+        variety : float, default 0.0
+            From 0 to 1. A higher value gives up some score for items that differ from those above them in the
+            list.
+        executor : dask.distributed.Client, optional
+            A Dask cluster to run on. By default the work runs on this machine's threads.
+
+        Returns
+        -------
+        pandas.DataFrame
+            All the lists in one table: ``source``, ``item``, ``rank``, ``score`` and any ``title``.
+
+        See Also
+        --------
+        Recommender.similar : List the items that are most like an item.
+        similar : List the most similar items or users.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> model = br.NBI().fit(G)
+        >>> model.similar_all(n=1)[["source", "item"]].head(2)
+          source item
+        0     E1   E3
+        1    E10  E12
+        """
         options = self._list_options(n, where, missing, reasons=reasons, variety=variety, among=among)
         fitted = self._fitted
         linked = np.flatnonzero(fitted.similarity.is_known)
@@ -361,18 +667,68 @@ class Recommender:
         return serve_similar(fitted, linked, owners, options, executor)
 
     def scores(self, user: Hashable) -> pd.Series:
-        """The score of every item for `user`, by id, the user's own items included."""
+        """Return one user's score for every item.
+
+        Parameters
+        ----------
+        user : int or str
+            The user's id, node name or title.
+
+        Returns
+        -------
+        pandas.Series
+            The scores by item id, including the items that the user already has.
+
+        See Also
+        --------
+        Recommender.recommend : Recommend to one user.
+        Recommender.explain : See where a score comes from.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> model = br.NBI().fit(G)
+        >>> model.scores("Flora Price").idxmax()
+        'E9'
+        """
         fitted = self._fitted
         scores = fitted.scorer.scores(self._user_as_source(user))[0]
         return pd.Series(scores, index=fitted.graph.items.rename("item"), name="score")
 
     def explain(self, user: Hashable, item: Hashable) -> pd.DataFrame:
-        """Split the score of `item`, largest first: source, contribution, any title and rating.
+        """Explain a recommendation: split an item's score into the parts that it comes from.
 
-        The sources are the user's own items, each with the user's rating of it. For CF and RACD they are the
-        neighbors, and for GRM and Trending all users, who have `item`. Those that add nothing are left out.
-        A model with attributes adds the column ``attributes``: the values that a source shares with `item`,
-        or in a row without a source, a value of the user.
+        For most models the sources are the user's own items. For `CF` and `RACD` they are the similar users
+        who have the item. For `GRM` and `Trending` they are all users who have it.
+
+        Parameters
+        ----------
+        user : int or str
+            The user's id, node name or title.
+        item : int or str
+            The item's id, node name or title.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each source that adds something, the largest first: ``source``, ``contribution``, and
+            any ``title`` and ``rating``. The contributions add up to the score. A model with attributes adds
+            the column ``attributes``, with the values that a source shares with `item`. A row without a
+            source stands for a value of the user.
+
+        See Also
+        --------
+        plot.explanation : Draw where a score comes from.
+        Recommender.explain_for : Explain a newcomer's recommendation.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> model = br.NBI().fit(G)
+        >>> model.explain("Flora Price", "E8")["source"].tolist()
+        ['E9', 'E11']
         """
         return self._explanation(self._user_as_source(user), item)
 
@@ -384,7 +740,40 @@ class Recommender:
         attributes: Mapping[str, Any] | None = None,
         missing: str = "raise",
     ) -> pd.DataFrame:
-        """`explain`, for the newcomer of `recommend_for` who likes `items`."""
+        """Explain a recommendation to a newcomer: split an item's score into the parts that it comes from.
+
+        Parameters
+        ----------
+        items : list, dict, DataFrame or Basket
+            The items that the newcomer likes, oldest first, by id, node name or title. A dict from item to
+            rating, or a table with the column ``rating``, gives dislikes too. A rating is a dislike if it is
+            under the graph's ``min_rating``. If the graph has none, the limit is 3, or 6 on a scale of ten.
+        item : int or str
+            The recommended item, by id, node name or title.
+        attributes : dict, optional
+            The newcomer's attributes, such as ``{"age": 17}``, for a `GraphFilter` that was fitted with them.
+        missing : {"raise", "skip"}, default "raise"
+            What to do with a name that is not in the data. "raise" gives an error, and "skip" ignores it.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each source that adds something, the largest first: ``source``, ``contribution`` and any
+            ``title``. The contributions add up to the score.
+
+        See Also
+        --------
+        Recommender.recommend_for : Recommend to a newcomer.
+        Recommender.explain : See where a score comes from.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> model = br.NBI().fit(G)
+        >>> sorted(model.explain_for(["E1", "E2"], "E3")["source"])
+        ['E1', 'E2']
+        """
         require_choice("missing", missing, _MISSING_CHOICES)
         liked = taste_of(items, self._fitted.graph, missing).liked
         return self._explanation(self._newcomer(liked, attributes, missing), item)
@@ -392,9 +781,29 @@ class Recommender:
     # The arguments of the constructor, by scikit-learn's conventions.
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the arguments of the constructor as they were passed, so None for one that `fit` chooses.
+        """Return the model's arguments as they were passed.
 
-        With this, ``sklearn.base.clone`` copies a model. `deep` is there for scikit-learn, and has no effect.
+        With this method, ``sklearn.base.clone`` can copy a model.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            It has no effect, and is there for scikit-learn.
+
+        Returns
+        -------
+        dict
+            The arguments by name. One that `fit` chooses is None.
+
+        See Also
+        --------
+        Recommender.set_params : Change a model's arguments.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> br.Hybrid(lam=0.3).get_params()
+        {'lam': 0.3, 'weight': None, 'half_life': None}
         """
         return self._passed_parameters()
 
@@ -411,7 +820,29 @@ class Recommender:
         return {name: getattr(self, name) for name in names}
 
     def set_params(self, **changes: Any) -> Self:
-        """Change some arguments, and return the model. They count from the next `fit`."""
+        """Change some of the model's arguments. The change takes effect at the next `fit`.
+
+        Parameters
+        ----------
+        **changes
+            The new values, by argument name.
+
+        Returns
+        -------
+        Recommender
+            The model itself.
+
+        See Also
+        --------
+        Recommender.with_parameters : Copy a model with other arguments.
+        tune : Choose a model's arguments.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> br.Hybrid(lam=0.3).set_params(lam=0.5)
+        Hybrid(lam=0.5)
+        """
         # Making a copy with the changes checks them, before any is made here.
         changed = self.with_parameters(**changes)._passed_parameters()
         for name in changes:
@@ -419,7 +850,29 @@ class Recommender:
         return self
 
     def with_parameters(self, **changes: Any) -> Self:
-        """Return an unfitted copy, with some arguments changed."""
+        """Copy the model with some arguments changed.
+
+        Parameters
+        ----------
+        **changes
+            The new values, by argument name.
+
+        Returns
+        -------
+        Recommender
+            A new model, which is not fitted.
+
+        See Also
+        --------
+        Recommender.set_params : Change a model's arguments.
+        tune : Choose a model's arguments.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> br.CF(neighbors=50).with_parameters(similarity="salton")
+        CF(similarity='salton', neighbors=50)
+        """
         parameters = self._passed_parameters()
         if unknown := changes.keys() - parameters.keys():
             known = ", ".join(parameters) or "none"
@@ -475,10 +928,58 @@ class Recommender:
     # What a user's own model defines.
 
     def learn(self, B: Biadjacency) -> None:
-        """For a subclass to define: keep, as attributes, what `score_users` needs of `B`. `fit` calls it."""
+        """Learn from the data. Define this in a model of your own, and `fit` will call it.
+
+        Parameters
+        ----------
+        B : Biadjacency
+            A copy of the data. Keep what `score_users` needs as attributes of the model.
+
+        See Also
+        --------
+        Recommender.score_users : Score every item for some users.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> class Popular(br.Recommender):
+        ...     def learn(self, B):
+        ...         self.counts = B.matrix.sum(axis=0)
+        ...     def score_users(self, rows):
+        ...         return np.tile(self.counts, (len(rows), 1))
+        >>> Popular().fit(G).recommend("Flora Price", n=1)["item"].tolist()
+        ['E8']
+        """
 
     def score_users(self, rows: np.ndarray) -> np.ndarray:
-        """The scores of the users at `rows` of ``graph.matrix``, as a dense array of rows x items."""
+        """Score every item for some users. Define this in a model of your own.
+
+        Parameters
+        ----------
+        rows : numpy.ndarray
+            The users, as row numbers of ``graph.matrix``.
+
+        Returns
+        -------
+        numpy.ndarray
+            A row for each of these users, and a column for each item. A higher score is better.
+
+        See Also
+        --------
+        Recommender.learn : Learn from the data in a model of your own.
+        Recommender.scores : Get one user's scores by item.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> model = br.NBI().fit(G)
+        >>> model.score_users(np.array([0, 1])).shape
+        (2, 14)
+        """
         fitted = self._fitted
         scorer = fitted.built_in_scorer
         if scorer is None:
@@ -521,7 +1022,7 @@ class Recommender:
         """
         return None
 
-    def _for_swapped_sides(self, fitted: Fitted) -> "Recommender | None":
+    def _for_swapped_sides(self, fitted: Fitted) -> Recommender | None:
         """Return the model for `audience` to fit with the sides swapped, or None if that makes no sense."""
         return self
 

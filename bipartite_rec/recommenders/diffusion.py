@@ -1,5 +1,7 @@
 """The diffusion family: resource flows from a user's items to their users, and on to those users' items."""
 
+from __future__ import annotations
+
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -81,19 +83,29 @@ class WalkModel(Recommender):
 
 
 class Diffusion(WalkModel, built_in=True):
-    """Any two-step diffusion: the score of j is k_j^−b Σ_v (A_vj / k_v) Σ_i A_vi A_ui k_i^−a.
+    """Recommend by a flow from a user's items to their users, and on to those users' items.
+
+    This is the general form of `NBI`, `HeatS` and `Hybrid`. The score of item j for user u is k_j^−b Σ_v
+    (A_vj / k_v) Σ_i A_vi A_ui k_i^−a. Here k is a node's degree, and A_vj is 1 if user v has item j.
 
     Parameters
     ----------
-    a
-        How thinly a popular item of the user spreads its resource.
-    b
-        How much a popular item's score is held down.
-    weight
-        An edge attribute, such as "rating", that a link counts for in place of 1.
-    half_life
-        Let the user's newest links send the most: the resource halves every `half_life` links back.
-        Links of one time send alike. Every link needs a ``time``.
+    a : float
+        From -4 to 4. A higher value makes the user's popular items count less.
+    b : float
+        From -4 to 4. A higher value lowers the scores of popular items.
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. By default every
+        link counts as 1.
+    half_life : float, optional
+        Makes the user's recent links count more. A link's share halves for every `half_life` newer links of
+        that user, so the unit is links and not days. Every link needs a ``time``.
+
+    See Also
+    --------
+    NBI : Recommend by spreading a resource.
+    Hybrid : Trade accuracy for less popular items.
+    RP3Beta : Recommend by a walk with a penalty on popularity.
 
     Examples
     --------
@@ -121,9 +133,29 @@ class Diffusion(WalkModel, built_in=True):
 
 
 class NBI(Diffusion, built_in=True):
-    """Network-based inference: each of a user's items sends one unit to its users, and on to their items.
+    """Recommend by network-based inference, which spreads a resource from a user's items over the graph.
 
-    `Diffusion` with a = 1 and b = 0, from Zhou, Ren, Medo and Zhang (2007), Physical Review E 76, 046115.
+    Each of the user's items starts with one unit, and splits it evenly among its users. Each of those users
+    then splits what arrived evenly among their items. An item's score is what it ends up with.
+
+    The method is from Zhou, Ren, Medo and Zhang (2007), Physical Review E 76, 046115. It is `Diffusion` with
+    a = 1 and b = 0.
+
+    Parameters
+    ----------
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. By default every
+        link counts as 1.
+    half_life : float, optional
+        Makes the user's recent links count more. A link's share halves for every `half_life` newer links of
+        that user, so the unit is links and not days. Every link needs a ``time``.
+
+    See Also
+    --------
+    Recommender.recommend : Recommend to one user.
+    Recommender.explain : See where a score comes from.
+    Hybrid : Trade accuracy for less popular items.
+    GraphFilter : Recommend by walks that are fitted to the data.
 
     Examples
     --------
@@ -141,9 +173,27 @@ class NBI(Diffusion, built_in=True):
 
 
 class HeatS(Diffusion, built_in=True):
-    """Heat spreading: each node takes the mean of its neighbors, which favors little-known items.
+    """Recommend little-known items, by heat spreading.
 
-    `Diffusion` with a = 0 and b = 1, from Zhou et al. (2010), PNAS 107, 4511.
+    The user's items start at 1 and all others at 0. Each user takes the mean of their items, and then each
+    item takes the mean of its users. The lists are varied but not accurate, so `Hybrid` is usually the better
+    choice.
+
+    The method is from Zhou et al. (2010), PNAS 107, 4511. It is `Diffusion` with a = 0 and b = 1.
+
+    Parameters
+    ----------
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. By default every
+        link counts as 1.
+    half_life : float, optional
+        Makes the user's recent links count more. A link's share halves for every `half_life` newer links of
+        that user, so the unit is links and not days. Every link needs a ``time``.
+
+    See Also
+    --------
+    Hybrid : Trade accuracy for less popular items.
+    NBI : Recommend by spreading a resource.
 
     Examples
     --------
@@ -184,6 +234,7 @@ class _SelfTuningDiffusion(WalkModel):
         return parameters
 
     def _get_tuned_value(self) -> float | None:
+        """The value that was passed, or else the one that `fit` chose, or None before that."""
         if self._passed_value is None and self._state is not None and self._tuned_name in self._state.learned:
             return float(self._state.learned[self._tuned_name])
         return self._passed_value
@@ -252,10 +303,26 @@ class _SelfTuningDiffusion(WalkModel):
 
 
 class Hybrid(_SelfTuningDiffusion, built_in=True):
-    """The blend of `HeatS` (``lam=0``) and `NBI` (``lam=1``), often more accurate and more varied than NBI.
+    """Recommend by a blend of `NBI` and `HeatS`, which is often more accurate and more varied than NBI.
 
-    `Diffusion` with a = lam and b = 1 − lam, from Zhou et al. (2010), PNAS 107, 4511.
-    Without `lam`, `fit` chooses it on held-out links, and the attribute ``lam`` then has the choice.
+    The method is from Zhou et al. (2010), PNAS 107, 4511. It is `Diffusion` with a = lam and b = 1 − lam.
+
+    Parameters
+    ----------
+    lam : float, optional
+        From 0, which is `HeatS`, to 1, which is `NBI`. By default `fit` chooses it on held-out links, and the
+        attribute ``lam`` then holds the choice.
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. By default every
+        link counts as 1.
+    half_life : float, optional
+        Makes the user's recent links count more. A link's share halves for every `half_life` newer links of
+        that user, so the unit is links and not days. Every link needs a ``time``.
+
+    See Also
+    --------
+    RP3Beta : Recommend by a walk with a penalty on popularity.
+    plot.tradeoff : Draw one metric against another.
 
     Examples
     --------
@@ -285,10 +352,30 @@ class Hybrid(_SelfTuningDiffusion, built_in=True):
 
 
 class RP3Beta(_SelfTuningDiffusion, built_in=True):
-    """A three-step random walk with popularity held down: k_j^−beta Σ_v Σ_i A_ui A_vi A_vj (k_i k_v)^−alpha.
+    """Recommend by a random walk of three steps, with a penalty on popular items.
 
-    From Paudel, Christoffel, Newell and Bernstein (2016), ACM TiiS 7(1).
-    Without `beta`, `fit` chooses it on held-out links, and the attribute ``beta`` then has the choice.
+    The score of item j for user u is k_j^−beta Σ_v Σ_i A_ui A_vi A_vj (k_i k_v)^−alpha. Here k is a node's
+    degree, and A_vj is 1 if user v has item j. The method is from Paudel, Christoffel, Newell and Bernstein
+    (2016), ACM TiiS 7(1).
+
+    Parameters
+    ----------
+    alpha : float, default 1.0
+        From 0 to 4. A higher value makes paths through popular items and very active users count less.
+    beta : float, optional
+        From -4 to 4. A higher value lowers the scores of popular items. By default `fit` chooses it on
+        held-out links, and the attribute ``beta`` then holds the choice.
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. By default every
+        link counts as 1.
+    half_life : float, optional
+        Makes the user's recent links count more. A link's share halves for every `half_life` newer links of
+        that user, so the unit is links and not days. Every link needs a ``time``.
+
+    See Also
+    --------
+    Hybrid : Trade accuracy for less popular items.
+    GraphFilter : Recommend by walks that are fitted to the data.
 
     Examples
     --------

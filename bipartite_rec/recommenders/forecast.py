@@ -3,6 +3,8 @@
 The arithmetic is in `filters/`. This module holds the model, and chooses the links that it is fitted on.
 """
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Iterator
 from typing import Any
@@ -53,24 +55,29 @@ _TODAYS_TRENDS = "todays_trends"
 
 
 class Forecast(Recommender, built_in=True):
-    """What each user takes next, or in a coming period. Every link needs a ``time``; nothing needs tuning.
+    """Recommend what each user will take next, or in a coming period, with nothing to tune.
 
-    A user's history, in which the newest links count most, walks to the items that others took just after
-    or just before the same ones, and further. The score is a weighted sum of the square roots of these walks
-    and of the items' trends, and of saturated forms of those. `fit` finds the weights on the latest links.
+    Every link needs a ``time``. The model walks from a user's recent items to the items that others took just
+    after or before them. The score is a weighted sum of these walks and of each item's trend. `fit` finds the
+    weights that best predict the latest links.
 
-    Links of one time count for the mean of all the orders that they could have. A basket is taken as oldest
-    first, and a user with no links gets what is in fashion. A graph of under 1,000 links gets fixed
-    coefficients. Scores and contributions may be negative.
+    Links with the same time count as the mean of all their possible orders. A user without links gets the
+    items that are popular now. A graph of under 1,000 links gets fixed weights. Scores and contributions may
+    be negative.
 
     Parameters
     ----------
-    horizon
-        None ranks the link that follows each user's latest, with the trends at the end of the data.
-        A length of time, such as "14D", "1M" or a number of seconds, ranks what users take in so long a
-        period from the end of the data.
-    seed
-        Decides which users the coefficients are fitted on, and which of several latest links is held out.
+    horizon : str, float or timedelta, optional
+        Predict what users take within this time after the end of the data, such as "14D" or "1M". A number is
+        in seconds. By default the model predicts each user's next link.
+    seed : int, default 0
+        The seed that decides which users and links are held out.
+
+    See Also
+    --------
+    Trending : Recommend what is popular now.
+    GraphFilter : Recommend by walks that are fitted to the data.
+    split : Hold out links for a test.
 
     Examples
     --------

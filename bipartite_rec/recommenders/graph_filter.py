@@ -3,6 +3,8 @@
 The arithmetic is in `filters/`. This module holds the model.
 """
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Sequence
 from itertools import compress
@@ -49,26 +51,31 @@ _NEW_ITEM_PENALTIES = (64, 16, 8, 4, 2, 1, 0)
 
 
 class GraphFilter(Recommender, built_in=True):
-    """The most accurate model for links without times, with nothing to tune: walks that fit themselves.
+    """Recommend by a mix of walks that is fitted to your data, with nothing to tune.
 
-    A user's links pass up to four times through each of two degree-normalized walks between items. The score
-    is a weighted sum of the results' square roots, and of saturated forms of those. The weights vary smoothly
-    with the degrees of the item and the user, and with how strongly the walks reach the item.
+    This is usually the most accurate model for data without times. It walks from a user's items to other
+    items, for up to four steps and in two ways. The score is a weighted sum of the results. The weights
+    depend on the degrees of the item and the user, and on how strongly the walks reach the item.
 
-    `fit` holds out a tenth of the links, finds the coefficients that rank them best for whole users and for
-    short baskets, checks them against plain walks, and then uses the whole graph. A graph of under 1,000
-    links gets fixed coefficients. Scores and contributions may be negative.
+    `fit` holds out a tenth of the links, and finds the weights that rank them best. It then uses the whole
+    graph. A graph of under 1,000 links gets fixed weights. Scores and contributions may be negative.
 
-    It is of the family of GF-CF (Shen et al., 2021), BSPM (Choi et al., 2023) and ChebyCF (Kim et al., 2025).
+    Related methods are GF-CF (Shen et al., 2021), BSPM (Choi et al., 2023) and ChebyCF (Kim et al., 2025).
 
     Parameters
     ----------
-    attributes
-        Node attributes of either side, such as ``["genres", "year", "age"]``; "user:age" names one side only.
-        The walks then pass through their values too, and so reach new items and serve newcomers.
-        An attribute that says nothing about the links is left out.
-    seed
-        Decides which links are held out.
+    attributes : list of str, optional
+        Node attributes of either side, such as ``["genres", "year", "age"]``. The walks then also pass
+        through their values, so the model can rank new items and serve new users. "user:age" names one side
+        only. An attribute that says nothing about the links is left out.
+    seed : int, default 0
+        The seed that decides which links are held out.
+
+    See Also
+    --------
+    Forecast : Predict what users take next.
+    RP3Beta : Recommend by a walk with a penalty on popularity.
+    evaluate : Compare the accuracy of models.
 
     Examples
     --------

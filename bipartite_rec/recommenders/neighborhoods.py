@@ -1,5 +1,7 @@
 """Collaborative filtering among similar users."""
 
+from __future__ import annotations
+
 from typing import Any, ClassVar
 
 import numpy as np
@@ -31,16 +33,24 @@ class NeighborWalk(Walk):
 
 
 class CF(Recommender, built_in=True):
-    """User-based collaborative filtering: the score of j is Σ_v s_uv A_vj / Σ_v s_uv, over the other users v.
+    """Recommend what similar users have, by user-based collaborative filtering.
 
-    The defaults give the CF that Zhou, Ren, Medo and Zhang (2007) compare NBI with.
+    The score of item j for user u is Σ_v s_uv A_vj / Σ_v s_uv. Here v runs over the other users, s is the
+    similarity, and A_vj is 1 if v has j. The defaults give the CF that Zhou, Ren, Medo and Zhang (2007)
+    compare NBI with.
 
     Parameters
     ----------
-    similarity
-        s: any symmetric weighting of `project`.
-    neighbors
-        Listen to so many of the most similar users only.
+    similarity : str, default "overlap"
+        The measure of how similar two users are: "overlap", "salton", "jaccard", "proximity", "count",
+        "newman", "adamic_adar" or "symmetric_allocation".
+    neighbors : int, optional
+        Use only this many of the most similar users. By default all users count.
+
+    See Also
+    --------
+    RACD : Recommend within a community.
+    NBI : Recommend by spreading a resource.
 
     Examples
     --------

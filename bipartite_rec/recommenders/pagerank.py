@@ -1,5 +1,7 @@
 """Personalized PageRank on the bipartite graph."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -25,16 +27,24 @@ _MAX_WORK_PER_ITEM = 60_000
 
 
 class PageRank(WalkModel, built_in=True):
-    """How often a random walk that keeps returning to the user stands on each item.
+    """Recommend the items that a random walk visits most, if it keeps returning to the user.
 
-    The scores are those of ``nx.pagerank(G, alpha=damping, personalization={user: 1})``, to 1e-6.
+    The scores are those of ``nx.pagerank(G, alpha=damping, personalization={user: 1})``, to within 1e-6.
 
     Parameters
     ----------
-    damping
-        The chance of going on at each step, up to 0.999.
-    weight, half_life
-        As for `Diffusion`. `half_life` fades the first step of the walk.
+    damping : float, default 0.85
+        The chance that the walk goes on at each step, up to 0.999. Otherwise it returns to the user.
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. By default every
+        link counts as 1.
+    half_life : float, optional
+        Makes the user's recent links count more. A link's share halves for every `half_life` newer links of
+        that user, so the unit is links and not days. Every link needs a ``time``.
+
+    See Also
+    --------
+    NBI : Recommend by spreading a resource.
 
     Examples
     --------

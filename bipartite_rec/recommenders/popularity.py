@@ -1,5 +1,7 @@
 """The baselines that know nothing of the user: what most have, and what most took lately."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -19,7 +21,15 @@ from bipartite_rec.recommenders.scorer import Contributions, Scorer
 
 
 class GRM(Recommender, built_in=True):
-    """The global ranking method: an item's score is its number of users, for everyone.
+    """Recommend the most popular items to everyone.
+
+    This is the global ranking method, the baseline that other models should beat. An item's score is its
+    number of users.
+
+    See Also
+    --------
+    Trending : Recommend what is popular now.
+    NBI : Recommend by spreading a resource.
 
     Examples
     --------
@@ -39,14 +49,20 @@ class GRM(Recommender, built_in=True):
 
 
 class Trending(Recommender, built_in=True):
-    """What is taken now: an item's score is the sum of its links, each halved for every `fade` of its age.
+    """Recommend the items that are popular right now.
 
-    Every link needs a ``time``. Ages count back from the latest link of the data.
+    An item's score is its number of links, in which older links count less. Every link needs a ``time``. Ages
+    count back from the latest link in the data.
 
     Parameters
     ----------
-    fade
-        A length of time, such as "3D" or "12h", or a number in the unit of the times, which is seconds.
+    fade : str, float or timedelta, default "3D"
+        The age at which a link counts half, such as "3D" or "12h". A number is in seconds.
+
+    See Also
+    --------
+    GRM : Recommend the most popular items.
+    Forecast : Predict what users take next.
 
     Examples
     --------

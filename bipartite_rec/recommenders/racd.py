@@ -1,5 +1,7 @@
 """RACD: collaborative filtering inside communities."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -21,19 +23,28 @@ from bipartite_rec.recommenders.scorer import Contributions, Scorer, as_newcomer
 
 
 class RACD(CF, built_in=True):
-    """CF under a mask: the score of j is Σ_v s_uv A_vj, over the most similar users v of u's own community.
+    """Recommend what the most similar users of one's own community have.
 
-    Looking for neighbors in one community only is less work, which is the point of the method
-    (Chen, Yan, Wang et al., 2016). Expect a little less accuracy than `CF` with the same arguments.
+    The score of item j for user u is Σ_v s_uv A_vj. Here v runs over those users, s is the similarity, and
+    A_vj is 1 if v has j. The point of the method (Chen, Yan, Wang et al., 2016) is that searching one
+    community is less work. Expect a little less accuracy than from `CF` with the same arguments.
 
     Parameters
     ----------
-    communities
-        `Communities` found beforehand, or a function that `fit` calls on its graph, such as `bsscd`
-        for the paper's method. None is BSSCD refined. A user whom the communities lack, like a
-        newcomer, joins the community of the most similar user.
-    neighbors, similarity
-        As for `CF`.
+    communities : Communities, list of sets, dict or function, optional
+        Communities that were found beforehand, or a function that `fit` calls on its graph. Pass `bsscd` for
+        the paper's method. By default BSSCD is run with ``refine=True``. A user without a community joins
+        that of the most similar user.
+    neighbors : int or None, default 50
+        Use only this many of the most similar users. None uses the whole community.
+    similarity : str, default "salton"
+        The measure of how similar two users are: "salton", "jaccard", "overlap", "proximity", "count",
+        "newman", "adamic_adar" or "symmetric_allocation".
+
+    See Also
+    --------
+    CF : Recommend what similar users have.
+    bsscd : Find communities by pairing similar nodes.
 
     Examples
     --------
@@ -212,7 +223,7 @@ class _Runs(NamedTuple):
     first_runs: np.ndarray  # The first run of each item.
 
     @classmethod
-    def of(cls, by_item: CSR, user_labels: np.ndarray) -> "_Runs":
+    def of(cls, by_item: CSR, user_labels: np.ndarray) -> _Runs:
         """Cut the rows of `by_item`, whose users are numbered so that their labels ascend."""
         link_labels = user_labels.astype(np.int32).take(by_item.indices)
         starts_run = np.ones(len(link_labels) + 1, bool)

@@ -1,5 +1,7 @@
 """Every model by its name, as the command line and model files know it."""
 
+from __future__ import annotations
+
 from bipartite_rec.files import PathLike
 from bipartite_rec.recommenders.base import Recommender, restore
 from bipartite_rec.recommenders.diffusion import NBI, Diffusion, HeatS, Hybrid, RP3Beta
@@ -30,7 +32,21 @@ MODELS = {model.__name__.lower(): model for model in _CLASSES}
 
 
 def load_model(path: PathLike) -> Recommender:
-    """Read a model that `Recommender.save` wrote, ready to recommend. The file can run no code.
+    """Read a saved model. Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or path
+        A file that `Recommender.save` wrote, in this release or an earlier one.
+
+    Returns
+    -------
+    Recommender
+        The fitted model, ready to recommend.
+
+    See Also
+    --------
+    Recommender.save : Write a model to a file.
 
     Examples
     --------

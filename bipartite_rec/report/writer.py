@@ -1,5 +1,7 @@
 """Gather a report's parts, and fill its template."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -42,29 +44,43 @@ def write_report(
     seed: int = 0,
     executor: Any = None,
 ) -> None:
-    """Write a page that opens offline: the data, its communities against chance, models, and the explorer.
+    """Write a report on a data set, as one HTML page that works offline.
+
+    The page starts with its findings. It then shows a map, the communities and their test against chance, a
+    comparison of models, some recommendations, and the interactive explorer.
 
     Parameters
     ----------
-    B
-        A `Biadjacency` or a bipartite graph.
-    path
-        The HTML file. It appears whole or not at all.
-    name
+    B : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    path : str or path
+        The HTML file to write.
+    name : str
         What the page calls the data.
-    sides
-        What to call the users and the items, in the plural.
-    weight
-        An edge attribute that a link counts for in the communities.
-    min_shared
-        How many users two items must share to be neighbors in the explorer, which also leaves out what fewer
-        users stand behind. For data that is not about people, such as a pollination web, pass 1.
-    notes
-        Sentences on how the data was read or filtered, for the part that says what counts as a link.
-    seed
-        For the communities, the shuffles, the layout and the split into training and probe links.
-    executor
-        A Dask ``Client`` or a ``concurrent.futures`` pool of processes, to compare the models meanwhile.
+    sides : (str, str), optional
+        What to call the users and the items, in the plural. By default they are "users" and "movies" for
+        MovieLens, and otherwise "users" and "items".
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that weights the links when communities are found and
+        tested.
+    min_shared : int, default 2
+        The number of users that two items must share to be neighbors in the explorer. What fewer users stand
+        behind is left out of it. For data that is not about people, such as a pollination web, pass 1.
+    filters : list of str, optional
+        Sentences that say what was left out of the data, such as "Only ratings since 2010 count." They appear
+        among the findings at the top.
+    notes : list of str, optional
+        Sentences on how the data was read. They appear in the section that says what counts as a link.
+    seed : int, default 0
+        The seed for the communities, the shuffles, the layout and the split into training and hidden links.
+    executor : dask.distributed.Client or concurrent.futures.ProcessPoolExecutor, optional
+        Where to compare the models while the rest of the page is made. By default all work runs in this
+        process.
+
+    See Also
+    --------
+    plot.explore : Make an interactive map.
+    evaluate : Compare the accuracy of models.
 
     Examples
     --------

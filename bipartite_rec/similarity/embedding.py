@@ -8,6 +8,8 @@ The singular vectors are found by subspace iteration (Halko, Martinsson and Trop
 products of the sparse matrix with dense blocks.
 """
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
@@ -47,25 +49,30 @@ class NodeVectors(NamedTuple):
 
 
 def embed(G: GraphLike, dimensions: int = DIMENSIONS, *, seed: int = 0) -> pd.DataFrame:
-    """Return a vector for each user and item, as features for clustering or for other models.
+    """Compute a vector for each user and item, for use in clustering or in other models.
 
-    Both sides lie in one space. The dot product of two rows is their cosine, which is high for nodes with
-    like neighbors, and for a user and the items of that user's taste. Each link counts 1.
+    Users and items lie in one space. The dot product of two vectors is their cosine. It is high for nodes
+    with similar neighbors, and for a user and the items of that user's taste. Every link counts as 1.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    dimensions
-        The number of columns, the most important first. Those beyond the rank of the link matrix are 0.
-    seed
-        Decides where the iteration starts. Other seeds give nearly the same cosines.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    dimensions : int, default 64
+        The length of a vector. The most important columns come first. Those beyond the rank of the link
+        matrix are 0.
+    seed : int, default 0
+        The seed of the iteration's start. Other seeds give nearly the same cosines.
 
     Returns
     -------
-    DataFrame
-        A row for each node, indexed by node name. A row has length 1, but is 0 for a node without links,
-        and shorter for a node in a small component that the leading directions miss.
+    pandas.DataFrame
+        A row for each node, indexed by node name. Most rows have length 1. A node without links gets zeros,
+        and one in a small component may get a shorter vector.
+
+    See Also
+    --------
+    similar : List the most similar items or users.
 
     Examples
     --------

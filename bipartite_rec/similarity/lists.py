@@ -1,5 +1,7 @@
 """`similar`: the items most like an item, or the users most like a user, as a table."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -30,37 +32,46 @@ def similar(
     attributes: str | Iterable[str] = (),
     min_shared: int = 0,
 ) -> pd.DataFrame:
-    """List the items most like an item, or the users most like a user.
+    """List the items that are most like an item, or the users that are most like a user.
 
-    Nodes are alike if their neighbors are, beyond what their popularity would give. A node with few links
-    counts for less. Each link counts 1, so no heavy user decides a list.
+    Two items are similar if the same kinds of users have them, more often than their popularity explains.
+    Items with few links get lower scores. Every link counts as 1, whatever its rating.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    node
-        An id, a node name or a title. Left out, every node of `side` gets a list.
-    n
-        The length of a list. It is shorter if fewer nodes are joined to `node` by any path.
-    side
-        "users" or "items". By default it is the side of `node`, or without one the items.
-    among, exclude
-        List only these nodes; and never these.
-    where
-        List only the nodes whose attributes meet these conditions, as in `subset`.
-    attributes
-        The names of node attributes whose shared values count too. They decide for a node with few links
-        or none.
-    min_shared
-        List only the nodes that have so many neighbors in common with the source.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    node : int or str, optional
+        The id, node name or title of the item or user. Without it, every node of `side` gets a list.
+    n : int, default 10
+        The length of a list. A list is shorter if fewer nodes are connected to `node`.
+    side : {"items", "users"}, optional
+        The side to search. By default it is the side of `node`, or else the items.
+    among : list, optional
+        List only these nodes.
+    where : dict, optional
+        List only the nodes whose attributes meet these conditions, such as ``{"genres": "Horror"}``. A
+        condition is a value, a collection of values, or a function that takes a value and returns a bool.
+    exclude : list, optional
+        Leave out these nodes.
+    attributes : str or list of str, optional
+        Node attributes, such as "genres", whose shared values also count. They matter most for a node with
+        few links or none.
+    min_shared : int, default 0
+        List only the nodes that have at least this many neighbors in common with the source.
 
     Returns
     -------
-    DataFrame
-        ``source`` and ``target`` (ids), ``rank``, ``score``, ``shared`` (the number of neighbors in common)
-        and the target's ``title`` if there are titles. A score is between -1 and 1. Attributes can add
-        0.5 to that.
+    pandas.DataFrame
+        The columns are the ids ``source`` and ``target``, ``rank``, ``score``, ``shared`` and any ``title``
+        of the target. ``shared`` is the number of neighbors in common. A score lies between -1 and 1, and
+        attributes can add up to 0.5.
+
+    See Also
+    --------
+    path : Find a chain of similar items.
+    embed : Get a vector for each node.
+    project : Project the graph onto one side.
 
     Examples
     --------

@@ -4,6 +4,8 @@ A step costs 1 / similarity³, so several strong steps beat one weak leap. The c
 Dijkstra's algorithm. It works on 64 nodes at a time, whose similarities are made as they are needed.
 """
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from itertools import pairwise
 
@@ -22,23 +24,30 @@ _MIN_SIMILARITY = 0.01
 
 
 def path(G: GraphLike, source: Hashable, target: Hashable) -> pd.DataFrame:
-    """Find the chain of items, or of users, that joins two by the strongest similarities.
+    """Find a chain of similar items that leads from one item to another. It works for two users too.
 
-    The two nodes of each step share a neighbor. Their score is the one that `similar` gives.
+    The two nodes of each step share a neighbor. Several strong steps are preferred to one weak step.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    source, target
-        Two nodes of one side, by id, node name or title.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    source : int or str
+        The first node, by id, node name or title.
+    target : int or str
+        The last node, on the same side.
 
     Returns
     -------
-    DataFrame
-        A row for each node on the way, from `source` to `target`: ``node``, ``title`` (or else the id),
-        and the ``score`` and the number of neighbors ``shared`` with the node before. The first row has
-        neither. The table can be the ``highlight`` of `plot.projection`.
+    pandas.DataFrame
+        A row for each node on the way, with ``node`` and ``title``. ``score`` is its similarity to the node
+        before it, and ``shared`` is the number of neighbors that the two have in common. Pass the table to
+        `plot.projection` as ``highlight`` to draw it.
+
+    See Also
+    --------
+    similar : List the most similar items or users.
+    plot.projection : Draw a map.
 
     Examples
     --------

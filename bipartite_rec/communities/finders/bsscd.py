@@ -5,6 +5,8 @@ components of these pairs are groups of users and groups of items. Each item gro
 that it has the most links to, above those expected by chance.
 """
 
+from __future__ import annotations
+
 from functools import partial
 
 import numpy as np
@@ -25,23 +27,35 @@ _NO_GROUP = -1
 
 
 def bsscd(G: GraphLike, *, similarity: str = "salton", refine: bool = False, seed: int = 0) -> Communities:
-    """Find communities by BSSCD, which needs no number of them.
+    """Find communities by BSSCD, a method that pairs each node with its most similar node.
 
-    Each node pairs with its most similar node of the same side, and pairs that overlap join into
-    groups. Each item group then merges into the user group that has the most links to it above chance.
-    The paper's open description leaves both measures unstated, so this is a reconstruction.
+    Pairs that overlap are joined into groups of users and groups of items. Each item group then merges into
+    the user group that has the most links to it above chance. The paper's open description does not state its
+    two similarity measures, so this is a reconstruction.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    similarity
-        Any symmetric weighting of `project`.
-    refine
-        Hand the result to `leiden` as its start. Plain BSSCD gives many small groups of low
-        modularity; refined, they become a few broad ones.
-    seed
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    similarity : str, default "salton"
+        The measure of how similar two nodes are: "salton", "jaccard", "overlap", "proximity", "count",
+        "newman", "adamic_adar" or "symmetric_allocation".
+    refine : bool, default False
+        Improve the result with `leiden`. Plain BSSCD gives many small groups of low modularity. Refining
+        turns them into a few broad communities, which suit pictures and recommendations better.
+    seed : int, default 0
         The seed for refining. Plain BSSCD draws no random numbers.
+
+    Returns
+    -------
+    Communities
+        Sets of users and items, the largest first.
+
+    See Also
+    --------
+    leiden : Find the communities of highest modularity.
+    plot.communities : Draw the communities.
+    RACD : Recommend within a community.
 
     References
     ----------

@@ -4,6 +4,8 @@ Searches with different seeds end in different local optima. In each round we ru
 whose ends they often put apart. The next round searches the reweighted graph, where the runs agree more.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -40,23 +42,33 @@ def consensus(
 ) -> Communities:
     """Find communities that depend little on the seed, by letting many runs of `leiden` vote.
 
-    Each link is reweighted by how often its ends fell together, and the runs are repeated, for seven rounds
-    or until they agree. The outcome is polished on `G` itself, and scores no lower than the mean run.
+    Each link is reweighted by how often its two ends fell in one community. The runs are then repeated, for
+    seven rounds or until they agree. The result scores no lower than the average run.
 
     Parameters
     ----------
-    G
-        A bipartite graph, a `Biadjacency`, a one-mode graph or a `Projection`.
-    runs
-        How many searches vote in each round.
-    resolution, weight, seed
-        As in `leiden`.
+    G : networkx.Graph, Biadjacency or Projection
+        A bipartite graph, or a one-mode graph such as a projection.
+    runs : int, default 20
+        The number of searches in each round.
+    resolution : float, default 1.0
+        A value above 1 gives more and smaller communities. A value below 1 gives fewer and larger ones.
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. By default every
+        link of a bipartite graph counts as 1, and a one-mode graph uses its attribute ``weight``.
+    seed : int, default 0
+        The seed of the random numbers. The same seed gives the same result.
 
     Returns
     -------
     Communities
-        Its ``stability`` is a Series by node: the share of the first round's runs in which the node
-        stayed with the largest part of its community.
+        Its ``stability`` tells how firmly each node belongs. That is the share of the first round's runs in
+        which the node stayed with the largest part of its community.
+
+    See Also
+    --------
+    leiden : Find the communities of highest modularity.
+    compare : Measure how well two partitions agree.
 
     References
     ----------

@@ -5,6 +5,8 @@ searched as a graph of its own. It is replaced by its parts if they beat those f
 A community is tried only once: if it stays whole, it stays whole at all later levels.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
@@ -40,13 +42,28 @@ _MIN_LINKS_FOR_THREADS = 3000
 
 
 class Hierarchy(list[Communities]):
-    """The levels of communities that beat chance, broadest first: a list, which is empty if none do.
+    """A list of `Communities`, one for each level, the broadest first. `hierarchy` makes it.
+
+    The list is empty if no communities beat chance.
 
     Attributes
     ----------
     best
         The best communities that the search found, whether or not they beat chance. If they do, they are
         the first level.
+
+    See Also
+    --------
+    hierarchy : Find communities within communities.
+    plot.alluvial : Draw partitions side by side.
+
+    Examples
+    --------
+    >>> import bipartite_rec as br
+    >>> G = br.datasets.southern_women()
+    >>> levels = br.hierarchy(G)
+    >>> len(levels), levels[0] == levels.best
+    (1, True)
     """
 
     def __init__(self, levels: Iterable[Communities], best: Communities) -> None:
@@ -60,7 +77,29 @@ class Hierarchy(list[Communities]):
         return None if evidence is None else evidence.verdict
 
     def headline(self, decimals: int = 2) -> str:
-        """Say in a sentence whether any communities beat chance. It is empty if there was no test."""
+        """Say in words whether any communities beat chance.
+
+        Parameters
+        ----------
+        decimals : int, default 2
+            The number of decimals to show of the modularity.
+
+        Returns
+        -------
+        str
+            The verdict with its figures. It is empty if no test was made.
+
+        See Also
+        --------
+        significance : Test a statistic against shuffled graphs.
+
+        Examples
+        --------
+        >>> import bipartite_rec as br
+        >>> G = br.datasets.southern_women()
+        >>> print(br.hierarchy(br.randomize(G)).headline())
+        No communities beat chance: Barber's modularity 0.27, against 0.28 in shuffled graphs.
+        """
         if self.verdict is None:
             return ""
         return verdict_sentence(self.verdict, "The communities" if self else NONE_PASSED_SUBJECT, decimals)
@@ -102,21 +141,33 @@ class _Split(NamedTuple):
 def hierarchy(
     G: GraphLike, *, levels: int | None = None, weight: str | None = None, seed: int = 0
 ) -> Hierarchy:
-    """Find communities from broad to fine, splitting each only where its own links beat their shuffles.
+    """Find broad communities, and then the finer communities inside them.
 
-    The first level is ``leiden(G)``, and each later one nests in the one before. If nothing beats chance,
-    the list is empty. At each level noise passes at most 1% of the time, over all that is tested there.
+    The first level is ``leiden(G)``. A community is split further only if its parts beat chance, that is, if
+    they are stronger than those in shuffles of its links. At each level, noise passes at most 1% of the time.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`.
-    levels
-        Stop after so many.
-    weight
-        An edge attribute that a link counts for in place of 1. The test against chance ranks it.
-    seed
-        The same seed gives the same levels, for any number of threads.
+    G : networkx.Graph or Biadjacency
+        The bipartite graph of users and items.
+    levels : int, optional
+        The most levels to find. By default the search goes on until no community splits.
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. By default every
+        link counts as 1.
+    seed : int, default 0
+        The seed of the random numbers. The same seed gives the same result.
+
+    Returns
+    -------
+    Hierarchy
+        A list with a `Communities` for each level, the broadest first. It is empty if nothing beats chance.
+
+    See Also
+    --------
+    leiden : Find the communities of highest modularity.
+    plot.alluvial : Draw partitions side by side.
+    plot.projection : Draw a map.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """Communities of the highest modularity, by the Leiden algorithm. The algorithm itself is in `search`."""
 
+from __future__ import annotations
+
 from functools import partial
 
 import numpy as np
@@ -34,27 +36,42 @@ def leiden(
     weight: str | None = None,
     seed: int = 0,
 ) -> Communities:
-    """Find connected communities that maximize `modularity`: Barber's if `G` is bipartite, else Newman's.
+    """Find the communities of highest modularity, with the Leiden algorithm.
+
+    A bipartite graph is scored by Barber's modularity, and a one-mode graph by Newman's.
 
     Parameters
     ----------
-    G
-        A bipartite graph, a `Biadjacency`, a one-mode graph or a `Projection`.
-    k
-        Find exactly so many communities among the nodes that have links. One may then have several parts
-        that are not connected, such as small components of the graph.
-    resolution
-        Above 1 gives more and smaller communities, below 1 fewer and larger ones. With `k`, a higher value
-        makes their sizes more even.
-    start
-        A partition to improve on. Without `k`, the result is never worse. A node that it lacks starts where
-        `Communities.on` would put it. The communities that live on keep their names, and those of a
-        `Communities` also keep their numbers. If that is of other data, its communities are adjusted, but
-        rearranged only for a gain in modularity of over 3%.
-    weight
-        An edge attribute that a link counts for in place of 1. A one-mode graph's ``weight`` counts unasked.
-    seed
-        The same seed gives the same communities, in any process and for any number of threads.
+    G : networkx.Graph, Biadjacency or Projection
+        A bipartite graph, or a one-mode graph such as a projection.
+    k : int, optional
+        Find exactly this many communities among the nodes that have links. A community may then consist of
+        parts that are not connected. By default the search chooses the number.
+    resolution : float, default 1.0
+        A value above 1 gives more and smaller communities, and one below 1 gives fewer and larger ones. With
+        `k`, a higher value makes their sizes more even.
+    start : Communities, list of sets, dict, Series or DataFrame, optional
+        Communities to improve on. Without `k`, the result is never worse. New nodes start in the community
+        that they are most linked to. Communities that live on keep their names, and those of a `Communities`
+        keep their numbers too. If it was found on other data, it is rearranged only for a gain in modularity
+        of over 3%.
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. By default every
+        link of a bipartite graph counts as 1, and a one-mode graph uses its attribute ``weight``.
+    seed : int, default 0
+        The seed of the random numbers. The same seed gives the same result.
+
+    Returns
+    -------
+    Communities
+        Sets of nodes, the largest first unless `start` decides their numbers.
+
+    See Also
+    --------
+    hierarchy : Find communities within communities.
+    significance : Test a statistic against shuffled graphs.
+    bsscd : Find communities by pairing similar nodes.
+    plot.communities : Draw the communities.
 
     References
     ----------

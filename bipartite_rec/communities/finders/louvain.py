@@ -1,5 +1,7 @@
 """Communities by the Louvain algorithm, as the python-louvain package finds them."""
 
+from __future__ import annotations
+
 import networkx as nx
 import numpy as np
 from scipy import sparse
@@ -12,19 +14,30 @@ from bipartite_rec.resource_limits import require_memory
 
 
 def louvain(G: AnyGraph, *, weight: str | None = None, seed: int = 0) -> Communities:
-    """Find communities with the python-louvain package. `leiden` is far quicker and usually scores higher.
+    """Find communities with the python-louvain package.
 
-    python-louvain maximizes Newman's modularity, even of a bipartite graph. The result holds `modularity`
-    as always, so Barber's for a bipartite graph. Self-loops are left out, and i -> j and j -> i added up.
+    `leiden` is much faster and usually scores higher. python-louvain maximizes Newman's modularity, even for
+    a bipartite graph. It leaves out self-loops, and adds up the two directions of an edge.
 
     Parameters
     ----------
-    G
-        A bipartite graph, a `Biadjacency`, a one-mode graph or a `Projection`.
-    weight
-        An edge attribute that a link counts for in place of 1. A one-mode graph's ``weight`` counts unasked.
-    seed
-        The same seed gives the same communities.
+    G : networkx.Graph, Biadjacency or Projection
+        A bipartite graph, or a one-mode graph such as a projection.
+    weight : str, optional
+        The name of an edge attribute, such as "rating", that gives each link its weight. By default every
+        link of a bipartite graph counts as 1, and a one-mode graph uses its attribute ``weight``.
+    seed : int, default 0
+        The seed of the random numbers. The same seed gives the same result.
+
+    Returns
+    -------
+    Communities
+        Sets of nodes, the largest first. For a bipartite graph its ``modularity`` is Barber's, as with every
+        other method.
+
+    See Also
+    --------
+    leiden : Find the communities of highest modularity.
 
     References
     ----------

@@ -4,6 +4,8 @@ Two popular items share many users just because both are popular. So each linked
 null model, and the pairs that stay significant after a correction for multiple tests become the edges.
 """
 
+from __future__ import annotations
+
 import logging
 from dataclasses import replace
 
@@ -61,37 +63,42 @@ def backbone(
     correction: str | None = "fdr",
     seed: int = 0,
 ) -> nx.Graph:
-    """Link the nodes of one side that share more neighbors than chance explains.
+    """Project a bipartite graph, and keep only the edges that chance does not explain.
 
     Parameters
     ----------
-    G
-        A bipartite graph or a `Biadjacency`. For "disparity", it may also be a `Projection`, or any one-mode
-        Graph or DiGraph whose edges have ``weight``.
-    onto
-        "items" or "users". A one-mode graph needs none.
-    model
-        What chance means. "sdsm" keeps the degrees of both sides on average, "fdsm" keeps them exactly
-        (by sampling, so it is slow), and "hypergeometric" keeps only those of the side `onto`.
-        "disparity" looks at the projection alone, for edges that hold much of a node's weight.
-    alpha
-        The level of significance, above 0 and up to 1. The tests are one-sided.
-    correction
-        "fdr" (Benjamini-Hochberg), "holm", "bonferroni" or None, counted over all pairs of nodes.
-    seed
+    G : networkx.Graph, Biadjacency or Projection
+        The bipartite graph. The model "disparity" also takes a projection, or any one-mode graph whose edges
+        have ``weight``.
+    onto : {"items", "users"}, default "items"
+        The side to keep. It is not needed for a one-mode graph.
+    model : {"sdsm", "fdsm", "hypergeometric", "disparity"}, default "sdsm"
+        The null model, which says what chance means. "sdsm" keeps the degrees of both sides on average.
+        "fdsm" keeps them exactly, but it draws samples and is slow. "hypergeometric" keeps only the degrees
+        of the side `onto`. "disparity" looks for edges that hold much of a node's total weight.
+    alpha : float, default 0.05
+        The significance level, above 0 and up to 1. The tests are one-sided.
+    correction : {"fdr", "holm", "bonferroni", None}, default "fdr"
+        The correction for testing all pairs of nodes. "fdr" is that of Benjamini and Hochberg.
+    seed : int, default 0
         The seed of the samples for "fdsm". The other models draw no random numbers.
 
     Returns
     -------
     networkx.Graph
-        Every node of that side, as from `project`. An edge has ``weight``, the number of shared
-        neighbors, and ``p_value``, before any correction. A one-mode graph keeps its own weights, attributes
-        and direction. If no edge is significant, a logged warning says why.
+        Every node of that side. An edge has ``weight``, the number of shared neighbors, and ``p_value``,
+        before any correction. A one-mode graph keeps its own weights, attributes and direction. If no edge is
+        significant, a logged warning says why.
 
     Raises
     ------
     DataError
         If the pairs would take over half of the machine's memory, or the model too many steps or samples.
+
+    See Also
+    --------
+    project : Project the graph onto one side.
+    significance : Test a statistic against shuffled graphs.
 
     References
     ----------
