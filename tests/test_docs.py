@@ -1,13 +1,20 @@
-"""Every example in the README and the manual runs, top to bottom, in a scratch folder."""
+"""Every example in the README and the manual runs, top to bottom, in a scratch folder.
 
+A block of plain text shows the output of the example before it, and must match that.
+"""
+
+import ast
+import io
 import re
 import shlex
 import shutil
 import subprocess
+from contextlib import redirect_stdout
 from pathlib import Path
 from pkgutil import resolve_name
 
 import matplotlib.pyplot as plt
+import pandas as pd
 import pytest
 
 import bipartite_rec as br
@@ -49,6 +56,19 @@ def run_line(line):
             assert main(words) == 0, line
 
 
+def output_of(code, page, names):
+    """Run the code as a notebook's cell, and return what it prints, with the value of its last line."""
+    *statements, last = ast.parse(code).body
+    wide_tables = pd.option_context("display.width", 120, "display.max_columns", None)
+    with redirect_stdout(io.StringIO()) as output, wide_tables:
+        exec(compile(ast.Module(statements, []), page, "exec"), names)
+        if not isinstance(last, ast.Expr):
+            exec(compile(ast.Module([last], []), page, "exec"), names)
+        elif (value := eval(compile(ast.Expression(last.value), page, "eval"), names)) is not None:
+            print(repr(value))
+    return output.getvalue()
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, scratch):
     text, names = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
@@ -56,7 +76,9 @@ def test_the_examples_run(page, scratch):
         language, code = block.groups()
         if language == "python":
             # Padded, so that a traceback gives the line of the page.
-            exec(compile("\n" * text.count("\n", 0, block.start(2)) + code, page, "exec"), names)
+            output = output_of("\n" * text.count("\n", 0, block.start(2)) + code, page, names)
+        elif language == "text":
+            assert code.split() == output.split(), f"The output is now:\n{output}"
         elif language in ("sh", "bash", "shell"):
             for line in code.replace("\\\n", " ").splitlines():
                 run_line(line)
