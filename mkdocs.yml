@@ -8,8 +8,20 @@ theme:
   font: false
   features: [content.code.copy, navigation.sections, navigation.footer]
 
+extra_css: [style.css]
+
 nav:
   - Start: index.md
+  - Gallery: gallery.md
+  # docs/make_site.py writes these pages from the notebooks.
+  - Course:
+      - 1. A tour: course/1-tour.md
+      - 2. Projections and backbones: course/2-projections-and-backbones.md
+      - 3. Communities and RACD: course/3-communities-and-racd.md
+      - 4. The NBI paper: course/4-zhou-et-al.md
+      - 5. Your own data: course/5-your-own-data.md
+      - 6. Measures and bridges: course/6-measures-and-bridges.md
+      - 7. Nightly lists: course/7-nightly-lists.md
   - Guide:
       - Loading data: data.md
       - Projections: projections.md
@@ -28,6 +40,7 @@ nav:
       - Command line: command-line.md
       - API: api.md
       - File formats: formats.md
+      - Saved files: saved-files.md
       - From other libraries: from-other-libraries.md
       - Limits: limits.md
       - Benchmarks: benchmarks.md

@@ -1,11 +1,15 @@
 """Draw docs/images/ from data/movielens-small and Southern Women: ``python docs/make_images.py``."""
 
 import io
+import shutil
+import tempfile
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import networkx as nx
 from matplotlib.axes import Axes
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
 import bipartite_rec as br
 
@@ -16,9 +20,28 @@ MOVIES, WOMEN = ("users", "movies"), ("women", "events")
 def save(name: str, ax: Axes, dpi: int = 110) -> None:
     ax.figure.savefig(png := io.BytesIO(), dpi=dpi)
     plt.close(ax.figure)
+    save_small(name, png)
+
+
+def save_small(name: str, png: io.BytesIO) -> None:
     # 256 colors take a third of the space; this method keeps the faint links.
     image = Image.open(png).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2)
     image.save(DOCS / "images" / f"{name}.png", optimize=True)
+
+
+def save_screenshots(G: nx.Graph) -> None:
+    """Save pictures of the explorer and the report, as Chromium shows them."""
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        explorer = Path(folder, "explorer.html")
+        report = Path(folder, "report.html")
+        br.plot.explore(G, sides=MOVIES).save(explorer)
+        br.write_report(G, report, name="movielens-small")
+
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1200, "height": 760}, reduced_motion="reduce")
+        for name, address in ("explorer", f"{explorer.as_uri()}#node=608"), ("report", report.as_uri()):
+            page.goto(address, wait_until="networkidle")
+            save_small(name, io.BytesIO(page.screenshot()))
 
 
 def main() -> None:
@@ -66,6 +89,8 @@ def main() -> None:
     save("significance", br.plot.significance(br.significance(women)))
     ax = plt.subplots(figsize=(3.4, 3.4), layout="constrained")[1]
     save("column", br.plot.matrix(women, order="nested", sides=WOMEN, ax=ax), dpi=150)
+
+    save_screenshots(G)
 
 
 if __name__ == "__main__":

@@ -107,3 +107,8 @@ def test_the_command_line_page_has_every_option(command, capsys):
 
 def test_the_recommenders_page_has_every_model():
     assert all(f"`{model.__name__}(" in page_text("recommenders.md") for model in MODELS.values())
+
+
+def test_the_gallery_has_every_image():
+    shown = set(re.findall(r"images/([\w-]+\.png)", page_text("gallery.md")))
+    assert shown == {path.name for path in (ROOT / "docs" / "images").iterdir()}

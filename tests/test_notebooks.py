@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -62,6 +63,12 @@ def test_a_notebooks_links_lead_to_files_that_jupyter_serves(path):
         target = (path.parent / name).resolve()
         assert target.is_file() and target.is_relative_to(ROOT), link
         assert not anchor or anchor in anchors_of(target), link
+
+
+def test_each_notebook_ends_with_a_link_to_the_next():
+    for path, next_path in pairwise(NOTEBOOKS):
+        last_cell = nbformat.read(path, as_version=4).cells[-1]
+        assert re.search(rf"Next: \[[^]]+\]\({next_path.name}\)", last_cell.source), path.name
 
 
 def test_the_manual_starts_jupyter_where_it_serves_the_manual_too():

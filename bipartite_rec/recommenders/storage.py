@@ -2,7 +2,7 @@
 
 The JSON text holds the model's name, parameters, graph and learned arrays, and refers to each array by its
 name in the archive. Everything that is read is checked, since a file may be damaged and the kernels check no
-bounds. Every later release must open formats 1 to 3, which docs/recommenders.md describes.
+bounds. Every later release must open formats 1 to 3, which docs/saved-files.md describes.
 """
 
 import io
