@@ -12,10 +12,13 @@ _SINGULAR_ENDINGS = {
     r"\b(gen)era$": r"\1us",
     r"(bacteri)a$": r"\1um",
     r"\b(fung|cact|loc)i$": r"\1us",
-    r"\b(movie|cookie|rookie|selfie|zombie|calorie|tie|pie|cache|niche)s$": r"\1",
+    r"\b(movie|cookie|rookie|selfie|smoothie|zombie|calorie|tie|pie|cache|niche)s$": r"\1",
+    r"(wol|shel|cal|lea)ves$": r"\1f",
+    r"(hero|potato|tomato|mosquito)es$": r"\1",
+    r"(thes|analys|diagnos)es$": r"\1is",
     r"ies$": "y",
     r"(ss|sh|ch|x|\bbus|virus|status|campus)es$": r"\1",
-    r"s$": "",
+    r"(?<!s)s$": "",
 }
 
 
@@ -30,10 +33,13 @@ def counted(count: int, plural: str) -> str:
 
 def singular(plural: str) -> str:
     """Return the singular of an English noun. A noun that has no plural ending is returned as it is."""
+    noun, preposition, rest = plural.partition(" of ")
+    if preposition:
+        return singular(noun) + preposition + rest
     for ending, replacement in _SINGULAR_ENDINGS.items():
         noun, n_replaced = re.subn(ending, replacement, plural, flags=re.IGNORECASE)
         if n_replaced:
-            return noun
+            return noun.upper() if plural.isupper() else noun
     return plural
 
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 import bipartite_rec as br
@@ -66,3 +67,34 @@ def test_numba_switched_off(arguments):
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     done = subprocess.run([sys.executable, *arguments], env=environment, capture_output=True, text=True)
     assert done.returncode and "Remove that environment variable" in done.stderr.splitlines()[-1]
+
+
+def test_a_table_given_to_a_model_is_sent_to_fit():
+    with pytest.raises(TypeError, match=r"NBI\(\).fit\(br.from_frame"):
+        br.NBI(pd.DataFrame({"user": [1], "item": [2]}))
+
+
+def test_write_table_says_how_to_get_a_table(tmp_path):
+    with pytest.raises(TypeError, match=r"not a Communities.*\.to_frame\(\)"):
+        br.write_table(br.leiden(br.datasets.southern_women()), tmp_path / "groups.csv")
+
+
+def test_data_without_times_is_told_how_to_read_them():
+    with pytest.raises(br.DataError, match="column of times, read it with time="):
+        br.Forecast().fit(br.datasets.southern_women())
+
+
+def test_a_min_rating_above_all_ratings_is_a_warning(caplog):
+    br.from_frame(pd.DataFrame({"user": [1], "item": [2], "rating": [5]}), min_rating=6)
+    assert "reaches min_rating=6, so there are no links" in caplog.text
+
+
+def test_an_attribute_in_another_letter_case_is_offered():
+    G = br.annotate(br.datasets.southern_women(), items=pd.DataFrame({"item": ["E1"], "Kind": ["tea"]}))
+    with pytest.raises(br.DataError, match=r"Did you mean 'Kind'\?$"):
+        br.NBI().fit(G).recommend("Flora Price", where={"kind": "tea"})
+
+
+def test_a_frame_of_one_column_points_to_the_separator():
+    with pytest.raises(br.DataError, match=r"only column is 'user;item'.*separator"):
+        br.from_frame(pd.DataFrame({"user;item": ["1;2"]}))

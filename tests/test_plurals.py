@@ -5,7 +5,9 @@ from bipartite_rec.plurals import counted
 PAIRS = (
     "women woman, countries country, movies movie, species species, people person, classes class, bees bee, "
     "roll calls roll call, smaller communities smaller community, branches branch, taxa taxon, fish fish, "
-    "purchases purchase, Senators Senator, viruses virus, 映画 映画, parties party, children child"
+    "purchases purchase, Senators Senator, viruses virus, 映画 映画, parties party, children child, "
+    "members of Congress member of Congress, heroes hero, wolves wolf, theses thesis, smoothies smoothie, "
+    "press press, COUNTRIES COUNTRY"
 )
 
 

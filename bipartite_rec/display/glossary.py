@@ -4,7 +4,7 @@ from bipartite_rec.display.wording import Sides
 
 SHUFFLES = (
     "A search finds groups even in random data. So it is repeated on shuffles: copies of the data in which "
-    "everything keeps its number of links, but the links are dealt at random."
+    "the links are reassigned at random, but everything keeps its number of links."
 )
 MODULARITY = (
     "Modularity is the share of the links that stay inside the communities, less the share that chance would "

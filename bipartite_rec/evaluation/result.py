@@ -14,6 +14,7 @@ import pandas as pd
 
 from bipartite_rec.errors import require_choice, require_count
 from bipartite_rec.holdout.metrics import ACCURACY, AT_LENGTH, Placement, column_names, parse_metric
+from bipartite_rec.notebook_html import frame_table, paragraph
 from bipartite_rec.plurals import counted
 
 SEGMENTS = ("user_degree", "item_degree")
@@ -32,9 +33,21 @@ class Evaluation:
     Attributes
     ----------
     table
-        A row for each model, by name: ``ranking_score``; ``hitting_rate@L``, ``precision@L``, ``recall@L``,
-        ``ndcg@L``, ``map@L``, ``mrr@L``, ``coverage@L``, ``diversity@L`` and ``novelty@L`` for each
-        length L; ``fit_seconds`` and ``rank_seconds``. Of several splits, these are the means.
+        A row for each model, with the columns below. For several splits, they are the means. L is the length
+        of the lists, and a hit is a hidden link that is in its user's list. If in doubt, read ``ndcg@20``.
+
+        - ``ndcg@L``: from 0 to 1. It counts a user's hits, and more so the nearer they are to the top.
+        - ``recall@L``: the share of a user's hidden links that are hits, averaged over the users.
+        - ``hitting_rate@L``: the share of all hidden links that are hits, so active users count more.
+        - ``precision@L``: the share of a list that consists of hits.
+        - ``map@L``: the mean average precision, which also rewards hits near the top.
+        - ``mrr@L``: 1 divided by the position of a user's first hit, averaged over the users.
+        - ``ranking_score``: how far down the whole ranking a hidden link is. Lower is better, and a random
+          order gives 0.5.
+        - ``coverage@L``: the share of all items that are in some list.
+        - ``diversity@L``: from 0 to 1, how much two users' lists differ.
+        - ``novelty@L``: how rare the listed items are. An item that 1 user in 2^n has scores n.
+        - ``fit_seconds``, ``rank_seconds``: the time to fit, and the time to rank.
 
     See Also
     --------
@@ -216,7 +229,7 @@ class Evaluation:
 
     def _repr_html_(self) -> str:
         caption, table = self._summary()
-        return f"<p>{caption}</p>{table.to_html()}"
+        return paragraph(caption) + frame_table(table)
 
 
 def pooled(results: list[Evaluation]) -> Evaluation:

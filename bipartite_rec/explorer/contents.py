@@ -255,7 +255,10 @@ def _number_coloring(name: str, numbers: np.ndarray) -> dict[str, Any]:
 
 
 def _category_coloring(name: str, values: NodeValues) -> dict[str, Any]:
-    """Return a coloring by the commonest categories. All the rarer ones become one, which is "other"."""
+    """Return a coloring by the commonest categories. All the rarer ones share a color, as "other".
+
+    If nodes have several categories, such as genres, the coloring also lists all of each node's.
+    """
     categories, places = values.categories(len(COLORS))
     colors = [*COLORS[: len(categories)], _COLOR_OF_OTHER_CATEGORIES]
     codes = np.where(places < 0, np.nan, places)
@@ -264,16 +267,19 @@ def _category_coloring(name: str, values: NodeValues) -> dict[str, Any]:
     if is_other.any():
         codes[is_other] = len(categories)
         categories.append("other")
-    text_places, texts = pd.factorize(np.array([", ".join(names) for names in values.values], object))
-    return {
+    has_several = any(len(node_categories) > 1 for node_categories in values.values)
+    coloring = {
         "name": name,
         "colors": colors,
-        "several": any(len(node_categories) > 1 for node_categories in values.values),
+        "several": has_several,
         "categories": categories,
-        "texts": texts.tolist(),
-        "textPlaces": _packed_integers(text_places),
         "values": _packed_floats(codes),
     }
+    if has_several:
+        text_places, texts = pd.factorize(np.array([", ".join(names) for names in values.values], object))
+        coloring["texts"] = texts.tolist()
+        coloring["textPlaces"] = _packed_integers(text_places)
+    return coloring
 
 
 # Arrays.

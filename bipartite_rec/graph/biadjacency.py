@@ -546,10 +546,17 @@ def link_numbers(B: Biadjacency, name: str, purpose: str | Argument) -> np.ndarr
     if len(faulty):
         value = values[faulty[0]]
         found = "has none" if is_missing(value) else f"has {value!r}"
+        advice: list[Any] = ["Give every link one, or do without "]
+        if name == "time" and name not in B.link_values:
+            advice = [
+                "If your data has a column of times, read it with ",
+                Argument("time"),
+                ". Or do without ",
+            ]
         raise DataError(
             purpose,
-            f" needs a number as {name!r} on every link, but {_describe_link(B, faulty[0])} {found}. "
-            "Give every link one, or do without ",
+            f" needs a number as {name!r} on every link, but {_describe_link(B, faulty[0])} {found}. ",
+            *advice,
             purpose,
             ".",
         )

@@ -95,7 +95,8 @@ def refuse_projection(G: object) -> None:
     raise DataError(
         f"This is a projection: a one-mode graph of {kind}s alone. The call needs both users and items, so "
         "pass the bipartite graph that it was made from. For a projection P, br.leiden(P) finds communities, "
-        "br.plot.projection(P, groups) draws them, and NetworkX has the measures, such as "
+        f"br.plot.projection(P, groups) draws them, and nx.to_pandas_edgelist({graph}) lists the edges. "
+        "NetworkX has the measures, such as "
         f"nx.pagerank({graph}) for the nodes and nx.density({graph}) for the whole."
     )
 
@@ -104,7 +105,10 @@ def _way_to_a_graph(given: object) -> str:
     """Return the advice for a caller who passed `given` in place of a graph."""
     # A hierarchy knows its best communities.
     if isinstance(getattr(given, "best", given), AssignedNodes):
-        return "Pass the graph first and its communities second, as in br.plot.communities(G, groups)."
+        return (
+            "These are communities: pass the graph that they were found on. A call that takes communities "
+            "too takes them second, as in br.plot.communities(G, groups)."
+        )
     return "Make one with read_graph, from_frame or Biadjacency.from_scipy."
 
 

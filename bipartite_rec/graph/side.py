@@ -223,6 +223,9 @@ class Side:
         for candidate in (name, name.removeprefix(f"{self.kind}:")):
             if self.has_attribute(candidate):
                 return candidate
+        for known_name in self.attributes:
+            if str(known_name).casefold() == name.casefold():
+                advice = [f"Did you mean {known_name!r}?"]
         known = ", ".join(map(repr, self.attributes)) or "none"
         raise DataError(f"The {self.kind}s have no attribute {name!r}. They have {known}. ", *advice)
 

@@ -55,6 +55,9 @@ def annotate(
     the column that matches the graph's ids. Every other column becomes an attribute. If an id has several
     rows, its values are joined by "|". An empty cell changes nothing.
 
+    Only "|" separates several values in a cell, as in "Action|Horror". If your cells use commas, replace
+    those first: ``table["genres"] = table["genres"].str.replace(", ", "|")``.
+
     Parameters
     ----------
     G : networkx.Graph or Biadjacency

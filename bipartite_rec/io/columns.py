@@ -132,9 +132,10 @@ def find_columns(names: Sequence[Hashable], options: Options, table_name: str) -
 def find_link_columns(names: Sequence[Hashable], options: Options, table_name: str) -> dict[str, int]:
     """Return the positions of those of the `ROLES` that the caller or the names tell."""
     if len(names) < 2:
-        raise DataError(
-            f"{table_name} needs a user column and an item column, but it has {len(names)} in all."
-        )
+        message = f"{table_name} needs a user column and an item column, but it has {len(names)} in all."
+        if len(names) == 1:
+            message += f" Its only column is {names[0]!r}. Was it read with the wrong separator?"
+        raise DataError(message)
     if options.user is None:
         _refuse_personal_export(names, table_name)
 

@@ -79,4 +79,7 @@ def apply_min_rating(B: Biadjacency, min_rating: float | None, table_name: str) 
     if B.disliked is not None:
         message = "Pairs rated under %g, or not at all, which are no links: %s."
         log.info(message, min_rating, f"{B.disliked.nnz:,}")
+        if not B.matrix.nnz:
+            message = "No rating in %s reaches %s, so there are no links."
+            log.warning(message, table_name, Argument("min_rating", min_rating))
     return B

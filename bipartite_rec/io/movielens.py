@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bipartite_rec.graph.side import Side, split_values
+from bipartite_rec.graph.titles import year_in_title
 from bipartite_rec.io.options import FileOptions
 from bipartite_rec.io.source import Source
 from bipartite_rec.io.tables.cells import CellTable
@@ -23,6 +24,8 @@ _GENRES = (
 )
 # The later editions also have these.
 _LATER_GENRES = ("Children", "IMAX", "(no genres listed)")
+# A few of these genres, such as Horror and Romance, could as well describe books.
+_MIN_GENRES = 10
 # MovieLens 1M numbers these occupations from 0.
 _OCCUPATIONS = (
     "other,academic/educator,artist,clerical/admin,college/grad student,customer service,doctor/health care,"
@@ -36,8 +39,9 @@ def has_movielens_catalog(items: Side) -> bool:
     if items.titles is None or "genres" not in items.attributes:
         return False
     genres = {genre for cell in items.attributes["genres"] for genre in split_values(cell)}
-    have_years = ~np.isnan(items.years)
-    return bool(genres) and genres <= {*_GENRES.split(), *_LATER_GENRES} and have_years.mean() > 0.5
+    has_its_genres = len(genres) >= _MIN_GENRES and genres <= {*_GENRES.split(), *_LATER_GENRES}
+    has_year = [year_in_title(str(title)) is not None for title in items.titles]
+    return has_its_genres and bool(np.mean(has_year) > 0.5)
 
 
 def movielens_table(source: Source, options: FileOptions) -> CellTable | None:

@@ -139,6 +139,9 @@ def read_graph(
         ``title``. Edges may have ``rating`` and ``time``, in Unix seconds. A projection that was saved as
         GraphML or GEXF comes back as it was.
 
+        A user may also have the attributes ``disliked`` and ``occurrences``. They hold the user's low ratings
+        and repeated rows, for the package's own use.
+
     See Also
     --------
     from_frame : Make a graph from a table in memory.

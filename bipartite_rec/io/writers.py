@@ -90,7 +90,13 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
     7,'=1+1
     """
     format = table_format(path, format)
-    frame = _with_named_index_as_columns(from_arrow(frame))
+    frame = from_arrow(frame)
+    if not isinstance(frame, pd.DataFrame | pd.Series):
+        raise TypeError(
+            f"write_table takes a table, not a {type(frame).__name__}. Communities and projections give one "
+            "with .to_frame(), a graph with br.to_frame(G), and an evaluation has one as .table."
+        )
+    frame = _with_named_index_as_columns(frame)
     if format != "json":
         frame = _with_lists_joined(frame)
     if path is None:

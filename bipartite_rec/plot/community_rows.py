@@ -106,13 +106,13 @@ class _Rows:
         """Return the sentences that explain the ribbons and the marks."""
         text = f" Ribbon width: {weight_noun(self.data.weight)}."
         if self.has_communities:
-            text += " Solid: inside a community; tinted: more than the two ends' totals predict."
+            text += " Solid: inside a community. Pale: more than expected. Gray: the rest."
         if not self.has_discs:
             return text
         if self.nodes_per_mark == 1:
-            text += " One mark a node."
+            text += " Each mark is one node."
         else:
-            text += f" One mark for {self.nodes_per_mark:,} nodes."
+            text += f" Each mark is {self.nodes_per_mark:,} nodes."
         text += self.sizes.caption
         if self.colors is not None:
             text += self.colors.caption

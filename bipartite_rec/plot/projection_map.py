@@ -232,7 +232,7 @@ def layout(
     Returns
     -------
     dict
-        An (x, y) array for each node, with coordinates between -1 and 1. Pass it as ``pos=``.
+        An (x, y) array for each node, to pass as ``pos=``. Without `pos`, it lies between -1 and 1.
 
     See Also
     --------

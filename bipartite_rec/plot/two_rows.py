@@ -298,6 +298,9 @@ def _wrap_names(
         if len(lines) > max_lines or " ".join(lines) != " ".join(words):
             return None
         wrapped[place] = lines
+    # Names that differ only in emoji that cannot be drawn need the numbers that a row of names gives them.
+    if len(set(map(tuple, wrapped.values()))) < len(set(names.values())):
+        return None
     return wrapped
 
 

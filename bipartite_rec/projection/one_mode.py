@@ -95,6 +95,13 @@ def project(
     >>> B = br.Biadjacency.from_scipy([[1, 0, 0], [1, 1, 1], [0, 1, 1], [1, 0, 1]], items=["x", "y", "z"])
     >>> round(br.project(B)["item:x"]["item:z"]["weight"] * 18, 9)
     5.0
+
+    To see a node's edges, look up its node name by its id or title:
+
+    >>> G = br.datasets.southern_women()
+    >>> P = br.project(G, top_k=2)
+    >>> sorted(P[br.find(G, "E13")])
+    ['item:E10', 'item:E12']
     """
     projection = _project(
         G,

@@ -283,6 +283,7 @@ class Recommender:
         reasons : int, default 0
             If above 0, add the column ``reasons``. It holds the ids of this many of the user's own items,
             those that add most to the score.
+            `GRM`, `Trending`, `CF` and `RACD` refuse this, because their scores come from other users.
         variety : float, default 0.0
             From 0 to 1. A higher value gives up some score for items that differ from those above them in the
             list.
@@ -358,6 +359,7 @@ class Recommender:
         reasons : int, default 0
             If above 0, add the column ``reasons``. It holds the ids of this many of the user's own items,
             those that add most to the score.
+            `GRM`, `Trending`, `CF` and `RACD` refuse this, because their scores come from other users.
         variety : float, default 0.0
             From 0 to 1. A higher value gives up some score for items that differ from those above them in the
             list.
@@ -435,6 +437,7 @@ class Recommender:
         reasons : int, default 0
             If above 0, add the column ``reasons``. It holds the ids of this many of the user's own items,
             those that add most to the score.
+            `GRM`, `Trending`, `CF` and `RACD` refuse this, because their scores come from other users.
         variety : float, default 0.0
             From 0 to 1. A higher value gives up some score for items that differ from those above them in the
             list.
@@ -502,7 +505,8 @@ class Recommender:
         exclude : list, optional
             Leave out these users.
         missing : {"raise", "skip"}, default "raise"
-            What to do with a name that is not in the data. "raise" gives an error, and "skip" ignores it.
+            What to do with an unknown user or attribute value in the three arguments above. "raise" gives an
+            error, and "skip" ignores it.
 
         Returns
         -------
@@ -569,6 +573,7 @@ class Recommender:
             the name, and for `item` returns an empty table.
         reasons : int, default 0
             If above 0, add the column ``reasons``. It names the source item wherever the score is above 0.
+            `GRM`, `Trending`, `CF` and `RACD` refuse this, because their scores come from other users.
         variety : float, default 0.0
             From 0 to 1. A higher value gives up some score for items that differ from those above them in the
             list.
@@ -578,6 +583,7 @@ class Recommender:
         pandas.DataFrame
             A row for each similar item, the best first, with its ``item``, ``rank``, ``score`` and any
             ``title``.
+            The column ``user`` holds None.
 
         See Also
         --------
@@ -634,6 +640,7 @@ class Recommender:
             What to do with a name that is not in the data. "raise" gives an error, and "skip" ignores it.
         reasons : int, default 0
             If above 0, add the column ``reasons``. It names the source item wherever the score is above 0.
+            `GRM`, `Trending`, `CF` and `RACD` refuse this, because their scores come from other users.
         variety : float, default 0.0
             From 0 to 1. A higher value gives up some score for items that differ from those above them in the
             list.
@@ -753,7 +760,7 @@ class Recommender:
         attributes : dict, optional
             The newcomer's attributes, such as ``{"age": 17}``, for a `GraphFilter` that was fitted with them.
         missing : {"raise", "skip"}, default "raise"
-            What to do with a name that is not in the data. "raise" gives an error, and "skip" ignores it.
+            What to do with an unknown name in `items`. "raise" gives an error, and "skip" ignores it.
 
         Returns
         -------

@@ -59,21 +59,24 @@ def _what_a_link_is(B: Biadjacency, sides: Sides) -> list[str]:
     is_rating = rating_name.casefold() == "rating"
     ratings = pd.Series(pd.to_numeric(B.link_values.get("rating", []), errors="coerce"), dtype=float).dropna()
     every_pair = f"Every {singular(sides[0])}–{singular(sides[1])} pair in the data counts as a link"
+    n_dislikes = 0 if B.disliked is None else B.disliked.nnz
     if rules.min_rating is not None:
         threshold = f"{rules.min_rating:,.10g} or more"
         subject = f"A rating of {threshold}" if is_rating else f"A value of {threshold} for “{rating_name}”"
         sentences = [f"{subject} counts as a link."]
+    elif n_dislikes:
+        sentences = ["A positive value counts as a link."]
     elif ratings.nunique() > 1:
         values = "values" if rules.rating_name is None else f"values of “{rating_name}”"
         sentences = [
             f"{every_pair}.",
             f"The {values} run from {ratings.min():,.10g} to {ratings.max():,.10g}, "
-            "and the lowest count too.",
+            "and even the lowest makes a link.",
         ]
     else:
         sentences = [f"{every_pair}."]
-    if B.disliked is not None and B.disliked.nnz:
-        sentences.append(f"That leaves out {counted(B.disliked.nnz, 'pairs')} with a value that is too low.")
+    if n_dislikes:
+        sentences.append(f"That leaves out {counted(n_dislikes, 'pairs')} with a value that is too low.")
     return sentences
 
 
@@ -92,8 +95,8 @@ def _how_links_count(weight: str | None) -> str:
     if weight is None:
         return "All links count the same."
     return (
-        f"The communities and the tests against chance weigh each link by {_weight_in_words(weight)}. "
-        "Everywhere else, all links count the same."
+        f"Each link is weighted by {_weight_in_words(weight)} in the communities, in the tests against "
+        "chance and in the weighted nestedness. Everywhere else, all links count the same."
     )
 
 
@@ -109,9 +112,8 @@ def _concentration(popularity: np.ndarray, noun: str) -> str:
         return "There are no links."
     running_total = np.sort(popularity)[::-1].cumsum()
     n_items = int(np.searchsorted(running_total, n_links / 2)) + 1
-    return (
-        f"Half of all links go to {counted(n_items, noun)}, the most popular {n_items / len(popularity):.1%}."
-    )
+    share = n_items / len(popularity)
+    return f"Half of all links go to {counted(n_items, noun)}, which is {share:.1%} of all {noun}."
 
 
 def _popular_table(B: Biadjacency, popularity: np.ndarray, sides: Sides) -> Table:

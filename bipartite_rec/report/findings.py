@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from bipartite_rec.chance import Significance
 from bipartite_rec.communities import Communities
 from bipartite_rec.communities.evidence import ALPHA
@@ -42,17 +40,26 @@ def community_finding(communities: Communities | None, sides: Sides) -> str:
             f"No real communities were found. The {users} and {items} do not form groups clearly enough to "
             "tell them from those in random data."
         )
-    n_found = int(np.count_nonzero(communities.sizes > 1))
+    evidence = communities.summary()["evidence"]
     n_convincing = len(_convincing_numbers(communities))
-    text = (
+    n_small = int((evidence == "too small").sum())
+    n_weak = int((evidence == "weak").sum())
+    sentences = [
         f"The data has real communities: groups of {users} that keep to the same {items} more than chance "
-        f"would give. The search finds {n_found:,}"
-    )
-    if n_convincing < n_found:
-        text += f", and {n_found - n_convincing:,} of them cannot be told from chance when taken alone"
+        "would give.",
+        f"The search finds {len(evidence):,}.",
+    ]
+    if n_small:
+        sentences.append(f"Of these, {n_small:,} {_verb_for(n_small)} too small to judge one by one.")
+    if n_weak:
+        sentences.append(f"When tested one by one, {n_weak:,} {_verb_for(n_weak)} too weak to beat chance.")
     if n_convincing > _COMMUNITIES_INTRODUCED:
-        text += f". The {_COMMUNITIES_INTRODUCED} largest follow"
-    return f"{text}."
+        sentences.append(f"These are the {_COMMUNITIES_INTRODUCED} largest that beat chance.")
+    return " ".join(sentences)
+
+
+def _verb_for(count: int) -> str:
+    return "is" if count == 1 else "are"
 
 
 def _convincing_numbers(communities: Communities) -> list[int]:
@@ -97,37 +104,43 @@ def nestedness_finding(tests: Sequence[Significance], sides: Sides) -> str:
     for test in tests:
         if test.statistic == "nestedness" and test.p_value <= ALPHA:
             return (
-                f"The data is more nested than chance would give: {sides[0]} with few links mostly keep to "
-                f"{sides[1]} that those with many links have too."
+                f"The data is more nested than chance would give. That is, {sides[0]} with few links keep to "
+                f"the {sides[1]} of those with many links more often than in random data. On a scale from 0 "
+                f"to 100, it scores {test.observed:.1f}, against {test.null.mean():.1f} by chance."
             )
     return ""
 
 
-def model_finding(evaluation: Evaluation, best: str, length: int, sides: Sides) -> str:
+def model_finding(evaluation: Evaluation, length: int, sides: Sides, *, has_few_links: bool) -> str:
     """Say which model did best, and by how much it leads the next one and the popular items."""
-    table = evaluation.table
     metric = f"ndcg@{length}"
-    scores = table[metric]
-    hit_rates = table[f"hitting_rate@{length}"]
-    text = (
-        f"Each of {len(table)} models was asked to predict links that were hidden from it. "
-        f"{best} did "
-        f"best: its lists of {length} {sides[1]} held {hit_rates[best]:.1%} of those links"
-    )
-    if best == POPULARITY_MODEL:
-        text += f". It simply lists the most popular {sides[1]}, so personal lists gained nothing here."
-    else:
-        text += f", against {hit_rates[POPULARITY_MODEL]:.1%} for a list of the most popular {sides[1]}."
+    scores = evaluation.table[metric]
+    best_score = scores.max()
+    winners = scores.index[scores == best_score].tolist()
+    sentences = [
+        f"Each of {len(scores)} models was asked to predict links that were hidden from it, with lists of "
+        f"{length} {sides[1]}.",
+        "Their score, NDCG, runs from 0 to 1, and rewards hits near the top of a list.",
+        f"{listed(winners)} did best, with {best_score:.3f}.",
+    ]
 
-    second = scores.drop(best).idxmax()
-    if scores[second] == scores[best]:
-        return f"{text} {second} did just as well."
-    text += (
-        " The models are ranked by NDCG, a score for hits near the top of a list. "
-        f"{best} has {scores[best]:.3f}"
-    )
-    if scores[second]:
-        text += f", which is {scores[best] / scores[second] - 1:.1%} more than the runner-up, {second}"
-    if evaluation.compare(best, metric)["high"][second] < 0:
-        return f"{text}. That lead is too large to be chance."
-    return f"{text}. That lead may be chance."
+    others = scores.drop(winners)
+    if others.any():
+        runner_up = others.idxmax()
+        lead = best_score / others[runner_up] - 1
+        sentences.append(f"That is {lead:.1%} more than the runner-up, {runner_up}.")
+    if has_few_links:
+        sentences.append("But with so few hidden links, the differences are mostly chance.")
+    elif len(others):
+        upper_bound = evaluation.compare(winners[0], metric)["high"][others.idxmax()]
+        is_significant = upper_bound < 0
+        sentences.append(
+            "The lead is too large to be chance." if is_significant else "The lead may be chance."
+        )
+
+    popular_list = f"the most popular {sides[1]}"
+    if POPULARITY_MODEL in winners:
+        sentences.append(f"{POPULARITY_MODEL} simply lists {popular_list}, so no personal list did better.")
+    else:
+        sentences.append(f"Simply listing {popular_list} scores {scores[POPULARITY_MODEL]:.3f}.")
+    return " ".join(sentences)

@@ -53,6 +53,7 @@ class ModelComparison(NamedTuple):
     best: str | None  # The name of the best model by NDCG, or None if no model had a hit.
     method: str  # Sentences on how the models were compared.
     table: Table | None
+    has_few_links: bool = False  # Whether too few links were hidden to trust the result.
 
 
 class Sample(NamedTuple):
@@ -88,7 +89,7 @@ def model_sections(B: Biadjacency, sides: Sides, seed: int) -> ModelSections:
         method = f"{compared.method} No model found any of them, so the data is too small to compare models."
     else:
         evaluation = compared.evaluation
-        finding = model_finding(evaluation, compared.best, compared.length, sides)
+        finding = model_finding(evaluation, compared.length, sides, has_few_links=compared.has_few_links)
         method = compared.method
         table = compared.table
         metric = f"ndcg@{compared.length}"
@@ -139,7 +140,8 @@ def comparison(B: Biadjacency, sides: Sides, seed: int) -> ModelComparison | Non
             "models had not seen before. "
             "No model can make a personal list for those."
         )
-    if probe.matrix.nnz < _MIN_PROBE_LINKS_TO_TRUST:
+    has_few_links = probe.matrix.nnz < _MIN_PROBE_LINKS_TO_TRUST
+    if has_few_links:
         method += " With so few hidden links, the differences are mostly chance."
 
     # A list of 20 would hold much of a small catalog.
@@ -150,9 +152,8 @@ def comparison(B: Biadjacency, sides: Sides, seed: int) -> ModelComparison | Non
     if not scores.any():
         return ModelComparison(evaluation, length, None, method, None)
     best = str(scores.idxmax())
-    return ModelComparison(
-        evaluation, length, best, method, _comparison_table(evaluation, length, best, sides)
-    )
+    table = _comparison_table(evaluation, length, best, sides)
+    return ModelComparison(evaluation, length, best, method, table, has_few_links)
 
 
 def _split_at_cutoff(B: Biadjacency) -> tuple[Biadjacency, Biadjacency] | None:

@@ -14,6 +14,7 @@ from bipartite_rec.cli import main
 from bipartite_rec.graph.biadjacency import select_links
 from bipartite_rec.report import write_report
 from bipartite_rec.report.data_facts import default_sides, facts
+from bipartite_rec.report.findings import community_finding, model_finding
 from bipartite_rec.report.models import comparison, samples
 from bipartite_rec.report.structure import structure
 from tests.browser import SCREENS, browser, opened, settle  # noqa: F401
@@ -180,7 +181,7 @@ def test_facts_and_samples():
     found = facts(B, SIDES, None)
     assert (
         found.headline["Share of all pairs that are linked"] == "50%"
-        and "1 item, the most popular 25.0%" in found.concentration
+        and "1 item, which is 25.0% of all items" in found.concentration
     )
     assert dict(texts(found.shape))["Butterflies"] == "1" and "out 1 item without" in found.links[1]
     assert [(sample.user, sample.recommended) for sample in samples(br.NBI().fit(B), B, SIDES)] == [
@@ -254,3 +255,30 @@ def test_only_movielens_is_said_to_have_movies(ml100k):
         br.datasets.southern_women(), items=pd.DataFrame({"item": ["E1"], "genres": ["Crime"]})
     )
     assert default_sides(br.Biadjacency.from_graph(books)) == SIDES
+    novels = {
+        "item": ["E1", "E2"],
+        "title": ["Dracula (1897)", "Emma (1815)"],
+        "genres": ["Horror", "Romance"],
+    }
+    books = br.annotate(br.subset(books, items=novels["item"]), items=pd.DataFrame(novels))
+    assert default_sides(br.Biadjacency.from_graph(books)) == SIDES
+
+
+def test_tied_models_share_the_first_place_and_few_links_prove_nothing():
+    models = {"GRM": br.GRM(), "NBI": br.NBI(), "Twin": br.NBI()}
+    evaluation = br.evaluate(models, *br.split(br.datasets.southern_women(), probe=0.2), at=3)
+    said = model_finding(evaluation, 3, SIDES, has_few_links=True)
+    scores = evaluation.table["ndcg@3"]
+    assert f"NBI and Twin did best, with {scores['NBI']:.3f}." in said
+    assert f"items scores {scores['GRM']:.3f}." in said
+    assert "mostly chance" in said and "too large to be chance" not in said
+
+
+def test_small_communities_are_not_called_weak():
+    blocks = br.Biadjacency.from_scipy(np.kron(np.eye(30), np.ones((2, 2))))
+    said = community_finding(br.leiden(blocks), SIDES)
+    assert "finds 30. Of these, 30 are too small" in said and "weak" not in said
+
+
+def test_negative_entries_are_not_said_to_be_links():
+    assert facts(br.Biadjacency.from_scipy([[1, -1], [1, 1]]), SIDES, None).links[0].startswith("A positive")

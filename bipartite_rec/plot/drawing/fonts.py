@@ -33,13 +33,16 @@ _PLACEHOLDER_FAMILY = "Last Resort"
 _EMOJI_CATEGORIES = ("So", "Sk")
 # This asks for the symbol before it to be drawn in color.
 _EMOJI_SELECTOR = "\N{VARIATION SELECTOR-16}"
+_JOINER = "\N{ZERO WIDTH JOINER}"
 
 
 def without_missing_emoji(text: str) -> str:
     """Leave out the emoji that no installed font can draw, unless the text has nothing else."""
     if text.isascii():
         return text
-    kept = "".join(letter for letter in text if not _is_missing_emoji(letter))
+    # A joiner ties several emoji into one picture, so it goes with the emoji before it.
+    letters = re.findall(f"(?s).{_JOINER}?", text)
+    kept = "".join(letter for letter in letters if not _is_missing_emoji(letter[0]))
     if kept == text or not kept.strip():
         return text
     return re.sub(" +", " ", kept).strip(" ")

@@ -117,6 +117,8 @@ def _number_duplicates(
     short_names: dict[str, str], max_width: float, size: float, bold: bool
 ) -> dict[str, str]:
     """Number the short names that are still equal: in the width of a few letters nothing else parts them."""
+    # Names that differ only in emoji that cannot be drawn would look equal too.
+    short_names = {name: without_missing_emoji(short_name) for name, short_name in short_names.items()}
     # The names that were not cut go first, so that they stay as they are.
     names = sorted(short_names, key=lambda name: short_names[name] != name)
     distinct_names = {}

@@ -29,19 +29,19 @@ _FEW_LINKS = 0.5
 _MANY_LINKS = 0.85
 
 
-def _from_last(*steps: Step) -> Path:
+def _from_last_link(*steps: Step) -> Path:
     return Path(steps, history_decay=_LAST_LINK)
 
 
-def _from_latest(*steps: Step) -> Path:
+def _from_few_links(*steps: Step) -> Path:
     return Path(steps, history_decay=_FEW_LINKS)
 
 
-def _from_many(*steps: Step) -> Path:
+def _from_many_links(*steps: Step) -> Path:
     return Path(steps, history_decay=_MANY_LINKS)
 
 
-_AFTER_LAST_LINK = _from_last(_NEXT)
+_AFTER_LAST_LINK = _from_last_link(_NEXT)
 # The first three trends have ever longer half-lives. With a horizon the last has the longest, and without one
 # it is how often users end on the item.
 _TRENDS = [Trend(number) for number in range(4)]
@@ -49,47 +49,47 @@ _FAST_TREND, _MIDDLE_TREND, _SLOW_TREND, _LAST_TREND = _TRENDS
 HORIZON_LAYOUT = Layout.of(
     paths=[
         _AFTER_LAST_LINK,
-        _from_latest(_NEXT),
-        _from_latest(_NEXT, _BEFORE),
-        _from_latest(_NEXT, _BEFORE, _NEXT),
-        _from_latest(_LATER),
-        _from_latest(_LATER, _LATER),
-        _from_latest(_LATER, _AROUND),
-        _from_latest(_EARLIER),
-        _from_latest(_EARLIER, _AROUND),
-        _from_many(_LATER),
-        _from_many(_LATER, _EARLIER),
-        _from_many(_EARLIER),
+        _from_few_links(_NEXT),
+        _from_few_links(_NEXT, _BEFORE),
+        _from_few_links(_NEXT, _BEFORE, _NEXT),
+        _from_few_links(_LATER),
+        _from_few_links(_LATER, _LATER),
+        _from_few_links(_LATER, _AROUND),
+        _from_few_links(_EARLIER),
+        _from_few_links(_EARLIER, _AROUND),
+        _from_many_links(_LATER),
+        _from_many_links(_LATER, _EARLIER),
+        _from_many_links(_EARLIER),
     ],
-    gates=[_from_latest(_LATER), _from_latest(_LATER, _AROUND), _AFTER_LAST_LINK],
+    gates=[_from_few_links(_LATER), _from_few_links(_LATER, _AROUND), _AFTER_LAST_LINK],
     n_trends=len(_TRENDS),
 )
 # For the next link, these further walks add about 5% to the recall. The trends decide a whole period.
 NEXT_LINK_LAYOUT = HORIZON_LAYOUT.with_paths(
-    _from_last(_LATER),
-    _from_last(_LATER, _EARLIER),
-    _from_last(_EARLIER),
-    _from_latest(_BEFORE),
-    _from_latest(_LATER, _EARLIER),
-    _from_latest(_LATER, _AROUND, _AROUND),
-    _from_latest(_EARLIER, _EARLIER),
-    _from_many(_NEXT),
-    _from_many(_BEFORE),
-    _from_many(_LATER, _AROUND),
+    _from_last_link(_LATER),
+    _from_last_link(_LATER, _EARLIER),
+    _from_last_link(_EARLIER),
+    _from_few_links(_BEFORE),
+    _from_few_links(_LATER, _EARLIER),
+    _from_few_links(_LATER, _AROUND, _AROUND),
+    _from_few_links(_EARLIER, _EARLIER),
+    _from_many_links(_NEXT),
+    _from_many_links(_BEFORE),
+    _from_many_links(_LATER, _AROUND),
 )
 
 # The weights from which fitting starts. A graph that is too small to fit on keeps them.
 NEXT_LINK_PRIOR: dict[Term, float] = {
     _AFTER_LAST_LINK: 6.0,
-    _from_latest(_NEXT): 2.0,
-    _from_latest(_LATER): 3.0,
-    _from_latest(_EARLIER): 1.5,
-    _from_latest(_LATER, _AROUND): 3.0,
+    _from_few_links(_NEXT): 2.0,
+    _from_few_links(_LATER): 3.0,
+    _from_few_links(_EARLIER): 1.5,
+    _from_few_links(_LATER, _AROUND): 3.0,
     _MIDDLE_TREND: 1.0,
 }
 HORIZON_PRIOR: dict[Term, float] = {
-    _from_latest(_LATER): 0.4,
-    _from_latest(_LATER, _AROUND): 0.4,
+    _from_few_links(_LATER): 0.4,
+    _from_few_links(_LATER, _AROUND): 0.4,
     _FAST_TREND: 20.0,
     _MIDDLE_TREND: 20.0,
     _SLOW_TREND: -7.0,

@@ -73,6 +73,13 @@ def test_an_emoji_that_no_font_has_is_left_out_and_the_letters_are_drawn(caplog,
     assert fonts.families_for("ༀ抹")[1] == font_with("抹").name
 
 
+def test_names_stay_whole_and_distinct_without_their_emoji(monkeypatch):
+    monkeypatch.setattr(fonts, "_is_missing_emoji", lambda letter: letter in "🍵🥛👨👩👧")
+    assert fonts.without_missing_emoji("👨\u200d👩\u200d👧 Family") == "Family"
+    ax = br.plot.bipartite(br.from_frame(pd.DataFrame({"user": "ann", "item": ["🍵 Latte", "🥛 Latte"]})))
+    assert {"Latte", "Latte 2"} <= {text.get_text() for text in ax.texts}
+
+
 @pytest.mark.filterwarnings("error")
 def test_without_a_font_one_message_says_what_to_install(caplog, monkeypatch):
     monkeypatch.setattr(fonts, "_font_with", lambda letter: None)
