@@ -13,6 +13,7 @@ from ast import literal_eval
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, TypeAlias, get_type_hints
 
 import numpy as np
@@ -22,7 +23,7 @@ from bipartite_rec.chance.monte_carlo import Verdict
 from bipartite_rec.communities.evidence import Evidence
 from bipartite_rec.communities.partition_table import PartitionTable
 from bipartite_rec.communities.traits import first_of_each, traits_from_rows
-from bipartite_rec.errors import DataError
+from bipartite_rec.errors import DataError, UsageError
 from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Side
 from bipartite_rec.graph.partitions import first_members
@@ -33,6 +34,25 @@ from bipartite_rec.io.writers import write_table
 # The cells of each column, by its name.
 Columns: TypeAlias = dict[str, list[str]]
 
+# CSV text under such a name could not be loaded again.
+_SUFFIXES_OF_OTHER_FORMATS = [
+    ".json",
+    ".jsonl",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".xlsb",
+    ".ods",
+    ".numbers",
+    ".parquet",
+    ".feather",
+    ".gz",
+    ".bz2",
+    ".xz",
+    ".zip",
+    ".tar",
+    ".tgz",
+]
 VERSION = 3
 # The checksum of version 1 covers only these columns.
 _CHECKED_IN_VERSION_1 = ("node", "side", "id", "community", "degree", "inside", "node_type", "id_type")
@@ -73,6 +93,12 @@ _DAMAGED = "it is damaged, changed or cut short"
 
 def write(table: PartitionTable, traits: pd.DataFrame, evidence: Evidence | None, path: PathLike) -> None:
     """Write a file of the current version."""
+    suffix = Path(path).suffix.lower()
+    if suffix in _SUFFIXES_OF_OTHER_FORMATS:
+        raise UsageError(
+            f"Communities are saved as CSV, so end the name in .csv and not in {suffix}. For a plain table "
+            "in another format, call br.write_table(groups.to_frame(), path)."
+        )
     columns = _node_columns(table, traits, evidence)
     n_nodes = len(table.labels)
     about: dict[str, Any] = {"version": VERSION, "nodes": n_nodes}

@@ -214,7 +214,8 @@ class Evaluation:
             caption = f"Means over {counted(len(self._tables), 'splits')}. In all, {caption}"
         if n_cold_users:
             caption += f", {n_cold_users:,} of them without a training link"
-        caption += ". A lower ranking_score is better; .table has every column."
+        caption += ". Higher is better, except for ranking_score. If in doubt, read ndcg; br.Evaluation? "
+        caption += "explains each metric, and .table has them all."
 
         max_length = min(placement.max_length for placement in self._placements.values())
         if _SUMMARY_LENGTH in self._lengths and max_length >= _SUMMARY_LENGTH:

@@ -106,8 +106,8 @@ def _way_to_a_graph(given: object) -> str:
     # A hierarchy knows its best communities.
     if isinstance(getattr(given, "best", given), AssignedNodes):
         return (
-            "These are communities: pass the graph that they were found on. A call that takes communities "
-            "too takes them second, as in br.plot.communities(G, groups)."
+            "These are communities. Pass the graph that they were found on instead, as in "
+            "br.significance(G). To draw them, pass both, as in br.plot.communities(G, groups)."
         )
     return "Make one with read_graph, from_frame or Biadjacency.from_scipy."
 

@@ -23,6 +23,8 @@ from bipartite_rec.graph.titles import TitleIndex, year_in_title
 KINDS = ("user", "item")
 MAX_SUGGESTIONS = 3
 # A number outside this range is not taken for a year.
+# An unknown attribute this similar to a known one is probably a slip, as "Genre" is for "genres".
+_MIN_NAME_SIMILARITY = 0.85
 FIRST_YEAR = 1000
 LAST_YEAR = 2199
 # Comparing a misspelled id with more ids than this would make its error slow.
@@ -223,9 +225,9 @@ class Side:
         for candidate in (name, name.removeprefix(f"{self.kind}:")):
             if self.has_attribute(candidate):
                 return candidate
-        for known_name in self.attributes:
-            if str(known_name).casefold() == name.casefold():
-                advice = [f"Did you mean {known_name!r}?"]
+        name_by_lower_case = {str(known_name).casefold(): known_name for known_name in self.attributes}
+        if close := get_close_matches(name.casefold(), name_by_lower_case, 1, cutoff=_MIN_NAME_SIMILARITY):
+            advice = [f"Did you mean {name_by_lower_case[close[0]]!r}?"]
         known = ", ".join(map(repr, self.attributes)) or "none"
         raise DataError(f"The {self.kind}s have no attribute {name!r}. They have {known}. ", *advice)
 
@@ -434,7 +436,12 @@ class Side:
 
     @cached_property
     def _title_index(self) -> TitleIndex:
-        return TitleIndex(() if self.titles is None else self.titles)
+        if self.titles is not None:
+            return TitleIndex(self.titles)
+        if self.ids.dtype.kind in "iu":
+            return TitleIndex(())
+        # An id such as "Fargo (1996)" is plainly a title. Any other id must be matched exactly.
+        return TitleIndex(text if year_in_title(text) else None for text in map(str, self.ids.tolist()))
 
 
 def _plausible_years(numbers: np.ndarray) -> np.ndarray:

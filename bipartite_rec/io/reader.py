@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from bipartite_rec.errors import Argument, DataError, UsageError, require_choice
 from bipartite_rec.files import PathLike
+from bipartite_rec.graph.arrow import is_table
 from bipartite_rec.graph.biadjacency import Biadjacency, GraphLike
 from bipartite_rec.graph.rules import BY_ORDER
 from bipartite_rec.io.annotation import with_movielens_users
@@ -139,6 +140,7 @@ def read_graph(
         ``title``. Edges may have ``rating`` and ``time``, in Unix seconds. A projection that was saved as
         GraphML or GEXF comes back as it was.
 
+        Items get ``title`` and ``genres`` if the file has such columns, or a catalog beside it.
         A user may also have the attributes ``disliked`` and ``occurrences``. They hold the user's low ratings
         and repeated rows, for the package's own use.
 
@@ -194,6 +196,8 @@ def _read(
     path: PathLike, *, format: str | None = None, titles: Titles | None = None, **arguments: Any
 ) -> GraphLike:
     """Return a file's links as a `Biadjacency`, or a saved projection as a NetworkX graph."""
+    if is_table(path):
+        raise TypeError("This call reads a file. For a table in memory, use from_frame.")
     require_choice("format", format, (*FORMATS, None))
     options = FileOptions(**arguments)
     source, *companions = open_sources(path)

@@ -93,8 +93,9 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
     frame = from_arrow(frame)
     if not isinstance(frame, pd.DataFrame | pd.Series):
         raise TypeError(
-            f"write_table takes a table, not a {type(frame).__name__}. Communities and projections give one "
-            "with .to_frame(), a graph with br.to_frame(G), and an evaluation has one as .table."
+            f"write_table takes a table, not a {type(frame).__name__}. To get one, use groups.to_frame() for "
+            "communities, br.to_frame(G) for a bipartite graph, br.projection_matrix(G).to_frame() for a "
+            "projection, or result.table for an evaluation."
         )
     frame = _with_named_index_as_columns(frame)
     if format != "json":

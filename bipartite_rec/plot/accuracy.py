@@ -252,7 +252,7 @@ def compare(
     differences = [_Difference(baseline, 0.0, 0.0, 0.0), *others]
     differences.sort(key=lambda difference: -sign * difference.value)
 
-    text = f"Each model less {one_line(baseline)}, with a 95% interval, paired by user."
+    text = f"Each model minus {one_line(baseline)}, with a 95% interval, paired by user."
     if any(other.low <= 0 <= other.high for other in others if other.model != baseline):
         text += " Hollow: the interval holds 0."
     if is_too_short.any():

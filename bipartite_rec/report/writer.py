@@ -35,7 +35,7 @@ def write_report(
     B: GraphLike,
     path: PathLike,
     *,
-    name: str = "Report",
+    name: str = "User-item data",
     sides: Sides | None = None,
     weight: str | None = None,
     min_shared: int = 2,
@@ -55,7 +55,7 @@ def write_report(
         The bipartite graph of users and items.
     path : str or path
         The HTML file to write.
-    name : str, default "Report"
+    name : str, default "User-item data"
         What the page calls the data.
     sides : (str, str), optional
         What to call the users and the items, in the plural. By default they are "users" and "movies" for

@@ -83,7 +83,7 @@ def test_the_caption_of_a_backbone_counts_its_edges_and_its_lone_nodes():
     P = br.backbone(planted()[0], model="hypergeometric", correction=None)
     P.remove_edges_from(list(P.edges(["item:0", "item:1"])))
     caption = br.plot.projection(P).get_label()
-    assert f"of the {P.number_of_edges():,} edges among them, those to each one's 5 closest" in caption
+    assert f"each to its 5 closest, out of {P.number_of_edges():,} edges" in caption
     assert f"Gray: {nx.number_of_isolates(P)} in no community" in caption
 
 
