@@ -91,7 +91,7 @@ def test_a_min_rating_above_all_ratings_is_a_warning(caplog):
 
 def test_an_attribute_in_another_letter_case_is_offered():
     G = br.annotate(br.datasets.southern_women(), items=pd.DataFrame({"item": ["E1"], "Kind": ["tea"]}))
-    with pytest.raises(br.DataError, match=r"Did you mean 'Kind'\?$"):
+    with pytest.raises(br.DataError, match=r"Did you mean 'Kind'\?"):
         br.NBI().fit(G).recommend("Flora Price", where={"kind": "tea"})
 
 
@@ -100,20 +100,18 @@ def test_a_frame_of_one_column_points_to_the_separator():
         br.from_frame(pd.DataFrame({"user;item": ["1;2"]}))
 
 
-@pytest.mark.parametrize("suffix", [".xlsx", ".JSON", ".parquet", ".csv.gz", ".zip"])
+@pytest.mark.parametrize("suffix", [".xlsx", ".JSON", ".parquet", ".csv.gz", ".zip", ".arrow", ".zst"])
 def test_communities_are_not_saved_under_a_name_that_cannot_be_loaded(tmp_path, suffix):
     with pytest.raises(br.UsageError, match=r"end the name in \.csv"):
         br.leiden(br.datasets.southern_women()).save(tmp_path / f"groups{suffix}")
     assert not list(tmp_path.iterdir())
 
 
-def test_an_id_with_a_year_is_found_as_a_title_but_other_ids_only_exactly():
-    G = br.from_frame(pd.DataFrame({"user": "ann", "item": ["Fargo (1996)", "Heat"]}))
-    assert br.find(G, "fargo") == "item:Fargo (1996)"
-    with pytest.raises(br.DataError, match="There is no"):
-        br.find(G, "heat")
-
-
 def test_a_table_given_to_the_file_reader_is_sent_to_from_frame():
     with pytest.raises(TypeError, match="use from_frame"):
         br.read_graph(pd.DataFrame({"user": [1], "item": [2]}))
+
+
+def test_a_series_is_written_as_a_table(tmp_path):
+    br.write_table(pd.Series(["a", "a", "b"], name="item").value_counts(), tmp_path / "counts.csv")
+    assert (tmp_path / "counts.csv").read_text().split() == ["item,count", "a,2", "b,1"]

@@ -7,7 +7,7 @@ PAIRS = (
     "roll calls roll call, smaller communities smaller community, branches branch, taxa taxon, fish fish, "
     "purchases purchase, Senators Senator, viruses virus, 映画 映画, parties party, children child, "
     "members of Congress member of Congress, heroes hero, wolves wolf, theses thesis, smoothies smoothie, "
-    "press press, COUNTRIES COUNTRY"
+    "press press, point of sale terminals point of sale terminal, COUNTRIES COUNTRY"
 )
 
 

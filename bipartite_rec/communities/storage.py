@@ -28,31 +28,12 @@ from bipartite_rec.files import PathLike
 from bipartite_rec.graph import Side
 from bipartite_rec.graph.partitions import first_members
 from bipartite_rec.graph.side import KINDS, id_index, object_array
-from bipartite_rec.io.tables import read_text_table
+from bipartite_rec.io.tables import NON_TEXT_SUFFIXES, read_text_table
 from bipartite_rec.io.writers import write_table
 
 # The cells of each column, by its name.
 Columns: TypeAlias = dict[str, list[str]]
 
-# CSV text under such a name could not be loaded again.
-_SUFFIXES_OF_OTHER_FORMATS = [
-    ".json",
-    ".jsonl",
-    ".xlsx",
-    ".xlsm",
-    ".xls",
-    ".xlsb",
-    ".ods",
-    ".numbers",
-    ".parquet",
-    ".feather",
-    ".gz",
-    ".bz2",
-    ".xz",
-    ".zip",
-    ".tar",
-    ".tgz",
-]
 VERSION = 3
 # The checksum of version 1 covers only these columns.
 _CHECKED_IN_VERSION_1 = ("node", "side", "id", "community", "degree", "inside", "node_type", "id_type")
@@ -94,7 +75,7 @@ _DAMAGED = "it is damaged, changed or cut short"
 def write(table: PartitionTable, traits: pd.DataFrame, evidence: Evidence | None, path: PathLike) -> None:
     """Write a file of the current version."""
     suffix = Path(path).suffix.lower()
-    if suffix in _SUFFIXES_OF_OTHER_FORMATS:
+    if suffix in NON_TEXT_SUFFIXES:
         raise UsageError(
             f"Communities are saved as CSV, so end the name in .csv and not in {suffix}. For a plain table "
             "in another format, call br.write_table(groups.to_frame(), path)."

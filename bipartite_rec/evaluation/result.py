@@ -46,7 +46,7 @@ class Evaluation:
           order gives 0.5.
         - ``coverage@L``: the share of all items that are in some list.
         - ``diversity@L``: from 0 to 1, how much two users' lists differ.
-        - ``novelty@L``: how rare the listed items are. An item that 1 user in 2^n has scores n.
+        - ``novelty@L``: how rare the listed items are. An item scores n if 1 user in 2^n has it.
         - ``fit_seconds``, ``rank_seconds``: the time to fit, and the time to rank.
 
     See Also
@@ -214,8 +214,8 @@ class Evaluation:
             caption = f"Means over {counted(len(self._tables), 'splits')}. In all, {caption}"
         if n_cold_users:
             caption += f", {n_cold_users:,} of them without a training link"
-        caption += ". Higher is better, except for ranking_score. If in doubt, read ndcg; br.Evaluation? "
-        caption += "explains each metric, and .table has them all."
+        caption += ". Higher is better, except for ranking_score. If in doubt, read ndcg. "
+        caption += "help(br.Evaluation) explains each metric, and .table has them all."
 
         max_length = min(placement.max_length for placement in self._placements.values())
         if _SUMMARY_LENGTH in self._lengths and max_length >= _SUMMARY_LENGTH:

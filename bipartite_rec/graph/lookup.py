@@ -18,7 +18,8 @@ from bipartite_rec.graph.pairs import entry_pairs, group_pairs
 def find(G: GraphLike, name: Hashable, side: str | None = None) -> Hashable:
     """Look up a node by its id, node name or title.
 
-    A title may be in any letter case, and without its year. If no node fits, or several do, the error lists
+    A title may be in any letter case, and without its year. An id must match exactly, even if it is text.
+    If no node fits, or several do, the error lists
     the nearest matches.
 
     Parameters

@@ -22,9 +22,9 @@ from bipartite_rec.graph.titles import TitleIndex, year_in_title
 # A kind's position here is its value of the node attribute `bipartite`.
 KINDS = ("user", "item")
 MAX_SUGGESTIONS = 3
-# A number outside this range is not taken for a year.
 # An unknown attribute this similar to a known one is probably a slip, as "Genre" is for "genres".
 _MIN_NAME_SIMILARITY = 0.85
+# A number outside this range is not taken for a year.
 FIRST_YEAR = 1000
 LAST_YEAR = 2199
 # Comparing a misspelled id with more ids than this would make its error slow.
@@ -227,7 +227,7 @@ class Side:
                 return candidate
         name_by_lower_case = {str(known_name).casefold(): known_name for known_name in self.attributes}
         if close := get_close_matches(name.casefold(), name_by_lower_case, 1, cutoff=_MIN_NAME_SIMILARITY):
-            advice = [f"Did you mean {name_by_lower_case[close[0]]!r}?"]
+            advice = [f"Did you mean {name_by_lower_case[close[0]]!r}? ", *advice]
         known = ", ".join(map(repr, self.attributes)) or "none"
         raise DataError(f"The {self.kind}s have no attribute {name!r}. They have {known}. ", *advice)
 
@@ -436,12 +436,7 @@ class Side:
 
     @cached_property
     def _title_index(self) -> TitleIndex:
-        if self.titles is not None:
-            return TitleIndex(self.titles)
-        if self.ids.dtype.kind in "iu":
-            return TitleIndex(())
-        # An id such as "Fargo (1996)" is plainly a title. Any other id must be matched exactly.
-        return TitleIndex(text if year_in_title(text) else None for text in map(str, self.ids.tolist()))
+        return TitleIndex(() if self.titles is None else self.titles)
 
 
 def _plausible_years(numbers: np.ndarray) -> np.ndarray:

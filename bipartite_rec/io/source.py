@@ -52,6 +52,7 @@ _SPLIT_NAME = re.compile(r"(?<![a-z])(train(?:ing)?|valid(?:ation)?|test)(?![a-z
 _COMPRESSION_MODULES = {".gz": "gzip", ".gzip": "gzip", ".tgz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _UNSUPPORTED_ARCHIVE_SUFFIXES = (".7z", ".rar", ".zst", ".lz4", ".tbz2", ".txz", ".zip", ".tar")
+PACKED_SUFFIXES = (*_COMPRESSION_MODULES, *_UNSUPPORTED_ARCHIVE_SUFFIXES)
 # chardetng gives Python's names for these encodings, and webencodings wants those of the web.
 _WEB_LABELS = {"cp874": "windows-874", "cp932": "shift_jis"}
 _CHUNK_BYTES = 1 << 26

@@ -91,7 +91,9 @@ def write_table(frame: pd.DataFrame, path: PathLike | None, format: str | None =
     """
     format = table_format(path, format)
     frame = from_arrow(frame)
-    if not isinstance(frame, pd.DataFrame | pd.Series):
+    if isinstance(frame, pd.Series):
+        frame = frame.to_frame()
+    if not isinstance(frame, pd.DataFrame):
         raise TypeError(
             f"write_table takes a table, not a {type(frame).__name__}. To get one, use groups.to_frame() for "
             "communities, br.to_frame(G) for a bipartite graph, br.projection_matrix(G).to_frame() for a "

@@ -37,7 +37,7 @@ from bipartite_rec.recommenders.display import model_html
 from bipartite_rec.recommenders.fitted import Fitted, Learned, LinkAttributes, TrainingData, copied, read_only
 from bipartite_rec.recommenders.given_scores import GivenScores
 from bipartite_rec.recommenders.newcomers import taste_of
-from bipartite_rec.recommenders.parameters import format_call, parameter_defaults, refusing_graphs
+from bipartite_rec.recommenders.parameters import format_call, parameter_defaults, refusing_data
 from bipartite_rec.recommenders.scorer import Scorer
 from bipartite_rec.recommenders.serving.lists import (
     ListOptions,
@@ -111,7 +111,7 @@ class Recommender:
         super().__init_subclass__(**options)
         cls._is_built_in = built_in
         if built_in and "__init__" in vars(cls):
-            cls.__init__ = refusing_graphs(cls.__init__)  # type: ignore[method-assign]
+            cls.__init__ = refusing_data(cls.__init__)  # type: ignore[method-assign]
 
     # Fitting.
 

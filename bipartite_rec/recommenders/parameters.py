@@ -23,18 +23,17 @@ def parameter_defaults(model_class: type) -> dict[str, Any]:
     }
 
 
-def refusing_graphs(constructor: Callable[..., None]) -> Callable[..., None]:
-    """Wrap a model's constructor, so that a call such as ``NBI(G)`` is told where the graph goes."""
+def refusing_data(constructor: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a model's constructor, so that a call such as ``NBI(G)`` is told where the data goes."""
     # Of all the arguments of our models, only communities may be a table.
-    takes = inspect.signature(constructor).parameters
+    parameter_names = inspect.signature(constructor).parameters
 
     @wraps(constructor)
     def checked_constructor(model: Any, /, *arguments: Any, **options: Any) -> None:
+        name = type(model).__name__
         if arguments and isinstance(arguments[0], GraphLike):
-            name = type(model).__name__
             raise TypeError(f"{name}() takes only settings. Pass the graph to fit: {name}().fit(G).")
-        if arguments and isinstance(arguments[0], pd.DataFrame) and "communities" not in takes:
-            name = type(model).__name__
+        if arguments and isinstance(arguments[0], pd.DataFrame) and "communities" not in parameter_names:
             raise TypeError(f"{name}() takes only settings. Call {name}().fit(br.from_frame(table)).")
         constructor(model, *arguments, **options)
 

@@ -47,7 +47,7 @@ def community_finding(communities: Communities | None, sides: Sides) -> str:
     sentences = [
         f"The data has real communities: groups of {users} that keep to the same {items} more than chance "
         "would give.",
-        f"The search finds {len(evidence):,}.",
+        f"The search finds {counted(len(evidence), 'communities')}.",
     ]
     if n_small:
         sentences.append(f"Of these, {n_small:,} {_verb_for(n_small)} too small to judge one by one.")
@@ -129,7 +129,7 @@ def model_finding(evaluation: Evaluation, length: int, sides: Sides, *, has_few_
         runner_up = others.idxmax()
         lead = best_score / others[runner_up] - 1
         sentences.append(f"That is {lead:.1%} more than the runner-up, {runner_up}.")
-    if has_few_links:
+    if len(others) and has_few_links:
         sentences.append("But with so few hidden links, the differences are mostly chance.")
     elif len(others):
         upper_bound = evaluation.compare(winners[0], metric)["high"][others.idxmax()]

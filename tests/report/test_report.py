@@ -277,7 +277,7 @@ def test_tied_models_share_the_first_place_and_few_links_prove_nothing():
 def test_small_communities_are_not_called_weak():
     blocks = br.Biadjacency.from_scipy(np.kron(np.eye(30), np.ones((2, 2))))
     said = community_finding(br.leiden(blocks), SIDES)
-    assert "finds 30. Of these, 30 are too small" in said and "weak" not in said
+    assert "finds 30 communities. Of these, 30 are too small" in said and "weak" not in said
 
 
 def test_negative_entries_are_not_said_to_be_links():

@@ -11,7 +11,7 @@ from bipartite_rec.graph.arrow import arrow_to_frame
 from bipartite_rec.io.arrow_files import ARROW_SUFFIXES, PARQUET_SUFFIXES, read_arrow_file
 from bipartite_rec.io.formula_escapes import unescape_formulas
 from bipartite_rec.io.options import FileOptions
-from bipartite_rec.io.source import Source, as_utf8, open_sources, reading
+from bipartite_rec.io.source import PACKED_SUFFIXES, Source, as_utf8, open_sources, reading
 from bipartite_rec.io.tables.cells import Cells, CellTable
 from bipartite_rec.io.tables.delimited import split_text
 from bipartite_rec.io.tables.header import find_table
@@ -25,6 +25,8 @@ _UNSUPPORTED_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 # These formats state the names and the types of their columns.
 _TYPED_SUFFIXES = (*ARROW_SUFFIXES, *_JSON_SUFFIXES)
+# A file with such a name is not read as plain delimited text.
+NON_TEXT_SUFFIXES = (*_WORKBOOK_SUFFIXES, *_UNSUPPORTED_SUFFIXES, *_TYPED_SUFFIXES, *PACKED_SUFFIXES)
 
 
 def open_cells(source: Source, options: FileOptions, hints: HeaderHints | None = None) -> Cells:
