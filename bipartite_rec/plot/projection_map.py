@@ -442,4 +442,4 @@ def _lines_caption(node_map: Map) -> str:
     if node_map.edges_per_node is None:
         return f" Lines: the {edges} among them."
     # These need not be the heaviest edges, since some weightings are first corrected for popularity.
-    return f" Lines join each to its {node_map.edges_per_node} closest, out of {edges} in all."
+    return f" Lines join each to its {node_map.edges_per_node} closest, out of {edges} among them."

@@ -245,7 +245,7 @@ def test_a_large_map_is_the_same_for_a_seed_and_keeps_components_apart():
 def test_any_dense_projection_is_thinned(weighting, onto):
     B, truth = br.datasets.planted(150, 150, 2500, communities=3)
     ax = br.plot.projection(br.project(B, onto, weighting), truth)
-    assert "each one's 5 closest" in wording(ax)
+    assert "each to its 5 closest" in wording(ax)
     assert len(segments(ax)[0]) <= 5 * 150
     assert purity(ax) > 0.9
 
