@@ -33,9 +33,9 @@ def counted(count: int, plural: str) -> str:
 
 def singular(plural: str) -> str:
     """Return the singular of an English noun. A noun that has no plural ending is returned as it is."""
-    noun, preposition, rest = plural.partition(" of ")
-    if preposition and singular(noun) != noun:
-        return singular(noun) + preposition + rest
+    head, preposition, rest = plural.partition(" of ")
+    if preposition and (singular_head := singular(head)) != head:
+        return singular_head + preposition + rest
     for ending, replacement in _SINGULAR_ENDINGS.items():
         noun, n_replaced = re.subn(ending, replacement, plural, flags=re.IGNORECASE)
         if n_replaced:

@@ -39,9 +39,10 @@ def has_movielens_catalog(items: Side) -> bool:
     if items.titles is None or "genres" not in items.attributes:
         return False
     genres = {genre for cell in items.attributes["genres"] for genre in split_values(cell)}
-    has_its_genres = len(genres) >= _MIN_GENRES and genres <= {*_GENRES.split(), *_LATER_GENRES}
+    if len(genres) < _MIN_GENRES or not genres <= {*_GENRES.split(), *_LATER_GENRES}:
+        return False
     has_year = [year_in_title(str(title)) is not None for title in items.titles]
-    return has_its_genres and bool(np.mean(has_year) > 0.5)
+    return bool(np.mean(has_year) > 0.5)
 
 
 def movielens_table(source: Source, options: FileOptions) -> CellTable | None:

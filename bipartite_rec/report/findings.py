@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import pandas as pd
+
 from bipartite_rec.chance import Significance
 from bipartite_rec.communities import Communities
 from bipartite_rec.communities.evidence import ALPHA
 from bipartite_rec.display.wording import NAME_SEPARATOR, Sides, has_names
 from bipartite_rec.evaluation import Evaluation
-from bipartite_rec.graph import Biadjacency
+from bipartite_rec.graph import Biadjacency, Side
 from bipartite_rec.plurals import counted, listed
 from bipartite_rec.report.community_words import color_of, typical_names
 
@@ -41,7 +43,7 @@ def community_finding(communities: Communities | None, sides: Sides) -> str:
             "tell them from those in random data."
         )
     evidence = communities.summary()["evidence"]
-    n_convincing = len(_convincing_numbers(communities))
+    n_convincing = int((evidence == "beats chance").sum())
     n_small = int((evidence == "too small").sum())
     n_weak = int((evidence == "weak").sum())
     sentences = [
@@ -62,21 +64,17 @@ def _verb_for(count: int) -> str:
     return "is" if count == 1 else "are"
 
 
-def _convincing_numbers(communities: Communities) -> list[int]:
-    """Return the numbers of the communities that beat chance each on its own, the largest first."""
-    evidence = communities.summary()["evidence"]
-    return evidence.index[evidence == "beats chance"].tolist()
-
-
 def introductions(communities: Communities, sides: Sides) -> list[Introduction]:
     """Say who and what is in each of the largest communities that beat chance."""
-    numbers = _convincing_numbers(communities)[:_COMMUNITIES_INTRODUCED]
-    users = _side_phrases(communities, numbers, "users", sides[0])
-    items = _side_phrases(communities, numbers, "items", sides[1])
+    summary = communities.summary()
+    introduced = summary[summary["evidence"] == "beats chance"].head(_COMMUNITIES_INTRODUCED)
+    user_side, item_side = communities.sides
+    users = _side_phrases(communities, user_side, introduced["users"], sides[0])
+    items = _side_phrases(communities, item_side, introduced["items"], sides[1])
     user_notes = communities.notes(2, "users")
     item_notes = communities.notes(2, "items")
     entries = []
-    for number in numbers:
+    for number in introduced.index:
         text = f"Community {number} has {users[number]} and {items[number]}."
         for noun, notes in zip(sides, (user_notes, item_notes), strict=True):
             if notes[number]:
@@ -85,10 +83,9 @@ def introductions(communities: Communities, sides: Sides) -> list[Introduction]:
     return entries
 
 
-def _side_phrases(communities: Communities, numbers: list[int], side_name: str, noun: str) -> dict[int, str]:
-    """Describe one side of each community, as in "40 movies (such as “Alien” and “Fargo”)"."""
-    side = communities.sides[0 if side_name == "users" else 1]
-    counts = communities.summary()[side_name]
+def _side_phrases(communities: Communities, side: Side, counts: pd.Series, noun: str) -> dict[int, str]:
+    """Describe one side of the communities in `counts`, as in "40 movies (such as “Alien” and “Fargo”)"."""
+    numbers = counts.index.tolist()
     examples = typical_names(communities, side, numbers, _EXAMPLES_NAMED)
     phrases = {}
     for number in numbers:
@@ -125,18 +122,17 @@ def model_finding(evaluation: Evaluation, length: int, sides: Sides, *, has_few_
     ]
 
     others = scores.drop(winners)
-    if others.any():
+    if len(others):
         runner_up = others.idxmax()
-        lead = best_score / others[runner_up] - 1
-        sentences.append(f"That is {lead:.1%} more than the runner-up, {runner_up}.")
-    if len(others) and has_few_links:
-        sentences.append("But with so few hidden links, the differences are mostly chance.")
-    elif len(others):
-        upper_bound = evaluation.compare(winners[0], metric)["high"][others.idxmax()]
-        is_significant = upper_bound < 0
-        sentences.append(
-            "The lead is too large to be chance." if is_significant else "The lead may be chance."
-        )
+        if others[runner_up]:
+            lead = best_score / others[runner_up] - 1
+            sentences.append(f"That is {lead:.1%} more than the runner-up, {runner_up}.")
+        if has_few_links:
+            sentences.append("But with so few hidden links, the differences are mostly chance.")
+        elif evaluation.compare(winners[0], metric)["high"][runner_up] < 0:
+            sentences.append("The lead is too large to be chance.")
+        else:
+            sentences.append("The lead may be chance.")
 
     popular_list = f"the most popular {sides[1]}"
     if POPULARITY_MODEL in winners:
